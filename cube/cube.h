@@ -1,0 +1,290 @@
+/* The result model: one value per metric, call node and location.
+ *
+ * - A value is EXCLUSIVE in the call tree (it leaves out the callees) and INCLUSIVE in the metric
+ *   tree (it includes the child metrics). Whoever adds to a metric also adds to its ancestors.
+ * - An id is an index into the matching array, and a parent's id is below its children's. Writing
+ *   a file renumbers into depth-first order, so ids do not survive a write and a read.
+ * - Read the arrays directly; add to them through the functions, which copy every string and take
+ *   NULL for "". No string in a cube is NULL. Adding moves the array added to: keep ids, not
+ *   pointers. Strings and rows never move.
+ * - Running out of memory ends the process with a message: this code never runs in the user's
+ *   program.
+ * - Threads may read a cube at once, and may write to different cells of rows that exist already.
+ */
+#ifndef INSTR_CUBE_CUBE_H
+#define INSTR_CUBE_CUBE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef uint32_t cube_id;
+#define CUBE_NONE UINT32_MAX
+
+/* Top-level attributes that say where a result came from. */
+#define CUBE_ATTR_CREATOR "Creator"
+#define CUBE_ATTR_COMMAND "instr.command"     /* the measured program's command line */
+#define CUBE_ATTR_DATE "instr.date"           /* ISO 8601 */
+#define CUBE_ATTR_HOSTS "instr.hosts"         /* separated by ", " */
+#define CUBE_ATTR_COMPILER "instr.compiler"   /* what built the program */
+#define CUBE_ATTR_SETTINGS "instr.settings"   /* NAME=value, separated by spaces */
+#define CUBE_ATTR_OPERATION "instr.operation" /* "diff", "merge", "mean" or "cut", if derived */
+#define CUBE_ATTR_SIGNED "instr.signed"       /* "true": values are differences */
+
+/* Attributes of a metric. */
+#define CUBE_ATTR_ADVICE "instr.advice"
+#define CUBE_ATTR_FORMULA "instr.formula"
+#define CUBE_ATTR_PARTIAL "instr.partial" /* present on a sum that lacks parts; says which */
+
+struct cube_attr {
+    const char *key, *value;
+};
+
+struct cube_attrs {
+    struct cube_attr *items;
+    uint32_t count;
+};
+
+/** A node's place in its tree, kept by the cube_add functions. CUBE_NONE ends each chain. */
+struct cube_links {
+    cube_id first_child, last_child, next_sibling;
+    uint32_t depth; /* 0 for a root */
+};
+
+/** How values combine over call nodes and locations. */
+enum cube_aggregation {
+    CUBE_SUM,
+    CUBE_MIN,   /* a cell holding 0 has no value, and is skipped */
+    CUBE_MAX,   /* likewise */
+    CUBE_RATIO, /* has no rows: the aggregated numerator over the aggregated denominator */
+};
+
+struct cube_metric {
+    const char *name;  /* unique: mpi_latesender */
+    const char *title; /* Late Sender; the name if left empty */
+    const char *unit;  /* "sec", "occ", "bytes" or free text */
+    const char *description, *url;
+    cube_id parent; /* CUBE_NONE for a root */
+    enum cube_aggregation aggregation;
+    cube_id numerator, denominator; /* CUBE_RATIO only: two CUBE_SUM metrics */
+    bool integer;                   /* counts: stored as integers as long as all are whole */
+    bool hidden;                    /* not shown unless asked for by name */
+    /* Kept by the cube. */
+    struct cube_attrs attrs;
+    struct cube_links links;
+    double **rows; /* use cube_row() */
+    uint32_t row_slots;
+};
+
+struct cube_region {
+    const char *name, *mangled_name;
+    const char *file;
+    uint32_t begin_line, end_line; /* 0 = unknown */
+    const char *paradigm;          /* CUBE's lower-case words: "mpi", "openmp", "compiler" ... */
+    const char *role;              /* "function", "point2point", "implicit barrier" ... */
+    const char *description, *url;
+    bool throttled; /* switched off during the run; its time is with its callers */
+    /* Kept by the cube. */
+    struct cube_attrs attrs;
+};
+
+/** A call path: `region` called from `parent` at `file`:`line`. */
+struct cube_cnode {
+    cube_id parent; /* CUBE_NONE for a root; there may be several roots */
+    cube_id region;
+    const char *file; /* the call site; "" and 0 = unknown */
+    uint32_t line;
+    /* Kept by the cube. */
+    struct cube_attrs attrs;
+    struct cube_attrs parameters; /* Score-P's parameters, which tell siblings apart */
+    struct cube_links links;
+};
+
+/** A machine, a node, or any other level above the processes. */
+struct cube_system_node {
+    const char *name;
+    const char *kind; /* "machine", "node" ... */
+    cube_id parent;   /* CUBE_NONE for a root */
+    /* Kept by the cube. */
+    struct cube_links links;
+};
+
+struct cube_process {
+    const char *name;
+    const char *type; /* "process" if left empty */
+    uint32_t rank;
+    cube_id node;
+};
+
+struct cube_location {
+    const char *name;
+    const char *type; /* "thread" if left empty; "gpu", "metric" */
+    uint32_t thread;  /* its number within the process */
+    cube_id process;
+};
+
+struct cube_dimension {
+    const char *name;
+    uint32_t size;
+    bool periodic;
+};
+
+/** A Cartesian grid. Point i puts `locations[i]` at `coordinates + i * dimension_count`. */
+struct cube_topology {
+    const char *name;
+    struct cube_dimension *dimensions;
+    uint32_t dimension_count;
+    cube_id *locations;
+    uint32_t *coordinates;
+    uint32_t point_count;
+};
+
+/** A further file in the archive, such as instr.findings.json. A NUL follows the data. */
+struct cube_member {
+    const char *name;
+    char *data;
+    size_t size;
+};
+
+struct cube {
+    struct cube_metric *metrics;
+    struct cube_region *regions;
+    struct cube_cnode *cnodes;
+    struct cube_system_node *system_nodes;
+    struct cube_process *processes;
+    struct cube_location *locations;
+    struct cube_topology *topologies;
+    struct cube_member *members;
+    const char **notes; /* what the reader had to leave out, as sentences; not written */
+    uint32_t metric_count, region_count, cnode_count, system_node_count, process_count;
+    uint32_t location_count, topology_count, member_count, note_count;
+    /* Of each tree's roots, which are chained as the children of nothing. */
+    struct cube_links metric_roots, cnode_roots, system_roots;
+    struct cube_attrs attrs;
+    struct cube_store *store; /* private */
+};
+
+struct cube *cube_new(void);
+
+/** Ignores NULL. */
+void cube_free(struct cube *cube);
+
+/* Definitions. Each takes the fields above "Kept by the cube", and returns the new id. Remember
+ * that a `parent` left out of an initialiser is 0, not CUBE_NONE. */
+
+/** Returns the existing metric, unchanged, if one has this name. */
+cube_id cube_add_metric(struct cube *cube, const struct cube_metric *metric);
+cube_id cube_add_region(struct cube *cube, const struct cube_region *region);
+cube_id cube_add_system_node(struct cube *cube, cube_id parent, const char *name, const char *kind);
+cube_id cube_add_process(struct cube *cube, const struct cube_process *process);
+
+/** All locations must be added before the first value. */
+cube_id cube_add_location(struct cube *cube, const struct cube_location *location);
+
+/** Always adds a node, even beside an equal one. */
+cube_id cube_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
+                       uint32_t line);
+
+/** Returns the first node with this parent, region and call site, adding it if there is none.
+ *  Constant time. */
+cube_id cube_find_or_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
+                               uint32_t line);
+
+cube_id cube_add_topology(struct cube *cube, const char *name,
+                          const struct cube_dimension *dimensions, uint32_t dimension_count);
+
+/** Places a location. Returns false, and places nothing, if the point lies outside the grid. */
+bool cube_add_point(struct cube *cube, cube_id topology, cube_id location,
+                    const uint32_t *coordinates);
+
+/** Adds the node x rank x thread grid, from the system tree as it stands. */
+void cube_add_system_topology(struct cube *cube);
+
+/** Sets or replaces an entry of `attrs`, which belongs to `cube` or one of its definitions. */
+void cube_set_attr(struct cube *cube, struct cube_attrs *attrs, const char *key, const char *value);
+
+/** Returns NULL if absent. */
+const char *cube_attr(const struct cube_attrs *attrs, const char *key);
+
+/** Sets or replaces a member, copying `data`. `name` has under 100 bytes. A file may hold one
+ *  more newline at the member's end, so use a format that allows it. */
+void cube_set_member(struct cube *cube, const char *name, const void *data, size_t size);
+
+/** Returns NULL if absent. */
+const struct cube_member *cube_member(const struct cube *cube, const char *name);
+
+__attribute__((format(printf, 2, 3))) void cube_add_note(struct cube *cube, const char *format,
+                                                         ...);
+
+/** Returns a copy of `text` that lives as long as the cube; equal texts share one. */
+const char *cube_string(struct cube *cube, const char *text);
+
+/** Finds a metric by its exact unique name, or returns CUBE_NONE. Constant time. */
+cube_id cube_find_metric(const struct cube *cube, const char *name);
+
+/* Values. A row holds one value per location, and takes memory only once written to. */
+
+/** Returns NULL for a row of zeros. */
+static inline const double *cube_row(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    const struct cube_metric *m = &cube->metrics[metric];
+    return cnode < m->row_slots ? m->rows[cnode] : NULL;
+}
+
+/** Returns the row, creating it with zeros. */
+double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode);
+
+static inline double cube_value(const struct cube *cube, cube_id metric, cube_id cnode,
+                                cube_id location)
+{
+    const double *row = cube_row(cube, metric, cnode);
+    return row ? row[location] : 0;
+}
+
+/** Combines two values by a metric's aggregation, which is not CUBE_RATIO. */
+static inline double cube_combine(enum cube_aggregation aggregation, double a, double b)
+{
+    if (aggregation == CUBE_SUM || a == 0 || b == 0)
+        return a + b;
+    return (aggregation == CUBE_MIN) == (a < b) ? a : b;
+}
+
+/** Combines `value` into one cell of this metric alone. A zero creates no row. */
+void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id location,
+                    double value);
+
+/* Aggregates. These honour each metric's aggregation, ratios included; x / 0 is 0. */
+
+/** Over all call nodes and locations. */
+double cube_total(const struct cube *cube, cube_id metric);
+
+/** Fills `out[cnode_count]` with each node's value over all locations. */
+void cube_cnode_totals(const struct cube *cube, cube_id metric, bool with_callees, double *out);
+
+/** Fills `out[location_count]` for one node, or for the whole call tree with CUBE_NONE. */
+void cube_location_totals(const struct cube *cube, cube_id metric, cube_id cnode, bool with_callees,
+                          double *out);
+
+/* Walking. */
+
+/** The node after `cnode` in a depth-first walk of the subtree of `top`, or CUBE_NONE at its end.
+ *  For the whole tree, start at `cnode_roots.first_child` with `top` = CUBE_NONE. */
+cube_id cube_next_cnode(const struct cube *cube, cube_id cnode, cube_id top);
+
+/** The same for metrics. */
+cube_id cube_next_metric(const struct cube *cube, cube_id metric, cube_id top);
+
+/** The region names from the root down, joined by `separator`. The caller frees it. */
+char *cube_callpath(const struct cube *cube, cube_id cnode, const char *separator);
+
+static inline const char *cube_cnode_name(const struct cube *cube, cube_id cnode)
+{
+    return cube->regions[cube->cnodes[cnode].region].name;
+}
+
+static inline uint32_t cube_location_rank(const struct cube *cube, cube_id location)
+{
+    return cube->processes[cube->locations[location].process].rank;
+}
+
+#endif
