@@ -1,0 +1,61 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include $(DEPENDENCY_CFLAGS)
+DEPENDENCY_CFLAGS = $(OTF2_CFLAGS) $(EXPAT_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) \
+    $(LIBDW_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffunction-sections -pthread
+AM_LDFLAGS = -Wl,--as-needed
+
+# Ends a recipe that wrote $@.new, so that what depends on $@ is rebuilt only after a change.
+REPLACE_IF_CHANGED = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+noinst_LTLIBRARIES =
+check_LTLIBRARIES =
+pkglib_LTLIBRARIES =
+pkginclude_HEADERS =
+dist_doc_DATA =
+dist_pkgdata_DATA =
+TESTS =
+EXTRA_DIST = LICENSE
+
+# Sources that are made before anything is compiled.
+GENERATED =
+BUILT_SOURCES = $(GENERATED)
+CLEANFILES = $(GENERATED) $(EXTRA_PROGRAMS)
+CLEAN_DIRECTORIES =
+
+# What clang-tidy needs beyond AM_CPPFLAGS, for C and for C++.
+LINT_CFLAGS =
+LINT_CXXFLAGS =
+
+include common/local.mk
+include trace/local.mk
+include cube/local.mk
+include measurement/local.mk
+include measurement/counters/local.mk
+include wrappers/mpi/local.mk
+include wrappers/omp/local.mk
+include wrappers/pthread/local.mk
+include instrumenter/rewriter/local.mk
+include instrumenter/local.mk
+include analyzer/local.mk
+include analyzer/extras/local.mk
+include cube-viewer/local.mk
+include examples/mpi/local.mk
+include examples/omp/local.mk
+include examples/what-if/local.mk
+include tools/local.mk
+include tests/local.mk
+include bench/local.mk
+include docs/local.mk
+include scripts/local.mk
+
+clean-local:
+	rm -rf $(CLEAN_DIRECTORIES)
+
+.PHONY: generated
+generated: $(GENERATED)

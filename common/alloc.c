@@ -1,0 +1,49 @@
+#include "common/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void instr_out_of_memory(void)
+{
+    instr_say("out of memory");
+    exit(INSTR_EXIT_FAILURE);
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        instr_out_of_memory();
+    return memory;
+}
+
+void *instr_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *instr_realloc(void *items, size_t count, size_t size)
+{
+    return checked(reallocarray(items, count ? count : 1, size ? size : 1));
+}
+
+char *instr_strdup(const char *text)
+{
+    return text ? checked(strdup(text)) : NULL;
+}
+
+char *instr_strndup(const char *text, size_t length)
+{
+    return checked(strndup(text, length));
+}
+
+char *instr_format(const char *format, ...)
+{
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    return checked(length < 0 ? NULL : text);
+}

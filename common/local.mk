@@ -1,0 +1,26 @@
+noinst_LTLIBRARIES += %D%/libcommon.la
+%C%_libcommon_la_SOURCES = \
+    %D%/alloc.c %D%/alloc.h \
+    %D%/cli.c %D%/cli.h \
+    %D%/csv.c %D%/csv.h \
+    %D%/error.c %D%/error.h \
+    %D%/input.c %D%/input.h \
+    %D%/install.c %D%/install.h \
+    %D%/keys.c %D%/keys.h \
+    %D%/lines.c %D%/lines.h \
+    %D%/map.c %D%/map.h \
+    %D%/output.c %D%/output.h \
+    %D%/path.c %D%/path.h \
+    %D%/random.h \
+    %D%/suggest.c %D%/suggest.h \
+    %D%/terminal.c %D%/terminal.h \
+    %D%/text.c %D%/text.h \
+    %D%/variables.c %D%/variables.def %D%/variables.h \
+    %D%/vec.c %D%/vec.h
+
+GENERATED += %D%/directories.h
+%D%/directories.h: Makefile
+	@$(MKDIR_P) $(@D)
+	@printf '#define INSTR_CONFIGURED_%s "%s"\n' BINDIR '$(bindir)' PKGLIBDIR '$(pkglibdir)' \
+	    INCLUDEDIR '$(includedir)' PKGDATADIR '$(pkgdatadir)' >$@.new
+	@$(REPLACE_IF_CHANGED)

@@ -1,0 +1,25 @@
+/* A result file that appears whole or not at all: written beside its place, then renamed. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdio.h>
+
+struct instr_output {
+    FILE *file;
+    char *path;
+    char *temporary; /* NULL for stdout, a pipe or a device, which are written directly */
+};
+
+/** A `path` of NULL or "-" means stdout. */
+int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err);
+
+/** Reports any write that failed since the open, or else puts the file in place.
+ *  Releases `out` either way. */
+int instr_output_commit(struct instr_output *out, struct instr_error *err);
+
+/** Removes what was written and releases `out`. Does nothing after a commit. */
+void instr_output_discard(struct instr_output *out);
+
+/** Fails if `path` is the same file as `input`, which writing it would destroy. */
+int instr_output_spares(const char *path, const char *input, struct instr_error *err);

@@ -1,0 +1,38 @@
+/* A growing string, and small questions about strings. */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** All zeros is an empty text. Growing follows alloc.h. May hold zero bytes. */
+struct instr_text {
+    char *data; /* ends in a zero byte, or is NULL while empty */
+    size_t length, capacity;
+};
+
+void instr_text_append(struct instr_text *text, const void *bytes, size_t size);
+void instr_text_add(struct instr_text *text, const char *string);
+void instr_text_printf(struct instr_text *text, const char *format, ...) INSTR_PRINTF(2, 3);
+
+/** Appends `word`, quoted if a POSIX shell would not take it as it is. */
+void instr_text_add_shell_word(struct instr_text *text, const char *word);
+
+/** Hands over the string, never NULL, and leaves the text empty. */
+char *instr_text_take(struct instr_text *text);
+void instr_text_free(struct instr_text *text);
+
+bool instr_starts_with(const char *string, const char *prefix);
+bool instr_ends_with(const char *string, const char *suffix);
+
+/** Cuts white space from both ends, in place. Returns the new start. */
+char *instr_trim(char *string);
+
+/** Each accepts only a string that is one number, whole. */
+bool instr_parse_integer(const char *string, long long low, long long high, long long *value);
+bool instr_parse_double(const char *string, double *value);
+
+/** Bytes, with an optional K, M, G or T (powers of 1024), as in "64k", "1.5 GiB" or "20MB". */
+bool instr_parse_size(const char *string, uint64_t *bytes);

@@ -1,0 +1,83 @@
+# What the bats files share. Note that bats ignores a failing `! command` and a failing left
+# side of `&&`: use `refute`, and one assertion a line.
+bats_require_minimum_version 1.5.0
+
+# Waiting threads and ranks sleep, so that planted waits stay true on few cores.
+export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 OMPI_MCA_mpi_yield_when_idle=1
+
+need_shared() {
+    [ -d "$SHARED" ] || skip "the shared material is not beside the checkout"
+}
+
+need_command() {
+    command -v "$1" >/dev/null || skip "$1 is not installed"
+}
+
+# need_library NAME: a runtime library or plugin that configure may have left out.
+need_library() {
+    [ -e "$STAGE_LIB/$1" ] || skip "this build has no $1"
+}
+
+refute() {
+    if "$@"; then
+        echo "succeeded, but should not: $*"
+        return 1
+    fi
+}
+
+# contains TEXT PART
+contains() {
+    [[ $1 == *"$2"* ]] || {
+        printf 'expected to find: %s\nin: %s\n' "$2" "$1"
+        return 1
+    }
+}
+
+# equals GOT WANTED
+equals() {
+    [ "$1" = "$2" ] || {
+        printf 'got: %s\nexpected: %s\n' "$1" "$2"
+        return 1
+    }
+}
+
+# between GOT LOW HIGH
+between() {
+    awk -v got="$1" -v low="$2" -v high="$3" \
+        'BEGIN { exit !(got != "" && got + 0 >= low && got + 0 <= high) }' || {
+        echo "got $1, expected $2 to $3"
+        return 1
+    }
+}
+
+# near GOT WANTED [PERCENT]: within 10%, unless told otherwise.
+near() {
+    local low high
+    read -r low high < <(awk -v wanted="$2" -v percent="${3:-10}" \
+        'BEGIN { printf "%.17g %.17g\n", wanted * (1 - percent / 100), wanted * (1 + percent / 100) }')
+    between "$1" "$low" "$high"
+}
+
+valid_trace() {
+    otf2-print -Werror --silent "$1/trace.otf2" >/dev/null
+}
+
+# analyse DIR: checks the trace, and leaves DIR/findings.txt and DIR/values.csv.
+analyse() {
+    valid_trace "$1" &&
+        pattern-analyzer "$1" >"$1/findings.txt" &&
+        instr dump "$1/analysis.cubex" --csv >"$1/values.csv"
+}
+
+# total CSV METRIC [CALLPATH_REGEX [RANK [THREAD]]]: the sum of the matching rows of a dump.
+total() {
+    PATTERN=${3:-} awk -F, -v metric="$2" -v rank="${4:-}" -v thread="${5:-}" '
+        $1 == metric && (rank == "" || $(NF - 2) == rank) && (thread == "" || $(NF - 1) == thread) {
+            path = substr($0, length($1) + 2)
+            sub(/,[^,]*,[^,]*,[^,]*$/, "", path)
+            gsub(/^"|"$/, "", path)
+            if (path ~ ENVIRON["PATTERN"])
+                sum += $NF
+        }
+        END { printf "%.15g\n", sum }' "$1"
+}

@@ -1,0 +1,26 @@
+#include "tools/command.h"
+
+#define X(name) extern const struct instr_command instr_##name##_command;
+#include "tools/commands.def"
+#undef X
+
+static const struct instr_command *const commands[] = {
+#define X(name) &instr_##name##_command,
+#include "tools/commands.def"
+#undef X
+    NULL,
+};
+
+int main(int argc, char **argv)
+{
+    static const struct instr_command_group instr = {
+        .name = "instr",
+        .description = "Measures parallel programs and works with the results. The main job is "
+                       "done by instr-cc, pattern-analyzer and cube-viewer; the commands here "
+                       "do the rest. Each has its own --help.",
+        .example = "mpirun -n 4 instr run -- ./app\n"
+                   "instr report instr-app-1/analysis.cubex",
+        .commands = commands,
+    };
+    return instr_command_dispatch(&instr, argc, argv);
+}
