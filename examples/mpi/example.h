@@ -1,0 +1,64 @@
+/* What the example programs share. Each plants one wait of a known length. */
+#ifndef EXAMPLE_H
+#define EXAMPLE_H
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+/* The planted wait, in milliseconds. */
+enum { DELAY = 300 };
+
+/* Keeps a function visible in a profile, however small the optimiser finds it. */
+#define STEP __attribute__((noinline))
+
+/* Stands for computation. It sleeps, so that it takes the same time on a busy machine. */
+STEP static void work(int milliseconds)
+{
+    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    while (nanosleep(&left, &left) != 0)
+        continue;
+}
+
+/* Starts MPI, lines the ranks up and returns this one's number. Ranks above 1 take part in
+ * collective operations only. */
+static inline int start(int *argc, char ***argv)
+{
+    int rank = 0;
+    int ranks = 0;
+    MPI_Init(argc, argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (ranks < 2) {
+        fprintf(stderr, "This example needs two ranks: mpirun -n 2 %s\n", (*argv)[0]);
+        MPI_Finalize();
+        exit(2);
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    return rank;
+}
+
+/* A group of one rank of MPI_COMM_WORLD. The caller frees it. */
+static inline MPI_Group group_of(int rank)
+{
+    MPI_Group world;
+    MPI_Group group;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_incl(world, 1, &rank, &group);
+    MPI_Group_free(&world);
+    return group;
+}
+
+/* A window of one integer on every rank. All ranks leave at the same time. */
+static inline MPI_Win open_window(void)
+{
+    int *cell = NULL;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof *cell, sizeof *cell, MPI_INFO_NULL, MPI_COMM_WORLD, &cell, &window);
+    *cell = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    return window;
+}
+
+#endif

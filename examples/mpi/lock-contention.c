@@ -1,0 +1,33 @@
+/* Lock contention: rank 1 waits 300 ms for the lock on its window, which rank 0 holds. The MPI
+ * library chooses where: in MPI_Win_lock, MPI_Put or MPI_Win_unlock. */
+#include "example.h"
+
+STEP static void update(int rank, MPI_Win window)
+{
+    int value = 42;
+    if (rank == 0) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+        MPI_Put(&value, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+        MPI_Win_flush(1, window); /* now the lock is surely held */
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) {
+        work(DELAY);
+        MPI_Win_unlock(1, window);
+    } else if (rank == 1) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+        MPI_Put(&value, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+        MPI_Win_unlock(1, window);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    int rank = start(&argc, &argv);
+    MPI_Win window = open_window();
+    update(rank, window);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_free(&window);
+    MPI_Finalize();
+    return 0;
+}

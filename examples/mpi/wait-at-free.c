@@ -1,0 +1,17 @@
+/* Wait at Free: the other ranks wait 300 ms in MPI_Win_free for rank 0. */
+#include "example.h"
+
+STEP static void share(int rank)
+{
+    MPI_Win window = open_window();
+    if (rank == 0)
+        work(DELAY);
+    MPI_Win_free(&window);
+}
+
+int main(int argc, char **argv)
+{
+    share(start(&argc, &argv));
+    MPI_Finalize();
+    return 0;
+}
