@@ -64,7 +64,10 @@ void instr_print_wrapped(FILE *out, const char *text, int indent, int width)
         column += spaces + length;
 
         text = word + length;
-        if (*text == '\n' && *++text) {
+        if (*text != '\n')
+            continue;
+        text++;
+        if (*text) {
             fprintf(out, "\n%*s", *text == '\n' ? 0 : indent, "");
             column = indent;
         }
