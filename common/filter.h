@@ -10,8 +10,7 @@
  *
  * In each block the last matching pattern decides. A region is left out if either its file or its
  * name is excluded. */
-#ifndef INSTR_COMMON_FILTER_H
-#define INSTR_COMMON_FILTER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,9 +24,13 @@ extern "C" {
 
 struct instr_error;
 struct instr_filter;
+struct instr_lines;
 
 /** Reads the file at `path`. On failure returns NULL, with the line and the cause in `err`. */
 struct instr_filter *instr_filter_load(const char *path, struct instr_error *err);
+
+/** The same for text that is open already. The caller closes it. */
+struct instr_filter *instr_filter_parse(struct instr_lines *lines, struct instr_error *err);
 
 /** Ignores NULL. */
 void instr_filter_free(struct instr_filter *filter);
@@ -43,6 +46,4 @@ void instr_filter_write_pattern(FILE *out, const char *name);
 
 #ifdef __cplusplus
 }
-#endif
-
 #endif

@@ -1,0 +1,1 @@
+common_libcommon_la_SOURCES += common/filter.c common/filter.h
