@@ -10,8 +10,7 @@
  *
  * A decoder holds a window of at most 128 KiB on the file, its mapping tables and no descriptor.
  * Decoders share nothing that changes, so each thread can run its own. */
-#ifndef INSTR_TRACE_DECODE_H
-#define INSTR_TRACE_DECODE_H
+#pragma once
 
 #include <string.h>
 
@@ -105,7 +104,7 @@ __attribute__((always_inline)) static inline int instr_decoder_next(struct instr
     id &= (uint32_t)((UINT64_C(1) << 8 * size) - 1);
 
     uint64_t time = instr_clock_correct(&decoder->clock, local_time);
-    if (__builtin_expect(id >= decoder->region_count || decoder->regions[id] == INSTR_NO_ID ||
+    if (__builtin_expect(id >= decoder->region_count || decoder->regions[id] > INT32_MAX ||
                              local_time > decoder->clock.end || time < decoder->time,
                          0))
         return instr_decoder_next_slow(decoder, event, err);
@@ -132,5 +131,3 @@ static inline bool instr_event_attribute(const struct instr_event *event, uint32
     }
     return false;
 }
-
-#endif

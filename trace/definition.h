@@ -4,8 +4,7 @@
  * A string may be NULL where it is unknown. A reference is a local id from an earlier definition;
  * one that is absent must be INSTR_NO_ID, since zero is an id. A thread is the number of a location
  * within its process, from 0 for the master. */
-#ifndef INSTR_TRACE_DEFINITION_H
-#define INSTR_TRACE_DEFINITION_H
+#pragma once
 
 #include <stdint.h>
 
@@ -239,5 +238,3 @@ struct instr_definition {
         struct instr_end_def end;
     };
 };
-
-#endif

@@ -4,8 +4,7 @@
  * from there on, and stays so beyond the result. An event's first byte is stored last, so a process
  * that is killed leaves whole events and then a zero. Times must not decrease within a file.
  * Nothing here allocates, locks or calls the system; all is safe in a signal handler. */
-#ifndef INSTR_TRACE_ENCODE_H
-#define INSTR_TRACE_ENCODE_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -121,5 +120,3 @@ static inline double instr_bits_double(uint64_t bits)
     memcpy(&number, &bits, sizeof number);
     return number;
 }
-
-#endif

@@ -1,8 +1,7 @@
 /* Writes a process's journal. An entry is in the kernel's hands when the call returns, so it
  * survives SIGKILL; one that a full disk tore is told by its checksum. No heap, lock or stdio is
  * used and no descriptor kept: any thread or signal handler may append at any time. */
-#ifndef INSTR_TRACE_JOURNAL_H
-#define INSTR_TRACE_JOURNAL_H
+#pragma once
 
 #include "trace/definition.h"
 #include "trace/layout.h"
@@ -25,5 +24,3 @@ int instr_journal_open(struct instr_journal *journal, const struct instr_process
  *  an equal entry: callers keep the id. */
 uint32_t instr_journal_append(struct instr_journal *journal,
                               const struct instr_definition *definition);
-
-#endif

@@ -12,8 +12,7 @@
  *
  * These functions run inside the measured program. They use no heap, lock or stdio and keep no
  * descriptor, so any thread or signal handler may call them. They return -1 and set errno. */
-#ifndef INSTR_TRACE_LAYOUT_H
-#define INSTR_TRACE_LAYOUT_H
+#pragma once
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -76,5 +75,3 @@ int instr_process_dir_finish(const struct instr_process_dir *dir);
 /** Removes the directory of a process that turned out to have nothing to record. Fails with
  *  ENOTEMPTY, having removed nothing, if children have recorded beneath it. */
 int instr_process_dir_discard(const struct instr_process_dir *dir);
-
-#endif

@@ -1,0 +1,21 @@
+# What goes into the user's program: no libotf2, and nothing from common/.
+noinst_LTLIBRARIES += %D%/libcodec.la
+%C%_libcodec_la_SOURCES = \
+    %D%/definition.h \
+    %D%/encode.c %D%/encode.h \
+    %D%/identity.c %D%/identity.h \
+    %D%/journal.c %D%/journal.h \
+    %D%/journal_format.c %D%/journal_format.h \
+    %D%/layout.c %D%/layout.h \
+    %D%/phrase.h %D%/records.h %D%/vocabulary.h %D%/wire.h
+
+# Reading and sealing. It holds libcodec; link common/libcommon.la after it.
+noinst_LTLIBRARIES += %D%/libtrace.la
+%C%_libtrace_la_SOURCES = \
+    %D%/decode.c %D%/decode.h %D%/decode_file.c %D%/decoder_state.h \
+    %D%/library_errors.c %D%/library_errors.h \
+    %D%/local_definitions.c %D%/local_definitions.h \
+    %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
+    %D%/recover.h \
+    %D%/storage.c %D%/storage.h
+%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS)

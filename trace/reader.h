@@ -3,8 +3,7 @@
  * Every reference here and in decoded events is an index into one of these arrays, or INSTR_NO_ID;
  * the sparse ids of the file are gone. Strings are never NULL. Nothing changes after
  * instr_trace_open, so threads may share a trace. Events come from trace/decode.h. */
-#ifndef INSTR_TRACE_READER_H
-#define INSTR_TRACE_READER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -167,5 +166,3 @@ void instr_trace_close(struct instr_trace *trace);
 
 /** Returns the value of an INSTR_META_* key, or NULL. */
 const char *instr_trace_metadata(const struct instr_trace *trace, const char *key);
-
-#endif

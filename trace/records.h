@@ -1,6 +1,5 @@
 /* The one table of OTF2 event records. The encoder and the decoder are both expanded from it. */
-#ifndef INSTR_TRACE_RECORDS_H
-#define INSTR_TRACE_RECORDS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -168,5 +167,3 @@ enum {
 
 /** Returns "MPI_SEND" and so on, as otf2-print spells it, or NULL for a kind not in the table. */
 const char *instr_record_name(unsigned kind);
-
-#endif

@@ -1,7 +1,6 @@
 /* Turns the files that a run's processes left into a finished experiment. A clean exit and the
  * recovery of a killed job take this same way. */
-#ifndef INSTR_TRACE_RECOVER_H
-#define INSTR_TRACE_RECOVER_H
+#pragma once
 
 #include <limits.h>
 
@@ -50,5 +49,3 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
  *  unsealed run, seals it and says so on stderr. Stores what to give to instr_trace_open: the new
  *  anchor, or else `path` itself. */
 int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct instr_error *err);
-
-#endif

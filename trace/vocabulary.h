@@ -1,7 +1,6 @@
 /* OTF2's enumerations under our own names, so that code inside the measured program needs no OTF2
  * header. trace/write_definitions.c checks the numbers against the library's at compile time. */
-#ifndef INSTR_TRACE_VOCABULARY_H
-#define INSTR_TRACE_VOCABULARY_H
+#pragma once
 
 #include <stdint.h>
 
@@ -210,5 +209,3 @@ enum instr_ending {
 #define INSTR_META_COMPILER "compiler"
 #define INSTR_META_SETTINGS "settings"
 #define INSTR_META_EVENT_COST "event_cost_ns" /* of one Enter or Leave, a decimal number */
-
-#endif
