@@ -2,8 +2,7 @@
  *
  * A producer adds each recorded counter with cube_add_counter(), fills in its values like those of
  * any other metric, and calls cube_build_hierarchy() last, before writing. */
-#ifndef INSTR_CUBE_COUNTERS_H
-#define INSTR_CUBE_COUNTERS_H
+#pragma once
 
 #include "common/error.h"
 #include "cube/cube.h"
@@ -30,4 +29,5 @@ cube_id cube_add_counter(struct cube *cube, const char *name, const char *descri
  *  be written, if the specification is bad. */
 int cube_build_hierarchy(struct cube *cube, const char *spec_path, struct instr_error *err);
 
-#endif
+/** `name` with `_` for each other sign, and a number if the cube has that already. A new string. */
+char *cube_unique_name(const struct cube *cube, const char *name);

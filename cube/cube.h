@@ -2,8 +2,8 @@
  *
  * - A value is EXCLUSIVE in the call tree (it leaves out the callees) and INCLUSIVE in the metric
  *   tree (it includes the child metrics). Whoever adds to a metric also adds to its ancestors.
- * - An id is an index into the matching array, and a parent's id is below its children's. Writing
- *   a file renumbers into depth-first order, so ids do not survive a write and a read.
+ * - An id is an index into the matching array, and a parent's id is below its children's. The ids
+ *   of regions, call nodes and locations survive a write and a read; the others may not.
  * - Read the arrays directly; add to them through the functions, which copy every string and take
  *   NULL for "". No string in a cube is NULL. Adding moves the array added to: keep ids, not
  *   pointers. Strings and rows never move.
@@ -11,8 +11,7 @@
  *   program.
  * - Threads may read a cube at once, and may write to different cells of rows that exist already.
  */
-#ifndef INSTR_CUBE_CUBE_H
-#define INSTR_CUBE_CUBE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -174,6 +173,15 @@ void cube_free(struct cube *cube);
 
 /** Returns the existing metric, unchanged, if one has this name. */
 cube_id cube_add_metric(struct cube *cube, const struct cube_metric *metric);
+
+/** Takes all metrics out of the cube, so that they can be put back in another arrangement. Pass
+ *  each to cube_restore_metric() or cube_discard_metric(), then free the array. */
+struct cube_metric *cube_detach_metrics(struct cube *cube, uint32_t *count);
+
+/** Adds a detached metric, with its rows and attributes. Its name must be free. */
+cube_id cube_restore_metric(struct cube *cube, const struct cube_metric *metric);
+void cube_discard_metric(struct cube_metric *metric);
+
 cube_id cube_add_region(struct cube *cube, const struct cube_region *region);
 cube_id cube_add_system_node(struct cube *cube, cube_id parent, const char *name, const char *kind);
 cube_id cube_add_process(struct cube *cube, const struct cube_process *process);
@@ -234,6 +242,11 @@ static inline const double *cube_row(const struct cube *cube, cube_id metric, cu
 /** Returns the row, creating it with zeros. */
 double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode);
 
+bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode);
+
+/** Sets a row to zeros, and releases its memory. */
+void cube_clear_row(struct cube *cube, cube_id metric, cube_id cnode);
+
 static inline double cube_value(const struct cube *cube, cube_id metric, cube_id cnode,
                                 cube_id location)
 {
@@ -267,12 +280,15 @@ void cube_location_totals(const struct cube *cube, cube_id metric, cube_id cnode
 
 /* Walking. */
 
-/** The node after `cnode` in a depth-first walk of the subtree of `top`, or CUBE_NONE at its end.
+/** The node after `id` in a depth-first walk of the subtree of `top`, or CUBE_NONE at its end.
  *  For the whole tree, start at `cnode_roots.first_child` with `top` = CUBE_NONE. */
-cube_id cube_next_cnode(const struct cube *cube, cube_id cnode, cube_id top);
+cube_id cube_next_cnode(const struct cube *cube, cube_id id, cube_id top);
 
-/** The same for metrics. */
-cube_id cube_next_metric(const struct cube *cube, cube_id metric, cube_id top);
+/** The same for the other two trees. */
+cube_id cube_next_metric(const struct cube *cube, cube_id id, cube_id top);
+cube_id cube_next_system_node(const struct cube *cube, cube_id id, cube_id top);
+
+cube_id cube_root_metric(const struct cube *cube, cube_id metric);
 
 /** The region names from the root down, joined by `separator`. The caller frees it. */
 char *cube_callpath(const struct cube *cube, cube_id cnode, const char *separator);
@@ -286,5 +302,3 @@ static inline uint32_t cube_location_rank(const struct cube *cube, cube_id locat
 {
     return cube->processes[cube->locations[location].process].rank;
 }
-
-#endif

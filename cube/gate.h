@@ -1,12 +1,11 @@
 /* --fail-if conditions, which turn a result into an exit status.
  *
- *     mpi_latesender>5%    the metric's total, as a share of its root metric's total
+ *     mpi_latesender>5%    the total, as a share of all time, or else of the root metric
  *     time>=2.5            in the metric's unit; seconds may be written 2.5s, 30ms or 10us
  *     IPC<0.8
  *
  * A metric is named by its unique name or its title, in any letter case. */
-#ifndef INSTR_CUBE_GATE_H
-#define INSTR_CUBE_GATE_H
+#pragma once
 
 #include "common/error.h"
 #include "cube/cube.h"
@@ -28,5 +27,3 @@ int cube_gate_parse(struct cube_gate *gate, const char *text, struct instr_error
  *  is of the baseline's total of the same metric. */
 int cube_gate_check(const struct cube_gate *gate, const struct cube *result,
                     const struct cube *baseline, struct instr_error *err);
-
-#endif

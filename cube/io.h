@@ -1,6 +1,5 @@
 /* Reading and writing CUBE 4 archives (.cubex). docs/formats/cubex.md describes the format. */
-#ifndef INSTR_CUBE_IO_H
-#define INSTR_CUBE_IO_H
+#pragma once
 
 #include "common/error.h"
 #include "cube/cube.h"
@@ -10,7 +9,10 @@
  *  named in the cube's `notes`. */
 struct cube *cube_read(const char *path, struct instr_error *err);
 
-/** The same from memory. `name` is for messages. */
+/** The file that cube_read() would read, as a new string. */
+char *cube_result_path(const char *path);
+
+/** Reads from memory. `name` is for messages. */
 struct cube *cube_read_memory(const char *name, const void *data, size_t size,
                               struct instr_error *err);
 
@@ -18,5 +20,3 @@ struct cube *cube_read_memory(const char *name, const void *data, size_t size,
  *  system roots get one artificial root in the file, which cube_read() removes again. The bytes
  *  depend on the cube alone. Returns 0 or -1. */
 int cube_write(const struct cube *cube, const char *path, struct instr_error *err);
-
-#endif

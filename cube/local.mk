@@ -1,0 +1,13 @@
+noinst_LTLIBRARIES += %D%/libcube.la
+%C%_libcube_la_SOURCES = \
+    %D%/anchor.c %D%/anchor.h %D%/anchor_read.c %D%/anchor_write.c \
+    %D%/catalog.c %D%/catalog.def %D%/catalog.h \
+    %D%/counters.c %D%/counters.h \
+    %D%/cube.c %D%/cube.h %D%/values.c \
+    %D%/data.c %D%/data.h \
+    %D%/gate.c %D%/gate.h \
+    %D%/io.h %D%/read.c %D%/write.c \
+    %D%/lookup.c %D%/lookup.h \
+    %D%/tar.c %D%/tar.h \
+    %D%/xml.c %D%/xml.h
+%C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(ZLIB_LIBS) -lm

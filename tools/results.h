@@ -1,0 +1,20 @@
+/* What the commands that work on .cubex files share. */
+#pragma once
+
+#include "common/cli.h"
+#include "common/terminal.h"
+#include "cube/cube.h"
+
+typedef INSTR_VEC(cube_id) instr_metric_list;
+
+/** Reads a result, and says what the reader left out. Fails if writing `output`, which may be
+ *  NULL, would destroy it. */
+struct cube *instr_load_result(const char *path, const char *output, struct instr_error *err);
+
+/** Appends the metrics that --metric options name, each once. An option may list several,
+ *  separated by commas. */
+int instr_select_metrics(const struct cube *cube, const instr_words *names,
+                         instr_metric_list *metrics, struct instr_error *err);
+
+/** A value with its metric's unit, for people: "12.3 ms". */
+struct instr_quantity instr_value_text(const struct cube_metric *metric, double value);
