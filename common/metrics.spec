@@ -82,12 +82,14 @@ ratio L1_D_MISS_RATE = L1_D_MISS / LOAD_STORE
 ratio L2_D_MISS_RATE = L2_D_MISS / L1_D_MISS
 ratio L3_MISS_RATE = L3_MISS / L3_ACCESS
 ratio FLOP_RATE = FLOPS / time
+ratio DOUBLE_FLOP_RATE = DOUBLE_FLOPS / time
 describe IPC = Instructions per cycle.
 describe BRANCH_MISS_RATE = The share of branches that were mispredicted.
 describe L1_D_MISS_RATE = The share of data accesses that missed the first-level cache.
 describe L2_D_MISS_RATE = The share of first-level data misses that missed the second level too.
 describe L3_MISS_RATE = The share of third-level accesses that missed.
 describe FLOP_RATE = Floating-point operations per second of one thread's time.
+describe DOUBLE_FLOP_RATE = Double-precision operations per second of one thread's time.
 
 ### Groups
 

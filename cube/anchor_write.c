@@ -196,11 +196,7 @@ struct groups {
 
 static struct groups new_groups(uint32_t owner_count, uint32_t item_count)
 {
-    struct groups groups = {instr_alloc(owner_count, sizeof(cube_id)),
-                            instr_alloc(item_count, sizeof(cube_id))};
-    for (cube_id owner = 0; owner < owner_count; owner++)
-        groups.first[owner] = CUBE_NONE;
-    return groups;
+    return (struct groups){cube_new_ids(owner_count), cube_new_ids(item_count)};
 }
 
 static void prepend(struct groups *groups, cube_id owner, cube_id item)

@@ -9,7 +9,7 @@
 
 /* On a recorded counter: the name it was recorded under, such as "page-faults". */
 #define CUBE_ATTR_COUNTER "instr.counter"
-/* On every metric of a hierarchy: "measured", "composed", "computed" or "ratio". */
+/* On each metric that a hierarchy added: "measured", "composed", "computed" or "ratio". */
 #define CUBE_ATTR_ORIGIN "instr.origin"
 /* The user's specification, kept with the result so that a merge can complete the hierarchy. */
 #define CUBE_MEMBER_SPEC "instr.metrics.spec"

@@ -45,6 +45,14 @@ static const struct cube_links no_links = {CUBE_NONE, CUBE_NONE, CUBE_NONE, 0};
         up_->last_child = (id);                                                            \
     } while (0)
 
+cube_id *cube_new_ids(size_t count)
+{
+    cube_id *ids = instr_alloc(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = CUBE_NONE;
+    return ids;
+}
+
 struct cube *cube_new(void)
 {
     struct cube *cube = instr_alloc(1, sizeof *cube);

@@ -28,6 +28,7 @@ typedef uint32_t cube_id;
 #define CUBE_ATTR_COMPILER "instr.compiler"   /* what built the program */
 #define CUBE_ATTR_SETTINGS "instr.settings"   /* NAME=value, separated by spaces */
 #define CUBE_ATTR_OPERATION "instr.operation" /* "diff", "merge", "mean" or "cut", if derived */
+#define CUBE_ATTR_OPERANDS "instr.operands"   /* the files that the operation read */
 #define CUBE_ATTR_SIGNED "instr.signed"       /* "true": values are differences */
 
 /* Attributes of a metric. */
@@ -162,6 +163,9 @@ struct cube {
     struct cube_attrs attrs;
     struct cube_store *store; /* private */
 };
+
+/** A new array filled with CUBE_NONE, for the caller to free. */
+cube_id *cube_new_ids(size_t count);
 
 struct cube *cube_new(void);
 

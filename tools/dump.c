@@ -1,6 +1,7 @@
 /* instr dump: a result's values as CSV. */
 #include "common/cli.h"
 #include "common/csv.h"
+#include "common/keys.h"
 #include "common/output.h"
 #include "tools/command.h"
 #include "tools/results.h"
@@ -33,28 +34,92 @@ static char *row_start(const struct cube *cube, cube_id metric, cube_id cnode)
     return text;
 }
 
-static void dump_metric(FILE *out, const struct cube *cube, cube_id metric, bool inclusive)
+/* Call nodes that differ only in their call sites have one call path, and so one row. */
+struct paths {
+    INSTR_VEC(cube_id) first; /* by path, in depth-first order */
+    cube_id *next;            /* by node: another of the same path */
+};
+
+static struct paths find_paths(const struct cube *cube)
 {
-    bool stored = cube->metrics[metric].aggregation != CUBE_RATIO && !inclusive;
-    double *computed = instr_alloc(cube->location_count, sizeof *computed);
-    for (cube_id cnode = cube->cnode_roots.first_child; cnode != CUBE_NONE && !ferror(out);
+    struct paths paths = {.next = cube_new_ids(cube->cnode_count)};
+    cube_id *path_of = cube_new_ids(cube->cnode_count);
+    struct instr_keys keys = {0};
+    for (cube_id cnode = cube->cnode_roots.first_child; cnode != CUBE_NONE;
          cnode = cube_next_cnode(cube, cnode, CUBE_NONE)) {
-        if (!stored)
-            cube_location_totals(cube, metric, cnode, inclusive, computed);
-        const double *row = stored ? cube_row(cube, metric, cnode) : computed;
-        if (!row)
+        cube_id parent = cube->cnodes[cnode].parent;
+        uint64_t key[] = {parent == CUBE_NONE ? CUBE_NONE : path_of[parent],
+                          (uintptr_t)cube_cnode_name(cube, cnode)};
+        uint32_t path = path_of[cnode] = instr_keys_add(&keys, key, sizeof key);
+        if (path == paths.first.count)
+            instr_vec_push(&paths.first, CUBE_NONE);
+        paths.next[cnode] = paths.first.items[path];
+        paths.first.items[path] = cnode;
+    }
+    instr_keys_free(&keys);
+    free(path_of);
+    return paths;
+}
+
+struct dumper {
+    FILE *out;
+    const struct cube *cube;
+    struct paths paths;
+    bool inclusive;
+};
+
+/* Combines the rows of a path's nodes. Returns false if there is none. */
+static bool path_values(const struct dumper *dumper, cube_id metric, cube_id first, double *values)
+{
+    const struct cube *cube = dumper->cube;
+    enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
+    bool any = false;
+    for (cube_id top = first; top != CUBE_NONE; top = dumper->paths.next[top]) {
+        for (cube_id cnode = top; cnode != CUBE_NONE;
+             cnode = dumper->inclusive ? cube_next_cnode(cube, cnode, top) : CUBE_NONE) {
+            const double *row = cube_row(cube, metric, cnode);
+            for (cube_id location = 0; row && location < cube->location_count; location++)
+                values[location] =
+                    cube_combine(aggregation, any ? values[location] : 0, row[location]);
+            any = any || row;
+        }
+    }
+    return any;
+}
+
+static bool path_ratios(const struct dumper *dumper, const struct cube_metric *ratio, cube_id first,
+                        double *values)
+{
+    double *divisors = instr_alloc(dumper->cube->location_count, sizeof *divisors);
+    bool any = path_values(dumper, ratio->numerator, first, values) &&
+               path_values(dumper, ratio->denominator, first, divisors);
+    for (cube_id location = 0; any && location < dumper->cube->location_count; location++)
+        values[location] = divisors[location] == 0 ? 0 : values[location] / divisors[location];
+    free(divisors);
+    return any;
+}
+
+static void dump_metric(const struct dumper *dumper, cube_id id)
+{
+    const struct cube *cube = dumper->cube;
+    const struct cube_metric *metric = &cube->metrics[id];
+    double *values = instr_alloc(cube->location_count, sizeof *values);
+    for (size_t path = 0; path < dumper->paths.first.count && !ferror(dumper->out); path++) {
+        cube_id first = dumper->paths.first.items[path];
+        if (metric->aggregation == CUBE_RATIO ? !path_ratios(dumper, metric, first, values)
+                                              : !path_values(dumper, id, first, values))
             continue;
-        char *start = row_start(cube, metric, cnode);
+        char *start = row_start(cube, id, first);
         for (cube_id location = 0; location < cube->location_count; location++) {
-            if (row[location] == 0)
+            if (values[location] == 0)
                 continue;
-            fprintf(out, "%s,%u,%u,", start, cube_location_rank(cube, location),
+            fprintf(dumper->out, "%s,%u,%u,", start, cube_location_rank(cube, location),
                     cube->locations[location].thread);
-            print_value(out, row[location]);
+            print_value(dumper->out, values[location]);
         }
         free(start);
     }
-    free(computed);
+    free(values);
 }
 
 static int dump(const struct cube *cube, const instr_words *names, bool inclusive, const char *path,
@@ -71,8 +136,11 @@ static int dump(const struct cube *cube, const instr_words *names, bool inclusiv
         rc = instr_output_open(&output, path, err);
     if (rc == 0) {
         fputs("metric,callpath,rank,thread,value\n", output.file);
+        struct dumper dumper = {output.file, cube, find_paths(cube), inclusive};
         instr_vec_each (metric, &metrics)
-            dump_metric(output.file, cube, *metric, inclusive);
+            dump_metric(&dumper, *metric);
+        instr_vec_free(&dumper.paths.first);
+        free(dumper.paths.next);
         rc = instr_output_commit(&output, err);
     }
     instr_vec_free(&metrics);
