@@ -1,1 +1,73 @@
 common_libcommon_la_SOURCES += common/filter.c common/filter.h
+
+# What `instr doctor` shares with the wrapper compilers.
+noinst_LTLIBRARIES += %D%/libtoolchain.la
+%C%_libtoolchain_la_SOURCES = \
+    %D%/driver/binary.c %D%/driver/binary.h \
+    %D%/driver/compiler.c %D%/driver/compiler.h \
+    %D%/driver/invocation.c %D%/driver/invocation.h \
+    %D%/driver/mpi.c %D%/driver/mpi.h \
+    %D%/driver/process.c %D%/driver/process.h \
+    %D%/driver/words.c %D%/driver/words.h
+
+noinst_LTLIBRARIES += %D%/libdriver.la
+%C%_libdriver_la_SOURCES = \
+    %D%/driver/build.c %D%/driver/build.h \
+    %D%/driver/flags.c \
+    %D%/driver/link.c \
+    %D%/driver/settings.c %D%/driver/settings.h
+
+DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la common/libcommon.la
+bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
+%C%_instr_cc_SOURCES = %D%/driver/main.c
+%C%_instr_cc_LDADD = $(DRIVER_LIBS)
+%C%_instr_c___SOURCES = %D%/driver/main.c
+%C%_instr_c___CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_CXX
+%C%_instr_c___LDADD = $(DRIVER_LIBS)
+%C%_instr_fc_SOURCES = %D%/driver/main.c
+%C%_instr_fc_CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_FORTRAN
+%C%_instr_fc_LDADD = $(DRIVER_LIBS)
+
+# Which functions get probes, and their names.
+noinst_LTLIBRARIES += %D%/libprobes.la
+%C%_libprobes_la_SOURCES = \
+    %D%/probes/names.c %D%/probes/names.h \
+    %D%/probes/region.hpp \
+    %D%/probes/selection.c %D%/probes/selection.h
+
+# A plugin finds the compiler's symbols in the process that loads it.
+PLUGIN_CXXFLAGS = -std=gnu++17 -Wall -Wextra $(WERROR) -fvisibility=hidden -fno-exceptions
+PLUGIN_LDFLAGS = -module -avoid-version -Wl,--gc-sections
+PLUGIN_LIBS = %D%/libprobes.la common/libcommon.la
+LINT_CXXFLAGS += $(LLVM_PLUGIN_CXXFLAGS) $(GCC_PLUGIN_CXXFLAGS)
+
+if HAVE_LLVM_PLUGIN
+pkglib_LTLIBRARIES += %D%/instr_llvm.la
+%C%_instr_llvm_la_SOURCES = \
+    %D%/llvm/functions.cpp \
+    %D%/llvm/jumps.cpp \
+    %D%/llvm/loops.cpp \
+    %D%/llvm/passes.hpp \
+    %D%/llvm/plugin.cpp \
+    %D%/llvm/probes.cpp %D%/llvm/probes.hpp \
+    %D%/llvm/survey.cpp %D%/llvm/survey.hpp
+%C%_instr_llvm_la_CXXFLAGS = $(PLUGIN_CXXFLAGS) $(LLVM_PLUGIN_CXXFLAGS)
+%C%_instr_llvm_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+%C%_instr_llvm_la_LIBADD = $(PLUGIN_LIBS)
+endif
+
+if HAVE_GCC_PLUGIN
+pkglib_LTLIBRARIES += %D%/instr_gcc.la
+%C%_instr_gcc_la_SOURCES = \
+    %D%/gcc/functions.cpp \
+    %D%/gcc/gcc.hpp \
+    %D%/gcc/jumps.cpp \
+    %D%/gcc/loops.cpp \
+    %D%/gcc/passes.hpp \
+    %D%/gcc/plugin.cpp \
+    %D%/gcc/probes.cpp %D%/gcc/probes.hpp \
+    %D%/gcc/survey.cpp %D%/gcc/survey.hpp
+%C%_instr_gcc_la_CXXFLAGS = $(PLUGIN_CXXFLAGS) -fno-rtti $(GCC_PLUGIN_CXXFLAGS)
+%C%_instr_gcc_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+%C%_instr_gcc_la_LIBADD = $(PLUGIN_LIBS)
+endif

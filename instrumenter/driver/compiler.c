@@ -1,0 +1,120 @@
+#include "instrumenter/driver/compiler.h"
+
+#include "common/install.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "config.h"
+#include "instrumenter/driver/process.h"
+
+#include <stdio.h>
+
+static const char *default_command(enum language language, bool gcc)
+{
+    if (language == LANGUAGE_FORTRAN)
+        return gcc ? INSTR_GFORTRAN : INSTR_FLANG;
+    if (language == LANGUAGE_CXX)
+        return gcc ? INSTR_GXX : INSTR_CLANGXX;
+    return gcc ? INSTR_GCC : INSTR_CLANG;
+}
+
+void compiler_choose(struct compiler *compiler, const char *command, enum language language)
+{
+    *compiler = (struct compiler){0};
+    if (!command)
+        command = language == LANGUAGE_FORTRAN || !is_installed(LLVM_PLUGIN) ? "gcc" : "clang";
+    if (strcmp(command, "gcc") == 0 || strcmp(command, "clang") == 0)
+        words_add(&compiler->command, default_command(language, strcmp(command, "gcc") == 0));
+    else if (strcmp(command, "flang") == 0)
+        words_add(&compiler->command, INSTR_FLANG);
+    else if (strchr(command, '/') && instr_path_exists(command))
+        words_add(&compiler->command, command); /* whole, even if it holds spaces */
+    else
+        words_split(&compiler->command, command);
+}
+
+static int ask(const struct compiler *compiler, const char *question, char **answer)
+{
+    words arguments = {0};
+    words_add(&arguments, question);
+    int status = process_capture(&compiler->command, &arguments, answer);
+    words_free(&arguments);
+    return status;
+}
+
+/* GCC loads a plugin only if it was built from that very compiler's headers. */
+static bool is_our_gcc(const struct compiler *compiler)
+{
+    char *directory;
+    bool same = ask(compiler, "-print-file-name=plugin", &directory) == 0 &&
+                strcmp(instr_trim(directory), INSTR_GCC_PLUGIN_DIRECTORY) == 0;
+    free(directory);
+    return same && strstr(compiler->version, " " INSTR_GCC_VERSION);
+}
+
+static enum compiler_family family_of(const char *version)
+{
+    if (strstr(version, "flang"))
+        return FAMILY_FLANG;
+    if (strstr(version, "clang"))
+        return FAMILY_CLANG;
+    return strstr(version, "Free Software Foundation") ? FAMILY_GCC : FAMILY_UNKNOWN;
+}
+
+int compiler_identify(struct compiler *compiler)
+{
+    char *text;
+    int status = ask(compiler, "--version", &text);
+    compiler->family = family_of(text);
+    snprintf(compiler->version, sizeof compiler->version, "%.*s", (int)strcspn(text, "\n"), text);
+    free(text);
+
+    if (compiler->family == FAMILY_GCC)
+        compiler->fits_plugin = is_installed(GCC_PLUGIN) && is_our_gcc(compiler);
+    else if (compiler->family != FAMILY_UNKNOWN)
+        compiler->fits_plugin =
+            is_installed(LLVM_PLUGIN) && strstr(compiler->version, "version " INSTR_LLVM_VERSION);
+    return status;
+}
+
+bool is_compiler_command(const char *word)
+{
+    static const char *const marks[] = {"cc",   "CC",  "c++", "g++", "cxx",   "clang",
+                                        "fort", "f77", "f9",  "ftn", "flang", "instr-"};
+    static const char *const outputs[] = {".o", ".a", ".so", ".lo", ".obj"};
+    if (word[0] == '-' || word[0] == '@' || language_of_file(word) != LANGUAGE_NONE ||
+        strstr(word, ".so."))
+        return false;
+    for (size_t i = 0; i < INSTR_COUNT(outputs); i++)
+        if (instr_ends_with(word, outputs[i]))
+            return false;
+
+    bool marked = false;
+    for (size_t i = 0; i < INSTR_COUNT(marks); i++)
+        marked |= strstr(instr_path_base(word), marks[i]) != NULL;
+    char *program = marked ? instr_path_find_program(word) : NULL;
+    bool found = program != NULL;
+    free(program);
+    return found;
+}
+
+char *installed_library(const char *name)
+{
+    char *path = instr_install_path(INSTR_LIB_DIR, name);
+    if (path && instr_path_exists(path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool is_installed(const char *name)
+{
+    char *path = installed_library(name);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+void compiler_free(struct compiler *compiler)
+{
+    words_free(&compiler->command);
+}

@@ -1,0 +1,36 @@
+/* The compiler underneath the wrapper, and whether a plugin of ours fits it. */
+#pragma once
+
+#include "instrumenter/driver/invocation.h"
+
+#define LLVM_PLUGIN "instr_llvm.so"
+#define GCC_PLUGIN "instr_gcc.so"
+#define HOOKS_LIBRARY "libinstr-hooks.so"
+
+enum compiler_family { FAMILY_UNKNOWN, FAMILY_CLANG, FAMILY_FLANG, FAMILY_GCC };
+
+struct compiler {
+    words command; /* may start with a launcher, as in `ccache gcc` */
+
+    /* Set by compiler_identify: */
+    enum compiler_family family;
+    char version[128]; /* the first line of --version */
+    bool fits_plugin;
+};
+
+/** `command` is a command line, or NULL for the language's default. The family names `gcc` and
+ *  `clang` stand for that family's compiler of `language`. */
+void compiler_choose(struct compiler *compiler, const char *command, enum language language);
+
+/** Asks the compiler what it is. Returns its exit status. */
+int compiler_identify(struct compiler *compiler);
+
+/** Whether `word` names a compiler, as the first argument does when we are a launcher. */
+bool is_compiler_command(const char *word);
+
+/** Returns the path of a plugin or library of ours, which the caller frees; NULL if this
+ *  installation lacks it. */
+char *installed_library(const char *name);
+bool is_installed(const char *name);
+
+void compiler_free(struct compiler *compiler);

@@ -1,0 +1,103 @@
+#include "instrumenter/driver/build.h"
+
+#include "common/install.h"
+#include "common/path.h"
+
+#include <ctype.h>
+
+void add_search_flags(const struct build *build, bool fortran, words *out)
+{
+    if (build->measured)
+        words_add(out, "-DINSTR_ENABLED=1");
+    char *headers = instr_install_path(INSTR_INCLUDE_DIR, NULL);
+    if (headers && instr_path_is_directory(headers))
+        words_add(out, fortran ? "-I" : "-idirafter", headers);
+    free(headers);
+    if (build->mpi.installation && build->mpi.source != MPI_FROM_COMPILER)
+        mpi_add_compile_flags(build->mpi.installation, &build->compiler, fortran, out);
+}
+
+/* The plugins' settings, each as KEY=VALUE: see instr_selection_set. */
+static words plugin_settings(const struct settings *settings)
+{
+    words list = {0};
+    if (settings->functions) {
+        char *word = instr_format("functions=%s", settings->functions);
+        for (char *at = word; *at; at++)
+            *at = (char)tolower((unsigned char)*at);
+        words_adopt(&list, word);
+    }
+    if (settings->loops)
+        words_add(&list, "loops=on");
+    if (settings->filter)
+        words_adopt(&list, instr_format("filter=%s", settings->filter));
+    return list;
+}
+
+static void add_llvm_option(const struct build *build, const char *option, words *out)
+{
+    /* A bare -mllvm would also reach the linker's LTO plugin, which does not know the option. */
+    const char *front_end = build->compiler.family == FAMILY_FLANG ? "-Xflang" : "-Xclang";
+    words_add(out, front_end, "-mllvm", front_end, option);
+}
+
+static void add_llvm_plugin(const struct build *build, const words *settings, words *out)
+{
+    char *plugin = installed_library(LLVM_PLUGIN);
+    const char *front_end = build->compiler.family == FAMILY_FLANG ? "-Xflang" : "-Xclang";
+    /* Loading it early as well makes its options known. */
+    words_add(out, front_end, "-load", front_end, plugin);
+    words_adopt(out, instr_format("-fpass-plugin=%s", plugin));
+    free(plugin);
+
+    instr_vec_each (setting, settings) {
+        char *option = instr_format("-instr-set=%s", *setting);
+        add_llvm_option(build, option, out);
+        free(option);
+    }
+    if (build->compiler.family == FAMILY_CLANG &&
+        !invocation_find(&build->invocation, "-finstrument-function")) {
+        words_add(out, "-finstrument-functions-after-inlining");
+        add_llvm_option(build, "-instr-only-requested", out);
+    }
+}
+
+static void add_gcc_plugin(const words *settings, words *out)
+{
+    char *plugin = installed_library(GCC_PLUGIN);
+    words_adopt(out, instr_format("-fplugin=%s", plugin));
+    free(plugin);
+    instr_vec_each (setting, settings)
+        words_adopt(out, instr_format("-fplugin-arg-instr_gcc-%s", *setting));
+    /* Folding identical functions would give one of them the other's time. */
+    words_add(out, "-fno-ipa-icf");
+}
+
+static void add_hooks(const struct build *build, words *out)
+{
+    if (build->compiler.family == FAMILY_CLANG) {
+        words_add(out, "-finstrument-functions-after-inlining");
+        return;
+    }
+    /* The compiler's own headers hold intrinsics, which have no address to pass to a hook. */
+    words_add(out, "-finstrument-functions",
+              "-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc/");
+}
+
+void add_probe_flags(const struct build *build, words *out)
+{
+    if (!build->measured || build->compiler.family == FAMILY_UNKNOWN)
+        return;
+    /* Regions, MPI calls and OpenMP constructs get their file and line from these tables. */
+    if (!build->invocation.debug_information)
+        words_add(out, build->compiler.family == FAMILY_GCC ? "-g1" : "-gline-tables-only");
+
+    words settings = plugin_settings(&build->settings);
+    if (build->probes == PROBES_HOOKS)
+        add_hooks(build, out);
+    else if (build->probes == PROBES_PLUGIN && build->compiler.family == FAMILY_GCC)
+        add_gcc_plugin(&settings, out);
+    else if (build->probes == PROBES_PLUGIN)
+        add_llvm_plugin(build, &settings, out);
+    words_free(&settings);
+}

@@ -1,0 +1,263 @@
+#include "instrumenter/driver/invocation.h"
+
+#include "common/input.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <unistd.h>
+
+/* The options of GCC, Clang and Flang whose value may be the next word. */
+static const char options_with_value[] =
+    "-A -B -D -F -I -J -L -MF -MJ -MQ -MT -T -U -e -l -o -u -x -z -Xanalyzer -Xarch_device "
+    "-Xarch_host -Xassembler -Xclang -Xcuda-fatbinary -Xcuda-ptxas -Xflang -Xlinker "
+    "-Xoffload-linker -Xopenmp-target -Xpreprocessor -arch -aux-info -cxx-isystem -dependency-dot "
+    "-dependency-file -dumpbase -dumpbase-ext -dumpdir -fintrinsic-modules-path -idirafter "
+    "-imacros -imultiarch -imultilib -include -include-pch -iprefix -iquote -isysroot -isystem "
+    "-isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore -iwithsysroot -mllvm -mmlir "
+    "-module-dir -resource-dir -rpath -serialize-diagnostics -specs -target -working-directory "
+    "-wrapper --config --define-macro --imacros --include --include-directory --language "
+    "--library-directory --output --param --serialize-diagnostics --specs --sysroot "
+    "--undefine-macro";
+
+static bool is_listed(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+static int expand(words *list, const char *word, int depth, int *files, struct instr_error *err)
+{
+    if (word[0] != '@' || access(word + 1, R_OK) < 0) {
+        words_add(list, word);
+        return 0;
+    }
+    if (depth == RESPONSE_FILE_DEPTH || ++*files > RESPONSE_FILE_COUNT)
+        return instr_fail(err, word + 1, 0, "too many response files inside each other");
+    size_t size;
+    char *text = instr_read_file(word + 1, RESPONSE_FILE_LIMIT, &size, err);
+    if (!text)
+        return -1;
+
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    words inner = {0};
+    words_split(&inner, text + (instr_starts_with(text, byte_order_mark) ? 3 : 0));
+    int status = 0;
+    for (size_t i = 0; i < inner.count && status == 0; i++)
+        status = expand(list, inner.items[i], depth + 1, files, err);
+    words_free(&inner);
+    free(text);
+    return status;
+}
+
+int expand_response_files(words *list, const char *word, struct instr_error *err)
+{
+    int files = 0;
+    return expand(list, word, 0, &files, err);
+}
+
+static const struct {
+    enum language language;
+    const char *suffixes, *names;
+} languages[] = {
+    {LANGUAGE_C, ".c .i", "c cpp-output"},
+    {LANGUAGE_CXX, ".cc .cp .cxx .cpp .CPP .c++ .C .ii", "c++ c++-cpp-output"},
+    {LANGUAGE_FORTRAN,
+     ".f .for .ftn .fpp .F .FOR .FTN .FPP .f90 .f95 .f03 .f08 .f18 .F90 .F95 .F03 .F08 .F18",
+     "f77 f77-cpp-input f95 f95-cpp-input"},
+    {LANGUAGE_HEADER, ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc", "c-header c++-header"},
+    {LANGUAGE_ASSEMBLY, ".s .S .sx", "assembler assembler-with-cpp"},
+    {LANGUAGE_OTHER, ".m .mm .cu .hip .ll .bc .cppm .pcm", ""},
+};
+
+enum language language_of_file(const char *path)
+{
+    const char *suffix = strrchr(instr_path_base(path), '.');
+    for (size_t i = 0; suffix && i < INSTR_COUNT(languages); i++)
+        if (is_listed(languages[i].suffixes, suffix))
+            return languages[i].language;
+    return LANGUAGE_NONE;
+}
+
+static enum language language_named(const char *name)
+{
+    for (size_t i = 0; i < INSTR_COUNT(languages); i++)
+        if (is_listed(languages[i].names, name))
+            return languages[i].language;
+    return LANGUAGE_OTHER;
+}
+
+const char *argument_value(const struct argument *argument, const char *option)
+{
+    if (!instr_starts_with(argument->word, option))
+        return NULL;
+    const char *rest = argument->word + strlen(option);
+    return *rest ? rest : argument->next_word;
+}
+
+static enum argument_kind kind_of_option(const char *word)
+{
+    static const struct {
+        const char *prefix;
+        enum argument_kind kind;
+    } prefixes[] = {
+        {"-l", ARGUMENT_LIBRARY},        {"-L", ARGUMENT_LINKER},
+        {"-Wl,", ARGUMENT_LINKER},       {"-Xlinker", ARGUMENT_LINKER},
+        {"-fuse-ld", ARGUMENT_LINKER},   {"-static-lib", ARGUMENT_LINKER},
+        {"-o", ARGUMENT_OUTPUT},         {"--output", ARGUMENT_OUTPUT},
+        {"-x", ARGUMENT_LANGUAGE},       {"-M", ARGUMENT_DEPENDENCY},
+        {"-Wp,-M", ARGUMENT_DEPENDENCY}, {"-include", ARGUMENT_PRELUDE},
+        {"-imacros", ARGUMENT_PRELUDE},
+    };
+    if (is_listed("-c -S", word))
+        return ARGUMENT_STAGE;
+    if (is_listed("-shared -rdynamic -pie -no-pie -s -e -u -z -T -rpath", word))
+        return ARGUMENT_LINKER;
+    for (size_t i = 0; i < INSTR_COUNT(prefixes); i++)
+        if (instr_starts_with(word, prefixes[i].prefix))
+            return prefixes[i].kind;
+    return ARGUMENT_OPTION;
+}
+
+static enum stage stage_of_option(const char *word)
+{
+    if (is_listed("--version -dumpversion -dumpfullversion -dumpmachine -dumpspecs", word) ||
+        instr_starts_with(word, "-print-") || instr_starts_with(word, "--print-"))
+        return STAGE_QUERY;
+    if (is_listed("-E -M -MM", word))
+        return STAGE_PREPROCESS;
+    if (is_listed("-fsyntax-only --analyze --precompile", word))
+        return STAGE_CHECK;
+    if (strcmp(word, "-S") == 0)
+        return STAGE_ASSEMBLY;
+    return strcmp(word, "-c") == 0 ? STAGE_OBJECT : STAGE_LINK;
+}
+
+static void note_option(struct invocation *invocation, const struct argument *option)
+{
+    const char *word = option->word;
+    enum stage stage = stage_of_option(word);
+    if (stage < invocation->stage)
+        invocation->stage = stage;
+
+    if (option->kind == ARGUMENT_OUTPUT) {
+        const char *joined = instr_starts_with(word, "--output=") ? "--output=" : "-o";
+        invocation->output = option->next_word ? option->next_word : argument_value(option, joined);
+    } else if (is_listed("-fopenmp -fno-openmp", word) || instr_starts_with(word, "-fopenmp=")) {
+        invocation->openmp = strcmp(word, "-fno-openmp") != 0;
+    } else if (is_listed("-g0 -ggdb0", word)) {
+        invocation->debug_information = false;
+    } else if (is_listed("-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gdwarf -gdwarf-2 "
+                         "-gdwarf-3 -gdwarf-4 -gdwarf-5 -gline-tables-only -gmlt",
+                         word)) {
+        invocation->debug_information = true;
+    }
+}
+
+static void note_file(struct invocation *invocation, struct argument *file, const char *forced)
+{
+    file->forced_language = forced;
+    file->language = forced ? language_named(forced) : language_of_file(file->word);
+    if (strcmp(file->word, "-") == 0) {
+        invocation->reads_stdin = true;
+        if (!forced)
+            file->language = LANGUAGE_C;
+    }
+    file->kind = file->language == LANGUAGE_NONE ? ARGUMENT_OBJECT : ARGUMENT_SOURCE;
+    invocation->compiles |= file->kind == ARGUMENT_SOURCE && file->language != LANGUAGE_ASSEMBLY;
+    invocation->fortran |= file->language == LANGUAGE_FORTRAN;
+}
+
+/* Without input there is nothing to do, and headers alone are precompiled, not linked. */
+static void settle_stage(struct invocation *invocation)
+{
+    bool has_header = false, has_other = false;
+    instr_vec_each (argument, &invocation->arguments) {
+        if (argument->language == LANGUAGE_HEADER)
+            has_header = true;
+        else if (argument->kind & (ARGUMENT_SOURCE | ARGUMENT_OBJECT | ARGUMENT_LIBRARY))
+            has_other = true;
+    }
+    if (!has_other && !has_header)
+        invocation->stage = STAGE_QUERY;
+    else if (!has_other && invocation->stage == STAGE_LINK)
+        invocation->stage = STAGE_OBJECT;
+}
+
+void invocation_parse(struct invocation *invocation, const words *list)
+{
+    *invocation = (struct invocation){.stage = STAGE_LINK};
+    const char *forced = NULL;
+    for (size_t i = 0; i < list->count; i++) {
+        struct argument argument = {.word = list->items[i]};
+        if (argument.word[0] != '-' || argument.word[1] == '\0') {
+            note_file(invocation, &argument, forced);
+        } else {
+            argument.kind = kind_of_option(argument.word);
+            if (is_listed(options_with_value, argument.word)) {
+                /* Our own words must not become a missing value: let the compiler complain. */
+                if (i + 1 == list->count)
+                    invocation->stage = STAGE_QUERY;
+                else
+                    argument.next_word = list->items[++i];
+            }
+            note_option(invocation, &argument);
+        }
+        if (argument.kind == ARGUMENT_LANGUAGE) {
+            forced = argument_value(&argument, "-x");
+            if (forced && strcmp(forced, "none") == 0)
+                forced = NULL;
+        }
+        instr_vec_push(&invocation->arguments, argument);
+    }
+    settle_stage(invocation);
+}
+
+void invocation_free(struct invocation *invocation)
+{
+    instr_vec_free(&invocation->arguments);
+}
+
+void invocation_copy(const struct invocation *invocation, unsigned kinds, words *out)
+{
+    instr_vec_each (argument, &invocation->arguments)
+        if (argument->kind & kinds)
+            words_add(out, argument->word, argument->next_word);
+}
+
+const struct argument *invocation_find(const struct invocation *invocation, const char *prefix)
+{
+    const struct argument *found = NULL;
+    instr_vec_each (argument, &invocation->arguments)
+        if (instr_starts_with(argument->word, prefix))
+            found = argument;
+    return found;
+}
+
+bool invocation_has(const struct invocation *invocation, const char *option)
+{
+    instr_vec_each (argument, &invocation->arguments)
+        if (strcmp(argument->word, option) == 0)
+            return true;
+    return false;
+}
+
+static bool is_test_file(const char *path)
+{
+    const char *base = instr_path_base(path);
+    return strcmp(base, "conftest") == 0 || instr_starts_with(base, "conftest.") ||
+           instr_starts_with(base, "cmTC_") || strstr(path, "CMakeFiles/cmTC_") ||
+           instr_starts_with(base, "sanitycheck") || strstr(path, "meson-private/");
+}
+
+bool invocation_is_configure_test(const struct invocation *invocation)
+{
+    if (invocation->output)
+        return is_test_file(invocation->output);
+    instr_vec_each (argument, &invocation->arguments)
+        if (argument->kind & (ARGUMENT_SOURCE | ARGUMENT_OBJECT))
+            return is_test_file(argument->word);
+    return false;
+}

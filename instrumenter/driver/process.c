@@ -1,0 +1,211 @@
+#include "instrumenter/driver/process.h"
+
+#include "common/output.h"
+#include "common/path.h"
+#include "common/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_COMMAND = 100 << 10, /* beyond this, the arguments go into a response file */
+    STATUS_NOT_RUN = 127,
+    STATUS_SIGNALLED = 128,
+};
+
+static bool echo;
+static char *scratch;
+static volatile sig_atomic_t child, interruption;
+
+void process_echo(void)
+{
+    echo = true;
+}
+
+static void remove_scratch(void)
+{
+    if (scratch)
+        instr_path_remove_tree(scratch);
+    free(scratch);
+    scratch = NULL;
+}
+
+static void pass_on(int signal_number)
+{
+    interruption = signal_number;
+    if (child > 0)
+        kill(child, signal_number);
+}
+
+/* An interrupt ends the compiler first, then the scratch files go, and then it ends us. */
+static void defer_interrupts(void)
+{
+    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
+    for (size_t i = 0; i < INSTR_COUNT(signals); i++)
+        if (signal(signals[i], pass_on) == SIG_IGN)
+            signal(signals[i], SIG_IGN);
+}
+
+static void obey_interrupt(void)
+{
+    if (!interruption)
+        return;
+    remove_scratch();
+    signal(interruption, SIG_DFL);
+    raise(interruption);
+}
+
+static void make_scratch(void)
+{
+    defer_interrupts();
+    /* Like the compilers, go on if TMPDIR is unusable. */
+    const char *places[] = {getenv("TMPDIR"), "/tmp"};
+    for (size_t i = 0; i < INSTR_COUNT(places); i++) {
+        if (!places[i] || !*places[i])
+            continue;
+        char *path = instr_path_join(places[i], "instr-XXXXXX");
+        if (mkdtemp(path)) {
+            scratch = path;
+            atexit(remove_scratch);
+            return;
+        }
+        free(path);
+    }
+    instr_say("cannot make a temporary directory: %s; set TMPDIR", strerror(errno));
+    exit(INSTR_EXIT_FAILURE);
+}
+
+char *process_scratch_path(const char *name)
+{
+    static unsigned serial;
+    if (!scratch)
+        make_scratch();
+    char *directory = instr_format("%s/%u", scratch, ++serial);
+    if (mkdir(directory, 0700) < 0) {
+        instr_say("%s: %s", directory, strerror(errno));
+        exit(INSTR_EXIT_FAILURE);
+    }
+    char *path = instr_path_join(directory, name);
+    free(directory);
+    return path;
+}
+
+static void write_response_word(FILE *out, const char *word)
+{
+    if (!*word)
+        fputs("\"\"", out);
+    for (; *word; word++) {
+        if (isspace((unsigned char)*word) || strchr("\\'\"", *word))
+            fputc('\\', out);
+        fputc(*word, out);
+    }
+    fputc('\n', out);
+}
+
+static void add_arguments(words *command, const words *arguments)
+{
+    size_t length = 0;
+    instr_vec_each (word, arguments)
+        length += strlen(*word) + 1;
+    if (length <= LONGEST_COMMAND) {
+        words_add_all(command, arguments);
+        return;
+    }
+
+    char *path = process_scratch_path("arguments");
+    struct instr_output out;
+    struct instr_error err;
+    if (instr_output_open(&out, path, &err) < 0)
+        exit(instr_error_print(&err));
+    instr_vec_each (word, arguments)
+        write_response_word(out.file, *word);
+    if (instr_output_commit(&out, &err) < 0)
+        exit(instr_error_print(&err));
+    words_adopt(command, instr_format("@%s", path));
+    free(path);
+}
+
+static void print_command(const words *command)
+{
+    struct instr_text line = {0};
+    instr_vec_each (word, command) {
+        instr_text_add(&line, " ");
+        instr_text_add_shell_word(&line, *word);
+    }
+    fprintf(stderr, "+%s\n", line.data);
+    instr_text_free(&line);
+}
+
+/* Both streams go to `output`, unless that is -1. Says why if the program cannot start. */
+static bool start(const words *program, const words *arguments, int output)
+{
+    words command = {0};
+    words_add_all(&command, program);
+    add_arguments(&command, arguments);
+    if (echo)
+        print_command(&command);
+    instr_vec_push(&command, NULL);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (output >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    }
+    defer_interrupts();
+    obey_interrupt();
+    pid_t pid;
+    int error = posix_spawnp(&pid, command.items[0], &actions, NULL, command.items, environ);
+    if (error)
+        instr_say("cannot run %s: %s", command.items[0], strerror(error));
+    else
+        child = pid;
+    posix_spawn_file_actions_destroy(&actions);
+    words_free(&command);
+    return error == 0;
+}
+
+static int finish(void)
+{
+    int status = 0;
+    pid_t waited;
+    while ((waited = waitpid(child, &status, 0)) < 0 && errno == EINTR) {
+    }
+    child = 0;
+    obey_interrupt();
+    if (waited < 0)
+        return STATUS_NOT_RUN;
+    return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int process_run(const words *program, const words *arguments)
+{
+    return start(program, arguments, -1) ? finish() : STATUS_NOT_RUN;
+}
+
+int process_capture(const words *program, const words *arguments, char **output)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0) {
+        instr_say("cannot make a pipe: %s", strerror(errno));
+        exit(INSTR_EXIT_FAILURE);
+    }
+    bool started = start(program, arguments, ends[1]);
+    close(ends[1]);
+
+    struct instr_text text = {0};
+    char buffer[4096];
+    for (ssize_t size; (size = read(ends[0], buffer, sizeof buffer)) > 0;)
+        instr_text_append(&text, buffer, (size_t)size);
+    close(ends[0]);
+    if (output)
+        *output = instr_text_take(&text);
+    instr_text_free(&text);
+    return started ? finish() : STATUS_NOT_RUN;
+}

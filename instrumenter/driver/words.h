@@ -1,0 +1,21 @@
+/* A command line under construction. All zeros is an empty one. It owns its words. */
+#pragma once
+
+#include "common/vec.h"
+
+typedef INSTR_VEC(char *) words;
+
+/** Appends copies. NULL is skipped. */
+#define words_add(list, ...)                             \
+    words_add_array(list, (const char *[]){__VA_ARGS__}, \
+                    sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *))
+void words_add_array(words *list, const char *const *array, size_t count);
+void words_add_all(words *list, const words *more);
+
+/** Appends a word that the caller allocated. */
+void words_adopt(words *list, char *word);
+
+/** Appends the words of `text`, with the quotes and backslashes of a compiler's response file. */
+void words_split(words *list, const char *text);
+
+void words_free(words *list);

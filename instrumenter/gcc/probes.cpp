@@ -1,0 +1,185 @@
+#include "instrumenter/gcc/probes.hpp"
+
+namespace instr
+{
+
+namespace
+{
+enum Shared { Enter, Exit, Mark, Unwind, DescriptorType, SharedCount };
+tree shared[SharedCount];
+} // namespace
+
+const ggc_root_tab probeRoots[] = {
+    {static_cast<void *>(shared), SharedCount, sizeof(tree), gt_ggc_mx_tree_node,
+     gt_pch_nx_tree_node},
+    LAST_GGC_ROOT_TAB,
+};
+
+static tree tokenType()
+{
+    return pointer_sized_int_node;
+}
+
+static tree probe(Shared which, const char *name, tree result, tree parameter)
+{
+    if (shared[which])
+        return shared[which];
+    tree declaration = build_fn_decl(name, build_function_type_list(result, parameter, NULL_TREE));
+    SET_DECL_ASSEMBLER_NAME(declaration, get_identifier(name));
+    // As a leaf, a probe needs no edge to a setjmp. It is bound at load time.
+    for (const char *attribute : {"leaf", "noplt"})
+        DECL_ATTRIBUTES(declaration) =
+            tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(declaration));
+    return shared[which] = declaration;
+}
+
+static tree textConstant(const std::string &text)
+{
+    if (text.empty())
+        return build_zero_cst(const_ptr_type_node);
+    return fold_convert(const_ptr_type_node, build_string_literal(text.size() + 1, text.c_str()));
+}
+
+static std::vector<tree> descriptorValues(const Region &region)
+{
+    std::vector<tree> values;
+    for (unsigned byte :
+         {0U, unsigned(INSTR_PROBE_ABI), region.role, unsigned(INSTR_PROBE_PARADIGM_COMPILER)})
+        values.push_back(build_int_cst(unsigned_char_type_node, byte));
+    for (unsigned word : {0U, region.beginLine, region.endLine})
+        values.push_back(build_int_cst(unsigned_type_node, word));
+    for (const std::string *text : {&region.name, &region.mangledName, &region.file})
+        values.push_back(textConstant(*text));
+    values.insert(values.end(), regionStateWords, build_zero_cst(long_long_unsigned_type_node));
+    return values;
+}
+
+static tree descriptorType(const std::vector<tree> &values)
+{
+    if (shared[DescriptorType])
+        return shared[DescriptorType];
+    tree fields = NULL_TREE; // last first
+    for (tree value : values) {
+        tree field = build_decl(BUILTINS_LOCATION, FIELD_DECL, NULL_TREE, TREE_TYPE(value));
+        DECL_CHAIN(field) = fields;
+        fields = field;
+    }
+    // The user's -fpack-struct must not change the layout.
+    unsigned alignment = maximum_field_alignment;
+    maximum_field_alignment = 0;
+    tree type = make_node(RECORD_TYPE);
+    finish_builtin_struct(type, "instr_region", fields, NULL_TREE);
+    maximum_field_alignment = alignment;
+    return shared[DescriptorType] = type;
+}
+
+static tree descriptor(const Region &region)
+{
+    std::vector<tree> values = descriptorValues(region);
+    tree type = descriptorType(values);
+    vec<constructor_elt, va_gc> *elements = nullptr;
+    tree field = TYPE_FIELDS(type);
+    for (tree value : values) {
+        CONSTRUCTOR_APPEND_ELT(elements, field, value);
+        field = DECL_CHAIN(field);
+    }
+
+    static unsigned serial;
+    tree name = get_identifier(("instr.region." + std::to_string(++serial)).c_str());
+    tree variable = build_decl(BUILTINS_LOCATION, VAR_DECL, name, type);
+    SET_DECL_ASSEMBLER_NAME(variable, name);
+    TREE_STATIC(variable) = TREE_ADDRESSABLE(variable) = TREE_USED(variable) = 1;
+    DECL_ARTIFICIAL(variable) = DECL_IGNORED_P(variable) = 1;
+    // The call graph is final by now, and knows of no reference to the variable.
+    DECL_PRESERVE_P(variable) = 1;
+    SET_DECL_ALIGN(variable, regionAlignment * BITS_PER_UNIT);
+    DECL_USER_ALIGN(variable) = 1;
+    DECL_INITIAL(variable) = build_constructor(type, elements);
+    TREE_STATIC(DECL_INITIAL(variable)) = 1;
+    varpool_node::finalize_decl(variable);
+    return variable;
+}
+
+static void append(basic_block block, gimple *statement, location_t location)
+{
+    gimple_set_location(statement, location);
+    gimple_stmt_iterator end = gsi_last_bb(block);
+    gsi_insert_after(&end, statement, GSI_NEW_STMT);
+}
+
+// Ends `head` with a test of `value` against zero, and returns a block that runs if it holds. That
+// block is out of line, because the calls whose cost matters are frequent, and so switched off.
+static basic_block rarely(basic_block head, tree_code test, tree value, location_t location)
+{
+    basic_block join = split_edge(single_succ_edge(head));
+    append(head, gimple_build_cond(test, value, build_zero_cst(TREE_TYPE(value)), nullptr, nullptr),
+           location);
+    edge skip = single_succ_edge(head);
+    skip->flags = EDGE_FALSE_VALUE;
+
+    basic_block body = create_empty_bb(head);
+    if (current_loops)
+        add_bb_to_loop(body, head->loop_father);
+    edge take = make_edge(head, body, EDGE_TRUE_VALUE);
+    take->probability = profile_probability::very_unlikely();
+    skip->probability = take->probability.invert();
+    body->count = take->count();
+    make_single_succ_edge(body, join, EDGE_FALLTHRU);
+    return body;
+}
+
+tree emitEnter(const Region &region, edge where, location_t location)
+{
+    tree variable = descriptor(region);
+    tree field = TYPE_FIELDS(TREE_TYPE(variable));
+    tree flag = build3(COMPONENT_REF, TREE_TYPE(field), variable, field, NULL_TREE);
+    TREE_THIS_VOLATILE(flag) = TREE_SIDE_EFFECTS(flag) = 1;
+    tree off = make_ssa_name(TREE_TYPE(field));
+    basic_block head = split_edge(where);
+    append(head, gimple_build_assign(off, flag), location);
+
+    basic_block body = rarely(head, EQ_EXPR, off, location);
+    gcall *call = gimple_build_call(probe(Enter, "instr_probe_enter", tokenType(), ptr_type_node),
+                                    1, build_fold_addr_expr(variable));
+    gimple_call_set_lhs(call, make_ssa_name(tokenType()));
+    append(body, call, location);
+
+    basic_block join = single_succ(body);
+    tree token = make_ssa_name(tokenType());
+    gphi *choice = create_phi_node(token, join);
+    add_phi_arg(choice, build_zero_cst(tokenType()), find_edge(head, join), UNKNOWN_LOCATION);
+    add_phi_arg(choice, gimple_call_lhs(call), single_succ_edge(body), UNKNOWN_LOCATION);
+    return token;
+}
+
+void emitExit(tree token, edge where, location_t location)
+{
+    append(
+        rarely(split_edge(where), NE_EXPR, token, location),
+        gimple_build_call(probe(Exit, "instr_probe_exit", void_type_node, tokenType()), 1, token),
+        location);
+}
+
+gcall *buildMark()
+{
+    gcall *call = gimple_build_call(probe(Mark, "instr_probe_mark", tokenType(), NULL_TREE), 0);
+    gimple_call_set_lhs(call, make_ssa_name(tokenType()));
+    return call;
+}
+
+gcall *buildUnwind(tree mark)
+{
+    return gimple_build_call(probe(Unwind, "instr_probe_unwind", void_type_node, tokenType()), 1,
+                             mark);
+}
+
+edge edgeBefore(gimple *statement)
+{
+    gimple_stmt_iterator previous = gsi_for_stmt(statement);
+    gsi_prev(&previous);
+    if (gsi_end_p(previous))
+        return split_block_after_labels(gimple_bb(statement));
+    return split_block(gimple_bb(statement), gsi_stmt(previous));
+}
+
+} // namespace instr

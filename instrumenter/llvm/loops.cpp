@@ -1,0 +1,113 @@
+// Probes around outer loops. Nothing goes inside a loop, so it is vectorised as before.
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+
+#include "instrumenter/llvm/passes.hpp"
+#include "instrumenter/llvm/survey.hpp"
+#include "instrumenter/probes/names.h"
+
+using namespace llvm;
+
+namespace instr
+{
+
+namespace
+{
+// Instructions stay valid while probes split blocks; the loop analysis does not.
+struct LoopSite {
+    Region region;
+    Instruction *entry = nullptr;
+    SmallVector<Instruction *> exits;
+};
+} // namespace
+
+// The loop around a dynamic schedule is the compiler's. The construct ends inside it.
+static bool fetchesWork(const Loop &loop, const LoopInfo &loops)
+{
+    return any_of(loop.blocks(), [&](const BasicBlock *block) {
+        return loops.getLoopFor(block) == &loop && any_of(*block, [](const Instruction &each) {
+                   return calls(each, instr_symbol_is_dispatch);
+               });
+    });
+}
+
+static void collectOuter(ArrayRef<Loop *> level, const LoopInfo &loops,
+                         SmallVectorImpl<Loop *> &outer)
+{
+    for (Loop *loop : level) {
+        if (fetchesWork(*loop, loops))
+            collectOuter(loop->getSubLoops(), loops, outer);
+        else
+            outer.push_back(loop);
+    }
+}
+
+// Flang gives a loop no range, so look at the lines of its body too.
+static unsigned lastLine(const Loop &loop, const DILocation &start)
+{
+    const DebugLoc end = loop.getLocRange().getEnd();
+    unsigned last = std::max(start.getLine(), end ? end.getLine() : 0);
+    for (const BasicBlock *block : loop.blocks())
+        for (const Instruction &instruction : *block)
+            if (const DILocation *place = instruction.getDebugLoc())
+                if (place->getInlinedAt() == start.getInlinedAt() &&
+                    place->getFile() == start.getFile())
+                    last = std::max(last, place->getLine());
+    return last;
+}
+
+static std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &function,
+                                      const instr_selection &selection)
+{
+    const DILocation *start = loop.getStartLoc();
+    if (!start || !loop.getLoopPreheader() || !loop.hasDedicatedExits())
+        return std::nullopt;
+
+    LoopSite site;
+    site.region = function.loopRegion(selection, absolutePath(start->getFile()), start->getLine(),
+                                      lastLine(loop, *start));
+    if (site.region.name.empty())
+        return std::nullopt;
+
+    site.entry = loop.getLoopPreheader()->getTerminator();
+    SmallVector<BasicBlock *> exits;
+    loop.getUniqueExitBlocks(exits);
+    for (BasicBlock *exit : exits)
+        site.exits.push_back(&*exit->getFirstInsertionPt());
+    return site;
+}
+
+void probeLoops(Function &function, const instr_selection &selection, Probes &probes)
+{
+    // A token that is set after setjmp is indeterminate after longjmp.
+    if (function.callsFunctionThatReturnsTwice())
+        return;
+
+    DominatorTree dominators(function);
+    LoopInfo loops(dominators);
+    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
+        simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+    SmallVector<Loop *> outer;
+    collectOuter(loops.getTopLevelLoops(), loops, outer);
+
+    FunctionFacts facts = surveyFunction(function);
+    std::vector<LoopSite> sites;
+    for (const Loop *loop : outer)
+        if (std::optional<LoopSite> site = siteOf(*loop, facts, selection))
+            sites.push_back(*site);
+
+    // One loop's exit can be the next one's preheader: a placeholder keeps their order.
+    for (LoopSite &site : sites)
+        for (Instruction *&exit : site.exits)
+            exit = new FreezeInst(PoisonValue::get(probes.tokenType()), "", exit);
+    for (const LoopSite &site : sites) {
+        Value *token = probes.enter(site.region, site.entry);
+        for (Instruction *exit : site.exits) {
+            probes.exit(token, exit);
+            exit->eraseFromParent();
+        }
+    }
+}
+
+} // namespace instr

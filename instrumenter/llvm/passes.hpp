@@ -1,0 +1,25 @@
+// The plugin's transformations, in the order in which they run.
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include "instrumenter/llvm/probes.hpp"
+#include "instrumenter/probes/selection.h"
+
+namespace instr
+{
+
+/// Before optimisation: keeps each call of MPI or OpenMP at an address of its own, inside its
+/// caller, because that address is how a trace names the source line.
+void pinCallSites(llvm::Function &function);
+
+/// After inlining and before vectorisation, which would turn one source loop into several.
+void probeLoops(llvm::Function &function, const instr_selection &selection, Probes &probes);
+
+/// Last: closes the regions that `longjmp`, or an exception through C code, leaves open.
+void repairJumps(llvm::Function &function, Probes &probes);
+
+/// Last: enters the function's region, and leaves it on every way out.
+void probeFunction(llvm::Function &function, const Region &region, Probes &probes);
+
+} // namespace instr

@@ -1,0 +1,108 @@
+#include "instrumenter/probes/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/error.h"
+#include "instrumenter/probes/names.h"
+
+/* Straight-line code of this many operations runs about ten times as long as its probes. */
+#define LARGE_FUNCTION 1000
+
+static int set_functions(struct instr_selection *selection, const char *value,
+                         struct instr_error *err)
+{
+    static const char *const names[] = {
+        [INSTR_FUNCTIONS_AUTO] = "auto",
+        [INSTR_FUNCTIONS_ALL] = "all",
+        [INSTR_FUNCTIONS_NONE] = "none",
+    };
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcmp(value, names[i]) == 0) {
+            selection->functions = (enum instr_functions)i;
+            return 0;
+        }
+    }
+    return instr_fail(err, NULL, 0, "functions is '%s'; expected auto, all or none", value);
+}
+
+static int set(struct instr_selection *selection, const char *key, const char *value,
+               struct instr_error *err)
+{
+    if (strcmp(key, "functions") == 0)
+        return set_functions(selection, value, err);
+    if (strcmp(key, "loops") == 0) {
+        selection->loops = true;
+        return 0;
+    }
+    if (strcmp(key, "filter") == 0) {
+        instr_filter_free(selection->filter);
+        selection->filter = instr_filter_load(value, err);
+        return selection->filter ? 0 : -1;
+    }
+    return instr_fail(err, NULL, 0, "the instr plugin has no setting '%s'", key);
+}
+
+int instr_selection_set(struct instr_selection *selection, const char *key, const char *value)
+{
+    struct instr_error err;
+    if (set(selection, key, value ? value : "", &err) == 0)
+        return 0;
+    instr_error_print(&err);
+    return -1;
+}
+
+static bool is_filtered(const struct instr_selection *selection,
+                        const struct instr_function_facts *function)
+{
+    if (!selection->filter)
+        return false;
+    char *origin = instr_symbol_origin(function->symbol);
+    char *name = instr_symbol_name(function->symbol, function->fortran);
+    bool excluded = name && instr_filter_excludes(selection->filter, name, origin, function->file);
+    free(name);
+    free(origin);
+    return excluded;
+}
+
+static bool matters(const struct instr_function_facts *function)
+{
+    if (function->leads_to_parallel || strcmp(function->symbol, "main") == 0)
+        return true;
+    if (instr_symbol_is_internal(function->symbol))
+        return false;
+    return function->has_loop || function->has_call || function->size >= LARGE_FUNCTION;
+}
+
+bool instr_selects_function(const struct instr_selection *selection,
+                            const struct instr_function_facts *function)
+{
+    /* The construct is the region. A node for its body would differ from compiler to compiler. */
+    if (selection->functions == INSTR_FUNCTIONS_NONE || instr_symbol_is_outlined(function->symbol))
+        return false;
+    if (selection->functions == INSTR_FUNCTIONS_AUTO && !matters(function))
+        return false;
+    return !is_filtered(selection, function);
+}
+
+char *instr_select_loop(const struct instr_selection *selection,
+                        const struct instr_function_facts *function, const char *file,
+                        unsigned line)
+{
+    if (!selection->loops || !file || line == 0)
+        return NULL;
+    if (selection->functions != INSTR_FUNCTIONS_ALL && instr_file_is_internal(file))
+        return NULL;
+    if (is_filtered(selection, function))
+        return NULL;
+
+    const char *slash = strrchr(file, '/');
+    char *name;
+    if (asprintf(&name, "loop @%s:%u", slash ? slash + 1 : file, line) < 0)
+        return NULL;
+    if (instr_filter_excludes(selection->filter, name, NULL, file)) {
+        free(name);
+        return NULL;
+    }
+    return name;
+}

@@ -1,0 +1,48 @@
+/* Which functions and loops get probes. Both plugins and the hooks decide here, so that they
+ * agree. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/filter.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum instr_functions { INSTR_FUNCTIONS_AUTO, INSTR_FUNCTIONS_ALL, INSTR_FUNCTIONS_NONE };
+
+/** All zero is the default: `auto`, no loops, no filter. */
+struct instr_selection {
+    enum instr_functions functions;
+    bool loops;
+    struct instr_filter *filter;
+};
+
+/** What a compiler knows about a function after inlining. */
+struct instr_function_facts {
+    const char *symbol;
+    const char *file; /* absolute; NULL if unknown */
+    bool fortran;
+    bool has_loop;
+    bool has_call;
+    bool leads_to_parallel; /* calls MPI or OpenMP, itself or through this translation unit */
+    unsigned size;          /* operations */
+};
+
+/** Applies one setting from the wrapper: `functions`, `loops` or `filter`. Prints the cause and
+ *  returns -1 if it is bad. */
+int instr_selection_set(struct instr_selection *selection, const char *key, const char *value);
+
+bool instr_selects_function(const struct instr_selection *selection,
+                            const struct instr_function_facts *function);
+
+/** Returns the name of the region for a loop of `function` at `file`:`line`, which the caller
+ *  frees, or NULL if the loop gets no probes. */
+char *instr_select_loop(const struct instr_selection *selection,
+                        const struct instr_function_facts *function, const char *file,
+                        unsigned line);
+
+#ifdef __cplusplus
+}
+#endif
