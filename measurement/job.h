@@ -35,9 +35,12 @@ INSTR_EXPORT bool instr_at_exit(void (*hook)(void));
  *  an empty string. Either result goes to every rank. */
 INSTR_EXPORT void instr_job_claim(char experiment[PATH_MAX]);
 
-/** Then on every rank: moves into the experiment, or stops recording if there is none. At exit,
- *  rank 0 waits for the others and seals it. Nothing is needed in MPI_Finalize. */
+/** Then on every rank: moves into the experiment, or stops recording if there is none. */
 INSTR_EXPORT void instr_job_join(const char *experiment, uint32_t rank, uint32_t size);
+
+/** In MPI_Finalize, on every rank. Recording goes on. Only after this does rank 0, when it exits,
+ *  wait for the others and seal the experiment. */
+INSTR_EXPORT void instr_job_finalize(void);
 
 /** At this process's `time`, adding `offset` gives rank 0's time. See instr_clock_identity. */
 INSTR_EXPORT void instr_job_clock_offset(uint64_t time, int64_t offset, uint64_t deviation);
