@@ -2,8 +2,7 @@
  * instances, and source files. docs/formats/results.md gives the JSON.
  *
  * Times are the trace's ticks. A function that returns JSON returns a new reference. */
-#ifndef INSTR_ANALYZER_EXTRAS_EXTRAS_H
-#define INSTR_ANALYZER_EXTRAS_EXTRAS_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -17,6 +16,12 @@ struct instr_run_span {
     uint64_t begin, end;
     uint64_t ticks_per_second;
 };
+
+/** A tick as a point in time of the members. */
+static inline double instr_span_seconds(const struct instr_run_span *span, uint64_t tick)
+{
+    return (double)(int64_t)(tick - span->begin) / (double)span->ticks_per_second;
+}
 
 /** A stretch of the critical path. `location` is the result's location id. */
 struct instr_path_segment {
@@ -79,5 +84,3 @@ void instr_instances_add_windows(json_t *instances, const struct instr_trace *tr
 /** Returns instr.sources.json for `paths`, most wanted first. They may repeat, or be NULL or empty.
  *  Files that cannot be read are left out. */
 json_t *instr_sources_json(const char *const *paths, size_t count);
-
-#endif
