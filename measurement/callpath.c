@@ -1,0 +1,168 @@
+#include "measurement/callpath.h"
+
+#include "measurement/define.h"
+#include "measurement/quantities.h"
+#include "measurement/tree.h"
+#include "measurement/visit.h"
+
+#include <stdio.h>
+
+/* The rest of a deeper path is cut off, and its sums go to the deepest region that is kept. */
+enum { DEEPEST_PATH = 256 };
+
+/* A path that only continues another is that other one. */
+static instr_callpath path_of(const struct instr_thread *thread, uint32_t node)
+{
+    if (node && instr_tree_node(&thread->tree, node)->kind == INSTR_NODE_CONTINUED)
+        return instr_tree_node(&thread->tree, node)->key;
+    return instr_profile_path(thread->number, node);
+}
+
+static uint32_t node_of(struct instr_thread *thread, instr_callpath path)
+{
+    if (!path)
+        return 0;
+    return instr_tree_child(thread, 0, INSTR_NODE_CONTINUED, path);
+}
+
+instr_callpath instr_callpath_current(void)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
+    if (!thread)
+        return 0;
+    instr_callpath path = path_of(thread, instr_tree_current(thread));
+    instr_thread_release(thread);
+    return path;
+}
+
+void instr_callpath_continue(instr_callpath path)
+{
+    if (instr_process.is_forked || instr_thread_is_inherited(instr_this_thread))
+        return;
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
+    if (!thread)
+        return;
+    thread->frames[INSTR_ROOT_DEPTH].node = node_of(thread, path);
+    instr_thread_release(thread);
+}
+
+uint32_t instr_quantity_define(const char *name, const char *unit, const char *description)
+{
+    char text[1024];
+    snprintf(text, sizeof text, "[%s] %s", unit, description ? description : "");
+    return instr_define(&(struct instr_definition){.kind = INSTR_DEF_ATTRIBUTE,
+                                                   .attribute = {name, text, INSTR_TYPE_DOUBLE}});
+}
+
+static uint32_t node_outside_regions(struct instr_thread *thread)
+{
+    static struct instr_region outside = INSTR_REGION_INIT(
+        "(outside all regions)", INSTR_ROLE_FUNCTION, INSTR_PARADIGM_NONE, 0, NULL, 0, 0);
+    const struct instr_known_region *known = instr_region_resolve(thread, &outside);
+    return known ? instr_tree_child(thread, 0, INSTR_NODE_REGION, known->id) : 0;
+}
+
+static struct instr_thread *claim_to_add(uint32_t quantity)
+{
+    bool is_child = instr_process.is_forked || instr_thread_is_inherited(instr_this_thread);
+    if (quantity == INSTR_NO_ID || (is_child && quantity >= INSTR_BUILTIN_ATTRIBUTE_COUNT))
+        return NULL;
+    return instr_thread_claim(INSTR_TO_BEGIN);
+}
+
+static void add_and_release(struct instr_thread *thread, uint32_t node, uint32_t quantity,
+                            double value)
+{
+    if (!node)
+        node = node_outside_regions(thread);
+    if (node)
+        instr_tree_add_quantity(thread, node, quantity, value);
+    instr_thread_release(thread);
+}
+
+void instr_quantity_add(uint32_t quantity, double value)
+{
+    struct instr_thread *thread = claim_to_add(quantity);
+    if (thread)
+        add_and_release(thread, instr_tree_current(thread), quantity, value);
+}
+
+void instr_quantity_add_at(instr_callpath path, uint32_t quantity, double value)
+{
+    struct instr_thread *thread = instr_process.is_forked ? NULL : claim_to_add(quantity);
+    if (thread)
+        add_and_release(thread, node_of(thread, path), quantity, value);
+}
+
+static const struct instr_thread *held_location(uint32_t number)
+{
+    const struct instr_thread *thread = atomic_load(&instr_process.threads);
+    while (thread && thread->number != number)
+        thread = thread->previous;
+    return thread && thread->is_held ? thread : NULL;
+}
+
+/* The keys of a path's regions, in a ring that keeps those nearest the root. */
+struct chain {
+    uint64_t keys[DEEPEST_PATH];
+    size_t length;
+};
+
+static void follow(const struct instr_thread *thread, uint32_t index, struct chain *chain)
+{
+    chain->length = 0;
+    while (thread && index) {
+        const struct instr_profile_node *node = instr_tree_node(&thread->tree, index);
+        if (node->kind == INSTR_NODE_CONTINUED) {
+            thread = held_location(instr_profile_path_thread(node->key));
+            index = instr_profile_path_node(node->key);
+        } else {
+            chain->keys[chain->length++ % DEEPEST_PATH] = node->key;
+            index = node->parent;
+        }
+    }
+}
+
+static uint64_t key_at_depth(const struct chain *chain, size_t depth)
+{
+    return chain->keys[(chain->length - 1 - depth) % DEEPEST_PATH];
+}
+
+static void write_visit(struct instr_thread *thread, uint8_t kind, uint64_t key,
+                        const struct instr_attribute *attributes, size_t count)
+{
+    if (instr_make_room(thread, thread->last_time))
+        instr_write_visit_fully(thread, kind, (uint32_t)key, attributes, count, thread->depth);
+}
+
+static void write_sum(struct instr_thread *thread, const struct chain *chain,
+                      const struct instr_attribute *sum)
+{
+    size_t length = chain->length < DEEPEST_PATH ? chain->length : DEEPEST_PATH;
+    for (size_t depth = 0; depth < length; depth++) {
+        uint64_t key = key_at_depth(chain, depth), callsite = key >> 32;
+        struct instr_attribute attributes[] = {
+            {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, 0},
+            {INSTR_ATTRIBUTE_CALLSITE, INSTR_TYPE_CALLSITE, callsite - 1},
+        };
+        write_visit(thread, INSTR_RECORD_ENTER, key, attributes, callsite ? 2 : 1);
+    }
+    for (size_t depth = length; depth > 0; depth--)
+        write_visit(thread, INSTR_RECORD_LEAVE, key_at_depth(chain, depth - 1), sum,
+                    depth == length);
+}
+
+void instr_quantities_write(struct instr_thread *thread)
+{
+    const struct instr_tree *tree = &thread->tree;
+    for (uint32_t index = 1; tree->header && index < tree->header->node_count; index++) {
+        const struct instr_profile_node *node = instr_tree_node(tree, index);
+        if (node->kind != INSTR_NODE_QUANTITY || node->sum == 0)
+            continue;
+        struct chain chain;
+        follow(thread, node->parent, &chain);
+        write_sum(thread, &chain,
+                  &(struct instr_attribute){(uint32_t)node->key, INSTR_TYPE_DOUBLE,
+                                            instr_double_bits(node->sum)});
+    }
+}

@@ -1,0 +1,245 @@
+#include "measurement/ending.h"
+
+#include "measurement/calibration.h"
+#include "measurement/cost.h"
+#include "measurement/counting.h"
+#include "measurement/experiment.h"
+#include "measurement/family.h"
+#include "measurement/hold.h"
+#include "measurement/quantities.h"
+#include "measurement/settings.h"
+#include "measurement/shelter.h"
+#include "measurement/tree.h"
+#include "measurement/visit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_EXIT_HOOKS = 16 };
+
+typedef void exit_hook(void);
+static exit_hook *_Atomic exit_hooks[MOST_EXIT_HOOKS];
+static atomic_uint exit_hook_count;
+
+#define EACH_HELD_THREAD(thread)                                                    \
+    for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread; \
+         thread = thread->previous)                                                 \
+        if (thread->is_held)
+
+static bool has_stopped(void)
+{
+    return instr_gate() & INSTR_GATE_STOPPED;
+}
+
+static bool are_all_held(void)
+{
+    for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread;
+         thread = thread->previous)
+        if (!thread->is_held && thread->chunk.start)
+            return false;
+    return true;
+}
+
+/* Runs each location's pending hooks as if on its thread, whose counters cannot be read from here.
+ */
+static void run_last_hooks(const struct instr_thread *own)
+{
+    EACH_HELD_THREAD(thread)
+    {
+        if (thread->counting && thread != own)
+            thread->counting->reader = NULL;
+        instr_this_thread = thread;
+        instr_thread_run_hooks(thread, true);
+        instr_thread_release(thread);
+        instr_this_thread = &instr_sheltered_thread;
+    }
+}
+
+static void save(struct instr_thread *thread)
+{
+    if (instr_process.is_profile)
+        instr_tree_save(thread);
+    else
+        instr_chunk_save(thread);
+}
+
+/* Teams and collectives that are still open are left to sealing, which knows how they nest. */
+static void finish(struct instr_thread *thread, uint64_t time)
+{
+    if (!has_stopped() && thread->open_scopes == 0) {
+        instr_stack_close(thread, INSTR_ROOT_DEPTH, time);
+        if (!instr_process.is_profile)
+            instr_quantities_write(thread);
+    }
+    if (instr_process.is_profile || has_stopped() || thread->open_scopes || thread->is_miscounted)
+        save(thread);
+    else
+        instr_chunk_finish(thread);
+}
+
+static void journal_end(enum instr_ending how, int code, uint64_t time)
+{
+    uint64_t dropped = atomic_load(&instr_process.dropped_events);
+    if (dropped)
+        instr_note("Visits made by signal handlers that interrupted a probe are not recorded: %llu "
+                   "of them.",
+                   (unsigned long long)dropped);
+    instr_calibration_add();
+    instr_process_journal(
+        &(struct instr_definition){.kind = INSTR_DEF_END, .end = {how, code, time}});
+}
+
+/* Leaves the marker, unless some thread may yet write. Returns whether it did. */
+static bool mark_done(void)
+{
+    instr_experiment_place();
+    atomic_store(&instr_process.has_journal, false);
+    instr_family_announce(instr_process.parent);
+    return are_all_held() && instr_process_dir_finish(&instr_process.dir) == 0;
+}
+
+static void say_recover(const char *cause)
+{
+    instr_say_once("%s; its events are kept. Next: instr recover %s", cause,
+                   instr_experiment_shown_path());
+}
+
+static bool has_events(void)
+{
+    EACH_HELD_THREAD(thread)
+    if (thread->chunk.start || thread->tree.header)
+        return true;
+    return !are_all_held();
+}
+
+static bool discard(void)
+{
+    if (instr_process_dir_discard(&instr_process.dir) < 0)
+        return false;
+    atomic_store(&instr_process.has_journal, false);
+    instr_family_announce(instr_process.parent);
+    return true;
+}
+
+void instr_ending_finish(enum instr_ending how, int code)
+{
+    if (!instr_process_is_recording())
+        return;
+    INSTR_SHELTERED(shelter);
+    if (instr_shelter_is_nested(&shelter) || !instr_hold_begin(shelter.thread, true))
+        return;
+    run_last_hooks(shelter.thread);
+    bool is_rank = atomic_load(&instr_process.is_rank);
+    if (!is_rank && !has_events() && discard()) {
+        instr_hold_end(true);
+        return;
+    }
+
+    uint64_t time = instr_now();
+    EACH_HELD_THREAD(thread)
+    finish(thread, time);
+    instr_cost_settle();
+    journal_end(how, code, time);
+    bool is_cut_short = is_rank && !atomic_load(&instr_process.is_finalized);
+    if (is_cut_short)
+        say_recover("the job ended without MPI_Finalize");
+    bool is_done = mark_done();
+    instr_hold_end(true);
+
+    if (is_cut_short || instr_process.rank != 0)
+        return;
+    if (is_done && atomic_load(&instr_process.is_placed))
+        instr_experiment_seal();
+    else
+        say_recover("the result could not be completed");
+}
+
+/* Open visits stay open, so that sealing can tell where each thread stood. */
+static void break_off(const struct instr_thread *own, enum instr_ending how, int code,
+                      const char *cause)
+{
+    run_last_hooks(own);
+    EACH_HELD_THREAD(thread)
+    save(thread);
+    journal_end(how, code, instr_now());
+    instr_experiment_place();
+    if (!instr_process.parent[0])
+        say_recover(cause);
+    mark_done();
+}
+
+void instr_ending_crash(int signal)
+{
+    if (!instr_process_is_recording())
+        return;
+    INSTR_SHELTERED(shelter);
+    if (!instr_shelter_is_nested(&shelter) && instr_hold_begin(shelter.thread, true))
+        break_off(shelter.thread, INSTR_ENDED_SIGNAL, signal, "the program was ended by a signal");
+}
+
+void instr_job_abort(int code)
+{
+    if (!instr_process_is_recording())
+        return;
+    INSTR_SHELTERED(shelter);
+    if (!instr_hold_begin(shelter.thread, true))
+        return;
+    break_off(shelter.thread, INSTR_ENDED_ABORT, code, "the program called MPI_Abort");
+    instr_hold_end(true);
+}
+
+void instr_ending_save(enum instr_ending how, int code)
+{
+    if (!instr_process_is_recording())
+        return;
+    INSTR_SHELTERED(shelter);
+    if (instr_shelter_is_nested(&shelter) || !instr_hold_begin(shelter.thread, false))
+        return;
+    EACH_HELD_THREAD(thread)
+    save(thread);
+    journal_end(how, code, instr_now());
+    instr_hold_end(false);
+}
+
+void instr_ending_abandon(void)
+{
+    INSTR_SHELTERED(shelter);
+    if (!instr_hold_begin(shelter.thread, false))
+        return;
+    discard();
+    instr_hold_end(true);
+}
+
+bool instr_at_exit(void (*hook)(void))
+{
+    unsigned index = atomic_fetch_add(&exit_hook_count, 1);
+    if (index < MOST_EXIT_HOOKS)
+        atomic_store(&exit_hooks[index], hook);
+    return index < MOST_EXIT_HOOKS;
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (!instr_process_is_recording())
+        return;
+    /* The program's output should precede ours, and be safe while we wait for other ranks. */
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    for (size_t i = MOST_EXIT_HOOKS; i > 0; i--) {
+        exit_hook *hook = atomic_exchange(&exit_hooks[i - 1], NULL);
+        if (hook)
+            hook();
+    }
+    instr_ending_finish(INSTR_ENDED_EXIT, status);
+}
+
+/* Other libraries' destructors may come after this one, and finalise MPI or end OpenMP threads. A
+ * handler that is registered now runs when they have all returned. */
+__attribute__((destructor)) static void await_last_destructor(void)
+{
+    if (instr_mode() != INSTR_MODE_OFF && on_exit(at_exit, NULL) != 0)
+        at_exit(0, NULL);
+}
