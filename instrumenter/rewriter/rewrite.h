@@ -10,18 +10,18 @@
  *      C, C++                    CC FLAGS -E SOURCE -o TMP/in
  *      Fortran with cpp          FC FLAGS -cpp -E SOURCE -o TMP/in
  *      other Fortran             nothing: take SOURCE itself, with `preprocessed` false
- *    Flang's -E output is always laid out for fixed form as well as free; pass the source's form.
+ *    Flang's -E drops the manual directives, so with Flang always take SOURCE itself.
  * 2. Call instr_rewrite_file. On failure, print the error and fail: a manual directive is wrong.
  *    If `changed` is false, compile SOURCE as if there were no rewriter.
  * 3. Write `text` to TMP/STEM.i, .ii, .f or .f90, with the source's stem, and compile that in
- *    place of SOURCE, without the -M, -include and -x options. For Fortran add -nocpp, and
+ *    place of SOURCE, without the -M, -include and -x options. For Fortran add
+ *    -nocpp if step 1 ran and -cpp if SOURCE still needs it, and
  *    -I with the source's directory ahead of the user's, for INCLUDE lines and modules. For C and
  *    C++ add -w, and get the warnings from CC FLAGS -fsyntax-only SOURCE: compilers warn about
  *    expanded macros where they would not about the macro.
  * 4. Hold back the messages of step 3. If it fails, compile SOURCE itself: either the user sees
  *    their own error, or the build goes on, with a note that this file was not rewritten. */
-#ifndef INSTR_REWRITER_REWRITE_H
-#define INSTR_REWRITER_REWRITE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -94,5 +94,3 @@ int instr_rewrite_file(const char *input, const struct instr_rewrite_options *op
 void instr_rewrite_print_notes(const struct instr_rewrite_result *result, FILE *out);
 
 void instr_rewrite_result_free(struct instr_rewrite_result *result);
-
-#endif
