@@ -1,0 +1,136 @@
+/* cube-viewer: turns a result, or the difference of two, into a page and opens it. */
+#include "common/cli.h"
+#include "common/output.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "cube-viewer/document.h"
+#include "cube/algebra.h"
+#include "cube/io.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <unistd.h>
+
+static struct cube *read_difference(char **files, struct instr_error *err)
+{
+    struct cube *a = cube_read(files[0], err);
+    struct cube *b = a ? cube_read(files[1], err) : NULL;
+    struct cube *difference = NULL;
+    if (b) {
+        /* Runs of different sizes have no locations in common to subtract. */
+        bool collapse = a->location_count != b->location_count;
+        difference = cube_diff((struct cube_operand){a, files[0]},
+                               (struct cube_operand){b, files[1]}, collapse, err);
+        if (difference && collapse)
+            cube_add_note(difference,
+                          "The runs have %u and %u locations, so only their sums are compared.",
+                          a->location_count, b->location_count);
+    }
+    cube_free(a);
+    cube_free(b);
+    return difference;
+}
+
+/* Beside the result if it can be written there, else in the current directory. */
+static char *default_page(const char *file, bool is_difference)
+{
+    bool is_directory = instr_path_is_directory(file);
+    char *directory = is_directory ? instr_strdup(file) : instr_path_directory(file);
+    const char *base = is_directory ? "analysis" : instr_path_base(file);
+    size_t length = strlen(base) - (instr_ends_with(base, ".cubex") ? strlen(".cubex") : 0);
+    char *name = instr_format("%.*s%s.html", (int)length, base, is_difference ? "-diff" : "");
+    bool is_here = strcmp(directory, ".") == 0 || access(directory, W_OK) != 0;
+    char *page = is_here ? instr_strdup(name) : instr_path_join(directory, name);
+    free(name);
+    free(directory);
+    return page;
+}
+
+static int write_page(const char *page, const struct cube *cube,
+                      const struct viewer_options *options, struct instr_error *err)
+{
+    if (cube->metric_count == 0 || cube->location_count == 0)
+        return instr_fail(err, options->files[0], 0, "has no metric or no location to show");
+    for (size_t i = 0; i < INSTR_COUNT(options->files) && options->files[i]; i++) {
+        if (instr_output_spares(page, options->files[i], err) < 0)
+            return -1;
+    }
+    struct instr_output out;
+    if (instr_output_open(&out, page, err) < 0)
+        return -1;
+    viewer_write_document(out.file, cube, options);
+    return instr_output_commit(&out, err);
+}
+
+static bool is_set(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value;
+}
+
+/* Starts the user's browser and leaves it running. False if there is none to start. */
+static bool open_in_browser(const char *page)
+{
+    if (!is_set("BROWSER") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
+        return false;
+    char *program = is_set("BROWSER") ? getenv("BROWSER") : "xdg-open";
+    char *path = realpath(page, NULL);
+    char *arguments[] = {program, path, NULL};
+
+    /* The browser outlives us, and must not hold a pipe or write over the prompt. */
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
+    pid_t child;
+    bool started = path && posix_spawnp(&child, program, &actions, NULL, arguments, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    free(path);
+    return started;
+}
+
+static int show(char **files, const char *output, bool without_source, struct instr_error *err)
+{
+    struct cube *cube = files[1] ? read_difference(files, err) : cube_read(files[0], err);
+    if (!cube)
+        return -1;
+    const struct viewer_options options = {{files[0], files[1]}, without_source};
+    char *page = output ? instr_strdup(output) : default_page(files[0], files[1] != NULL);
+    bool is_taken = !output && instr_path_exists(page) && !viewer_is_document(page);
+    int rc = is_taken ? instr_fail(err, page, 0, "is not a page of ours; name another with -o")
+                      : write_page(page, cube, &options, err);
+    cube_free(cube);
+    if (rc == 0 && !output && open_in_browser(page))
+        printf("Opening %s in your browser.\n", page);
+    else if (rc == 0 && strcmp(page, "-") != 0)
+        printf("Wrote %s. Open it in a browser, here or on any other machine.\n", page);
+    free(page);
+    return rc;
+}
+
+int main(int argc, char **argv)
+{
+    const char *output = NULL;
+    bool without_source = false;
+    const struct instr_option options[] = {
+        {"output", 'o', "PAGE", "Write the page here, and open no browser.", .text = &output},
+        {"no-source", 0, NULL, "Leave the source code out of the page.", .flag = &without_source},
+        {0},
+    };
+    const struct instr_cli cli = {
+        .name = "cube-viewer",
+        .usage = "FILE [OTHER] [OPTION]...",
+        .description =
+            "Shows a .cubex result in a browser; with OTHER, the difference FILE - OTHER. The page "
+            "is one file that needs no network, written beside FILE. With no display, copy it to a "
+            "machine that has one. BROWSER names the browser to start.",
+        .example = "cube-viewer instr-app-1/analysis.cubex\n"
+                   "cube-viewer instr-app-2 instr-app-1 -o change.html",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 2,
+    };
+    instr_cli_parse(&cli, argc, argv);
+    struct instr_error err;
+    return show(argv, output, without_source, &err) < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
+}

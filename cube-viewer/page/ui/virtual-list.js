@@ -1,0 +1,54 @@
+// A scrolling list of equal rows, of which only those in sight exist.
+
+import { fill, h } from '#viewer/ui/dom.js';
+
+const SPARE_ROWS = 4;
+
+export class VirtualList {
+  count = 0;
+
+  /**
+   * @param {import('#viewer/ui/dom.js').Props} props
+   * @param {number} rowHeight in pixels
+   * @param {(first: number, end: number) => HTMLElement[]} drawRows
+   */
+  constructor(props, rowHeight, drawRows) {
+    this.rowHeight = rowHeight;
+    this.drawRows = drawRows;
+    this.content = h('div', { class: 'rows', role: 'presentation' });
+    this.element = h('div', { tabindex: 0, ...props, onscroll: () => this.draw() }, this.content);
+    this.element.style.setProperty('--row', `${rowHeight}px`);
+    new ResizeObserver(() => this.draw()).observe(this.element);
+  }
+
+  get rowsInSight() {
+    return Math.max(1, Math.floor(this.element.clientHeight / this.rowHeight));
+  }
+
+  /** @param {number} count */
+  resize(count) {
+    this.count = count;
+    this.content.style.paddingTop = '0';
+    this.content.style.height = `${count * this.rowHeight}px`;
+  }
+
+  draw() {
+    const top = Math.floor(this.element.scrollTop / this.rowHeight);
+    const first = Math.max(0, top - SPARE_ROWS);
+    const end = Math.min(this.count, top + this.rowsInSight + SPARE_ROWS);
+    this.content.style.paddingTop = `${first * this.rowHeight}px`;
+    fill(this.content, this.drawRows(first, Math.max(first, end)));
+  }
+
+  /**
+   * Scrolls as little as it can to a row nearby, and puts a distant one in the middle.
+   * @param {number} index
+   */
+  reveal(index) {
+    const { scrollTop, clientHeight } = this.element;
+    const top = index * this.rowHeight;
+    const nearest = Math.min(top, Math.max(scrollTop, top + this.rowHeight - clientHeight));
+    const isFar = Math.abs(nearest - scrollTop) > 2 * this.rowHeight;
+    this.element.scrollTop = isFar ? top - clientHeight / 2 : nearest;
+  }
+}

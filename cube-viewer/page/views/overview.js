@@ -1,0 +1,288 @@
+// The first page: what the run was, how efficient, and what to do about it.
+
+import {
+  baseName,
+  formatCount,
+  formatPercent,
+  formatValue,
+  shortName,
+  toRanges,
+} from '#viewer/model/format.js';
+import { sumOfMagnitudes } from '#viewer/model/hierarchy.js';
+import { byCallPath, metricTerms } from '#viewer/model/values.js';
+import { fill, h, icon } from '#viewer/ui/dom.js';
+
+/** @import { Session } from '#viewer/model/session.js' */
+/** @import { Child } from '#viewer/ui/dom.js' */
+
+/**
+ * instr.findings.json, as docs/formats/results.md describes it.
+ * @typedef {{metric?: string, cnode?: number, ranks?: number[], function?: string, file?: string,
+ *   line?: number, text?: string}} Place
+ * @typedef {Place & {title: string, seconds: number, share: number, advice?: string,
+ *   cause?: Place, gain?: {seconds: number, share: number, text?: string}}} Finding
+ * @typedef {{name: string, title: string, value: number, parent?: string,
+ *   meaning?: string}} Efficiency
+ * @typedef {{summary?: Record<string, any>, efficiencies?: Efficiency[], findings?: Finding[],
+ *   notes?: {level: string, text: string}[]}} Report
+ */
+
+const LISTED_CALL_PATHS = 8;
+const LISTED_RANGES = 6;
+/** The POP centre's limit for an acceptable efficiency. */
+const GOOD_EFFICIENCY = 0.8;
+
+/**
+ * @param {number} fraction
+ * @param {string} [tone]
+ */
+function meter(fraction, tone = '') {
+  const bar = h('span', { class: tone });
+  bar.style.width = `${Math.min(1, Math.abs(fraction) || 0) * 100}%`;
+  return h('span', { class: 'meter', 'aria-hidden': true }, bar);
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ */
+function section(title, ...children) {
+  return h('section', {}, h('h2', {}, title), ...children);
+}
+
+/** @param {number[]} ranks */
+function ranksText(ranks) {
+  const ranges = toRanges(ranks);
+  if (ranges.length > LISTED_RANGES) return formatCount(ranks.length, 'rank');
+  return `rank${ranks.length > 1 ? 's' : ''} ${ranges.join(', ')}`;
+}
+
+/** @param {Place} place */
+function placeText({ file, line, ranks }) {
+  const position = file && baseName(file) + (line ? `:${line}` : '');
+  return [position, ranks?.length && ranksText(ranks)].filter(Boolean).join(' · ');
+}
+
+/**
+ * @param {Session} session
+ * @param {Finding} finding
+ */
+function findingCard(session, finding) {
+  const { cause, gain, advice } = finding;
+  const symptom = h(
+    'button',
+    { class: 'symptom', title: finding.text, onclick: () => session.show(finding) },
+    h('span', { class: 'share' }, formatPercent(finding.share)),
+    h(
+      'span',
+      { class: 'what' },
+      h('strong', {}, finding.title),
+      finding.function && ' in ',
+      finding.function && h('code', {}, shortName(finding.function)),
+      h('small', {}, [formatValue(finding.seconds, 'sec'), placeText(finding)].join(' · ')),
+    ),
+    icon('arrow'),
+  );
+  const toCause = (/** @type {Place} */ place) =>
+    h('button', { class: 'cause', onclick: () => session.show(place) }, place.text, icon('arrow'));
+  /** @type {[string, Child][]} */
+  const facts = [
+    ['Cause', cause && toCause(cause)],
+    ['Gain', gain && (gain.text ?? `About ${formatPercent(gain.share)} of the run time.`)],
+    ['Try', advice],
+  ];
+  return h('article', { class: 'card finding' }, symptom, factList(facts));
+}
+
+/** @param {[string, Child][]} facts those without a value are left out */
+function factList(facts) {
+  const known = facts.filter(([, value]) => value);
+  const rows = known.flatMap(([name, value]) => [h('dt', {}, name), h('dd', {}, value)]);
+  return known.length > 0 && h('dl', { class: 'facts' }, ...rows);
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ */
+function findingsSection(session, { findings, summary }) {
+  if (!findings) return null;
+  const verdict = summary?.healthy ? 'This run is healthy. ' : '';
+  const none = h('p', { class: 'card healthy' }, `${verdict}No waiting is worth a finding.`);
+  const cards = findings.map((finding) => findingCard(session, finding));
+  return section('Findings', ...(cards.length > 0 ? cards : [none]));
+}
+
+/** @param {Efficiency[]} efficiencies */
+function efficiencySection(efficiencies) {
+  const depths = new Map();
+  const rows = efficiencies.map(({ name, title, value, parent, meaning }) => {
+    depths.set(name, (depths.get(parent) ?? -1) + 1);
+    const label = h('span', { class: 'clip' }, title);
+    label.style.paddingLeft = `${depths.get(name) * 14}px`;
+    const bar = meter(value, value < GOOD_EFFICIENCY ? 'poor' : '');
+    const props = { class: 'ranked efficiency', title: meaning };
+    return h('div', props, label, bar, h('span', { class: 'value' }, formatPercent(value)));
+  });
+  return rows.length > 0 && section('Efficiency', h('div', { class: 'card list' }, ...rows));
+}
+
+/**
+ * The call paths with the most of the main metric; in a difference, those that changed most.
+ * @param {Session} session
+ */
+function rankings({ result }) {
+  const metric = result.mainMetric();
+  const { items } = byCallPath(result, metricTerms(result, [metric]));
+  const ranked = (/** @type {string} */ title, /** @type {number} */ sign) => {
+    const cnodes = [...items.keys()].filter((cnode) => sign * items[cnode] > 0);
+    cnodes.sort((a, b) => sign * (items[b] - items[a]));
+    return { title, cnodes: cnodes.slice(0, LISTED_CALL_PATHS) };
+  };
+  const { title } = result.metrics[metric];
+  const first = result.names.length > 1 ? result.names[0] : 'the first run';
+  const lists = result.isDifference
+    ? [ranked(`More ${title} in ${first}`, 1), ranked(`Less ${title} in ${first}`, -1)]
+    : [ranked(`${title} by call path`, 1)];
+  return { metric: result.metrics[metric], items, lists };
+}
+
+/** @param {Session} session */
+function rankingSections(session) {
+  const { result } = session;
+  const { metric, items, lists } = rankings(session);
+  const whole = sumOfMagnitudes(items);
+  const signed = result.isDifference;
+  const row = (/** @type {number} */ cnode) => {
+    const { parent } = result.cnodes[cnode];
+    const value = items[cnode];
+    const name = result.callName(cnode);
+    const caller = parent >= 0 && h('small', {}, ` in ${shortName(result.callName(parent))}`);
+    return h(
+      'button',
+      { class: 'ranked', title: name, onclick: () => session.show({ metric: metric.name, cnode }) },
+      h('span', { class: 'clip' }, shortName(name), caller),
+      meter(value / whole, signed && value > 0 ? 'poor' : ''),
+      h('span', { class: 'value' }, formatValue(value, metric.unit, { signed })),
+    );
+  };
+  return lists
+    .filter(({ cnodes }) => cnodes.length > 0)
+    .map(({ title, cnodes }) =>
+      section(title, h('div', { class: 'card list' }, ...cnodes.map(row))),
+    );
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ */
+function headline({ result, metricValues }, { summary = {} }) {
+  const { processes, locations } = result.definitions;
+  const main = result.mainMetric();
+  const { title, unit } = result.metrics[main];
+  const signed = result.isDifference;
+  const count = (/** @type {number} */ number) => formatValue(number, 'occ');
+  const ranks = new Set(processes.map(({ rank }) => rank)).size;
+  const figures = [
+    ['Run time', summary.wall_time && formatValue(summary.wall_time, 'sec')],
+    [`${title}, all locations`, formatValue(metricValues.total[main], unit, { signed })],
+    ['Ranks', count(ranks)],
+    ['Locations', locations.length !== ranks && count(locations.length)],
+    ['Events', summary.events && count(summary.events)],
+  ].filter(([, value]) => value);
+  const name = summary.program ? baseName(summary.program) : result.names.join(' − ');
+  return h(
+    'header',
+    {},
+    h('h1', {}, name, summary.partial && h('span', { class: 'badge' }, 'Partial result')),
+    h(
+      'dl',
+      { class: 'figures' },
+      ...figures.map(([label, value]) => h('div', {}, h('dt', {}, label), h('dd', {}, value))),
+    ),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ */
+function runSection({ result }, { summary = {} }) {
+  const { attrs } = result.definitions;
+  const fact = (/** @type {string} */ key) => attrs[`instr.${key}`] ?? summary[key]?.toString();
+  const facts = factList([
+    ['Command', fact('command')],
+    ['Date', fact('date')],
+    ['Hosts', fact('hosts')],
+    ['Compiler', fact('compiler')],
+    ['Settings', fact('settings')],
+    ['Derived by', fact('operation')],
+    ['Written by', attrs.Creator],
+  ]);
+  return facts && section('Run', h('div', { class: 'card' }, facts));
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ */
+function notesSection({ result }, { notes = [] }) {
+  const all = [...notes, ...result.definitions.notes.map((text) => ({ level: 'info', text }))];
+  const items = all.map(({ level, text }) =>
+    h('li', { class: level === 'warning' ? 'warning' : '' }, text),
+  );
+  return items.length > 0 && section('Notes', h('ul', { class: 'card notes' }, ...items));
+}
+
+/**
+ * @param {Session} session
+ * @param {Report} report
+ */
+function table(session, { findings }) {
+  const { result } = session;
+  if (!findings?.length) {
+    const { metric, items, lists } = rankings(session);
+    const cnodes = lists.flatMap((list) => list.cnodes);
+    const paths = cnodes.map((cnode) => [result.callPath(cnode), items[cnode]]);
+    return [['callpath', metric.name], ...paths];
+  }
+  const rows = findings.map((finding) => [
+    finding.metric ?? '',
+    result.callPath(finding.cnode ?? -1),
+    toRanges(finding.ranks ?? []).join(' '),
+    finding.seconds,
+    finding.share,
+    finding.cause?.text ?? '',
+    finding.gain?.seconds ?? '',
+  ]);
+  return [['metric', 'callpath', 'ranks', 'seconds', 'share', 'cause', 'gain_seconds'], ...rows];
+}
+
+/** @type {import('#viewer/views/index.js').View} */
+export const overview = {
+  id: 'overview',
+  title: 'Overview',
+  place: 'page',
+  create(session) {
+    const element = h('div', { class: 'overview' });
+    /** @type {Report} */
+    let report = {};
+    return {
+      element,
+      table: () => table(session, report),
+      async update() {
+        report = (await session.result.member('findings')) ?? {};
+        if (element.firstChild) return;
+        const left = [findingsSection(session, report), ...rankingSections(session)];
+        const right = [
+          efficiencySection(report.efficiencies ?? []),
+          notesSection(session, report),
+          runSection(session, report),
+        ];
+        const columns = [h('div', {}, ...left), h('div', {}, ...right)];
+        fill(element, [h('div', { class: 'sheet' }, headline(session, report), ...columns)]);
+      },
+    };
+  },
+};
