@@ -1,0 +1,41 @@
+# One adapter for each MPI ABI, from the same sources. Neither links its MPI: see library.h.
+MPI_ADAPTER_FILES = \
+    %D%/call.c %D%/call.h %D%/callers.c %D%/callers.h %D%/clocks.c %D%/clocks.h \
+    %D%/collectives.c %D%/collectives.h %D%/comm.c %D%/comm.h \
+    %D%/completion.c %D%/completion.h %D%/entry.h %D%/files.c %D%/files.h \
+    %D%/handles.c %D%/handles.h %D%/job.c %D%/job.h %D%/library.c %D%/library.h %D%/lock.h \
+    %D%/messages.c %D%/messages.h %D%/polls.c %D%/polls.h %D%/requests.c %D%/requests.h \
+    %D%/thread.h %D%/windows.c %D%/windows.h
+MPI_ADAPTER_NEEDS = measurement/libinstr.la common/libcommon.la -ldl
+MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
+EXTRA_DIST += %D%/generate.awk %D%/functions.table
+LINT_CFLAGS += $(MPI_CFLAGS)
+
+# Ends a recipe that has set $$flags to those of one MPI.
+MPI_GENERATE = $(MKDIR_P) $(@D) && \
+    $(CC) -E $(AM_CPPFLAGS) $(CPPFLAGS) $$flags -include %D%/library.h -x c /dev/null >$@.header && \
+    $(AWK) -f $(MPI_GENERATOR) $@.header >$@.new && rm $@.header && mv $@.new $@
+
+if HAVE_OPENMPI
+pkglib_LTLIBRARIES += %D%/libinstr-mpi-openmpi.la
+%C%_libinstr_mpi_openmpi_la_SOURCES = $(MPI_ADAPTER_FILES)
+nodist_%C%_libinstr_mpi_openmpi_la_SOURCES = %D%/entries-openmpi.c
+%C%_libinstr_mpi_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENMPI_CFLAGS)
+%C%_libinstr_mpi_openmpi_la_LDFLAGS = $(RUNTIME_LDFLAGS)
+%C%_libinstr_mpi_openmpi_la_LIBADD = $(MPI_ADAPTER_NEEDS)
+CLEANFILES += %D%/entries-openmpi.c
+%D%/entries-openmpi.c: $(MPI_GENERATOR)
+	$(AM_V_GEN)flags='$(OPENMPI_CFLAGS)'; $(MPI_GENERATE)
+endif
+
+if HAVE_MPICH
+pkglib_LTLIBRARIES += %D%/libinstr-mpi-mpich.la
+%C%_libinstr_mpi_mpich_la_SOURCES = $(MPI_ADAPTER_FILES)
+nodist_%C%_libinstr_mpi_mpich_la_SOURCES = %D%/entries-mpich.c
+%C%_libinstr_mpi_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPICH_CFLAGS)
+%C%_libinstr_mpi_mpich_la_LDFLAGS = $(RUNTIME_LDFLAGS)
+%C%_libinstr_mpi_mpich_la_LIBADD = $(MPI_ADAPTER_NEEDS)
+CLEANFILES += %D%/entries-mpich.c
+%D%/entries-mpich.c: $(MPI_GENERATOR)
+	$(AM_V_GEN)flags='$(MPICH_CFLAGS)'; $(MPI_GENERATE)
+endif

@@ -1,0 +1,181 @@
+#include "wrappers/mpi/call.h"
+
+#include "measurement/job.h"
+#include "wrappers/mpi/callers.h"
+#include "wrappers/mpi/polls.h"
+
+#include <stdlib.h>
+
+/* The thread's call in progress. */
+static _Thread_local struct {
+    struct instr_mpi_call *call;
+    const void *frame;
+} current __attribute__((tls_model("initial-exec")));
+
+static bool is_wanted(const struct instr_mpi_function *function)
+{
+    return (function->flags & instr_mpi_settings.wanted) &&
+           !(function->flags & instr_mpi_settings.unwanted);
+}
+
+/* By the depth of the stack, since an error handler may leave a call by longjmp or by throwing. */
+static bool is_nested(struct instr_mpi_site site)
+{
+    return (uintptr_t)site.frame < (uintptr_t)current.frame;
+}
+
+static void make_current(struct instr_mpi_call *call, const void *frame)
+{
+    current.call = call;
+    current.frame = frame;
+}
+
+__attribute__((cold)) static void announce_newer(struct instr_mpi_function *function)
+{
+    if (__atomic_test_and_set(&function->was_announced, __ATOMIC_RELAXED))
+        return;
+    const char *name = function->region.name;
+    instr_say_once("%s is not part of MPI 3.1: its time is recorded, but not its messages or waits",
+                   name);
+    instr_note("%s is not part of MPI 3.1: its time was recorded, but not its messages or waits.",
+               name);
+}
+
+static inline void activate(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                            struct instr_mpi_site site)
+{
+    call->active = true;
+    call->has_entered = false;
+    call->has_record = false;
+    call->function = function;
+    call->site = site;
+    call->fortran = NULL;
+    call->expected = NULL;
+    call->memory = NULL;
+    make_current(call, site.frame);
+}
+
+static inline void start(struct instr_mpi_call *call)
+{
+    call->start = instr_now();
+    if (call->function->flags & INSTR_MPI_STEPS)
+        return;
+    if (call->function->flags & INSTR_MPI_NEWER)
+        announce_newer(call->function);
+    instr_mpi_enter(call, NULL);
+}
+
+void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                      struct instr_mpi_site site)
+{
+    void *real = instr_mpi_address(&function->real);
+    call->active = false;
+    if (!is_wanted(function))
+        return real;
+    if (!is_nested(site)) {
+        activate(call, function, site);
+    } else if (current.call->expected == function) {
+        struct instr_mpi_call *fortran = current.call;
+        fortran->expected = NULL;
+        activate(call, function, fortran->site);
+        call->fortran = fortran;
+    } else {
+        return real;
+    }
+    start(call);
+    return real;
+}
+
+void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                              struct instr_mpi_symbol *binding, struct instr_mpi_site site)
+{
+    void *real = instr_mpi_address(binding);
+    call->active = false;
+    if (!is_wanted(function) || is_nested(site))
+        return real;
+    activate(call, function, site);
+    if (function->flags & INSTR_MPI_STEPS)
+        call->expected = function;
+    else
+        start(call);
+    return real;
+}
+
+void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record)
+{
+    if (call->has_entered) {
+        if (record)
+            instr_write(call->start, record);
+        return;
+    }
+    call->has_entered = true;
+    call->callers_token = 0;
+    if (instr_mpi_settings.callers)
+        call->callers_token = instr_mpi_enter_callers(instr_mpi_callers(call->site), call->start);
+    call->token = instr_enter_and_write(&call->function->region, call->start,
+                                        call->site.return_address, record);
+}
+
+void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record)
+{
+    instr_mpi_enter(call, NULL);
+    instr_write(call->end, record);
+}
+
+void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm, int peer,
+                     int tag)
+{
+    instr_mpi_enter(call, NULL);
+    instr_await(awaited, comm, peer < 0 ? INSTR_NO_ID : (uint32_t)peer,
+                tag < 0 ? INSTR_NO_ID : (uint32_t)tag);
+}
+
+void instr_mpi_end(struct instr_mpi_call *call)
+{
+    if (call->has_entered) {
+        instr_write_and_leave(call->token, call->end, call->has_record ? &call->record : NULL);
+        if (call->callers_token)
+            instr_leave(call->callers_token, call->end);
+    } else {
+        instr_mpi_fold_poll(call);
+    }
+    if (call->memory)
+        free(call->memory);
+    make_current(call->fortran, call->fortran ? call->site.frame : NULL);
+}
+
+void instr_mpi_end_plain(struct instr_mpi_call *call)
+{
+    if (!call->active)
+        return;
+    instr_mpi_returned(call, MPI_SUCCESS);
+    instr_mpi_end(call);
+}
+
+void instr_mpi_end_fortran(struct instr_mpi_call *call)
+{
+    if (!call->active)
+        return;
+    if (call->expected) {
+        /* The binding answered by itself, as some do for an empty array. */
+        if (call->function->flags & INSTR_MPI_ESSENTIAL)
+            instr_say_once("MPI messages are not recorded: this library's Fortran binding does "
+                           "not go through its C functions");
+        instr_mpi_returned(call, MPI_SUCCESS);
+        call->start = call->end;
+        instr_mpi_calling(call);
+        instr_mpi_end(call);
+    } else if (call->has_entered) {
+        instr_mpi_end_plain(call);
+    } else {
+        make_current(NULL, NULL);
+    }
+}
+
+int instr_mpi_error_class(const struct instr_mpi_call *call)
+{
+    int class = call->result;
+    if (class != MPI_SUCCESS)
+        PMPI(Error_class)(call->result, &class);
+    return class;
+}

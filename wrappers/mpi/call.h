@@ -1,0 +1,108 @@
+/* One call of an MPI function, from the wrapper's entry to its return.
+ *
+ *     begin, the shape's `before` steps, calling, the real function, returned, its other steps, end
+ *
+ * Only a thread's outermost call is recorded: libraries call their own functions.
+ *
+ * A Fortran wrapper converts nothing. It calls the library's Fortran binding, which makes the C
+ * call, as MPI_NAME or PMPI_NAME. We define both, and the Fortran wrapper has told the C wrapper
+ * to expect that one call and to record it for the Fortran call site. So sentinels, handles and
+ * array descriptors stay the library's business. */
+#pragma once
+
+#include "measurement/event.h"
+#include "wrappers/mpi/library.h"
+
+#pragma GCC visibility push(hidden)
+
+enum { INSTR_MPI_FEW_REQUESTS = 8 };
+
+/** Where the program made a call. */
+struct instr_mpi_site {
+    const void *return_address;
+    const void *frame; /* the wrapper's */
+};
+
+/** The requests of a call that starts or completes some. */
+struct instr_mpi_watch {
+    int count;                 /* 0 if they cannot be followed */
+    const MPI_Request *places; /* the program's array */
+    MPI_Request *handles;      /* its contents before the call */
+    uint64_t last_id;          /* later requests cannot be meant */
+    MPI_Request few_handles[INSTR_MPI_FEW_REQUESTS];
+};
+
+/** Left uninitialised but for what each stage sets: clearing it would cost more than the rest. */
+struct instr_mpi_call {
+    bool active;      /* false: pass the call on, and do nothing more */
+    bool has_entered; /* a poll enters only once it has found something */
+    bool has_record;  /* `record` is written with the Leave */
+    int result;
+    struct instr_mpi_function *function;
+    struct instr_mpi_site site;
+    uint64_t start, end;
+    instr_token token, callers_token;
+    struct instr_mpi_call *fortran;      /* the Fortran call on whose behalf this one runs */
+    struct instr_mpi_function *expected; /* in a Fortran call: the C call that is to come */
+    void *memory;                        /* freed at the end */
+
+    /* From one step to the next. */
+    struct instr_record record;
+    void *object;
+    struct instr_mpi_watch watch;
+    MPI_Status statuses[INSTR_MPI_FEW_REQUESTS];
+};
+
+/** These two return the function to pass the call on to. */
+void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                      struct instr_mpi_site site);
+void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                              struct instr_mpi_symbol *binding, struct instr_mpi_site site);
+
+/** Writes the Enter, if that is still to do, and `record`, if not NULL, at the call's start. */
+void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record);
+
+static inline void instr_mpi_calling(struct instr_mpi_call *call)
+{
+    if (!call->has_entered && !(call->function->flags & INSTR_MPI_POLL))
+        instr_mpi_enter(call, NULL);
+}
+
+static inline void instr_mpi_returned(struct instr_mpi_call *call, int result)
+{
+    call->end = instr_now();
+    call->result = result;
+}
+
+/** Writes a record at the call's end. */
+void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record);
+
+/** Notes what the call is about to block for. `awaited` is an enum instr_awaited. */
+void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm, int peer,
+                     int tag);
+
+void instr_mpi_end(struct instr_mpi_call *call);
+
+/** For a call without steps, and for a Fortran call. Both accept one that is not active. */
+void instr_mpi_end_plain(struct instr_mpi_call *call);
+void instr_mpi_end_fortran(struct instr_mpi_call *call);
+
+/** The class of the call's result. */
+int instr_mpi_error_class(const struct instr_mpi_call *call);
+
+/* Steps that several shapes use. */
+
+/** Puts a status of the call's own in place of MPI_STATUS_IGNORE. */
+static inline void instr_mpi_need_status(struct instr_mpi_call *call, MPI_Status **status)
+{
+    if (*status == MPI_STATUS_IGNORE)
+        *status = call->statuses;
+}
+
+static inline void instr_mpi_polled(struct instr_mpi_call *call, bool has_found)
+{
+    if (has_found)
+        instr_mpi_enter(call, NULL);
+}
+
+#pragma GCC visibility pop

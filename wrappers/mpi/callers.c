@@ -1,0 +1,175 @@
+/* Unwinding takes microseconds, so it is done once per stack. The stack is known again by the
+ * return addresses that lie at the same places in it, which takes one load per caller. */
+#include "wrappers/mpi/callers.h"
+
+#include "common/text.h"
+#include "measurement/define.h"
+#include "wrappers/mpi/thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <string.h>
+#include <unwind.h>
+
+enum { MOST_STACKS = 4096 };
+
+struct frame {
+    const void *return_address;
+    const void *const *place; /* of that address in the stack, or NULL if it was not found */
+    struct instr_region *region;
+};
+
+struct instr_mpi_stack {
+    struct instr_mpi_stack *next; /* with the same site */
+    unsigned count;               /* frames that identify it, from the innermost */
+    unsigned shown;               /* of those, the ones with a region */
+    struct frame frames[];
+};
+
+struct walk {
+    struct instr_mpi_site site;
+    const void *const *bottom; /* of the part of the stack that the next frame saved itself in */
+    unsigned count, shown;
+    struct frame frames[INSTR_MPI_MOST_CALLERS];
+};
+
+/* Whether a module was built by the wrapper compiler, or is one of the adapters. */
+static bool needs_measurement(const struct link_map *module)
+{
+    const char *strings = NULL;
+    for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        ElfW(Addr) address = entry->d_un.d_ptr;
+        if (entry->d_tag == DT_STRTAB) /* the loader relocates it on most systems */
+            strings = (const char *)(address < module->l_addr ? address + module->l_addr : address);
+    }
+    for (const ElfW(Dyn) *entry = module->l_ld; strings && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && strcmp(strings + entry->d_un.d_val, "libinstr.so") == 0)
+            return true;
+    return false;
+}
+
+/* From here outwards the code starts a process or a thread, or is recorded by other means. */
+static bool ends_walk(const void *return_address)
+{
+    static const char *const runtimes[] = {"libc.so", "libpthread.so", "ld-linux",
+                                           "libomp.", "libgomp.",      "libiomp5."};
+    Dl_info place;
+    struct link_map *module = NULL;
+    if (!dladdr1((const char *)return_address - 1, &place, (void **)&module, RTLD_DL_LINKMAP))
+        return true;
+    const char *slash = strrchr(module->l_name, '/');
+    for (size_t i = 0; i < INSTR_COUNT(runtimes); i++)
+        if (instr_starts_with(slash ? slash + 1 : module->l_name, runtimes[i]))
+            return true;
+    return needs_measurement(module);
+}
+
+/* On x86-64 it is the first word tried. */
+static const void *const *find_in_stack(const void *address, const void *const *bottom,
+                                        const void *const *top)
+{
+    while (top > bottom)
+        if (*--top == address)
+            return top;
+    return NULL;
+}
+
+static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data)
+{
+    struct walk *walk = data;
+    const void *address = (const void *)_Unwind_GetIP(context);
+    if (walk->count == 0 && address != walk->site.return_address)
+        return _URC_NO_REASON; /* still in the adapter or the Fortran binding */
+    if (!address)
+        return _URC_END_OF_STACK;
+
+    const void *const *top = (const void *const *)_Unwind_GetCFA(context);
+    struct frame *frame = &walk->frames[walk->count++];
+    *frame = (struct frame){address, find_in_stack(address, walk->bottom, top), NULL};
+    walk->bottom = top;
+    if (ends_walk(address))
+        return _URC_END_OF_STACK;
+    frame->region = instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING);
+    return ++walk->shown < instr_mpi_settings.callers ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static struct instr_mpi_stack *unwind(struct instr_mpi_site site)
+{
+    struct walk walk = {.site = site, .bottom = site.frame};
+    _Unwind_Backtrace(visit_frame, &walk);
+    size_t size = walk.count * sizeof *walk.frames;
+    struct instr_mpi_stack *stack = malloc(sizeof *stack + size);
+    if (stack) {
+        *stack = (struct instr_mpi_stack){.count = walk.count, .shown = walk.shown};
+        memcpy(stack->frames, walk.frames, size);
+    }
+    return stack;
+}
+
+/* Each frame that matches fixes the size of the next, so every place that is read is in use. */
+static bool is_current(const struct instr_mpi_stack *stack)
+{
+    for (unsigned i = 0; i < stack->count; i++) {
+        const struct frame *frame = &stack->frames[i];
+        if (!frame->place || *frame->place != frame->return_address)
+            return false;
+    }
+    return true;
+}
+
+static void forget_stacks(struct instr_mpi_thread *thread)
+{
+    instr_mpi_flush_polls(&thread->polls);
+    struct instr_map_entry entry;
+    for (size_t at = 0; instr_map_next(&thread->stacks.by_site, &at, &entry);) {
+        struct instr_mpi_stack *next = NULL;
+        for (struct instr_mpi_stack *stack = (void *)(uintptr_t)entry.value; stack; stack = next) {
+            next = stack->next;
+            free(stack);
+        }
+    }
+    instr_map_free(&thread->stacks.by_site);
+    thread->stacks.count = 0;
+}
+
+__attribute__((cold)) static const struct instr_mpi_stack *
+learn(struct instr_mpi_thread *thread, uint64_t key, struct instr_mpi_site site)
+{
+    int saved_errno = errno;
+    if (thread->stacks.count >= MOST_STACKS)
+        forget_stacks(thread);
+    uint64_t *first = instr_map_try_slot(&thread->stacks.by_site, key);
+    struct instr_mpi_stack *stack = first ? unwind(site) : NULL;
+    if (stack) {
+        stack->next = (void *)(uintptr_t)*first;
+        *first = (uintptr_t)stack;
+        thread->stacks.count++;
+    }
+    errno = saved_errno;
+    return stack;
+}
+
+const struct instr_mpi_stack *instr_mpi_callers(struct instr_mpi_site site)
+{
+    struct instr_mpi_thread *thread = instr_mpi_thread();
+    if (!thread)
+        return NULL;
+    uint64_t key = instr_hash((uintptr_t)site.frame) ^ (uintptr_t)site.return_address;
+    const uint64_t *first = instr_map_find(&thread->stacks.by_site, key);
+    const struct instr_mpi_stack *stack = first ? (void *)(uintptr_t)*first : NULL;
+    while (stack && !is_current(stack))
+        stack = stack->next;
+    return stack ? stack : learn(thread, key, site);
+}
+
+instr_token instr_mpi_enter_callers(const struct instr_mpi_stack *stack, uint64_t time)
+{
+    instr_token outermost = 0;
+    for (unsigned i = stack ? stack->shown : 0; i-- > 0;) {
+        instr_token token = instr_enter(stack->frames[i].region, time, NULL);
+        if (!outermost)
+            outermost = token;
+    }
+    return outermost;
+}

@@ -1,0 +1,54 @@
+/* Communicators. Their members agree on which is which without exchanging a message. */
+#pragma once
+
+#include "wrappers/mpi/call.h"
+
+#pragma GCC visibility push(hidden)
+
+struct instr_mpi_comm {
+    uint32_t id;
+    int rank, size; /* in the local group */
+    int peers;      /* the size of the group that ranks in calls refer to */
+    bool is_inter;
+    uint64_t children; /* communicators, windows and files made from it so far */
+};
+
+extern struct instr_mpi_comm instr_mpi_world;
+
+struct instr_mpi_comm *instr_mpi_find_comm(MPI_Comm handle);
+
+/** NULL for one on which nothing is recorded: it is invalid, reaches beyond MPI_COMM_WORLD, or was
+ *  not made by a recorded call. All its members then agree on that. */
+static inline struct instr_mpi_comm *instr_mpi_comm(MPI_Comm handle)
+{
+    if (handle == MPI_COMM_WORLD && instr_mpi_world.size > 0)
+        return &instr_mpi_world;
+    return instr_mpi_find_comm(handle);
+}
+
+void instr_mpi_define_world(int rank, int size);
+
+/** Stores a group's world ranks, for the caller to free. False if one of them has none, or when
+ *  out of memory. */
+bool instr_mpi_world_ranks(MPI_Group group, uint32_t **ranks, uint32_t *count);
+
+/* Steps. */
+
+/** For a call that is collective over `handle`. Leaves its communicator in `call->object`. */
+void instr_mpi_await_members(struct instr_mpi_call *call, MPI_Comm handle);
+
+/** The result of such a call. */
+void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle);
+
+/** The result of MPI_Comm_idup, which may not be used yet. */
+void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle);
+
+/** One made by its members alone. They share `parent`, which may be null, and `tag`. */
+void instr_mpi_assemble_comm(struct instr_mpi_call *call, MPI_Comm parent, int tag,
+                             MPI_Comm handle);
+
+void instr_mpi_define_grid(struct instr_mpi_call *call, MPI_Comm handle);
+void instr_mpi_name_comm(struct instr_mpi_call *call, MPI_Comm handle, const char *name);
+void instr_mpi_forget_comm(struct instr_mpi_call *call, const MPI_Comm *handle);
+
+#pragma GCC visibility pop

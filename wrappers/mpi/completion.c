@@ -1,0 +1,236 @@
+#include "wrappers/mpi/completion.h"
+
+#include "common/vec.h"
+#include "measurement/job.h"
+#include "wrappers/mpi/files.h"
+#include "wrappers/mpi/handles.h"
+#include "wrappers/mpi/lock.h"
+#include "wrappers/mpi/messages.h"
+
+static INSTR_VEC(struct instr_record) abandoned;
+
+void instr_mpi_watch(struct instr_mpi_call *call, int count, const MPI_Request *requests,
+                     MPI_Status **statuses, int status_count)
+{
+    struct instr_mpi_watch *watch = &call->watch;
+    watch->count = 0;
+    if (count <= 0 || !requests)
+        return;
+
+    bool needs_statuses =
+        statuses && (*statuses == MPI_STATUS_IGNORE || *statuses == MPI_STATUSES_IGNORE);
+    MPI_Status *own_statuses = call->statuses;
+    watch->handles = watch->few_handles;
+    if (count > INSTR_MPI_FEW_REQUESTS) {
+        size_t handles_size = ((size_t)count * sizeof *requests + 15) / 16 * 16;
+        size_t statuses_size = needs_statuses ? (size_t)status_count * sizeof(MPI_Status) : 0;
+        call->memory = malloc(handles_size + statuses_size);
+        if (!call->memory) {
+            instr_mpi_out_of_memory();
+            return;
+        }
+        watch->handles = call->memory;
+        own_statuses = (void *)((char *)call->memory + handles_size);
+    }
+    if (needs_statuses)
+        *statuses = own_statuses;
+    memcpy(watch->handles, requests, (size_t)count * sizeof *requests);
+    watch->count = count;
+    watch->places = requests;
+    watch->last_id = instr_mpi_last_id();
+}
+
+static bool change_watched(const struct instr_mpi_watch *watch, int index,
+                           enum instr_mpi_request_change change, struct instr_mpi_request *request)
+{
+    struct instr_mpi_request_key key = {watch->handles[index], &watch->places[index],
+                                        watch->last_id};
+    return instr_mpi_request_change(key, change, request);
+}
+
+static uint32_t awaited_by(const struct instr_record *record)
+{
+    switch (record->kind) {
+    case INSTR_RECORD_MPI_IRECV:
+        return INSTR_AWAITED_MESSAGE;
+    case INSTR_RECORD_MPI_ISEND:
+        return INSTR_AWAITED_RECEIVER;
+    case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
+        return INSTR_AWAITED_COLLECTIVE;
+    default:
+        return INSTR_AWAITED_UNKNOWN;
+    }
+}
+
+/* Of requests with several partners, we cannot know which will be left over. */
+void instr_mpi_await_requests(struct instr_mpi_call *call)
+{
+    struct instr_record common = {0};
+    for (int i = 0; i < call->watch.count; i++) {
+        struct instr_mpi_request request;
+        if (call->watch.handles[i] == MPI_REQUEST_NULL)
+            continue;
+        if (!change_watched(&call->watch, i, INSTR_MPI_KEEP, &request))
+            return;
+        struct instr_record *own = &request.record;
+        if (!own->kind || !request.is_active)
+            continue;
+        if (awaited_by(own) == INSTR_AWAITED_UNKNOWN)
+            return;
+        if (awaited_by(own) == INSTR_AWAITED_COLLECTIVE)
+            own->peer = own->tag = INSTR_NO_ID;
+        if (common.kind && (own->comm != common.comm || own->peer != common.peer))
+            return;
+        if (common.kind == own->kind && common.tag != own->tag)
+            common.tag = INSTR_NO_ID;
+        else if (common.kind != own->kind && common.kind != INSTR_RECORD_MPI_IRECV)
+            common = *own;
+    }
+    if (common.kind)
+        instr_mpi_await(call, awaited_by(&common), common.comm, (int)common.peer, (int)common.tag);
+}
+
+static bool was_cancelled(const struct instr_mpi_request *request, const MPI_Status *status)
+{
+    int flag = 0;
+    if (request->is_cancelling)
+        PMPI(Test_cancelled)(status, &flag);
+    return flag;
+}
+
+/* Turns the request's record into that of its end. False if there is none to write. */
+static bool finish(struct instr_mpi_request *request, const MPI_Status *status)
+{
+    struct instr_record *record = &request->record;
+    bool is_receive = record->kind == INSTR_RECORD_MPI_IRECV;
+    if (is_receive || record->kind == INSTR_RECORD_MPI_ISEND) {
+        if (was_cancelled(request, status))
+            record->kind = INSTR_RECORD_MPI_REQUEST_CANCELLED;
+        else if (is_receive)
+            return instr_mpi_read_status(record, status);
+        else
+            record->kind = INSTR_RECORD_MPI_ISEND_COMPLETE;
+    } else if (record->kind == INSTR_RECORD_IO_OPERATION_COMPLETE) {
+        instr_mpi_limit_read(record, status);
+    }
+    return record->kind != 0;
+}
+
+/* A request that is null or inactive does not make a poll a success. */
+static void complete(struct instr_mpi_call *call, int index, const MPI_Status *status)
+{
+    if (index < 0 || index >= call->watch.count || call->watch.handles[index] == MPI_REQUEST_NULL)
+        return;
+    struct instr_mpi_request request;
+    bool is_known = change_watched(&call->watch, index, INSTR_MPI_COMPLETE, &request);
+    if (is_known && !request.is_active)
+        return;
+    instr_mpi_enter(call, NULL);
+    if (is_known && finish(&request, status))
+        instr_mpi_write(call, &request.record);
+}
+
+/* Whether the call's results are set. A request that fails has ended too. */
+static bool has_results(struct instr_mpi_call *call)
+{
+    if (call->result == MPI_SUCCESS)
+        return call->watch.count > 0;
+    instr_mpi_enter(call, NULL);
+    int class = instr_mpi_error_class(call);
+    return call->watch.count > 0 && (class == MPI_ERR_IN_STATUS || class == MPI_ERR_TRUNCATE);
+}
+
+void instr_mpi_complete_all(struct instr_mpi_call *call, const int *flag,
+                            const MPI_Status *statuses)
+{
+    if (!has_results(call))
+        return;
+    bool has_errors = instr_mpi_error_class(call) == MPI_ERR_IN_STATUS;
+    if (flag && !*flag && !has_errors)
+        return;
+    for (int i = 0; i < call->watch.count; i++)
+        if (!has_errors || statuses[i].MPI_ERROR != MPI_ERR_PENDING)
+            complete(call, i, &statuses[i]);
+}
+
+void instr_mpi_complete_any(struct instr_mpi_call *call, const int *flag, const int *index,
+                            const MPI_Status *status)
+{
+    if (has_results(call) && (!flag || *flag))
+        complete(call, *index, status);
+}
+
+void instr_mpi_complete_some(struct instr_mpi_call *call, const int *count, const int *indices,
+                             const MPI_Status *statuses)
+{
+    if (!has_results(call) || *count == MPI_UNDEFINED)
+        return;
+    for (int i = 0; i < *count; i++)
+        complete(call, indices[i], &statuses[i]);
+}
+
+static bool change_one(MPI_Request handle, const MPI_Request *place,
+                       enum instr_mpi_request_change change, struct instr_mpi_request *request)
+{
+    struct instr_mpi_request_key key = {handle, place, UINT64_MAX};
+    return instr_mpi_request_change(key, change, request) && request->is_active;
+}
+
+void instr_mpi_peeked(struct instr_mpi_call *call, bool is_done, MPI_Request handle,
+                      const MPI_Status *status)
+{
+    struct instr_mpi_request request;
+    if (is_done && change_one(handle, NULL, INSTR_MPI_DEACTIVATE, &request) &&
+        finish(&request, status))
+        instr_mpi_write(call, &request.record);
+}
+
+void instr_mpi_cancel(struct instr_mpi_call *call, const MPI_Request *place)
+{
+    (void)call;
+    struct instr_mpi_request request;
+    change_one(*place, place, INSTR_MPI_CANCEL, &request);
+}
+
+/* Leaving it out would pair every later message of that envelope with the wrong receive. */
+static void keep_for_finalize(const struct instr_record *receive)
+{
+    if (receive->peer == INSTR_NO_ID || receive->tag == INSTR_NO_ID) {
+        instr_note("A receive with a wildcard was freed before it completed, so its message is "
+                   "unknown, and later messages may be paired wrongly.");
+        return;
+    }
+    instr_mpi_lock();
+    bool has_room = instr_vec_try_reserve(&abandoned, abandoned.count + 1);
+    if (has_room)
+        abandoned.items[abandoned.count++] = *receive;
+    instr_mpi_unlock();
+    if (!has_room)
+        instr_mpi_out_of_memory();
+}
+
+void instr_mpi_abandon(struct instr_mpi_call *call, const MPI_Request *place)
+{
+    struct instr_mpi_request request;
+    if (!place || !change_one(*place, place, INSTR_MPI_REMOVE, &request))
+        return;
+
+    bool is_receive = request.record.kind == INSTR_RECORD_MPI_IRECV;
+    MPI_Status status = {0};
+    int is_done = 0;
+    instr_mpi_enter(call, NULL);
+    if (is_receive || request.is_cancelling)
+        PMPI(Request_get_status)(*place, &is_done, &status);
+    request.is_cancelling = request.is_cancelling && is_done;
+    if (is_receive && !is_done)
+        keep_for_finalize(&request.record);
+    else if (finish(&request, &status))
+        instr_write(instr_now(), &request.record);
+}
+
+void instr_mpi_complete_abandoned(struct instr_mpi_call *call)
+{
+    instr_vec_each (receive, &abandoned)
+        instr_mpi_write(call, receive);
+    instr_vec_free(&abandoned);
+}

@@ -1,0 +1,177 @@
+#include "wrappers/mpi/library.h"
+
+#include "common/text.h"
+#include "common/variables.h"
+#include "common/vec.h"
+#include "measurement/job.h"
+#include "wrappers/mpi/callers.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <unistd.h>
+
+struct abi {
+    const char *title, *option;
+    const char *mark; /* a symbol that its mpi.h refers to, and the other's does not */
+};
+
+static const struct abi open_mpi = {"Open MPI", "openmpi", "ompi_mpi_comm_world"};
+static const struct abi mpich = {"MPICH", "mpich", "MPIR_Dup_fn"};
+
+#ifdef OPEN_MPI
+static const struct abi *const own_abi = &open_mpi, *const other_abi = &mpich;
+struct instr_mpi_predefined instr_mpi_predefined;
+#else
+static const struct abi *const own_abi = &mpich, *const other_abi = &open_mpi;
+#endif
+
+struct instr_mpi_settings instr_mpi_settings;
+
+/* A handle of the MPI library, once one was found. */
+static void *library;
+
+typedef INSTR_VEC(char *) names;
+
+static int collect_name(struct dl_phdr_info *object, size_t size, void *data)
+{
+    (void)size;
+    names *objects = data;
+    char *name = object->dlpi_name[0] ? strdup(object->dlpi_name) : NULL;
+    if (name && instr_vec_try_reserve(objects, objects->count + 1))
+        objects->items[objects->count++] = name;
+    else
+        free(name);
+    return 0;
+}
+
+static bool is_in_adapter(const void *address)
+{
+    Dl_info found;
+    Dl_info own;
+    return dladdr(address, &found) && dladdr(&library, &own) && found.dli_fbase == own.dli_fbase;
+}
+
+/* The definition that the program would have reached without the adapter. */
+static void *find_elsewhere(const char *name)
+{
+    void *address = dlsym(RTLD_NEXT, name);
+    if (address)
+        return address;
+
+    /* Objects loaded with RTLD_LOCAL. They cannot be opened while the loader lists them. */
+    names objects = {0};
+    dl_iterate_phdr(collect_name, &objects);
+    instr_vec_each (object, &objects) {
+        void *handle = address ? NULL : dlopen(*object, RTLD_LAZY | RTLD_NOLOAD);
+        free(*object);
+        if (!handle)
+            continue;
+        address = dlsym(handle, name);
+        if (address && is_in_adapter(address))
+            address = NULL;
+        if (!address) /* otherwise it stays open, so that the address stays valid */
+            dlclose(handle);
+    }
+    instr_vec_free(&objects);
+    return address;
+}
+
+static void find_predefined(void *handle)
+{
+#ifdef OPEN_MPI
+    /* A program may hold copies of these variables, which the library then uses too. */
+#define X(name)                                                                                    \
+    instr_mpi_predefined.name = dlsym(RTLD_DEFAULT, #name) ?: dlsym(handle, #name);
+    INSTR_MPI_PREDEFINED(X)
+#undef X
+#else
+    (void)handle;
+#endif
+}
+
+static void read_settings(void)
+{
+    long long callers = 0;
+    const char *text = instr_variable_text(INSTR_VAR_CALLERS);
+    if (!instr_parse_integer(text, 0, INSTR_MPI_MOST_CALLERS, &callers))
+        instr_say_once("INSTR_CALLERS=%s is ignored: expected a number from 0 to %d", text,
+                       INSTR_MPI_MOST_CALLERS);
+    instr_mpi_settings.callers = (unsigned)callers;
+    bool has_queries = instr_variable_is(INSTR_VAR_MPI_QUERIES, "on");
+    instr_mpi_settings.unwanted = has_queries ? 0 : INSTR_MPI_QUERY;
+    instr_mpi_settings.wanted = instr_mode() == INSTR_MODE_OFF ? INSTR_MPI_ESSENTIAL : INSTR_MPI_ANY;
+}
+
+static void explain_mismatch(void *handle, const char *path)
+{
+    if (instr_mode() == INSTR_MODE_OFF)
+        return;
+    if (dlsym(handle, other_abi->mark))
+        instr_say_once("MPI calls are not recorded: this is the adapter for %s, but the program "
+                       "uses %s (%s). With an instr built for %s, rebuild the program or use "
+                       "`instr run --mpi=%s`",
+                       own_abi->title, other_abi->title, path, other_abi->title, other_abi->option);
+    else
+        instr_say_once("MPI calls are not recorded: %s is neither Open MPI nor MPICH", path);
+}
+
+/* Threads may race through this; they all store the same values. */
+static void *find_library(void)
+{
+    void *handle = __atomic_load_n(&library, __ATOMIC_ACQUIRE);
+    if (handle)
+        return handle;
+
+    /* No adapter defines this one. */
+    void *address = find_elsewhere("PMPI_Comm_rank");
+    Dl_info place;
+    if (!address || !dladdr(address, &place))
+        return NULL;
+    handle = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    if (dlsym(handle, own_abi->mark)) {
+        find_predefined(handle);
+        read_settings();
+    } else {
+        explain_mismatch(handle, place.dli_fname);
+    }
+    __atomic_store_n(&library, handle, __ATOMIC_RELEASE);
+    return handle;
+}
+
+static void *find(const char *name)
+{
+    void *handle = find_library();
+    if (name[0] != 'P') /* Fortran */
+        return find_elsewhere(name);
+    void *address = handle ? dlsym(handle, name) : NULL;
+    /* Serial stand-ins for MPI have no profiling interface. */
+    return address ? address : find_elsewhere(name + 1);
+}
+
+static int answer_no(int *flag)
+{
+    *flag = 0;
+    return MPI_SUCCESS;
+}
+
+void *instr_mpi_look_up(struct instr_mpi_symbol *symbol)
+{
+    int saved_errno = errno;
+    void *address = find(symbol->name);
+    dlerror(); /* the program must not see our failed searches */
+    errno = saved_errno;
+    if (address) {
+        __atomic_store_n(&symbol->address, address, __ATOMIC_RELEASE);
+        return address;
+    }
+
+    /* Libraries that can do without MPI look for these, and find ours. */
+    if (strcmp(symbol->name, "PMPI_Initialized") == 0 || strcmp(symbol->name, "PMPI_Finalized") == 0)
+        return (void *)answer_no;
+    instr_say("the program calls %s, but has loaded no MPI library that defines it",
+              symbol->name + (symbol->name[0] == 'P'));
+    _exit(127);
+}

@@ -1,0 +1,174 @@
+#include "wrappers/mpi/messages.h"
+
+#include "wrappers/mpi/comm.h"
+#include "wrappers/mpi/handles.h"
+#include "wrappers/mpi/lock.h"
+#include "wrappers/mpi/requests.h"
+
+/* The communicator of each message that a matched probe has found. */
+static struct instr_map comm_by_message;
+
+/* The record is of kind 0 if no message moves: the peer is MPI_PROC_NULL, or MPI will refuse. */
+static inline struct instr_record describe(uint8_t kind, int count, MPI_Datatype type, int peer,
+                                           int tag, MPI_Comm handle)
+{
+    const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
+    bool has_envelope = kind == INSTR_RECORD_MPI_IRECV ? peer != MPI_PROC_NULL
+                                                       : peer >= 0 && tag >= 0;
+    if (!comm || !has_envelope || peer >= comm->peers || !instr_mpi_is_data(count, type))
+        return (struct instr_record){0};
+    return (struct instr_record){
+        .kind = kind,
+        .comm = comm->id,
+        .peer = peer < 0 ? INSTR_NO_ID : (uint32_t)peer,
+        .tag = tag < 0 ? INSTR_NO_ID : (uint32_t)tag,
+        .bytes = instr_mpi_bytes(count, type),
+    };
+}
+
+void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
+                    MPI_Comm comm)
+{
+    struct instr_record record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
+    if (!record.kind)
+        return;
+    instr_mpi_enter(call, &record);
+    instr_await(INSTR_AWAITED_RECEIVER, record.comm, record.peer, record.tag);
+}
+
+/* Gives the request an id, records its start and keeps it. */
+static void post(struct instr_mpi_call *call, const MPI_Request *place,
+                 struct instr_mpi_request *request)
+{
+    request->record.request = instr_mpi_new_id();
+    request->is_active = true;
+    request->is_cancelling = false;
+    if (request->record.kind == INSTR_RECORD_MPI_ISEND)
+        instr_mpi_enter(call, &request->record);
+    else if (request->record.kind == INSTR_RECORD_MPI_IRECV)
+        instr_mpi_enter(call, &(struct instr_record){.kind = INSTR_RECORD_MPI_IRECV_REQUEST,
+                                                     .request = request->record.request});
+    instr_mpi_request_add(place, request);
+}
+
+static void prepare(const MPI_Request *place, struct instr_record record)
+{
+    record.request = instr_mpi_new_id();
+    instr_mpi_request_add(place,
+                          &(struct instr_mpi_request){.record = record, .is_persistent = true});
+}
+
+void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
+                     MPI_Comm comm, const MPI_Request *request)
+{
+    struct instr_record record = describe(INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
+    post(call, request, &(struct instr_mpi_request){.record = record});
+}
+
+void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
+                     MPI_Comm comm, const MPI_Request *request)
+{
+    struct instr_record record = describe(INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
+    post(call, request, &(struct instr_mpi_request){.record = record});
+}
+
+void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                         int tag, MPI_Comm comm, const MPI_Request *request)
+{
+    (void)call;
+    prepare(request, describe(INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm));
+}
+
+void instr_mpi_recv_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int source,
+                         int tag, MPI_Comm comm, const MPI_Request *request)
+{
+    (void)call;
+    prepare(request, describe(INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm));
+}
+
+/* Each request is entered anew, since Open MPI may give it another handle. */
+void instr_mpi_start(struct instr_mpi_call *call, const MPI_Request *requests)
+{
+    const struct instr_mpi_watch *watch = &call->watch;
+    for (int i = 0; i < watch->count; i++) {
+        struct instr_mpi_request_key key = {watch->handles[i], &requests[i], watch->last_id};
+        struct instr_mpi_request request;
+        if (instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) && request.is_persistent)
+            post(call, &requests[i], &request);
+    }
+}
+
+void instr_mpi_expect(struct instr_mpi_call *call, int source, int tag, MPI_Comm comm,
+                      MPI_Status **status)
+{
+    const struct instr_mpi_comm *known = source == MPI_PROC_NULL ? NULL : instr_mpi_comm(comm);
+    call->record.comm = known ? known->id : INSTR_NO_ID;
+    if (!known)
+        return;
+    instr_mpi_need_status(call, status);
+    instr_mpi_await(call, INSTR_AWAITED_MESSAGE, known->id, source, tag);
+}
+
+void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status)
+{
+    if (call->record.comm == INSTR_NO_ID)
+        return;
+    /* A message that was too long has been received all the same. */
+    if (call->result != MPI_SUCCESS && instr_mpi_error_class(call) != MPI_ERR_TRUNCATE)
+        return;
+    call->record.kind = INSTR_RECORD_MPI_RECV;
+    call->has_record = instr_mpi_read_status(&call->record, status);
+}
+
+void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status)
+{
+    if (call->record.comm == INSTR_NO_ID || !instr_mpi_read_status(&call->record, status))
+        return;
+    const struct instr_attribute envelope[] = {
+        {INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, call->record.comm},
+        {INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, call->record.peer},
+        {INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, call->record.tag},
+    };
+    instr_leave_with(call->token, call->end, envelope, 3);
+    call->token = 0;
+}
+
+void instr_mpi_matched(struct instr_mpi_call *call, bool has_found, MPI_Comm comm,
+                       const MPI_Message *message)
+{
+    (void)call;
+    const struct instr_mpi_comm *known = has_found ? instr_mpi_comm(comm) : NULL;
+    if (!known || *message == MPI_MESSAGE_NO_PROC)
+        return;
+    instr_mpi_lock();
+    uint64_t *slot = instr_map_try_slot(&comm_by_message, INSTR_MPI_KEY(*message));
+    if (slot)
+        *slot = known->id;
+    instr_mpi_unlock();
+    if (!slot)
+        instr_mpi_out_of_memory();
+}
+
+void instr_mpi_claim_message(struct instr_mpi_call *call, const MPI_Message *message)
+{
+    call->record.comm = INSTR_NO_ID;
+    if (!message)
+        return;
+    instr_mpi_lock();
+    const uint64_t *slot = instr_map_find(&comm_by_message, INSTR_MPI_KEY(*message));
+    if (slot)
+        call->record.comm = (uint32_t)*slot;
+    instr_map_remove(&comm_by_message, INSTR_MPI_KEY(*message));
+    instr_mpi_unlock();
+}
+
+void instr_mpi_imrecv(struct instr_mpi_call *call, const MPI_Request *request)
+{
+    struct instr_record record = {
+        .kind = call->record.comm == INSTR_NO_ID ? 0 : INSTR_RECORD_MPI_IRECV,
+        .comm = call->record.comm,
+        .peer = INSTR_NO_ID,
+        .tag = INSTR_NO_ID,
+    };
+    post(call, request, &(struct instr_mpi_request){.record = record});
+}

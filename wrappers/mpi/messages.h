@@ -1,0 +1,44 @@
+/* The steps of point-to-point calls. */
+#pragma once
+
+#include "wrappers/mpi/call.h"
+
+#pragma GCC visibility push(hidden)
+
+void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
+                    MPI_Comm comm);
+void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
+                     MPI_Comm comm, const MPI_Request *request);
+void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                         int tag, MPI_Comm comm, const MPI_Request *request);
+
+/** Before a blocking receive or probe, and after each of them. */
+void instr_mpi_expect(struct instr_mpi_call *call, int source, int tag, MPI_Comm comm,
+                      MPI_Status **status);
+void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status);
+void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status);
+
+void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
+                     MPI_Comm comm, const MPI_Request *request);
+void instr_mpi_recv_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int source,
+                         int tag, MPI_Comm comm, const MPI_Request *request);
+
+/** A matched probe remembers the communicator of its message, and the receive claims that. */
+void instr_mpi_matched(struct instr_mpi_call *call, bool has_found, MPI_Comm comm,
+                       const MPI_Message *message);
+void instr_mpi_claim_message(struct instr_mpi_call *call, const MPI_Message *message);
+void instr_mpi_imrecv(struct instr_mpi_call *call, const MPI_Request *request);
+
+/** Starts the persistent requests that the call watches. */
+void instr_mpi_start(struct instr_mpi_call *call, const MPI_Request *requests);
+
+/** Fills in the source, tag and size of a received message. False if there was none. */
+static inline bool instr_mpi_read_status(struct instr_record *record, const MPI_Status *status)
+{
+    record->peer = (uint32_t)status->MPI_SOURCE;
+    record->tag = (uint32_t)status->MPI_TAG;
+    record->bytes = instr_mpi_status_bytes(status);
+    return status->MPI_SOURCE >= 0;
+}
+
+#pragma GCC visibility pop
