@@ -1,0 +1,13 @@
+INSTR_COMMANDS += run
+tools_instr_SOURCES += %D%/run/launch.c %D%/run/launch.h %D%/run/linkage.c %D%/run/linkage.h \
+    %D%/run/run.c
+
+# `instr run --libomp` puts this directory on the library path.
+install-exec-local: install-libomp-link
+uninstall-hook: uninstall-libomp-link
+.PHONY: install-libomp-link uninstall-libomp-link
+install-libomp-link:
+	test -z '$(LIBOMP)' || { $(MKDIR_P) '$(DESTDIR)$(pkglibdir)/libomp' && \
+	    ln -sfn '$(LIBOMP)' '$(DESTDIR)$(pkglibdir)/libomp/libgomp.so.1'; }
+uninstall-libomp-link:
+	rm -rf '$(DESTDIR)$(pkglibdir)/libomp'

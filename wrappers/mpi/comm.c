@@ -258,8 +258,8 @@ void instr_mpi_name_comm(struct instr_mpi_call *call, MPI_Comm handle, const cha
     const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
     /* Readers know these two by their names. */
     if (comm && comm != &instr_mpi_world && comm != &self)
-        instr_define(&(struct instr_definition){.kind = INSTR_DEF_COMM_NAME,
-                                                .comm_name = {comm->id, name}});
+        instr_define(
+            &(struct instr_definition){.kind = INSTR_DEF_COMM_NAME, .comm_name = {comm->id, name}});
 }
 
 void instr_mpi_forget_comm(struct instr_mpi_call *call, const MPI_Comm *handle)

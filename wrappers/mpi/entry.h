@@ -16,29 +16,29 @@
 /** Every parameter of MPI is an integer or a pointer, and travels in one of these. */
 typedef uintptr_t word;
 
-#define INSTR_MPI_FUNCTION(name, role, flags)                                                      \
-    {{"P" #name, NULL},                                                                            \
-     INSTR_MPI_ANY | (flags),                                                                      \
-     false,                                                                                        \
+#define INSTR_MPI_FUNCTION(name, role, flags) \
+    {{"P" #name, NULL},                       \
+     INSTR_MPI_ANY | (flags),                 \
+     false,                                   \
      INSTR_REGION_INIT(#name, role, INSTR_PARADIGM_MPI, 0, "MPI", 0, 0)}
 
 /** The C name differs from the symbol, which mpi.h has declared with other types. */
-#define INSTR_MPI_ENTRY(result, symbol, ...)                                                       \
-    INSTR_EXPORT result entry_##symbol(__VA_ARGS__) __asm__(#symbol);                              \
+#define INSTR_MPI_ENTRY(result, symbol, ...)                          \
+    INSTR_EXPORT result entry_##symbol(__VA_ARGS__) __asm__(#symbol); \
     result entry_##symbol(__VA_ARGS__)
 
-#define INSTR_MPI_ALIAS(symbol, original)                                                          \
-    INSTR_EXPORT __typeof__(entry_##original) entry_##symbol __asm__(#symbol)                      \
+#define INSTR_MPI_ALIAS(symbol, original)                                     \
+    INSTR_EXPORT __typeof__(entry_##original) entry_##symbol __asm__(#symbol) \
         __attribute__((alias(#original)))
 
-#define INSTR_MPI_CALLER                                                                           \
+#define INSTR_MPI_CALLER \
     ((struct instr_mpi_site){__builtin_return_address(0), __builtin_frame_address(0)})
 
 /* The blocks of data in a step's arguments. */
 #define SAME(number, datatype) (&(struct instr_mpi_blocks){.count = (number), .type = (datatype)})
-#define COUNTED(numbers, datatype)                                                                 \
+#define COUNTED(numbers, datatype) \
     (&(struct instr_mpi_blocks){.counts = (numbers), .type = (datatype)})
-#define TYPED(numbers, datatypes)                                                                  \
+#define TYPED(numbers, datatypes) \
     (&(struct instr_mpi_blocks){.counts = (numbers), .types = (datatypes)})
 #define NOTHING (&(struct instr_mpi_blocks){0})
 #define OPERAND(op, number, datatype) SAME((op) == MPI_NO_OP ? 0 : (number), datatype)

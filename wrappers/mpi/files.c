@@ -53,8 +53,8 @@ void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle)
     if (handle && instr_mpi_world.size > 0)
         file = instr_mpi_handle_take(&files, INSTR_MPI_KEY(*handle));
     if (file && call->active) {
-        call->record = (struct instr_record){.kind = INSTR_RECORD_IO_DESTROY_HANDLE,
-                                             .file = file->id};
+        call->record =
+            (struct instr_record){.kind = INSTR_RECORD_IO_DESTROY_HANDLE, .file = file->id};
         call->has_record = true;
     }
     free(file);

@@ -81,8 +81,7 @@ static void find_predefined(void *handle)
 {
 #ifdef OPEN_MPI
     /* A program may hold copies of these variables, which the library then uses too. */
-#define X(name)                                                                                    \
-    instr_mpi_predefined.name = dlsym(RTLD_DEFAULT, #name) ?: dlsym(handle, #name);
+#define X(name) instr_mpi_predefined.name = dlsym(RTLD_DEFAULT, #name) ?: dlsym(handle, #name);
     INSTR_MPI_PREDEFINED(X)
 #undef X
 #else
@@ -100,7 +99,8 @@ static void read_settings(void)
     instr_mpi_settings.callers = (unsigned)callers;
     bool has_queries = instr_variable_is(INSTR_VAR_MPI_QUERIES, "on");
     instr_mpi_settings.unwanted = has_queries ? 0 : INSTR_MPI_QUERY;
-    instr_mpi_settings.wanted = instr_mode() == INSTR_MODE_OFF ? INSTR_MPI_ESSENTIAL : INSTR_MPI_ANY;
+    instr_mpi_settings.wanted =
+        instr_mode() == INSTR_MODE_OFF ? INSTR_MPI_ESSENTIAL : INSTR_MPI_ANY;
 }
 
 static void explain_mismatch(void *handle, const char *path)
@@ -169,7 +169,8 @@ void *instr_mpi_look_up(struct instr_mpi_symbol *symbol)
     }
 
     /* Libraries that can do without MPI look for these, and find ours. */
-    if (strcmp(symbol->name, "PMPI_Initialized") == 0 || strcmp(symbol->name, "PMPI_Finalized") == 0)
+    if (strcmp(symbol->name, "PMPI_Initialized") == 0 ||
+        strcmp(symbol->name, "PMPI_Finalized") == 0)
         return (void *)answer_no;
     instr_say("the program calls %s, but has loaded no MPI library that defines it",
               symbol->name + (symbol->name[0] == 'P'));

@@ -61,10 +61,10 @@ static inline void *instr_mpi_address(struct instr_mpi_symbol *symbol)
 }
 
 /** The library's own function: PMPI(Comm_rank)(comm, &rank). */
-#define PMPI(name)                                                                                 \
-    __extension__({                                                                                \
-        extern struct instr_mpi_function instr_MPI_##name __attribute__((visibility("hidden")));   \
-        (__typeof__(&PMPI_##name))instr_mpi_address(&instr_MPI_##name.real);                       \
+#define PMPI(name)                                                                               \
+    __extension__({                                                                              \
+        extern struct instr_mpi_function instr_MPI_##name __attribute__((visibility("hidden"))); \
+        (__typeof__(&PMPI_##name))instr_mpi_address(&instr_MPI_##name.real);                     \
     })
 
 /** Any handle as the key of a map. */
@@ -73,16 +73,16 @@ static inline void *instr_mpi_address(struct instr_mpi_symbol *symbol)
 #ifdef OPEN_MPI
 
 /* Open MPI's constants are the addresses of its variables. These are the ones that we use. */
-#define INSTR_MPI_PREDEFINED(X)                                                                    \
-    X(ompi_mpi_comm_world)                                                                         \
-    X(ompi_mpi_comm_self)                                                                          \
-    X(ompi_mpi_comm_null)                                                                          \
-    X(ompi_mpi_datatype_null)                                                                      \
-    X(ompi_mpi_char)                                                                               \
-    X(ompi_mpi_uint64_t)                                                                           \
-    X(ompi_mpi_op_band)                                                                            \
-    X(ompi_mpi_op_no_op)                                                                           \
-    X(ompi_message_no_proc) \
+#define INSTR_MPI_PREDEFINED(X) \
+    X(ompi_mpi_comm_world)      \
+    X(ompi_mpi_comm_self)       \
+    X(ompi_mpi_comm_null)       \
+    X(ompi_mpi_datatype_null)   \
+    X(ompi_mpi_char)            \
+    X(ompi_mpi_uint64_t)        \
+    X(ompi_mpi_op_band)         \
+    X(ompi_mpi_op_no_op)        \
+    X(ompi_message_no_proc)     \
     X(ompi_request_null)
 
 extern struct instr_mpi_predefined {

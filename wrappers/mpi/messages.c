@@ -13,8 +13,8 @@ static inline struct instr_record describe(uint8_t kind, int count, MPI_Datatype
                                            int tag, MPI_Comm handle)
 {
     const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
-    bool has_envelope = kind == INSTR_RECORD_MPI_IRECV ? peer != MPI_PROC_NULL
-                                                       : peer >= 0 && tag >= 0;
+    bool has_envelope =
+        kind == INSTR_RECORD_MPI_IRECV ? peer != MPI_PROC_NULL : peer >= 0 && tag >= 0;
     if (!comm || !has_envelope || peer >= comm->peers || !instr_mpi_is_data(count, type))
         return (struct instr_record){0};
     return (struct instr_record){

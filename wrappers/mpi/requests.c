@@ -69,7 +69,8 @@ static struct entry *choose(struct entry *newest, struct instr_mpi_request_key k
             return NULL;
         entry = entry->older;
     }
-    bool oldest_fits = oldest->place == key.place && oldest->request.record.request <= key.last_id &&
+    bool oldest_fits = oldest->place == key.place &&
+                       oldest->request.record.request <= key.last_id &&
                        oldest->request.record.kind != INSTR_RECORD_MPI_IRECV;
     return entry->place != key.place && oldest_fits ? oldest : entry;
 }

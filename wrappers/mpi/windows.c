@@ -53,16 +53,17 @@ void instr_mpi_create_window(struct instr_mpi_call *call, const MPI_Win *handle)
     uint64_t ordinal = comm->children++;
     if (call->result != MPI_SUCCESS)
         return;
-    uint32_t id = instr_define(&(struct instr_definition){.kind = INSTR_DEF_WINDOW,
-                                                          .window = {comm->id, ordinal, NULL}});
+    uint32_t id = instr_define(
+        &(struct instr_definition){.kind = INSTR_DEF_WINDOW, .window = {comm->id, ordinal, NULL}});
     struct window *window = malloc(sizeof *window);
     if (window)
-        *window = (struct window){id, comm->id, comm->rank, comm->size, {INSTR_NO_ID, INSTR_NO_ID},
-                                  {0}};
+        *window =
+            (struct window){id, comm->id, comm->rank, comm->size, {INSTR_NO_ID, INSTR_NO_ID}, {0}};
     instr_mpi_handle_add(&windows, INSTR_MPI_KEY(*handle), window);
 
     begin_collective(call, comm->id);
-    instr_mpi_write(call, &(struct instr_record){.kind = INSTR_RECORD_RMA_WIN_CREATE, .window = id});
+    instr_mpi_write(call,
+                    &(struct instr_record){.kind = INSTR_RECORD_RMA_WIN_CREATE, .window = id});
     end_collective(call, INSTR_OP_CREATE_HANDLE, INSTR_RMA_LEVEL_PROCESS, id);
 }
 

@@ -1,0 +1,27 @@
+/* The environment in which `instr run` starts a program. */
+#pragma once
+
+#include "common/text.h"
+#include "tools/run/linkage.h"
+
+struct instr_launch {
+    const char *program; /* its path */
+    struct instr_linkage linkage;
+    struct instr_text preload; /* what goes before the user's own LD_PRELOAD */
+};
+
+/** Adds one of our libraries to the preloaded ones. False if this installation lacks it. */
+bool instr_launch_preload(struct instr_launch *launch, const char *name);
+
+/** Puts `value` before the present value of a variable that is a list with colons. */
+void instr_launch_prepend(const char *variable, const char *value);
+
+/** A message from the job's first rank only. */
+void instr_launch_say(const char *format, ...) INSTR_PRINTF(1, 2);
+
+/** Preloads the adapter for `abi`: "openmpi", "mpich", "none" or "auto". False, after a message,
+ *  if the one that was named is missing. */
+bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi);
+
+/** Makes libomp stand in for libgomp if `is_wanted` and that is safe. Says what will be unseen. */
+void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted);

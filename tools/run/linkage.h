@@ -1,0 +1,30 @@
+/* What a program is linked with, as the dynamic loader sees it. */
+#pragma once
+
+#include "common/vec.h"
+
+enum instr_linkage_kind {
+    INSTR_LINKAGE_UNKNOWN, /* a script, or a program that ldd could not explain */
+    INSTR_LINKAGE_STATIC,
+    INSTR_LINKAGE_DYNAMIC,
+};
+
+struct instr_linked_library {
+    char *name;
+    char *path; /* NULL if it is missing */
+};
+
+struct instr_linkage {
+    enum instr_linkage_kind kind;
+    INSTR_VEC(struct instr_linked_library) libraries; /* indirect ones too */
+    INSTR_VEC(char *) undefined;                      /* symbols that none of them has */
+};
+
+/** Asks ldd, in the present environment. Looking for undefined symbols takes longer. */
+void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined);
+
+/** The first library whose name starts with `prefix`, or NULL. */
+const struct instr_linked_library *instr_linkage_find(const struct instr_linkage *linkage,
+                                                      const char *prefix);
+
+void instr_linkage_free(struct instr_linkage *linkage);

@@ -1,0 +1,121 @@
+/* instr run: starts a program with the measurement preloaded. */
+#include "common/cli.h"
+#include "common/path.h"
+#include "tools/command.h"
+#include "tools/run/launch.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { DEFAULT_CALLERS = 16, MOST_CALLERS = 64, UNSET = -1 };
+
+static struct {
+    const char *directory, *mode, *mpi;
+    long long callers;
+    bool libomp;
+} given = {.mpi = "auto", .callers = UNSET};
+
+static const struct instr_option options[] = {
+    {"output", 'o', "DIRECTORY", "The experiment directory, as INSTR_DIR.",
+     .text = &given.directory},
+    {"mode", 0, "MODE", "trace, profile or off, as INSTR_MODE.", .text = &given.mode,
+     .choices = "trace|profile|off"},
+    {"callers", 0, "N", "Place each MPI call under at most N of its callers. Default: 16.",
+     .integer = &given.callers, .low = 0, .high = MOST_CALLERS},
+    {"mpi", 0, "NAME",
+     "The program's MPI: openmpi, mpich or none. Default: the one that it is linked with, or "
+     "else that of mpirun.",
+     .text = &given.mpi, .choices = "auto|openmpi|mpich|none"},
+    {"libomp", 0, NULL,
+     "Run a program built with GCC on LLVM's OpenMP runtime, which can be observed, if that has "
+     "all the functions it needs.",
+     .flag = &given.libomp},
+    {0},
+};
+
+static const struct instr_cli cli = {
+    .name = "instr run",
+    .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
+    .description = "Measures a program that was not rebuilt: its MPI calls under their callers, "
+                   "OpenMP through libomp, and threads. It goes after mpirun. PROGRAM may be a "
+                   "script or an interpreter. The exit status is the program's.",
+    .example = "mpirun -n 4 instr run -- ./app input.dat\n"
+               "mpirun -n 4 instr run -- python3 solver.py",
+    .options = options,
+    .min_operands = 1,
+    .max_operands = -1,
+    .runs_program = true,
+};
+
+static void pass_options_on(void)
+{
+    if (given.directory)
+        setenv("INSTR_DIR", given.directory, 1);
+    if (given.mode)
+        setenv("INSTR_MODE", given.mode, 1);
+    char *callers = instr_format("%lld", given.callers == UNSET ? DEFAULT_CALLERS : given.callers);
+    setenv("INSTR_CALLERS", callers, given.callers != UNSET);
+    free(callers);
+}
+
+static bool prepare(struct instr_launch *launch)
+{
+    if (launch->linkage.kind == INSTR_LINKAGE_STATIC) {
+        instr_launch_say("%s: cannot measure a program that is linked statically", launch->program);
+        return false;
+    }
+
+    /* AddressSanitizer refuses to start unless it is loaded first. */
+    const struct instr_linked_library *sanitizer = instr_linkage_find(&launch->linkage, "libasan.");
+    if (sanitizer && sanitizer->path)
+        instr_text_add(&launch->preload, sanitizer->path);
+
+    if (!instr_launch_preload(launch, "libinstr.so")) {
+        instr_launch_say("libinstr.so is missing from this installation");
+        return false;
+    }
+    if (!instr_launch_add_mpi(launch, given.mpi))
+        return false;
+    instr_launch_preload(launch, "libinstr-omp.so");
+    instr_launch_preload(launch, "libinstr-pthread.so");
+    instr_launch_choose_openmp(launch, given.libomp);
+    instr_launch_prepend("LD_PRELOAD", launch->preload.data);
+    pass_options_on();
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    instr_cli_parse(&cli, argc, argv);
+    const char *name = instr_path_base(argv[0]);
+    if (instr_starts_with(name, "mpirun") || instr_starts_with(name, "mpiexec") ||
+        strcmp(name, "srun") == 0)
+        instr_usage_error("the launcher comes first: %s ... instr run -- PROGRAM", name);
+
+    char *program = instr_path_find_program(argv[0]);
+    if (!program) {
+        bool lies_here = !strchr(argv[0], '/') && access(argv[0], X_OK) == 0;
+        instr_launch_say("%s: %s", argv[0],
+                         lies_here                    ? "not on the PATH; put ./ before it"
+                         : instr_path_exists(argv[0]) ? "not an executable file"
+                                                      : "no such program");
+        return INSTR_EXIT_FAILURE;
+    }
+
+    struct instr_launch launch = {.program = program};
+    instr_linkage_read(&launch.linkage, program, false);
+    if (prepare(&launch)) {
+        execvp(argv[0], argv);
+        instr_launch_say("%s: cannot run: %s", program, strerror(errno));
+    }
+    instr_linkage_free(&launch.linkage);
+    instr_text_free(&launch.preload);
+    free(program);
+    return INSTR_EXIT_FAILURE;
+}
+
+const struct instr_command instr_run_command = {
+    "run",
+    "Measure a program that was not rebuilt.",
+    run,
+};
