@@ -71,3 +71,10 @@ pkglib_LTLIBRARIES += %D%/instr_gcc.la
 %C%_instr_gcc_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 %C%_instr_gcc_la_LIBADD = $(PLUGIN_LIBS)
 endif
+
+if HAVE_LIBDW
+pkglib_LTLIBRARIES += %D%/libinstr-hooks.la
+%C%_libinstr_hooks_la_SOURCES = %D%/hooks/hooks.c %D%/hooks/symbols.c %D%/hooks/symbols.h
+%C%_libinstr_hooks_la_LDFLAGS = $(RUNTIME_LDFLAGS)
+%C%_libinstr_hooks_la_LIBADD = $(PLUGIN_LIBS) measurement/libinstr.la $(LIBDW_LIBS)
+endif

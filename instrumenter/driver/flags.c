@@ -76,7 +76,8 @@ static void add_gcc_plugin(const words *settings, words *out)
 static void add_hooks(const struct build *build, words *out)
 {
     if (build->compiler.family == FAMILY_CLANG) {
-        words_add(out, "-finstrument-functions-after-inlining");
+        /* libdw finds a function's line through the table of address ranges. */
+        words_add(out, "-finstrument-functions-after-inlining", "-gdwarf-aranges");
         return;
     }
     /* The compiler's own headers hold intrinsics, which have no address to pass to a hook. */
