@@ -1,0 +1,31 @@
+/* What the files of the OMPT tool share. */
+#pragma once
+
+#include "wrappers/omp/stack.h"
+
+#include <omp-tools.h>
+
+#define UNUSED __attribute__((unused))
+
+/** Each registers the callbacks of one file. */
+void ompt_observe_regions(ompt_set_callback_t set);
+void ompt_observe_tasks(ompt_set_callback_t set);
+void ompt_observe_mutexes(ompt_set_callback_t set);
+
+/** Registers `function`, after checking its type against `type`. */
+#define OMPT_REGISTER(set, event, type, function) \
+    set(ompt_callback_##event, (ompt_callback_t)(ompt_callback_##type##_t){function})
+
+/** The construct for a callback's `codeptr_ra`. Where libomp gives none, or one inside itself,
+ *  that of the enclosing construct stands in. */
+const struct omp_construct *ompt_construct(struct omp_thread *thread, const void *address,
+                                           enum omp_kind kind);
+
+/** Closes the innermost construct of that kind in the running task, with all inside it. */
+void ompt_leave(struct omp_thread *thread, enum omp_kind kind);
+
+/** Closes untied tasks that libomp has left without a word, given the task that really runs. */
+void ompt_return_to_task(struct omp_thread *thread, const ompt_data_t *running);
+
+/** Call after a task, when the thread may be a worker that is back in its closing barrier. */
+void ompt_resume_waiting(struct omp_thread *thread);

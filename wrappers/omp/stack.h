@@ -1,0 +1,106 @@
+/* What each thread has open: constructs, tasks and teams. OMPT and POMP both work through this,
+ * which is why they give the same call tree. */
+#pragma once
+
+#include "wrappers/omp/construct.h"
+
+enum omp_frame_type {
+    OMP_FRAME_CONSTRUCT,
+    OMP_FRAME_BODY,    /* the sblock of a construct */
+    OMP_FRAME_BARRIER, /* the implicit barrier of a construct or team */
+    OMP_FRAME_USER,
+    OMP_FRAME_TASK,
+    OMP_FRAME_TEAM,
+};
+
+/** Unique in a team. Generation 0 is the implicit task of thread `creator`. */
+struct omp_task_id {
+    uint32_t creator, generation;
+};
+
+/** Where the thread stands among teams and tasks. */
+struct omp_context {
+    uint32_t team; /* INSTR_NO_ID outside all */
+    uint32_t index;
+    struct omp_task_id task;
+};
+
+struct omp_frame {
+    enum omp_frame_type type;
+    const struct omp_construct *construct; /* NULL if it could not be defined */
+    instr_token token;
+    union {
+        struct omp_context outer; /* TASK and TEAM: what its end restores */
+        struct omp_hold {
+            struct lock *lock;
+            uint32_t order;
+        } hold; /* BODY: what its end releases, if anything */
+    };
+};
+
+enum { OMP_HELD_LOCKS = 8 };
+
+struct omp_thread {
+    struct omp_frame *frames;
+    size_t depth, capacity;
+    bool is_broken; /* it ran out of memory, and records no more */
+    struct omp_context context;
+
+    /* When the top frame ended, if it stays open only because what follows may belong in it. */
+    uint64_t finished_at;
+    /* When the closing barrier of the team that it works for ended. Its master stores that. */
+    _Atomic uint64_t released_at;
+    bool has_hook;
+
+    uint32_t generation;
+    struct omp_hold held[OMP_HELD_LOCKS];
+    size_t held_count;
+    instr_token lock_visit; /* for OMPT: of the lock function under way */
+
+    struct omp_fork *fork, *spare_forks;
+    uint32_t last_team;    /* the latest that it was a worker of */
+    uint32_t initial_team; /* holds its tasks outside any parallel region */
+    bool is_named;
+};
+
+/** The calling thread's state, or NULL if it is not recorded. Closes a finished frame. */
+struct omp_thread *omp_thread(void);
+
+/** The same, but a finished frame stays on top. The caller resumes it or calls omp_settle. */
+struct omp_thread *omp_thread_unsettled(void);
+void omp_settle(struct omp_thread *thread);
+
+static inline struct omp_frame *omp_top(struct omp_thread *thread)
+{
+    return thread->depth ? &thread->frames[thread->depth - 1] : NULL;
+}
+
+/** Adds a frame for a visit that was entered. Returns NULL when out of memory. */
+struct omp_frame *omp_push(struct omp_thread *thread, enum omp_frame_type type,
+                           const struct omp_construct *construct, instr_token token);
+
+/** Enters a construct. Atomics and flushes are throttled like functions: they hold no wait. */
+void omp_enter(struct omp_thread *thread, const struct omp_construct *construct);
+
+/** These enter a part of the innermost construct. `lock` is acquired with the body, or NULL. */
+void omp_enter_body(struct omp_thread *thread, struct lock *lock, uint64_t time);
+void omp_enter_barrier(struct omp_thread *thread, uint64_t time);
+
+/** The innermost frame that is not a user region, or NULL. */
+struct omp_frame *omp_innermost(struct omp_thread *thread);
+
+/** The innermost frame of that type, or NULL. The search ends at a task or a team. */
+struct omp_frame *omp_enclosing(struct omp_thread *thread, enum omp_frame_type type);
+
+/** Closes `frame` and all above it; a task among them is suspended. Ignores NULL. */
+void omp_close(struct omp_thread *thread, const struct omp_frame *frame, uint64_t time);
+
+/** The same, but `task` is complete. */
+void omp_complete(struct omp_thread *thread, const struct omp_frame *task, uint64_t time);
+
+/** Ends the top frame at `time`, but closes it only before the thread's next event. */
+void omp_finish(struct omp_thread *thread, uint64_t time);
+
+/** For a worker that idles in its team's closing barrier, where libomp leaves it until the next
+ *  fork: closes the team at its true end if anything else happens first. */
+void omp_await_release(struct omp_thread *thread);

@@ -1,0 +1,202 @@
+/* A team's definition lists its threads, but each member needs the id before it knows the others,
+ * and waiting for them would add a barrier to every region. So an outermost team takes the id of
+ * its master's last one if the size is equal, since the runtimes then keep the threads. Any other
+ * gets a new id, to which each member adds itself; sealing merges the equal ones. */
+#include "wrappers/omp/team.h"
+
+#include "common/vec.h"
+#include "measurement/callpath.h"
+#include "measurement/define.h"
+#include "measurement/event.h"
+#include "measurement/location.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+
+/* A master reuses one of these for each depth of nesting. */
+struct omp_fork {
+    struct omp_fork *next; /* the enclosing fork, or the next spare one */
+    const struct omp_construct *construct;
+    instr_callpath path;
+    uint32_t parent_team;
+    INSTR_VEC(struct omp_thread *) workers; /* by thread number */
+    uint32_t size;
+
+    struct known_team {
+        uint32_t id, parent, size;
+    } alone, shared;
+    atomic_bool is_stale; /* a thread that is not in `shared` took part */
+
+    pthread_mutex_t defining;
+    uint32_t new_team;
+};
+
+static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threads)
+{
+    int saved_errno = errno;
+    struct omp_fork *fork = master->spare_forks;
+    if (fork) {
+        master->spare_forks = fork->next;
+    } else {
+        fork = calloc(1, sizeof *fork);
+        if (fork)
+            pthread_mutex_init(&fork->defining, NULL);
+    }
+    if (fork && most_threads > fork->workers.count &&
+        instr_vec_try_reserve(&fork->workers, most_threads))
+        instr_vec_resize(&fork->workers, most_threads);
+    errno = saved_errno;
+    return fork;
+}
+
+struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct *construct,
+                          uint32_t most_threads)
+{
+    struct omp_fork *fork = take_fork(master, most_threads);
+    if (!fork) {
+        master->is_broken = true;
+        return NULL;
+    }
+    fork->next = master->fork;
+    master->fork = fork;
+    fork->construct = construct;
+    fork->path = instr_callpath_current();
+    fork->parent_team = master->context.team;
+    fork->new_team = INSTR_NO_ID;
+    fork->size = 0;
+
+    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
+                                                    .paradigm = INSTR_PARADIGM_OPENMP,
+                                                    .threads = most_threads});
+    return fork;
+}
+
+static uint32_t define_team(uint32_t parent, struct instr_ids threads)
+{
+    return instr_define(
+        &(struct instr_definition){.kind = INSTR_DEF_TEAM, .team = {parent, threads}});
+}
+
+static uint32_t define_team_of_one(uint32_t parent)
+{
+    uint32_t self = instr_location_number();
+    return define_team(parent, (struct instr_ids){1, &self});
+}
+
+static uint32_t team_of_one(struct omp_fork *fork)
+{
+    if (fork->alone.size == 0 || fork->alone.parent != fork->parent_team)
+        fork->alone =
+            (struct known_team){define_team_of_one(fork->parent_team), fork->parent_team, 1};
+    return fork->alone.id;
+}
+
+__attribute__((cold)) static uint32_t join_new_team(struct omp_fork *fork, uint32_t index)
+{
+    pthread_mutex_lock(&fork->defining);
+    if (fork->new_team == INSTR_NO_ID)
+        fork->new_team = define_team(fork->parent_team, (struct instr_ids){0});
+    uint32_t team = fork->new_team;
+    pthread_mutex_unlock(&fork->defining);
+
+    instr_define(&(struct instr_definition){.kind = INSTR_DEF_TEAM_MEMBER,
+                                            .team_member = {team, index, instr_location_number()}});
+    return team;
+}
+
+static uint32_t find_team(const struct omp_thread *thread, struct omp_fork *fork, uint32_t index,
+                          uint32_t size)
+{
+    if (size == 1)
+        return team_of_one(fork);
+    if (fork->parent_team != INSTR_NO_ID || size != fork->shared.size)
+        return join_new_team(fork, index);
+    if (index > 0 && thread->last_team != fork->shared.id)
+        atomic_store(&fork->is_stale, true);
+    return fork->shared.id;
+}
+
+__attribute__((cold)) static void name_worker(const struct omp_fork *fork, uint32_t index)
+{
+    char name[64];
+    snprintf(name, sizeof name, "OMP thread %u%s", index,
+             fork->parent_team == INSTR_NO_ID ? "" : " (nested)");
+    instr_location_name(name);
+}
+
+static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint32_t index)
+{
+    if (!thread->is_named) {
+        name_worker(fork, index);
+        thread->is_named = true;
+    }
+    atomic_store_explicit(&thread->released_at, 0, memory_order_relaxed);
+    if (index < fork->workers.count && fork->workers.items[index] != thread)
+        fork->workers.items[index] = thread;
+    instr_callpath_continue(fork->path);
+}
+
+void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t index, uint32_t size)
+{
+    uint32_t team = find_team(thread, fork, index, size);
+    if (index == 0) {
+        fork->size = size;
+    } else {
+        become_worker(thread, fork, index);
+        thread->last_team = team;
+    }
+
+    uint64_t time = instr_now();
+    const struct omp_construct *construct = fork->construct;
+    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team});
+    instr_token token = instr_enter(construct ? construct->region : NULL, time, NULL);
+    struct omp_frame *frame = omp_push(thread, OMP_FRAME_TEAM, construct, token);
+    if (frame)
+        frame->outer = thread->context;
+    thread->context = (struct omp_context){.team = team, .index = index, .task.creator = index};
+}
+
+void omp_release_workers(struct omp_thread *master, uint64_t time)
+{
+    const struct omp_fork *fork = master->fork;
+    for (size_t i = 1; fork && i < fork->size && i < fork->workers.count; i++)
+        if (fork->workers.items[i])
+            atomic_store_explicit(&fork->workers.items[i]->released_at, time, memory_order_release);
+}
+
+static void remember_team(struct omp_fork *fork)
+{
+    if (atomic_load(&fork->is_stale)) {
+        atomic_store(&fork->is_stale, false);
+        fork->shared.size = 0;
+    } else if (fork->new_team != INSTR_NO_ID && fork->parent_team == INSTR_NO_ID) {
+        fork->shared = (struct known_team){fork->new_team, INSTR_NO_ID, fork->size};
+    } else if (fork->new_team != INSTR_NO_ID) {
+        /* Inside teams of one, a nested team takes over the threads of the outermost. */
+        for (struct omp_fork *outer = fork->next; outer && outer->size == 1; outer = outer->next)
+            outer->shared.size = 0;
+    }
+}
+
+void omp_join(struct omp_thread *master)
+{
+    struct omp_fork *fork = master->fork;
+    if (!fork)
+        return;
+    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
+                                                    .paradigm = INSTR_PARADIGM_OPENMP});
+    remember_team(fork);
+    master->fork = fork->next;
+    fork->next = master->spare_forks;
+    master->spare_forks = fork;
+}
+
+uint32_t omp_current_team(struct omp_thread *thread)
+{
+    if (thread->context.team != INSTR_NO_ID)
+        return thread->context.team;
+    if (thread->initial_team == INSTR_NO_ID)
+        thread->initial_team = define_team_of_one(INSTR_NO_ID);
+    return thread->initial_team;
+}

@@ -1,0 +1,63 @@
+#include "wrappers/support/module.h"
+
+#include <string.h>
+
+struct address_range module_range(const struct dl_phdr_info *module)
+{
+    struct address_range range = {0};
+    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        /* ELF lists loaded segments in order of address. */
+        if (range.end == 0)
+            range.begin = module->dlpi_addr + segment->p_vaddr;
+        range.end = module->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+    }
+    return range;
+}
+
+struct search {
+    const void *address;
+    struct dl_phdr_info *found;
+};
+
+static int check_module(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct search *search = data;
+    if (!range_holds(module_range(module), search->address))
+        return 0;
+    *search->found = *module;
+    return 1;
+}
+
+bool module_holding(const void *address, struct dl_phdr_info *module)
+{
+    struct search search = {address, module};
+    return dl_iterate_phdr(check_module, &search) != 0;
+}
+
+static uintptr_t dynamic_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)
+{
+    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+        if (module->dlpi_phdr[i].p_type != PT_DYNAMIC)
+            continue;
+        const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++)
+            if (entry->d_tag == tag)
+                return entry->d_un.d_val;
+    }
+    return 0;
+}
+
+bool module_mentions(const struct dl_phdr_info *module, const char *text)
+{
+    uintptr_t names = dynamic_value(module, DT_STRTAB);
+    if (!names)
+        return false;
+    /* The loader relocates this entry only where the dynamic section is writable. */
+    if (!range_holds(module_range(module), (const void *)names))
+        names += module->dlpi_addr;
+    return memmem((const void *)names, dynamic_value(module, DT_STRSZ), text, strlen(text)) != NULL;
+}
