@@ -28,6 +28,10 @@ BUILT_SOURCES = $(GENERATED)
 CLEANFILES = $(GENERATED) $(EXTRA_PROGRAMS)
 CLEAN_DIRECTORIES =
 
+# Targets that install what Automake has no rule for.
+INSTALL_TARGETS =
+UNINSTALL_TARGETS =
+
 # What clang-tidy needs beyond AM_CPPFLAGS, for C and for C++.
 LINT_CFLAGS =
 LINT_CXXFLAGS =
@@ -37,6 +41,7 @@ include trace/local.mk
 include cube/local.mk
 include measurement/local.mk
 include measurement/counters/local.mk
+include wrappers/support/local.mk
 include wrappers/mpi/local.mk
 include wrappers/omp/local.mk
 include wrappers/pthread/local.mk
@@ -49,10 +54,14 @@ include examples/mpi/local.mk
 include examples/omp/local.mk
 include examples/what-if/local.mk
 include tools/local.mk
+include packaging/local.mk
 include tests/local.mk
 include bench/local.mk
 include docs/local.mk
 include scripts/local.mk
+
+install-data-local: $(INSTALL_TARGETS)
+uninstall-local: $(UNINSTALL_TARGETS)
 
 clean-local:
 	rm -rf $(CLEAN_DIRECTORIES)
