@@ -15,9 +15,10 @@ noinst_LTLIBRARIES += %D%/libdriver.la
     %D%/driver/build.c %D%/driver/build.h \
     %D%/driver/flags.c \
     %D%/driver/link.c \
+    %D%/driver/rewriting.c \
     %D%/driver/settings.c %D%/driver/settings.h
 
-DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la common/libcommon.la
+DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la %D%/rewriter/librewriter.la common/libcommon.la
 bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 %C%_instr_cc_SOURCES = %D%/driver/main.c
 %C%_instr_cc_LDADD = $(DRIVER_LIBS)

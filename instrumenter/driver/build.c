@@ -101,6 +101,8 @@ static int run(struct build *build, const words *arguments)
                                              &build->invocation, &err) < 0)
         return instr_error_print(&err);
 
+    if (needs_rewriting(build))
+        return build_with_rewriting(build);
     if (build->invocation.stage == STAGE_LINK)
         return link_program(build, &build->invocation);
     return compile(build);
