@@ -248,8 +248,8 @@ int instr_decoder_next_slow(struct instr_decoder *decoder, struct instr_event *e
     struct instr_decoder_state *state = decoder->state;
     if (state->finished)
         return 0;
-    if (state->failed)
-        return instr_decoder_fail(decoder, "reading failed before", err);
+    if (state->failure)
+        return instr_fail(err, state->path, 0, "cannot be read any further");
     state->event_offset = state->window_offset + (uint64_t)(decoder->next - state->window);
     if (state->chunk_end == 0 && instr_decoder_next_chunk(decoder, err) < 0)
         return -1;

@@ -151,7 +151,7 @@ static uint64_t offset_of_next(const struct instr_decoder *decoder)
 uint64_t instr_decoder_offset(const struct instr_decoder *decoder)
 {
     const struct instr_decoder_state *state = decoder->state;
-    return state->failed || state->finished ? state->event_offset : offset_of_next(decoder);
+    return state->failure || state->finished ? state->event_offset : offset_of_next(decoder);
 }
 
 const char *instr_decoder_path(const struct instr_decoder *decoder)
@@ -162,7 +162,7 @@ const char *instr_decoder_path(const struct instr_decoder *decoder)
 int instr_decoder_fail(struct instr_decoder *decoder, const char *cause, struct instr_error *err)
 {
     struct instr_decoder_state *state = decoder->state;
-    state->failed = true;
+    state->failure = cause ? INSTR_DECODER_DAMAGED : INSTR_DECODER_CUT;
     decoder->fast_limit = state->window;
     if (!cause)
         return instr_fail(err, state->path, 0, "cut short: no whole event follows byte %" PRIu64,
@@ -207,8 +207,10 @@ static int load_window(struct instr_decoder *decoder, uint64_t offset, uint64_t 
     state->window_offset = offset;
     state->window_end = state->window + (got < 0 ? 0 : got);
     decoder->next = decoder->fast_limit = state->window;
-    if (got < 0)
-        return instr_decoder_fail(decoder, strerror(errno), err);
+    if (got < 0) {
+        state->failure = INSTR_DECODER_UNREADABLE;
+        return instr_fail(err, state->path, 0, "cannot read: %s", strerror(errno));
+    }
     memset(state->window + got, 0, INSTR_WIRE_SLACK);
     return 0;
 }
@@ -242,6 +244,8 @@ int instr_decoder_next_chunk(struct instr_decoder *decoder, struct instr_error *
     if (load_window(decoder, start, 0, err) < 0)
         return -1;
     struct instr_wire wire = {.at = decoder->next, .end = state->window_end};
+    if (*wire.at == INSTR_MARK_END_OF_CHUNK) /* allocated, but never begun */
+        return instr_decoder_fail(decoder, NULL, err);
     if (!instr_get_chunk_header(&wire))
         return instr_decoder_fail(decoder, "expected the start of an OTF2 chunk", err);
     state->big_endian = wire.big_endian;

@@ -4,6 +4,13 @@
 
 #include "trace/local_definitions.h"
 
+enum instr_decoder_failure {
+    INSTR_DECODING = 0,
+    INSTR_DECODER_CUT,        /* the file ends, or is zero, where an event should go on */
+    INSTR_DECODER_DAMAGED,    /* its bytes make no sense */
+    INSTR_DECODER_UNREADABLE, /* the system refused; the file may be fine */
+};
+
 struct instr_decoder_state {
     const struct instr_trace *trace;
     struct instr_local_definitions local;
@@ -14,7 +21,8 @@ struct instr_decoder_state {
     uint64_t file_size;
     uint64_t chunk_end;    /* the offset of the next chunk */
     uint64_t event_offset; /* where the previous event ended */
-    bool big_endian, finished, failed;
+    bool big_endian, finished;
+    enum instr_decoder_failure failure;
 
     /* The window never reaches past the end of its chunk. */
     uint8_t *window;
@@ -40,5 +48,5 @@ int instr_decoder_fill(struct instr_decoder *decoder, uint64_t wanted, struct in
 /** Goes on to the first record of the next chunk. */
 int instr_decoder_next_chunk(struct instr_decoder *decoder, struct instr_error *err);
 
-/** Fails for good, with a message that tells a cut file from a damaged one. */
+/** Fails for good, as DAMAGED by `cause`, or as CUT if that is NULL. */
 int instr_decoder_fail(struct instr_decoder *decoder, const char *cause, struct instr_error *err);

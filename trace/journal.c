@@ -14,8 +14,8 @@
 #include "trace/journal_format.h"
 
 /* Held beyond the journal's end, so that a full disk still takes its last entries. Sealing gives
- * back what is left before it writes the definitions. */
-enum { RESERVED_BYTES = 256 << 10 };
+ * back what is left before it writes the definitions, which need the room once per job. */
+enum { RESERVED_PER_JOB = 256 << 10, RESERVED_PER_RANK = 16 << 10 };
 
 /* An entry as pieces that point into the caller's definition, so that it needs no buffer and goes
  * out in one append, which the kernel does not mix with another thread's. */
@@ -165,8 +165,10 @@ int instr_journal_open(struct instr_journal *journal, const struct instr_process
     int fd = instr_process_dir_open(dir, INSTR_JOURNAL_FILE, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return -1;
-    if (within_size_limit(fd, RESERVED_BYTES))
-        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, RESERVED_BYTES); /* not every system can */
+    uint32_t rank = instr_launch_rank();
+    off_t reserve = rank == 0 || rank == INSTR_NO_ID ? RESERVED_PER_JOB : RESERVED_PER_RANK;
+    if (within_size_limit(fd, (size_t)reserve))
+        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, reserve); /* not every system can */
 
     struct instr_journal_header header = {.version = INSTR_JOURNAL_VERSION};
     memcpy(header.magic, INSTR_JOURNAL_MAGIC, sizeof header.magic);

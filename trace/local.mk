@@ -13,9 +13,17 @@ noinst_LTLIBRARIES += %D%/libcodec.la
 noinst_LTLIBRARIES += %D%/libtrace.la
 %C%_libtrace_la_SOURCES = \
     %D%/decode.c %D%/decode.h %D%/decode_file.c %D%/decoder_state.h \
+    %D%/demangle.c %D%/symbols.c %D%/symbols.h \
+    %D%/journal_reader.c %D%/journal_reader.h \
     %D%/library_errors.c %D%/library_errors.h \
+    %D%/liveness.c %D%/liveness.h \
     %D%/local_definitions.c %D%/local_definitions.h \
+    %D%/nesting.c %D%/nesting.h \
     %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
-    %D%/recover.h \
-    %D%/storage.c %D%/storage.h
-%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS)
+    %D%/recover.c %D%/recover.h \
+    %D%/repair.c %D%/repair.h \
+    %D%/run.h %D%/run_clock.c %D%/seal.c %D%/write_definitions.c \
+    %D%/storage.c %D%/storage.h \
+    %D%/unclaimed.c %D%/unclaimed.h \
+    %D%/unify.c %D%/unify_code.c %D%/unify_communication.c
+%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS) -ldl

@@ -21,6 +21,14 @@ static int is_anchor_name(const struct dirent *entry)
     return entry->d_name[0] != '.' && instr_ends_with(entry->d_name, ANCHOR_SUFFIX);
 }
 
+static bool holds_profile(const char *directory)
+{
+    char *profile = instr_path_join(directory, INSTR_PROFILE_FILE);
+    bool exists = instr_path_exists(profile);
+    free(profile);
+    return exists;
+}
+
 static char *find_only_anchor(const char *directory, struct instr_error *err)
 {
     struct dirent **entries;
@@ -35,6 +43,8 @@ static char *find_only_anchor(const char *directory, struct instr_error *err)
     else if (count > 1)
         instr_fail(err, directory, 0, "holds several traces, such as %s and %s: name one",
                    entries[0]->d_name, entries[1]->d_name);
+    else if (holds_profile(directory))
+        instr_fail(err, directory, 0, "holds a profile and no trace: give its " INSTR_PROFILE_FILE " to cube-viewer");
     else
         instr_fail(err, directory, 0, "holds no OTF2 trace (no file ends in " ANCHOR_SUFFIX ")");
     for (int i = 0; i < count; i++)
@@ -72,10 +82,9 @@ static int check_file(const char *path, bool is_anchor, struct instr_error *err)
     if (!is_read || head[0] != INSTR_MARK_CHUNK || (is_anchor && memcmp(head + 2, "OTF2", 5) != 0))
         return instr_fail(err, path, 0, "not an OTF2 %s file", is_anchor ? "anchor" : "definition");
 
-    /* An anchor has a byte more after the end markers, and some have gained a newline. */
+    /* An anchor has a byte more after the end markers, and some files have gained a newline. */
     static const uint8_t end[] = {INSTR_MARK_END_OF_FILE, INSTR_MARK_END_OF_BUFFER};
-    size_t searched = is_anchor ? sizeof tail : sizeof end;
-    if (!memmem(tail + sizeof tail - searched, searched, end, sizeof end))
+    if (!memmem(tail, sizeof tail, end, sizeof end))
         return instr_fail(err, path, 0, "cut short after %lld bytes", (long long)file.st_size);
     return 0;
 }

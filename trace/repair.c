@@ -1,0 +1,262 @@
+#include "trace/repair.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "trace/decoder_state.h"
+#include "trace/encode.h"
+#include "trace/nesting.h"
+
+const struct instr_mapped_kind instr_mapped_kinds[] = {
+    {INSTR_DEF_STRING, INSTR_SPACE_STRING},     {INSTR_DEF_ATTRIBUTE, INSTR_SPACE_ATTRIBUTE},
+    {INSTR_DEF_REGION, INSTR_SPACE_REGION},     {INSTR_DEF_GROUP, INSTR_SPACE_GROUP},
+    {INSTR_DEF_COMM, INSTR_SPACE_COMM},         {INSTR_DEF_COUNTER_SET, INSTR_SPACE_COUNTER_SET},
+    {INSTR_DEF_WINDOW, INSTR_SPACE_WINDOW},     {INSTR_DEF_CALLSITE, INSTR_SPACE_CALLSITE},
+    {INSTR_DEF_FILE, INSTR_SPACE_FILE},
+};
+
+struct instr_repair {
+    struct instr_run *run;
+    uint32_t location;
+    char *path;
+    bool is_damaged;
+    struct instr_nesting nesting;
+    INSTR_VEC(uint64_t) chunk_events; /* the events up to the end of each chunk */
+    uint64_t end;                     /* of the last event */
+    uint32_t counter_set;             /* the last reading of the counters */
+    INSTR_VEC(uint64_t) counters;
+
+    /* While finishing. */
+    FILE *file;
+    uint64_t time;
+    struct instr_wait_note awaited;
+};
+
+static struct instr_run_location *location_of(const struct instr_repair *repair)
+{
+    return &repair->run->locations.items[repair->location];
+}
+
+static uint32_t process_of(const struct instr_repair *repair)
+{
+    return repair->run->trace->locations[repair->location].process;
+}
+
+/* Ids stay local, and one that the journal lacks counts as undefined. */
+static void accept_journalled_ids(struct instr_decoder *decoder, const struct instr_run_process *process)
+{
+    for (size_t i = 0; i < INSTR_COUNT(instr_mapped_kinds); i++) {
+        const instr_indices *map = &process->maps[instr_mapped_kinds[i].kind];
+        for (uint32_t id = 0; id < map->count; id++)
+            if (map->items[id] != INSTR_NO_ID)
+                instr_id_table_set(&decoder->state->local.ids[instr_mapped_kinds[i].space], id, id);
+    }
+    instr_decoder_use_tables(decoder);
+}
+
+/* Counts an event that ends at `repair->end`. */
+static void count_event(struct instr_repair *repair, uint64_t time)
+{
+    struct instr_run_location *location = location_of(repair);
+    while (repair->chunk_events.count <= (repair->end - 1) / INSTR_CHUNK_SIZE)
+        instr_vec_push(&repair->chunk_events, location->end.events);
+    if (location->end.events++ == 0)
+        location->first_time = time;
+    instr_vec_last(&repair->chunk_events) = location->end.events;
+    location->end.last_time = time;
+}
+
+static void follow(struct instr_repair *repair, const struct instr_event *event)
+{
+    count_event(repair, event->time);
+    instr_nesting_follow(&repair->nesting, &event->record, event->time);
+    if (event->record.kind == INSTR_RECORD_METRIC && event->value_count > 0) {
+        repair->counter_set = event->record.counter_set;
+        instr_vec_resize(&repair->counters, event->value_count);
+        memcpy(repair->counters.items, event->values, event->value_count * sizeof *event->values);
+    }
+}
+
+struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location, const char *path,
+                                       struct instr_error *err)
+{
+    /* Local ids mean nothing in the run's own definitions. */
+    struct instr_trace_storage storage = {.event_chunk_size = INSTR_CHUNK_SIZE};
+    struct instr_trace blank = {.attributes = run->trace->attributes, .storage = &storage};
+    struct instr_decoder decoder;
+    if (instr_decoder_open_file(&decoder, &blank, path, err) < 0)
+        return NULL;
+    struct instr_repair *repair = instr_alloc(1, sizeof *repair);
+    *repair = (struct instr_repair){.run = run, .location = location, .path = instr_strdup(path)};
+    location_of(repair)->end = (struct instr_location_end_def){0};
+    accept_journalled_ids(&decoder, &run->processes.items[process_of(repair)]);
+
+    struct instr_event event;
+    while (instr_decoder_next(&decoder, &event, err) > 0 && !decoder.undefined_references) {
+        repair->end = instr_decoder_offset(&decoder);
+        follow(repair, &event);
+    }
+    enum instr_decoder_failure failure = decoder.state->failure;
+    repair->is_damaged = failure == INSTR_DECODER_DAMAGED ||
+                         (failure != INSTR_DECODER_CUT && decoder.undefined_references);
+    instr_decoder_close(&decoder);
+    if (failure != INSTR_DECODER_UNREADABLE)
+        return repair;
+    instr_repair_free(repair);
+    return NULL;
+}
+
+void instr_repair_free(struct instr_repair *repair)
+{
+    if (!repair)
+        return;
+    instr_nesting_free(&repair->nesting);
+    instr_vec_free(&repair->chunk_events);
+    instr_vec_free(&repair->counters);
+    free(repair->path);
+    free(repair);
+}
+
+/* Bytes that are cut off for making no sense are kept beside the file. */
+static int save_damaged_tail(struct instr_repair *repair, struct instr_error *err)
+{
+    struct instr_output out;
+    const char *path = instr_trace_format(repair->run->trace, "%s.damaged", repair->path);
+    if (instr_output_open(&out, path, err) < 0)
+        return -1;
+    char buffer[1 << 16];
+    fseeko(repair->file, (off_t)repair->end, SEEK_SET);
+    for (size_t size; (size = fread(buffer, 1, sizeof buffer, repair->file)) > 0;)
+        fwrite(buffer, 1, size, out.file);
+    instr_run_note(repair->run,
+                   instr_trace_format(repair->run->trace,
+                                      "The events of rank %u, thread %u are unreadable from byte %" PRIu64
+                                      " on, and end there.",
+                                      process_of(repair), location_of(repair)->thread, repair->end));
+    return instr_output_commit(&out, err);
+}
+
+static void read_wait_note(struct instr_repair *repair)
+{
+    uint64_t chunk_end = repair->chunk_events.count * INSTR_CHUNK_SIZE;
+    struct instr_wait_note note;
+    if (chunk_end >= repair->end + sizeof note &&
+        pread(fileno(repair->file), &note, sizeof note, (off_t)(chunk_end - sizeof note)) == sizeof note)
+        repair->awaited = note;
+}
+
+/* The header's numbers are filled in at the end. */
+static void begin_chunk(struct instr_repair *repair)
+{
+    repair->end = repair->chunk_events.count * INSTR_CHUNK_SIZE + INSTR_CHUNK_HEADER_SIZE;
+    uint8_t header[INSTR_CHUNK_HEADER_SIZE] = {0};
+    instr_chunk_begin(header, 0);
+    fseeko(repair->file, (off_t)(repair->end - sizeof header), SEEK_SET);
+    fwrite(header, sizeof header, 1, repair->file);
+    instr_vec_push(&repair->chunk_events, location_of(repair)->end.events);
+}
+
+static void append(struct instr_repair *repair, const uint8_t *bytes, const uint8_t *end)
+{
+    size_t size = (size_t)(end - bytes);
+    if (repair->end + size >= repair->chunk_events.count * INSTR_CHUNK_SIZE - sizeof(struct instr_wait_note))
+        begin_chunk(repair);
+    fwrite(bytes, size, 1, repair->file);
+    repair->end += size;
+}
+
+static size_t describe_unfinished(struct instr_repair *repair, uint64_t entered,
+                                  struct instr_attribute attributes[4])
+{
+    struct instr_wait_note note = repair->awaited;
+    repair->awaited.awaited = INSTR_AWAITED_UNKNOWN; /* a caller may have the same time */
+    if (note.enter_time != entered || note.awaited > INSTR_AWAITED_COLLECTIVE ||
+        instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, note.comm) == INSTR_NO_ID)
+        note.awaited = INSTR_AWAITED_UNKNOWN;
+    attributes[0] = (struct instr_attribute){INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, note.awaited};
+    attributes[1] = (struct instr_attribute){INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, note.comm};
+    attributes[2] = (struct instr_attribute){INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, note.peer};
+    attributes[3] = (struct instr_attribute){INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, note.tag};
+    if (note.awaited == INSTR_AWAITED_UNKNOWN)
+        return 1;
+    return note.awaited == INSTR_AWAITED_COLLECTIVE ? 2 : 4;
+}
+
+static void emit(void *context, const struct instr_record *record, uint64_t opened)
+{
+    struct instr_repair *repair = context;
+    uint8_t bytes[INSTR_MAX_EVENT_SIZE];
+    struct instr_attribute attributes[4];
+    size_t count = 0;
+    if (record->kind == INSTR_RECORD_LEAVE) {
+        count = describe_unfinished(repair, opened, attributes);
+        if (repair->counters.count > 0) {
+            append(repair, bytes,
+                   instr_encode_metric(bytes, repair->time, repair->counter_set,
+                                       repair->counters.items, repair->counters.count));
+            count_event(repair, repair->time);
+        }
+    }
+    append(repair, bytes, instr_encode_attributed(bytes, repair->time, record, attributes, count));
+    count_event(repair, repair->time);
+}
+
+static uint32_t number_in_team(void *context, uint32_t local_comm)
+{
+    const struct instr_repair *repair = context;
+    const struct instr_trace *trace = repair->run->trace;
+    uint32_t comm = instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, local_comm);
+    const struct instr_trace_group *team =
+        comm == INSTR_NO_ID ? NULL : &trace->groups[trace->comms[comm].group];
+    for (uint32_t number = 0; team && number < team->size; number++)
+        if (team->locations[number] == repair->location)
+            return number;
+    return 0;
+}
+
+static void number_chunks(struct instr_repair *repair)
+{
+    for (size_t i = 0; i < repair->chunk_events.count; i++) {
+        uint8_t header[INSTR_CHUNK_HEADER_SIZE];
+        instr_chunk_begin(header, i ? repair->chunk_events.items[i - 1] : 0);
+        instr_chunk_end(header, repair->chunk_events.items[i]);
+        fseeko(repair->file, (off_t)(i * INSTR_CHUNK_SIZE), SEEK_SET);
+        fwrite(header, sizeof header, 1, repair->file);
+    }
+}
+
+/* The file is cut first and then only grows, so a repair that is itself killed leaves a file that
+ * the next one can take up. */
+static bool rewrite_tail(struct instr_repair *repair)
+{
+    if (ftruncate(fileno(repair->file), (off_t)repair->end) < 0 ||
+        fseeko(repair->file, (off_t)repair->end, SEEK_SET) < 0)
+        return false;
+    if (repair->end == 0)
+        begin_chunk(repair);
+    instr_nesting_close(&repair->nesting, &(struct instr_closer){repair, emit, number_in_team});
+    uint8_t bytes[2];
+    append(repair, bytes, instr_encode_end_of_file(bytes));
+    number_chunks(repair);
+    return fflush(repair->file) == 0 && !ferror(repair->file);
+}
+
+int instr_repair_finish(struct instr_repair *repair, uint64_t time, struct instr_error *err)
+{
+    struct instr_location_end_def *end = &location_of(repair)->end;
+    repair->time = time > end->last_time ? time : end->last_time;
+    repair->file = fopen(repair->path, "r+e");
+    if (!repair->file)
+        return instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));
+    read_wait_note(repair);
+    int rc = repair->is_damaged ? save_damaged_tail(repair, err) : 0;
+    bool is_written = rc == 0 && rewrite_tail(repair);
+    if ((fclose(repair->file) != 0 || !is_written) && rc == 0)
+        rc = instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));
+    end->size = repair->end;
+    return rc;
+}
