@@ -28,10 +28,12 @@ static char *as_typed(const char *path)
 static void say_losses(const struct instr_recovery *recovery)
 {
     if (recovery->unfinished_processes > 0)
-        instr_say("%u of %u processes did not record to their end; what they had open is closed there",
-                  recovery->unfinished_processes, recovery->processes);
+        instr_say(
+            "%u of %u processes did not record to their end; what they had open is closed there",
+            recovery->unfinished_processes, recovery->processes);
     if (recovery->missing_processes > 0)
-        instr_say("%u of %u processes recorded nothing", recovery->missing_processes, recovery->processes);
+        instr_say("%u of %u processes recorded nothing", recovery->missing_processes,
+                  recovery->processes);
 }
 
 static void say_result(const struct instr_recovery *recovery)
@@ -46,7 +48,8 @@ static void say_result(const struct instr_recovery *recovery)
         instr_say("wrote %s (%s events)", result, instr_count_text((double)recovery->events).text);
     if (*recovery->unclaimed) {
         char *staging = as_typed(recovery->unclaimed);
-        instr_say("another run died before it got its name. For that one: instr recover %s", staging);
+        instr_say("another run died before it got its name. For that one: instr recover %s",
+                  staging);
         free(staging);
     }
     instr_say("next: %s %s", recovery->is_profile ? "cube-viewer" : "pattern-analyzer", result);
@@ -69,19 +72,22 @@ static int run(int argc, char **argv)
     struct instr_recover_options options = {.wait_seconds = -1};
     bool at_exit = false, quiet = false;
     const struct instr_option table[] = {
-        {"force", 'f', NULL, "take every process for dead; a live one may crash", .flag = &options.force},
+        {"force", 'f', NULL, "take every process for dead; a live one may crash",
+         .flag = &options.force},
         {"wait", 'w', "SECONDS", "wait this long for processes that still run (default: 1)",
          .number = &options.wait_seconds},
         {"quiet", 'q', NULL, "say only what went wrong", .flag = &quiet},
-        {"at-exit", 0, NULL, "the form that a measured program runs as it ends; waits 30 s", .flag = &at_exit},
+        {"at-exit", 0, NULL, "the form that a measured program runs as it ends; waits 30 s",
+         .flag = &at_exit},
         {0},
     };
     const struct instr_cli cli = {
         .name = "instr recover",
         .usage = "[OPTION]... DIRECTORY",
-        .description = "Finishes the trace or profile of a run that crashed, was killed or ran out of "
-                       "time. DIRECTORY is the experiment, or the name that it was meant to get. It is "
-                       "safe to repeat, and refuses a run that is still going.",
+        .description =
+            "Finishes the trace or profile of a run that crashed, was killed or ran out of "
+            "time. DIRECTORY is the experiment, or the name that it was meant to get. It is "
+            "safe to repeat, and refuses a run that is still going.",
         .example = "instr recover instr-app-1",
         .options = table,
         .min_operands = 1,

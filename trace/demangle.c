@@ -59,8 +59,8 @@ static char *demangle_flang(const char *symbol)
 
 static const char *find_copy_suffix(const char *symbol)
 {
-    static const char *const suffixes[] = {"._omp_fn.", ".constprop.", ".isra.", ".part.",
-                                           ".lto_priv.", ".llvm.",     ".cold"};
+    static const char *const suffixes[] = {"._omp_fn.",  ".constprop.", ".isra.", ".part.",
+                                           ".lto_priv.", ".llvm.",      ".cold"};
     const char *first = symbol + strlen(symbol);
     for (size_t i = 0; i < INSTR_COUNT(suffixes); i++) {
         const char *found = strstr(symbol, suffixes[i]);
@@ -86,7 +86,8 @@ char *instr_demangle(const char *symbol)
     size_t kept = outlined ? strlen("._omp_fn.") : 0;
     while (outlined && isdigit((unsigned char)outlined[kept]))
         kept++;
-    char *name = instr_format("%s%.*s", readable ? readable : stem, (int)kept, outlined ? outlined : "");
+    char *name =
+        instr_format("%s%.*s", readable ? readable : stem, (int)kept, outlined ? outlined : "");
     free(readable);
     free(stem);
     return name;

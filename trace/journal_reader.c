@@ -80,7 +80,8 @@ static bool take_entry(struct span *span, struct instr_journal_contents *journal
     if (!fields.at || header.id > journal->entries.count + MAX_SKIPPED_IDS)
         return false;
     fields.end = fields.at + header.size;
-    if (instr_checksum(INSTR_CHECKSUM_SEED, summed, (size_t)(fields.end - summed)) != header.checksum)
+    if (instr_checksum(INSTR_CHECKSUM_SEED, summed, (size_t)(fields.end - summed)) !=
+        header.checksum)
         return false;
     if (header.kind == 0 || header.kind >= INSTR_DEF_KIND_COUNT)
         return true;

@@ -47,7 +47,8 @@ static char *liveness_of(const struct instr_process_def *process, const char *di
     if (!changed_lately(directory))
         return NULL;
     return instr_format("process %u on %s wrote less than %d s ago and may still be running",
-                        process->pid, process->host ? process->host : "another host", QUIET_SECONDS);
+                        process->pid, process->host ? process->host : "another host",
+                        QUIET_SECONDS);
 }
 
 char *instr_process_liveness(const char *directory)

@@ -12,7 +12,8 @@ static struct instr_open_task *implicit_task(struct instr_nesting *nesting)
 
 static uint64_t task_key(const struct instr_record *record)
 {
-    return instr_hash(instr_hash(record->comm) ^ ((uint64_t)record->creator << 32 | record->generation));
+    return instr_hash(instr_hash(record->comm) ^
+                      ((uint64_t)record->creator << 32 | record->generation));
 }
 
 static struct instr_open_task *task_at(uint64_t value)
@@ -103,7 +104,8 @@ void instr_nesting_follow(struct instr_nesting *nesting, const struct instr_reco
         push(nesting, record, INSTR_RECORD_THREAD_END, time);
         break;
     case INSTR_RECORD_PROGRAM_BEGIN:
-        push(nesting, &(struct instr_record){.exit_status = INT64_MIN}, INSTR_RECORD_PROGRAM_END, time);
+        push(nesting, &(struct instr_record){.exit_status = INT64_MIN}, INSTR_RECORD_PROGRAM_END,
+             time);
         break;
     case INSTR_RECORD_THREAD_TEAM_BEGIN:
         push(nesting, record, INSTR_RECORD_THREAD_TEAM_END, time);
@@ -128,7 +130,8 @@ void instr_nesting_follow(struct instr_nesting *nesting, const struct instr_reco
 }
 
 /* Closes a task's frames down to and including the first of kind `last`, or all. */
-static void close_frames(struct instr_open_task *task, uint8_t last, const struct instr_closer *closer)
+static void close_frames(struct instr_open_task *task, uint8_t last,
+                         const struct instr_closer *closer)
 {
     while (task->frames.count > 0) {
         const struct instr_open_frame *frame = &task->frames.items[--task->frames.count];

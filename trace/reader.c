@@ -44,7 +44,8 @@ static char *find_only_anchor(const char *directory, struct instr_error *err)
         instr_fail(err, directory, 0, "holds several traces, such as %s and %s: name one",
                    entries[0]->d_name, entries[1]->d_name);
     else if (holds_profile(directory))
-        instr_fail(err, directory, 0, "holds a profile and no trace: give its " INSTR_PROFILE_FILE " to cube-viewer");
+        instr_fail(err, directory, 0,
+                   "holds a profile and no trace: give its " INSTR_PROFILE_FILE " to cube-viewer");
     else
         instr_fail(err, directory, 0, "holds no OTF2 trace (no file ends in " ANCHOR_SUFFIX ")");
     for (int i = 0; i < count; i++)

@@ -52,7 +52,8 @@ static uint32_t count_ranks(const char *experiment)
     return count;
 }
 
-/* Makes others that recover the same run wait, where the file system has locks. Close the result. */
+/* Makes others that recover the same run wait, where the file system has locks. Close the result.
+ */
 static int lock_directory(const char *path)
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -128,7 +129,8 @@ static time_t release_journal(const char *directory)
 static struct instr_run *load_run(const char *experiment, uint32_t count, struct instr_error *err)
 {
     uint32_t size = find_job_size(experiment, count);
-    struct instr_run *run = instr_run_new(experiment, size > count ? size : count, size > 0 || count > 1);
+    struct instr_run *run =
+        instr_run_new(experiment, size > count ? size : count, size > 0 || count > 1);
     for (uint32_t rank = 0; rank < run->processes.count; rank++) {
         char *directory = process_directory(experiment, rank);
         struct instr_journal_contents journal;
@@ -150,9 +152,11 @@ static struct instr_run *load_run(const char *experiment, uint32_t count, struct
 /* Returns false if some are left where they were. */
 static bool move_children(const struct instr_run *run, uint32_t rank)
 {
-    char *from = instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_CHILDREN_DIR, run->directory, rank);
+    char *from =
+        instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_CHILDREN_DIR, run->directory, rank);
     char *children = instr_path_join(run->directory, INSTR_CHILDREN_DIR);
-    char *to = run->processes.count > 1 ? instr_format("%s/rank-%u", children, rank) : instr_strdup(children);
+    char *to = run->processes.count > 1 ? instr_format("%s/rank-%u", children, rank)
+                                        : instr_strdup(children);
     bool is_moved = rmdir(from) == 0 || errno == ENOENT;
     if (!is_moved) {
         mkdir(children, 0777);
@@ -177,7 +181,8 @@ static void tidy(const struct instr_run *run)
 
 static void name_result(struct instr_recovery *recovery, bool is_profile)
 {
-    char *path = instr_path_join(recovery->directory, is_profile ? INSTR_PROFILE_FILE : INSTR_ANCHOR_FILE);
+    char *path =
+        instr_path_join(recovery->directory, is_profile ? INSTR_PROFILE_FILE : INSTR_ANCHOR_FILE);
     snprintf(recovery->result, sizeof recovery->result, "%s", path);
     recovery->is_profile = is_profile;
     free(path);
@@ -189,7 +194,8 @@ static void summarise(const struct instr_trace *trace, struct instr_recovery *re
     for (uint32_t i = 0; i < trace->process_count; i++) {
         uint8_t ending = trace->processes[i].ending;
         recovery->missing_processes += ending == INSTR_ENDED_MISSING;
-        recovery->unfinished_processes += ending != INSTR_ENDED_MISSING && ending != INSTR_ENDED_EXIT;
+        recovery->unfinished_processes +=
+            ending != INSTR_ENDED_MISSING && ending != INSTR_ENDED_EXIT;
     }
     for (uint32_t i = 0; i < trace->location_count; i++)
         recovery->events += trace->locations[i].event_count;
@@ -201,7 +207,8 @@ static int seal(const struct instr_recover_options *options, struct instr_recove
     const char *experiment = recovery->directory;
     uint32_t count = count_ranks(experiment);
     if (count == 0)
-        return instr_fail(err, experiment, 0, "holds no run of instr: no process has recorded there");
+        return instr_fail(err, experiment, 0,
+                          "holds no run of instr: no process has recorded there");
     if (!options->force && await_processes(count, options->wait_seconds, recovery, err) < 0)
         return -1;
     struct instr_run *run = load_run(experiment, count, err);
@@ -215,8 +222,9 @@ static int seal(const struct instr_recover_options *options, struct instr_recove
     else if (options->write_profile)
         rc = options->write_profile(run, recovery->result, err);
     else
-        rc = instr_fail(err, experiment, 0,
-                        "was measured in profile mode and has no trace; `instr recover` writes its profile");
+        rc = instr_fail(
+            err, experiment, 0,
+            "was measured in profile mode and has no trace; `instr recover` writes its profile");
     if (rc == 0) {
         summarise(run->trace, recovery);
         tidy(run);
@@ -231,7 +239,8 @@ static bool lacks_run(const char *path)
 }
 
 /* Leaves the experiment's name in `recovery->directory`, having given the run one if need be. */
-static int locate(const char *path, bool force, struct instr_recovery *recovery, struct instr_error *err)
+static int locate(const char *path, bool force, struct instr_recovery *recovery,
+                  struct instr_error *err)
 {
     snprintf(recovery->directory, sizeof recovery->directory, "%s", path);
     if (!instr_is_staging(path) && !lacks_run(path))
@@ -245,7 +254,8 @@ static int locate(const char *path, bool force, struct instr_recovery *recovery,
                                  instr_unclaimed_find(path, false, staging)))
         rc = instr_unclaimed_adopt(staging, path, force, recovery, err);
     else if (!instr_path_is_directory(path))
-        rc = instr_fail(err, path, 0, "no such experiment, and no unfinished run was meant to become it");
+        rc = instr_fail(err, path, 0,
+                        "no such experiment, and no unfinished run was meant to become it");
     unlock_directory(lock);
     free(parent);
     return rc;
@@ -254,8 +264,9 @@ static int locate(const char *path, bool force, struct instr_recovery *recovery,
 /* "run/" and "run/trace.otf2" both mean "run". Returns a new string. */
 static char *experiment_of(const char *given)
 {
-    char *path = strcmp(instr_path_base(given), INSTR_ANCHOR_FILE) == 0 ? instr_path_directory(given)
-                                                                       : instr_strdup(given);
+    char *path = strcmp(instr_path_base(given), INSTR_ANCHOR_FILE) == 0
+                     ? instr_path_directory(given)
+                     : instr_strdup(given);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
         path[--length] = '\0';
     return path;

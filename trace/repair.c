@@ -12,10 +12,10 @@
 #include "trace/nesting.h"
 
 const struct instr_mapped_kind instr_mapped_kinds[] = {
-    {INSTR_DEF_STRING, INSTR_SPACE_STRING},     {INSTR_DEF_ATTRIBUTE, INSTR_SPACE_ATTRIBUTE},
-    {INSTR_DEF_REGION, INSTR_SPACE_REGION},     {INSTR_DEF_GROUP, INSTR_SPACE_GROUP},
-    {INSTR_DEF_COMM, INSTR_SPACE_COMM},         {INSTR_DEF_COUNTER_SET, INSTR_SPACE_COUNTER_SET},
-    {INSTR_DEF_WINDOW, INSTR_SPACE_WINDOW},     {INSTR_DEF_CALLSITE, INSTR_SPACE_CALLSITE},
+    {INSTR_DEF_STRING, INSTR_SPACE_STRING}, {INSTR_DEF_ATTRIBUTE, INSTR_SPACE_ATTRIBUTE},
+    {INSTR_DEF_REGION, INSTR_SPACE_REGION}, {INSTR_DEF_GROUP, INSTR_SPACE_GROUP},
+    {INSTR_DEF_COMM, INSTR_SPACE_COMM},     {INSTR_DEF_COUNTER_SET, INSTR_SPACE_COUNTER_SET},
+    {INSTR_DEF_WINDOW, INSTR_SPACE_WINDOW}, {INSTR_DEF_CALLSITE, INSTR_SPACE_CALLSITE},
     {INSTR_DEF_FILE, INSTR_SPACE_FILE},
 };
 
@@ -47,7 +47,8 @@ static uint32_t process_of(const struct instr_repair *repair)
 }
 
 /* Ids stay local, and one that the journal lacks counts as undefined. */
-static void accept_journalled_ids(struct instr_decoder *decoder, const struct instr_run_process *process)
+static void accept_journalled_ids(struct instr_decoder *decoder,
+                                  const struct instr_run_process *process)
 {
     for (size_t i = 0; i < INSTR_COUNT(instr_mapped_kinds); i++) {
         const instr_indices *map = &process->maps[instr_mapped_kinds[i].kind];
@@ -132,11 +133,12 @@ static int save_damaged_tail(struct instr_repair *repair, struct instr_error *er
     fseeko(repair->file, (off_t)repair->end, SEEK_SET);
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, repair->file)) > 0;)
         fwrite(buffer, 1, size, out.file);
-    instr_run_note(repair->run,
-                   instr_trace_format(repair->run->trace,
-                                      "The events of rank %u, thread %u are unreadable from byte %" PRIu64
-                                      " on, and end there.",
-                                      process_of(repair), location_of(repair)->thread, repair->end));
+    instr_run_note(
+        repair->run,
+        instr_trace_format(repair->run->trace,
+                           "The events of rank %u, thread %u are unreadable from byte %" PRIu64
+                           " on, and end there.",
+                           process_of(repair), location_of(repair)->thread, repair->end));
     return instr_output_commit(&out, err);
 }
 
@@ -145,7 +147,8 @@ static void read_wait_note(struct instr_repair *repair)
     uint64_t chunk_end = repair->chunk_events.count * INSTR_CHUNK_SIZE;
     struct instr_wait_note note;
     if (chunk_end >= repair->end + sizeof note &&
-        pread(fileno(repair->file), &note, sizeof note, (off_t)(chunk_end - sizeof note)) == sizeof note)
+        pread(fileno(repair->file), &note, sizeof note, (off_t)(chunk_end - sizeof note)) ==
+            sizeof note)
         repair->awaited = note;
 }
 
@@ -163,7 +166,8 @@ static void begin_chunk(struct instr_repair *repair)
 static void append(struct instr_repair *repair, const uint8_t *bytes, const uint8_t *end)
 {
     size_t size = (size_t)(end - bytes);
-    if (repair->end + size >= repair->chunk_events.count * INSTR_CHUNK_SIZE - sizeof(struct instr_wait_note))
+    if (repair->end + size >=
+        repair->chunk_events.count * INSTR_CHUNK_SIZE - sizeof(struct instr_wait_note))
         begin_chunk(repair);
     fwrite(bytes, size, 1, repair->file);
     repair->end += size;
@@ -177,7 +181,8 @@ static size_t describe_unfinished(struct instr_repair *repair, uint64_t entered,
     if (note.enter_time != entered || note.awaited > INSTR_AWAITED_COLLECTIVE ||
         instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, note.comm) == INSTR_NO_ID)
         note.awaited = INSTR_AWAITED_UNKNOWN;
-    attributes[0] = (struct instr_attribute){INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, note.awaited};
+    attributes[0] =
+        (struct instr_attribute){INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, note.awaited};
     attributes[1] = (struct instr_attribute){INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, note.comm};
     attributes[2] = (struct instr_attribute){INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, note.peer};
     attributes[3] = (struct instr_attribute){INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, note.tag};

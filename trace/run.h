@@ -90,10 +90,12 @@ static inline uint32_t instr_unifying_map(const struct instr_unifying *unifying,
 /* Each returns the index of a definition, or INSTR_NO_ID if it cannot be used. */
 uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path);
 uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *region);
-uint32_t instr_unify_callsite(struct instr_unifying *unifying, const struct instr_callsite_def *site);
+uint32_t instr_unify_callsite(struct instr_unifying *unifying,
+                              const struct instr_callsite_def *site);
 
 /** The same for groups, communicators, teams, windows, files, topologies, and facts about them. */
-uint32_t instr_unify_communication(struct instr_unifying *unifying, const struct instr_entry *entry);
+uint32_t instr_unify_communication(struct instr_unifying *unifying,
+                                   const struct instr_entry *entry);
 
 /** After the last journal: fills in the members that needed all of them. */
 void instr_unify_finish_communication(struct instr_run *run);

@@ -81,7 +81,8 @@ static void measure_span(struct instr_run *run)
 }
 
 /* A process that was killed without a word is taken to have lasted as long as any other did. */
-static int finish_repairs(struct instr_run *run, struct instr_repair **repairs, struct instr_error *err)
+static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,
+                          struct instr_error *err)
 {
     measure_span(run);
     uint64_t latest = run->trace->begin + run->trace->length;
@@ -92,7 +93,8 @@ static int finish_repairs(struct instr_run *run, struct instr_repair **repairs, 
         const struct instr_run_process *process = process_of(run, i);
         if (!repairs[i])
             continue;
-        uint64_t time = process->end_time ? process->end_time : instr_run_local_time(process, latest);
+        uint64_t time =
+            process->end_time ? process->end_time : instr_run_local_time(process, latest);
         if (instr_repair_finish(repairs[i], time, err) < 0)
             return -1;
     }
@@ -123,7 +125,8 @@ static int end_event_files(struct instr_run *run, struct instr_error *err)
     return rc;
 }
 
-static void encode_local_definitions(const struct instr_run_process *process, struct instr_text *out)
+static void encode_local_definitions(const struct instr_run_process *process,
+                                     struct instr_text *out)
 {
     instr_local_definitions_begin(out);
     for (size_t i = 0; i < INSTR_COUNT(instr_mapped_kinds); i++) {
@@ -131,7 +134,8 @@ static void encode_local_definitions(const struct instr_run_process *process, st
         instr_local_definitions_add_table(out, instr_mapped_kinds[i].space, map->items, map->count);
     }
     instr_vec_each (offset, &process->offsets)
-        instr_local_definitions_add_offset(out, offset->time, offset->offset, (double)offset->deviation);
+        instr_local_definitions_add_offset(out, offset->time, offset->offset,
+                                           (double)offset->deviation);
     instr_local_definitions_end(out);
 }
 
@@ -175,8 +179,8 @@ static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct inst
     storage->definition_chunk_size = (largest / MIN_DEFINITION_CHUNK + 2) * MIN_DEFINITION_CHUNK;
     if (storage->definition_chunk_size <= MAX_DEFINITION_CHUNK)
         return 0;
-    return instr_fail(err, run->directory, 0,
-                      "needs a definition of %s, and OTF2 allows 16 MiB", instr_bytes_text((double)largest).text);
+    return instr_fail(err, run->directory, 0, "needs a definition of %s, and OTF2 allows 16 MiB",
+                      instr_bytes_text((double)largest).text);
 }
 
 /* Other tools can do without the links, so a file system that has none is no failure. */

@@ -94,7 +94,8 @@ static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, int *number)
     return line && dwarf_lineno(line, number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
 }
 
-static void find_source(struct instr_module *module, uint64_t offset, struct instr_code_place *place)
+static void find_source(struct instr_module *module, uint64_t offset,
+                        struct instr_code_place *place)
 {
     Dwarf_Addr bias;
     Dwarf_Die *unit = find_unit(module->code, offset, &bias);
@@ -118,7 +119,8 @@ static void look_up(struct instr_module *module, uint64_t offset, struct instr_c
         return;
     GElf_Off within;
     GElf_Sym symbol;
-    const char *name = dwfl_module_addrinfo(module->code, offset, &within, &symbol, NULL, NULL, NULL);
+    const char *name =
+        dwfl_module_addrinfo(module->code, offset, &within, &symbol, NULL, NULL, NULL);
     if (name && *name && within < symbol.st_size) {
         place->symbol = name;
         place->offset_in_symbol = within;

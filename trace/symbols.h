@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/** What is known of an address. Strings are NULL where nothing is, and live as long as the module. */
+/** What is known of an address. Strings are NULL where nothing is, and live as long as the module.
+ */
 struct instr_code_place {
     const char *symbol;
     uint64_t offset_in_symbol;

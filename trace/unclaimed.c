@@ -23,7 +23,8 @@ int instr_refuse_live(const char *path, char *reason, struct instr_recovery *rec
                       struct instr_error *err)
 {
     recovery->is_live = true;
-    instr_fail(err, path, 0, "%s. Wait for its end; if it is dead, use `instr recover --force`", reason);
+    instr_fail(err, path, 0, "%s. Wait for its end; if it is dead, use `instr recover --force`",
+               reason);
     free(reason);
     return -1;
 }
@@ -31,7 +32,8 @@ int instr_refuse_live(const char *path, char *reason, struct instr_recovery *rec
 bool instr_is_staging(const char *path)
 {
     char *journal = instr_path_join(path, INSTR_JOURNAL_FILE);
-    bool is_staging = strstr(instr_path_base(path), INSTR_STAGING_INFIX) && instr_path_exists(journal);
+    bool is_staging =
+        strstr(instr_path_base(path), INSTR_STAGING_INFIX) && instr_path_exists(journal);
     free(journal);
     return is_staging;
 }
@@ -57,7 +59,8 @@ static struct staged describe(char *path)
 static int newest_first(const void *left, const void *right)
 {
     const struct staged *a = left, *b = right;
-    return a->realtime != b->realtime ? INSTR_COMPARE(b->realtime, a->realtime) : strcmp(a->path, b->path);
+    return a->realtime != b->realtime ? INSTR_COMPARE(b->realtime, a->realtime)
+                                      : strcmp(a->path, b->path);
 }
 
 /* Adds the staging directories of the wish `stem`, and keeps the list sorted. */
@@ -69,7 +72,8 @@ static void list_staged(const char *stem, staged_list *list)
     DIR *listing = opendir(parent);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (instr_starts_with(entry->d_name, prefix))
-            instr_vec_push(list, describe(instr_format("%.*s%s", parent_length, stem, entry->d_name)));
+            instr_vec_push(list,
+                           describe(instr_format("%.*s%s", parent_length, stem, entry->d_name)));
     if (listing)
         closedir(listing);
     free(parent);
@@ -163,9 +167,11 @@ static int claim(const char *stem, const char *wanted, char *experiment, struct 
 static int move_in(const staged_list *job, const char *experiment, struct instr_error *err)
 {
     const struct staged *first = job->items;
-    bool is_serial = job->count == 1 && (first->rank >= INSTR_MAX_RANKS || !is_mpi_rank(first->path));
+    bool is_serial =
+        job->count == 1 && (first->rank >= INSTR_MAX_RANKS || !is_mpi_rank(first->path));
     instr_vec_each (staged, job) {
-        char *target = instr_format("%s/" INSTR_PROCESSES_DIR "/%u", experiment, is_serial ? 0 : staged->rank);
+        char *target =
+            instr_format("%s/" INSTR_PROCESSES_DIR "/%u", experiment, is_serial ? 0 : staged->rank);
         int rc = rename(staged->path, target);
         if (rc < 0)
             instr_fail(err, staged->path, 0, "cannot move to %s: %s", target, strerror(errno));

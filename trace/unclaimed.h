@@ -11,7 +11,8 @@ bool instr_is_staging(const char *path);
 bool instr_unclaimed_find(const char *path, bool only_dead, char staging[PATH_MAX]);
 
 /** Moves `staging`, and those of the other ranks of its job, into an experiment, whose name it
- *  stores in `recovery->directory`. That is `wanted`, or if NULL the name that the run wished for. */
+ *  stores in `recovery->directory`. That is `wanted`, or if NULL the name that the run wished for.
+ */
 int instr_unclaimed_adopt(const char *staging, const char *wanted, bool force,
                           struct instr_recovery *recovery, struct instr_error *err);
 

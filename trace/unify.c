@@ -70,7 +70,8 @@ void instr_run_thread_file(const struct instr_run *run, uint32_t location, const
                            char path[PATH_MAX])
 {
     snprintf(path, PATH_MAX, "%s/" INSTR_PROCESSES_DIR "/%u/%u%s", run->directory,
-             run->trace->locations[location].process, run->locations.items[location].thread, suffix);
+             run->trace->locations[location].process, run->locations.items[location].thread,
+             suffix);
 }
 
 static bool add_key(struct instr_keys *keys, const void *key, size_t size, uint32_t *index)
@@ -125,7 +126,8 @@ static void add_process(struct instr_unifying *unifying)
 {
     struct instr_run *run = unifying->run;
     struct instr_trace *trace = run->trace;
-    const struct instr_definition *identity = instr_journal_last(unifying->journal, INSTR_DEF_PROCESS);
+    const struct instr_definition *identity =
+        instr_journal_last(unifying->journal, INSTR_DEF_PROCESS);
     if (identity) {
         struct instr_run_process *process = &run->processes.items[unifying->process];
         process->realtime = identity->process.realtime;
@@ -134,44 +136,83 @@ static void add_process(struct instr_unifying *unifying)
     }
     instr_trace_append(
         trace->processes, trace->process_count,
-        {.name = trace->mpi_size ? instr_trace_format(trace, "MPI Rank %u", unifying->process) : "Process",
-         .node = unify_host(run, identity && identity->process.host ? identity->process.host : "unknown"),
+        {.name = trace->mpi_size ? instr_trace_format(trace, "MPI Rank %u", unifying->process)
+                                 : "Process",
+         .node = unify_host(run, identity && identity->process.host ? identity->process.host
+                                                                    : "unknown"),
          .rank = unifying->process,
          .first_location = trace->location_count,
          .ending = identity ? INSTR_ENDED_UNKNOWN : INSTR_ENDED_MISSING});
 }
 
+struct ranked_thread {
+    uint64_t team_number; /* or UINT64_MAX */
+    uint32_t thread;
+};
+
 static int compare_threads(const void *left, const void *right)
 {
-    return INSTR_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+    const struct ranked_thread *a = left, *b = right;
+    return a->team_number != b->team_number ? INSTR_COMPARE(a->team_number, b->team_number)
+                                            : INSTR_COMPARE(a->thread, b->thread);
 }
 
-/* Every process gets a master, even one that left nothing: communicators refer to it. */
+/* Gives each worker the number that it first had in an outermost team of the master. */
+static void find_team_numbers(const struct instr_unifying *unifying, struct instr_map *numbers)
+{
+    struct instr_map outermost = {0};
+    *instr_map_slot(numbers, 0) = 0;
+    instr_vec_each (entry, &unifying->journal->entries) {
+        const struct instr_definition *given = &entry->definition;
+        const struct instr_team_member_def *member = &given->team_member;
+        if (given->kind == INSTR_DEF_TEAM && given->team.parent == INSTR_NO_ID) {
+            const uint64_t *master = instr_map_find(&unifying->members, (uint64_t)entry->id << 32);
+            if (!master || *master == 0)
+                instr_map_slot(&outermost, entry->id);
+        } else if (given->kind == INSTR_DEF_TEAM_MEMBER &&
+                   instr_map_find(&outermost, member->team) &&
+                   !instr_map_find(numbers, member->thread)) {
+            *instr_map_slot(numbers, member->thread) = member->index;
+        }
+    }
+    instr_map_free(&outermost);
+}
+
+static void add_location(struct instr_unifying *unifying, uint32_t thread)
+{
+    struct instr_trace *trace = unifying->run->trace;
+    uint32_t position = trace->processes[unifying->process].location_count++;
+    *instr_map_slot(&unifying->locations, thread) = instr_trace_append(
+        trace->locations, trace->location_count,
+        {.id = (uint64_t)position << 32 | unifying->process,
+         .name = position ? instr_trace_format(trace, "Thread %u", position) : "Master thread",
+         .process = unifying->process,
+         .thread = position,
+         .type = INSTR_LOCATION_THREAD});
+    instr_vec_push(&unifying->run->locations, {.thread = thread});
+}
+
+/* Threads are numbered as they arrive, but users know them by omp_get_thread_num, so they are put
+ * in that order. Every process gets a master, even one that left nothing: groups refer to it. */
 static void add_locations(struct instr_unifying *unifying)
 {
-    struct instr_run *run = unifying->run;
-    struct instr_trace *trace = run->trace;
-    instr_indices threads = {0};
-    instr_vec_push(&threads, 0);
-    instr_vec_each (entry, &unifying->journal->entries)
-        if (entry->definition.kind == INSTR_DEF_LOCATION)
-            instr_vec_push(&threads, entry->definition.location.thread);
-    instr_vec_sort(&threads, compare_threads);
-
-    struct instr_trace_process *process = &trace->processes[unifying->process];
-    instr_vec_each (thread, &threads) {
-        if (instr_map_find(&unifying->locations, *thread))
+    struct instr_map numbers = {0};
+    find_team_numbers(unifying, &numbers);
+    INSTR_VEC(struct ranked_thread) threads = {0};
+    instr_vec_push(&threads, {0, 0});
+    instr_vec_each (entry, &unifying->journal->entries) {
+        if (entry->definition.kind != INSTR_DEF_LOCATION)
             continue;
-        *instr_map_slot(&unifying->locations, *thread) = instr_trace_append(
-            trace->locations, trace->location_count,
-            {.id = (uint64_t)*thread << 32 | unifying->process,
-             .name = *thread ? instr_trace_format(trace, "Thread %u", *thread) : "Master thread",
-             .process = unifying->process,
-             .thread = process->location_count++,
-             .type = INSTR_LOCATION_THREAD});
-        instr_vec_push(&run->locations, {.thread = *thread});
+        uint32_t thread = entry->definition.location.thread;
+        const uint64_t *number = instr_map_find(&numbers, thread);
+        instr_vec_push(&threads, {number ? *number : UINT64_MAX, thread});
     }
+    instr_vec_sort(&threads, compare_threads);
+    instr_vec_each (ranked, &threads)
+        if (!instr_map_find(&unifying->locations, ranked->thread))
+            add_location(unifying, ranked->thread);
     instr_vec_free(&threads);
+    instr_map_free(&numbers);
 }
 
 static uint32_t unify_string(struct instr_run *run, const char *given)
@@ -192,8 +233,9 @@ static uint32_t unify_attribute(struct instr_run *run, const struct instr_attrib
     uint64_t key[] = {(uintptr_t)name, given->type};
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_ATTRIBUTE, key, sizeof key, &index))
-        instr_trace_append(trace->attributes, trace->attribute_count,
-                           {name, instr_trace_text(trace, given->description), (uint8_t)given->type});
+        instr_trace_append(
+            trace->attributes, trace->attribute_count,
+            {name, instr_trace_text(trace, given->description), (uint8_t)given->type});
     return INSTR_BUILTIN_ATTRIBUTE_COUNT + index;
 }
 
@@ -226,8 +268,9 @@ static uint32_t unify_counter_set(struct instr_unifying *unifying, struct instr_
     }
     size_t size = given.count * sizeof *counters;
     if (instr_run_is_new(unifying->run, INSTR_DEF_COUNTER_SET, counters, size, &index))
-        instr_trace_append(trace->counter_sets, trace->counter_set_count,
-                           {given.count, memcpy(instr_trace_alloc(trace, size, 1), counters, size), true});
+        instr_trace_append(
+            trace->counter_sets, trace->counter_set_count,
+            {given.count, memcpy(instr_trace_alloc(trace, size, 1), counters, size), true});
     return index;
 }
 
@@ -276,8 +319,8 @@ static void note_location(struct instr_unifying *unifying, const struct instr_de
 {
     struct instr_run *run = unifying->run;
     bool is_end = fact->kind == INSTR_DEF_LOCATION_END;
-    const uint64_t *location = instr_map_find(&unifying->locations,
-                                              is_end ? fact->location_end.thread : fact->location.thread);
+    const uint64_t *location = instr_map_find(
+        &unifying->locations, is_end ? fact->location_end.thread : fact->location.thread);
     if (location && is_end)
         run->locations.items[*location].end = fact->location_end;
     else if (location && fact->location.name)
@@ -339,12 +382,14 @@ static void read_backwards(struct instr_unifying *unifying)
 void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal,
                            time_t written)
 {
-    struct instr_unifying unifying = {
-        .run = run, .journal = journal, .journal_time = written, .process = run->trace->process_count};
+    struct instr_unifying unifying = {.run = run,
+                                      .journal = journal,
+                                      .journal_time = written,
+                                      .process = run->trace->process_count};
     instr_indices *maps = run->processes.items[unifying.process].maps;
     add_process(&unifying);
-    add_locations(&unifying);
     read_backwards(&unifying);
+    add_locations(&unifying);
     for (uint32_t id = 0; id < INSTR_BUILTIN_ATTRIBUTE_COUNT; id++)
         set_mapping(&maps[INSTR_DEF_ATTRIBUTE], id, id);
     instr_vec_each (entry, &journal->entries) {
@@ -356,10 +401,11 @@ void instr_run_add_journal(struct instr_run *run, const struct instr_journal_con
     }
     if (journal->is_torn) {
         run->keeps_journals = true;
-        instr_run_note(run, instr_trace_format(run->trace,
-                                               "The journal of rank %u is cut or damaged. Its events end "
-                                               "where they first need a lost entry.",
-                                               unifying.process));
+        instr_run_note(
+            run, instr_trace_format(run->trace,
+                                    "The journal of rank %u is cut or damaged. Its events end "
+                                    "where they first need a lost entry.",
+                                    unifying.process));
     }
     instr_map_free(&unifying.locations);
     instr_map_free(&unifying.members);
@@ -400,8 +446,9 @@ static void note_missing(struct instr_run *run)
     if (count == 1)
         instr_run_note(run, instr_trace_format(trace, "Rank %u recorded nothing.", first));
     else if (count > 1)
-        instr_run_note(run, instr_trace_format(trace, "%u ranks recorded nothing; the first is rank %u.",
-                                               count, first));
+        instr_run_note(run,
+                       instr_trace_format(trace, "%u ranks recorded nothing; the first is rank %u.",
+                                          count, first));
 }
 
 void instr_run_finish(struct instr_run *run)

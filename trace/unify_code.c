@@ -24,7 +24,8 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
     if (is_stale)
         instr_run_note(run, instr_trace_format(run->trace,
                                                "%s has changed since the run, so places in it are "
-                                               "given as addresses.", path));
+                                               "given as addresses.",
+                                               path));
     return index;
 }
 
@@ -89,8 +90,8 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
     if (instr_is_fortran_file(place.file) && strcmp(kind, "!$omp for") == 0)
         kind = "!$omp do";
     if (place.file && place.line > 0)
-        region->name = instr_trace_format(run->trace, "%s @%s:%u", kind, instr_path_base(place.file),
-                                          place.line);
+        region->name = instr_trace_format(run->trace, "%s @%s:%u", kind,
+                                          instr_path_base(place.file), place.line);
     else if (place.symbol)
         region->name = instr_trace_format(run->trace, "%s @%s+0x%" PRIx64, kind,
                                           readable_name(run, place.symbol), place.offset_in_symbol);
@@ -126,18 +127,22 @@ uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_
         .paradigm = (uint8_t)region.paradigm,
     };
     bool is_mangled = region.mangled_name && *region.mangled_name;
-    unified.canonical_name = is_mangled ? instr_trace_text(trace, region.mangled_name) : unified.name;
+    unified.canonical_name =
+        is_mangled ? instr_trace_text(trace, region.mangled_name) : unified.name;
 
     /* The symbol is left out: a function's clones, and a constructor's variants, are one region. */
-    uint64_t key[] = {(uintptr_t)unified.name, (uintptr_t)unified.file, (uintptr_t)unified.description,
-                      unified.begin_line, unified.end_line, unified.role, unified.paradigm};
+    uint64_t key[] = {
+        (uintptr_t)unified.name, (uintptr_t)unified.file, (uintptr_t)unified.description,
+        unified.begin_line,      unified.end_line,        unified.role,
+        unified.paradigm};
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_REGION, key, sizeof key, &index))
         instr_trace_append(trace->regions, trace->region_count, unified);
     return index;
 }
 
-uint32_t instr_unify_callsite(struct instr_unifying *unifying, const struct instr_callsite_def *site)
+uint32_t instr_unify_callsite(struct instr_unifying *unifying,
+                              const struct instr_callsite_def *site)
 {
     struct instr_trace *trace = unifying->run->trace;
     struct instr_code_place place = {.file = site->file, .line = site->line};

@@ -98,8 +98,9 @@ static uint32_t unify_comm(struct instr_unifying *unifying, const struct instr_c
             comm->other_group = unify_ranks(run, given->remote_members);
     }
     if (comm->group == INSTR_NO_ID || (is_inter && comm->other_group == INSTR_NO_ID))
-        instr_vec_push(&run->claims, {index, unifying->process, is_inter ? INSTR_NO_ID : given->rank,
-                                      given->size, given->leader});
+        instr_vec_push(&run->claims,
+                       {index, unifying->process, is_inter ? INSTR_NO_ID : given->rank, given->size,
+                        given->leader});
     return index;
 }
 
@@ -118,7 +119,9 @@ static uint32_t unify_team(struct instr_unifying *unifying, uint32_t id,
     uint32_t size = team->threads.count ? team->threads.count : process->location_count;
     for (uint32_t i = 0; i < size; i++) {
         const uint64_t *joined = instr_map_find(&unifying->members, (uint64_t)id << 32 | i);
-        uint64_t thread = team->threads.count ? team->threads.items[i] : joined ? *joined : UINT64_MAX;
+        uint64_t thread = team->threads.count ? team->threads.items[i]
+                          : joined            ? *joined
+                                              : UINT64_MAX;
         if (location_of(unifying, thread) != INSTR_NO_ID)
             instr_vec_push(&members, location_of(unifying, thread));
     }
@@ -139,8 +142,8 @@ static uint32_t unify_contingent(struct instr_unifying *unifying)
     struct instr_run *run = unifying->run;
     const struct instr_trace_process *process = &run->trace->processes[unifying->process];
     uint32_t index = find_comm(run, FORM_CONTINGENT, INSTR_NO_ID, 0, unifying->process);
-    run->trace->comms[index].group =
-        unify_sequence(run, INSTR_PARADIGM_PTHREAD, process->first_location, process->location_count);
+    run->trace->comms[index].group = unify_sequence(
+        run, INSTR_PARADIGM_PTHREAD, process->first_location, process->location_count);
     return index;
 }
 
@@ -196,7 +199,8 @@ static uint32_t unify_topology(struct instr_unifying *unifying,
         {.name = name, .comm = comm, .dimension_count = count, .dimensions = dimensions});
 }
 
-static void add_coordinate(struct instr_unifying *unifying, const struct instr_coordinate_def *given)
+static void add_coordinate(struct instr_unifying *unifying,
+                           const struct instr_coordinate_def *given)
 {
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_TOPOLOGY, given->topology);
@@ -206,7 +210,8 @@ static void add_coordinate(struct instr_unifying *unifying, const struct instr_c
     struct instr_trace_topology *topology = &run->trace->topologies[index];
     uint64_t declared[] = {FORM_ALL_THREADS, INSTR_NO_ID, 0, 0};
     if (given->position.count != topology->dimension_count ||
-        topology->comm != instr_keys_find(&run->distinct[INSTR_DEF_COMM], declared, sizeof declared))
+        topology->comm !=
+            instr_keys_find(&run->distinct[INSTR_DEF_COMM], declared, sizeof declared))
         return;
     for (uint32_t i = 0; i < topology->dimension_count; i++)
         if (given->position.items[i] >= topology->dimensions[i].size)
@@ -231,7 +236,8 @@ static void set_name(struct instr_unifying *unifying, unsigned kind,
     uint32_t index = instr_unifying_map(unifying, kind, given->id);
     if (index == INSTR_NO_ID)
         return;
-    const char **name = kind == INSTR_DEF_COMM ? &trace->comms[index].name : &trace->windows[index].name;
+    const char **name =
+        kind == INSTR_DEF_COMM ? &trace->comms[index].name : &trace->windows[index].name;
     /* Other tools know the two predefined communicators by their names. */
     if (strcmp(*name, "MPI_COMM_WORLD") != 0 && strcmp(*name, "MPI_COMM_SELF") != 0)
         *name = instr_trace_text(trace, given->name);
@@ -272,7 +278,8 @@ uint32_t instr_unify_communication(struct instr_unifying *unifying, const struct
 static int compare_claims(const void *left, const void *right)
 {
     const struct instr_comm_claim *a = left, *b = right;
-    return a->comm != b->comm ? INSTR_COMPARE(a->comm, b->comm) : INSTR_COMPARE(a->process, b->process);
+    return a->comm != b->comm ? INSTR_COMPARE(a->comm, b->comm)
+                              : INSTR_COMPARE(a->process, b->process);
 }
 
 /* The leader's list is lost: each member takes the place that it claims, and the leader, which
@@ -359,7 +366,8 @@ void instr_unify_finish_communication(struct instr_run *run)
     for (uint32_t i = 0; i < trace->comm_count; i++) {
         if (trace->comms[i].group == INSTR_NO_ID) {
             trace->comms[i].name = "All threads";
-            trace->comms[i].group = unify_sequence(run, INSTR_PARADIGM_USER, 0, trace->location_count);
+            trace->comms[i].group =
+                unify_sequence(run, INSTR_PARADIGM_USER, 0, trace->location_count);
         }
     }
     locate_members(run);

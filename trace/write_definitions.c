@@ -63,8 +63,10 @@ static void write_paradigms(struct writing *writing)
         const char *name, *comm_template, *window_template;
     } paradigms[] = {
         {OTF2_PARADIGM_MPI, OTF2_PARADIGM_CLASS_PROCESS, "MPI", "Comm ${id}", "Win ${id}"},
-        {OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN, "OpenMP", "Thread team ${id}", NULL},
-        {OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT, "Pthread", "Thread contingent ${id}", NULL},
+        {OTF2_PARADIGM_OPENMP, OTF2_PARADIGM_CLASS_THREAD_FORK_JOIN, "OpenMP", "Thread team ${id}",
+         NULL},
+        {OTF2_PARADIGM_PTHREAD, OTF2_PARADIGM_CLASS_THREAD_CREATE_WAIT, "Pthread",
+         "Thread contingent ${id}", NULL},
     };
     for (size_t i = 0; i < INSTR_COUNT(paradigms); i++) {
         OTF2_Paradigm id = paradigms[i].id;
@@ -84,8 +86,8 @@ static void write_paradigms(struct writing *writing)
 
 static void write_machine_property(struct writing *writing, const char *name, const char *value)
 {
-    OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty(writing->out, 0, string(writing, name),
-                                                     OTF2_TYPE_STRING, string_value(writing, value));
+    OTF2_GlobalDefWriter_WriteSystemTreeNodeProperty(
+        writing->out, 0, string(writing, name), OTF2_TYPE_STRING, string_value(writing, value));
 }
 
 static void write_nodes(struct writing *writing)
@@ -128,8 +130,9 @@ static void write_processes(struct writing *writing)
     }
     for (uint32_t i = 0; i < trace->location_count; i++) {
         const struct instr_trace_location *location = &trace->locations[i];
-        OTF2_GlobalDefWriter_WriteLocation(writing->out, location->id, string(writing, location->name),
-                                           location->type, location->event_count, location->process);
+        OTF2_GlobalDefWriter_WriteLocation(writing->out, location->id,
+                                           string(writing, location->name), location->type,
+                                           location->event_count, location->process);
     }
 }
 
@@ -141,7 +144,8 @@ static void write_code(struct writing *writing)
         OTF2_GlobalDefWriter_WriteRegion(
             writing->out, i, string(writing, region->name), string(writing, region->canonical_name),
             string(writing, region->description), region->role, region->paradigm,
-            OTF2_REGION_FLAG_NONE, string(writing, region->file), region->begin_line, region->end_line);
+            OTF2_REGION_FLAG_NONE, string(writing, region->file), region->begin_line,
+            region->end_line);
     }
     for (uint32_t i = 0; i < trace->callsite_count; i++)
         OTF2_GlobalDefWriter_WriteSourceCodeLocation(
@@ -149,12 +153,14 @@ static void write_code(struct writing *writing)
     for (uint32_t i = 0; i < trace->attribute_count; i++) {
         const struct instr_trace_attribute *attribute = &trace->attributes[i];
         OTF2_GlobalDefWriter_WriteAttribute(writing->out, i, string(writing, attribute->name),
-                                            string(writing, attribute->description), attribute->type);
+                                            string(writing, attribute->description),
+                                            attribute->type);
     }
 }
 
 /* MPI's list holds the masters by rank; every other paradigm's holds all locations in order. */
-static uint64_t position_in_list(const struct instr_trace *trace, uint8_t paradigm, uint32_t location)
+static uint64_t position_in_list(const struct instr_trace *trace, uint8_t paradigm,
+                                 uint32_t location)
 {
     return paradigm == INSTR_PARADIGM_MPI ? trace->locations[location].process : location;
 }
@@ -170,12 +176,14 @@ static void write_groups(struct writing *writing)
         has_list[group->paradigm] = true;
         instr_vec_resize(&members, group->size);
         for (uint32_t member = 0; member < group->size; member++)
-            members.items[member] = is_list ? trace->locations[group->locations[member]].id
-                                            : position_in_list(trace, group->paradigm, group->locations[member]);
-        OTF2_GroupType type = group->is_self ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP;
-        OTF2_GlobalDefWriter_WriteGroup(writing->out, i, string(writing, ""),
-                                        is_list ? OTF2_GROUP_TYPE_COMM_LOCATIONS : type,
-                                        group->paradigm, OTF2_GROUP_FLAG_NONE, group->size, members.items);
+            members.items[member] =
+                is_list ? trace->locations[group->locations[member]].id
+                        : position_in_list(trace, group->paradigm, group->locations[member]);
+        OTF2_GroupType type =
+            group->is_self ? OTF2_GROUP_TYPE_COMM_SELF : OTF2_GROUP_TYPE_COMM_GROUP;
+        OTF2_GlobalDefWriter_WriteGroup(
+            writing->out, i, string(writing, ""), is_list ? OTF2_GROUP_TYPE_COMM_LOCATIONS : type,
+            group->paradigm, OTF2_GROUP_FLAG_NONE, group->size, members.items);
     }
 
     members.count = 0;
@@ -183,10 +191,10 @@ static void write_groups(struct writing *writing)
         if (trace->regions[i].throttled)
             instr_vec_push(&members, i);
     if (members.count > 0)
-        OTF2_GlobalDefWriter_WriteGroup(writing->out, trace->group_count,
-                                        string(writing, INSTR_THROTTLED_GROUP), OTF2_GROUP_TYPE_REGIONS,
-                                        OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_GROUP_FLAG_NONE,
-                                        (uint32_t)members.count, members.items);
+        OTF2_GlobalDefWriter_WriteGroup(
+            writing->out, trace->group_count, string(writing, INSTR_THROTTLED_GROUP),
+            OTF2_GROUP_TYPE_REGIONS, OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_GROUP_FLAG_NONE,
+            (uint32_t)members.count, members.items);
     instr_vec_free(&members);
 }
 
@@ -200,21 +208,23 @@ static void write_comms(struct writing *writing)
             OTF2_GlobalDefWriter_WriteComm(writing->out, i, name, comm->group, comm->parent,
                                            OTF2_COMM_FLAG_NONE);
         else
-            OTF2_GlobalDefWriter_WriteInterComm(writing->out, i, name, comm->group, comm->other_group,
-                                                comm->parent, OTF2_COMM_FLAG_NONE);
+            OTF2_GlobalDefWriter_WriteInterComm(writing->out, i, name, comm->group,
+                                                comm->other_group, comm->parent,
+                                                OTF2_COMM_FLAG_NONE);
     }
     for (uint32_t i = 0; i < trace->window_count; i++)
         OTF2_GlobalDefWriter_WriteRmaWin(writing->out, i, string(writing, trace->windows[i].name),
-                                         trace->windows[i].comm, OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
+                                         trace->windows[i].comm,
+                                         OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
 }
 
 static void write_files(struct writing *writing)
 {
     const struct instr_trace *trace = writing->trace;
     if (trace->file_count > 0)
-        OTF2_GlobalDefWriter_WriteIoParadigm(writing->out, 0, string(writing, "MPI-IO"),
-                                             string(writing, "MPI-IO"), OTF2_IO_PARADIGM_CLASS_PARALLEL,
-                                             OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+        OTF2_GlobalDefWriter_WriteIoParadigm(
+            writing->out, 0, string(writing, "MPI-IO"), string(writing, "MPI-IO"),
+            OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
     struct instr_keys paths = {0};
     for (uint32_t i = 0; i < trace->file_count; i++) {
         OTF2_StringRef name = string(writing, trace->files[i].name);
@@ -239,9 +249,9 @@ static void write_counters(struct writing *writing)
             string(writing, counter->unit));
     }
     for (uint32_t i = 0; i < trace->counter_set_count; i++)
-        OTF2_GlobalDefWriter_WriteMetricClass(writing->out, i, (uint8_t)trace->counter_sets[i].size,
-                                              trace->counter_sets[i].counters,
-                                              OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
+        OTF2_GlobalDefWriter_WriteMetricClass(
+            writing->out, i, (uint8_t)trace->counter_sets[i].size, trace->counter_sets[i].counters,
+            OTF2_METRIC_SYNCHRONOUS_STRICT, OTF2_RECORDER_KIND_CPU);
 }
 
 static void write_topologies(struct writing *writing)
@@ -255,24 +265,27 @@ static void write_topologies(struct writing *writing)
             const struct instr_trace_dimension *dimension = &topology->dimensions[d];
             dimensions[d] = next_dimension++;
             OTF2_GlobalDefWriter_WriteCartDimension(writing->out, dimensions[d],
-                                                    string(writing, dimension->name), dimension->size,
-                                                    dimension->periodic);
+                                                    string(writing, dimension->name),
+                                                    dimension->size, dimension->periodic);
         }
         OTF2_GlobalDefWriter_WriteCartTopology(writing->out, i, string(writing, topology->name),
                                                topology->comm, count, dimensions);
         /* MPI's points come in the order of ranks; the user's lie on a list of all locations. */
-        bool is_mpi = trace->groups[trace->comms[topology->comm].group].paradigm == INSTR_PARADIGM_MPI;
+        bool is_mpi =
+            trace->groups[trace->comms[topology->comm].group].paradigm == INSTR_PARADIGM_MPI;
         for (uint32_t point = 0; point < topology->point_count; point++)
-            OTF2_GlobalDefWriter_WriteCartCoordinate(writing->out, i, is_mpi ? point : topology->locations[point],
-                                                     count, topology->coordinates + (size_t)point * count);
+            OTF2_GlobalDefWriter_WriteCartCoordinate(
+                writing->out, i, is_mpi ? point : topology->locations[point], count,
+                topology->coordinates + (size_t)point * count);
     }
 }
 
 static void write_all(const struct instr_trace *trace, OTF2_GlobalDefWriter *out)
 {
     struct writing writing = {.trace = trace, .out = out};
-    OTF2_GlobalDefWriter_WriteClockProperties(out, trace->ticks_per_second, trace->begin, trace->length,
-                                              trace->realtime ? trace->realtime : OTF2_UNDEFINED_TIMESTAMP);
+    OTF2_GlobalDefWriter_WriteClockProperties(
+        out, trace->ticks_per_second, trace->begin, trace->length,
+        trace->realtime ? trace->realtime : OTF2_UNDEFINED_TIMESTAMP);
     for (uint32_t i = 0; i < trace->string_count; i++)
         string(&writing, trace->strings[i]);
     write_paradigms(&writing);
