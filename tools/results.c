@@ -61,3 +61,69 @@ struct instr_quantity instr_value_text(const struct cube_metric *metric, double 
     snprintf(quantity.text, sizeof quantity.text, "%.3g", value);
     return quantity;
 }
+
+cube_id instr_main_metric(const struct cube *cube)
+{
+    cube_id time = cube_find_metric(cube, "time");
+    for (cube_id id = 0; id < cube->metric_count && time == CUBE_NONE; id++)
+        if (cube->metrics[id].aggregation == CUBE_SUM && !cube->metrics[id].hidden)
+            return id;
+    return time != CUBE_NONE ? time : cube->metric_roots.first_child;
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+void instr_print_shortened(FILE *out, const char *name, int width)
+{
+    size_t length = strlen(name), room = width < 20 ? 20 : (size_t)width;
+    if (length <= room) {
+        instr_print_name(out, name);
+        return;
+    }
+    size_t head = (room - 3) * 2 / 3, tail = length - (room - 3 - head);
+    while (head > 0 && continues_character(name[head]))
+        head--;
+    while (continues_character(name[tail]))
+        tail++;
+    char *shortened = instr_format("%.*s...%s", (int)head, name, name + tail);
+    instr_print_name(out, shortened);
+    free(shortened);
+}
+
+void instr_print_callpath(FILE *out, const struct cube *cube, cube_id cnode, int width)
+{
+    static const char separator[] = " > ", gap[] = "... > ";
+    char *path = cube_callpath(cube, cnode, separator);
+    size_t length = strlen(path), kept = strlen(cube_cnode_name(cube, cnode));
+    for (cube_id at = cube->cnodes[cnode].parent; at != CUBE_NONE; at = cube->cnodes[at].parent) {
+        size_t longer = kept + strlen(separator) + strlen(cube_cnode_name(cube, at));
+        if (length > (size_t)width && longer + strlen(gap) > (size_t)width)
+            break;
+        kept = longer;
+    }
+    fputs(kept < length ? gap : "", out);
+    instr_print_shortened(out, path + length - kept,
+                          kept < length ? width - (int)strlen(gap) : width);
+    free(path);
+}
+
+bool instr_print_throttled(FILE *out, const struct cube *cube)
+{
+    struct instr_text text = {0};
+    for (cube_id id = 0; id < cube->region_count; id++)
+        if (cube->regions[id].throttled)
+            instr_text_printf(&text, "%s%s",
+                              text.length ? ", "
+                                          : "Throttled, with their time left to their callers: ",
+                              cube->regions[id].name);
+    bool any = text.length > 0;
+    if (any) {
+        fputc('\n', out);
+        instr_print_wrapped(out, text.data, 0, instr_terminal_width(out));
+    }
+    instr_text_free(&text);
+    return any;
+}

@@ -18,3 +18,15 @@ int instr_select_metrics(const struct cube *cube, const instr_words *names,
 
 /** A value with its metric's unit, for people: "12.3 ms". */
 struct instr_quantity instr_value_text(const struct cube_metric *metric, double value);
+
+/** Time, or else the first metric that is a sum; CUBE_NONE only if there is no metric at all. */
+cube_id instr_main_metric(const struct cube *cube);
+
+/** Prints a name in at most `width` columns, leaving out its middle if need be. */
+void instr_print_shortened(FILE *out, const char *name, int width);
+
+/** Prints as many of the path's last regions as fit in `width` columns. */
+void instr_print_callpath(FILE *out, const struct cube *cube, cube_id cnode, int width);
+
+/** Names the throttled regions, in a paragraph of its own. Returns false if there are none. */
+bool instr_print_throttled(FILE *out, const struct cube *cube);

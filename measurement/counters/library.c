@@ -1,0 +1,261 @@
+#include "config.h"
+
+#include "measurement/counters/library.h"
+
+#include "common/spec.h"
+#include "common/text.h"
+#include "measurement/counters/pmu.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <papi.h>
+#include <pthread.h>
+#include <stdio.h>
+
+#define FUNCTIONS(X)       \
+    X(add_event)           \
+    X(cleanup_eventset)    \
+    X(create_eventset)     \
+    X(destroy_eventset)    \
+    X(enum_cmp_event)      \
+    X(event_code_to_name)  \
+    X(event_name_to_code)  \
+    X(get_component_info)  \
+    X(get_event_component) \
+    X(get_event_info)      \
+    X(library_init)        \
+    X(num_components)      \
+    X(read)                \
+    X(start)               \
+    X(stop)                \
+    X(strerror)            \
+    X(thread_init)         \
+    X(unregister_thread)
+
+static struct {
+#define X(name) __typeof__(PAPI_##name) *name;
+    FUNCTIONS(X)
+#undef X
+} papi;
+
+static enum { NOT_TRIED, LOADED, FAILED } state;
+static struct instr_error load_failure;
+
+static void *open_library(void)
+{
+    char name[64], path[sizeof INSTR_PAPI_LIBDIR + sizeof name];
+    snprintf(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+             PAPI_VERSION_MINOR(PAPI_VERSION));
+    snprintf(path, sizeof path, "%s/%s", INSTR_PAPI_LIBDIR, name);
+    void *library = dlopen(name, RTLD_NOW);
+    return library ? library : dlopen(path, RTLD_NOW);
+}
+
+static unsigned long thread_number(void)
+{
+    return (unsigned long)pthread_self();
+}
+
+static int initialise(struct instr_error *why)
+{
+    void *library = open_library();
+    if (!library)
+        return instr_fail(why, NULL, 0, "PAPI cannot be loaded: %s", dlerror());
+#define X(name)                                       \
+    if (!(papi.name = dlsym(library, "PAPI_" #name))) \
+        return instr_fail(why, NULL, 0, "PAPI lacks PAPI_" #name);
+    FUNCTIONS(X)
+#undef X
+    int status = papi.library_init(PAPI_VER_CURRENT);
+    if (status == PAPI_VER_CURRENT)
+        status = papi.thread_init(thread_number);
+    if (status != PAPI_OK)
+        return instr_fail(why, NULL, 0, "PAPI does not start (error %d)", status);
+    return 0;
+}
+
+static bool load(void)
+{
+    if (state == NOT_TRIED)
+        state = initialise(&load_failure) == 0 ? LOADED : FAILED;
+    return state == LOADED;
+}
+
+static int papi_failure(int status, struct instr_error *why)
+{
+    const char *text = papi.strerror(status);
+    return instr_fail(why, NULL, 0, "PAPI says: %s", text ? text : "unknown error");
+}
+
+static void destroy(int set)
+{
+    papi.cleanup_eventset(set);
+    papi.destroy_eventset(&set);
+}
+
+int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error *why)
+{
+    *set = PAPI_NULL;
+    int status = papi.create_eventset(set);
+    if (status != PAPI_OK)
+        return papi_failure(status, why);
+    for (size_t i = 0; i < count && status == PAPI_OK; i++)
+        status = papi.add_event(*set, codes[i]);
+    if (status == PAPI_OK)
+        status = papi.start(*set);
+    if (status == PAPI_OK)
+        return 0;
+    destroy(*set);
+    return papi_failure(status, why);
+}
+
+bool instr_papi_read(int set, long long *values)
+{
+    return papi.read(set, values) == PAPI_OK;
+}
+
+void instr_papi_close(int set)
+{
+    papi.stop(set, NULL);
+    destroy(set);
+}
+
+void instr_papi_end_thread(void)
+{
+    if (state == LOADED)
+        papi.unregister_thread();
+}
+
+/* Component 0 is the processor's. */
+const char *instr_papi_hardware_obstacle(void)
+{
+    static struct instr_error disabled;
+    if (!load())
+        return load_failure.text;
+    const PAPI_component_info_t *component = papi.get_component_info(0);
+    if (component && component->disabled && component->disabled_reason[0]) {
+        instr_fail(&disabled, NULL, 0, "PAPI's %s component is disabled: %s", component->name,
+                   component->disabled_reason);
+        return disabled.text;
+    }
+    static const char *const obstacles[] = {
+        [INSTR_PMU_NONE] = "the kernel offers no hardware counters, as in many virtual machines",
+        [INSTR_PMU_USABLE] = NULL,
+        [INSTR_PMU_MIXED] = "this processor has two kinds of core and an event counts on one kind "
+                            "only; bind the program to the performance cores",
+    };
+    return obstacles[instr_pmu_state(INSTR_PMU_DIRECTORY)];
+}
+
+static void each_name_from(int code, int component, void (*visit)(const char *, void *),
+                           void *context)
+{
+    for (int status = papi.enum_cmp_event(&code, PAPI_ENUM_FIRST, component); status == PAPI_OK;
+         status = papi.enum_cmp_event(&code, PAPI_ENUM_EVENTS, component)) {
+        char name[PAPI_HUGE_STR_LEN];
+        if (papi.event_code_to_name(code, name) == PAPI_OK)
+            visit(name, context);
+    }
+}
+
+void instr_papi_each_name(void (*visit)(const char *name, void *context), void *context)
+{
+    if (!load())
+        return;
+    each_name_from(PAPI_PRESET_MASK, 0, visit, context);
+    for (int component = 0; component < papi.num_components(); component++)
+        each_name_from(PAPI_NATIVE_MASK, component, visit, context);
+}
+
+static void adopt_spelling(const char *listed, void *typed)
+{
+    if (strcasecmp(listed, typed) == 0)
+        memcpy(typed, listed, strlen(listed));
+}
+
+/* The processor's events are in capitals, but for a PMU's prefix and modifiers such as ":u=1".
+ * Those of other components are spelt as they list them. */
+static void normalise(char *name)
+{
+    if (strstr(name, ":::")) {
+        instr_papi_each_name(adopt_spelling, name);
+        return;
+    }
+    char *at = name;
+    for (const char *start = instr_counter_short_name(name); at < start; at++)
+        *at = (char)tolower((unsigned char)*at);
+    while (*at) {
+        size_t length = strcspn(at + 1, ":") + 1;
+        for (size_t i = 0; i < length && !memchr(at, '=', length); i++)
+            at[i] = (char)toupper((unsigned char)at[i]);
+        at += length;
+    }
+}
+
+/* By default PAPI counts in user mode, where these never happen. */
+static bool happens_in_kernel(const PAPI_event_info_t *info)
+{
+    return instr_starts_with(info->long_descr, "PERF_COUNT_SW_") &&
+           (strstr(info->long_descr, "_SWITCHES") || strstr(info->long_descr, "_MIGRATIONS"));
+}
+
+static int try_counting(const struct instr_counter *counter, const PAPI_event_info_t *info,
+                        struct instr_error *why)
+{
+    bool software = instr_starts_with(info->long_descr, "PERF_COUNT_SW_");
+    if (counter->component == 0 && !software && instr_papi_hardware_obstacle())
+        return instr_fail(why, NULL, 0, "%s", instr_papi_hardware_obstacle());
+    if (IS_PRESET(counter->code) && info->count == 0)
+        return instr_fail(why, NULL, 0, "PAPI does not define this preset for this processor");
+    int set;
+    if (instr_papi_open(&counter->code, 1, &set, why) < 0)
+        return -1;
+    instr_papi_close(set);
+    return 0;
+}
+
+static enum instr_lookup explain_unknown(const char *name, struct instr_error *why)
+{
+    /* A disabled component knows none of its names. */
+    for (int i = 0; i < papi.num_components(); i++) {
+        const PAPI_component_info_t *component = papi.get_component_info(i);
+        size_t length = strlen(component->short_name);
+        bool owns =
+            strstr(name, ":::") ? strncasecmp(name, component->short_name, length) == 0 : i == 0;
+        if (owns && component->disabled && component->disabled_reason[0]) {
+            instr_fail(why, NULL, 0, "PAPI's %s component is disabled: %s", component->name,
+                       component->disabled_reason);
+            return INSTR_LOOKUP_UNAVAILABLE;
+        }
+    }
+    return INSTR_LOOKUP_UNKNOWN;
+}
+
+enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counter,
+                                  struct instr_error *why)
+{
+    if (!load()) {
+        *why = load_failure;
+        return INSTR_LOOKUP_UNAVAILABLE;
+    }
+    *counter = (struct instr_counter){0};
+    if ((size_t)snprintf(counter->name, sizeof counter->name, "%s", name) >= sizeof counter->name)
+        return INSTR_LOOKUP_UNKNOWN;
+    normalise(counter->name);
+
+    PAPI_event_info_t info = {0};
+    if (papi.event_name_to_code(counter->name, &counter->code) != PAPI_OK ||
+        papi.get_event_info(counter->code, &info) != PAPI_OK)
+        return explain_unknown(name, why);
+    if (happens_in_kernel(&info) && !strchr(name, '=')) {
+        char both_modes[sizeof counter->name + 8];
+        snprintf(both_modes, sizeof both_modes, "%s:u=1:k=1", counter->name);
+        if (papi.event_name_to_code(both_modes, &counter->code) != PAPI_OK)
+            return INSTR_LOOKUP_UNKNOWN;
+    }
+    counter->component = papi.get_event_component(counter->code);
+    counter->software_defined = instr_starts_with(counter->name, "sde:::");
+    snprintf(counter->description, sizeof counter->description, "%.255s", info.long_descr);
+    snprintf(counter->unit, sizeof counter->unit, "%.31s", info.units[0] ? info.units : "#");
+    return try_counting(counter, &info, why) == 0 ? INSTR_LOOKUP_FOUND : INSTR_LOOKUP_UNAVAILABLE;
+}

@@ -1,0 +1,124 @@
+#include "measurement/counters/reader.h"
+
+#include "measurement/counters/kernel.h"
+#include "measurement/counters/library.h"
+#include "trace/encode.h"
+
+/* PAPI needs an event set for each component. */
+struct event_set {
+    int handle;
+    size_t count;
+    uint8_t positions[INSTR_MAX_COUNTERS];
+};
+
+struct instr_counter_reader {
+    const struct instr_counter *counters;
+    size_t count;
+    uint64_t last[INSTR_MAX_COUNTERS];
+    bool has_value[INSTR_MAX_COUNTERS];
+    size_t set_count;
+    struct event_set sets[];
+};
+
+static bool in_component(const struct instr_counter *counter, int component)
+{
+    return !counter->kernel && counter->component == component;
+}
+
+/* Opens the set of this counter's component, unless an earlier counter has. */
+static int open_set(struct instr_counter_reader *reader, size_t first, struct instr_error *why)
+{
+    struct event_set *set = &reader->sets[reader->set_count];
+    int codes[INSTR_MAX_COUNTERS];
+    for (size_t i = 0; i < reader->count; i++) {
+        if (!in_component(&reader->counters[i], reader->counters[first].component))
+            continue;
+        if (i < first)
+            return 0;
+        codes[set->count] = reader->counters[i].code;
+        set->positions[set->count++] = (uint8_t)i;
+    }
+    if (instr_papi_open(codes, set->count, &set->handle, why) < 0)
+        return -1;
+    reader->set_count++;
+    return 0;
+}
+
+struct instr_counter_reader *instr_reader_open(const struct instr_counter *counters, size_t count,
+                                               struct instr_error *why)
+{
+    if (count > INSTR_MAX_COUNTERS) {
+        instr_fail(why, NULL, 0, "a run takes at most %d counters", INSTR_MAX_COUNTERS);
+        return NULL;
+    }
+    struct instr_counter_reader *reader = calloc(1, sizeof *reader + count * sizeof *reader->sets);
+    if (!reader) {
+        instr_fail(why, NULL, 0, "out of memory");
+        return NULL;
+    }
+    reader->counters = counters;
+    reader->count = count;
+    for (size_t i = 0; i < count; i++) {
+        reader->has_value[i] = counters[i].kernel != NULL;
+        if (!counters[i].kernel && open_set(reader, i, why) < 0) {
+            instr_reader_close(reader);
+            return NULL;
+        }
+    }
+    return reader;
+}
+
+static bool read_set(struct instr_counter_reader *reader, const struct event_set *set)
+{
+    long long values[INSTR_MAX_COUNTERS];
+    if (!instr_papi_read(set->handle, values))
+        return false;
+    for (size_t i = 0; i < set->count; i++) {
+        size_t position = set->positions[i];
+        /* PAPI gives -1 for a software-defined event that is not registered. */
+        if (values[i] == -1 && reader->counters[position].software_defined)
+            continue;
+        reader->last[position] = (uint64_t)values[i];
+        reader->has_value[position] = true;
+    }
+    return true;
+}
+
+void instr_reader_read(struct instr_counter_reader *reader, uint64_t *values)
+{
+    for (size_t i = 0; i < reader->set_count; i++)
+        read_set(reader, &reader->sets[i]);
+    struct instr_kernel_sample sample;
+    sample.has_usage = false;
+    for (size_t i = 0; i < reader->count; i++) {
+        const struct instr_kernel_counter *kernel = reader->counters[i].kernel;
+        values[i] = kernel ? kernel->read(&sample) : reader->last[i];
+    }
+}
+
+bool instr_reader_has_value(const struct instr_counter_reader *reader, size_t counter)
+{
+    return reader->has_value[counter];
+}
+
+void instr_reader_close(struct instr_counter_reader *reader)
+{
+    for (size_t i = 0; i < reader->set_count; i++)
+        instr_papi_close(reader->sets[i].handle);
+    free(reader);
+}
+
+bool instr_counters_fit(const struct instr_counter *counters, size_t count, struct instr_error *why)
+{
+    struct instr_counter_reader *reader = instr_reader_open(counters, count, why);
+    if (!reader)
+        return false;
+    /* Some kernels accept a set that they cannot schedule, and then fail to read it. */
+    bool fits = true;
+    for (size_t i = 0; i < reader->set_count; i++)
+        fits = fits && read_set(reader, &reader->sets[i]);
+    if (!fits)
+        instr_fail(why, NULL, 0, "the kernel cannot schedule them together");
+    instr_reader_close(reader);
+    return fits;
+}

@@ -1,0 +1,52 @@
+#include "tools/algebra.h"
+
+#include "common/path.h"
+#include "common/text.h"
+#include "cube/io.h"
+
+struct cube_operand *instr_load_operands(char **paths, size_t count, const char *output,
+                                         struct instr_error *err)
+{
+    struct cube_operand *operands = instr_alloc(count, sizeof *operands);
+    for (size_t i = 0; i < count; i++) {
+        operands[i] = (struct cube_operand){instr_load_result(paths[i], output, err), paths[i]};
+        if (!operands[i].cube) {
+            instr_free_operands(operands, i);
+            return NULL;
+        }
+    }
+    return operands;
+}
+
+void instr_free_operands(struct cube_operand *operands, size_t count)
+{
+    for (size_t i = 0; operands && i < count; i++)
+        cube_free((struct cube *)operands[i].cube);
+    free(operands);
+}
+
+int instr_save_result(const struct cube *result, const char *path, struct instr_error *err)
+{
+    for (uint32_t i = 0; i < result->note_count; i++)
+        instr_say("%s", result->notes[i]);
+    if (cube_write(result, path, err) < 0)
+        return -1;
+    struct instr_text word = {0};
+    instr_text_add_shell_word(&word, path);
+    if (strcmp(path, "-") != 0)
+        instr_say("wrote %s. Next: cube-viewer %s", path, word.data);
+    instr_text_free(&word);
+    return 0;
+}
+
+char *instr_result_name(const char *chosen, const char *name)
+{
+    if (chosen)
+        return instr_strdup(chosen);
+    char *path = instr_format("%s.cubex", name);
+    for (unsigned number = 2; instr_path_exists(path); number++) {
+        free(path);
+        path = instr_format("%s-%u.cubex", name, number);
+    }
+    return path;
+}

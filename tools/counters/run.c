@@ -1,0 +1,115 @@
+#include "tools/counters/counters.h"
+
+#include "common/install.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "common/variables.h"
+#include "tools/algebra.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Claims a new directory, as a measurement does. Returns its path, or NULL. */
+static char *claim_directory(struct instr_error *err)
+{
+    const char *wanted = instr_variable_text(INSTR_VAR_DIR);
+    for (unsigned number = 1;; number++) {
+        char *path = wanted && number == 1
+                         ? instr_strdup(wanted)
+                         : instr_format("%s-%u", wanted ? wanted : "instr-counters", number);
+        if (mkdir(path, 0777) == 0)
+            return path;
+        bool taken = errno == EEXIST;
+        if (!taken)
+            instr_fail(err, path, 0, "cannot create: %s", strerror(errno));
+        free(path);
+        if (!taken)
+            return NULL;
+    }
+}
+
+static int run_command(char **command, bool quiet, struct instr_error *err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (quiet)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    pid_t child;
+    int failure = posix_spawnp(&child, command[0], &actions, NULL, command, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return instr_fail(err, command[0], 0, "cannot run: %s", strerror(failure));
+    int status;
+    while (waitpid(child, &status, 0) < 0)
+        if (errno != EINTR)
+            return instr_fail(err, command[0], 0, "cannot wait for it: %s", strerror(errno));
+    if (WIFSIGNALED(status))
+        return instr_fail(err, command[0], 0, "ended by signal %d", WTERMSIG(status));
+    if (WEXITSTATUS(status) != 0)
+        return instr_fail(err, command[0], 0, "ended with status %d", WEXITSTATUS(status));
+    return 0;
+}
+
+/* Leaves a .cubex file in the run's directory, by analysing the trace unless it has a profile. */
+static int make_result(char *directory, struct instr_error *err)
+{
+    if (!instr_path_is_directory(directory))
+        return instr_fail(err, NULL, 0,
+                          "the command recorded nothing; build the program with instr-cc, or put "
+                          "`instr run --` before it");
+    char *profile = instr_path_join(directory, "profile.cubex");
+    char *analyzer = instr_install_path(INSTR_BIN_DIR, "pattern-analyzer");
+    if (!analyzer)
+        instr_out_of_memory();
+    int rc = instr_path_exists(profile)
+                 ? 0
+                 : run_command((char *[]){analyzer, directory, NULL}, true, err);
+    free(analyzer);
+    free(profile);
+    return rc;
+}
+
+static int measure(const char *metrics, char **command, char *directory, struct instr_error *err)
+{
+    /* Absolute, since the command may change directory before the program starts. */
+    char *here = directory[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = here ? instr_path_join(here, directory) : instr_strdup(directory);
+    bool set = setenv("INSTR_DIR", absolute, 1) == 0 && setenv("INSTR_METRICS", metrics, 1) == 0;
+    free(absolute);
+    free(here);
+    if (!set)
+        instr_out_of_memory();
+    return run_command(command, false, err) < 0 ? -1 : make_result(directory, err);
+}
+
+int instr_counters_run(const instr_counter_plan *plan, char **command, const char *output)
+{
+    struct instr_error err;
+    char *directory = claim_directory(&err);
+    if (!directory)
+        return instr_error_print(&err);
+
+    int rc = 0;
+    char **runs = instr_alloc(plan->count, sizeof *runs);
+    for (size_t i = 0; i < plan->count && rc == 0; i++) {
+        instr_say("run %zu of %zu: INSTR_METRICS=%s", i + 1, plan->count, plan->items[i]);
+        runs[i] = instr_format("%s/run-%zu", directory, i + 1);
+        if (measure(plan->items[i], command, runs[i], &err) < 0)
+            rc = instr_fail(&err, NULL, 0, "run %zu: %s", i + 1, err.text);
+    }
+    if (rc < 0)
+        rmdir(directory); /* only if nothing was recorded */
+    char *merged = instr_path_join(directory, "analysis.cubex");
+    int status = rc < 0 ? instr_error_print(&err)
+                        : instr_merge_files(runs, plan->count, output ? output : merged, false);
+    for (size_t i = 0; i < plan->count; i++)
+        free(runs[i]);
+    free(runs);
+    free(merged);
+    free(directory);
+    return status;
+}

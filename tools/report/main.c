@@ -1,0 +1,86 @@
+/* instr report: a result as text. */
+#include "common/text.h"
+#include "tools/command.h"
+#include "tools/report/report.h"
+
+#include <limits.h>
+
+static void print_trees(const struct instr_report *report, const instr_metric_list *metrics,
+                        bool flat)
+{
+    instr_report_origin(report);
+    instr_report_findings(report);
+    if (!instr_print_throttled(stdout, report->cube))
+        puts("\nNo region was throttled.");
+    instr_report_metric_tree(report);
+    for (size_t i = 0; i < metrics->count; i++) {
+        if (flat)
+            instr_report_flat_profile(report, metrics->items[i]);
+        else
+            instr_report_call_tree(report, metrics->items[i]);
+        instr_report_system_tree(report, metrics->items[i]);
+    }
+    if (report->threshold > 0)
+        printf("\nRows under %g%% are left out; --threshold 0 shows all.\n",
+               100 * report->threshold);
+}
+
+static void print_next_command(const char *path)
+{
+    struct instr_text word = {0};
+    instr_text_add_shell_word(&word, path);
+    printf("Next: cube-viewer %s\n", word.data);
+    instr_text_free(&word);
+}
+
+static int run(int argc, char **argv)
+{
+    instr_words names = {0};
+    double percent = 1;
+    bool flat = false;
+    struct instr_report report = {.depth = INT_MAX, .width = instr_terminal_width(stdout)};
+    const struct instr_option options[] = {
+        {"metric", 'm', "NAME,...", "Show the call and system trees of these; by default of time.",
+         .list = &names},
+        {"flat", .help = "List regions by their own value, instead of the call tree.",
+         .flag = &flat},
+        {"threshold", 't', "PERCENT", "Leave out rows under this share; by default 1.",
+         .number = &percent},
+        {"depth", 'd', "N", "Show at most N levels of the call tree.", .integer = &report.depth,
+         .low = 1, .high = INT_MAX},
+        {0},
+    };
+    const struct instr_cli cli = {
+        .name = "instr report",
+        .usage = "FILE [OPTION]...",
+        .description = "Prints a result's findings, and its metric, call and system trees. Values "
+                       "are summed over all locations.",
+        .example = "instr report instr-app-1 --metric mpi_latesender",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    instr_cli_parse(&cli, argc, argv);
+    if (!(percent >= 0 && percent <= 100))
+        instr_usage_error("--threshold takes a percentage from 0 to 100");
+    report.threshold = percent / 100;
+
+    struct instr_error err;
+    instr_metric_list metrics = {0};
+    struct cube *cube = instr_load_result(argv[0], NULL, &err);
+    int rc = cube ? instr_select_metrics(cube, &names, &metrics, &err) : -1;
+    if (rc == 0) {
+        if (metrics.count == 0 && cube->metric_count > 0)
+            instr_vec_push(&metrics, instr_main_metric(cube));
+        report.cube = cube;
+        print_trees(&report, &metrics, flat);
+        print_next_command(argv[0]);
+    }
+    cube_free(cube);
+    instr_vec_free(&metrics);
+    instr_vec_free(&names);
+    return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
+}
+
+const struct instr_command instr_report_command = {
+    "report", "Print a result's findings and trees as text.", run};

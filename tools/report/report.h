@@ -1,0 +1,25 @@
+/* The sections of `instr report`. Each prints to stdout, and starts with a blank line. */
+#pragma once
+
+#include "tools/results.h"
+
+struct instr_report {
+    const struct cube *cube;
+    double threshold; /* the least share of a tree's total that gets a row */
+    long long depth;  /* the most levels of the call tree */
+    int width;
+};
+
+/** Where the result came from. */
+void instr_report_origin(const struct instr_report *report);
+
+/** The analyzer's efficiencies, findings and notes, if the result has them. */
+void instr_report_findings(const struct instr_report *report);
+
+void instr_report_metric_tree(const struct instr_report *report);
+void instr_report_call_tree(const struct instr_report *report, cube_id metric);
+void instr_report_flat_profile(const struct instr_report *report, cube_id metric);
+void instr_report_system_tree(const struct instr_report *report, cube_id metric);
+
+/** Starts a section: its title, and for a `metric` other than CUBE_NONE that one's. */
+void instr_report_heading(const struct instr_report *report, const char *title, cube_id metric);
