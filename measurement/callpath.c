@@ -1,6 +1,7 @@
 #include "measurement/callpath.h"
 
 #include "measurement/define.h"
+#include "measurement/hold.h"
 #include "measurement/quantities.h"
 #include "measurement/tree.h"
 #include "measurement/visit.h"
@@ -96,10 +97,10 @@ void instr_quantity_add_at(instr_callpath path, uint32_t quantity, double value)
 
 static const struct instr_thread *held_location(uint32_t number)
 {
-    const struct instr_thread *thread = atomic_load(&instr_process.threads);
-    while (thread && thread->number != number)
-        thread = thread->previous;
-    return thread && thread->is_held ? thread : NULL;
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        if (thread->number == number)
+            return thread;
+    return NULL;
 }
 
 /* The keys of a path's regions, in a ring that keeps those nearest the root. */

@@ -1,5 +1,6 @@
 #include "measurement/cost.h"
 
+#include "measurement/hold.h"
 #include "measurement/job.h"
 #include "measurement/visit.h"
 
@@ -77,12 +78,9 @@ void instr_cost_measure(const struct instr_thread *thread)
 void instr_cost_settle(void)
 {
     uint64_t events = 0, renewal_ticks = 0;
-    for (const struct instr_thread *thread = atomic_load(&instr_process.threads); thread;
-         thread = thread->previous) {
-        if (thread->is_held) {
-            events += thread->events;
-            renewal_ticks += thread->chunk.renewal_ticks;
-        }
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);) {
+        events += thread->events;
+        renewal_ticks += thread->chunk.renewal_ticks;
     }
     double ticks = (double)atomic_load(&ticks_per_round) / (2 * PAIRS);
     if (renewal_ticks) {

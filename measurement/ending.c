@@ -21,11 +21,6 @@ typedef void exit_hook(void);
 static exit_hook *_Atomic exit_hooks[MOST_EXIT_HOOKS];
 static atomic_uint exit_hook_count;
 
-#define EACH_HELD_THREAD(thread)                                                    \
-    for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread; \
-         thread = thread->previous)                                                 \
-        if (thread->is_held)
-
 static bool has_stopped(void)
 {
     return instr_gate() & INSTR_GATE_STOPPED;
@@ -44,8 +39,7 @@ static bool are_all_held(void)
  */
 static void run_last_hooks(const struct instr_thread *own)
 {
-    EACH_HELD_THREAD(thread)
-    {
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);) {
         if (thread->counting && thread != own)
             thread->counting->reader = NULL;
         instr_this_thread = thread;
@@ -106,9 +100,9 @@ static void say_recover(const char *cause)
 
 static bool has_events(void)
 {
-    EACH_HELD_THREAD(thread)
-    if (thread->chunk.start || thread->tree.header)
-        return true;
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        if (thread->chunk.start || thread->tree.header)
+            return true;
     return !are_all_held();
 }
 
@@ -136,8 +130,8 @@ void instr_ending_finish(enum instr_ending how, int code)
     }
 
     uint64_t time = instr_now();
-    EACH_HELD_THREAD(thread)
-    finish(thread, time);
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        finish(thread, time);
     instr_cost_settle();
     journal_end(how, code, time);
     bool is_cut_short = is_rank && !atomic_load(&instr_process.is_finalized);
@@ -159,8 +153,12 @@ static void break_off(const struct instr_thread *own, enum instr_ending how, int
                       const char *cause)
 {
     run_last_hooks(own);
-    EACH_HELD_THREAD(thread)
-    save(thread);
+    if (instr_process.is_profile && !has_stopped()) {
+        for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+            instr_profile_settle(thread, instr_now());
+    }
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        save(thread);
     journal_end(how, code, instr_now());
     instr_experiment_place();
     if (!instr_process.parent[0])
@@ -195,8 +193,8 @@ void instr_ending_save(enum instr_ending how, int code)
     INSTR_SHELTERED(shelter);
     if (instr_shelter_is_nested(&shelter) || !instr_hold_begin(shelter.thread, false))
         return;
-    EACH_HELD_THREAD(thread)
-    save(thread);
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        save(thread);
     journal_end(how, code, instr_now());
     instr_hold_end(false);
 }

@@ -78,3 +78,11 @@ void instr_hold_end(bool has_ended)
         atomic_fetch_or(&instr_process.gate, INSTR_GATE_ENDED);
     atomic_fetch_and(&instr_process.gate, ~(uint64_t)INSTR_GATE_HELD);
 }
+
+bool instr_next_held(struct instr_thread **thread)
+{
+    do
+        *thread = *thread ? (*thread)->previous : atomic_load(&instr_process.threads);
+    while (*thread && !(*thread)->is_held);
+    return *thread != NULL;
+}

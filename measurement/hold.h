@@ -13,3 +13,6 @@ bool instr_hold_begin(struct instr_thread *own, bool is_final);
 
 /** Lets the threads go on; after `has_ended`, without recording. */
 void instr_hold_end(bool has_ended);
+
+/** Steps through the held locations, from NULL. Returns false after the last. */
+bool instr_next_held(struct instr_thread **thread);

@@ -127,3 +127,11 @@ void instr_profile_record(struct instr_thread *thread, const struct instr_record
         break;
     }
 }
+
+void instr_profile_settle(struct instr_thread *thread, uint64_t time)
+{
+    if (!thread->tree.header || time < thread->last_time)
+        return;
+    thread->last_time = time;
+    switch_to(thread, thread->tree.header->current);
+}

@@ -14,3 +14,6 @@ void instr_profile_leave(struct instr_thread *thread, const struct instr_attribu
 
 /** Adds the bytes of a record to the innermost visit. */
 void instr_profile_record(struct instr_thread *thread, const struct instr_record *record);
+
+/** Gives the open visit the time until now, since the process may not get to leave it. */
+void instr_profile_settle(struct instr_thread *thread, uint64_t time);

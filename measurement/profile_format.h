@@ -12,6 +12,10 @@
 
 enum { INSTR_PROFILE_VERSION = 1 };
 
+/** Below this depth, a region that is already on the path continues in the node that it has there.
+ */
+enum { INSTR_FOLDING_DEPTH = 64 };
+
 struct instr_profile_header {
     uint64_t magic;
     uint32_t version;

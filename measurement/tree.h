@@ -5,10 +5,6 @@
 #include "measurement/profile_format.h"
 #include "measurement/regions.h"
 
-/** Below this depth, a region that is already on the path continues in the node that it has there.
- */
-enum { INSTR_FOLDING_DEPTH = 64 };
-
 /** Valid until a node is added. */
 INSTR_INLINE struct instr_profile_node *instr_tree_node(const struct instr_tree *tree,
                                                         uint32_t node)

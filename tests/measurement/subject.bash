@@ -1,0 +1,41 @@
+# What the measurement's tests share: the subject program, and questions about its trace.
+load ../helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    # The installed library is the one that finds the instr command.
+    export LD_LIBRARY_PATH=$STAGE_LIB PATH=$BUILDDIR/tests/measurement/programs:$PATH
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0:detect_leaks=0
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:handle_segv=0
+    ulimit -c 0
+}
+
+# inspect [DIR]: checks the trace with libotf2 and with our decoder, and keeps its call paths.
+inspect() {
+    local directory=${1:-instr-subject-1}
+    valid_trace "$directory" && call-paths "$directory" >paths.txt
+}
+
+sum_column() {
+    PATTERN="^($2)\$" awk -F'\t' -v column="$1" -v thread="${3:-}" \
+        'NF == 4 && $1 ~ ENVIRON["PATTERN"] && (thread == "" || $2 == thread) { sum += $column }
+        END { print sum + 0 }' paths.txt
+}
+
+# visits PATH_REGEX [THREAD], seconds PATH_REGEX [THREAD]: of the trace last inspected.
+visits() {
+    sum_column 3 "$@"
+}
+
+seconds() {
+    sum_column 4 "$@"
+}
+
+# fact NAME: what call-paths printed after "# NAME".
+fact() {
+    sed -n "s/^# $1 //p" paths.txt | sort | paste -sd' '
+}
+
+experiments() {
+    find . -maxdepth 1 -mindepth 1 -type d | sed 's|^\./||' | sort | paste -sd' '
+}

@@ -1,0 +1,148 @@
+# shellcheck disable=SC2154 # bats sets stderr
+load subject
+
+# dies STATUS ENDING ARGUMENTS...: with either buffer, the status is kept and no event is lost.
+dies() {
+    local status=$1 ending=$2 buffer
+    shift 2
+    for buffer in mapped memory; do
+        rm -rf run
+        INSTR_BUFFER=$buffer INSTR_DIR=run run "-$status" subject die "$@"
+        instr recover run
+        inspect run
+        equals "$(visits 'main;leaf')" 60000
+        equals "$(visits 'main;doomed')" 1
+        equals "$(visits 'parked;leaf')" 500
+        equals "$(fact ending)" "$ending"
+    done
+}
+
+@test "SIGSEGV, SIGABRT, SIGTERM and a stack overflow lose no event" {
+    dies 139 "2 code 11" segv
+    contains "$output" "instr recover run"
+    dies 134 "2 code 6" abort
+    dies 143 "2 code 15" term
+    dies 139 "2 code 11" overflow
+}
+
+@test "_exit loses no event" {
+    dies 5 "1 code 5" _exit
+}
+
+@test "the program's own handlers run, however they end, and are recorded" {
+    dies 139 "2 code 11" segv raises
+    equals "$(visits '.*handler')" 1
+    dies 139 "2 code 11" segv once
+    equals "$(visits '.*handler')" 1
+    dies 134 "2 code 6" abort returns
+    equals "$(visits '.*handler')" 1
+    dies 42 "1 code 42" term exits
+    equals "$(grep -c handled <<<"$output")" 1
+}
+
+@test "a signal that the program handles or ignores does not end the recording" {
+    subject die survives returns
+    (trap '' TERM && subject die survives)
+    local number
+    for number in 1 2; do
+        inspect instr-subject-$number
+        equals "$(visits 'main;leaf')" 60001
+        equals "$(fact ending)" "1 code 0"
+    done
+}
+
+@test "a core is still dumped" {
+    ulimit -Sc unlimited || skip "core dumps are not allowed"
+    INSTR_MODE=off run bash -c 'subject die segv; true'
+    [[ $output == *"core dumped"* ]] || skip "this machine dumps no core"
+    run bash -c 'subject die segv; true'
+    contains "$output" "core dumped"
+}
+
+@test "SIGKILL loses nothing of a mapped file, and at most a chunk per thread of a buffer" {
+    INSTR_DIR=mapped INSTR_BUFFER=mapped run -137 subject die kill
+    instr recover mapped
+    inspect mapped
+    equals "$(visits '.*leaf')" 60500
+    INSTR_DIR=memory INSTR_BUFFER=memory run -137 subject die kill
+    instr recover memory
+    inspect memory
+    between "$(visits 'main;leaf')" 40000 60000
+}
+
+@test "a job that aborts, or exits without MPI_Finalize, can be recovered" {
+    export INSTR_BUFFER=memory
+    INSTR_DIR=aborted run -9 subject job aborts
+    contains "$output" "instr recover aborted"
+    instr recover aborted
+    inspect aborted
+    equals "$(visits 'main;MPI_Send')" 2
+    equals "$(fact ending)" "3 code 9"
+    INSTR_DIR=left run -0 subject job leaves
+    contains "$output" "without MPI_Finalize"
+    instr recover left
+    inspect left
+    equals "$(visits 'main;MPI_Send')" 2
+}
+
+# kills FIRST_SEED LAST_SEED SIGNAL
+kills() {
+    local seed begun ended
+    for seed in $(seq "$1" "$2"); do
+        killer "$seed" "$3" counts "$(command -v subject)" count-until-killed counts >counted 2>log
+        read -r begun ended <counted
+        instr recover instr-subject-1 2>log
+        inspect
+        between "$(visits 'main;leaf')" "$ended" "$begun" || {
+            echo "with seed $seed"
+            return 1
+        }
+        rm -r instr-subject-1
+    done
+}
+
+@test "200 seeded kills each leave a valid trace with the visits that the program counted" {
+    INSTR_BUFFER=mapped kills 1 200 9
+}
+
+@test "so does SIGTERM at random moments, with events in memory" {
+    INSTR_BUFFER=memory kills 201 230 15
+}
+
+# stopped_early DIR CAUSE
+stopped_early() {
+    equals "$(grep -c "recording has stopped: $2" <<<"$output")" 1
+    inspect "$1"
+    contains "$(fact note)" "$2"
+    equals "$(fact ending)" "5 code 0"
+}
+
+@test "INSTR_MAX_SIZE stops the recording, keeps the trace, and lets the program finish" {
+    local buffer
+    for buffer in mapped memory; do
+        INSTR_MAX_SIZE=1500k INSTR_BUFFER=$buffer INSTR_DIR=$buffer run -7 subject leaves 1000000
+        contains "$output" "done"
+        stopped_early $buffer INSTR_MAX_SIZE
+        between "$(stat -c %s $buffer/trace/0.evt)" 1450000 1536000
+    done
+    INSTR_MAX_SIZE=1 INSTR_DIR=nothing run -7 subject leaves 10
+    contains "$output" "recording has stopped"
+}
+
+@test "so does the limit on file sizes, without SIGXFSZ" {
+    run -7 bash -c 'ulimit -f 3000; subject leaves 1000000'
+    stopped_early instr-subject-1 "File too large"
+}
+
+@test "so does a full disk, with room left for the program's own output" {
+    mkdir disk
+    unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"
+    local buffer
+    for buffer in mapped memory; do
+        INSTR_BUFFER=$buffer INSTR_DIR=disk/run run -0 unshare -rm sh -c \
+            "mount -t tmpfs -o size=4m none disk && subject writes-output disk/output &&
+             cp -r disk/run $buffer"
+        stopped_early $buffer "the disk is full"
+        between "$(visits 'main;leaf')" 100000 200000
+    done
+}
