@@ -14,7 +14,7 @@ static void stall(int signal_number)
 int main(void)
 {
     pthread_t worker = pthread_self();
-    signal(SIGALRM, stall);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stall}, NULL);
 #pragma omp parallel num_threads(2)
     if (omp_get_thread_num() == 1)
         worker = pthread_self();

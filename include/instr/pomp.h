@@ -60,7 +60,7 @@ void POMP_Enter(const char *site);
  *  critical, first records that the lock of that NAME was acquired. */
 void POMP_Enter_body(void);
 
-/** Enters `implicit barrier @BASENAME:LAST` of the innermost construct or parallel region. */
+/** Enters `implicit barrier @BASENAME:FIRST` of the innermost construct or parallel region. */
 void POMP_Enter_barrier(void);
 
 /** Leaves what the latest unmatched POMP_Enter, POMP_Enter_body, POMP_Enter_barrier or
@@ -145,9 +145,9 @@ void POMP_On(void);
 void POMP_Off(void);
 
 /* These replace the omp_ functions of the same name: each records its region and the lock's events
- * around the real call. A lock is known by its address, and may also be set or unset by code that
- * was not rewritten. libgomp exports two versions of each function, with different nested locks:
- * the one to call is the default, which dlsym finds.
+ * around the real call; a failed test records nothing. A lock is known by its address, and may also
+ * be set or unset by code that was not rewritten. libgomp exports two versions of each function,
+ * with different nested locks: the one to call is the default, which dlsym finds.
  *
  * The program itself still calls omp_init_lock and omp_destroy_lock, between POMP_Enter and
  * POMP_Leave. That keeps the OpenMP runtime among its libraries. */

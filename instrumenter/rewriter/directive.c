@@ -61,6 +61,7 @@ static const struct keyword keywords[] = {
     {"declare", RW_OTHER, RW_DECLARATION, 0},
     {"depobj", RW_OTHER, RW_DECLARATION, 0},
     {"error", RW_OTHER, RW_DECLARATION, 0},
+    {"groupprivate", RW_OTHER, RW_DECLARATION, 0},
     {"nothing", RW_OTHER, RW_DECLARATION, 0},
     {"requires", RW_OTHER, RW_DECLARATION, 0},
     {"scan", RW_OTHER, RW_DECLARATION, 0},
@@ -98,8 +99,10 @@ const char *rw_match(const struct rw_source *source, const char *at, const char 
     for (; *phrase; phrase++) {
         if (*phrase == ' ' || source->fixed_form)
             at = skip_blanks(at);
-        if (*phrase == ' ')
+        if (*phrase == ' ') {
+            at += *at == '_'; /* OpenMP 6.0 also spells declare_target */
             continue;
+        }
         if ((source->fortran ? tolower((unsigned char)*at) : *at) != *phrase)
             return NULL;
         at++;

@@ -66,7 +66,7 @@ static char *squeeze(const char *text)
     while (rw_is_name_character(*colon))
         colon++;
     if (colon[0] == ':' && colon[1] != ':')
-        memmove(squeezed, colon + 1, strlen(colon));
+        memmove(squeezed, colon + 1, strlen(colon + 1) + 1);
     return squeezed;
 }
 

@@ -66,7 +66,8 @@ TEST(unsafe_constructs_stay_with_all_they_hold)
     stays(C, "#pragma omp for CLAUSES\n" LOOP, "clauses is not known");
     stays(C, "#pragma omp parallel loop\n" LOOP, "'omp parallel loop'");
     stays(CXX, "[[omp::directive(parallel)]] {\n#pragma omp barrier\n}", "attribute syntax");
-    stays(FREE, "!$omp target teams\n!$omp parallel\n!$omp end parallel\n!$omp end target teams\nend",
+    stays(FREE,
+          "!$omp target teams\n!$omp parallel\n!$omp end parallel\n!$omp end target teams\nend",
           "1: 'omp target teams'");
     lacks(FREE, "!$omp workshare\n!$omp atomic\nx = x + 1\n!$omp end workshare\nend", "|atomic|");
 }
@@ -80,10 +81,12 @@ TEST(rewriting_goes_on_after_an_unsafe_construct)
 
 TEST(a_cancelled_construct_stays_but_not_those_around_it)
 {
-    const char *loop = "#pragma omp parallel\n#pragma omp for\nfor (;;) {\n#pragma omp cancel for\n}";
+    const char *loop =
+        "#pragma omp parallel\n#pragma omp for\nfor (;;) {\n#pragma omp cancel for\n}";
     gives(C, loop, "2: 'omp for' is left as it is: cancellation");
     gives(C, loop, "|parallel|1|5|");
-    stays(C, "#pragma omp parallel\n{\n#pragma omp barrier\n#pragma omp cancel parallel\n}", "cancel");
+    stays(C, "#pragma omp parallel\n{\n#pragma omp barrier\n#pragma omp cancel parallel\n}",
+          "cancel");
     stays(C, "#pragma omp task\n{\n#pragma omp cancellation point taskgroup\n}", "cancellation");
     stays(FREE, "!$omp parallel do\ndo i = 1, n\n!$omp cancel do\nend do\nend", "cancellation");
 }
@@ -93,7 +96,8 @@ TEST(functions_that_may_run_on_a_device_stay)
 #define INNER "void inner(void) {\n#pragma omp barrier\n}\n"
     stays(C, "#pragma omp declare target\n" INNER "#pragma omp end declare target\n", "device");
     stays(C, INNER "#pragma omp declare target to(inner)\n", "device");
-    stays(C, INNER "void middle(void) { inner(); }\nvoid f(void) {\n#pragma omp target\nmiddle();\n}",
+    stays(C,
+          INNER "void middle(void) { inner(); }\nvoid f(void) {\n#pragma omp target\nmiddle();\n}",
           "2: 'omp barrier' is left as it is: its procedure may run on a device");
     gives(C, "#pragma omp declare target\nint x;\n#pragma omp end declare target\n" INNER,
           "|barrier|");
@@ -125,7 +129,8 @@ TEST(a_body_whose_end_a_macro_or_an_if_decides_stays)
     stays(C, "#define P _Pragma(\"omp barrier\")\n", "preprocess the file first");
     stays(FREE, "!$omp do\n#if A\ndo i = 1, 2\n#else\ndo i = 1, 3\n#endif\nend do\nend", "certain");
     stays(FREE, "!$omp do\n" DO "#if A\n!$omp end do nowait\n#endif\nend", "certain");
-    stays(FREE, "!$omp do &\n#if A\n!$omp ordered &\n#endif\n!$omp private(x)\n" DO "end", "certain");
+    stays(FREE, "!$omp do &\n#if A\n!$omp ordered &\n#endif\n!$omp private(x)\n" DO "end",
+          "certain");
     stays(FREE, "!$omp parallel\nx = 1\nend", "certain");
 }
 
@@ -149,10 +154,12 @@ TEST(a_fortran_directive_under_an_if_is_closed_under_it)
 
 TEST(clauses_go_to_the_part_that_they_belong_on)
 {
-    const char *loop = "#pragma omp parallel for if(c) schedule(auto) private(p) firstprivate(f)\n" LOOP;
+    const char *loop =
+        "#pragma omp parallel for if(c) schedule(auto) private(p) firstprivate(f)\n" LOOP;
     gives(C, loop, "omp parallel if(c) private(p) firstprivate(f) firstprivate(pomp_handle_0)\n");
     gives(C, loop, "omp for schedule(auto) nowait\n");
-    const char *simd = "#pragma omp parallel for simd if(simd: c) private(p) reduction(+: s)\n" LOOP;
+    const char *simd =
+        "#pragma omp parallel for simd if(simd: c) private(p) reduction(+: s)\n" LOOP;
     gives(C, simd, "omp for simd if(simd: c) private(p) reduction(+: s) nowait\n");
     gives(C, "#pragma omp parallel masked filter(1) private(p)\nf();", "omp masked filter(1)\n");
     gives(C, "#pragma omp parallel for default(none) lastprivate(conditional: x, y)\n" LOOP,

@@ -1,5 +1,6 @@
 /* The POMP functions, for testing the rewriter without the measurement. Aborts on calls that do not
- * nest as instr/pomp.h says. At exit, writes each call path and its visits to the file $POMP_LOG. */
+ * nest as instr/pomp.h says. At exit, writes each call path and its visits to the file $POMP_LOG.
+ */
 #include "instr/pomp.h"
 
 #include <pthread.h>
@@ -39,7 +40,8 @@ static int visit(int parent, const char *name)
 {
     pthread_mutex_lock(&mutex);
     int path = 1;
-    while (path < path_count && (paths[path].parent != parent || strcmp(paths[path].name, name)))
+    while (path < path_count &&
+           (paths[path].parent != parent || strcmp(paths[path].name, name) != 0))
         path++;
     if (path == path_count) {
         require(++path_count < MAX_PATHS, "too many paths");
@@ -243,12 +245,12 @@ void POMP_Task_begin(const char *site, POMP_Handle task)
     pomp_task_begin_(site, &(int64_t){task}, strlen(site));
 }
 
-#define LOCK(ours, real)     \
-    void real(void *lock);   \
-    void ours(void *lock)    \
-    {                        \
+#define LOCK(ours, real)      \
+    void real(void *lock);    \
+    void ours(void *lock)     \
+    {                         \
         visit(here(), #real); \
-        real(lock);          \
+        real(lock);           \
     }
 LOCK(POMP_Set_lock, omp_set_lock)
 LOCK(POMP_Unset_lock, omp_unset_lock)
