@@ -4,17 +4,12 @@
 
 #include <errno.h>
 
-#pragma weak instr_counters_select
-#pragma weak instr_counters_start
-#pragma weak instr_counters_read
-#pragma weak instr_counters_stop
-
 static uint32_t counter_set, counter_count;
 
 void instr_counting_select(void)
 {
     counter_count = 0;
-    if (instr_process.is_forked || !instr_counters_select)
+    if (instr_process.is_forked)
         return;
     const struct instr_counter_def *counters;
     uint32_t count = (uint32_t)instr_counters_select(&counters);

@@ -13,11 +13,12 @@ load subject
 }
 
 @test "jobs that start at once each get a directory" {
-    local job all=
+    local job pids=() all=
     for job in 1 2 3 4 5 6; do
         subject leaves $job &
+        pids+=($!)
     done
-    wait
+    wait "${pids[@]}" || equals $? 7
     for job in 1 2 3 4 5 6; do
         inspect instr-subject-$job
         all+=$(visits 'main;leaf')$'\n'
@@ -42,7 +43,9 @@ load subject
 }
 
 @test "no descriptor stays open" {
-    equals "$(subject descriptors)" "$(INSTR_MODE=off subject descriptors)"
+    subject descriptors >measured
+    INSTR_MODE=off subject descriptors >plain
+    cmp measured plain
 }
 
 @test "a forked child records beneath its parent, on the call path of the fork" {

@@ -137,7 +137,7 @@ load subject
     "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR"/measurement/*.c \
         "$SRCDIR"/tests/measurement/subject/*.c "$BATS_TEST_DIRNAME/no_counters.c" \
         "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout}.c \
-        "$SRCDIR"/common/{alloc,error,filter,install,lines,map,path,suggest,text,variables,vec}.c \
+        "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
         -lm -o sanitized
     local mode
     export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"

@@ -7,7 +7,7 @@ setup() {
     export LD_LIBRARY_PATH=$STAGE_LIB PATH=$BUILDDIR/tests/measurement/programs:$PATH
     export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0:detect_leaks=0
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:handle_segv=0
-    ulimit -c 0
+    ulimit -Sc 0
 }
 
 # inspect [DIR]: checks the trace with libotf2 and with our decoder, and keeps its call paths.
