@@ -27,6 +27,9 @@ void add_search_flags(const struct build *build, bool fortran, words *out);
 /** What code generation needs: the probes and line tables. */
 void add_probe_flags(const struct build *build, words *out);
 
+/** What makes debug information name `source`, where line markers do not. */
+void add_original_source(const struct build *build, const char *source, words *out);
+
 /* link.c */
 
 /** Runs the link that `invocation` describes, with our libraries. Returns the exit status. */

@@ -62,6 +62,18 @@ static void add_llvm_plugin(const struct build *build, const words *settings, wo
     }
 }
 
+void add_original_source(const struct build *build, const char *source, words *out)
+{
+    bool needed = build->compiler.family == FAMILY_FLANG && build->probes == PROBES_PLUGIN;
+    char *path = needed ? realpath(source, NULL) : NULL;
+    if (!path)
+        return;
+    char *option = instr_format("-instr-source=%s", path);
+    add_llvm_option(build, option, out);
+    free(option);
+    free(path);
+}
+
 static void add_gcc_plugin(const words *settings, words *out)
 {
     char *plugin = installed_library(GCC_PLUGIN);

@@ -282,6 +282,7 @@ static int compile_rewritten(const struct unit *unit, const char *path, char **m
         words_add(&arguments, "-I", home); /* INCLUDE lines and modules look beside the source */
     add_options(unit, 0, &arguments);
     add_probe_flags(unit->build, &arguments);
+    add_original_source(unit->build, unit->source->word, &arguments);
     if (unit->fortran && !preprocesses_last(unit))
         words_add(&arguments, "-nocpp", "-fpreprocessed");
     add_output(unit, &arguments);

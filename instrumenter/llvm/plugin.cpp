@@ -2,9 +2,11 @@
 #undef PIC // Libtool defines it, and LLVM has a member of that name
 
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Path.h>
 
 #include "instrumenter/llvm/passes.hpp"
 #include "instrumenter/llvm/survey.hpp"
@@ -26,6 +28,10 @@ cl::opt<bool> onlyRequested("instr-only-requested",
                             cl::desc("Replace the requested entry and exit hooks by probes"));
 constexpr char entryRequest[] = "instrument-function-entry-inlined";
 constexpr char exitRequest[] = "instrument-function-exit-inlined";
+
+// Flang follows line markers for lines, but names the file that it was given.
+cl::opt<std::string> originalSource("instr-source",
+                                    cl::desc("The file of which this is a rewritten copy"));
 
 // Marks a function that has been through the last pass, in case its IR is compiled again.
 constexpr char finished[] = "instr-finished";
@@ -55,8 +61,25 @@ bool optedOut(const Function &function)
            !instr_symbol_is_outlined(function.getName().str().c_str());
 }
 
-void pinAllCallSites(Module &module)
+void restoreSourceName(Module &module)
 {
+    DebugInfoFinder finder;
+    finder.processModule(module);
+    SmallPtrSet<DIFile *, 4> files;
+    for (DICompileUnit *unit : finder.compile_units())
+        files.insert(unit->getFile());
+    for (DISubprogram *function : finder.subprograms())
+        files.insert(function->getFile());
+    for (DIFile *file : files)
+        if (file && sys::path::filename(file->getFilename()) == sys::path::filename(originalSource))
+            file->replaceOperandWith(0, MDString::get(module.getContext(), originalSource));
+    module.setSourceFileName(originalSource);
+}
+
+void prepare(Module &module)
+{
+    if (!originalSource.empty())
+        restoreSourceName(module);
     for (Function &function : module)
         pinCallSites(function);
 }
@@ -124,7 +147,7 @@ struct Step : PassInfoMixin<Step> {
 void registerSteps(PassBuilder &builder)
 {
     builder.registerPipelineStartEPCallback(
-        [](ModulePassManager &passes, auto...) { passes.addPass(Step(pinAllCallSites)); });
+        [](ModulePassManager &passes, auto...) { passes.addPass(Step(prepare)); });
     builder.registerOptimizerEarlyEPCallback(
         [](ModulePassManager &passes, auto...) { passes.addPass(Step(probeAllLoops)); });
     builder.registerOptimizerLastEPCallback([](ModulePassManager &passes, auto...) {
