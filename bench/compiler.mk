@@ -1,0 +1,2 @@
+BENCHMARKS += %D%/probe-off.sh
+EXTRA_DIST += %D%/probe-off.c

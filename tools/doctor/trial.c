@@ -116,8 +116,9 @@ static void report_decisions(const char *messages)
     bool mapped = strstr(messages, "in mapped files") != NULL;
     report_decision(mapped ? VERDICT_OK : VERDICT_LIMIT, "Buffers", messages, "events are kept");
     if (!mapped)
-        doctor_advise("SIGKILL loses each thread's last buffer; to prevent that, point INSTR_DIR at "
-                      "a local file system and leave INSTR_BUFFER unset");
+        doctor_advise(
+            "SIGKILL loses each thread's last buffer; to prevent that, point INSTR_DIR at "
+            "a local file system and leave INSTR_BUFFER unset");
 }
 
 void doctor_check_measurement(void)
@@ -141,7 +142,8 @@ void doctor_check_openmp(void)
     if (!trial.failed_step) {
         doctor_report(VERDICT_OK, "OpenMP", "a parallel region is recorded");
     } else if (tool && strcasecmp(tool, "disabled") == 0) {
-        doctor_report(VERDICT_LIMIT, "OpenMP", "OMP_TOOL=%s keeps the runtime from reporting", tool);
+        doctor_report(VERDICT_LIMIT, "OpenMP", "OMP_TOOL=%s keeps the runtime from reporting",
+                      tool);
         doctor_advise("unset OMP_TOOL, or build with --instr-omp=rewrite");
     } else {
         doctor_report(VERDICT_LIMIT, "OpenMP", "a small OpenMP program %s", trial.failed_step);

@@ -1,0 +1,34 @@
+load ../helpers
+load common
+
+@test "doctor passes a working installation, and leaves nothing behind" {
+    need_plugin
+    mkdir here
+    cd here
+    run -0 instr doctor
+    contains "$output" "the plugin fits"
+    contains "$output" "builds and leaves a trace"
+    contains "$output" "the clock is"
+    contains "$output" "Faults: 0."
+    equals "$(ls -A)" ""
+}
+
+@test "doctor names each problem with its fix" {
+    need_library instr_llvm.so
+    touch file
+    INSTR_DIR=file/run INSTR_CLOCK=monotonic INSTR_MOED=off OMP_TOOL=disabled run -1 instr doctor
+    contains "$output" "cannot write in file"
+    contains "$output" "fix: set INSTR_DIR"
+    contains "$output" "fix: unset INSTR_CLOCK"
+    contains "$output" "did you mean 'INSTR_MODE'?"
+    contains "$output" "fix: unset OMP_TOOL"
+}
+
+@test "doctor notices a missing plugin and a missing runtime" {
+    need_library instr_gcc.so
+    cp -a "$BUILDDIR/stage-root" moved
+    rm "$(find moved -name instr_gcc.so)" "$(find moved -name libinstr.so)"
+    run -1 "$(find moved -path '*/bin/instr')" doctor
+    contains "$output" "fix: install its plugin headers"
+    contains "$output" "a small C program does not"
+}

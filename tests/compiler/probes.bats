@@ -1,0 +1,156 @@
+load ../helpers
+load common
+
+@test "auto leaves out tiny, inlined and opted-out functions, and all only the last two" {
+    need_plugin
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" -O2 "$PROGRAMS/calls.c" -o app
+        measure ./app
+        equals "$(cat output)" "sum 22"
+        equals "$(tree_of run)" "main{calling{looping} twin looping}"
+        equals "$(place_of run looping)" "$(realpath "$PROGRAMS/calls.c"):18-22"
+
+        instr-cc --instr-compiler="$family" --instr-functions=all -O2 "$PROGRAMS/calls.c" -o app
+        measure ./app
+        equals "$(tree_of run)" "main{calling{tiny looping} twin looping}"
+
+        instr-cc --instr-compiler="$family" --instr-functions=none -S "$PROGRAMS/calls.c"
+        refute grep -q instr_probe calls.s
+    done
+}
+
+@test "a filter removes probes at compile time" {
+    need_plugin
+    printf 'SCOREP_REGION_NAMES_BEGIN\r\nEXCLUDE *ing INCLUDE call*\r\nSCOREP_REGION_NAMES_END' >"a filter"
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" --instr-filter="a filter" -O2 "$PROGRAMS/calls.c" -o app
+        measure ./app
+        equals "$(tree_of run)" "main{calling twin}"
+    done
+}
+
+@test "constructors, longjmp, recursion, tail calls and exit keep the stack balanced" {
+    need_plugin
+    for family in $(families); do
+        for level in -O0 -O3; do
+            instr-cc --instr-compiler="$family" --instr-functions=all $level "$PROGRAMS/jumps.c" -o app
+            run -3 measure ./app
+            equals "$(cat output)" "sum 7"
+            equals "$(tree_of run)" \
+                "early{after} main{middle{jump} after recurse{recurse{recurse}} ends_in_call{after} quit}"
+        done
+    done
+}
+
+@test "musttail, cycles of tail calls, naked functions and resolvers still work" {
+    need_plugin
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" --instr-functions=all -O2 "$PROGRAMS/tails.c" -o app
+        INSTR_THROTTLE=off measure bash -c 'ulimit -s 1024 && exec ./app'
+        equals "$(cat output)" "1 2 7 5"
+        tree=$(tree_of run | sed 's/is_even is_odd //g')
+        if [ "$family" = clang ]; then
+            equals "$tree" "main{is_even forward target target}"
+        else
+            equals "$tree" "main{is_even forward{target} target}"
+        fi
+    done
+}
+
+@test "an exception reaches the same handler, and leaves each frame once" {
+    need_plugin
+    thrown="app::mismatched(){app::guarded(){app::bare(){app::fail()} app::Guard::~Guard()}}"
+    for family in $(families); do
+        for level in -O0 -O3; do
+            flags=(--instr-compiler="$family" --instr-functions=all "$level")
+            instr-cc "${flags[@]}" -c "$PROGRAMS/through.c"
+            instr-c++ "${flags[@]}" "$PROGRAMS/exceptions.cpp" through.o -o app
+            measure ./app
+            equals "$(cat output)" "1 7 8 "
+            equals "$(tree_of run)" \
+                "main{app::rethrows(){$thrown app::after(int)} app::after(int) through_c{app::fail()} app::after(int)}"
+        done
+    done
+}
+
+@test "outer loops become regions, once a visit, and are still vectorised" {
+    need_plugin
+    scale="scale{loop @loops.c:10}"
+    for family in $(families); do
+        remarks=-fopt-info-vec-optimized
+        [ "$family" = gcc ] || remarks=-Rpass=loop-vectorize
+        run -0 instr-cc --instr-compiler="$family" --instr-loops -O3 "$remarks" "$PROGRAMS/loops.c" -o app
+        grep -q 'loops.c:10:.*vectorized' <<<"$output"
+        measure ./app
+        equals "$(cat output)" "6 3"
+        equals "$(tree_of run)" "main{loop @loops.c:28{$scale $scale $scale} search{loop @loops.c:16}}"
+        equals "$(place_of run "loop @loops.c:10")" "$(realpath "$PROGRAMS/loops.c"):10-11"
+    done
+}
+
+@test "link-time optimisation keeps the probes, once" {
+    need_plugin
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" -O2 -flto -c "$PROGRAMS/calls.c"
+        instr-cc --instr-compiler="$family" -O2 -flto calls.o -o app
+        measure ./app
+        equals "$(tree_of run)" "main{calling{looping} twin looping}"
+        equals "$(place_of run looping)" "$(realpath "$PROGRAMS/calls.c"):18-22"
+    done
+}
+
+@test "a library is recorded in a plain host that opens and closes it twice" {
+    need_plugin
+    cc "$PROGRAMS/host.c" -o host -ldl
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" -O2 -fPIC -shared "$PROGRAMS/calls.c" -o libcalls.so
+        measure ./host ./libcalls.so
+        equals "$(tree_of run)" "calling{looping} calling{looping}"
+    done
+}
+
+@test "gfortran names module procedures, with and without link-time optimisation" {
+    need_library instr_gcc.so
+    need_command gfortran
+    for lto in -fno-lto -flto; do
+        instr-fc "$lto" "$PROGRAMS/modules.f90" -o app
+        measure ./app
+        equals "$(cat output)" "sum 10"
+        equals "$(tree_of run)" "main{MAIN{inner{solver::step{report}}}}"
+        equals "$(place_of run solver::step)" "$(realpath "$PROGRAMS/modules.f90"):6-13"
+    done
+}
+
+@test "Flang gives the same names" {
+    need_library instr_llvm.so
+    instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
+    instr-fc --instr-compiler=flang "$PROGRAMS/modules.f90" -o app
+    measure ./app
+    equals "$(tree_of run)" "main{MAIN{inner{solver::step{report}}}}"
+    equals "$(place_of run solver::step)" "$(realpath "$PROGRAMS/modules.f90"):6-13"
+}
+
+@test "a compiler that no plugin fits falls back to hooks, and is told so" {
+    need_library libinstr-hooks.so
+    need_command gcc
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\n[ "$1" != -print-file-name=plugin ] || exec echo /other\nexec gcc "$@"\n' >other-gcc
+    chmod +x other-gcc
+    run -0 instr-cc --instr-compiler=./other-gcc -O2 "$PROGRAMS/calls.c" -o app
+    contains "$output" "probed by -finstrument-functions"
+    measure ./app
+    equals "$(tree_of run)" "main{calling{inlined tiny looping} twin looping}"
+    contains "$(place_of run looping)" "/calls.c:19-"
+
+    run -1 instr-cc --instr-compiler=./other-gcc --instr-loops -c "$PROGRAMS/calls.c"
+    contains "$output" "--instr-loops needs a plugin"
+}
+
+@test "hooks demangle names and follow exceptions" {
+    need_library libinstr-hooks.so
+    need_command g++
+    cc -c "$PROGRAMS/through.c"
+    instr-c++ --instr-compiler=gcc --instr-probes=hooks "$PROGRAMS/exceptions.cpp" through.o -o app
+    measure ./app
+    contains "$(tree_of run)" "app::after(int)} app::after(int) app::fail() app::after(int)}"
+}

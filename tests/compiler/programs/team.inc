@@ -1,0 +1,1 @@
+  integer :: i, total

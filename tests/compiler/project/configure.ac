@@ -1,0 +1,13 @@
+AC_INIT([app], [1])
+AC_CONFIG_AUX_DIR([.])
+AM_INIT_AUTOMAKE([foreign])
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_FC
+LT_INIT([disable-static])
+AC_CHECK_FUNC([MPI_Init], [], [AC_MSG_ERROR([no MPI])])
+AC_CHECK_SIZEOF([long])
+AC_LANG([C++])
+AC_OPENMP
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,98 @@
+load ../helpers
+load common
+
+setup() {
+    need_library instr_gcc.so
+    need_library libinstr-omp.so
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir "my src" scratch
+    export TMPDIR=$PWD/scratch
+    cp "$PROGRAMS"/team.* "my src"
+}
+
+TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
+
+@test "a rewritten file keeps its name in __FILE__, -MD and debug information" {
+    instr-cc --instr-compiler=gcc -fopenmp -g -MMD -MP -c "my src/team.c"
+    equals "$(head -n 1 team.d)" 'team.o: my\ src/team.c my\ src/team.h'
+    refute grep -q scratch/instr- team.o
+    instr-cc --instr-compiler=gcc -fopenmp team.o -o app
+    measure ./app
+    equals "$(cat output)" "my src/team.c:28 sum 6"
+    contains "$(tree_of run)" "$TEAM"
+    equals "$(ls scratch)" ""
+    equals "$(ls "my src")" "$(cd "$PROGRAMS" && ls team.*)"
+}
+
+@test "OMPT and rewriting give one tree, with no node for the outlined body" {
+    need_library instr_llvm.so
+    for way in "clang ompt" "clang rewrite" "gcc rewrite"; do
+        instr-cc --instr-compiler="${way% *}" --instr-omp="${way#* }" -O2 -Werror -fopenmp -MD \
+            "my src/team.c" -o app -lm
+        contains "$(cat app.d)" 'app: my\ src/team.c'
+        measure ./app
+        contains "$(tree_of run)" "${TEAM}work "
+    done
+}
+
+@test "warnings and errors in a rewritten file are the compiler's own" {
+    for flags in "-Wall -DWARN" "-Wall -DWARN -Werror" "-DFAIL"; do
+        read -ra words <<<"$flags"
+        run gcc -fopenmp "${words[@]}" -c "my src/team.c"
+        expected="$status $output"
+        contains "$output" team.c:
+        run instr-cc --instr-compiler=gcc -fopenmp "${words[@]}" -c "my src/team.c"
+        equals "$status $output" "$expected"
+    done
+    equals "$(ls scratch)" ""
+}
+
+@test "a link with -lgomp and no -fopenmp records the threads" {
+    instr-cc --instr-compiler=gcc -fopenmp -c "my src/team.c"
+    for omp in rewrite none; do
+        instr-cc --instr-compiler=gcc --instr-omp=$omp team.o -lgomp -o app
+        measure ./app
+        equals "$(otf2-print -G run/trace.otf2 | grep -c '^LOCATION ')" 2
+    done
+}
+
+@test "sources of one name compile at once" {
+    for i in 1 2 3 4; do
+        instr-cc --instr-compiler=gcc -fopenmp -DCOUNT=$i -c "my src/team.c" -o $i.o &
+    done
+    wait
+    for i in 2 4; do
+        instr-cc --instr-compiler=gcc -fopenmp $i.o -o app
+        contains "$(INSTR_MODE=off ./app)" "sum $((i * (i - 1) / 2))"
+    done
+}
+
+@test "an interrupt leaves no temporary file" {
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\ncase "$*" in *-fsyntax-only*) kill $PPID; exec sleep 20;; esac\nexec gcc "$@"\n' >slow-gcc
+    chmod +x slow-gcc
+    run -143 instr-cc --instr-compiler=./slow-gcc -fopenmp -c "my src/team.c"
+    equals "$(ls scratch)" ""
+}
+
+@test "Fortran is rewritten through cpp, with INCLUDE lines and an earlier source's module" {
+    need_command gfortran
+    printf 'module sizes\n  integer, parameter :: factor = 2\nend module\n' >sizes.f90
+    instr-fc -fopenmp -g -DCOUNT=4 sizes.f90 "my src/team.F90" -o app
+    refute grep -q scratch/instr- app
+    measure ./app
+    equals "$(cat output)" "sum 20"
+    contains "$(tree_of run)" "MAIN{!\$omp parallel @team.F90:7{!\$omp do @team.F90:7"
+}
+
+@test "Flang's rewritten code names the user's source too" {
+    need_library instr_llvm.so
+    instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
+    printf 'module sizes\n  integer, parameter :: factor = 2\nend module\n' >sizes.f90
+    run -0 instr-fc --instr-compiler=flang --instr-omp=rewrite -fopenmp -DCOUNT=4 sizes.f90 \
+        "my src/team.F90" -o app
+    equals "$output" ""
+    measure ./app
+    contains "$(tree_of run)" "MAIN{!\$omp parallel @team.F90:7{!\$omp do @team.F90:7"
+    equals "$(place_of run MAIN)" "$(realpath "my src/team.F90"):2-12"
+}
