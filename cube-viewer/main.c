@@ -51,6 +51,8 @@ static int write_page(const char *page, const struct cube *cube,
 {
     if (cube->metric_count == 0 || cube->location_count == 0)
         return instr_fail(err, options->files[0], 0, "has no metric or no location to show");
+    if (instr_ends_with(page, ".cubex"))
+        return instr_fail(err, page, 0, "is the name of a result; give the page one with .html");
     for (size_t i = 0; i < INSTR_COUNT(options->files) && options->files[i]; i++) {
         if (instr_output_spares(page, options->files[i], err) < 0)
             return -1;

@@ -1,0 +1,26 @@
+check_PROGRAMS += %D%/make-result
+%C%_make_result_LDADD = cube/libcube.la common/libcommon.la
+
+if HAVE_CMOCKA
+UNIT_TESTS += %D%/extras
+%C%_extras_LDADD = analyzer/extras/libextras.la trace/libtrace.la common/libcommon.la $(CMOCKA_LIBS) -lm
+endif
+
+SCRIPT_TESTS += \
+    %D%/command.bats \
+    %D%/export.bats \
+    %D%/model.test.mjs \
+    %D%/page.test.mjs
+EXTRA_DIST += \
+    %D%/browser.mjs \
+    %D%/driver.mjs \
+    %D%/findings.mjs \
+    %D%/numbers.mjs \
+    %D%/plots.mjs \
+    %D%/safety.mjs \
+    %D%/trees.mjs
+
+FUZZ_TARGETS += tests/fuzz/export-selection
+tests_fuzz_export_selection_SOURCES = tests/fuzz/export-selection.c tools/export/selection.c
+tests_fuzz_export_selection_LDADD = common/libcommon.la
+tests_fuzz_export_selection_LDFLAGS = $(FUZZ_LDFLAGS)

@@ -1,0 +1,176 @@
+/* instr export: streams a trace in the formats of other tools. */
+#include "tools/command.h"
+#include "common/cli.h"
+#include "common/output.h"
+#include "common/terminal.h"
+#include "tools/export/format.h"
+#include "tools/export/selection.h"
+#include "trace/recover.h"
+
+#include <math.h>
+#include <strings.h>
+
+struct request {
+    const struct export_format *format;
+    const char *output;
+    double from, to; /* seconds */
+    export_ranks ranks;
+};
+
+static uint64_t tick_at(const struct instr_trace *trace, double seconds)
+{
+    double ticks = round(seconds * (double)trace->ticks_per_second);
+    return ticks < (double)(UINT64_MAX - trace->begin) ? trace->begin + (uint64_t)ticks
+                                                       : UINT64_MAX;
+}
+
+/* Marks the processes that were asked for in `wanted`. */
+static int choose_processes(const struct instr_trace *trace, const export_ranks *ranks,
+                            bool *wanted, struct instr_error *err)
+{
+    uint32_t highest = 0;
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        uint32_t rank = trace->processes[i].rank;
+        highest = rank > highest ? rank : highest;
+        wanted[i] = ranks->count == 0;
+        instr_vec_each (range, ranks)
+            wanted[i] |= rank >= range->first && rank <= range->last;
+    }
+    instr_vec_each (range, ranks) {
+        if (range->last > highest)
+            return instr_fail(err, trace->anchor, 0, "has no rank %u; its highest is %u",
+                              range->last, highest);
+    }
+    return 0;
+}
+
+static int walk_processes(struct export_job *job, const struct request *request,
+                          struct instr_error *err)
+{
+    const struct instr_trace *trace = job->trace;
+    struct instr_walk walk = request->format->walk;
+    walk.context = job;
+    walk.begin = request->from > 0 ? tick_at(trace, request->from) : 0;
+    walk.end = tick_at(trace, request->to);
+
+    struct instr_progress progress;
+    instr_progress_begin(&progress, "Exporting", trace->process_count);
+    int rc = 0;
+    for (uint32_t i = 0; i < trace->process_count && rc == 0 && !ferror(job->out); i++) {
+        if (job->wanted[i])
+            rc = instr_walk_process(trace, i, &walk, err);
+        instr_progress_advance(&progress, 1);
+    }
+    instr_progress_end(&progress);
+    return rc;
+}
+
+static int write_export(const struct instr_trace *trace, const bool *wanted,
+                        const struct request *request, struct instr_error *err)
+{
+    double length = (double)trace->length / (double)trace->ticks_per_second;
+    if (trace->length > 0 && request->from > length)
+        return instr_fail(err, trace->anchor, 0, "ends at %s, before --from",
+                          instr_seconds_text(length).text);
+    struct instr_output out;
+    if ((request->output && instr_output_spares(request->output, trace->anchor, err) < 0) ||
+        instr_output_open(&out, request->output, err) < 0)
+        return -1;
+    struct export_job job = {.trace = trace, .out = out.file, .wanted = wanted};
+    request->format->start(&job);
+    int rc = walk_processes(&job, request, err);
+    if (request->format->finish)
+        request->format->finish(&job);
+    if (rc == 0)
+        return instr_output_commit(&out, err);
+    instr_output_discard(&out);
+    return -1;
+}
+
+static int export_trace(const char *path, const struct request *request, struct instr_error *err)
+{
+    char anchor[PATH_MAX];
+    if (instr_recover_if_needed(path, anchor, err) < 0)
+        return -1;
+    struct instr_trace *trace = instr_trace_open(anchor, err);
+    if (!trace)
+        return -1;
+    for (uint32_t i = 0; i < trace->warning_count; i++)
+        instr_say("warning: %s", trace->warnings[i]);
+    bool *wanted = instr_alloc(trace->process_count, sizeof *wanted);
+    int rc = choose_processes(trace, &request->ranks, wanted, err);
+    if (rc == 0)
+        rc = write_export(trace, wanted, request, err);
+    free(wanted);
+    instr_trace_close(trace);
+    return rc;
+}
+
+static double time_option(const char *name, const char *text, double fallback)
+{
+    double seconds = fallback;
+    if (text && !export_parse_time(text, &seconds))
+        instr_usage_error("--%s takes a time such as 1.5, 20ms or 300us, not '%s'", name, text);
+    return seconds;
+}
+
+static const struct export_format *format_named(const char *name)
+{
+    static const struct export_format *const formats[] = {&export_csv, &export_folded};
+    for (size_t i = 0; i < INSTR_COUNT(formats); i++) {
+        if (strcasecmp(name, formats[i]->name) == 0)
+            return formats[i];
+    }
+    return &export_perfetto;
+}
+
+static int run(int argc, char **argv)
+{
+    struct request request = {0};
+    const char *format = "perfetto", *from = NULL, *to = NULL, *ranks = NULL;
+    const struct instr_option options[] = {
+        {"format", 'f', "FORMAT", "perfetto (the default), csv or folded.", .text = &format,
+         .choices = "perfetto|csv|folded"},
+        {"from", 0, "TIME", "Start this long after the run began, as in 1.5 or 20ms.",
+         .text = &from},
+        {"to", 0, "TIME", "End this long after the run began.", .text = &to},
+        {"ranks", 0, "LIST", "Only these ranks, as in 0,4-7.", .text = &ranks},
+        {"output", 'o', "FILE", "Write here, not to standard output.", .text = &request.output},
+        {0},
+    };
+    const struct instr_cli cli = {
+        .name = "instr export",
+        .usage = "TRACE [OPTION]...",
+        .description = "Streams a trace for other tools: as JSON for Perfetto, with messages as "
+                       "flows; as CSV, one row for each visit and message; or as folded stacks "
+                       "for flame graphs.",
+        .example = "instr export instr-app-1 --format perfetto -o trace.json\n"
+                   "instr export instr-app-1 --format csv --from 1.5 --to 1.6 --ranks 0-3",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    instr_cli_parse(&cli, argc, argv);
+    request.format = format_named(format);
+    request.from = time_option("from", from, 0);
+    request.to = time_option("to", to, INFINITY);
+    if (request.to <= request.from)
+        instr_usage_error("--to must be later than --from");
+    if (ranks && !export_parse_ranks(ranks, &request.ranks))
+        instr_usage_error("--ranks takes a list such as 0,4-7, not '%s'", ranks);
+
+    struct instr_error err;
+    int rc = export_trace(argv[0], &request, &err);
+    instr_vec_free(&request.ranks);
+    if (rc < 0)
+        return instr_error_print(&err);
+    if (request.output && strcmp(request.output, "-") != 0 && request.format == &export_perfetto)
+        instr_say("wrote %s; open it at ui.perfetto.dev", request.output);
+    return INSTR_EXIT_DONE;
+}
+
+const struct instr_command instr_export_command = {
+    .name = "export",
+    .summary = "Stream a trace for Perfetto, spreadsheets or flame graphs.",
+    .run = run,
+};
