@@ -55,11 +55,8 @@ static void declare_functions(const struct c_file *file)
 {
     struct rw_source *source = file->source;
     /* The preprocessor's first line must stay first, and GCC's second, the directory, second. */
-    size_t offset = 0;
-    for (size_t i = 1; source->options->preprocessed && i < 3 && i < source->markers.count; i++)
-        if (i < source->line_starts.count &&
-            source->markers.items[i].offset == source->line_starts.items[i])
-            offset = source->line_starts.items[i];
+    size_t markers = rw_leading_markers(source);
+    size_t offset = source->line_starts.items[markers < 2 ? markers : 2];
 
     struct rw_writer writer = {source, {source->options->path, 1, false}, {0}, false};
     write_linkage(&writer, "extern \"C\" {");

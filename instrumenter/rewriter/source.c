@@ -170,6 +170,15 @@ struct rw_place rw_place_of(const struct rw_source *source, size_t offset)
     return place;
 }
 
+size_t rw_leading_markers(const struct rw_source *source)
+{
+    size_t count = 0;
+    while (count + 1 < source->markers.count &&
+           line_index(source, source->markers.items[count + 1].offset) == count + 1)
+        count++;
+    return count;
+}
+
 size_t rw_end_of_file(const struct rw_source *source, size_t offset)
 {
     const struct rw_marker *markers = source->markers.items;
@@ -324,10 +333,12 @@ static void hand_over_notes(struct rw_source *source, struct instr_rewrite_resul
 
 void rw_source_finish(struct rw_source *source, struct instr_rewrite_result *result)
 {
-    /* Preprocessed text opens with the markers that name the compilation unit. */
-    bool names_itself = source->size > 1 && source->text[0] == '#' && source->markers.count > 1 &&
-                        line_index(source, source->markers.items[1].offset) == 1;
-    struct output out = {.source = source, .displaced = !names_itself};
+    /* The markers at the very start name the compilation unit. gfortran takes two lines for them,
+     * and misreads a comment of fixed form on the second. */
+    size_t wanted = source->fortran ? 2 : 1;
+    struct output out = {.source = source};
+    for (size_t i = 0; i < wanted && rw_leading_markers(source) < wanted; i++)
+        rw_add_marker(source, &out.text, source->markers.items[0].place);
     *result = (struct instr_rewrite_result){0};
 
     instr_vec_sort(&source->edits, compare_edits);

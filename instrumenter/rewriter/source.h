@@ -83,6 +83,9 @@ bool rw_branch_within(const struct rw_source *source, size_t inner, size_t outer
 
 struct rw_place rw_place_of(const struct rw_source *source, size_t offset);
 
+/** How many of the first lines are markers. */
+size_t rw_leading_markers(const struct rw_source *source);
+
 /** Where the file that holds `offset` gives way to the one that included it. */
 size_t rw_end_of_file(const struct rw_source *source, size_t offset);
 

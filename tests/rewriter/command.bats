@@ -76,3 +76,12 @@ setup() {
     contains "$(readelf --debug-dump=info a.o 2>/dev/null | grep -m 1 DW_AT_name)" ' src/a.c'
     equals "$(echo src/*)" 'src/a.c src/count.h'
 }
+
+@test "the wrapper rewrites fixed form that starts with a comment" {
+    need_command gfortran
+    printf '%s\n' 'c-----' '      subroutine s' "c\$omp barrier" '      end' >s.f
+    run -0 instr-fc --instr-compiler=gfortran -g -fopenmp -c s.f
+    equals "$output" ''
+    contains "$(strings s.o)" "|barrier|3|3||$PWD/s.f"
+    contains "$(readelf --debug-dump=info s.o 2>/dev/null | grep -m 1 DW_AT_name)" ' s.f'
+}
