@@ -21,6 +21,7 @@ void instr_shelter_begin(struct instr_shelter *shelter)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &shelter->signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
+    feholdexcept(&shelter->arithmetic);
     /* A handler that ran just now may have given the thread its location. */
     shelter->thread = *(struct instr_thread *volatile *)&instr_this_thread;
     instr_this_thread = &instr_sheltered_thread;
@@ -30,6 +31,7 @@ void instr_shelter_end(const struct instr_shelter *shelter)
 {
     if (!instr_shelter_is_nested(shelter)) {
         instr_this_thread = shelter->thread;
+        fesetenv(&shelter->arithmetic);
         pthread_setcancelstate(shelter->cancel_state, NULL);
         pthread_sigmask(SIG_SETMASK, &shelter->signals, NULL);
     }

@@ -1,9 +1,11 @@
 /* Hides the measurement's rare work, such as system calls and locking, from the program.
  *
  * Between begin and end the thread takes no signal, cannot be cancelled and records nothing, so a
- * lock is never wanted twice by one thread. Afterwards errno is as it was. Shelters nest. */
+ * lock is never wanted twice by one thread. Afterwards errno and the floating-point flags are as
+ * they were. Shelters nest. */
 #pragma once
 
+#include <fenv.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -11,6 +13,7 @@ struct instr_shelter {
     struct instr_thread *thread; /* becomes the calling thread's state again at the end */
     int saved_errno, cancel_state;
     sigset_t signals;
+    fenv_t arithmetic;
 };
 
 void instr_shelter_begin(struct instr_shelter *shelter);

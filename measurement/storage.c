@@ -2,6 +2,7 @@
 
 #include "measurement/process.h"
 #include "measurement/settings.h"
+#include "trace/encode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -61,13 +62,28 @@ static bool is_within_file_limit(uint64_t file_size)
     return getrlimit(RLIMIT_FSIZE, &limit) < 0 || file_size <= limit.rlim_cur;
 }
 
+/* Writing reserves the blocks, so that no store to the mapping can fault on a full disk. It also
+ * fills the page cache in large pieces, which is several times quicker than faults would. Large
+ * stretches go faster still if allocated first; small ones are then slow to give back. */
+static int write_zeros(int fd, uint64_t offset, uint64_t size)
+{
+    static char zeros[INSTR_CHUNK_SIZE];
+    if (size >= sizeof zeros / 4)
+        (void)fallocate(fd, 0, (off_t)offset, (off_t)size);
+    int error = 0;
+    for (uint64_t done = 0; done < size && !error; done += sizeof zeros)
+        error = instr_storage_write(
+            fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros, offset + done);
+    return error;
+}
+
 static int allocate(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
 {
     if (!is_within_file_limit(file_size))
         return EFBIG;
     if (!leaves_enough_free(fd, size))
         return ENOSPC;
-    return instr_process.is_mapped ? posix_fallocate(fd, (off_t)offset, (off_t)size) : 0;
+    return instr_process.is_mapped ? write_zeros(fd, offset, size) : 0;
 }
 
 int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
