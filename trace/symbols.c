@@ -60,13 +60,25 @@ static Dwarf_Die *find_unit(Dwfl_Module *code, uint64_t address, Dwarf_Addr *bia
     return NULL;
 }
 
+/* Drops "." and "name/..", as the compiler plugins do for the files of regions. */
+static void shorten_path(char *path)
+{
+    for (char *dot; (dot = strstr(path, "/./"));)
+        memmove(dot, dot + 2, strlen(dot + 2) + 1);
+    for (char *up; *path == '/' && (up = strstr(path, "/../"));) {
+        char *parent = memrchr(path, '/', (size_t)(up - path));
+        memmove(parent ? parent : up, up + 3, strlen(up + 3) + 1);
+    }
+}
+
 static const char *absolute_path(struct instr_module *module, Dwarf_Die *unit, const char *file)
 {
+    if (!file)
+        return NULL;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    if (!file || *file == '/' || !directory)
-        return file;
-    char *path = instr_path_join(directory, file);
+    char *path = *file == '/' || !directory ? instr_strdup(file) : instr_path_join(directory, file);
+    shorten_path(path);
     uint32_t number = instr_keys_add_string(&module->paths, path);
     free(path);
     return instr_keys_string(&module->paths, number);

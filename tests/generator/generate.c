@@ -32,7 +32,8 @@ static enum job_fault fault_named(const char *damage)
     return FAULT_NONE;
 }
 
-static int damage_file(const char *experiment, uint32_t rank, const char *damage, struct instr_error *err)
+static int damage_file(const char *experiment, uint32_t rank, const char *damage,
+                       struct instr_error *err)
 {
     char *path = instr_format("%s/" INSTR_ARCHIVE_NAME "/%u.evt", experiment, rank);
     struct stat file;
@@ -47,7 +48,8 @@ static int damage_file(const char *experiment, uint32_t rank, const char *damage
     return rc;
 }
 
-static int generate(const struct shape *shape, const char *directory, const struct request *request, struct instr_error *err)
+static int generate(const struct shape *shape, const char *directory, const struct request *request,
+                    struct instr_error *err)
 {
     struct job job = {
         .random = (uint64_t)request->seed,
@@ -59,7 +61,8 @@ static int generate(const struct shape *shape, const char *directory, const stru
         .fault = fault_named(request->damage),
     };
     job.uses_mpi = job.size > 1;
-    if (!job.uses_mpi && (strcmp(shape->name, "messages") == 0 || strcmp(shape->name, "ranks") == 0))
+    if (!job.uses_mpi &&
+        (strcmp(shape->name, "messages") == 0 || strcmp(shape->name, "ranks") == 0))
         instr_usage_error("this shape needs two ranks or more");
 
     char experiment[PATH_MAX];
@@ -85,27 +88,35 @@ int main(int argc, char **argv)
 {
     struct request request = {.count = 100, .seed = 1, .damage = ""};
     const struct instr_option options[] = {
-        {"count", 'c', "N", "how much of the shape (default: 100)", .integer = &request.count, .high = LLONG_MAX},
-        {"ranks", 'n', "N", "processes; 1 means no MPI", .integer = &request.ranks, .low = 1, .high = 1 << 20},
-        {"threads", 't', "N", "in each parallel region", .integer = &request.threads, .low = 1, .high = 1 << 16},
-        {"seed", 's', "N", "equal seeds give equal events (default: 1)", .integer = &request.seed, .high = LLONG_MAX},
+        {"count", 'c', "N", "how much of the shape (default: 100)", .integer = &request.count,
+         .high = LLONG_MAX},
+        {"ranks", 'n', "N", "processes; 1 means no MPI", .integer = &request.ranks, .low = 1,
+         .high = 1 << 20},
+        {"threads", 't', "N", "in each parallel region", .integer = &request.threads, .low = 1,
+         .high = 1 << 16},
+        {"seed", 's', "N", "equal seeds give equal events (default: 1)", .integer = &request.seed,
+         .high = LLONG_MAX},
         {"offset", 0, "NANOSECONDS", "put the odd ranks' clocks ahead", .number = &request.offset},
         {"drift", 0, "PPM", "let them run fast", .number = &request.drift},
-        {"known-offsets", 0, NULL, "record both in the trace, so that readers undo them", .flag = &request.knows_offsets},
-        {"damage", 0, "KIND", "spoil the last rank's events, or end in a deadlock of all ranks", .text = &request.damage,
-         .choices = "lost-send|lost-receive|lost-collective|lost-leave|lost-enter|undefined-region|" "undefined-comm|missing-file|cut-file|deadlock"},
+        {"known-offsets", 0, NULL, "record both in the trace, so that readers undo them",
+         .flag = &request.knows_offsets},
+        {"damage", 0, "KIND", "spoil the last rank's events, or end in a deadlock of all ranks",
+         .text = &request.damage,
+         .choices = "lost-send|lost-receive|lost-collective|lost-leave|lost-enter|undefined-region|"
+                    "undefined-comm|missing-file|cut-file|deadlock"},
         {"unsealed", 0, NULL, "leave the journals for `instr recover`", .flag = &request.unsealed},
         {0},
     };
     const struct instr_cli cli = {
         .name = "generate",
         .usage = "SHAPE DIRECTORY [OPTION]...",
-        .description = "Writes the trace of a simulated job. A tick is a nanosecond. The shapes:\n"
-                       "functions: N visits on each rank (1), in a tree three deep\n"
-                       "messages: N messages of 8 bytes, passed round the ranks (2)\n"
-                       "regions: N parallel regions on each rank (1), of 2 threads\n"
-                       "ranks: N rounds of work, halo exchange and MPI_Allreduce (16 ranks; rank 0 is slow)\n"
-                       "mixed: N random steps of work, parallel regions, messages and collectives (4 ranks)",
+        .description =
+            "Writes the trace of a simulated job. A tick is a nanosecond. The shapes:\n"
+            "functions: N visits on each rank (1), in a tree three deep\n"
+            "messages: N messages of 8 bytes, passed round the ranks (2)\n"
+            "regions: N parallel regions on each rank (1), of 2 threads\n"
+            "ranks: N rounds of work, halo exchange and MPI_Allreduce (16 ranks; rank 0 is slow)\n"
+            "mixed: N random steps of work, parallel regions, messages and collectives (4 ranks)",
         .example = "generate mixed run --ranks 8 --threads 3 --seed 7",
         .options = options,
         .min_operands = 2,

@@ -30,14 +30,15 @@ static uint32_t define_half(struct job *job, uint32_t rank, enum job_comm comm)
     uint32_t *members = instr_alloc(rank == leader ? size : 0, sizeof *members);
     for (uint32_t i = 0; rank == leader && i < size; i++)
         members[i] = job_world_rank(job, comm, i);
-    uint32_t id = writer_define(job->ranks[rank].process,
-                                (struct instr_definition){INSTR_DEF_COMM,
-                                                          .comm = {.form = INSTR_COMM_INTRA,
-                                                                   .parent = job_comm_id(job, rank, COMM_WORLD),
-                                                                   .leader = leader,
-                                                                   .rank = size - 1 - rank / 2,
-                                                                   .size = size,
-                                                                   .members = {rank == leader ? size : 0, members}}});
+    uint32_t id = writer_define(
+        job->ranks[rank].process,
+        (struct instr_definition){INSTR_DEF_COMM,
+                                  .comm = {.form = INSTR_COMM_INTRA,
+                                           .parent = job_comm_id(job, rank, COMM_WORLD),
+                                           .leader = leader,
+                                           .rank = size - 1 - rank / 2,
+                                           .size = size,
+                                           .members = {rank == leader ? size : 0, members}}});
     free(members);
     return id;
 }
@@ -46,7 +47,9 @@ uint32_t job_comm_id(struct job *job, uint32_t rank, enum job_comm comm)
 {
     struct job_rank *state = &job->ranks[rank];
     if (comm == COMM_WORLD && !state->world)
-        state->world = 1 + writer_define(state->process, (struct instr_definition){INSTR_DEF_COMM, .comm.form = INSTR_COMM_WORLD});
+        state->world =
+            1 + writer_define(state->process, (struct instr_definition){
+                                                  INSTR_DEF_COMM, .comm.form = INSTR_COMM_WORLD});
     if (comm != COMM_WORLD && !state->half)
         state->half = 1 + define_half(job, rank, comm);
     return (comm == COMM_WORLD ? state->world : state->half) - 1;
@@ -54,7 +57,7 @@ uint32_t job_comm_id(struct job *job, uint32_t rank, enum job_comm comm)
 
 static uint32_t region_id(struct job_rank *rank, enum job_region region)
 {
-#define DESCRIBE(NAME, text, ROLE, PARADIGM)                                                       \
+#define DESCRIBE(NAME, text, ROLE, PARADIGM) \
     {.name = (text), .role = INSTR_ROLE_##ROLE, .paradigm = INSTR_PARADIGM_##PARADIGM},
     static const struct instr_region_def regions[] = {JOB_REGIONS(DESCRIBE)};
     if (!rank->regions[region]) {
@@ -62,14 +65,17 @@ static uint32_t region_id(struct job_rank *rank, enum job_region region)
         bool is_mpi = definition.paradigm == INSTR_PARADIGM_MPI;
         definition.file = is_mpi ? "MPI" : "app.c";
         definition.begin_line = is_mpi ? 0 : 10 * (region + 1);
-        rank->regions[region] = 1 + writer_define(rank->process, (struct instr_definition){INSTR_DEF_REGION, .region = definition});
+        rank->regions[region] =
+            1 + writer_define(rank->process,
+                              (struct instr_definition){INSTR_DEF_REGION, .region = definition});
     }
     return rank->regions[region] - 1;
 }
 
 static uint64_t local_time(const struct job *job, uint32_t rank, uint64_t time)
 {
-    return rank % 2 ? time + (uint64_t)(int64_t)(job->offset + job->drift * (double)(time - START)) : time;
+    return rank % 2 ? time + (uint64_t)(int64_t)(job->offset + job->drift * (double)(time - START))
+                    : time;
 }
 
 /* Returns false if the record is to be lost. */
@@ -81,7 +87,8 @@ static bool plant_fault(struct job *job, struct job_rank *rank, struct instr_rec
     enum job_fault fault = job->fault;
     job->fault = FAULT_NONE;
     if ((fault == FAULT_LOST_SEND && is_send) ||
-        (fault == FAULT_LOST_RECEIVE && (kind == INSTR_RECORD_MPI_RECV || kind == INSTR_RECORD_MPI_IRECV)) ||
+        (fault == FAULT_LOST_RECEIVE &&
+         (kind == INSTR_RECORD_MPI_RECV || kind == INSTR_RECORD_MPI_IRECV)) ||
         (fault == FAULT_LOST_COLLECTIVE && kind == INSTR_RECORD_MPI_COLLECTIVE_END) ||
         (fault == FAULT_LOST_LEAVE && kind == INSTR_RECORD_LEAVE && is_compute) ||
         (fault == FAULT_LOST_ENTER && kind == INSTR_RECORD_ENTER && is_compute))
@@ -95,7 +102,8 @@ static bool plant_fault(struct job *job, struct job_rank *rank, struct instr_rec
     return true;
 }
 
-static void write_on(struct job *job, uint32_t rank, uint32_t thread, uint64_t *clock, struct instr_record record)
+static void write_on(struct job *job, uint32_t rank, uint32_t thread, uint64_t *clock,
+                     struct instr_record record)
 {
     struct job_rank *state = &job->ranks[rank];
     if (job->fault == FAULT_NONE || rank + 1 < job->size || plant_fault(job, state, &record))
@@ -108,7 +116,8 @@ void job_record(struct job *job, uint32_t rank, struct instr_record record)
     write_on(job, rank, 0, &job->ranks[rank].now, record);
 }
 
-static struct instr_record visit(struct job *job, uint32_t rank, uint8_t kind, enum job_region region)
+static struct instr_record visit(struct job *job, uint32_t rank, uint8_t kind,
+                                 enum job_region region)
 {
     return (struct instr_record){.kind = kind, .region = region_id(&job->ranks[rank], region)};
 }
@@ -142,13 +151,17 @@ static uint32_t team_id(struct job *job, struct job_rank *rank)
         uint32_t *threads = instr_alloc(job->threads, sizeof *threads);
         for (uint32_t i = 0; i < job->threads; i++)
             threads[i] = writer_thread(rank->process, i)->number;
-        rank->team = 1 + writer_define(rank->process, (struct instr_definition){INSTR_DEF_TEAM, .team = {INSTR_NO_ID, {job->threads, threads}}});
+        rank->team =
+            1 + writer_define(rank->process,
+                              (struct instr_definition){
+                                  INSTR_DEF_TEAM, .team = {INSTR_NO_ID, {job->threads, threads}}});
         free(threads);
     }
     return rank->team - 1;
 }
 
-static void work_and_meet(struct job *job, uint32_t rank, uint64_t *clocks, uint64_t work, enum job_region barrier)
+static void work_and_meet(struct job *job, uint32_t rank, uint64_t *clocks, uint64_t work,
+                          enum job_region barrier)
 {
     uint64_t latest = 0;
     for (uint32_t i = 0; i < job->threads; i++) {
@@ -168,10 +181,13 @@ void job_parallel(struct job *job, uint32_t rank, uint64_t work, bool has_barrie
 {
     uint32_t team = team_id(job, &job->ranks[rank]);
     uint64_t *clocks = instr_alloc(job->threads, sizeof *clocks);
-    job_record(job, rank, (struct instr_record){INSTR_RECORD_THREAD_FORK, .paradigm = INSTR_PARADIGM_OPENMP, .threads = job->threads});
+    job_record(job, rank,
+               (struct instr_record){INSTR_RECORD_THREAD_FORK, .paradigm = INSTR_PARADIGM_OPENMP,
+                                     .threads = job->threads});
     for (uint32_t i = 0; i < job->threads; i++) {
         clocks[i] = job->ranks[rank].now + job_random(job, 50, 500);
-        write_on(job, rank, i, &clocks[i], (struct instr_record){INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team});
+        write_on(job, rank, i, &clocks[i],
+                 (struct instr_record){INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team});
         write_on(job, rank, i, &clocks[i], visit(job, rank, INSTR_RECORD_ENTER, REGION_PARALLEL));
     }
     if (has_barrier)
@@ -179,10 +195,12 @@ void job_parallel(struct job *job, uint32_t rank, uint64_t work, bool has_barrie
     work_and_meet(job, rank, clocks, work, REGION_IMPLICIT_BARRIER);
     for (uint32_t i = 0; i < job->threads; i++) {
         write_on(job, rank, i, &clocks[i], visit(job, rank, INSTR_RECORD_LEAVE, REGION_PARALLEL));
-        write_on(job, rank, i, &clocks[i], (struct instr_record){INSTR_RECORD_THREAD_TEAM_END, .comm = team});
+        write_on(job, rank, i, &clocks[i],
+                 (struct instr_record){INSTR_RECORD_THREAD_TEAM_END, .comm = team});
         job_wait_until(job, rank, clocks[i]);
     }
-    job_record(job, rank, (struct instr_record){INSTR_RECORD_THREAD_JOIN, .paradigm = INSTR_PARADIGM_OPENMP});
+    job_record(job, rank,
+               (struct instr_record){INSTR_RECORD_THREAD_JOIN, .paradigm = INSTR_PARADIGM_OPENMP});
     free(clocks);
 }
 
@@ -190,8 +208,10 @@ static void note_offset(struct job *job, uint32_t rank)
 {
     uint64_t time = job->ranks[rank].now, local = local_time(job, rank, time);
     if (job->knows_offsets)
-        writer_define(job->ranks[rank].process,
-                      (struct instr_definition){INSTR_DEF_CLOCK_OFFSET, .clock_offset = {local, (int64_t)(time - local), 0}});
+        writer_define(
+            job->ranks[rank].process,
+            (struct instr_definition){INSTR_DEF_CLOCK_OFFSET,
+                                      .clock_offset = {local, (int64_t)(time - local), 0}});
 }
 
 /* MPI_Init and MPI_Finalize hold every rank until the last has come. */

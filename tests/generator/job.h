@@ -5,31 +5,31 @@
 #include "tests/generator/writer.h"
 
 /* X(NAME, name, role, paradigm) */
-#define JOB_REGIONS(X)                                                                             \
-    X(MAIN, "main", FUNCTION, COMPILER)                                                            \
-    X(SOLVE, "solve", FUNCTION, COMPILER)                                                          \
-    X(EXCHANGE, "exchange", FUNCTION, COMPILER)                                                    \
-    X(ADAPT, "adapt", FUNCTION, COMPILER)                                                          \
-    X(COMPUTE, "compute", FUNCTION, COMPILER)                                                      \
-    X(PACK, "pack", FUNCTION, COMPILER)                                                            \
-    X(SMOOTH, "smooth", FUNCTION, COMPILER)                                                        \
-    X(PARALLEL, "!$omp parallel @app.c:200", PARALLEL, OPENMP)                                     \
-    X(OMP_BARRIER, "!$omp barrier @app.c:205", BARRIER, OPENMP)                                    \
-    X(IMPLICIT_BARRIER, "!$omp implicit barrier @app.c:210", IMPLICIT_BARRIER, OPENMP)             \
-    X(INIT, "MPI_Init", FUNCTION, MPI)                                                             \
-    X(FINALIZE, "MPI_Finalize", FUNCTION, MPI)                                                     \
-    X(SEND, "MPI_Send", POINT2POINT, MPI)                                                          \
-    X(SSEND, "MPI_Ssend", POINT2POINT, MPI)                                                        \
-    X(RECV, "MPI_Recv", POINT2POINT, MPI)                                                          \
-    X(SENDRECV, "MPI_Sendrecv", POINT2POINT, MPI)                                                  \
-    X(ISEND, "MPI_Isend", POINT2POINT, MPI)                                                        \
-    X(IRECV, "MPI_Irecv", POINT2POINT, MPI)                                                        \
-    X(WAIT, "MPI_Wait", FUNCTION, MPI)                                                             \
-    X(WAITALL, "MPI_Waitall", FUNCTION, MPI)                                                       \
-    X(BARRIER, "MPI_Barrier", BARRIER, MPI)                                                        \
-    X(ALLREDUCE, "MPI_Allreduce", COLL_ALL2ALL, MPI)                                               \
-    X(BCAST, "MPI_Bcast", COLL_ONE2ALL, MPI)                                                       \
-    X(REDUCE, "MPI_Reduce", COLL_ALL2ONE, MPI)                                                     \
+#define JOB_REGIONS(X)                                                                 \
+    X(MAIN, "main", FUNCTION, COMPILER)                                                \
+    X(SOLVE, "solve", FUNCTION, COMPILER)                                              \
+    X(EXCHANGE, "exchange", FUNCTION, COMPILER)                                        \
+    X(ADAPT, "adapt", FUNCTION, COMPILER)                                              \
+    X(COMPUTE, "compute", FUNCTION, COMPILER)                                          \
+    X(PACK, "pack", FUNCTION, COMPILER)                                                \
+    X(SMOOTH, "smooth", FUNCTION, COMPILER)                                            \
+    X(PARALLEL, "!$omp parallel @app.c:200", PARALLEL, OPENMP)                         \
+    X(OMP_BARRIER, "!$omp barrier @app.c:205", BARRIER, OPENMP)                        \
+    X(IMPLICIT_BARRIER, "!$omp implicit barrier @app.c:210", IMPLICIT_BARRIER, OPENMP) \
+    X(INIT, "MPI_Init", FUNCTION, MPI)                                                 \
+    X(FINALIZE, "MPI_Finalize", FUNCTION, MPI)                                         \
+    X(SEND, "MPI_Send", POINT2POINT, MPI)                                              \
+    X(SSEND, "MPI_Ssend", POINT2POINT, MPI)                                            \
+    X(RECV, "MPI_Recv", POINT2POINT, MPI)                                              \
+    X(SENDRECV, "MPI_Sendrecv", POINT2POINT, MPI)                                      \
+    X(ISEND, "MPI_Isend", POINT2POINT, MPI)                                            \
+    X(IRECV, "MPI_Irecv", POINT2POINT, MPI)                                            \
+    X(WAIT, "MPI_Wait", FUNCTION, MPI)                                                 \
+    X(WAITALL, "MPI_Waitall", FUNCTION, MPI)                                           \
+    X(BARRIER, "MPI_Barrier", BARRIER, MPI)                                            \
+    X(ALLREDUCE, "MPI_Allreduce", COLL_ALL2ALL, MPI)                                   \
+    X(BCAST, "MPI_Bcast", COLL_ONE2ALL, MPI)                                           \
+    X(REDUCE, "MPI_Reduce", COLL_ALL2ONE, MPI)                                         \
     X(SCAN, "MPI_Scan", COLL_OTHER, MPI)
 
 enum job_region {

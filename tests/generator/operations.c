@@ -49,7 +49,8 @@ void job_handshake(struct job *job, struct job_message message)
     uint32_t sender = job_world_rank(job, message.comm, message.from);
     job_enter(job, sender, REGION_SSEND);
     record_end(job, message, INSTR_RECORD_MPI_SEND, 0);
-    uint64_t met = later(job->ranks[sender].now, job->ranks[job_world_rank(job, message.comm, message.to)].now);
+    uint64_t met = later(job->ranks[sender].now,
+                         job->ranks[job_world_rank(job, message.comm, message.to)].now);
     job_receive(job, message, met + latency(job));
     job_wait_until(job, sender, met + latency(job));
     job_leave(job, sender, REGION_SSEND);
@@ -62,7 +63,8 @@ void job_shift(struct job *job, enum job_comm comm)
     for (uint32_t from = 0; from < size; from++) {
         uint32_t rank = job_world_rank(job, comm, from);
         job_enter(job, rank, REGION_SENDRECV);
-        record_end(job, (struct job_message){comm, from, (from + 1) % size, SHIFT_TAG, 8}, INSTR_RECORD_MPI_SEND, 0);
+        record_end(job, (struct job_message){comm, from, (from + 1) % size, SHIFT_TAG, 8},
+                   INSTR_RECORD_MPI_SEND, 0);
         sent[from] = job->ranks[rank].now;
     }
     for (uint32_t from = 0; from < size; from++) {
@@ -81,44 +83,54 @@ struct halo {
     uint64_t first_request; /* two receives, then two sends */
 };
 
-static struct job_message halo_message(const struct job *job, enum job_comm comm, uint32_t member, unsigned side, bool sends)
+static struct job_message halo_message(const struct job *job, enum job_comm comm, uint32_t member,
+                                       unsigned side, bool sends)
 {
     uint32_t size = job_comm_size(job, comm);
     uint32_t other = (member + (side == !sends ? 1 : size - 1)) % size;
-    return (struct job_message){comm, sends ? member : other, sends ? other : member, HALO_TAG + side, HALO_BYTES};
+    return (struct job_message){comm, sends ? member : other, sends ? other : member,
+                                HALO_TAG + side, HALO_BYTES};
 }
 
-static void start_halo(struct job *job, enum job_comm comm, uint32_t member, struct halo *halo, uint64_t work)
+static void start_halo(struct job *job, enum job_comm comm, uint32_t member, struct halo *halo,
+                       uint64_t work)
 {
     uint32_t rank = job_world_rank(job, comm, member);
     struct job_rank *state = &job->ranks[rank];
     halo->first_request = state->next_request + 1;
     for (unsigned side = 0; side < 2; side++) {
         job_enter(job, rank, REGION_IRECV);
-        job_record(job, rank, (struct instr_record){INSTR_RECORD_MPI_IRECV_REQUEST, .request = ++state->next_request});
+        job_record(job, rank,
+                   (struct instr_record){INSTR_RECORD_MPI_IRECV_REQUEST,
+                                         .request = ++state->next_request});
         halo->posted[side] = state->now;
         job_leave(job, rank, REGION_IRECV);
     }
     job_compute(job, rank, REGION_PACK, job_random(job, 0, work));
     for (unsigned side = 0; side < 2; side++) {
         job_enter(job, rank, REGION_ISEND);
-        record_end(job, halo_message(job, comm, member, side, true), INSTR_RECORD_MPI_ISEND, ++state->next_request);
+        record_end(job, halo_message(job, comm, member, side, true), INSTR_RECORD_MPI_ISEND,
+                   ++state->next_request);
         halo->sent[side] = state->now;
         job_leave(job, rank, REGION_ISEND);
     }
 }
 
 /* A send completes only once its receive is posted. */
-static void complete_request(struct job *job, enum job_comm comm, uint32_t member, const struct halo *halos, unsigned request)
+static void complete_request(struct job *job, enum job_comm comm, uint32_t member,
+                             const struct halo *halos, unsigned request)
 {
     uint32_t rank = job_world_rank(job, comm, member);
     unsigned side = request % 2;
     bool sends = request >= 2;
     struct job_message message = halo_message(job, comm, member, side, sends);
     uint64_t id = halos[member].first_request + request;
-    job_wait_until(job, rank, later(halos[message.from].sent[side], halos[message.to].posted[side]) + latency(job));
+    job_wait_until(job, rank,
+                   later(halos[message.from].sent[side], halos[message.to].posted[side]) +
+                       latency(job));
     if (sends)
-        job_record(job, rank, (struct instr_record){INSTR_RECORD_MPI_ISEND_COMPLETE, .request = id});
+        job_record(job, rank,
+                   (struct instr_record){INSTR_RECORD_MPI_ISEND_COMPLETE, .request = id});
     else
         record_end(job, message, INSTR_RECORD_MPI_IRECV, id);
 }
@@ -145,7 +157,8 @@ void job_halo(struct job *job, enum job_comm comm, uint64_t work, bool waits_for
 }
 
 /* The bytes follow Score-P's rule: one block for each pair, a rank and itself included. */
-static struct instr_record collective_end(enum job_region region, uint32_t member, uint32_t root, uint32_t size)
+static struct instr_record collective_end(enum job_region region, uint32_t member, uint32_t root,
+                                          uint32_t size)
 {
     struct instr_record end = {INSTR_RECORD_MPI_COLLECTIVE_END, .root = INSTR_ROOT_NONE};
     uint64_t all = (uint64_t)size * BLOCK_BYTES, at_root = member == root ? all : 0;
@@ -201,7 +214,7 @@ void job_deadlock(struct job *job)
         struct writer_thread *master = writer_thread(job->ranks[rank].process, 0);
         uint32_t world = job_comm_id(job, rank, COMM_WORLD);
         job_enter(job, rank, REGION_RECV);
-        writer_await(master, (struct instr_wait_note){master->last_time, INSTR_AWAITED_MESSAGE, world,
-                                                      (rank + 1) % job->size, 7});
+        writer_await(master, (struct instr_wait_note){master->last_time, INSTR_AWAITED_MESSAGE,
+                                                      world, (rank + 1) % job->size, 7});
     }
 }

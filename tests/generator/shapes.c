@@ -19,7 +19,8 @@ static void run_functions(struct job *job, uint64_t visits)
 static void run_messages(struct job *job, uint64_t messages)
 {
     for (uint64_t i = 0; i < messages; i++) {
-        struct job_message message = {COMM_WORLD, (uint32_t)(i % job->size), (uint32_t)((i + 1) % job->size), 1, 8};
+        struct job_message message = {COMM_WORLD, (uint32_t)(i % job->size),
+                                      (uint32_t)((i + 1) % job->size), 1, 8};
         job_receive(job, message, job_send(job, message));
     }
 }
@@ -61,7 +62,8 @@ static void cross_messages(struct job *job, enum job_comm comm)
     struct job_message second = any_message_to(job, comm, first.to);
     second.tag = first.tag + 10;
     uint64_t first_arrival = job_send(job, first);
-    job_compute(job, job_world_rank(job, comm, second.from), REGION_PACK, job_random(job, 0, 40000));
+    job_compute(job, job_world_rank(job, comm, second.from), REGION_PACK,
+                job_random(job, 0, 40000));
     job_receive(job, second, job_send(job, second));
     job_receive(job, first, first_arrival);
 }
@@ -82,7 +84,8 @@ static void communicate(struct job *job, enum job_comm comm)
     } else if (choice <= 5) {
         job_halo(job, comm, 20000, choice == 4);
     } else {
-        job_collective(job, comm, (enum job_region)(REGION_BARRIER + choice - 6), any_member(job, comm));
+        job_collective(job, comm, (enum job_region)(REGION_BARRIER + choice - 6),
+                       any_member(job, comm));
     }
 }
 
@@ -93,14 +96,17 @@ static void run_mixed(struct job *job, uint64_t steps)
         for (uint32_t rank = 0; rank < job->size; rank++) {
             job_enter(job, rank, phase);
             if (job_random(job, 0, 3) > 0) {
-                enum job_region work = (enum job_region)job_random(job, REGION_COMPUTE, REGION_SMOOTH);
+                enum job_region work =
+                    (enum job_region)job_random(job, REGION_COMPUTE, REGION_SMOOTH);
                 job_compute(job, rank, work, job_random(job, 0, 50000));
             }
             if (job->threads > 1 && job_random(job, 0, 2) == 0)
                 job_parallel(job, rank, 30000, job_random(job, 0, 1));
         }
         if (job->uses_mpi)
-            communicate(job, job_random(job, 0, 1) ? COMM_WORLD : (enum job_comm)job_random(job, COMM_EVEN, COMM_ODD));
+            communicate(job, job_random(job, 0, 1)
+                                 ? COMM_WORLD
+                                 : (enum job_comm)job_random(job, COMM_EVEN, COMM_ODD));
         for (uint32_t rank = 0; rank < job->size; rank++)
             job_leave(job, rank, phase);
     }

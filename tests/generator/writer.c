@@ -37,7 +37,8 @@ struct writer_process *writer_stage(const char *directory)
               instr_process_dir_create(&process->dir, &wish) == 0 &&
               instr_journal_open(&process->journal, &process->dir, false) == 0,
           directory);
-    writer_define(process, (struct instr_definition){INSTR_DEF_CLOCK, .clock.frequency = 1000000000});
+    writer_define(process,
+                  (struct instr_definition){INSTR_DEF_CLOCK, .clock.frequency = 1000000000});
     writer_thread(process, 0);
     return process;
 }
@@ -63,7 +64,8 @@ struct writer_thread *writer_thread(struct writer_process *process, uint32_t num
         thread->number = (uint32_t)process->threads.count;
         instr_vec_push(&process->threads, thread);
         char *name = thread->number ? instr_format("OMP thread %u", thread->number) : NULL;
-        writer_define(process, (struct instr_definition){INSTR_DEF_LOCATION, .location = {thread->number, name}});
+        writer_define(process, (struct instr_definition){INSTR_DEF_LOCATION,
+                                                         .location = {thread->number, name}});
         free(name);
     }
     return process->threads.items[number];
@@ -72,9 +74,11 @@ struct writer_thread *writer_thread(struct writer_process *process, uint32_t num
 static void write_chunk(struct writer_thread *thread, size_t size)
 {
     const struct instr_process_dir *dir = &thread->process->dir;
-    int fd = instr_process_dir_open_thread(dir, thread->number, INSTR_EVENTS_SUFFIX, O_WRONLY | O_CREAT);
+    int fd =
+        instr_process_dir_open_thread(dir, thread->number, INSTR_EVENTS_SUFFIX, O_WRONLY | O_CREAT);
     off_t offset = (off_t)(thread->chunks_written++ * INSTR_CHUNK_SIZE);
-    check(fd >= 0 && pwrite(fd, thread->chunk.items, size, offset) == (ssize_t)size && close(fd) == 0,
+    check(fd >= 0 && pwrite(fd, thread->chunk.items, size, offset) == (ssize_t)size &&
+              close(fd) == 0,
           instr_process_dir_path(dir));
 }
 
@@ -95,7 +99,8 @@ uint8_t *writer_cursor(struct writer_thread *thread)
     }
     make_room(thread, thread->used + INSTR_CHUNK_HEADER_SIZE + INSTR_MAX_EVENT_SIZE);
     if (thread->used == 0)
-        thread->used = (size_t)(instr_chunk_begin(thread->chunk.items, thread->events) - thread->chunk.items);
+        thread->used =
+            (size_t)(instr_chunk_begin(thread->chunk.items, thread->events) - thread->chunk.items);
     return thread->chunk.items + thread->used;
 }
 
@@ -122,10 +127,12 @@ static void end_file(struct writer_thread *thread)
     const uint8_t *end = instr_encode_end_of_file(writer_cursor(thread));
     size_t size = (size_t)(end - thread->chunk.items);
     struct instr_location_end_def promise = {thread->number, thread->events,
-                                             thread->chunks_written * INSTR_CHUNK_SIZE + size, thread->last_time};
+                                             thread->chunks_written * INSTR_CHUNK_SIZE + size,
+                                             thread->last_time};
     instr_chunk_end(thread->chunk.items, thread->events);
     write_chunk(thread, size);
-    writer_define(thread->process, (struct instr_definition){INSTR_DEF_LOCATION_END, .location_end = promise});
+    writer_define(thread->process,
+                  (struct instr_definition){INSTR_DEF_LOCATION_END, .location_end = promise});
 }
 
 void writer_end(struct writer_process *process, enum writer_ending ending)
@@ -140,7 +147,8 @@ void writer_end(struct writer_process *process, enum writer_ending ending)
         free(thread);
     }
     if (ending == WRITER_EXITS)
-        writer_define(process, (struct instr_definition){INSTR_DEF_END, .end.how = INSTR_ENDED_EXIT});
+        writer_define(process,
+                      (struct instr_definition){INSTR_DEF_END, .end.how = INSTR_ENDED_EXIT});
     if (ending != WRITER_HANGS)
         check(instr_process_dir_finish(&process->dir) == 0, instr_process_dir_path(&process->dir));
     instr_vec_free(&process->threads);
