@@ -14,7 +14,7 @@ struct build {
     struct compiler compiler;
     struct invocation invocation;
     struct mpi_choice mpi;
-    bool measured; /* false for a configure test: it gets MPI, and nothing of ours */
+    bool measured; /* false for a configure test: it gets MPI, but no probes */
     enum probe_method probes;
     enum omp_method omp;
 };

@@ -14,7 +14,7 @@ void add_search_flags(const struct build *build, bool fortran, words *out)
         words_add(out, fortran ? "-I" : "-idirafter", headers);
     free(headers);
     if (build->mpi.installation && build->mpi.source != MPI_FROM_COMPILER)
-        mpi_add_compile_flags(build->mpi.installation, &build->compiler, fortran, out);
+        mpi_add_compile_flags(&build->mpi, &build->compiler, fortran, out);
 }
 
 /* The plugins' settings, each as KEY=VALUE: see instr_selection_set. */
@@ -81,8 +81,8 @@ static void add_gcc_plugin(const words *settings, words *out)
     free(plugin);
     instr_vec_each (setting, settings)
         words_adopt(out, instr_format("-fplugin-arg-instr_gcc-%s", *setting));
-    /* Folding identical functions would give one of them the other's time. */
-    words_add(out, "-fno-ipa-icf");
+    /* Merging identical functions or calls saves space only, and gives one the other's time. */
+    words_add(out, "-fno-ipa-icf", "-fno-tree-tail-merge", "-fno-crossjumping");
 }
 
 static void add_hooks(const struct build *build, words *out)

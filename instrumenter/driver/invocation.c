@@ -249,7 +249,8 @@ static bool is_test_file(const char *path)
     const char *base = instr_path_base(path);
     return strcmp(base, "conftest") == 0 || instr_starts_with(base, "conftest.") ||
            instr_starts_with(base, "cmTC_") || strstr(path, "CMakeFiles/cmTC_") ||
-           instr_starts_with(base, "sanitycheck") || strstr(path, "meson-private/");
+           (instr_starts_with(base, "sanitycheck") && instr_ends_with(base, ".exe")) ||
+           strstr(path, "meson-private/");
 }
 
 bool invocation_is_configure_test(const struct invocation *invocation)

@@ -64,8 +64,11 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
 static void add_trailing_libraries(const struct build *build, bool keep_mpi, words *out)
 {
     words_add(out, KEEP_USED);
-    if (build->measured && build->omp == OMP_NONE)
-        add_if_installed("libinstr-omp.so", out); /* for objects that were rewritten */
+    /* Even a configure test may link a library that was instrumented or rewritten. */
+    if (!build->measured || build->omp == OMP_NONE)
+        add_if_installed("libinstr-omp.so", out);
+    if (!build->measured)
+        add_if_installed("libinstr.so", out);
     /* libgomp has no OMPT. LLVM's runtime offers libgomp's entry points too. */
     if (build->measured && build->omp == OMP_OMPT && build->compiler.family == FAMILY_GCC)
         add_for_linker(INSTR_LIBOMP_LIBRARY, out);
@@ -99,12 +102,10 @@ static words link_arguments(const struct build *build, const struct invocation *
         return out;
 
     add_trailing_libraries(build, keep_mpi, &out);
-    if (build->measured) {
-        char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
-        add_for_linker("-rpath", &out);
-        add_for_linker(directory, &out);
-        free(directory);
-    }
+    char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
+    add_for_linker("-rpath", &out);
+    add_for_linker(directory, &out);
+    free(directory);
     return out;
 }
 

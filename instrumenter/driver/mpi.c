@@ -138,7 +138,7 @@ static const struct mpi_installation *installation_of_wrapper(const struct compi
 int mpi_choose(struct mpi_choice *choice, const char *wanted, const struct compiler *compiler,
                const struct invocation *invocation, struct instr_error *err)
 {
-    *choice = (struct mpi_choice){.source = MPI_FROM_US};
+    *choice = (struct mpi_choice){.source = MPI_FROM_US, .requested = wanted != NULL};
     const struct mpi_installation *named = installation_named(wanted ? wanted : INSTR_MPI_DEFAULT);
     if (wanted && !named)
         return 0;
@@ -165,9 +165,12 @@ int mpi_choose(struct mpi_choice *choice, const char *wanted, const struct compi
     return 0;
 }
 
-void mpi_add_compile_flags(const struct mpi_installation *mpi, const struct compiler *compiler,
+void mpi_add_compile_flags(const struct mpi_choice *choice, const struct compiler *compiler,
                            bool fortran, words *out)
 {
+    const struct mpi_installation *mpi = choice->installation;
+    /* The default yields to any other mpi.h, such as a loaded module's. A request does not. */
+    const char *search = fortran || choice->requested ? "-I" : "-idirafter";
     words flags = {0};
     if (fortran)
         words_split(&flags, mpi->fortran_flags);
@@ -175,7 +178,7 @@ void mpi_add_compile_flags(const struct mpi_installation *mpi, const struct comp
     /* Not -pthread or -D: a program without MPI must compile as it did. */
     instr_vec_each (flag, &flags) {
         if (instr_starts_with(*flag, "-I") && instr_path_is_directory(*flag + 2))
-            words_add(out, fortran ? "-I" : "-idirafter", *flag + 2);
+            words_add(out, search, *flag + 2);
         else if (instr_starts_with(*flag, "-fallow-") && compiler->family == FAMILY_GCC)
             words_add(out, *flag);
     }

@@ -24,6 +24,7 @@ enum mpi_source {
 struct mpi_choice {
     const struct mpi_installation *installation; /* NULL: none, or one that we cannot record */
     enum mpi_source source;
+    bool requested; /* by --instr-mpi */
 };
 
 /** `wanted` is the value of --instr-mpi, or NULL. */
@@ -34,7 +35,7 @@ int mpi_choose(struct mpi_choice *choice, const char *wanted, const struct compi
 bool mpi_is_library(const struct argument *argument);
 
 /** Appends what finds mpi.h and the Fortran modules, after the user's own directories. */
-void mpi_add_compile_flags(const struct mpi_installation *mpi, const struct compiler *compiler,
+void mpi_add_compile_flags(const struct mpi_choice *choice, const struct compiler *compiler,
                            bool fortran, words *out);
 
 /** Appends the MPI's own libraries. */

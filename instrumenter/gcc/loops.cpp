@@ -1,4 +1,4 @@
-// Probes around outer loops. Nothing goes inside a loop, so it is vectorised as before.
+// Probes around outer loops. Nothing goes inside a loop that could be vectorised.
 #include "instrumenter/gcc/passes.hpp"
 #include "instrumenter/gcc/probes.hpp"
 #include "instrumenter/gcc/survey.hpp"
@@ -39,14 +39,15 @@ static bool fetchesWork(const Loop *subject)
     return false;
 }
 
-static void collectOuter(Loop *first, std::vector<Loop *> &outer)
+// Such a loop cannot be vectorised, so probes inside it prevent nothing.
+static bool hasOpaqueCall(const Loop *subject)
 {
-    for (Loop *each = first; each; each = each->next) {
-        if (fetchesWork(each))
-            collectOuter(each->inner, outer);
-        else
-            outer.push_back(each);
-    }
+    for (gimple *statement : statementsOf(subject, true))
+        if (is_gimple_call(statement) && !gimple_call_internal_p(statement) &&
+            gimple_vdef(statement) &&
+            (!gimple_call_builtin_p(statement) || calls(statement, instr_symbol_is_parallel)))
+            return true;
+    return false;
 }
 
 static int inlineDepth(const gimple *statement)
@@ -63,7 +64,7 @@ static std::pair<int, int> rankOf(const gimple *statement)
     return {inlineDepth(statement), LOCATION_LINE(gimple_location(statement))};
 }
 
-// GCC keeps no place for a loop. Its first statement that was not inlined into it has one.
+// GCC keeps no place for a loop. Its first condition that was not inlined into it has one.
 static const gimple *firstOf(const std::vector<gimple *> &statements)
 {
     const gimple *first = nullptr;
@@ -72,6 +73,28 @@ static const gimple *firstOf(const std::vector<gimple *> &statements)
             (!first || rankOf(statement) < rankOf(first)))
             first = statement;
     return first;
+}
+
+static int inlineDepth(const Loop *subject)
+{
+    const gimple *first = firstOf(statementsOf(subject, true));
+    return first ? inlineDepth(first) : 0;
+}
+
+// Finds the loops that are outermost in their source function. Otherwise a program whose kernels
+// are inlined into its time loop would show that loop alone.
+static void collectOuter(Loop *first, const Loop *around, std::vector<Loop *> &outer)
+{
+    for (Loop *each = first; each; each = each->next) {
+        if (fetchesWork(each)) {
+            collectOuter(each->inner, around, outer);
+            continue;
+        }
+        if (!around || inlineDepth(each) > inlineDepth(around))
+            outer.push_back(each);
+        if (hasOpaqueCall(each))
+            collectOuter(each->inner, each, outer);
+    }
 }
 
 static void addSite(Loop *subject, const FunctionFacts &function, const instr_selection &selection,
@@ -112,7 +135,7 @@ void probeLoops(const instr_selection &selection)
 
     loop_optimizer_init(LOOPS_NORMAL | LOOPS_HAVE_RECORDED_EXITS);
     std::vector<Loop *> outer;
-    collectOuter(current_loops->tree_root->inner, outer);
+    collectOuter(current_loops->tree_root->inner, nullptr, outer);
     FunctionFacts function = surveyFunction();
     std::vector<LoopSite> sites;
     for (Loop *each : outer)

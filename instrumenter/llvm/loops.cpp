@@ -1,6 +1,7 @@
-// Probes around outer loops. Nothing goes inside a loop, so it is vectorised as before.
+// Probes around outer loops. Nothing goes inside a loop that could be vectorised.
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "instrumenter/llvm/passes.hpp"
@@ -32,14 +33,37 @@ static bool fetchesWork(const Loop &loop, const LoopInfo &loops)
     });
 }
 
-static void collectOuter(ArrayRef<Loop *> level, const LoopInfo &loops,
+// Such a loop cannot be vectorised, so probes inside it prevent nothing.
+static bool hasOpaqueCall(const Loop &loop)
+{
+    return any_of(loop.blocks(), [](const BasicBlock *block) {
+        return any_of(*block, [](const Instruction &each) {
+            return isa<CallBase>(each) && !isa<IntrinsicInst>(each) && each.mayWriteToMemory() &&
+                   !cast<CallBase>(each).onlyWritesMemory();
+        });
+    });
+}
+
+static const DILocation *inlinedAt(const Loop &loop)
+{
+    const DILocation *start = loop.getStartLoc();
+    return start ? start->getInlinedAt() : nullptr;
+}
+
+// Finds the loops that are outermost in their source function. Otherwise a program whose kernels
+// are inlined into its time loop would show that loop alone.
+static void collectOuter(ArrayRef<Loop *> level, const Loop *around, const LoopInfo &loops,
                          SmallVectorImpl<Loop *> &outer)
 {
     for (Loop *loop : level) {
-        if (fetchesWork(*loop, loops))
-            collectOuter(loop->getSubLoops(), loops, outer);
-        else
+        if (fetchesWork(*loop, loops)) {
+            collectOuter(loop->getSubLoops(), around, loops, outer);
+            continue;
+        }
+        if (!around || inlinedAt(*loop) != inlinedAt(*around))
             outer.push_back(loop);
+        if (hasOpaqueCall(*loop))
+            collectOuter(loop->getSubLoops(), loop, loops, outer);
     }
 }
 
@@ -89,7 +113,7 @@ void probeLoops(Function &function, const instr_selection &selection, Probes &pr
     for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
         simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
     SmallVector<Loop *> outer;
-    collectOuter(loops.getTopLevelLoops(), loops, outer);
+    collectOuter(loops.getTopLevelLoops(), nullptr, loops, outer);
 
     FunctionFacts facts = surveyFunction(function);
     std::vector<LoopSite> sites;

@@ -75,15 +75,16 @@ load common
 
 @test "outer loops become regions, once a visit, and are still vectorised" {
     need_plugin
-    scale="scale{loop @loops.c:10}"
+    round="scale{loop @loops.c:10} loop @loops.c:26"
     for family in $(families); do
         remarks=-fopt-info-vec-optimized
         [ "$family" = gcc ] || remarks=-Rpass=loop-vectorize
         run -0 instr-cc --instr-compiler="$family" --instr-loops -O3 "$remarks" "$PROGRAMS/loops.c" -o app
         grep -q 'loops.c:10:.*vectorized' <<<"$output"
+        grep -q 'loops.c:26:.*vectorized' <<<"$output"
         measure ./app
-        equals "$(cat output)" "6 3"
-        equals "$(tree_of run)" "main{loop @loops.c:28{$scale $scale $scale} search{loop @loops.c:16}}"
+        equals "$(cat output)" "12 3"
+        equals "$(tree_of run)" "main{loop @loops.c:34{$round $round $round} search{loop @loops.c:16}}"
         equals "$(place_of run "loop @loops.c:10")" "$(realpath "$PROGRAMS/loops.c"):10-11"
     done
 }
@@ -153,4 +154,23 @@ load common
     instr-c++ --instr-compiler=gcc --instr-probes=hooks "$PROGRAMS/exceptions.cpp" through.o -o app
     measure ./app
     contains "$(tree_of run)" "app::after(int)} app::after(int) app::fail() app::after(int)}"
+}
+
+@test "each MPI call keeps an address of its own, inside its caller" {
+    need_plugin
+    cat >sites.c <<'SOURCE'
+int MPI_Barrier(int), work(void);
+int step(int rank)
+{
+    if (rank) {
+        work();
+        return MPI_Barrier(0);
+    }
+    return MPI_Barrier(0);
+}
+SOURCE
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" --instr-functions=none -Os -S sites.c
+        equals "$(grep -cE '^\s(callq?|bl)\s+MPI_Barrier' sites.s)" 2
+    done
 }

@@ -143,3 +143,22 @@ load common
         contains "$(tree_of run)" "MAIN{MPI_Init MPI_Barrier"
     done
 }
+
+@test "a configure test has no probes, and can link an instrumented library" {
+    instr-cc "$PROGRAMS/calls.c" -o conftest
+    refute contains "$(needed_by conftest)" instr
+    instr-cc -c "$PROGRAMS/calls.c"
+    instr-cc calls.o -o conftest
+    equals "$(INSTR_MODE=off ./conftest)" "sum 22"
+}
+
+@test "gold and lld link too, and with --as-needed keep MPI's libraries" {
+    need_mpi openmpi
+    need_command gfortran
+    instr-fc --instr-mpi=openmpi -c "$PROGRAMS/ranks.f"
+    for linker in bfd gold lld; do
+        command -v "ld.$linker" || continue
+        instr-fc --instr-mpi=openmpi -fuse-ld=$linker -Wl,--as-needed ranks.o -o app
+        [[ $(needed_by app) == *libinstr.so*libinstr-mpi-openmpi.so*libmpi_mpifh*libc.so* ]]
+    done
+}
