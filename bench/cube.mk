@@ -1,0 +1,2 @@
+BENCHMARKS += bench/counters.sh
+EXTRA_DIST += bench/counters.c

@@ -9,6 +9,9 @@
 enum { INSTR_SPEC_MAX_LINE = 4095, INSTR_SPEC_MAX_DEPTH = 64, INSTR_SPEC_MAX_STATEMENTS = 10000 };
 #define INSTR_SPEC_NONE INSTR_NO_KEY
 
+/** Starts the description of one of PAPI's software-defined events. */
+#define INSTR_SOFTWARE_DEFINED "Software-defined event: "
+
 enum instr_spec_kind {
     INSTR_SPEC_MEASURE, /* an alias of one counter */
     INSTR_SPEC_AGGROUP, /* counters to be measured together */

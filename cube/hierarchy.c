@@ -52,14 +52,22 @@ static bool is_foreign_ratio(const struct cube_metric *metric)
     return metric->aggregation == CUBE_RATIO && !cube_attr(&metric->attrs, CUBE_ATTR_ORIGIN);
 }
 
+/* PAPI accepts any name for a software-defined event, in case the program registers it later. One
+ * that never counted cannot be told from one that never existed. */
+static bool was_never_defined(const struct cube_metric *counter)
+{
+    return instr_starts_with(counter->description, INSTR_SOFTWARE_DEFINED) &&
+           counter->row_slots == 0;
+}
+
 /* Puts back the ordinary metrics, sets the counters aside, and drops an earlier hierarchy. */
 static void sort_metrics(struct builder *builder, struct cube_metric *old, uint32_t count)
 {
     for (cube_id id = 0; id < count; id++) {
         struct cube_metric metric = old[id];
-        if (is_counter(&metric)) {
+        if (is_counter(&metric) && !was_never_defined(&metric)) {
             instr_vec_push(&builder->counters, metric);
-        } else if (cube_attr(&metric.attrs, CUBE_ATTR_ORIGIN)) {
+        } else if (is_counter(&metric) || cube_attr(&metric.attrs, CUBE_ATTR_ORIGIN)) {
             cube_discard_metric(&old[id]);
             old[id] = (struct cube_metric){.name = metric.name};
             continue;

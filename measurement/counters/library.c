@@ -74,6 +74,13 @@ static int initialise(struct instr_error *why)
     return 0;
 }
 
+void instr_papi_assume_program_events(void)
+{
+    /* PAPI accepts any such name, in case it is registered later, if it finds this library. */
+    if (!dlopen("libsde.so.1", RTLD_NOW | RTLD_GLOBAL))
+        dlopen(INSTR_PAPI_LIBDIR "/libsde.so.1", RTLD_NOW | RTLD_GLOBAL);
+}
+
 static bool load(void)
 {
     if (state == NOT_TRIED)
@@ -192,26 +199,33 @@ static void normalise(char *name)
     }
 }
 
+static bool is_kernel_event(const PAPI_event_info_t *info)
+{
+    return instr_starts_with(info->long_descr, "PERF_COUNT_SW_");
+}
+
 /* By default PAPI counts in user mode, where these never happen. */
 static bool happens_in_kernel(const PAPI_event_info_t *info)
 {
-    return instr_starts_with(info->long_descr, "PERF_COUNT_SW_") &&
+    return is_kernel_event(info) &&
            (strstr(info->long_descr, "_SWITCHES") || strstr(info->long_descr, "_MIGRATIONS"));
 }
 
 static int try_counting(const struct instr_counter *counter, const PAPI_event_info_t *info,
                         struct instr_error *why)
 {
-    bool software = instr_starts_with(info->long_descr, "PERF_COUNT_SW_");
-    if (counter->component == 0 && !software && instr_papi_hardware_obstacle())
+    bool hardware = counter->component == 0 && !is_kernel_event(info);
+    bool mixed = hardware && instr_pmu_state(INSTR_PMU_DIRECTORY) == INSTR_PMU_MIXED;
+    int set;
+    if (!mixed && instr_papi_open(&counter->code, 1, &set, why) == 0) {
+        instr_papi_close(set);
+        return 0;
+    }
+    if (hardware && instr_papi_hardware_obstacle())
         return instr_fail(why, NULL, 0, "%s", instr_papi_hardware_obstacle());
     if (IS_PRESET(counter->code) && info->count == 0)
         return instr_fail(why, NULL, 0, "PAPI does not define this preset for this processor");
-    int set;
-    if (instr_papi_open(&counter->code, 1, &set, why) < 0)
-        return -1;
-    instr_papi_close(set);
-    return 0;
+    return -1;
 }
 
 static enum instr_lookup explain_unknown(const char *name, struct instr_error *why)
@@ -253,9 +267,12 @@ enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counte
         if (papi.event_name_to_code(both_modes, &counter->code) != PAPI_OK)
             return INSTR_LOOKUP_UNKNOWN;
     }
+    for (char *at = counter->name; is_kernel_event(&info) && *at; at++)
+        *at = (char)tolower((unsigned char)*at); /* as perf spells them */
     counter->component = papi.get_event_component(counter->code);
     counter->software_defined = instr_starts_with(counter->name, "sde:::");
-    snprintf(counter->description, sizeof counter->description, "%.255s", info.long_descr);
+    snprintf(counter->description, sizeof counter->description, "%s%.230s",
+             counter->software_defined ? INSTR_SOFTWARE_DEFINED : "", info.long_descr);
     snprintf(counter->unit, sizeof counter->unit, "%.31s", info.units[0] ? info.units : "#");
     return try_counting(counter, &info, why) == 0 ? INSTR_LOOKUP_FOUND : INSTR_LOOKUP_UNAVAILABLE;
 }

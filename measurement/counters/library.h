@@ -12,6 +12,10 @@ enum instr_lookup {
     INSTR_LOOKUP_UNAVAILABLE, /* a real name, but not to be counted here; `why` says why */
 };
 
+/** Makes lookups accept software-defined events, as they would inside a program that defines some.
+ *  Call it before anything else here. */
+void instr_papi_assume_program_events(void);
+
 /** Looks up a preset or native name in any letter case, and tries counting it. */
 enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counter,
                                   struct instr_error *why);

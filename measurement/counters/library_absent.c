@@ -6,6 +6,10 @@ const char *instr_papi_hardware_obstacle(void)
     return "instr was built without PAPI";
 }
 
+void instr_papi_assume_program_events(void)
+{
+}
+
 enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counter,
                                   struct instr_error *why)
 {

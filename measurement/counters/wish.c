@@ -271,9 +271,10 @@ static void report_miss(const struct instr_wish *wish, const char *name, const c
             consider(instr_spec_name(wish->spec, symbol), &search);
     instr_papi_each_name(consider, &search);
 
+    const char *obstacle = instr_papi_hardware_obstacle();
     const char *advice = instr_suggestion_text(&search.suggestion);
     if (!*advice)
-        advice = reason && instr_papi_hardware_obstacle()
+        advice = reason && obstacle && strcmp(reason, obstacle) == 0
                      ? "; page-faults, context-switches and task-clock work everywhere"
                      : "; `instr counters` lists the choices";
     report(wish, "counter %s is left out: %s%s", name, reason ? reason : "the name is unknown",

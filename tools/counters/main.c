@@ -22,6 +22,7 @@ static bool fits(const struct instr_counter *counters, size_t count)
 
 static instr_counter_plan make_plan(const struct instr_spec *spec, char **names, int count)
 {
+    instr_papi_assume_program_events();
     struct instr_wish wish = {.spec = spec, .report = say, .whole_trees = true};
     for (int i = 0; i < count; i++)
         instr_wish_add(&wish, names[i]);

@@ -90,8 +90,11 @@ void instr_report_metric_tree(const struct instr_report *report)
         print_with_share(cube, id, totals[id], in_tree ? totals[cube_root_metric(cube, id)] : 0);
         print_indent(metric->links.depth);
         instr_print_name(stdout, metric->title);
-        printf("  %s", instr_style(stdout, INSTR_DIM));
-        instr_print_name(stdout, strcmp(metric->name, metric->title) != 0 ? metric->name : "");
+        fputs(instr_style(stdout, INSTR_DIM), stdout);
+        if (strcmp(metric->name, metric->title) != 0) {
+            fputs("  ", stdout);
+            instr_print_name(stdout, metric->name);
+        }
         const char *partial = cube_attr(&metric->attrs, CUBE_ATTR_PARTIAL);
         if (partial) {
             fputs(" (partial: ", stdout);
