@@ -1,0 +1,2 @@
+EXTRA_DIST += %D%/mpi-calls.c
+BENCHMARKS += %D%/mpi.sh

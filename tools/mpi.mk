@@ -3,8 +3,8 @@ tools_instr_SOURCES += %D%/run/launch.c %D%/run/launch.h %D%/run/linkage.c %D%/r
     %D%/run/run.c
 
 # `instr run --libomp` puts this directory on the library path.
-install-exec-local: install-libomp-link
-uninstall-hook: uninstall-libomp-link
+INSTALL_TARGETS += install-libomp-link
+UNINSTALL_TARGETS += uninstall-libomp-link
 .PHONY: install-libomp-link uninstall-libomp-link
 install-libomp-link:
 	test -z '$(LIBOMP)' || { $(MKDIR_P) '$(DESTDIR)$(pkglibdir)/libomp' && \

@@ -6,11 +6,17 @@
 
 #include <stdlib.h>
 
-/* The thread's call in progress. */
+/* The thread's call in progress. An error handler may leave it by longjmp or by throwing, so only
+ * the stack can tell whether it still is. */
 static _Thread_local struct {
     struct instr_mpi_call *call;
-    const void *frame;
+    const void *const *frame; /* NULL between calls */
+    const void *landmark;
+    instr_token callers_token;
 } current __attribute__((tls_model("initial-exec")));
+
+/* The place of the return address in a frame, on x86-64 and AArch64. */
+enum { LANDMARK = 1 };
 
 static bool is_wanted(const struct instr_mpi_function *function)
 {
@@ -18,16 +24,24 @@ static bool is_wanted(const struct instr_mpi_function *function)
            !(function->flags & instr_mpi_settings.unwanted);
 }
 
-/* By the depth of the stack, since an error handler may leave a call by longjmp or by throwing. */
-static bool is_nested(struct instr_mpi_site site)
-{
-    return (uintptr_t)site.frame < (uintptr_t)current.frame;
-}
-
-static void make_current(struct instr_mpi_call *call, const void *frame)
+static void make_current(struct instr_mpi_call *call)
 {
     current.call = call;
-    current.frame = frame;
+    current.frame = call ? call->site.frame : NULL;
+    current.landmark = call ? current.frame[LANDMARK] : NULL;
+    current.callers_token = 0;
+}
+
+static inline bool is_nested(struct instr_mpi_site site)
+{
+    if (__builtin_expect(!current.frame, 1))
+        return false;
+    if ((uintptr_t)site.frame < (uintptr_t)current.frame &&
+        current.frame[LANDMARK] == current.landmark)
+        return true;
+    /* A program with probes has closed the abandoned visit itself. */
+    instr_leave(current.callers_token, 0);
+    return false;
 }
 
 __attribute__((cold)) static void announce_newer(struct instr_mpi_function *function)
@@ -52,7 +66,7 @@ static inline void activate(struct instr_mpi_call *call, struct instr_mpi_functi
     call->fortran = NULL;
     call->expected = NULL;
     call->memory = NULL;
-    make_current(call, site.frame);
+    make_current(call);
 }
 
 static inline void start(struct instr_mpi_call *call)
@@ -109,9 +123,8 @@ void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *rec
         return;
     }
     call->has_entered = true;
-    call->callers_token = 0;
     if (instr_mpi_settings.callers)
-        call->callers_token = instr_mpi_enter_callers(instr_mpi_callers(call->site), call->start);
+        current.callers_token = instr_mpi_enter_callers(instr_mpi_callers(call->site), call->start);
     call->token = instr_enter_and_write(&call->function->region, call->start,
                                         call->site.return_address, record);
 }
@@ -134,14 +147,14 @@ void instr_mpi_end(struct instr_mpi_call *call)
 {
     if (call->has_entered) {
         instr_write_and_leave(call->token, call->end, call->has_record ? &call->record : NULL);
-        if (call->callers_token)
-            instr_leave(call->callers_token, call->end);
+        if (current.callers_token)
+            instr_leave(current.callers_token, call->end);
     } else {
         instr_mpi_fold_poll(call);
     }
     if (call->memory)
         free(call->memory);
-    make_current(call->fortran, call->fortran ? call->site.frame : NULL);
+    make_current(call->fortran);
 }
 
 void instr_mpi_end_plain(struct instr_mpi_call *call)
@@ -168,7 +181,7 @@ void instr_mpi_end_fortran(struct instr_mpi_call *call)
     } else if (call->has_entered) {
         instr_mpi_end_plain(call);
     } else {
-        make_current(NULL, NULL);
+        make_current(NULL);
     }
 }
 

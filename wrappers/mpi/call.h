@@ -41,7 +41,7 @@ struct instr_mpi_call {
     struct instr_mpi_function *function;
     struct instr_mpi_site site;
     uint64_t start, end;
-    instr_token token, callers_token;
+    instr_token token;
     struct instr_mpi_call *fortran;      /* the Fortran call on whose behalf this one runs */
     struct instr_mpi_function *expected; /* in a Fortran call: the C call that is to come */
     void *memory;                        /* freed at the end */

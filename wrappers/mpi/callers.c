@@ -5,10 +5,9 @@
 #include "common/text.h"
 #include "measurement/define.h"
 #include "wrappers/mpi/thread.h"
+#include "wrappers/support/module.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <string.h>
 #include <unwind.h>
 
@@ -34,35 +33,20 @@ struct walk {
     struct frame frames[INSTR_MPI_MOST_CALLERS];
 };
 
-/* Whether a module was built by the wrapper compiler, or is one of the adapters. */
-static bool needs_measurement(const struct link_map *module)
-{
-    const char *strings = NULL;
-    for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        ElfW(Addr) address = entry->d_un.d_ptr;
-        if (entry->d_tag == DT_STRTAB) /* the loader relocates it on most systems */
-            strings = (const char *)(address < module->l_addr ? address + module->l_addr : address);
-    }
-    for (const ElfW(Dyn) *entry = module->l_ld; strings && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && strcmp(strings + entry->d_un.d_val, "libinstr.so") == 0)
-            return true;
-    return false;
-}
-
-/* From here outwards the code starts a process or a thread, or is recorded by other means. */
+/* From here outwards the code starts a process or a thread, or is recorded by other means, or is an
+ * interpreter, whose own functions say nothing of the script. */
 static bool ends_walk(const void *return_address)
 {
     static const char *const runtimes[] = {"libc.so", "libpthread.so", "ld-linux",
                                            "libomp.", "libgomp.",      "libiomp5."};
-    Dl_info place;
-    struct link_map *module = NULL;
-    if (!dladdr1((const char *)return_address - 1, &place, (void **)&module, RTLD_DL_LINKMAP))
+    struct dl_phdr_info module;
+    if (!module_holding((const char *)return_address - 1, &module))
         return true;
-    const char *slash = strrchr(module->l_name, '/');
+    const char *slash = strrchr(module.dlpi_name, '/');
     for (size_t i = 0; i < INSTR_COUNT(runtimes); i++)
-        if (instr_starts_with(slash ? slash + 1 : module->l_name, runtimes[i]))
+        if (instr_starts_with(slash ? slash + 1 : module.dlpi_name, runtimes[i]))
             return true;
-    return needs_measurement(module);
+    return module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
 }
 
 /* On x86-64 it is the first word tried. */

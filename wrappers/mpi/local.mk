@@ -6,7 +6,7 @@ MPI_ADAPTER_FILES = \
     %D%/handles.c %D%/handles.h %D%/job.c %D%/job.h %D%/library.c %D%/library.h %D%/lock.h \
     %D%/messages.c %D%/messages.h %D%/polls.c %D%/polls.h %D%/requests.c %D%/requests.h \
     %D%/thread.h %D%/windows.c %D%/windows.h
-MPI_ADAPTER_NEEDS = measurement/libinstr.la common/libcommon.la -ldl
+MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table
 LINT_CFLAGS += $(MPI_CFLAGS)

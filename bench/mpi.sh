@@ -1,0 +1,38 @@
+#!/bin/bash
+# What the MPI adapter adds to a message, a request and a poll.
+# shellcheck source=bench/lib.sh
+. "$SRCDIR/bench/lib.sh"
+
+if [ -z "$OPENMPI_MPICC" ]; then
+    echo "skipped: this build has no Open MPI"
+    exit 0
+fi
+"$OPENMPI_MPICC" -O2 -D_GNU_SOURCE -I"$SRCDIR" "$SRCDIR/bench/mpi-calls.c" -o calls -ldl
+
+# measure RANKS CALLERS ARGUMENT...
+measure() {
+    rm -rf run
+    timeout 100 "$OPENMPI_MPIRUN" --bind-to core:overload-allowed -n "$1" \
+        instr run --callers="$2" -o run -- ./calls "${@:3}" 2>messages || cat messages >&2
+}
+
+read -r plain floor ours floor_mean our_mean < <(measure 2 0 ping-pong)
+figure "8-byte ping-pong, one way, plain" "$plain" ns
+figure "  added by two clock reads per call" "$floor" ns
+figure "  added by the adapter" "$ours" ns
+ratio "  adapter / floor, medians" "$ours" "$floor" "<= 2"
+ratio "  adapter / floor, means, with all chunk changes" "$our_mean" "$floor_mean" "<= 2"
+read -r _ floor ours _ < <(measure 2 16 ping-pong)
+figure "  added with the callers of instr run" "$ours" ns
+
+declare -A added
+for count in 100 10000 100000; do
+    read -r plain "added[$count]" < <(measure 1 0 requests "$count")
+    figure "MPI_Irecv + MPI_Wait with $count open, plain" "$plain" ns
+    figure "  added by the adapter" "${added[$count]}" ns
+done
+ratio "added with 100000 open / with 100" "${added[100000]}" "${added[100]}" "<= 4"
+
+read -r plain ours < <(measure 1 0 polls)
+figure "MPI_Test that fails, plain" "$plain" ns
+figure "  added by the adapter" "$ours" ns

@@ -1,0 +1,86 @@
+# What the MPI tests share. `use ABI` chooses the MPI that the other functions work with.
+PROGRAMS=$SRCDIR/tests/mpi/programs
+
+# Open MPI 4.1's other topology component can hang in MPI_Dist_graph_create.
+export OMPI_MCA_topo=basic
+
+abis() {
+    [ -z "$OPENMPI_MPICC" ] || echo openmpi
+    [ -z "$MPICH_MPICC" ] || echo mpich
+}
+
+need_mpi() {
+    [ -n "$(abis)" ] || skip "this build has no MPI"
+}
+
+use() {
+    ABI=$1
+    if [ "$ABI" = openmpi ]; then
+        MPICC=$OPENMPI_MPICC MPIFC=$OPENMPI_MPIFC MPIRUN=$OPENMPI_MPIRUN
+    else
+        MPICC=$MPICH_MPICC MPIFC=$MPICH_MPIFC MPIRUN=$MPICH_MPIRUN
+    fi
+    [ -n "$MPICC" ] || skip "this build has no $ABI"
+    mkdir -p "$BATS_FILE_TMPDIR/$ABI"
+    cd "$BATS_FILE_TMPDIR/$ABI" || return
+}
+
+use_any() {
+    need_mpi
+    use "$(abis | head -n 1)"
+}
+
+# on_each_mpi COMMAND...
+on_each_mpi() {
+    need_mpi
+    local abi
+    for abi in $(abis); do
+        echo "with $abi:"
+        use "$abi"
+        "$@"
+    done
+}
+
+# build NAME: compiles a test program with the MPI's own compiler, once for each file of tests.
+build() {
+    [ -e "$1" ] || "$MPICC" -g -pthread "$PROGRAMS/$1.c" -o "$1"
+}
+
+# launch RANKS COMMAND...
+launch() {
+    timeout -k 5 120 "$MPIRUN" -n "$@" </dev/null
+}
+
+# measure DIR RANKS COMMAND...: leaves the checked trace, DIR.out, DIR.err and DIR/events.txt.
+measure() {
+    launch "$2" instr run -o "$1" -- "${@:3}" >"$1.out" 2>"$1.err" || {
+        cat "$1.out" "$1.err"
+        return 1
+    }
+    print_events "$1"
+}
+
+print_events() {
+    otf2-print -Werror "$1/trace.otf2" >"$1/events.txt"
+}
+
+# records DIR: see records.awk.
+records() {
+    awk -f "$SRCDIR/tests/mpi/records.awk" "$1/events.txt" | sort -s -n -k 1,1
+}
+
+# all_received DIR COUNT: there are that many messages, and each has its receive.
+all_received() {
+    equals "$(awk -f "$SRCDIR/tests/mpi/balance.awk" "$1/events.txt")" "$2 messages"
+}
+
+# entered DIR RANK: the MPI functions that the rank called, in order.
+entered() {
+    awk -F'"' -v rank="$2" '{ split($1, word, " ") }
+        word[1] == "ENTER" && word[2] == rank && $2 ~ /^MPI_/ { print $2 }' "$1/events.txt" | xargs
+}
+
+# line_of FILE TEXT
+line_of() {
+    grep -n -F "$2" "$1" | cut -d: -f1
+}

@@ -1,0 +1,106 @@
+# The records of each kind of MPI call, under both MPIs.
+load ../helpers
+load mpi
+
+# expect PROGRAM RANKS: its records are those in expected/.
+expect() {
+    build "$1"
+    measure "$1.run" "$2" "./$1"
+    # Of a truncated message, Open MPI counts what was sent and MPICH what fitted.
+    sed -i 's/Tag: 41, Length: 4$/Tag: 41, Length: 8/' "$1.run/events.txt"
+    records "$1.run" | grep -v many_requests | diff "$BATS_TEST_DIRNAME/expected/$1.txt" -
+}
+
+check_messages() {
+    expect messages 2
+    all_received messages.run 526
+}
+
+@test "point-to-point calls in all their forms, with a message of over 4 GiB" {
+    on_each_mpi check_messages
+}
+
+@test "collectives count their bytes from the arguments that matter" {
+    on_each_mpi expect collectives 3
+}
+
+@test "one-sided communication and MPI-IO" {
+    on_each_mpi expect one-sided 2
+}
+
+check_communicators() {
+    build communicators
+    measure comms 4 ./communicators
+    all_received comms 63
+
+    # The tag of each message is the world rank of its sender.
+    sed -n 's/^MPI_RECV .*Sender: [0-9]* ("[^"]*" <\([0-9]*\)>).*Tag: \([0-9]*\),.*/\1 \2/p' \
+        comms/events.txt >senders
+    equals "$(awk '$1 == $2' senders | wc -l)" 63
+
+    otf2-print -G comms/trace.otf2 >definitions
+    equals "$(awk -F'"' '/^(INTER_)?COMM / && $2 != "" { print $2 }' definitions |
+        LC_ALL=C sort | xargs)" \
+        "MPI_COMM_SELF MPI_COMM_WORLD adjacent cart cart_sub cart_sub create create_group \
+create_group dist_graph dup dup_with_info graph idup intercomm intercomm_dup intercomm_split \
+intercomm_split merge self self self self split split_type"
+    grep -q '^CART_TOPOLOGY .*"MPI Cartesian 2x2".*"cart"' definitions
+    grep -q '^CART_COORDINATE .*2x2.*Rank: 2 .*(1, 0)' definitions
+    equals "$(grep -m 2 -o 'Periodicity: [A-Z]*' definitions | xargs)" \
+        "Periodicity: TRUE Periodicity: FALSE"
+}
+
+@test "every way to make a communicator, and Cartesian topologies" {
+    on_each_mpi check_communicators
+}
+
+check_binding() {
+    [ -n "$MPIFC" ] || skip "$ABI has no Fortran compiler"
+    "$MPIFC" -g -w -fallow-argument-mismatch -DBINDING="$1" "$PROGRAMS/bindings.F90" -o "f$1"
+    measure "f$1.run" 2 "./f$1"
+    equals "$(entered "f$1.run" 0)" "MPI_Init MPI_Comm_dup MPI_Comm_set_name MPI_Allreduce \
+MPI_Type_create_hindexed MPI_Type_commit MPI_Recv MPI_Irecv MPI_Isend MPI_Waitall MPI_Iprobe \
+MPI_Ibarrier MPI_Waitany MPI_Type_free MPI_Comm_free MPI_Finalize"
+    all_received "f$1.run" 3
+    records "f$1.run" >"f$1.records"
+    grep -q 'MPI_Recv MPI_RECV Sender=1 twin Tag=1 Length=12' "f$1.records"
+    grep -q 'MPI_COLLECTIVE_END ALLREDUCE twin Sent=16 Received=16' "f$1.records" # in place
+    grep -A 1 '^ENTER.*"MPI_Recv"' "f$1.run/events.txt" |
+        grep -q "bindings.F90:$(line_of "$PROGRAMS/bindings.F90" '! the receive')\""
+}
+
+@test "mpif.h: each call once, with its sentinels and its own call site" {
+    on_each_mpi check_binding 77
+}
+
+@test "use mpi: the same" {
+    on_each_mpi check_binding 90
+}
+
+@test "use mpi_f08: the same" {
+    on_each_mpi check_binding 2008
+}
+
+declared_functions() {
+    echo '#include <mpi.h>' | "$MPICC" -E -x c - |
+        grep -o -E '\bPMPI_[A-Za-z0-9_]*[a-z][A-Za-z0-9_]* *\(' | sed 's/^P//; s/ *($//' | sort -u
+}
+
+check_table() {
+    declared_functions >declared
+    awk '/^MPI_/ { print $1 }' "$SRCDIR/wrappers/mpi/functions.table" | sort >listed
+    nm -D --defined-only "$STAGE_LIB/libinstr-mpi-$ABI.so" | awk '{ print $3 }' | sort >exported
+    between "$(wc -l <declared)" 380 1000
+    equals "$(comm -23 declared exported)" ""
+    equals "$(grep -v -i -E '^p?mpix?_' exported)" ""
+    if echo '#include <mpi.h>' | "$MPICC" -dM -E -x c - | grep -q 'define MPI_VERSION 3'; then
+        equals "$(comm -23 declared listed)" ""
+    fi
+    # The rest of the table is macros in this MPI, or was removed from it.
+    equals "$(comm -13 declared listed | grep -v -E '_(c2f|f2c|f08.*|.2f08)$|Aint_|Address$' |
+        grep -v -E '_Errhandler_(create|get|set)$|_Type_(extent|[lu]b|hindexed|hvector|struct)$')" ""
+}
+
+@test "the table has every function of an MPI 3.1 mpi.h, and the adapter every one of any" {
+    on_each_mpi check_table
+}
