@@ -12,34 +12,6 @@ struct walk {
     bool own_locks; /* the file defines the lock functions, as stubs */
 };
 
-/* They name no type from a header, so that feature macros in the source keep their effect. */
-static const char *const prototypes[] = {
-    "void POMP_Enter(const char *)",
-    "void POMP_Enter_body(void)",
-    "void POMP_Enter_barrier(void)",
-    "void POMP_Leave(void)",
-    "void POMP_Passed_barrier(void)",
-    "unsigned long POMP_Fork(const char *)",
-    "void POMP_Team_begin(unsigned long)",
-    "void POMP_Team_end(void)",
-    "void POMP_Join(void)",
-    "unsigned long POMP_Task_create(const char *)",
-    "void POMP_Task_begin(const char *, unsigned long)",
-    "void POMP_Task_end(void)",
-    "void POMP_Iteration_begin(const char *)",
-    "void POMP_Iteration_end(void)",
-    "void POMP_Region_begin(const char *)",
-    "void POMP_Region_end(const char *)",
-    "void POMP_On(void)",
-    "void POMP_Off(void)",
-    "void POMP_Set_lock(void *)",
-    "void POMP_Unset_lock(void *)",
-    "int POMP_Test_lock(void *)",
-    "void POMP_Set_nest_lock(void *)",
-    "void POMP_Unset_nest_lock(void *)",
-    "int POMP_Test_nest_lock(void *)",
-};
-
 static void write_linkage(struct rw_writer *writer, const char *code)
 {
     const struct instr_rewrite_options *options = writer->source->options;
@@ -60,10 +32,7 @@ static void declare_functions(const struct c_file *file)
 
     struct rw_writer writer = {source, {source->options->path, 1, false}, {0}, false};
     write_linkage(&writer, "extern \"C\" {");
-    for (size_t i = 0; i < INSTR_COUNT(prototypes); i++) {
-        rw_write_c(&writer, prototypes[i]);
-        rw_write_c(&writer, "__attribute__((__nothrow__));");
-    }
+    rw_write_declarations(&writer, 0);
     write_linkage(&writer, "}");
     rw_replace_by_lines(source, offset, offset, RW_DECLARING, rw_writer_take(&writer));
 }

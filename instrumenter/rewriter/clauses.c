@@ -51,8 +51,7 @@ static bool is_split(const struct rw_directive *directive)
     return directive->leaf_count > 1u + rw_has_leaf(directive, RW_SIMD);
 }
 
-/* True if `text` uses the variable that `item` starts with. Members of structures do not count. */
-static bool mentions(const struct rw_source *source, struct rw_span text, struct rw_span item)
+bool rw_mentions(const struct rw_source *source, struct rw_span text, struct rw_span item)
 {
     struct rw_span name = {item.text, 0};
     while (name.length < item.length && rw_is_name_character(item.text[name.length]))
@@ -78,7 +77,7 @@ static bool reads_private(const struct rw_source *source, const struct rw_direct
         if (!is(clause, "private") && !is(clause, "reduction"))
             continue;
         for (struct rw_span rest = variables_of(clause); rest.text;)
-            if (mentions(source, text, rw_split(&rest, ',')))
+            if (rw_mentions(source, text, rw_split(&rest, ',')))
                 return true;
     }
     return false;

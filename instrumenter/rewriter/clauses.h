@@ -15,3 +15,6 @@ void rw_add_clauses(const struct rw_source *source, const struct rw_directive *d
 /** True if the directive has a reduction with this modifier, such as "task". */
 bool rw_reduces_with(const struct rw_source *source, const struct rw_directive *directive,
                      const char *modifier);
+
+/** True if `text` uses the variable that `item` starts with. Members of structures do not count. */
+bool rw_mentions(const struct rw_source *source, struct rw_span text, struct rw_span item);

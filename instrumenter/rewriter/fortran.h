@@ -75,6 +75,10 @@ bool f_may_call(const struct f_statement *statement, const struct f_unit *unit);
 char *f_expand_includes(const char *text, size_t *size,
                         const struct instr_rewrite_options *options);
 
+/** Has the bounds and chunk size of the `parallel do` at `index` computed before it. Changes the
+ *  directive. Returns how many elements the handle needs. */
+size_t f_hoist_bounds(struct f_file *file, size_t index);
+
 /* The functions whose result type a unit must declare. */
 enum f_lock_test { F_TEST_LOCK = 1, F_TEST_NEST_LOCK = 2 };
 

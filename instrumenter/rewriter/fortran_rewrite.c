@@ -15,23 +15,26 @@ struct walk {
     const struct f_unit *unit;
     /* The first statements that are free of RW_CALLS_ONLY and of RW_SEALED. */
     size_t constructs_from, calls_from;
-    bool needs_handle;
+    size_t handle_elements;
     unsigned lock_tests;
 };
 
-static void declare(const struct walk *walk)
+static void declare(const struct walk *walk, size_t first_edit)
 {
-    if (!walk->needs_handle && !walk->lock_tests)
-        return;
     struct rw_source *source = walk->source;
     size_t offset = walk->unit->declarations;
+    if (offset == RW_NONE || source->edits.count == first_edit)
+        return;
     struct rw_writer writer = {source, rw_place_of(source, offset), {0}, false};
-    if (walk->needs_handle)
-        rw_write_fortran(&writer, 0, false, "integer(8) " RW_HANDLE);
+    char handle[60];
+    snprintf(handle, sizeof handle, "integer(8) " RW_HANDLE "(%zu)", walk->handle_elements);
+    if (walk->handle_elements > 0)
+        rw_write_fortran(&writer, 0, false, handle);
     if (walk->lock_tests & F_TEST_LOCK)
-        rw_write_fortran(&writer, 0, false, "logical(4), external :: POMP_Test_lock");
+        rw_write_fortran(&writer, 0, false, "logical(4) POMP_Test_lock");
     if (walk->lock_tests & F_TEST_NEST_LOCK)
-        rw_write_fortran(&writer, 0, false, "integer(4), external :: POMP_Test_nest_lock");
+        rw_write_fortran(&writer, 0, false, "integer(4) POMP_Test_nest_lock");
+    rw_write_declarations(&writer, first_edit);
     rw_replace_by_lines(source, offset, offset, RW_DECLARING, rw_writer_take(&writer));
 }
 
@@ -144,8 +147,12 @@ static bool rewrite_iterations(const struct walk *walk, const struct rw_construc
 static void rewrite(struct walk *walk, const struct rw_construct *construct, size_t at)
 {
     const struct rw_directive *directive = construct->directive;
+    size_t elements = uses_handle(directive);
+    if (rw_has_leaf(directive, RW_PARALLEL) && rw_has_leaf(directive, RW_FOR))
+        elements = f_hoist_bounds(walk->file, at);
+    if (elements > walk->handle_elements)
+        walk->handle_elements = elements;
     rw_rewrite_construct(walk->source, construct);
-    walk->needs_handle |= uses_handle(directive);
     if (rw_has_leaf(directive, RW_SECTIONS) && !rewrite_sections(walk, at))
         rw_note(walk->source, construct->opening.begin, RW_SECTIONS_NOTE);
     if (rw_has_leaf(directive, RW_TASKLOOP) &&
@@ -207,8 +214,9 @@ static void visit_directive(struct walk *walk, size_t at)
 
 static void visit_unit(struct walk *walk, const struct f_unit *unit)
 {
+    size_t first_edit = walk->source->edits.count;
     walk->unit = unit;
-    walk->needs_handle = false;
+    walk->handle_elements = 0;
     walk->lock_tests = 0;
     for (size_t at = unit->first; at <= unit->last; at++) {
         const struct f_statement *statement = f_at(walk->file, at);
@@ -221,7 +229,7 @@ static void visit_unit(struct walk *walk, const struct f_unit *unit)
                  statement->range.begin >= walk->manual.paused_until)
             walk->lock_tests |= f_rewrite_locks(walk->file, at, unit->declarations != RW_NONE);
     }
-    declare(walk);
+    declare(walk, first_edit);
 }
 
 static int read_manual_directives(struct walk *walk, struct instr_error *err)

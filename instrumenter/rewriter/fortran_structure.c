@@ -2,8 +2,6 @@
  * needs no blank, so statements are told apart by their squeezed text. */
 #include "instrumenter/rewriter/fortran.h"
 
-#include <ctype.h>
-
 #define DIGITS "0123456789"
 #define MAX_ATOMIC_STATEMENTS 8
 
@@ -24,13 +22,25 @@ static int equals_and_commas(const char *squeezed)
     return rest.text ? 2 : 1;
 }
 
+/* A declaration may have an `=` too, but then it has `::` outside brackets before it. */
+static bool is_assignment(const char *squeezed)
+{
+    long depth = 0;
+    for (const char *at = squeezed; *at && (*at != '=' || depth > 0); at++) {
+        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        if (depth == 0 && instr_starts_with(at, "::"))
+            return false;
+    }
+    return equals_and_commas(squeezed) == 1;
+}
+
 /* True if the statement starts with one of the blank-separated `keywords`, and assigns nothing. */
 static bool is_one_of(const struct f_statement *statement, const char *keywords)
 {
     while (*keywords) {
         size_t length = strcspn(keywords, " ");
         if (strncmp(statement->squeezed, keywords, length) == 0)
-            return equals_and_commas(statement->squeezed) != 1 || strstr(statement->squeezed, "::");
+            return !is_assignment(statement->squeezed);
         keywords += length + (keywords[length] == ' ');
     }
     return false;

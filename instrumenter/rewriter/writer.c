@@ -2,6 +2,7 @@
 
 #include "common/path.h"
 #include "instr/pomp.h"
+#include "instrumenter/rewriter/directive.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -10,6 +11,36 @@
 /* Short of the 66 columns of fixed form, so that a macro has some room to expand. */
 #define FORTRAN_WIDTH 56
 #define FORTRAN_STRING_PIECE 48
+
+/* They name no type from a header, so that feature macros in the source keep their effect. */
+static const struct {
+    const char *name, *result, *parameters;
+} functions[] = {
+    {"POMP_Enter", "void", "const char *"},
+    {"POMP_Enter_body", "void", "void"},
+    {"POMP_Enter_barrier", "void", "void"},
+    {"POMP_Leave", "void", "void"},
+    {"POMP_Passed_barrier", "void", "void"},
+    {"POMP_Fork", "unsigned long", "const char *"},
+    {"POMP_Team_begin", "void", "unsigned long"},
+    {"POMP_Team_end", "void", "void"},
+    {"POMP_Join", "void", "void"},
+    {"POMP_Task_create", "unsigned long", "const char *"},
+    {"POMP_Task_begin", "void", "const char *, unsigned long"},
+    {"POMP_Task_end", "void", "void"},
+    {"POMP_Iteration_begin", "void", "const char *"},
+    {"POMP_Iteration_end", "void", "void"},
+    {"POMP_Region_begin", "void", "const char *"},
+    {"POMP_Region_end", "void", "const char *"},
+    {"POMP_On", "void", "void"},
+    {"POMP_Off", "void", "void"},
+    {"POMP_Set_lock", "void", "void *"},
+    {"POMP_Unset_lock", "void", "void *"},
+    {"POMP_Test_lock", "int", "void *"},
+    {"POMP_Set_nest_lock", "void", "void *"},
+    {"POMP_Unset_nest_lock", "void", "void *"},
+    {"POMP_Test_nest_lock", "int", "void *"},
+};
 
 static void end_line(struct rw_writer *writer)
 {
@@ -211,4 +242,33 @@ void rw_write_cpp(struct rw_writer *writer, const char *format, ...)
     va_end(arguments);
     end_line(writer);
     instr_text_printf(&writer->text, "%s\n", line);
+}
+
+static bool is_called(const struct rw_source *source, size_t first_edit, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t i = first_edit; i < source->edits.count; i++)
+        for (const char *at = source->edits.items[i].text; (at = strstr(at, name)); at += length)
+            if (!rw_is_name_character(at[length]))
+                return true;
+    return false;
+}
+
+void rw_write_declarations(struct rw_writer *writer, size_t first_edit)
+{
+    for (size_t i = 0; i < INSTR_COUNT(functions); i++) {
+        const char *name = functions[i].name;
+        if (!is_called(writer->source, first_edit, name))
+            continue;
+        char line[120];
+        if (writer->source->fortran) {
+            /* IMPLICIT NONE (EXTERNAL) asks for this. */
+            snprintf(line, sizeof line, "external %s", name);
+            rw_write_fortran(writer, 0, false, line);
+        } else {
+            snprintf(line, sizeof line, "%s %s(%s) __attribute__((__nothrow__));",
+                     functions[i].result, name, functions[i].parameters);
+            rw_write_c(writer, line);
+        }
+    }
 }

@@ -3,7 +3,8 @@
 
 #include "instrumenter/rewriter/source.h"
 
-/* Fortran declares one such variable in a program unit; C numbers them. */
+/* Fortran declares one array of this name in a program unit, whose first element is the handle.
+ * C has a numbered variable for each construct. */
 #define RW_HANDLE "pomp_handle"
 
 /* Start with {source, place}, and finish with rw_writer_take. */
@@ -42,3 +43,6 @@ void rw_write_fortran(struct rw_writer *writer, unsigned label, bool conditional
 
 /** Writes a line for the preprocessor. */
 void rw_write_cpp(struct rw_writer *writer, const char *format, ...) INSTR_PRINTF(2, 3);
+
+/** Declares the POMP functions that the source's edits call, from number `first_edit` on. */
+void rw_write_declarations(struct rw_writer *writer, size_t first_edit);

@@ -196,7 +196,7 @@ TEST(the_fortran_handle_is_declared_after_use_and_implicit)
     gives(FREE, "subroutine s\ntype t\ncontains\nprocedure p\nend type\n" REGION, DECLARED(2));
     gives(FREE, "subroutine s\ninterface\nsubroutine t\nuse m\nend\nend interface\n" REGION,
           DECLARED(2));
-    gives(FREE, "subroutine s\nuser = 1\nimplicit_solver = 2\n" REGION, DECLARED(2));
+    gives(FREE, "subroutine s\nuser = [real :: 1]\nimplicit_solver = 2\n" REGION, DECLARED(2));
     gives(FREE, "subroutine s\nuse m, only: a => b\n" REGION, DECLARED(3));
 }
 

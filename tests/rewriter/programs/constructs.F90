@@ -1,10 +1,16 @@
 ! Every construct in free form, and the clauses that rewriting moves. Prints what they compute.
 module work
   use omp_lib, my_number => omp_get_thread_num
-  implicit none
+  implicit none (type, external)
   integer :: counter
   !$omp threadprivate(counter)
 contains
+  integer function ticket()
+    integer, save :: calls = 0
+    calls = calls + 1
+    ticket = calls
+  end function
+
   subroutine loops()
     integer :: i, j, last, offset, total, order
     real :: field(8)
@@ -44,6 +50,16 @@ contains
     field = field * 3
     !$omp end parallel workshare
     print '(5i6)', order, offset, i, total, int(sum(field))
+    ! The bounds and the chunk size are evaluated once, outside the reach of default(none).
+    last = 2
+    !$omp parallel do default(none) collapse(2) schedule(static, ticket()) shared(last)
+    rows: do i = 1, last
+      do j = 1, ticket() + order - 1234
+        !$omp atomic
+        last = last + 1
+      end do
+    end do rows
+    print '(2i6)', last, ticket()
   end subroutine
 
   subroutine blocks()
