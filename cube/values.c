@@ -176,10 +176,10 @@ char *cube_callpath(const struct cube *cube, cube_id cnode, const char *separato
     char *path = instr_alloc(length + 1, 1);
     char *end = path + length;
     for (cube_id at = cnode; at != CUBE_NONE; at = cube->cnodes[at].parent) {
-        if (at != cnode)
-            end = memcpy(end - gap, separator, gap);
         const char *name = cube_cnode_name(cube, at);
-        end = memcpy(end - strlen(name), name, strlen(name));
+        size_t after = at == cnode ? 0 : gap;
+        end -= strlen(name) + after;
+        mempcpy(mempcpy(end, name, strlen(name)), separator, after);
     }
     return path;
 }

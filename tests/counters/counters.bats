@@ -64,8 +64,8 @@ check_page_faults() {
 
 @test "PAPI counts the same page faults, and context switches are not lost in user mode" {
     need_papi
-    instr counters plan perf::page-faults perf::cs >plan || true
-    grep -q 'perf::page-faults,perf::cs' plan || skip "perf_event_open is barred here"
+    instr counters plan perf::page-faults perf::cs >plan.txt || true
+    grep -q 'perf::page-faults,perf::cs' plan.txt || skip "perf_event_open is barred here"
     INSTR_METRICS=perf::PAGE-FAULTS:perf::cs plain
     analyse run
     check_page_faults run/values.csv perf__page_faults
