@@ -1,0 +1,166 @@
+#include "analyzer/analyze.h"
+
+#include "analyzer/detect/detect.h"
+#include "analyzer/match/match.h"
+#include "analyzer/report/members.h"
+#include "analyzer/report/summary.h"
+#include "analyzer/scan/scan.h"
+#include "analyzer/share/share.h"
+#include "analyzer/workers.h"
+#include "common/terminal.h"
+
+/* What the steps after detection share. Steps of one group run side by side. */
+struct study {
+    struct analysis *analysis;
+    const struct analyze_options *options;
+    struct instr_progress progress;
+    void (*const *steps)(struct study *study);
+
+    struct result result;
+    struct findings findings;
+    struct efficiencies efficiencies;
+    json_t *instances, *communication, *timeline, *predictions;
+};
+
+static void step_detect(struct study *study)
+{
+    detect_waits(study->analysis);
+    study->result = result_new(study->analysis);
+    study->findings = findings_choose(&study->result);
+}
+
+static void step_order(struct study *study)
+{
+    order_calls(study->analysis);
+}
+
+static void step_delays(struct study *study)
+{
+    struct suspect suspects[MAX_FINDINGS];
+    findings_suspects(&study->findings, suspects);
+    explain_delays(study->analysis, suspects, study->findings.count);
+    findings_explain(&study->findings, study->analysis);
+}
+
+static void step_timeline(struct study *study)
+{
+    explain_critical_path(study->analysis);
+    study->timeline = members_timeline(study->analysis);
+    study->instances = members_instances(study->analysis);
+    members_add_windows(study->instances, study->analysis);
+}
+
+static void step_efficiencies(struct study *study)
+{
+    study->efficiencies = explain_efficiencies(study->analysis);
+}
+
+static void step_communication(struct study *study)
+{
+    study->communication = members_communication(study->analysis);
+}
+
+static void step_predictions(struct study *study)
+{
+    study->predictions = json_array();
+    for (size_t i = 0; i < study->options->what_if_count; i++) {
+        const struct what_if *what_if = &study->options->what_ifs[i];
+        double run_time = what_if_predict(what_if, study->analysis).run_time;
+        json_array_append_new(study->predictions,
+                              summary_prediction(study->analysis, what_if, run_time));
+    }
+}
+
+static void (*const detection[])(struct study *) = {step_detect, step_order};
+static void (*const explanation[])(struct study *) = {step_delays, step_timeline, step_efficiencies,
+                                                      step_predictions, step_communication};
+
+static void run_step(void *context, size_t index)
+{
+    struct study *study = context;
+    study->steps[index](study);
+    instr_progress_advance(&study->progress, 1);
+}
+
+static void run_steps(struct study *study, void (*const *steps)(struct study *), size_t count)
+{
+    study->steps = steps;
+    workers_run(study->analysis->jobs, count, run_step, study);
+}
+
+static int check_damage(const struct analysis *analysis, bool allow_damage, struct instr_error *err)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        const struct process *process = &analysis->processes[i];
+        if (process->facts.is_refused)
+            return instr_fail(err, NULL, 0, "%s", process->damage.items);
+        if (process->damage.count > 0 && !allow_damage)
+            return instr_fail(err, NULL, 0, "%s; --partial analyses what can be read",
+                              process->damage.items);
+    }
+    return 0;
+}
+
+static int scan(struct analysis *analysis, const struct analyze_options *options,
+                struct instr_error *err)
+{
+    struct exchange alone = {.size = 1};
+    if (share_scan(options->exchange ? options->exchange : &alone, analysis, err) < 0 ||
+        check_damage(analysis, options->allow_damage, err) < 0)
+        return -1;
+    scan_unite(analysis);
+    for (size_t i = 0; i < options->what_if_count; i++) {
+        if (what_if_check(&options->what_ifs[i], analysis, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static json_t *conclude(struct study *study)
+{
+    struct result *result = &study->result;
+    result_add_explanations(result);
+    struct notes notes = notes_collect(result, &study->findings);
+    json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
+    json_object_set_new(report, "predictions", study->predictions);
+    if (!study->options->omit_sources)
+        members_store(result->cube, "instr.sources.json", members_sources(result));
+
+    struct instr_error err;
+    if (result_finish(result, &err) < 0)
+        notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);
+    members_store(result->cube, "instr.findings.json", json_incref(report));
+    members_store(result->cube, "instr.instances.json", study->instances);
+    members_store(result->cube, "instr.timeline.json", study->timeline);
+    members_store(result->cube, "instr.communication.json", study->communication);
+    return report;
+}
+
+struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
+                     json_t **report, struct instr_error *err)
+{
+    struct analysis *analysis = analysis_new(trace, options->jobs ? options->jobs : 1, err);
+    if (!analysis || scan(analysis, options, err) < 0) {
+        analysis_free(analysis);
+        return NULL;
+    }
+
+    json_object_seed(0); /* before threads use Jansson */
+    struct study study = {.analysis = analysis, .options = options};
+    instr_progress_begin(&study.progress, "Finding causes",
+                         1 + INSTR_COUNT(detection) + INSTR_COUNT(explanation));
+    match_all(analysis, !options->keep_clocks);
+    instr_progress_advance(&study.progress, 1);
+    run_steps(&study, detection, INSTR_COUNT(detection));
+    run_steps(&study, explanation, INSTR_COUNT(explanation));
+    instr_progress_end(&study.progress);
+
+    json_t *findings = conclude(&study);
+    if (report)
+        *report = findings;
+    else
+        json_decref(findings);
+    findings_free(&study.findings);
+    analysis_free(analysis);
+    return study.result.cube;
+}

@@ -1,0 +1,20 @@
+/* The whole analysis: a trace in, a result and its findings out. */
+#pragma once
+
+#include "analyzer/explain/what_if.h"
+#include "analyzer/share/exchange.h"
+
+struct analyze_options {
+    unsigned jobs;     /* threads; 0 for one */
+    bool allow_damage; /* analyse what can be read of missing or damaged event files */
+    bool keep_clocks;  /* count clock violations, but do not repair them */
+    bool omit_sources;
+    const struct what_if *what_ifs;
+    size_t what_if_count;
+    struct exchange *exchange; /* as its first process; NULL to work alone */
+};
+
+/** Returns the result, with its extra members, or NULL. The result does not depend on `jobs` or on
+ *  the exchange. If `report` is not NULL, it gets a reference to instr.findings.json. */
+struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
+                     json_t **report, struct instr_error *err);

@@ -1,0 +1,362 @@
+/* Delay costs. Waits are taken from last to first. A wait is shared out over what its cause did
+ * more than the waiter since they were last in step, and over the cause's own waits in that time,
+ * which pass their share on when their turn comes.
+ *
+ * A cost keeps the LABEL of the wait at the end of its chain. */
+#include "analyzer/explain/explain.h"
+
+#include "analyzer/explain/intervals.h"
+
+static const uint16_t label_metrics[] = {
+    METRIC_DELAY_LATE_SENDER, METRIC_DELAY_LATE_RECEIVER, METRIC_DELAY_BARRIER,
+    METRIC_DELAY_REDUCE,      METRIC_DELAY_BROADCAST,     METRIC_DELAY_NXN,
+    METRIC_DELAY_SCAN,        METRIC_DELAY_FINALIZE,      METRIC_DELAY_RMA,
+    METRIC_DELAY_OMP_BARRIER, METRIC_DELAY_LOCK,          METRIC_DELAY_JOIN,
+    METRIC_DELAY_OMP_IDLE,
+};
+
+/* The labels after the patterns' are the suspects'. */
+enum {
+    PATTERN_LABELS = INSTR_COUNT(label_metrics),
+    IDLE_LABEL = PATTERN_LABELS - 1,
+    LABELS = PATTERN_LABELS + MAX_FINDINGS,
+};
+
+enum { SHORT_TERM = 1, LONG_TERM = 2 };
+
+/* A number for each label in `mask`. The others are undefined. */
+struct costs {
+    uint32_t mask;
+    double of[LABELS];
+};
+
+#define each_label(label, costs)                                                               \
+    for (uint32_t rest_ = (costs)->mask, label; rest_ && (label = __builtin_ctz(rest_), true); \
+         rest_ &= rest_ - 1)
+
+/* Each wait of a range inherits a multiple of its own length. Only the ends of the range are
+ * marked, with the change of that multiple. */
+struct mark {
+    struct costs change;
+    int32_t ranges; /* opened less closed; while unused, the next free mark */
+};
+
+struct heir {
+    uint32_t remaining; /* waits not yet taken */
+    uint32_t *marks;    /* by wait; 0 for none */
+    int64_t ranges;
+    struct costs multiple;
+};
+
+struct accounting {
+    struct analysis *analysis;
+    const struct suspect *suspects;
+    size_t suspect_count;
+    uint8_t label_of[METRIC_COUNT]; /* of the wait metrics */
+
+    struct heir *heirs;
+    INSTR_VEC(struct mark) marks;
+    uint32_t free_mark;
+
+    struct interval_index *index;
+    struct interval_profile own, other;
+    double *own_by_path; /* of the united tree; zero between waits */
+};
+
+enum instr_metric delay_metric_of(enum instr_metric wait)
+{
+    switch (wait) {
+    case METRIC_LATE_SENDER:
+    case METRIC_PROBE_WAIT:
+        return METRIC_DELAY_LATE_SENDER;
+    case METRIC_LATE_RECEIVER:
+        return METRIC_DELAY_LATE_RECEIVER;
+    case METRIC_BARRIER_WAIT:
+        return METRIC_DELAY_BARRIER;
+    case METRIC_EARLY_REDUCE:
+        return METRIC_DELAY_REDUCE;
+    case METRIC_LATE_BROADCAST:
+        return METRIC_DELAY_BROADCAST;
+    case METRIC_NXN_WAIT:
+    case METRIC_IRREGULAR_WAIT:
+    case METRIC_NONBLOCKING_WAIT:
+        return METRIC_DELAY_NXN;
+    case METRIC_EARLY_SCAN:
+        return METRIC_DELAY_SCAN;
+    case METRIC_FINALIZE_WAIT:
+    case METRIC_INIT_WAIT:
+        return METRIC_DELAY_FINALIZE;
+    case METRIC_WAIT_AT_CREATE:
+    case METRIC_WAIT_AT_FREE:
+    case METRIC_WAIT_AT_FENCE:
+    case METRIC_LATE_POST:
+    case METRIC_RMA_COMM_LATE_POST:
+    case METRIC_EARLY_WAIT:
+        return METRIC_DELAY_RMA;
+    case METRIC_OMP_EBARRIER_WAIT:
+    case METRIC_OMP_IBARRIER_WAIT:
+        return METRIC_DELAY_OMP_BARRIER;
+    case METRIC_CRITICAL_CONTENTION:
+    case METRIC_LOCK_CONTENTION:
+    case METRIC_MUTEX_CONTENTION:
+    case METRIC_CONDITION_CONTENTION:
+    case METRIC_RMA_SYNC_LOCK_CONTENTION:
+    case METRIC_RMA_COMM_LOCK_CONTENTION:
+        return METRIC_DELAY_LOCK;
+    case METRIC_JOIN_WAIT:
+        return METRIC_DELAY_JOIN;
+    default:
+        return METRIC_NONE;
+    }
+}
+
+static inline void costs_add(struct costs *costs, uint32_t label, double value)
+{
+    costs->of[label] = costs->mask >> label & 1 ? costs->of[label] + value : value;
+    costs->mask |= 1u << label;
+}
+
+static void add_mark(struct accounting *accounting, uint32_t *slot, const struct costs *multiple,
+                     int sign)
+{
+    if (*slot == 0) {
+        if (accounting->free_mark == 0) {
+            accounting->free_mark = accounting->marks.count;
+            instr_vec_add(&accounting->marks);
+        }
+        *slot = accounting->free_mark;
+        struct mark *fresh = &accounting->marks.items[*slot];
+        accounting->free_mark = fresh->ranges;
+        fresh->ranges = fresh->change.mask = 0;
+    }
+    struct mark *mark = &accounting->marks.items[*slot];
+    mark->ranges += sign;
+    each_label(label, multiple) costs_add(&mark->change, label, sign * multiple->of[label]);
+}
+
+static void bequeath(struct accounting *accounting, uint32_t location, const struct costs *multiple)
+{
+    struct heir *heir = &accounting->heirs[location];
+    uint32_t first = accounting->other.first_wait, end = accounting->other.end_wait;
+    if (end > heir->remaining) /* only where a cycle was cut */
+        end = heir->remaining;
+    if (first >= end)
+        return;
+    add_mark(accounting, &heir->marks[end - 1], multiple, 1);
+    if (first > 0)
+        add_mark(accounting, &heir->marks[first - 1], multiple, -1);
+}
+
+/* Takes the location's last remaining wait, and returns what it has inherited. */
+static void inherit(struct accounting *accounting, uint32_t index, struct costs *inherited)
+{
+    struct heir *heir = &accounting->heirs[index];
+    uint32_t slot = heir->marks[--heir->remaining];
+    if (slot != 0) {
+        struct mark *mark = &accounting->marks.items[slot];
+        each_label(label, &mark->change) costs_add(&heir->multiple, label, mark->change.of[label]);
+        heir->ranges += mark->ranges;
+        if (heir->ranges == 0) /* which also drops the rounding errors */
+            heir->multiple.mask = 0;
+        mark->ranges = accounting->free_mark;
+        accounting->free_mark = slot;
+    }
+
+    const struct location *location = &accounting->analysis->locations[index];
+    const struct wait *wait = &location->waits.items[heir->remaining];
+    inherited->mask = 0;
+    if (!wait->is_traced)
+        return;
+    each_label(label, &heir->multiple)
+    {
+        if (heir->multiple.of[label] > 1e-12)
+            costs_add(inherited, label, heir->multiple.of[label] * (double)wait->ticks);
+    }
+    if (location->facts.workers == 0)
+        return;
+    uint32_t path = location->paths.items[location->calls.items[wait->call].path].global;
+    if (!accounting->analysis->tree.items[path].in_parallel)
+        costs_add(inherited, IDLE_LABEL, location->facts.workers * (double)wait->ticks);
+}
+
+/* Leaves in `other` how much longer the cause spent in each path, and returns the sum. */
+static double compare_intervals(struct accounting *accounting, uint32_t waiter,
+                                const struct wait *wait, struct opening opening)
+{
+    const struct analysis *analysis = accounting->analysis;
+    struct point own_start = {waiter, opening.own},
+                 other_start = {wait->cause.location, opening.other};
+    instr_ticks settled =
+        opening.meeting != NONE
+            ? analysis->meetings.items[opening.meeting].settled
+            : ticks_min(call_at(analysis, own_start)->leave, call_at(analysis, other_start)->leave);
+    struct interval_profile *own = &accounting->own, *other = &accounting->other;
+    interval_measure(accounting->index, own, waiter, opening.own, wait->call, settled);
+    interval_measure(accounting->index, other, wait->cause.location, opening.other,
+                     wait->cause.call, settled);
+
+    const struct path *own_paths = analysis->locations[waiter].paths.items;
+    const struct path *other_paths = analysis->locations[wait->cause.location].paths.items;
+    for (size_t i = 0; i < own->paths.count; i++)
+        accounting->own_by_path[own_paths[own->paths.items[i]].global] =
+            own->ticks[own->paths.items[i]];
+    double sum = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < other->paths.count; i++) {
+        uint32_t path = other->paths.items[i];
+        double excess = other->ticks[path] - accounting->own_by_path[other_paths[path].global];
+        other->ticks[path] = excess > 0 ? excess : 0;
+        sum += other->ticks[path];
+        other->paths.items[kept] = path;
+        kept += excess > 0;
+    }
+    other->paths.count = kept;
+    for (size_t i = 0; i < own->paths.count; i++)
+        accounting->own_by_path[own_paths[own->paths.items[i]].global] = 0;
+    return sum;
+}
+
+static void charge(struct accounting *accounting, uint32_t cause, uint32_t label, int term,
+                   double multiple)
+{
+    struct location *location = &accounting->analysis->locations[cause];
+    uint32_t column = label < PATTERN_LABELS
+                          ? (uint32_t)label_metrics[label] + term
+                          : blame_column(accounting->analysis, label - PATTERN_LABELS);
+    const struct interval_profile *excess = &accounting->other;
+    for (size_t i = 0; i < excess->paths.count; i++)
+        location_add(location, column, excess->paths.items[i],
+                     multiple * excess->ticks[excess->paths.items[i]]);
+}
+
+static void split_origin(struct location *location, const struct wait *wait, uint32_t path,
+                         double indirect)
+{
+    bool of_sender = wait->metric == METRIC_LATE_SENDER;
+    if (!of_sender && wait->metric != METRIC_LATE_RECEIVER)
+        return;
+    indirect = indirect < (double)wait->ticks ? indirect : (double)wait->ticks;
+    location_add(location, of_sender ? METRIC_INDIRECT_LATE_SENDER : METRIC_INDIRECT_LATE_RECEIVER,
+                 path, indirect);
+    location_add(location, of_sender ? METRIC_DIRECT_LATE_SENDER : METRIC_DIRECT_LATE_RECEIVER,
+                 path, (double)wait->ticks - indirect);
+}
+
+/* The labels that the wait itself starts. */
+static uint32_t own_labels(const struct accounting *accounting, const struct wait *wait,
+                           uint32_t global_path)
+{
+    uint32_t mask = 1u << accounting->label_of[wait->metric];
+    for (size_t i = 0; i < accounting->suspect_count; i++) {
+        const struct suspect *suspect = &accounting->suspects[i];
+        if (suspect->metric == wait->metric &&
+            (suspect->path == NONE || suspect->path == global_path))
+            mask |= 1u << (PATTERN_LABELS + i);
+    }
+    return mask;
+}
+
+static void account_for(struct accounting *accounting, uint32_t waiter,
+                        const struct opening *openings)
+{
+    struct costs inherited, multiple;
+    inherit(accounting, waiter, &inherited);
+    struct location *location = &accounting->analysis->locations[waiter];
+    uint32_t index = accounting->heirs[waiter].remaining;
+    const struct wait *wait = &location->waits.items[index];
+    uint32_t path = location->calls.items[wait->call].path;
+    double waited = (double)wait->ticks;
+
+    double lateness = compare_intervals(accounting, waiter, wait, openings[index]);
+    lateness += accounting->other.waited;
+    if (lateness == 0) {
+        split_origin(location, wait, path, 0);
+        each_label(label, &inherited) waited += label < PATTERN_LABELS ? inherited.of[label] : 0;
+        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited);
+        return;
+    }
+
+    /* A message's partner answers for no more than it was late; the rest of the wait has no cause.
+     */
+    double share = waited / lateness;
+    if (share > 1 && accounting->label_of[wait->metric] < 2) {
+        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited - lateness);
+        share = 1;
+    }
+    split_origin(location, wait, path, share * accounting->other.waited);
+
+    multiple.mask = own_labels(accounting, wait, location->paths.items[path].global);
+    each_label(label, &multiple)
+    {
+        multiple.of[label] = share;
+        charge(accounting, wait->cause.location, label, SHORT_TERM, share);
+    }
+    each_label(label, &inherited)
+    {
+        costs_add(&multiple, label, inherited.of[label] / lateness);
+        charge(accounting, wait->cause.location, label, LONG_TERM, inherited.of[label] / lateness);
+    }
+    if (accounting->other.waited > 0)
+        bequeath(accounting, wait->cause.location, &multiple);
+}
+
+/* Whatever a master does outside parallel regions, other than wait, keeps its workers idle. */
+static void charge_idle_threads(const struct analysis *analysis, struct location *master)
+{
+    double *busy = instr_alloc(master->paths.count, sizeof *busy);
+    instr_vec_each (wait, &master->waits)
+        busy[master->calls.items[wait->call].path] -= wait->is_traced ? (double)wait->ticks : 0;
+    for (uint32_t i = PATH_ROOT; i < master->paths.count; i++) {
+        const struct path *path = &master->paths.items[i];
+        busy[i] += (double)path->time;
+        if (busy[i] > 0 && !analysis->tree.items[path->global].in_parallel)
+            location_add(master, METRIC_DELAY_OMP_IDLE_SHORT, i, master->facts.workers * busy[i]);
+    }
+    free(busy);
+}
+
+void explain_delays(struct analysis *analysis, const struct suspect *suspects, size_t count)
+{
+    uint32_t location_count = analysis->trace->location_count;
+    struct accounting accounting = {
+        .analysis = analysis,
+        .suspects = suspects,
+        .suspect_count = count,
+        .heirs = instr_alloc(location_count, sizeof *accounting.heirs),
+        .index = interval_index_new(analysis),
+        .own = interval_profile_new(analysis),
+        .other = interval_profile_new(analysis),
+        .own_by_path = instr_alloc(analysis->tree.count, sizeof(double)),
+    };
+    instr_vec_add(&accounting.marks);
+    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
+        for (uint32_t label = 0; label < PATTERN_LABELS; label++) {
+            if (label_metrics[label] == delay_metric_of(metric))
+                accounting.label_of[metric] = label;
+        }
+    }
+    for (uint32_t i = 0; i < location_count; i++) {
+        struct location *location = &analysis->locations[i];
+        accounting.heirs[i].remaining = location->waits.count;
+        accounting.heirs[i].marks = instr_alloc(location->waits.count, sizeof(uint32_t));
+        if (location->facts.workers > 0)
+            charge_idle_threads(analysis, location);
+    }
+
+    struct openings openings = openings_find(analysis);
+    for (size_t i = openings.order.count; i-- > 0;) {
+        struct wait_run run = openings.order.items[i];
+        while (run.count-- > 0)
+            account_for(&accounting, run.location, openings.of_location[run.location]);
+    }
+    openings_free(&openings, analysis);
+
+    for (uint32_t i = 0; i < location_count; i++)
+        free(accounting.heirs[i].marks);
+    free(accounting.heirs);
+    instr_vec_free(&accounting.marks);
+    interval_index_free(accounting.index);
+    interval_profile_free(&accounting.own);
+    interval_profile_free(&accounting.other);
+    free(accounting.own_by_path);
+}

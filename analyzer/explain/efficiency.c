@@ -1,0 +1,138 @@
+/* The multiplicative efficiency model of the POP centre of excellence. */
+#include "analyzer/explain/explain.h"
+
+#include "analyzer/explain/what_if.h"
+
+#include <math.h>
+
+/* The useful time of some locations. */
+struct usage {
+    double sum, max, count;
+};
+
+static void use(struct usage *usage, double ticks)
+{
+    usage->sum += ticks;
+    usage->max = fmax(usage->max, ticks);
+    usage->count++;
+}
+
+/* A location's time by path, while the work went on. */
+static void add_work(const struct analysis *analysis, const struct location *location,
+                     double *ticks)
+{
+    for (uint32_t i = 1; i < location->calls.count; i++) {
+        const struct call *call = &location->calls.items[i];
+        if (call->enter > analysis->work_end || call->enter <= analysis->work_begin ||
+            i <= location->facts.init_call)
+            continue;
+        for (uint32_t k = call[-1].slices_end; k < call->slices_end; k++)
+            ticks[location->slices.items[k].path] += (double)location->slices.items[k].ticks;
+        if (i == location->facts.finalize_call)
+            break;
+        ticks[call->path] += (double)(call->leave - call->enter);
+    }
+}
+
+static void add_location(const struct analysis *analysis, uint32_t index, struct usage *threads,
+                         struct usage *ranks)
+{
+    const struct location *location = &analysis->locations[index];
+    double *ticks = instr_alloc(location->paths.count, sizeof *ticks);
+    add_work(analysis, location, ticks);
+    double computing = 0, outside_mpi = 0;
+    for (uint32_t i = PATH_ROOT; i < location->paths.count; i++) {
+        enum instr_metric time_class = traits_of(analysis, location, i)->time_class;
+        if (time_class == METRIC_COMP)
+            computing += fmax(0, ticks[i] - location_value(location, METRIC_OMP_FORK, i) -
+                                     location_value(location, METRIC_OMP_MANAGEMENT, i));
+        if (!instr_catalog_within(time_class, METRIC_MPI))
+            outside_mpi += ticks[i];
+    }
+    free(ticks);
+    use(threads, computing);
+    if (is_master(analysis, index))
+        use(ranks, outside_mpi);
+}
+
+static double fraction(double part, double whole)
+{
+    return whole > 0 ? fmin(1, part / whole) : 1;
+}
+
+static void add(struct efficiencies *list, struct efficiency efficiency)
+{
+    list->items[list->count++] = efficiency;
+}
+
+static void add_network_factors(struct efficiencies *list, const struct analysis *analysis,
+                                const struct usage *usage, const char *parent)
+{
+    struct what_if ideal = {.kind = WHAT_IF_NETWORK};
+    double actual = (double)ticks_between(analysis->work_begin, analysis->work_end);
+    double best = fmin(actual, fmax(usage->max, what_if_predict(&ideal, analysis).work_time));
+    add(list, (struct efficiency){"serialisation", "Serialisation", parent,
+                                  "Below 1, ranks would still wait for each other on an instant "
+                                  "network, because they take turns.",
+                                  fraction(usage->max, best)});
+    add(list, (struct efficiency){"transfer", "Transfer", parent,
+                                  "The run time on an instant network, over the real one.",
+                                  fraction(best, actual)});
+}
+
+static void add_hybrid_factors(struct efficiencies *list, const struct analysis *analysis,
+                               const struct usage *ranks, double elapsed)
+{
+    double overall = list->items[0].value, overall_balance = list->items[1].value;
+    double balance = fraction(ranks->sum / ranks->count, ranks->max);
+    double communication = fraction(ranks->max, elapsed), mpi = balance * communication;
+    if (mpi == 0 || overall_balance == 0)
+        return;
+    add(list, (struct efficiency){"mpi_parallel", "MPI parallel efficiency", "parallel",
+                                  "The share of the ranks' time spent outside MPI.", mpi});
+    add(list,
+        (struct efficiency){"mpi_load_balance", "MPI load balance", "mpi_parallel",
+                            "The average rank's time outside MPI, over the largest.", balance});
+    add(list,
+        (struct efficiency){"mpi_communication", "MPI communication", "mpi_parallel",
+                            "The largest time outside MPI, over the run time.", communication});
+    add_network_factors(list, analysis, ranks, "mpi_communication");
+    add(list, (struct efficiency){"omp_parallel", "OpenMP parallel efficiency", "parallel",
+                                  "The parallel efficiency, over that of MPI.", overall / mpi});
+    add(list, (struct efficiency){"omp_load_balance", "OpenMP load balance", "omp_parallel",
+                                  "The load balance, over that of MPI. It can exceed 1.",
+                                  overall_balance / balance});
+    add(list, (struct efficiency){"omp_communication", "OpenMP communication", "omp_parallel",
+                                  "The communication efficiency, over that of MPI.",
+                                  overall / overall_balance / communication});
+}
+
+struct efficiencies explain_efficiencies(const struct analysis *analysis)
+{
+    struct usage threads = {0}, ranks = {0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        if (is_thread(analysis, i) && analysis->locations[i].facts.events > 0)
+            add_location(analysis, i, &threads, &ranks);
+    }
+    struct efficiencies list = {0};
+    double elapsed = (double)ticks_between(analysis->work_begin, analysis->work_end);
+    if (threads.count < 2 || elapsed == 0)
+        return list;
+
+    double balance = fraction(threads.sum / threads.count, threads.max);
+    double communication = fraction(threads.max, elapsed);
+    add(&list, (struct efficiency){"parallel", "Parallel efficiency", NULL,
+                                   "The share of all threads' time spent computing.",
+                                   balance * communication});
+    add(&list,
+        (struct efficiency){"load_balance", "Load balance", "parallel",
+                            "The average thread's computing time, over the largest.", balance});
+    add(&list,
+        (struct efficiency){"communication", "Communication", "parallel",
+                            "The largest computing time, over the run time.", communication});
+    if (ranks.count > 1 && threads.count > ranks.count)
+        add_hybrid_factors(&list, analysis, &ranks, elapsed);
+    else if (ranks.count > 1)
+        add_network_factors(&list, analysis, &threads, "communication");
+    return list;
+}

@@ -1,0 +1,150 @@
+#include "analyzer/explain/intervals.h"
+
+enum { MIN_STRIDE = 32 };
+
+/* A step is a call and the slices after it. Row r of `totals` sums the first r * stride steps: one
+ * value for each path, then the waiting. The stride keeps that to one value for each call. */
+struct location_index {
+    double *totals; /* made when the first long interval needs it */
+    uint32_t hint;  /* a wait near the last interval */
+};
+
+struct interval_index {
+    const struct analysis *analysis;
+    struct location_index *locations;
+    struct interval_profile running;
+};
+
+struct interval_profile interval_profile_new(const struct analysis *analysis)
+{
+    /* No location has more paths than the united tree, but for its two base paths. */
+    return (struct interval_profile){.ticks =
+                                         instr_alloc(analysis->tree.count + 2, sizeof(double))};
+}
+
+void interval_profile_free(struct interval_profile *profile)
+{
+    free(profile->ticks);
+    instr_vec_free(&profile->paths);
+}
+
+struct interval_index *interval_index_new(const struct analysis *analysis)
+{
+    struct interval_index *index = instr_alloc(1, sizeof *index);
+    index->analysis = analysis;
+    index->locations = instr_alloc(analysis->trace->location_count, sizeof *index->locations);
+    index->running = interval_profile_new(analysis);
+    return index;
+}
+
+void interval_index_free(struct interval_index *index)
+{
+    for (uint32_t i = 0; i < index->analysis->trace->location_count; i++)
+        free(index->locations[i].totals);
+    free(index->locations);
+    interval_profile_free(&index->running);
+    free(index);
+}
+
+static inline void clear(struct interval_profile *profile)
+{
+    for (size_t i = 0; i < profile->paths.count; i++)
+        profile->ticks[profile->paths.items[i]] = 0;
+    profile->paths.count = 0;
+    profile->waited = 0;
+}
+
+static inline void add(struct interval_profile *profile, uint32_t path, double ticks)
+{
+    if (ticks <= 0)
+        return;
+    if (profile->ticks[path] == 0)
+        instr_vec_push(&profile->paths, path);
+    profile->ticks[path] += ticks;
+}
+
+static inline void add_slices(struct interval_profile *profile, const struct location *location,
+                              uint32_t first_call, uint32_t last_call)
+{
+    uint32_t end = location->calls.items[last_call].slices_end;
+    for (uint32_t i = location->calls.items[first_call].slices_end; i < end; i++)
+        add(profile, location->slices.items[i].path, (double)location->slices.items[i].ticks);
+}
+
+/* `wait` is the first at or after `from`. Returns the first at or after `to`. */
+static uint32_t add_steps(struct interval_profile *profile, const struct location *location,
+                          uint32_t from, uint32_t to, uint32_t wait)
+{
+    for (uint32_t i = from; i < to; i++) {
+        const struct call *call = &location->calls.items[i];
+        instr_ticks waited = 0;
+        if (wait < location->waits.count && location->waits.items[wait].call == i) {
+            waited = location->waits.items[wait].is_traced ? location->waits.items[wait].ticks : 0;
+            wait++;
+        }
+        profile->waited += (double)waited;
+        add(profile, call->path, (double)(call->leave - call->enter - waited));
+    }
+    add_slices(profile, location, from, to);
+    return wait;
+}
+
+static uint32_t stride_of(const struct location *location)
+{
+    return location->paths.count > MIN_STRIDE ? location->paths.count : MIN_STRIDE;
+}
+
+static double *make_totals(struct interval_profile *running, const struct location *location)
+{
+    size_t width = location->paths.count + 1, stride = stride_of(location);
+    size_t rows = (location->calls.count - 1) / stride + 1;
+    double *totals = instr_alloc(rows * width, sizeof *totals);
+    clear(running);
+    uint32_t wait = 0;
+    for (size_t row = 1; row < rows; row++) {
+        wait = add_steps(running, location, (row - 1) * stride, row * stride, wait);
+        memcpy(totals + row * width, running->ticks, (width - 1) * sizeof *totals);
+        totals[row * width + width - 1] = running->waited;
+    }
+    return totals;
+}
+
+static uint32_t add_many_steps(struct interval_index *index, struct interval_profile *profile,
+                               uint32_t id, uint32_t from, uint32_t to)
+{
+    const struct location *location = &index->analysis->locations[id];
+    if (!index->locations[id].totals)
+        index->locations[id].totals = make_totals(&index->running, location);
+    size_t width = location->paths.count + 1, stride = stride_of(location);
+    size_t first_row = (from + stride - 1) / stride, last_row = to / stride;
+    const double *first = index->locations[id].totals + first_row * width;
+    const double *last = index->locations[id].totals + last_row * width;
+    for (size_t path = 0; path + 1 < width; path++)
+        add(profile, path, last[path] - first[path]);
+    profile->waited += last[width - 1] - first[width - 1];
+
+    uint32_t wait = add_steps(profile, location, from, first_row * stride, profile->first_wait);
+    wait = location_wait_index(location, last_row * stride, wait);
+    return add_steps(profile, location, last_row * stride, to, wait);
+}
+
+void interval_measure(struct interval_index *index, struct interval_profile *profile,
+                      uint32_t location, uint32_t from, uint32_t to, instr_ticks settled)
+{
+    clear(profile);
+    profile->first_wait = profile->end_wait = 0;
+    if (from >= to)
+        return;
+    const struct location *own = &index->analysis->locations[location];
+    const struct call *opening = &own->calls.items[from];
+    add(profile, opening->path,
+        (double)ticks_between(ticks_max(settled, opening->enter), opening->leave));
+    add_slices(profile, own, from, from + 1);
+
+    uint32_t *hint = &index->locations[location].hint;
+    *hint = profile->first_wait = location_wait_index(own, from + 1, *hint);
+    if (to - from > 2 * stride_of(own))
+        profile->end_wait = add_many_steps(index, profile, location, from + 1, to);
+    else
+        profile->end_wait = add_steps(profile, own, from + 1, to, profile->first_wait);
+}

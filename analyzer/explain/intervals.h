@@ -1,0 +1,46 @@
+/* The intervals that delay costs compare: on each side of a wait, from the last time that the two
+ * locations were in step. */
+#pragma once
+
+#include "analyzer/model.h"
+
+/** Where the intervals of one wait begin. */
+struct opening {
+    uint32_t own, other; /* calls on the waiting and on the causing location */
+    uint32_t meeting;    /* that they were part of, or NONE */
+};
+
+/** Some consecutive waits of a location. */
+struct wait_run {
+    uint32_t location, count;
+};
+
+struct openings {
+    struct opening **of_location;     /* by wait */
+    INSTR_VEC(struct wait_run) order; /* each wait comes after those in its intervals */
+};
+
+struct openings openings_find(const struct analysis *analysis);
+void openings_free(struct openings *openings, const struct analysis *analysis);
+
+/** The time of one location in an interval, by its own path ids, less its traced waits. */
+struct interval_profile {
+    double *ticks;
+    INSTR_VEC(uint32_t) paths; /* those with time, each once */
+    double waited;
+    uint32_t first_wait, end_wait;
+};
+
+/** Running totals for each location, so that a long interval costs no more than a short one. */
+struct interval_index;
+
+struct interval_index *interval_index_new(const struct analysis *analysis);
+void interval_index_free(struct interval_index *index);
+
+struct interval_profile interval_profile_new(const struct analysis *analysis);
+void interval_profile_free(struct interval_profile *profile);
+
+/** Replaces `profile` by that from call `from` to the enter of call `to`. Of `from` itself, only
+ *  the time after `settled` counts. */
+void interval_measure(struct interval_index *index, struct interval_profile *profile,
+                      uint32_t location, uint32_t from, uint32_t to, instr_ticks settled);

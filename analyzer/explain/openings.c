@@ -1,0 +1,198 @@
+/* Two locations were last in step at a meeting that both attended, or where one waited for the
+ * other. Going through the calls in order of dependence, those are simply the latest seen. */
+#include "analyzer/explain/intervals.h"
+
+#include "analyzer/match/match.h"
+
+/* The last meeting of so many different communicators or teams is remembered. */
+enum { RECENT_MEETINGS = 8 };
+
+struct history {
+    uint32_t link, wait; /* the next to be seen */
+    uint32_t count;
+    struct recent {
+        uint32_t meeting, series, call;
+    } recent[RECENT_MEETINGS]; /* the latest first */
+};
+
+struct search {
+    const struct analysis *analysis;
+    struct history *histories;
+    struct instr_map encounters; /* by pair of locations: a call on each, the lower one's first */
+};
+
+static uint64_t ordered_pair(bool is_ordered, uint32_t a, uint32_t b)
+{
+    return is_ordered ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
+}
+
+static uint64_t *encounter(struct search *search, uint32_t a, uint32_t b, bool create)
+{
+    uint64_t key = ordered_pair(a < b, a, b);
+    uint64_t *found = instr_map_find(&search->encounters, key);
+    return found || !create ? found : instr_map_slot(&search->encounters, key);
+}
+
+static void note_encounter(struct search *search, struct point a, struct point b)
+{
+    *encounter(search, a.location, b.location, true) =
+        ordered_pair(a.location < b.location, a.call, b.call);
+}
+
+static void note_meeting(struct history *history, struct recent latest)
+{
+    uint32_t slot = 0;
+    while (slot < history->count && history->recent[slot].series != latest.series)
+        slot++;
+    if (slot == RECENT_MEETINGS)
+        slot--;
+    else if (slot == history->count)
+        history->count++;
+    for (; slot > 0; slot--)
+        history->recent[slot] = history->recent[slot - 1];
+    history->recent[0] = latest;
+}
+
+/* Members are in order of location, except in nested teams. */
+static uint32_t call_in_meeting(const struct analysis *analysis, const struct meeting *meeting,
+                                uint32_t location)
+{
+    const struct member *members = member_of(analysis, meeting, 0);
+    uint32_t guess = location - members[0].start.location;
+    if (guess < meeting->size && members[guess].start.location == location)
+        return members[guess].start.call;
+    uint32_t low = 0, high = meeting->size;
+    while (low < high) {
+        uint32_t at = is_team_meeting(meeting->kind) ? low : low + (high - low) / 2;
+        if (members[at].start.location == location)
+            return members[at].start.call;
+        if (at == low || members[at].start.location < location)
+            low = at + 1;
+        else
+            high = at;
+    }
+    return NONE;
+}
+
+static struct opening last_in_step(struct search *search, uint32_t location,
+                                   const struct wait *wait)
+{
+    struct opening opening = {0, 0, NONE};
+    const uint64_t *calls = encounter(search, location, wait->cause.location, false);
+    if (calls) {
+        uint64_t own_first = ordered_pair(location < wait->cause.location, *calls >> 32, *calls);
+        opening.own = own_first >> 32;
+        opening.other = (uint32_t)own_first;
+    }
+    const struct history *history = &search->histories[location];
+    for (uint32_t i = 0; i < history->count && history->recent[i].call > opening.own; i++) {
+        const struct recent *recent = &history->recent[i];
+        const struct meeting *meeting = &search->analysis->meetings.items[recent->meeting];
+        uint32_t other = call_in_meeting(search->analysis, meeting, wait->cause.location);
+        if (other < wait->cause.call)
+            return (struct opening){recent->call, other, recent->meeting};
+    }
+    return opening;
+}
+
+/* The last call that the cause had entered when the wait began. */
+static uint32_t call_before(const struct analysis *analysis, struct point cause, instr_ticks time)
+{
+    const struct call *calls = analysis->locations[cause.location].calls.items;
+    uint32_t low = 0, high = cause.call;
+    while (low + 1 < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (calls[middle].enter <= time)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* A lock is kept by what its holder does, whatever the waiter did before. */
+static struct opening open_wait(struct search *search, uint32_t location, const struct wait *wait)
+{
+    switch (wait->metric) {
+    case METRIC_CRITICAL_CONTENTION:
+    case METRIC_LOCK_CONTENTION:
+    case METRIC_MUTEX_CONTENTION:
+        return (struct opening){wait->call, wait->cause.call - 1, NONE};
+    case METRIC_CONDITION_CONTENTION:
+    case METRIC_RMA_SYNC_LOCK_CONTENTION:
+    case METRIC_RMA_COMM_LOCK_CONTENTION: {
+        instr_ticks began = call_at(search->analysis, (struct point){location, wait->call})->enter;
+        return (struct opening){wait->call, call_before(search->analysis, wait->cause, began),
+                                NONE};
+    }
+    default:
+        return last_in_step(search, location, wait);
+    }
+}
+
+/* Returns whether the call is a meeting that all its members leave in step. */
+static bool note_link(struct search *search, uint32_t location, const struct link *link)
+{
+    const struct analysis *analysis = search->analysis;
+    if (link->kind == LINK_THREAD_START)
+        note_encounter(search, (struct point){location, link->call},
+                       (struct point){link->location, link->other});
+    if (link->kind != LINK_MEETING)
+        return false;
+    uint32_t index = arrival_of(analysis, location, link->other)->meeting;
+    const struct meeting *meeting = &analysis->meetings.items[index];
+    if (meeting->is_point)
+        note_meeting(&search->histories[location],
+                     (struct recent){index, meeting->series, link->call});
+    return meeting->is_point;
+}
+
+/* Every wait has a link, so walking the links finds them all. Returns their number. */
+static uint32_t open_stretch(struct search *search, struct stretch stretch,
+                             struct opening *openings)
+{
+    const struct location *location = &search->analysis->locations[stretch.location];
+    struct history *history = &search->histories[stretch.location];
+    uint32_t first_wait = history->wait;
+    for (; history->link < location->links.count; history->link++) {
+        const struct link *link = &location->links.items[history->link];
+        if (link->call >= stretch.end)
+            break;
+        const struct wait *wait = NULL;
+        if (history->wait < location->waits.count &&
+            location->waits.items[history->wait].call == link->call) {
+            wait = &location->waits.items[history->wait];
+            openings[history->wait++] = open_wait(search, stretch.location, wait);
+        }
+        if (!note_link(search, stretch.location, link) && wait && wait->is_traced)
+            note_encounter(search, (struct point){stretch.location, wait->call}, wait->cause);
+    }
+    return history->wait - first_wait;
+}
+
+struct openings openings_find(const struct analysis *analysis)
+{
+    uint32_t count = analysis->trace->location_count;
+    struct openings openings = {.of_location = instr_alloc(count, sizeof(struct opening *))};
+    for (uint32_t i = 0; i < count; i++)
+        openings.of_location[i] =
+            instr_alloc(analysis->locations[i].waits.count, sizeof(struct opening));
+
+    struct search search = {analysis, instr_alloc(count, sizeof(struct history)), {0}};
+    instr_vec_each (stretch, &analysis->order) {
+        uint32_t waits = open_stretch(&search, *stretch, openings.of_location[stretch->location]);
+        if (waits > 0)
+            instr_vec_push(&openings.order, (struct wait_run){stretch->location, waits});
+    }
+    instr_map_free(&search.encounters);
+    free(search.histories);
+    return openings;
+}
+
+void openings_free(struct openings *openings, const struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        free(openings->of_location[i]);
+    free(openings->of_location);
+    instr_vec_free(&openings->order);
+}

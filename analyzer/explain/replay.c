@@ -1,0 +1,200 @@
+/* A call ends a fixed time after the last thing that it waited for, and work takes the time that
+ * the scenario gives it. Only the SHIFT of each call's enter against the trace is kept, so a
+ * scenario that changes nothing predicts exactly what was measured. */
+#include "analyzer/explain/replay.h"
+
+#include "analyzer/match/match.h"
+
+#include <math.h>
+
+struct player {
+    double *shifts; /* by call */
+    uint32_t done, link, balanced_stretches;
+    double init_shift; /* of the leave of MPI_Init */
+};
+
+struct stage {
+    const struct analysis *analysis;
+    const struct scenario *scenario;
+    struct player *players;
+    double *meeting_shifts; /* of each one's last enter; NAN until needed */
+};
+
+static inline double difference(instr_ticks a, instr_ticks b)
+{
+    return (double)(int64_t)(a - b);
+}
+
+static inline double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double shift_at(const struct stage *stage, struct point point)
+{
+    return stage->players[point.location].shifts[point.call];
+}
+
+static double meeting_shift(const struct stage *stage, uint32_t index)
+{
+    double *shift = &stage->meeting_shifts[index];
+    if (isnan(*shift)) {
+        const struct meeting *meeting = &stage->analysis->meetings.items[index];
+        *shift = -INFINITY;
+        for (uint32_t i = 0; i < meeting->size; i++) {
+            struct point start = member_of(stage->analysis, meeting, i)->start;
+            instr_ticks enter = call_at(stage->analysis, start)->enter;
+            *shift =
+                larger(*shift, difference(enter, meeting->last_enter) + shift_at(stage, start));
+        }
+    }
+    return *shift;
+}
+
+/* When a call could go on, from its measured enter: in the trace, and in the replay. */
+struct readiness {
+    double measured, replayed;
+};
+
+static inline void await_link(const struct stage *stage, const struct link *link,
+                              const struct call *call, struct readiness *ready)
+{
+    struct dependence dependence = link_dependence(stage->analysis, link);
+    instr_ticks source;
+    double shift;
+    if (dependence.point.location != NONE) {
+        source = call_at(stage->analysis, dependence.point)->enter;
+        shift = shift_at(stage, dependence.point);
+    } else if (dependence.meeting != NONE) {
+        source = stage->analysis->meetings.items[dependence.meeting].last_enter;
+        shift = meeting_shift(stage, dependence.meeting);
+    } else {
+        return;
+    }
+    double at = difference(ticks_min(source, call->leave), call->enter);
+    ready->measured = larger(ready->measured, at);
+    ready->replayed =
+        call->starts_thread ? ready->measured + shift : larger(ready->replayed, at + shift);
+}
+
+instr_ticks balanced_ticks(const struct scenario *scenario, const struct location *location,
+                           uint32_t call)
+{
+    instr_ticks ticks = 0;
+    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
+         i++) {
+        struct slice slice = location->slices.items[i];
+        if (scenario->changes[location->paths.items[slice.path].global].is_balanced)
+            ticks += slice.ticks;
+    }
+    return ticks;
+}
+
+/* How much longer the work before `call` takes. */
+static double work_change(const struct stage *stage, uint32_t index, uint32_t call)
+{
+    const struct scenario *scenario = stage->scenario;
+    const struct location *location = &stage->analysis->locations[index];
+    if (scenario->stretch_means || scenario->total_factors) {
+        double ticks = (double)balanced_ticks(scenario, location, call);
+        if (ticks == 0)
+            return 0;
+        if (scenario->total_factors)
+            return ticks * (scenario->total_factors[index] - 1);
+        return scenario->stretch_means[stage->players[index].balanced_stretches++] - ticks;
+    }
+    double change = 0;
+    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
+         i++) {
+        struct slice slice = location->slices.items[i];
+        double factor = scenario->changes[location->paths.items[slice.path].global].slice_factor;
+        change += (double)slice.ticks * (factor - 1);
+    }
+    return change;
+}
+
+static void play(const struct stage *stage, struct stretch stretch)
+{
+    const struct location *location = &stage->analysis->locations[stretch.location];
+    struct player *player = &stage->players[stretch.location];
+    const struct link *links = location->links.items;
+    uint32_t link = player->link;
+    for (uint32_t i = player->done; i < stretch.end; i++) {
+        const struct call *call = &location->calls.items[i];
+        const struct path_change *change =
+            &stage->scenario->changes[location->paths.items[call->path].global];
+        struct readiness ready = {0, player->shifts[i]};
+        for (; link < location->links.count && links[link].call == i; link++)
+            await_link(stage, &links[link], call, &ready);
+        if (change->ignores_links && !call->starts_thread)
+            ready.replayed = player->shifts[i];
+
+        double length = difference(call->leave, call->enter);
+        double shift = ready.replayed + (length - ready.measured) * change->call_factor - length;
+        if (i == location->facts.init_call)
+            player->init_shift = shift;
+        if (i + 1 < location->calls.count)
+            player->shifts[i + 1] =
+                shift +
+                (stage->scenario->changes_slices ? work_change(stage, stretch.location, i + 1) : 0);
+    }
+    player->done = stretch.end;
+    player->link = link;
+}
+
+static double replayed_enter(const struct stage *stage, struct point point)
+{
+    return difference(call_at(stage->analysis, point)->enter, stage->analysis->begin) +
+           shift_at(stage, point);
+}
+
+/* A worker that only idles until the program's end does not hold the run up. */
+static struct prediction measure(const struct stage *stage)
+{
+    const struct analysis *analysis = stage->analysis;
+    double end = 0, measured_end = 0, work_end = 0, work_begin = INFINITY;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        if (!is_thread(analysis, i) || location->facts.events == 0)
+            continue;
+        if (is_master(analysis, i)) {
+            struct point last = {i, location->calls.count - 1};
+            end = larger(end, replayed_enter(stage, last));
+            measured_end =
+                larger(measured_end, replayed_enter(stage, last) - shift_at(stage, last));
+        }
+        if (location->facts.finalize_call)
+            work_end = larger(
+                work_end, replayed_enter(stage, (struct point){i, location->facts.finalize_call}));
+        if (location->facts.init_call) {
+            instr_ticks leave = location->calls.items[location->facts.init_call].leave;
+            work_begin =
+                fmin(work_begin, difference(leave, analysis->begin) + stage->players[i].init_shift);
+        }
+    }
+    double run_time = (double)(analysis->end - analysis->begin) + end - measured_end;
+    if (analysis->work_end == analysis->end)
+        work_end = run_time;
+    return (struct prediction){run_time, work_end - (isinf(work_begin) ? 0 : work_begin)};
+}
+
+struct prediction replay(const struct analysis *analysis, const struct scenario *scenario)
+{
+    uint32_t count = analysis->trace->location_count;
+    struct stage stage = {analysis, scenario, instr_alloc(count, sizeof(struct player)),
+                          instr_alloc(analysis->meetings.count, sizeof(double))};
+    for (size_t i = 0; i < analysis->meetings.count; i++)
+        stage.meeting_shifts[i] = NAN;
+    for (uint32_t i = 0; i < count; i++)
+        stage.players[i].shifts = instr_alloc(analysis->locations[i].calls.count, sizeof(double));
+
+    instr_vec_each (stretch, &analysis->order)
+        play(&stage, *stretch);
+    struct prediction prediction = measure(&stage);
+
+    for (uint32_t i = 0; i < count; i++)
+        free(stage.players[i].shifts);
+    free(stage.players);
+    free(stage.meeting_shifts);
+    return prediction;
+}

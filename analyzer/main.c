@@ -1,0 +1,217 @@
+/* pattern-analyzer: finds where a traced run waited, and why. */
+#include "analyzer/analyze.h"
+#include "analyzer/report/print.h"
+#include "analyzer/share/share.h"
+#include "analyzer/workers.h"
+#include "common/cli.h"
+#include "common/output.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "cube/gate.h"
+#include "cube/io.h"
+#include "trace/recover.h"
+
+#include <errno.h>
+#include <strings.h>
+
+struct request {
+    const char *trace, *output;
+    bool json;
+    INSTR_VEC(struct what_if) what_ifs;
+    INSTR_VEC(struct cube_gate) gates;
+    struct analyze_options options;
+};
+
+static struct exchange exchange = {.size = 1};
+
+static void parse_lists(struct request *request, instr_words *what_ifs, instr_words *gates)
+{
+    struct instr_error err;
+    instr_vec_each (text, what_ifs) {
+        if (what_if_parse(instr_vec_add(&request->what_ifs), *text, &err) < 0)
+            instr_usage_error("--what-if: %s", err.text);
+    }
+    instr_vec_each (text, gates) {
+        if (cube_gate_parse(instr_vec_add(&request->gates), *text, &err) < 0)
+            instr_usage_error("%s", err.text);
+    }
+    request->options.what_ifs = request->what_ifs.items;
+    request->options.what_if_count = request->what_ifs.count;
+    instr_vec_free(what_ifs);
+    instr_vec_free(gates);
+}
+
+static void parse_arguments(struct request *request, int argc, char **argv)
+{
+    instr_words what_ifs = {0}, gates = {0};
+    long long jobs = 0;
+    bool no_mpi;
+    const struct instr_option options[] = {
+        {"output", 'o', "FILE", "write the result here, not to analysis.cubex beside the trace",
+         .text = &request->output},
+        {"jobs", 'j', "N", "use N threads (default: one for each processor)", .integer = &jobs,
+         .low = 1, .high = 4096},
+        {"json", 0, NULL, "print the findings as JSON", .flag = &request->json},
+        {"what-if", 0, "CHANGE",
+         "predict the run time after balance=REGION, speedup=REGION:FACTOR, parallelize=REGION, "
+         "nowait=REGION or network=ideal; may be repeated",
+         .list = &what_ifs},
+        {"fail-if", 0, "CONDITION",
+         "exit with 1 if a condition such as 'mpi_latesender>5%' holds; may be repeated",
+         .list = &gates},
+        {"partial", 0, NULL, "analyse what can be read if event files are missing or damaged",
+         .flag = &request->options.allow_damage},
+        {"no-clock-repair", 0, NULL, "keep the times of messages received before they were sent",
+         .flag = &request->options.keep_clocks},
+        {"no-source", 0, NULL, "leave the source files out of the result",
+         .flag = &request->options.omit_sources},
+        {"no-mpi", 0, NULL, "work alone, although started from within an MPI job", .flag = &no_mpi},
+        {0},
+    };
+    const struct instr_cli cli = {
+        .name = "pattern-analyzer",
+        .usage = "TRACE [OPTION]...",
+        .description =
+            "Finds where a run lost time, what caused it, and what a fix would gain. TRACE is "
+            "an OTF2 anchor file or its directory; a run that was killed is recovered "
+            "first. Under mpirun, any number of processes share the reading.",
+        .example =
+            "pattern-analyzer instr-app-1\n"
+            "pattern-analyzer instr-app-1 --what-if balance=solve --fail-if 'mpi_latesender>5%'",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    instr_cli_parse(&cli, argc, argv);
+    request->trace = argv[0];
+    parse_lists(request, &what_ifs, &gates);
+    unsigned fair_share = workers_available() / (unsigned)exchange.size;
+    request->options.jobs = jobs ? (unsigned)jobs : fair_share;
+    request->options.exchange = &exchange;
+}
+
+/* So that a long analysis does not end in finding that its result has nowhere to go. */
+static int check_output(const char *path, const struct instr_trace *trace, struct instr_error *err)
+{
+    struct instr_output output;
+    if (strcmp(path, "-") == 0)
+        return instr_fail(err, NULL, 0, "the result needs a file; --json prints the findings");
+    if (instr_ends_with(path, ".otf2") || instr_ends_with(path, ".def") ||
+        instr_ends_with(path, ".evt"))
+        return instr_fail(err, path, 0,
+                          "would be taken for a part of a trace; end the name in .cubex");
+    if (instr_output_spares(path, trace->anchor, err) < 0)
+        return -1;
+    if (instr_path_exists(path) && !instr_path_is_directory(path))
+        return 0;
+    if (instr_output_open(&output, path, err) < 0)
+        return instr_fail(err, NULL, 0, "%s; name another file with -o", err->text);
+    instr_output_discard(&output);
+    return 0;
+}
+
+/* A metric of a family that the run did not use is zero, and no mistake. */
+static int check_gates(const struct request *request, struct cube *cube)
+{
+    int status = INSTR_EXIT_DONE;
+    instr_vec_each (gate, &request->gates) {
+        for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
+            if (strcasecmp(gate->metric, instr_catalog[metric].name) == 0 ||
+                strcasecmp(gate->metric, instr_catalog[metric].title) == 0)
+                instr_catalog_define(cube, metric);
+        }
+        struct instr_error err;
+        int rc = cube_gate_check(gate, cube, NULL, &err);
+        if (rc != 0)
+            instr_error_print(&err);
+        if (rc != 0 && status != INSTR_EXIT_USAGE)
+            status = rc < 0 ? INSTR_EXIT_USAGE : INSTR_EXIT_FAILURE;
+    }
+    return status;
+}
+
+static int print_findings(const struct request *request, const json_t *report, const char *output,
+                          struct instr_error *err)
+{
+    if (request->json) {
+        json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+        putchar('\n');
+    } else {
+        print_report(stdout, report);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return instr_fail(err, NULL, 0, "cannot print the findings: %s", strerror(errno));
+
+    struct instr_text next = {0};
+    instr_text_add_shell_word(&next, output);
+    if (json_is_true(json_object_get(json_object_get(report, "summary"), "partial")))
+        instr_say("%s: the trace is incomplete, so the result is partial", request->trace);
+    instr_say("next: cube-viewer %s", next.data);
+    instr_text_free(&next);
+    return 0;
+}
+
+static int analyze_trace(const struct request *request, const struct instr_trace *trace,
+                         const char *output)
+{
+    struct instr_error err;
+    json_t *report = NULL;
+    struct cube *cube = NULL;
+    int status;
+    if (check_output(output, trace, &err) < 0 ||
+        !(cube = analyze(trace, &request->options, &report, &err)) ||
+        cube_write(cube, output, &err) < 0 || print_findings(request, report, output, &err) < 0)
+        status = instr_error_print(&err);
+    else
+        status = check_gates(request, cube);
+    json_decref(report);
+    cube_free(cube);
+    return status;
+}
+
+static int run(const struct request *request)
+{
+    struct instr_error err;
+    char anchor[PATH_MAX];
+    if (instr_recover_if_needed(request->trace, anchor, &err) < 0)
+        return instr_error_print(&err);
+    struct instr_trace *trace = instr_trace_open(anchor, &err);
+    if (!trace)
+        return instr_error_print(&err);
+    char *output = request->output ? instr_strdup(request->output)
+                                   : instr_path_join(trace->directory, "analysis.cubex");
+    int status = analyze_trace(request, trace, output);
+    free(output);
+    instr_trace_close(trace);
+    return status;
+}
+
+static void dismiss_others(void)
+{
+    share_dismiss(&exchange);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the first process reads the options, so that help and mistakes are printed once. */
+    instr_set_program_name("pattern-analyzer");
+    bool alone = false;
+    for (int i = 1; i < argc; i++)
+        alone |= strcmp(argv[i], "--no-mpi") == 0;
+    if (!alone)
+        exchange = exchange_open();
+    if (exchange.rank > 0) {
+        share_serve(&exchange);
+        return INSTR_EXIT_DONE;
+    }
+    atexit(dismiss_others);
+
+    struct request request = {0};
+    parse_arguments(&request, argc, argv);
+    int status = run(&request);
+    instr_vec_each (what_if, &request.what_ifs)
+        free(what_if->region);
+    instr_vec_free(&request.what_ifs);
+    instr_vec_free(&request.gates);
+    return status;
+}

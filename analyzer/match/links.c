@@ -1,0 +1,126 @@
+/* Turns matched records into each location's links. */
+#include "analyzer/match/match.h"
+
+#include "analyzer/detect/patterns.h"
+#include "analyzer/workers.h"
+
+struct linking {
+    struct analysis *analysis;
+    bool is_final;
+};
+
+static void add_link(struct analysis *analysis, struct point at, struct point source,
+                     enum link_kind kind)
+{
+    struct link link = {at.call, source.location, kind, source.call};
+    instr_vec_push(&analysis->locations[at.location].links, link);
+}
+
+/* Any call of an access epoch can be the one that blocks until the target posts. */
+static void link_post(struct analysis *analysis, const struct transfer *receive, uint32_t first)
+{
+    struct point at = operation_start(receive->op, first);
+    const struct call *calls = analysis->locations[at.location].calls.items;
+    instr_ticks posted = call_at(analysis, receive->partner)->enter;
+    uint32_t high = receive->op.done + 1;
+    while (at.call < high) {
+        uint32_t middle = at.call + (high - at.call) / 2;
+        if (calls[middle].leave < posted)
+            at.call = middle + 1;
+        else
+            high = middle;
+    }
+    if (at.call <= receive->op.done)
+        add_link(analysis, at, receive->partner, LINK_POST);
+}
+
+static void link_receives(struct analysis *analysis, const struct process *process, uint32_t first,
+                          bool is_final)
+{
+    instr_vec_each (receive, &process->receives) {
+        if (receive->op.state != OPERATION_MATCHED)
+            continue;
+        if (receive->op.kind != LINK_POST)
+            add_link(analysis, operation_done(receive->op, first), receive->partner,
+                     receive->op.kind);
+        else if (is_final)
+            link_post(analysis, receive, first);
+    }
+}
+
+/* Only the times show whether a send needed its receiver. */
+static void link_sends(struct analysis *analysis, const struct process *process, uint32_t first)
+{
+    instr_vec_each (send, &process->sends) {
+        if (send->op.state != OPERATION_MATCHED || send->op.kind != LINK_MESSAGE)
+            continue;
+        struct point done = operation_done(send->op, first);
+        const struct call *call = call_at(analysis, done);
+        if (late_receiver(call, call_at(analysis, send->partner)) > 0 &&
+            traits_of(analysis, &analysis->locations[done.location], call->path)->awaits_receiver)
+            add_link(analysis, done, send->partner, LINK_RECEIVER);
+    }
+}
+
+static bool links_are_sorted(const struct location *location)
+{
+    for (size_t i = 1; i < location->links.count; i++) {
+        if (location->links.items[i - 1].call > location->links.items[i].call)
+            return false;
+    }
+    return true;
+}
+
+/* A stable counting sort. */
+static void sort_links(struct location *location)
+{
+    if (links_are_sorted(location))
+        return;
+    uint32_t *starts = instr_alloc(location->calls.count + 1, sizeof *starts);
+    instr_vec_each (link, &location->links)
+        starts[link->call + 1]++;
+    for (size_t i = 1; i < location->calls.count; i++)
+        starts[i] += starts[i - 1];
+    struct link *sorted = instr_alloc(location->links.count, sizeof *sorted);
+    instr_vec_each (link, &location->links)
+        sorted[starts[link->call]++] = *link;
+    free(starts);
+    free(location->links.items);
+    location->links.items = sorted;
+    location->links.capacity = location->links.count;
+}
+
+static void link_process(void *context, size_t index)
+{
+    const struct linking *linking = context;
+    struct analysis *analysis = linking->analysis;
+    struct process *process = &analysis->processes[index];
+    uint32_t first = analysis->trace->processes[index].first_location;
+    uint32_t end = first + analysis->trace->processes[index].location_count;
+    for (uint32_t i = first; i < end; i++)
+        analysis->locations[i].links.count = 0;
+
+    link_receives(analysis, process, first, linking->is_final);
+    if (linking->is_final) {
+        instr_vec_free(&process->receives);
+        link_sends(analysis, process, first);
+        instr_vec_free(&process->sends);
+    }
+    instr_vec_each (handoff, &process->handoffs)
+        add_link(analysis, handoff->to, handoff->from, handoff->kind);
+    instr_vec_each (arrival, &process->arrivals) {
+        struct point done = operation_done(arrival->op, first);
+        if (arrival->op.state == OPERATION_MATCHED)
+            add_link(analysis, done,
+                     (struct point){done.location, arrival - process->arrivals.items},
+                     LINK_MEETING);
+    }
+    for (uint32_t i = first; i < end; i++)
+        sort_links(&analysis->locations[i]);
+}
+
+void build_links(struct analysis *analysis, bool is_final)
+{
+    struct linking linking = {analysis, is_final};
+    workers_run(analysis->jobs, analysis->trace->process_count, link_process, &linking);
+}

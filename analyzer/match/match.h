@@ -1,0 +1,87 @@
+/* Stage 2: pairs the records of different locations, and builds the dependence graph from them. */
+#pragma once
+
+#include "analyzer/model.h"
+
+/** Runs the steps below. With `wants_repair`, times that contradict the graph are corrected. */
+void match_all(struct analysis *analysis, bool wants_repair);
+
+/** Gives each transfer its partner, in MPI's order. Returns how many were received before they
+ *  were sent. */
+uint64_t match_messages(struct analysis *analysis);
+
+/** Gathers the arrivals of each meeting. */
+void match_meetings(struct analysis *analysis);
+
+/** Works out who waited for whom in each meeting. Returns how many members left before the one
+ *  that they needed had entered. */
+uint64_t evaluate_meetings(struct analysis *analysis);
+
+/** Adds a handoff for each one-sided lock that had to wait for another. */
+void match_window_locks(struct analysis *analysis);
+
+/** Fills each location's `links`. A provisional set leaves out those that are guessed from times
+ *  on different clocks; the final one consumes the transfers. */
+void build_links(struct analysis *analysis, bool is_final);
+
+/** Fills `analysis->order`. A cycle, which only a faulty trace has, is cut at some link. */
+void order_calls(struct analysis *analysis);
+
+/** Moves times forward until no call ends before one that it depends on began. */
+void repair_clocks(struct analysis *analysis);
+
+/* Reading the graph. */
+
+static inline const struct member *member_of(const struct analysis *analysis,
+                                             const struct meeting *meeting, uint32_t index)
+{
+    return &analysis->members.items[meeting->first_member + index];
+}
+
+static inline struct arrival *arrival_of(const struct analysis *analysis, uint32_t location,
+                                         uint32_t index)
+{
+    return &process_of(analysis, location)->arrivals.items[index];
+}
+
+/** When a member's operation began. */
+static inline instr_ticks member_begin(const struct analysis *analysis, const struct member *member)
+{
+    const struct call *call = call_at(analysis, member->start);
+    uint32_t lag = arrival_of(analysis, member->start.location, member->arrival)->begin_lag;
+    return ticks_min(call->enter + lag, call->leave);
+}
+
+static inline instr_ticks arrival_end(const struct arrival *arrival, const struct call *done)
+{
+    return ticks_max(done->enter, ticks_between(arrival->end_lead, done->leave));
+}
+
+/** What a link makes its call wait for: one call, all members of a meeting, or nothing. */
+struct dependence {
+    struct point point; /* `location` is NONE if it is not one call */
+    uint32_t meeting;   /* NONE if it is not a whole meeting */
+    bool is_strict;     /* MPI itself guarantees it, whatever the clocks say */
+};
+
+static inline struct dependence link_dependence(const struct analysis *analysis,
+                                                const struct link *link)
+{
+    struct dependence dependence = {{NONE, 0}, NONE, false};
+    if (link->kind != LINK_MEETING) {
+        if (link->kind != LINK_LAST_TRANSFER)
+            dependence.point = (struct point){link->location, link->other};
+        dependence.is_strict = link->kind <= LINK_PROBE || link->kind == LINK_COMPLETE;
+        return dependence;
+    }
+    const struct arrival *arrival = arrival_of(analysis, link->location, link->other);
+    const struct meeting *meeting = &analysis->meetings.items[arrival->meeting];
+    dependence.is_strict = meeting->kind <= MEETING_SCAN;
+    if (arrival->cause == NONE)
+        return dependence;
+    if (meeting->binds_all)
+        dependence.meeting = arrival->meeting;
+    else if (dependence.is_strict || meeting->kind == MEETING_FORK)
+        dependence.point = member_of(analysis, meeting, arrival->cause)->start;
+    return dependence;
+}

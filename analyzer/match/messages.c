@@ -1,0 +1,205 @@
+/* Matches as MPI does: each receive, in order of posting, takes the first send from its peer with
+ * its communicator and tag. Sends that it passes over wait in queues, like unexpected messages. */
+#include "analyzer/match/match.h"
+
+#include "analyzer/workers.h"
+
+#include <stdatomic.h>
+
+/* The sends of one peer to the receiving process. */
+struct inbox {
+    uint32_t peer, first_location;
+    struct transfer *sends;
+    struct route *route; /* its `first_send` advances as sends are taken; NULL if there are none */
+};
+
+struct queue {
+    uint32_t head, tail;
+};
+
+struct matcher {
+    struct analysis *analysis;
+    uint32_t process;
+    INSTR_VEC(struct inbox) inboxes;
+    struct instr_map inbox_of_peer;
+    struct instr_map channels; /* by inbox and series: its number */
+    INSTR_VEC(uint32_t) inbox_of_channel;
+    struct instr_map queues; /* by channel and tag: a packed queue; never empty */
+};
+
+struct matching {
+    struct analysis *analysis;
+    _Atomic uint64_t violations;
+};
+
+static int compare_peer(const void *key, const void *route)
+{
+    return INSTR_COMPARE(*(const uint32_t *)key, ((const struct route *)route)->peer);
+}
+
+static uint32_t inbox_from(struct matcher *matcher, uint32_t peer)
+{
+    const uint64_t *known = instr_map_find(&matcher->inbox_of_peer, peer);
+    if (known)
+        return *known;
+    struct process *sender = &matcher->analysis->processes[peer];
+    struct inbox inbox = {peer, matcher->analysis->trace->processes[peer].first_location,
+                          sender->sends.items, NULL};
+    if (sender->routes.count > 0)
+        inbox.route = bsearch(&matcher->process, sender->routes.items, sender->routes.count,
+                              sizeof *sender->routes.items, compare_peer);
+    *instr_map_slot(&matcher->inbox_of_peer, peer) = matcher->inboxes.count;
+    instr_vec_push(&matcher->inboxes, inbox);
+    return matcher->inboxes.count - 1;
+}
+
+static uint64_t queue_key(struct matcher *matcher, uint32_t inbox, const struct transfer *envelope)
+{
+    uint64_t *channel =
+        instr_map_slot(&matcher->channels, (uint64_t)inbox << 32 | envelope->series);
+    if (*channel == 0) {
+        instr_vec_push(&matcher->inbox_of_channel, inbox);
+        *channel = matcher->inbox_of_channel.count;
+    }
+    return *channel << 32 | envelope->tag;
+}
+
+/* The head is stored plus one, so that a new slot, which is zero, reads as empty. */
+static uint64_t queue_pack(struct queue queue)
+{
+    return (uint64_t)(queue.head + 1) << 32 | queue.tail;
+}
+
+static struct queue queue_unpack(uint64_t packed)
+{
+    return (struct queue){(uint32_t)(packed >> 32) - 1, (uint32_t)packed};
+}
+
+static void enqueue(struct matcher *matcher, uint32_t inbox, uint32_t send)
+{
+    struct transfer *sends = matcher->inboxes.items[inbox].sends;
+    uint64_t *slot = instr_map_slot(&matcher->queues, queue_key(matcher, inbox, &sends[send]));
+    struct queue queue = queue_unpack(*slot);
+    sends[send].next = NONE;
+    if (queue.head == NONE)
+        queue.head = send;
+    else
+        sends[queue.tail].next = send;
+    queue.tail = send;
+    *slot = queue_pack(queue);
+}
+
+static uint32_t find_queued(struct matcher *matcher, uint32_t inbox, const struct transfer *receive)
+{
+    uint64_t key = queue_key(matcher, inbox, receive);
+    uint64_t *slot = instr_map_find(&matcher->queues, key);
+    if (!slot)
+        return NONE;
+    struct queue queue = queue_unpack(*slot);
+    uint32_t send = queue.head;
+    if (receive->op.kind == LINK_PROBE)
+        return send;
+    queue.head = matcher->inboxes.items[inbox].sends[send].next;
+    if (queue.head == NONE)
+        instr_map_remove(&matcher->queues, key);
+    else
+        *slot = queue_pack(queue);
+    return send;
+}
+
+/* A probe leaves the send for the receive that follows. */
+static uint32_t find_send(struct matcher *matcher, uint32_t index, const struct transfer *receive)
+{
+    uint32_t found = matcher->queues.count > 0 ? find_queued(matcher, index, receive) : NONE;
+    const struct inbox *inbox = &matcher->inboxes.items[index];
+    while (found == NONE && inbox->route && inbox->route->first_send != NONE) {
+        uint32_t first = inbox->route->first_send;
+        const struct transfer *send = &inbox->sends[first];
+        bool fits = send->series == receive->series && send->tag == receive->tag;
+        if (fits && receive->op.kind == LINK_PROBE)
+            return first;
+        inbox->route->first_send = send->next;
+        if (fits)
+            found = first;
+        else
+            enqueue(matcher, index, first);
+    }
+    return found;
+}
+
+/* Afterwards each route holds exactly its unmatched sends. */
+static void return_queued(struct matcher *matcher)
+{
+    struct instr_map_entry entry;
+    for (size_t at = 0; instr_map_next(&matcher->queues, &at, &entry);) {
+        uint32_t index = matcher->inbox_of_channel.items[(entry.key >> 32) - 1];
+        struct inbox *inbox = &matcher->inboxes.items[index];
+        struct queue queue = queue_unpack(entry.value);
+        inbox->sends[queue.tail].next = inbox->route->first_send;
+        inbox->route->first_send = queue.head;
+    }
+}
+
+static void match_receiver(void *context, size_t index)
+{
+    struct matching *matching = context;
+    struct analysis *analysis = matching->analysis;
+    struct process *process = &analysis->processes[index];
+    uint32_t first = analysis->trace->processes[index].first_location;
+    struct matcher matcher = {.analysis = analysis, .process = index};
+    uint64_t violations = 0;
+
+    instr_vec_each (receive, &process->receives) {
+        if (receive->op.state == OPERATION_VOID)
+            continue;
+        uint32_t inbox_index = inbox_from(&matcher, receive->peer);
+        uint32_t found = find_send(&matcher, inbox_index, receive);
+        struct point done = operation_done(receive->op, first);
+        if (found == NONE) {
+            if (receive->op.kind == LINK_MESSAGE)
+                process_fault(process, FAULT_UNMATCHED_RECEIVE, done.location, receive->peer,
+                              receive->tag);
+            continue;
+        }
+        const struct inbox *inbox = &matcher.inboxes.items[inbox_index];
+        struct transfer *send = &inbox->sends[found];
+        receive->partner = operation_start(send->op, inbox->first_location);
+        receive->op.state = OPERATION_MATCHED;
+        if (receive->op.kind == LINK_PROBE)
+            continue;
+        send->partner = operation_start(receive->op, first);
+        send->op.state = OPERATION_MATCHED;
+        violations += receive->op.kind == LINK_MESSAGE &&
+                      call_at(analysis, receive->partner)->enter > call_at(analysis, done)->leave;
+    }
+
+    return_queued(&matcher);
+    matching->violations += violations;
+    instr_vec_free(&matcher.inboxes);
+    instr_vec_free(&matcher.inbox_of_channel);
+    instr_map_free(&matcher.inbox_of_peer);
+    instr_map_free(&matcher.channels);
+    instr_map_free(&matcher.queues);
+}
+
+static void report_unmatched_sends(struct process *process, uint32_t first_location)
+{
+    instr_vec_each (route, &process->routes) {
+        for (uint32_t i = route->first_send; i != NONE; i = process->sends.items[i].next) {
+            const struct transfer *send = &process->sends.items[i];
+            if (send->op.kind == LINK_MESSAGE)
+                process_fault(process, FAULT_UNMATCHED_SEND, first_location + send->op.start_thread,
+                              route->peer, send->tag);
+        }
+    }
+}
+
+uint64_t match_messages(struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    struct matching matching = {analysis, 0};
+    workers_run(analysis->jobs, trace->process_count, match_receiver, &matching);
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        report_unmatched_sends(&analysis->processes[i], trace->processes[i].first_location);
+    return matching.violations;
+}

@@ -1,0 +1,194 @@
+/* A controlled logical clock. Forward, a call that ends too early is moved, and its location's
+ * later times with it, by a shift that slowly fades. Backward, the jump is spread over the time
+ * before it, as far as the calls that others depend on can give way. */
+#include "analyzer/match/match.h"
+
+#include <math.h>
+
+/* Of a stretch's length: how much of a shift fades over it, and how much of a jump it takes up. */
+static const double FADE = 1e-5, RAMP = 0.01;
+static const double MINIMUM_LATENCY_SECONDS = 1e-6;
+
+struct shift {
+    instr_ticks enter, leave;
+    instr_ticks slack; /* how much later yet the enter may be */
+};
+
+struct clock {
+    struct shift *shifts; /* by call */
+    uint32_t done, link;
+};
+
+/* By meeting, in new times. */
+struct window {
+    instr_ticks last_enter, first_leave;
+    bool is_known;
+};
+
+struct repair {
+    struct analysis *analysis;
+    struct clock *clocks;
+    struct window *windows;
+    instr_ticks latency;
+};
+
+static struct shift *shift_at(const struct repair *repair, struct point point)
+{
+    return &repair->clocks[point.location].shifts[point.call];
+}
+
+static instr_ticks new_enter(const struct repair *repair, struct point point)
+{
+    return call_at(repair->analysis, point)->enter + shift_at(repair, point)->enter;
+}
+
+static instr_ticks last_enter(const struct repair *repair, uint32_t index)
+{
+    struct window *window = &repair->windows[index];
+    const struct meeting *meeting = &repair->analysis->meetings.items[index];
+    if (!window->is_known) {
+        *window = (struct window){.first_leave = UINT64_MAX, .is_known = true};
+        for (uint32_t i = 0; i < meeting->size; i++) {
+            struct point start = member_of(repair->analysis, meeting, i)->start;
+            window->last_enter = ticks_max(window->last_enter, new_enter(repair, start));
+        }
+    }
+    return window->last_enter;
+}
+
+static void obey_link(const struct repair *repair, const struct link *link, const struct call *call,
+                      struct shift *shift)
+{
+    struct dependence dependence = link_dependence(repair->analysis, link);
+    instr_ticks earliest = 0;
+    if (dependence.meeting != NONE) {
+        earliest = last_enter(repair, dependence.meeting);
+    } else if (dependence.point.location != NONE) {
+        instr_ticks source_shift = shift_at(repair, dependence.point)->enter;
+        instr_ticks source = call_at(repair->analysis, dependence.point)->enter;
+        earliest = (dependence.is_strict ? source : ticks_min(source, call->leave)) + source_shift;
+        if (call->starts_thread)
+            shift->enter = shift->leave = ticks_max(shift->enter, source_shift);
+    }
+    if (earliest > call->leave + shift->leave)
+        shift->leave = earliest - call->leave + (dependence.is_strict ? repair->latency : 0);
+}
+
+static void shift_forward(const struct repair *repair, struct stretch stretch)
+{
+    const struct location *location = &repair->analysis->locations[stretch.location];
+    struct clock *clock = &repair->clocks[stretch.location];
+    for (; clock->done < stretch.end; clock->done++) {
+        const struct call *call = &location->calls.items[clock->done];
+        struct shift *shift = &clock->shifts[clock->done];
+        shift->leave = shift->enter;
+        shift->slack = UINT64_MAX;
+        for (; clock->link < location->links.count &&
+               location->links.items[clock->link].call == clock->done;
+             clock->link++)
+            obey_link(repair, &location->links.items[clock->link], call, shift);
+        if (clock->done + 1 < location->calls.count)
+            shift[1].enter =
+                ticks_between(FADE * (double)(call[1].enter - call->leave), shift->leave);
+    }
+}
+
+static void limit_slack(const struct repair *repair, struct point source, instr_ticks leave)
+{
+    struct shift *shift = shift_at(repair, source);
+    shift->slack = ticks_min(shift->slack, ticks_between(new_enter(repair, source), leave));
+}
+
+static void find_slack(const struct repair *repair)
+{
+    const struct analysis *analysis = repair->analysis;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        instr_vec_each (link, &analysis->locations[i].links) {
+            struct point at = {i, link->call};
+            instr_ticks leave = call_at(analysis, at)->leave + shift_at(repair, at)->leave;
+            struct dependence dependence = link_dependence(analysis, link);
+            if (dependence.point.location != NONE && dependence.point.location != i)
+                limit_slack(repair, dependence.point, leave);
+            if (dependence.meeting != NONE) {
+                struct window *window = &repair->windows[dependence.meeting];
+                window->first_leave = ticks_min(window->first_leave, leave);
+            }
+        }
+    }
+    for (size_t i = 0; i < analysis->meetings.count; i++) {
+        const struct meeting *meeting = &analysis->meetings.items[i];
+        for (uint32_t k = 0; repair->windows[i].is_known && k < meeting->size; k++)
+            limit_slack(repair, member_of(analysis, meeting, k)->start,
+                        repair->windows[i].first_leave);
+    }
+}
+
+static instr_ticks ramp_down(instr_ticks shift, instr_ticks length)
+{
+    return ticks_between(RAMP * (double)length, shift);
+}
+
+static void spread_backward(const struct location *location, struct shift *shifts)
+{
+    const struct call *calls = location->calls.items;
+    for (size_t i = location->calls.count - 1; i-- > 0;) {
+        struct shift *shift = &shifts[i];
+        instr_ticks wanted = ramp_down(shift[1].enter, calls[i + 1].enter - calls[i].leave);
+        shift->leave = ticks_max(shift->leave, wanted);
+        wanted = ramp_down(shift->leave, calls[i].leave - calls[i].enter);
+        shift->enter += ticks_min(ticks_between(shift->enter, wanted), shift->slack);
+    }
+}
+
+static void stretch_slices(struct location *location, uint32_t call, double factor)
+{
+    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
+         i++) {
+        struct slice *slice = &location->slices.items[i];
+        instr_ticks stretched = (instr_ticks)fmin(round(factor * slice->ticks), 2.0 * SLICE_LIMIT);
+        location->paths.items[slice->path].time += stretched - slice->ticks;
+        slice->ticks = stretched;
+    }
+}
+
+static instr_ticks apply_shifts(struct location *location, const struct shift *shifts)
+{
+    instr_ticks largest = 0, old_leave = 0;
+    for (size_t i = 0; i < location->calls.count; i++) {
+        struct call *call = &location->calls.items[i];
+        instr_ticks old_gap = call->enter - old_leave;
+        old_leave = call->leave;
+        call->enter += shifts[i].enter;
+        call->leave += shifts[i].leave;
+        location->paths.items[call->path].time += shifts[i].leave - shifts[i].enter;
+        if (i > 0 && old_gap > 0 && !call->starts_thread && shifts[i].enter != shifts[i - 1].leave)
+            stretch_slices(location, i, (double)(call->enter - call[-1].leave) / (double)old_gap);
+        largest = ticks_max(largest, shifts[i].leave);
+    }
+    return largest;
+}
+
+void repair_clocks(struct analysis *analysis)
+{
+    uint32_t count = analysis->trace->location_count;
+    struct repair repair = {
+        .analysis = analysis,
+        .clocks = instr_alloc(count, sizeof *repair.clocks),
+        .windows = instr_alloc(analysis->meetings.count, sizeof *repair.windows),
+        .latency = MINIMUM_LATENCY_SECONDS * (double)analysis->trace->ticks_per_second,
+    };
+    for (uint32_t i = 0; i < count; i++)
+        repair.clocks[i].shifts =
+            instr_alloc(analysis->locations[i].calls.count, sizeof(struct shift));
+    instr_vec_each (stretch, &analysis->order)
+        shift_forward(&repair, *stretch);
+    find_slack(&repair);
+    for (uint32_t i = 0; i < count; i++) {
+        spread_backward(&analysis->locations[i], repair.clocks[i].shifts);
+        instr_ticks largest = apply_shifts(&analysis->locations[i], repair.clocks[i].shifts);
+        analysis->largest_shift = ticks_max(analysis->largest_shift, largest);
+        free(repair.clocks[i].shifts);
+    }
+    free(repair.windows);
+    free(repair.clocks);
+}

@@ -1,0 +1,190 @@
+#include "analyzer/model.h"
+
+#include "analyzer/regions.h"
+
+static int check_limits(const struct instr_trace *trace, struct instr_error *err)
+{
+    if (trace->location_count == 0)
+        return instr_fail(err, trace->anchor, 0, "the trace has no locations");
+    if (trace->location_count > MAX_LOCATIONS)
+        return instr_fail(err, trace->anchor, 0, "more than %d locations", MAX_LOCATIONS);
+    if (trace->region_count >= MAX_REGIONS || trace->callsite_count >= MAX_REGIONS)
+        return instr_fail(err, trace->anchor, 0, "more than %d regions or call sites",
+                          MAX_REGIONS - 1);
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        if (trace->processes[i].location_count > MAX_THREADS)
+            return instr_fail(err, trace->anchor, 0, "%s has more than %d threads",
+                              trace->processes[i].name, MAX_THREADS);
+    }
+    return 0;
+}
+
+struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
+                              struct instr_error *err)
+{
+    if (check_limits(trace, err) < 0)
+        return NULL;
+    struct analysis *analysis = instr_alloc(1, sizeof *analysis);
+    analysis->trace = trace;
+    analysis->jobs = jobs;
+    analysis->flush_region = trace->region_count;
+    analysis->column_count = blame_column(analysis, MAX_FINDINGS);
+    analysis->processes = instr_alloc(trace->process_count, sizeof *analysis->processes);
+    analysis->locations = instr_alloc(trace->location_count, sizeof *analysis->locations);
+
+    analysis->traits = instr_alloc(trace->region_count + 1, sizeof *analysis->traits);
+    for (uint32_t i = 0; i <= trace->region_count; i++)
+        analysis->traits[i] = region_classify(analysis_region(analysis, i));
+
+    struct instr_run_span span = analysis_declared_span(analysis);
+    for (uint32_t i = 0; i < trace->location_count; i++) {
+        struct location *location = &analysis->locations[i];
+        location->columns = instr_alloc(analysis->column_count, sizeof *location->columns);
+        analysis->thread_count += is_thread(analysis, i);
+        analysis->master_count += is_master(analysis, i);
+        instr_lane_init(&location->lane, &span, i, trace->location_count);
+    }
+    return analysis;
+}
+
+static void free_location(struct location *location, uint32_t column_count)
+{
+    for (uint32_t i = 0; i < column_count; i++)
+        free(location->columns[i]);
+    free(location->columns);
+    instr_lane_free(&location->lane);
+    instr_vec_free(&location->paths);
+    instr_vec_free(&location->calls);
+    instr_vec_free(&location->slices);
+    instr_vec_free(&location->links);
+    instr_vec_free(&location->waits);
+}
+
+static void free_process(struct process *process)
+{
+    instr_vec_free(&process->damage);
+    instr_vec_free(&process->sends);
+    instr_vec_free(&process->receives);
+    instr_vec_free(&process->routes);
+    instr_vec_free(&process->arrivals);
+    instr_vec_free(&process->handoffs);
+    instr_vec_free(&process->window_locks);
+    instr_vec_free(&process->skipped);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        free_location(&analysis->locations[i], analysis->column_count);
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
+        free_process(&analysis->processes[i]);
+    instr_vec_free(&analysis->tree);
+    instr_vec_free(&analysis->meetings);
+    instr_vec_free(&analysis->members);
+    instr_vec_free(&analysis->order);
+    instr_vec_free(&analysis->critical_path);
+    free(analysis->locations);
+    free(analysis->processes);
+    free(analysis->traits);
+    free(analysis);
+}
+
+const struct instr_trace_region *analysis_region(const struct analysis *analysis, uint32_t region)
+{
+    static const struct instr_trace_region flush = {
+        .name = "TRACE BUFFER FLUSH",
+        .canonical_name = "TRACE BUFFER FLUSH",
+        .description = "",
+        .file = "",
+        .role = INSTR_ROLE_ARTIFICIAL,
+        .paradigm = INSTR_PARADIGM_MEASUREMENT,
+    };
+    return region == analysis->flush_region ? &flush : &analysis->trace->regions[region];
+}
+
+const char *analysis_path_name(const struct analysis *analysis, uint32_t path)
+{
+    uint32_t region = analysis->tree.items[path].region;
+    return region == NONE ? analysis->program : analysis_region(analysis, region)->name;
+}
+
+uint32_t analysis_largest_pool(const struct analysis *analysis)
+{
+    uint32_t workers = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        if (analysis->locations[i].facts.workers > workers)
+            workers = analysis->locations[i].facts.workers;
+    }
+    return workers + 1;
+}
+
+struct instr_run_span analysis_declared_span(const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    return (struct instr_run_span){trace->begin, trace->begin + trace->length,
+                                   trace->ticks_per_second};
+}
+
+void process_fault(struct process *process, enum fault_kind kind, uint32_t location,
+                   uint32_t detail, uint32_t extra)
+{
+    struct fault *fault = &process->facts.faults[kind];
+    if (fault->count == 0)
+        *fault = (struct fault){.location = location, .detail = detail, .extra = extra};
+    fault->count++;
+}
+
+uint32_t location_add_path(struct location *location, uint32_t column_count, struct path path)
+{
+    size_t old_capacity = location->paths.capacity;
+    instr_vec_push(&location->paths, path);
+    size_t capacity = location->paths.capacity;
+    for (uint32_t i = 0; capacity != old_capacity && i < column_count; i++) {
+        if (!location->columns[i])
+            continue;
+        location->columns[i] = instr_realloc(location->columns[i], capacity, sizeof(double));
+        memset(location->columns[i] + old_capacity, 0, (capacity - old_capacity) * sizeof(double));
+    }
+    return location->paths.count - 1;
+}
+
+uint32_t location_wait_index(const struct location *location, uint32_t call, uint32_t hint)
+{
+    /* Widen a bracket around the hint, then halve it. */
+    const struct wait *waits = location->waits.items;
+    size_t count = location->waits.count, low = hint, high = hint;
+    for (size_t step = 1; low > 0 && waits[low - 1].call >= call; step *= 2) {
+        high = low - 1;
+        low = low > step ? low - step : 0;
+    }
+    for (size_t step = 1; high < count && waits[high].call < call; step *= 2) {
+        low = high + 1;
+        high = count - high > step ? high + step : count;
+    }
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (waits[middle].call < call)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t series_size(const struct instr_trace *trace, uint32_t series)
+{
+    if (series == world_series(trace))
+        return trace->mpi_size;
+    uint32_t id = series;
+    if (series >= trace->comm_count)
+        id = trace->windows[series - trace->comm_count].comm;
+    if (id == NONE)
+        return 0;
+    const struct instr_trace_comm *comm = &trace->comms[id];
+    if (trace->groups[comm->group].is_self)
+        return 1;
+    uint32_t size = trace->groups[comm->group].size;
+    return comm->other_group == NONE ? size : size + trace->groups[comm->other_group].size;
+}

@@ -1,0 +1,471 @@
+/* What the analysis keeps of a trace, and what each stage adds to it.
+ *
+ * Function events are never kept. A location is a row of CALLS, the moments at which it deals with
+ * other locations, and between them SLICES, which say how long it spent in each call path. LINKS
+ * say which calls could not end before others began. Calls and links form the dependence graph
+ * behind clock repair, wait states, the critical path, delay costs and what-if replay.
+ *
+ * Locations and processes have the trace's indices. */
+#pragma once
+
+#include "analyzer/extras/extras.h"
+#include "common/map.h"
+#include "common/vec.h"
+#include "cube/catalog.h"
+#include "trace/reader.h"
+
+#define NONE UINT32_MAX
+
+/* Limits. docs/analyzer.md states them. */
+enum {
+    MAX_PATH_DEPTH = 256, /* deeper functions are folded into their caller */
+    MAX_STACK_DEPTH = 1 << 24,
+    MAX_PATHS = 1 << 22,   /* on one location */
+    MAX_REGIONS = 1 << 20, /* and as many call sites */
+    MAX_THREADS = 1 << 13, /* in one process */
+    MAX_LOCATIONS = 1 << 24,
+    MAX_RECORDS = 1 << 30, /* calls or slices on one location; messages of one process */
+};
+
+enum { MAX_FINDINGS = 5 };
+
+typedef uint64_t instr_ticks;
+
+static inline instr_ticks ticks_min(instr_ticks a, instr_ticks b)
+{
+    return a < b ? a : b;
+}
+
+static inline instr_ticks ticks_max(instr_ticks a, instr_ticks b)
+{
+    return a > b ? a : b;
+}
+
+/** `to` - `from`, or 0 if that would be negative. */
+static inline instr_ticks ticks_between(instr_ticks from, instr_ticks to)
+{
+    return to > from ? to - from : 0;
+}
+
+/* Regions. */
+
+enum region_kind {
+    REGION_PLAIN,
+    REGION_THROTTLED,
+    REGION_MPI,
+    REGION_MPI_INIT,
+    REGION_MPI_FINALIZE,
+    REGION_PARALLEL,
+    REGION_OMP_BARRIER,
+};
+
+struct region_traits {
+    uint8_t kind;          /* enum region_kind */
+    bool polls;            /* returns at once, so it never waits for a partner */
+    bool awaits_receiver;  /* a send that it completes can have waited */
+    bool among_neighbours; /* a collective of only some of its communicator */
+    uint16_t time_class;   /* enum instr_metric */
+    uint16_t contention;   /* the metric for waiting for a lock here, or METRIC_NONE */
+};
+
+/* Call paths. Each location numbers its own; `global` leads to the united tree. */
+
+enum { PATH_OUTSIDE, PATH_ROOT };
+
+struct path {
+    uint32_t parent, region, site; /* `site` is the trace's call site, or NONE */
+    uint32_t global;
+    uint16_t depth;
+    bool is_pending;
+    uint64_t visits;
+    instr_ticks time;    /* exclusive */
+    instr_ticks pending; /* during the scan: the time since the last call */
+};
+
+/** A node of the united call tree. They are in depth-first order, and node 0 is the root. */
+struct call_path {
+    uint32_t parent, region, site; /* the root's region may be NONE */
+    uint32_t end;                  /* one past its last descendant */
+    uint16_t time_class;           /* enum instr_metric */
+    bool in_parallel;              /* an OpenMP parallel region, or below one */
+};
+
+/* The dependence graph. */
+
+struct point {
+    uint32_t location, call;
+};
+
+/** Calls do not overlap. A location's first and last are of zero length and mark its extent. */
+struct call {
+    instr_ticks enter, leave;
+    uint32_t path : 31;
+    uint32_t starts_thread : 1; /* its one link says when it starts; the time before was idle */
+    uint32_t slices_end;        /* the slices since the previous call end here */
+};
+
+/* Longer times take several slices. The spare bits let clock repair stretch one. */
+#define SLICE_LIMIT ((instr_ticks)1 << 38)
+
+struct slice {
+    uint64_t path : 24;
+    uint64_t ticks : 40;
+};
+
+enum link_kind {
+    LINK_MESSAGE,       /* a receive, to its send */
+    LINK_PROBE,         /* a blocking probe, to the send */
+    LINK_POST,          /* an origin's call, to a target's MPI_Win_post */
+    LINK_COMPLETE,      /* MPI_Win_wait, to an origin's MPI_Win_complete */
+    LINK_LAST_TRANSFER, /* MPI_Win_wait, to that origin's last transfer */
+    LINK_RECEIVER,      /* a send that blocked, to the posting of its receive */
+    LINK_WINDOW_LOCK,   /* to the previous holder's unlock */
+    LINK_LOCK,          /* to the previous holder's release */
+    LINK_THREAD_START,  /* to the creation of the thread */
+    LINK_JOIN,          /* to the end of the thread */
+    LINK_MEETING,       /* `other` is an arrival of this process */
+};
+
+/** `call` depends on the enter of call `other` on `location`. */
+struct link {
+    uint32_t call;
+    uint32_t location : 28;
+    uint32_t kind : 4;
+    uint32_t other;
+};
+
+/** A link that is known before matching. */
+struct handoff {
+    struct point to, from;
+    uint32_t kind;
+};
+
+/** At most one for each call. It starts at the call's enter. */
+struct wait {
+    instr_ticks ticks;
+    uint32_t call;
+    struct point cause;
+    uint16_t metric;
+    bool is_traced; /* the critical path and delay costs follow it; others pass for work */
+};
+
+/* Records to be matched. */
+
+/** The calls that started and completed an operation, on threads of one process. */
+struct operation {
+    uint32_t start, done;
+    uint32_t start_thread : 13;
+    uint32_t done_thread : 13;
+    uint32_t kind : 4;  /* of a transfer: enum link_kind; of an arrival: enum meeting_kind */
+    uint32_t state : 2; /* enum operation_state */
+};
+
+enum operation_state {
+    OPERATION_VOID, /* cancelled, or not yet known well enough to be matched */
+    OPERATION_UNMATCHED,
+    OPERATION_MATCHED,
+};
+
+/** One end of a message, or of a one-sided synchronisation between two ranks. */
+struct transfer {
+    struct operation op;
+    union {
+        uint32_t peer; /* a process */
+        uint32_t next; /* sends, after the scan: the next one on its route */
+    };
+    union {
+        struct {
+            uint32_t series, tag;
+        };
+        struct point partner; /* once matched: the call that started the other end */
+    };
+};
+
+/** All that one process sent to another. */
+struct route {
+    uint32_t peer, first_send;
+    uint64_t messages, bytes;
+};
+
+enum meeting_kind {
+    MEETING_BARRIER,
+    MEETING_NXN,
+    MEETING_BROADCAST,
+    MEETING_REDUCE,
+    MEETING_SCAN,
+    /* No rule makes the members of these wait for each other; the times show whether they did. */
+    MEETING_IRREGULAR,
+    MEETING_INTER_BARRIER,
+    MEETING_INTER_NXN,
+    MEETING_INIT,
+    MEETING_FINALIZE,
+    MEETING_FENCE,
+    MEETING_WINDOW_CREATE,
+    MEETING_WINDOW_FREE,
+    MEETING_TEAM_BARRIER,
+    MEETING_FORK,
+    MEETING_NONE,
+};
+
+static inline bool is_team_meeting(enum meeting_kind kind)
+{
+    return kind == MEETING_FORK || kind == MEETING_TEAM_BARRIER;
+}
+
+/** One location's part in a meeting: a collective, a fork or a barrier. */
+struct arrival {
+    struct operation op;
+    uint32_t series;
+    uint32_t meeting;             /* for a team, numbered within the process until matched */
+    uint32_t cause;               /* the member that it had to wait for, or NONE */
+    uint32_t begin_lag, end_lead; /* the operation's own ends, within the call */
+    bool sends, receives, is_root, is_nonblocking;
+};
+
+struct member {
+    struct point start;
+    uint32_t arrival; /* in the location's process */
+};
+
+struct meeting {
+    instr_ticks last_enter;
+    instr_ticks settled; /* time after this is completion */
+    uint32_t first_member, size;
+    uint32_t series;
+    uint8_t kind;
+    bool binds_all; /* a member with a cause depends on every member */
+    bool is_point;  /* all members were in step here, so delays are counted from it */
+};
+
+/** A passive-target epoch. */
+struct window_lock {
+    struct point lock, unlock;
+    uint32_t window, target; /* a process, or NONE for all */
+    bool is_exclusive;
+};
+
+/* Faults of the trace that the analysis worked around. */
+
+enum fault_kind {
+    FAULT_UNBALANCED, /* detail: a region */
+    FAULT_UNDEFINED,  /* detail: a record's kind, or NONE */
+    FAULT_BACKWARD_TIME,
+    FAULT_UNMATCHED_SEND,     /* detail: the peer; extra: the tag */
+    FAULT_UNMATCHED_RECEIVE,  /* likewise */
+    FAULT_INCOMPLETE_MEETING, /* detail: a region */
+    FAULT_ORPHAN_THREAD,
+    FAULT_TOO_DEEP, /* detail: a region */
+    FAULT_RECORDING_OFF,
+    FAULT_COUNT,
+};
+
+/** The count, and the first case. */
+struct fault {
+    uint64_t count;
+    uint32_t location, detail, extra;
+};
+
+/** The call in which a location stood when its process was killed. */
+struct last_stand {
+    uint32_t path; /* PATH_OUTSIDE if it ended in order */
+    uint32_t awaited, comm, peer, tag;
+    instr_ticks duration;
+};
+
+struct location {
+    /* From the scan. */
+    struct location_facts {
+        uint64_t events;
+        uint32_t master;  /* of an OpenMP worker: the location that leads its outermost team */
+        uint32_t workers; /* the locations whose `master` this is */
+        uint32_t init_call, finalize_call; /* 0 if there is none */
+        uint32_t program;                  /* the string of its ProgramBegin, or NONE */
+        struct last_stand stand;
+    } facts;
+    INSTR_VEC(struct path) paths;
+    INSTR_VEC(struct call) calls;
+    INSTR_VEC(struct slice) slices;
+    struct instr_lane lane;
+
+    /** Severities in ticks, by column and path. A column is a metric, whose cells leave out its
+     *  child metrics; after those come the trace's counters, its attributes, and the costs
+     *  behind each finding. Each is NULL, or
+     *  as long as `paths` has room for. Sums of ticks stay exact in a double up to 2^53. */
+    double **columns;
+
+    /* From later stages; both in order of call. */
+    INSTR_VEC(struct link) links;
+    INSTR_VEC(struct wait) waits;
+};
+
+struct skipped_records {
+    uint32_t kind;
+    uint64_t count;
+};
+
+struct process {
+    struct process_facts {
+        uint32_t team_meetings;
+        bool is_refused; /* past a limit; `damage` says which */
+        struct fault faults[FAULT_COUNT];
+    } facts;
+    INSTR_VEC(char) damage; /* why its events could not be read to the end, as a string */
+    INSTR_VEC(struct transfer) sends, receives; /* in the order in which MPI matches them */
+    INSTR_VEC(struct route) routes;             /* by peer */
+    INSTR_VEC(struct arrival) arrivals;
+    INSTR_VEC(struct handoff) handoffs;
+    INSTR_VEC(struct window_lock) window_locks;
+    INSTR_VEC(struct skipped_records) skipped;
+};
+
+/** The steps of one location up to, but not including, call `end`. */
+struct stretch {
+    uint32_t location, end;
+};
+
+struct analysis {
+    const struct instr_trace *trace;
+    unsigned jobs;
+    struct region_traits *traits; /* by region */
+    uint32_t flush_region;        /* an index past the trace's regions; `traits` has it too */
+    uint32_t column_count;
+    uint32_t thread_count, master_count; /* among the locations */
+
+    struct process *processes;
+    struct location *locations;
+    INSTR_VEC(struct call_path) tree;
+    const char *program;
+    INSTR_VEC(struct meeting) meetings;
+    INSTR_VEC(struct member) members;
+    INSTR_VEC(struct stretch) order; /* visits every call after those that it depends on */
+
+    instr_ticks begin, end;
+    instr_ticks work_begin, work_end; /* the same without MPI_Init and MPI_Finalize */
+    uint64_t clock_violations;
+    instr_ticks largest_shift; /* by clock repair; 0 if there was none */
+    INSTR_VEC(struct instr_path_segment) critical_path;
+};
+
+/** Returns NULL, with `err` filled, for a trace past the limits. `trace` must outlive it. */
+struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
+                              struct instr_error *err);
+void analysis_free(struct analysis *analysis);
+
+/** The trace's region, or the one that stands for buffer flushes. */
+const struct instr_trace_region *analysis_region(const struct analysis *analysis, uint32_t region);
+
+/** The name of a node of the united tree: its region's, or the program's for a root without one. */
+const char *analysis_path_name(const struct analysis *analysis, uint32_t path);
+
+/** The most threads, the master among them, that served one master's teams. */
+uint32_t analysis_largest_pool(const struct analysis *analysis);
+
+/** The extent of the run as the trace declares it, which is known before the scan. */
+struct instr_run_span analysis_declared_span(const struct analysis *analysis);
+
+void process_fault(struct process *process, enum fault_kind kind, uint32_t location,
+                   uint32_t detail, uint32_t extra);
+
+/** Adds a path, and keeps the columns as long as the paths. */
+uint32_t location_add_path(struct location *location, uint32_t column_count, struct path path);
+
+static inline void location_add(struct location *location, uint32_t column, uint32_t path,
+                                double value)
+{
+    if (!location->columns[column])
+        location->columns[column] = instr_alloc(location->paths.capacity, sizeof(double));
+    location->columns[column][path] += value;
+}
+
+static inline double location_value(const struct location *location, uint32_t column, uint32_t path)
+{
+    return location->columns[column] ? location->columns[column][path] : 0;
+}
+
+/** The first of the slices that lead up to `call`. They end at its `slices_end`. */
+static inline uint32_t slices_begin(const struct location *location, uint32_t call)
+{
+    return call > 0 ? location->calls.items[call - 1].slices_end : 0;
+}
+
+/** The index of the first wait at or after `call`. The search starts at `hint`. */
+uint32_t location_wait_index(const struct location *location, uint32_t call, uint32_t hint);
+
+static inline uint32_t counter_column(uint32_t counter)
+{
+    return METRIC_COUNT + counter;
+}
+
+static inline uint32_t attribute_column(const struct analysis *analysis, uint32_t attribute)
+{
+    return METRIC_COUNT + analysis->trace->counter_count + attribute;
+}
+
+static inline uint32_t blame_column(const struct analysis *analysis, uint32_t finding)
+{
+    return attribute_column(analysis, analysis->trace->attribute_count) + finding;
+}
+
+/* Operations that match in order form a series: one for each communicator, then these. */
+
+static inline uint32_t window_series(const struct instr_trace *trace, uint32_t window)
+{
+    return trace->comm_count + window;
+}
+
+/** MPI_Init and MPI_Finalize. It is the last series. */
+static inline uint32_t world_series(const struct instr_trace *trace)
+{
+    return trace->comm_count + trace->window_count;
+}
+
+/** The number of processes or threads that take part. */
+uint32_t series_size(const struct instr_trace *trace, uint32_t series);
+
+static inline const struct call *call_at(const struct analysis *analysis, struct point point)
+{
+    return &analysis->locations[point.location].calls.items[point.call];
+}
+
+static inline struct process *process_of(const struct analysis *analysis, uint32_t location)
+{
+    return &analysis->processes[analysis->trace->locations[location].process];
+}
+
+static inline uint32_t rank_of(const struct analysis *analysis, uint32_t location)
+{
+    return analysis->trace->processes[analysis->trace->locations[location].process].rank;
+}
+
+static inline bool is_thread(const struct analysis *analysis, uint32_t location)
+{
+    return analysis->trace->locations[location].type == INSTR_LOCATION_THREAD;
+}
+
+static inline bool is_master(const struct analysis *analysis, uint32_t location)
+{
+    return is_thread(analysis, location) && analysis->trace->locations[location].thread == 0;
+}
+
+static inline const struct region_traits *traits_of(const struct analysis *analysis,
+                                                    const struct location *location, uint32_t path)
+{
+    uint32_t region = location->paths.items[path].region;
+    return &analysis->traits[region == NONE ? analysis->trace->undefined_region : region];
+}
+
+/** `first` is the first location of the operation's process. */
+static inline struct point operation_start(struct operation op, uint32_t first)
+{
+    return (struct point){first + op.start_thread, op.start};
+}
+
+static inline struct point operation_done(struct operation op, uint32_t first)
+{
+    return (struct point){first + op.done_thread, op.done};
+}
+
+static inline double analysis_seconds(const struct analysis *analysis, double ticks)
+{
+    return ticks / (double)analysis->trace->ticks_per_second;
+}

@@ -1,0 +1,140 @@
+#include "analyzer/report/members.h"
+
+/* The lanes were sampled over the extent that the trace declares, which can be anything. */
+static bool declared_span_fits(const struct analysis *analysis)
+{
+    struct instr_run_span span = analysis_declared_span(analysis);
+    instr_ticks length = analysis->end - analysis->begin;
+    return span.begin <= analysis->begin && span.end > span.begin &&
+           span.end + analysis->largest_shift + length / 100 >= analysis->end &&
+           (span.end - span.begin) / 4 <= length;
+}
+
+struct instr_run_span members_span(const struct analysis *analysis)
+{
+    if (declared_span_fits(analysis))
+        return analysis_declared_span(analysis);
+    return (struct instr_run_span){analysis->begin, analysis->end,
+                                   analysis->trace->ticks_per_second};
+}
+
+static struct instr_path_segments critical_path(const struct analysis *analysis)
+{
+    return (struct instr_path_segments){analysis->critical_path.items,
+                                        analysis->critical_path.count};
+}
+
+void members_add_windows(json_t *instances, const struct analysis *analysis)
+{
+    struct instr_run_span span = members_span(analysis);
+    instr_instances_add_windows(instances, analysis->trace, &span, NULL, critical_path(analysis));
+}
+
+json_t *members_timeline(const struct analysis *analysis)
+{
+    if (!declared_span_fits(analysis))
+        return NULL;
+    json_t *lanes = json_array();
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        if (!location->lane.paths || analysis->trace->locations[i].type == INSTR_LOCATION_METRIC)
+            continue;
+        uint32_t *nodes = instr_alloc(location->paths.count, sizeof *nodes);
+        nodes[PATH_OUTSIDE] = INSTR_LANE_OUTSIDE;
+        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++)
+            nodes[k] = location->paths.items[k].global;
+        json_array_append_new(lanes, instr_lane_json(&location->lane, i, nodes));
+        free(nodes);
+    }
+    struct instr_run_span span = analysis_declared_span(analysis);
+    return instr_timeline_json(&span, analysis->trace->location_count, lanes,
+                               critical_path(analysis));
+}
+
+/* By sending and receiving process, in ticks. */
+static struct instr_map waits_by_pair(const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    struct instr_map ticks = {0};
+    for (uint32_t i = 0; i < trace->location_count; i++) {
+        uint64_t own = trace->locations[i].process;
+        instr_vec_each (wait, &analysis->locations[i].waits) {
+            uint64_t other = trace->locations[wait->cause.location].process;
+            if (wait->metric == METRIC_LATE_SENDER)
+                *instr_map_slot(&ticks, other << 32 | own) += wait->ticks;
+            else if (wait->metric == METRIC_LATE_RECEIVER)
+                *instr_map_slot(&ticks, own << 32 | other) += wait->ticks;
+        }
+    }
+    return ticks;
+}
+
+json_t *members_communication(const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    struct instr_map waits = waits_by_pair(analysis);
+    json_t *pairs = json_array();
+    for (uint64_t i = 0; i < trace->process_count; i++) {
+        instr_vec_each (route, &analysis->processes[i].routes) {
+            const uint64_t *ticks = instr_map_find(&waits, i << 32 | route->peer);
+            if (route->messages > 0)
+                json_array_append_new(
+                    pairs, json_pack("[IIIIf]", (json_int_t)trace->processes[i].rank,
+                                     (json_int_t)trace->processes[route->peer].rank,
+                                     (json_int_t)route->messages, (json_int_t)route->bytes,
+                                     ticks ? analysis_seconds(analysis, (double)*ticks) : 0.0));
+        }
+    }
+    instr_map_free(&waits);
+    if (json_array_size(pairs) > 0)
+        return json_pack("{s:i, s:I, s:o}", "version", 1, "ranks",
+                         (json_int_t)(trace->mpi_size ? trace->mpi_size : trace->process_count),
+                         "pairs", pairs);
+    json_decref(pairs);
+    return NULL;
+}
+
+struct timed_path {
+    double time;
+    uint32_t path;
+};
+
+static int compare_longest(const void *left, const void *right)
+{
+    const struct timed_path *a = left, *b = right;
+    return a->time != b->time ? INSTR_COMPARE(b->time, a->time) : INSTR_COMPARE(a->path, b->path);
+}
+
+json_t *members_sources(const struct result *result)
+{
+    const struct cube *cube = result->cube;
+    double *time = result_by_path(result, METRIC_TIME, true);
+    struct timed_path *order = instr_alloc(cube->cnode_count, sizeof *order);
+    for (uint32_t i = 0; i < cube->cnode_count; i++)
+        order[i] = (struct timed_path){time[i], i};
+    qsort(order, cube->cnode_count, sizeof *order, compare_longest);
+
+    INSTR_VEC(const char *) files = {0};
+    for (uint32_t i = 0; i < cube->cnode_count; i++) {
+        const struct cube_cnode *node = &cube->cnodes[order[i].path];
+        instr_vec_push(&files, cube->regions[node->region].file);
+        instr_vec_push(&files, node->file);
+    }
+    json_t *sources = instr_sources_json(files.items, files.count);
+    instr_vec_free(&files);
+    free(order);
+    free(time);
+    return sources;
+}
+
+void members_store(struct cube *cube, const char *name, json_t *json)
+{
+    if (!json)
+        return;
+    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
+    if (!text)
+        instr_out_of_memory();
+    cube_set_member(cube, name, text, strlen(text));
+    free(text);
+    json_decref(json);
+}

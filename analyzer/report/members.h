@@ -1,0 +1,21 @@
+/* The result's extra members, other than the findings. docs/formats/results.md gives the JSON. */
+#pragma once
+
+#include "analyzer/report/result.h"
+
+/** Time 0 and the end of the members' time axis. */
+struct instr_run_span members_span(const struct analysis *analysis);
+
+/** The worst instances of each pattern, without their windows, and its severity over time. */
+json_t *members_instances(const struct analysis *analysis);
+void members_add_windows(json_t *instances, const struct analysis *analysis);
+
+/** Each returns NULL if there is nothing to show. */
+json_t *members_communication(const struct analysis *analysis);
+json_t *members_timeline(const struct analysis *analysis);
+
+/** Needs the result in ticks or in seconds. */
+json_t *members_sources(const struct result *result);
+
+/** Takes over `json`, which may be NULL. */
+void members_store(struct cube *cube, const char *name, json_t *json);

@@ -1,0 +1,162 @@
+/* Finds each finding's cause, and replays the run with the change that would remove it. */
+#include "analyzer/report/findings.h"
+
+#include "analyzer/workers.h"
+
+#include <math.h>
+
+/* A cause must account for this much of the waiting, and its remedy must win this much of it back.
+ */
+static const double CONVINCING = 0.15, WORTHWHILE = 0.2;
+
+double *finding_blame(const struct analysis *analysis, size_t index, uint32_t path)
+{
+    double *ticks = instr_alloc(analysis->trace->location_count, sizeof *ticks);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        const double *column = location->columns[blame_column(analysis, index)];
+        for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++) {
+            uint32_t global = location->paths.items[k].global;
+            ticks[i] += global >= path && global < analysis->tree.items[path].end ? column[k] : 0;
+        }
+    }
+    return ticks;
+}
+
+static double *blame_by_path(const struct analysis *analysis, size_t index)
+{
+    double *ticks = instr_alloc(analysis->tree.count, sizeof *ticks);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        const double *column = location->columns[blame_column(analysis, index)];
+        for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++)
+            ticks[location->paths.items[k].global] += column[k];
+    }
+    return ticks;
+}
+
+/* The deepest path that holds most of the blame. If that is so general that the wait itself lies
+ * below it, the single path with the most says more. */
+static uint32_t find_cause(const struct analysis *analysis, const struct finding *finding,
+                           size_t index)
+{
+    const struct call_path *tree = analysis->tree.items;
+    double *blame = blame_by_path(analysis, index), most = 0;
+    uint32_t single = NONE, deepest = 0;
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        if (blame[i] > most) {
+            most = blame[i];
+            single = i;
+        }
+    }
+    for (size_t i = analysis->tree.count; i-- > 1;)
+        blame[tree[i].parent] += blame[i];
+    for (uint32_t i = 0; i < analysis->tree.count; i++)
+        deepest = 2 * blame[i] > blame[0] ? i : deepest;
+
+    bool is_general = deepest <= finding->path && finding->path < tree[deepest].end;
+    uint32_t cause = is_general ? single : deepest;
+    double explained = is_general ? most : blame[deepest];
+    free(blame);
+    return explained >= CONVINCING * finding->path_ticks ? cause : NONE;
+}
+
+static struct what_if remedy_at(const struct analysis *analysis, enum what_if_kind kind,
+                                const struct finding *finding)
+{
+    char *region = finding->spread && kind != WHAT_IF_THREADS
+                       ? instr_strdup(analysis_path_name(analysis, finding->path))
+                       : what_if_region(analysis, finding->path);
+    return (struct what_if){kind, region, INFINITY};
+}
+
+static struct what_if choose_remedy(const struct analysis *analysis, const struct finding *finding)
+{
+    if (finding->cause != NONE && delay_metric_of(finding->metric) != METRIC_DELAY_LOCK &&
+        analysis->tree.items[finding->cause].time_class == METRIC_COMP)
+        return (struct what_if){WHAT_IF_BALANCE, what_if_region(analysis, finding->cause), 0};
+    if (instr_catalog[finding->metric].kind == METRIC_IS_WAIT)
+        return remedy_at(analysis, WHAT_IF_NO_WAIT, finding);
+    switch (finding->metric) {
+    case METRIC_IDLE_THREADS:
+        return remedy_at(analysis, WHAT_IF_THREADS, finding);
+    case METRIC_LIMITED_PARALLELISM:
+    case METRIC_OMP_MANAGEMENT:
+        return (struct what_if){0}; /* these have no region of their own */
+    default:
+        return remedy_at(analysis, WHAT_IF_SPEEDUP, finding);
+    }
+}
+
+static double gain_of(const struct analysis *analysis, const struct what_if *remedy)
+{
+    double measured = (double)(analysis->end - analysis->begin);
+    return fmax(0, measured - what_if_predict(remedy, analysis).run_time);
+}
+
+struct explaining {
+    struct findings *findings;
+    const struct analysis *analysis;
+    bool is_wanted[MAX_FINDINGS];
+};
+
+static void predict(void *context, size_t index)
+{
+    struct explaining *explaining = context;
+    struct finding *finding = &explaining->findings->items[index];
+    if (explaining->is_wanted[index])
+        finding->gain = gain_of(explaining->analysis, &finding->remedy);
+}
+
+static size_t first_with_remedy(const struct findings *findings, const struct what_if *remedy)
+{
+    size_t index = 0;
+    for (;; index++) {
+        const struct what_if *other = &findings->items[index].remedy;
+        if (other->region && other->kind == remedy->kind &&
+            strcmp(other->region, remedy->region) == 0)
+            return index;
+    }
+}
+
+/* Findings often share a remedy, and a replay is the costly part. */
+static void predict_wanted(struct explaining *explaining)
+{
+    struct findings *findings = explaining->findings;
+    size_t source[MAX_FINDINGS];
+    for (size_t i = 0; i < findings->count; i++) {
+        source[i] =
+            explaining->is_wanted[i] ? first_with_remedy(findings, &findings->items[i].remedy) : i;
+        explaining->is_wanted[i] &= source[i] == i;
+    }
+    workers_run(explaining->analysis->jobs, findings->count, predict, explaining);
+    for (size_t i = 0; i < findings->count; i++)
+        findings->items[i].gain = findings->items[source[i]].gain;
+}
+
+void findings_explain(struct findings *findings, const struct analysis *analysis)
+{
+    struct explaining explaining = {findings, analysis, {false}};
+    double threads = analysis->thread_count;
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        finding->cause = find_cause(analysis, finding, i);
+        finding->remedy = choose_remedy(analysis, finding);
+        finding->gain = finding->ticks / threads;
+        explaining.is_wanted[i] = finding->remedy.region != NULL;
+    }
+    predict_wanted(&explaining);
+
+    /* Where ranks take turns, their work is balanced already. */
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        explaining.is_wanted[i] = finding->remedy.region &&
+                                  finding->remedy.kind == WHAT_IF_BALANCE &&
+                                  finding->gain < WORTHWHILE * finding->path_ticks / threads;
+        if (explaining.is_wanted[i]) {
+            free(finding->remedy.region);
+            finding->remedy = remedy_at(analysis, WHAT_IF_NO_WAIT, finding);
+        }
+    }
+    predict_wanted(&explaining);
+}

@@ -1,0 +1,182 @@
+#include "analyzer/report/words.h"
+
+#include "analyzer/regions.h"
+#include "common/path.h"
+
+enum { LONGEST_NAME = 60, MOST_RANGES = 6 };
+
+typedef INSTR_VEC(uint32_t) numbers;
+
+struct place words_place(const struct analysis *analysis, uint32_t path)
+{
+    /* The line is the innermost one known: of a call, of a construct, or of the function. */
+    struct place place = {.file = ""};
+    for (; path != NONE && !place.function; path = analysis->tree.items[path].parent) {
+        const struct call_path *node = &analysis->tree.items[path];
+        if (node->region == NONE)
+            break;
+        const struct instr_trace_region *region = analysis_region(analysis, node->region);
+        if (region_is_user_code(region))
+            place.function = region->name;
+        if (place.line > 0)
+            continue;
+        if (node->site != NONE && !place.function) {
+            place.file = analysis->trace->callsites[node->site].file;
+            place.line = analysis->trace->callsites[node->site].line;
+        } else if (region->begin_line > 0 || place.function) {
+            place.file = region->file;
+            place.line = region->begin_line;
+        }
+    }
+    return place;
+}
+
+/* The parameters of a C++ name start at the parenthesis that the last one closes. */
+static size_t length_without_parameters(const char *name)
+{
+    const char *at = strrchr(name, ')');
+    for (int depth = 0; at && at > name; at--) {
+        depth += (*at == ')') - (*at == '(');
+        if (depth == 0)
+            return at - name;
+    }
+    return strlen(name);
+}
+
+static void add_function(struct instr_text *text, const char *name)
+{
+    size_t length = length_without_parameters(name);
+    bool is_function = length < strlen(name) || !strpbrk(name, " @");
+    instr_text_append(text, name, length < LONGEST_NAME ? length : LONGEST_NAME);
+    instr_text_add(text, length > LONGEST_NAME ? "..." : is_function ? "()" : "");
+}
+
+void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
+                     bool name_call)
+{
+    struct place place = words_place(analysis, path);
+    const char *name = analysis_path_name(analysis, path);
+    if (!place.function || (name_call && name != place.function)) {
+        const char *at = place.line > 0 ? strstr(name, " @") : NULL;
+        instr_text_append(text, name, at ? (size_t)(at - name) : strlen(name));
+        instr_text_add(text, place.function ? " in " : "");
+    }
+    if (place.function)
+        add_function(text, place.function);
+    if (*place.file && place.line > 0)
+        instr_text_printf(text, " at %s:%u", instr_path_base(place.file), place.line);
+}
+
+void words_set_place(json_t *object, const struct result *result, uint32_t path)
+{
+    char *callpath = cube_callpath(result->cube, path, ";");
+    json_object_set_new(object, "cnode", json_integer(path));
+    json_object_set_new(object, "callpath", instr_json_text(callpath));
+    free(callpath);
+    struct place place = words_place(result->analysis, path);
+    if (place.function)
+        json_object_set_new(object, "function", instr_json_text(place.function));
+    if (*place.file)
+        json_object_set_new(object, "file", instr_json_text(place.file));
+    if (place.line > 0)
+        json_object_set_new(object, "line", json_integer(place.line));
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return INSTR_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* With `chosen` NULL, those of all threads. */
+static numbers chosen_ranks(const struct analysis *analysis, const bool *chosen)
+{
+    numbers ranks = {0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        if (chosen ? chosen[i] : is_thread(analysis, i))
+            instr_vec_push(&ranks, rank_of(analysis, i));
+    }
+    instr_vec_sort(&ranks, compare_numbers);
+    size_t kept = 0;
+    for (size_t i = 0; i < ranks.count; i++) {
+        if (kept == 0 || ranks.items[kept - 1] != ranks.items[i])
+            ranks.items[kept++] = ranks.items[i];
+    }
+    ranks.count = kept;
+    return ranks;
+}
+
+json_t *words_ranks(const struct analysis *analysis, const bool *chosen)
+{
+    numbers ranks = chosen_ranks(analysis, chosen);
+    json_t *array = json_array();
+    instr_vec_each (rank, &ranks)
+        json_array_append_new(array, json_integer(*rank));
+    instr_vec_free(&ranks);
+    return array;
+}
+
+static void add_ranges(struct instr_text *text, const char *noun, const numbers *list)
+{
+    instr_text_printf(text, "%s%s ", noun, list->count > 1 ? "s" : "");
+    size_t next = 0;
+    for (int ranges = 0; next < list->count && ranges < MOST_RANGES; ranges++) {
+        size_t first = next++;
+        while (next < list->count && list->items[next] == list->items[next - 1] + 1)
+            next++;
+        instr_text_printf(text, "%s%u", ranges ? ", " : "", list->items[first]);
+        if (next - first > 1)
+            instr_text_printf(text, "-%u", list->items[next - 1]);
+    }
+    if (next < list->count)
+        instr_text_printf(text, " and %zu more", list->count - next);
+}
+
+/* Of the one rank that has chosen locations. */
+static void add_threads(struct instr_text *text, const struct analysis *analysis,
+                        const bool *chosen, const numbers *rank, bool name_rank)
+{
+    numbers threads = {0};
+    size_t all = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        all += is_thread(analysis, i) && rank_of(analysis, i) == rank->items[0];
+        if (chosen[i])
+            instr_vec_push(&threads, analysis->trace->locations[i].thread);
+    }
+    if (name_rank || all == 1)
+        add_ranges(text, "rank", rank);
+    if (threads.count < all) {
+        instr_text_add(text, name_rank ? ", " : "");
+        add_ranges(text, "thread", &threads);
+    } else if (!name_rank && all > 1) {
+        instr_text_add(text, "all threads");
+    }
+    instr_vec_free(&threads);
+}
+
+void words_add_locations(struct instr_text *text, const struct analysis *analysis,
+                         const bool *chosen)
+{
+    numbers ranks = chosen_ranks(analysis, chosen), all = chosen_ranks(analysis, NULL);
+    if (ranks.count == 1)
+        add_threads(text, analysis, chosen, &ranks, all.count > 1);
+    else if (ranks.count == all.count)
+        instr_text_add(text, "all ranks");
+    else
+        add_ranges(text, "rank", &ranks);
+    instr_vec_free(&ranks);
+    instr_vec_free(&all);
+}
+
+void words_add_percent(struct instr_text *text, double fraction)
+{
+    if (fraction < 0.001)
+        instr_text_add(text, "<0.1%");
+    else
+        instr_text_printf(text, fraction < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * fraction);
+}
+
+void words_set_text(json_t *object, const char *key, struct instr_text *text)
+{
+    json_object_set_new(object, key, instr_json_text(text->data ? text->data : ""));
+    instr_text_free(text);
+}

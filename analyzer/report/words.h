@@ -1,0 +1,35 @@
+/* Call paths and sets of locations, in the words of a finding. */
+#pragma once
+
+#include "analyzer/report/result.h"
+#include "common/json.h"
+#include "common/text.h"
+
+/** Where a call path lies in the user's code. */
+struct place {
+    const char *function; /* the innermost of the user's; NULL if there is none */
+    const char *file;     /* "" if unknown */
+    uint32_t line;
+};
+
+struct place words_place(const struct analysis *analysis, uint32_t path);
+
+/** Appends "solve() at solve.c:41". With `name_call`, a library call is named before that. */
+void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
+                     bool name_call);
+
+/** Sets "cnode", "callpath", and what is known of "function", "file" and "line". */
+void words_set_place(json_t *object, const struct result *result, uint32_t path);
+
+/** Appends "rank 0", "ranks 1-3, 5", "threads 1-3", "rank 2, thread 1" or "all ranks". */
+void words_add_locations(struct instr_text *text, const struct analysis *analysis,
+                         const bool *chosen);
+
+/** The ranks of the chosen locations, ascending. */
+json_t *words_ranks(const struct analysis *analysis, const bool *chosen);
+
+/** Appends "31%", "2.4%" or "<0.1%". */
+void words_add_percent(struct instr_text *text, double fraction);
+
+/** Sets `key` to the text, and leaves the text empty. */
+void words_set_text(json_t *object, const char *key, struct instr_text *text);

@@ -1,0 +1,326 @@
+/* The loop over one location's events, with Enter and Leave. */
+#include "analyzer/scan/scanner.h"
+
+enum {
+    EVENTS_PER_BATCH = 1 << 16,
+    LEAVE_SEARCH_DEPTH = 1024, /* how far down a stray Leave looks for its region */
+};
+
+static inline void push_frame(struct scanner *scanner, uint32_t region, uint32_t path)
+{
+    instr_vec_push(&scanner->stack, (struct frame){region, path, path});
+}
+
+/* Failed polls come as one visit of no length, while their time still lies with the caller. */
+static void unfold_polls(struct scanner *scanner, const struct instr_event *event, uint32_t path)
+{
+    uint64_t count, ticks = 0;
+    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &count))
+        return;
+    instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_TICKS, &ticks);
+    struct location *location = scanner->location;
+    struct path *caller = &location->paths.items[scanner_top(scanner)->path];
+    ticks = ticks_min(ticks, caller->pending);
+    caller->pending -= ticks;
+    scanner_add_pending(scanner, path, ticks);
+    location->paths.items[path].visits += count - 1;
+    if (traits_of(scanner->analysis, location, path)->time_class == METRIC_MPI_P2P)
+        location_add(location, METRIC_POLLING, path, (double)ticks);
+}
+
+static void enter(struct scanner *scanner, const struct instr_event *event)
+{
+    uint32_t region = event->record.region;
+    enum region_kind kind = scanner->analysis->traits[region].kind;
+    if (kind == REGION_THROTTLED) {
+        struct frame caller = *scanner_top(scanner);
+        instr_vec_push(&scanner->stack, (struct frame){region, caller.path, caller.anchor});
+        scan_additive_attributes(scanner, event);
+        return;
+    }
+
+    uint64_t site = NONE;
+    instr_event_attribute(event, INSTR_ATTRIBUTE_CALLSITE, &site);
+    uint32_t path = scanner_child(scanner, scanner_top(scanner)->anchor, region, (uint32_t)site);
+    if (kind == REGION_PARALLEL)
+        scan_parallel_enter(scanner, path, event->time);
+    scanner_charge(scanner, event->time);
+    scanner->location->paths.items[path].visits++;
+    if (event->attribute_count > 0)
+        unfold_polls(scanner, event, path);
+    push_frame(scanner, region, path);
+
+    if (event->attribute_count > 0)
+        scan_additive_attributes(scanner, event);
+    if (kind == REGION_OMP_BARRIER)
+        scan_barrier_enter(scanner, path);
+    if (kind == REGION_MPI_INIT || kind == REGION_MPI_FINALIZE)
+        scanner_holder(scanner, event->time);
+}
+
+/* Unwinds to the frame of `region`. A Leave does not reach past the base of a task or team. */
+static bool find_frame(struct scanner *scanner, uint32_t region, instr_ticks time)
+{
+    size_t depth = scanner->stack.count;
+    for (int tries = 0; tries < LEAVE_SEARCH_DEPTH; tries++, depth--) {
+        uint32_t open = scanner->stack.items[depth - 1].region;
+        if (open == NONE)
+            break;
+        if (open == region) {
+            scanner_charge(scanner, time);
+            scanner_unwind(scanner, depth);
+            return true;
+        }
+    }
+    scanner_fault(scanner, FAULT_UNBALANCED, region);
+    return false;
+}
+
+/* Sealing closes the regions of a killed process from the inside out, so the first is the one. */
+static bool note_unfinished(struct scanner *scanner, const struct instr_event *event,
+                            instr_ticks *time)
+{
+    uint64_t awaited, comm = NONE, peer = NONE, tag = NONE;
+    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_UNFINISHED, &awaited))
+        return false;
+    if (scan_outlived_team(scanner, time))
+        return true;
+    struct last_stand *stand = &scanner->location->facts.stand;
+    if (stand->path != PATH_OUTSIDE)
+        return true;
+    instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &comm);
+    instr_event_attribute(event, INSTR_ATTRIBUTE_PEER, &peer);
+    instr_event_attribute(event, INSTR_ATTRIBUTE_TAG, &tag);
+    *stand = (struct last_stand){
+        .path = scanner_top(scanner)->path,
+        .awaited = awaited,
+        .comm = comm,
+        .peer = scan_peer(scanner->scan, comm, peer),
+        .tag = tag,
+        .duration = event->time - scanner->now,
+    };
+    return true;
+}
+
+static void leave(struct scanner *scanner, const struct instr_event *event)
+{
+    uint32_t region = event->record.region;
+    if (scanner_top(scanner)->region != region && !find_frame(scanner, region, event->time))
+        return;
+
+    enum region_kind kind = scanner->analysis->traits[region].kind;
+    instr_ticks time = event->time;
+    bool is_finished = true;
+    if (event->attribute_count > 0) {
+        scan_additive_attributes(scanner, event);
+        is_finished = !note_unfinished(scanner, event, &time);
+    }
+    if (kind == REGION_OMP_BARRIER)
+        scan_barrier_leave(scanner, time);
+    else if (is_finished && is_thread(scanner->analysis, scanner->index))
+        scan_mpi_leave(scanner, event);
+
+    if (scanner->open_call_depth == scanner->stack.count)
+        scanner_close_call(scanner, time);
+    else if (kind != REGION_THROTTLED)
+        scanner_charge(scanner, time);
+    scanner->stack.count--;
+}
+
+/* Records that follow may carry earlier times. They are moved to the flush's end. */
+static void flush(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct frame *top = scanner_top(scanner);
+    if (top->region != NONE && scanner->analysis->traits[top->region].kind == REGION_MPI)
+        scanner_holder(scanner, event->time);
+    scanner_charge(scanner, event->time);
+    if (top->path == PATH_OUTSIDE)
+        return;
+    uint32_t path = scanner_child(scanner, top->anchor, scanner->analysis->flush_region, NONE);
+    scanner->location->paths.items[path].visits++;
+    scanner_charge_to(scanner, path, ticks_max(event->time, event->record.stop_time));
+}
+
+static bool other_record(struct scanner *scanner, const struct instr_event *event)
+{
+    switch (event->record.kind) {
+    case INSTR_RECORD_BUFFER_FLUSH:
+        flush(scanner, event);
+        return true;
+    case INSTR_RECORD_PROGRAM_BEGIN:
+        scanner->location->facts.program = event->record.string;
+        scanner->location->paths.items[PATH_ROOT].visits++;
+        return true;
+    case INSTR_RECORD_PROGRAM_END:
+        scanner_charge(scanner, event->time);
+        return true;
+    case INSTR_RECORD_MEASUREMENT_ON_OFF:
+        if (event->record.operation == INSTR_RECORDING_OFF)
+            scanner_fault(scanner, FAULT_RECORDING_OFF, NONE);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_blocked(struct scanner *scanner, const struct instr_record *record)
+{
+    if (record->kind == INSTR_RECORD_THREAD_TEAM_BEGIN)
+        return !scan_team_is_ready(scanner, record->comm);
+    return record->kind == INSTR_RECORD_THREAD_BEGIN && !scan_thread_is_ready(scanner, record);
+}
+
+static void handle(struct scanner *scanner, const struct instr_event *event)
+{
+    if (event->record.kind == INSTR_RECORD_ENTER) {
+        enter(scanner, event);
+    } else if (event->record.kind == INSTR_RECORD_LEAVE) {
+        leave(scanner, event);
+    } else {
+        bool is_known = is_thread(scanner->analysis, scanner->index) &&
+                        (scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
+                         scan_team_record(scanner, event) || scan_task_record(scanner, event) ||
+                         scan_thread_record(scanner, event) || scan_rma_record(scanner, event) ||
+                         other_record(scanner, event));
+        if (!is_known)
+            scanner_skip(scanner, event->record.kind);
+    }
+}
+
+/* Nearly all events of a large trace take this way. */
+static inline bool handle_function(struct scanner *scanner, const struct instr_event *event,
+                                   const struct region_traits *traits)
+{
+    unsigned kind = event->record.kind;
+    if ((kind | 1) != INSTR_RECORD_LEAVE || event->attribute_count > 0)
+        return false;
+    uint32_t region = event->record.region;
+    if (traits[region].kind != REGION_PLAIN)
+        return false;
+
+    const struct frame *top = scanner_top(scanner);
+    if (kind == INSTR_RECORD_ENTER) {
+        scanner_charge_to(scanner, top->path, event->time);
+        uint32_t path = scanner_child(scanner, top->anchor, region, NONE);
+        scanner->location->paths.items[path].visits++;
+        push_frame(scanner, region, path);
+        return true;
+    }
+    if (top->region != region)
+        return false;
+    scanner_charge_to(scanner, top->path, event->time);
+    scanner->stack.count--;
+    return true;
+}
+
+enum batch_end { BATCH_FULL, BATCH_BLOCKED, BATCH_LAST };
+
+static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
+{
+    const struct region_traits *traits = scanner->analysis->traits;
+    struct instr_event event;
+    struct instr_error err;
+    enum batch_end end = BATCH_FULL;
+    unsigned count = 0;
+    while (count < limit) {
+        int rc = instr_decoder_next(&scanner->decoder, &event, &err);
+        if (rc <= 0) {
+            if (rc < 0)
+                scanner_report_damage(scanner, err.text);
+            end = BATCH_LAST;
+            break;
+        }
+        count++;
+        if (__builtin_expect(limit == 1, 0)) {
+            scanner->first_time = event.time;
+            scanner->now = is_master(scanner->analysis, scanner->index) ? event.time : 0;
+            instr_lane_advance(&scanner->location->lane, scanner->now, PATH_OUTSIDE);
+        }
+        event.time = ticks_max(event.time, scanner->now);
+        if (handle_function(scanner, &event, traits))
+            continue;
+        if (is_blocked(scanner, &event.record)) {
+            scanner->blocked_at = event;
+            end = BATCH_BLOCKED;
+            break;
+        }
+        handle(scanner, &event);
+    }
+    scanner->location->facts.events += count;
+    instr_progress_advance(scanner->scan->progress, count);
+    return end;
+}
+
+static void begin(struct scanner *scanner)
+{
+    struct location *location = scanner->location;
+    location->facts.master = location->facts.program = NONE;
+    struct path base = {.parent = NONE, .region = NONE, .site = NONE};
+    location_add_path(location, scanner->analysis->column_count, base);
+    location_add_path(location, scanner->analysis->column_count, base);
+    instr_vec_push(&location->calls, (struct call){0});
+
+    /* A master computes even outside all regions. Other locations are then idle. */
+    uint32_t outside = is_master(scanner->analysis, scanner->index) ? PATH_ROOT : PATH_OUTSIDE;
+    instr_vec_push(&scanner->stack, (struct frame){NONE, outside, PATH_ROOT});
+}
+
+static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t count)
+{
+    if (count == 0)
+        return;
+    scanner_fault(scanner, kind, NONE);
+    scanner->scan->process->facts.faults[kind].count += count - 1;
+}
+
+static void finish(struct scanner *scanner)
+{
+    scan_teams_end(scanner);
+    scanner_unwind(scanner, 1);
+    scanner_span(scanner, scanner->now);
+    struct call *calls = scanner->location->calls.items;
+    calls[0].enter = calls[0].leave = ticks_min(scanner->first_time, calls[1].enter);
+
+    add_faults(scanner, FAULT_UNDEFINED, scanner->decoder.undefined_references);
+    add_faults(scanner, FAULT_BACKWARD_TIME, scanner->decoder.backward_steps);
+    instr_decoder_close(&scanner->decoder);
+    scanner->state = SCANNER_DONE;
+}
+
+static enum batch_end start_reading(struct scanner *scanner)
+{
+    begin(scanner);
+    const struct instr_trace *trace = scanner->analysis->trace;
+    struct instr_error err;
+    if (instr_decoder_open(&scanner->decoder, trace, scanner->index, &err) == 0)
+        return read_batch(scanner, 1);
+    if (trace->processes[scanner->scan->index].ending != INSTR_ENDED_MISSING)
+        scanner_report_damage(scanner, err.text);
+    return BATCH_LAST;
+}
+
+bool scanner_run(struct scanner *scanner, bool force)
+{
+    enum batch_end end = BATCH_FULL;
+    if (scanner->state == SCANNER_NEW)
+        end = start_reading(scanner);
+    else if (scanner->state == SCANNER_BLOCKED &&
+             (force || !is_blocked(scanner, &scanner->blocked_at.record)))
+        handle(scanner, &scanner->blocked_at);
+    else
+        return false;
+
+    const struct process *process = scanner->scan->process;
+    while (end == BATCH_FULL && !process->facts.is_refused) {
+        end = read_batch(scanner, EVENTS_PER_BATCH);
+        if (scanner->stack.count > MAX_STACK_DEPTH)
+            scanner_refuse(scanner, "open regions on one thread", MAX_STACK_DEPTH);
+        if (process->sends.count + process->receives.count + process->arrivals.count > MAX_RECORDS)
+            scanner_refuse(scanner, "messages and collectives in one process", MAX_RECORDS);
+    }
+    if (end == BATCH_BLOCKED && !process->facts.is_refused)
+        scanner->state = SCANNER_BLOCKED;
+    else
+        finish(scanner);
+    return true;
+}

@@ -1,0 +1,406 @@
+/* Records of messages, collectives and file I/O. */
+#include "analyzer/scan/scanner.h"
+
+enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE };
+
+static bool group_holds(const struct instr_trace_group *group, uint32_t location)
+{
+    for (uint32_t i = 0; i < group->size; i++) {
+        if (group->locations[i] == location)
+            return true;
+    }
+    return false;
+}
+
+static uint32_t remote_group(struct process_scan *scan, uint32_t id)
+{
+    const struct instr_trace *trace = scan->analysis->trace;
+    const struct instr_trace_comm *comm = &trace->comms[id];
+    const uint64_t *known = instr_map_find(&scan->remote_group_of_comm, id);
+    if (known)
+        return *known;
+    const struct instr_trace_group *first = &trace->groups[comm->group];
+    bool in_first = first->is_self || group_holds(first, scan->first_location);
+    uint32_t group = in_first ? comm->other_group : comm->group;
+    *instr_map_slot(&scan->remote_group_of_comm, id) = group;
+    return group;
+}
+
+uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank)
+{
+    const struct instr_trace *trace = scan->analysis->trace;
+    if (comm >= trace->comm_count)
+        return NONE;
+    uint32_t id = trace->comms[comm].group;
+    if (trace->comms[comm].other_group != NONE)
+        id = remote_group(scan, comm);
+    const struct instr_trace_group *group = &trace->groups[id];
+    if (group->is_self && rank == 0)
+        return scan->index;
+    if (rank >= group->size || group->locations[rank] == NONE)
+        return NONE;
+    return trace->locations[group->locations[rank]].process;
+}
+
+struct operation scan_operation(const struct scanner *scanner, struct point at, unsigned kind)
+{
+    return (struct operation){.start = at.call,
+                              .done = at.call,
+                              .start_thread = scanner->thread,
+                              .done_thread = scanner->thread,
+                              .kind = kind,
+                              .state = OPERATION_VOID};
+}
+
+static void count_at(struct scanner *scanner, struct point at, enum instr_metric metric,
+                     double value)
+{
+    location_add(scanner->location, metric, scanner->location->calls.items[at.call].path, value);
+}
+
+static void address(struct scanner *scanner, struct transfer *transfer,
+                    const struct instr_record *record)
+{
+    transfer->peer = scan_peer(scanner->scan, record->comm, record->peer);
+    transfer->series = record->comm;
+    transfer->tag = record->tag;
+    if (transfer->peer != NONE)
+        transfer->op.state = OPERATION_UNMATCHED;
+    else if (record->comm != NONE) /* which the decoder has counted */
+        scanner_fault(scanner, FAULT_UNDEFINED, record->kind);
+}
+
+struct route *scan_route(struct process_scan *scan, uint32_t peer)
+{
+    struct process *process = scan->process;
+    const uint64_t *known = instr_map_find(&scan->route_of_peer, peer);
+    if (known)
+        return &process->routes.items[*known];
+    *instr_map_slot(&scan->route_of_peer, peer) = process->routes.count;
+    instr_vec_push(&process->routes, (struct route){.peer = peer, .first_send = NONE});
+    return &instr_vec_last(&process->routes);
+}
+
+static void add_send(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_record *record = &event->record;
+    struct point at = scanner_holder(scanner, event->time);
+    struct transfer send = {.op = scan_operation(scanner, at, LINK_MESSAGE)};
+    address(scanner, &send, record);
+    instr_vec_push(&scanner->scan->process->sends, send);
+
+    count_at(scanner, at, record->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
+    count_at(scanner, at, METRIC_BYTES_SENT, (double)record->bytes);
+    if (send.peer != NONE) {
+        struct route *route = scan_route(scanner->scan, send.peer);
+        route->messages++;
+        route->bytes += record->bytes;
+    }
+}
+
+static uint32_t post_receive(struct scanner *scanner, struct point at, enum link_kind kind)
+{
+    struct process *process = scanner->scan->process;
+    instr_vec_push(&process->receives, (struct transfer){.op = scan_operation(scanner, at, kind)});
+    return process->receives.count - 1;
+}
+
+static void complete_receive(struct scanner *scanner, uint32_t index, struct point at,
+                             const struct instr_record *record)
+{
+    struct transfer *receive = &scanner->scan->process->receives.items[index];
+    receive->op.done = at.call;
+    receive->op.done_thread = scanner->thread;
+    address(scanner, receive, record);
+    count_at(scanner, at, record->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV, 1);
+    count_at(scanner, at, METRIC_BYTES_RECEIVED, (double)record->bytes);
+}
+
+static enum meeting_kind meeting_of(unsigned operation, bool is_inter)
+{
+    switch (operation) {
+    case INSTR_OP_BARRIER:
+        return is_inter ? MEETING_INTER_BARRIER : MEETING_BARRIER;
+    case INSTR_OP_ALLGATHER:
+    case INSTR_OP_ALLGATHERV:
+    case INSTR_OP_ALLTOALL:
+    case INSTR_OP_ALLREDUCE:
+    case INSTR_OP_REDUCE_SCATTER:
+    case INSTR_OP_REDUCE_SCATTER_BLOCK:
+        return is_inter ? MEETING_INTER_NXN : MEETING_NXN;
+    case INSTR_OP_ALLTOALLV:
+    case INSTR_OP_ALLTOALLW:
+        return MEETING_IRREGULAR;
+    case INSTR_OP_BCAST:
+    case INSTR_OP_SCATTER:
+    case INSTR_OP_SCATTERV:
+        return MEETING_BROADCAST;
+    case INSTR_OP_REDUCE:
+    case INSTR_OP_GATHER:
+    case INSTR_OP_GATHERV:
+        return MEETING_REDUCE;
+    case INSTR_OP_SCAN:
+    case INSTR_OP_EXSCAN:
+        return MEETING_SCAN;
+    default:
+        return MEETING_NONE;
+    }
+}
+
+static void count_collective(struct scanner *scanner, struct point at,
+                             const struct arrival *arrival, const struct instr_record *record)
+{
+    static const enum instr_metric by_direction[2][2] = {
+        {METRIC_SYNCS_COLL, METRIC_COMMS_DESTINATION},
+        {METRIC_COMMS_SOURCE, METRIC_COMMS_EXCHANGE},
+    };
+    count_at(scanner, at, by_direction[arrival->sends][arrival->receives], 1);
+    count_at(scanner, at, METRIC_BYTES_OUT, (double)record->bytes);
+    count_at(scanner, at, METRIC_BYTES_IN, (double)record->bytes_received);
+}
+
+static void describe_collective(struct scanner *scanner, struct arrival *arrival, struct point at,
+                                const struct instr_record *record)
+{
+    const struct analysis *analysis = scanner->analysis;
+    bool is_defined = record->comm != NONE;
+    bool is_inter = is_defined && analysis->trace->comms[record->comm].other_group != NONE;
+    arrival->op.kind = meeting_of(record->operation, is_inter);
+    arrival->op.state = OPERATION_VOID;
+    if (arrival->op.kind == MEETING_NONE)
+        return;
+    arrival->series = record->comm;
+    arrival->sends = record->bytes > 0;
+    arrival->receives = record->bytes_received > 0;
+    arrival->is_root =
+        is_inter ? record->root == INSTR_ROOT_SELF
+                 : scan_peer(scanner->scan, record->comm, record->root) == scanner->scan->index;
+    count_collective(scanner, at, arrival, record);
+
+    struct point start = operation_start(arrival->op, scanner->scan->first_location);
+    const struct location *starter = &analysis->locations[start.location];
+    if (is_defined && series_size(analysis->trace, record->comm) > 1 &&
+        !traits_of(analysis, starter, call_at(analysis, start)->path)->among_neighbours)
+        arrival->op.state = OPERATION_UNMATCHED;
+}
+
+struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum meeting_kind kind,
+                            instr_ticks time)
+{
+    struct point at = scanner_holder(scanner, time);
+    struct arrival *arrival = instr_vec_add(&scanner->scan->process->arrivals);
+    arrival->op = scan_operation(scanner, at, kind);
+    arrival->op.state = OPERATION_UNMATCHED;
+    arrival->series = series;
+
+    instr_ticks enter = call_at(scanner->analysis, at)->enter;
+    if (scanner->collective_start.call == at.call)
+        arrival->begin_lag = ticks_min(ticks_between(enter, scanner->collective_begin), UINT32_MAX);
+    else if (scanner->collective_start.call != NONE)
+        arrival->op.start = scanner->collective_start.call;
+    scanner->collective_start.call = NONE;
+    scanner->ending_arrival = scanner->scan->process->arrivals.count;
+    scanner->collective_end = time;
+    return arrival;
+}
+
+static void open_request(struct scanner *scanner, uint64_t id, enum request_kind kind, size_t index)
+{
+    *instr_map_slot(&scanner->requests, id) = (uint64_t)kind << 32 | index;
+}
+
+static void complete_operation(struct scanner *scanner, struct point at, uint64_t request,
+                               const struct instr_record *record)
+{
+    struct process *process = scanner->scan->process;
+    uint32_t index = (uint32_t)request;
+    enum request_kind kind = request >> 32;
+    struct operation *op = kind == REQUEST_SEND      ? &process->sends.items[index].op
+                           : kind == REQUEST_RECEIVE ? &process->receives.items[index].op
+                                                     : &process->arrivals.items[index].op;
+    op->done = at.call;
+    op->done_thread = scanner->thread;
+    if (record->kind == INSTR_RECORD_MPI_REQUEST_CANCELLED)
+        op->state = OPERATION_VOID;
+    else if (record->kind == INSTR_RECORD_MPI_IRECV && kind == REQUEST_RECEIVE)
+        complete_receive(scanner, index, at, record);
+    else if (record->kind == INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE &&
+             kind == REQUEST_COLLECTIVE)
+        describe_collective(scanner, &process->arrivals.items[index], at, record);
+}
+
+/* Completes, on `scanner`, a request that `owner` started. */
+static bool complete_request(struct scanner *scanner, struct scanner *owner, struct point at,
+                             const struct instr_record *record)
+{
+    const uint64_t *request = instr_map_find(&owner->requests, record->request);
+    if (!request)
+        return false;
+    complete_operation(scanner, at, *request, record);
+    instr_map_remove(&owner->requests, record->request);
+    return true;
+}
+
+static void scan_completion(struct scanner *scanner, const struct instr_event *event)
+{
+    struct point at = scanner_holder(scanner, event->time);
+    if (!complete_request(scanner, scanner, at, &event->record))
+        instr_vec_push(&scanner->scan->strays, (struct stray_completion){event->record, at});
+}
+
+static void start_collective(struct scanner *scanner, const struct instr_event *event)
+{
+    struct process *process = scanner->scan->process;
+    struct point at = scanner_holder(scanner, event->time);
+    struct arrival arrival = {.op = scan_operation(scanner, at, MEETING_NONE),
+                              .is_nonblocking = true};
+    open_request(scanner, event->record.request, REQUEST_COLLECTIVE, process->arrivals.count);
+    instr_vec_push(&process->arrivals, arrival);
+}
+
+static void begin_io(struct scanner *scanner, const struct instr_record *record)
+{
+    if (record->operation != INSTR_IO_READ && record->operation != INSTR_IO_WRITE)
+        return;
+    uint64_t metric =
+        record->operation == INSTR_IO_READ ? METRIC_IO_BYTES_READ : METRIC_IO_BYTES_WRITTEN;
+    *instr_map_slot(&scanner->io_requests, record->request) =
+        metric << 32 | scanner_top(scanner)->path;
+}
+
+static void complete_io(struct scanner *scanner, const struct instr_record *record)
+{
+    const uint64_t *begun = instr_map_find(&scanner->io_requests, record->request);
+    if (begun && record->bytes != UINT64_MAX)
+        location_add(scanner->location, *begun >> 32, (uint32_t)*begun, (double)record->bytes);
+    instr_map_remove(&scanner->io_requests, record->request);
+}
+
+bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_record *record = &event->record;
+    struct point at;
+    switch (record->kind) {
+    case INSTR_RECORD_MPI_ISEND:
+        open_request(scanner, record->request, REQUEST_SEND, scanner->scan->process->sends.count);
+        add_send(scanner, event);
+        return true;
+    case INSTR_RECORD_MPI_SEND:
+        add_send(scanner, event);
+        return true;
+    case INSTR_RECORD_MPI_RECV:
+        at = scanner_holder(scanner, event->time);
+        complete_receive(scanner, post_receive(scanner, at, LINK_MESSAGE), at, record);
+        return true;
+    case INSTR_RECORD_MPI_IRECV_REQUEST:
+        at = scanner_holder(scanner, event->time);
+        open_request(scanner, record->request, REQUEST_RECEIVE,
+                     post_receive(scanner, at, LINK_MESSAGE));
+        return true;
+    case INSTR_RECORD_MPI_IRECV:
+    case INSTR_RECORD_MPI_ISEND_COMPLETE:
+    case INSTR_RECORD_MPI_REQUEST_CANCELLED:
+    case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
+        scan_completion(scanner, event);
+        return true;
+    case INSTR_RECORD_MPI_COLLECTIVE_BEGIN:
+    case INSTR_RECORD_RMA_COLLECTIVE_BEGIN:
+        scanner->collective_start = scanner_holder(scanner, event->time);
+        scanner->collective_begin = event->time;
+        return true;
+    case INSTR_RECORD_MPI_COLLECTIVE_END: {
+        struct arrival *arrival = scan_arrive(scanner, record->comm, MEETING_NONE, event->time);
+        at = operation_done(arrival->op, scanner->scan->first_location);
+        describe_collective(scanner, arrival, at, record);
+        return true;
+    }
+    case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_REQUEST:
+        start_collective(scanner, event);
+        return true;
+    case INSTR_RECORD_IO_OPERATION_BEGIN:
+        begin_io(scanner, record);
+        return true;
+    case INSTR_RECORD_IO_OPERATION_COMPLETE:
+        complete_io(scanner, record);
+        return true;
+    case INSTR_RECORD_MPI_REQUEST_TEST:
+    case INSTR_RECORD_COMM_CREATE:
+    case INSTR_RECORD_COMM_DESTROY:
+    case INSTR_RECORD_IO_CREATE_HANDLE:
+    case INSTR_RECORD_IO_DESTROY_HANDLE:
+    case INSTR_RECORD_IO_OPERATION_ISSUED:
+    case INSTR_RECORD_IO_OPERATION_TEST:
+    case INSTR_RECORD_IO_OPERATION_CANCELLED:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void add_probe(struct scanner *scanner, const struct instr_event *event)
+{
+    uint64_t comm, peer, tag;
+    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &comm) ||
+        !instr_event_attribute(event, INSTR_ATTRIBUTE_PEER, &peer) ||
+        !instr_event_attribute(event, INSTR_ATTRIBUTE_TAG, &tag))
+        return;
+    uint32_t index = post_receive(scanner, scanner_holder(scanner, event->time), LINK_PROBE);
+    struct instr_record envelope = {
+        .kind = INSTR_RECORD_LEAVE, .comm = comm, .peer = peer, .tag = tag};
+    address(scanner, &scanner->scan->process->receives.items[index], &envelope);
+}
+
+/* Init and finalize are meetings of all ranks, from enter to leave. */
+static void add_world_meeting(struct scanner *scanner, uint32_t *call, enum meeting_kind kind,
+                              instr_ticks time)
+{
+    if (*call != 0)
+        return;
+    scanner->collective_start.call = NONE;
+    *call = scan_arrive(scanner, world_series(scanner->analysis->trace), kind, time)->op.done;
+}
+
+void scan_mpi_leave(struct scanner *scanner, const struct instr_event *event)
+{
+    struct location_facts *facts = &scanner->location->facts;
+    switch (scanner->analysis->traits[event->record.region].kind) {
+    case REGION_MPI:
+        if (event->attribute_count > 0)
+            add_probe(scanner, event);
+        break;
+    case REGION_MPI_INIT:
+        add_world_meeting(scanner, &facts->init_call, MEETING_INIT, event->time);
+        break;
+    case REGION_MPI_FINALIZE:
+        add_world_meeting(scanner, &facts->finalize_call, MEETING_FINALIZE, event->time);
+        break;
+    }
+    if (scanner->ending_arrival) {
+        struct arrival *arrival =
+            &scanner->scan->process->arrivals.items[scanner->ending_arrival - 1];
+        if (arrival->op.done == scanner->location->calls.count - 1 && scanner->open_call_depth)
+            arrival->end_lead =
+                ticks_min(ticks_between(scanner->collective_end, event->time), UINT32_MAX);
+        scanner->ending_arrival = 0;
+    }
+}
+
+/* Under MPI_THREAD_MULTIPLE, one thread may complete what another started. */
+static void adopt_stray(struct process_scan *scan, const struct stray_completion *stray)
+{
+    struct scanner *scanner = &scan->scanners[stray->done.location - scan->first_location];
+    for (uint32_t i = 0; i < scan->location_count; i++) {
+        if (i != scanner->thread &&
+            complete_request(scanner, &scan->scanners[i], stray->done, &stray->record))
+            return;
+    }
+    if (stray->record.kind == INSTR_RECORD_MPI_IRECV)
+        complete_receive(scanner, post_receive(scanner, stray->done, LINK_MESSAGE), stray->done,
+                         &stray->record);
+}
+
+void scan_adopt_strays(struct process_scan *scan)
+{
+    instr_vec_each (stray, &scan->strays)
+        adopt_stray(scan, stray);
+}

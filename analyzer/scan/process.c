@@ -1,0 +1,89 @@
+/* Scans the locations of one process, each as far as the threads that created it allow. */
+#include "analyzer/scan/scanner.h"
+
+static void free_scanner(struct scanner *scanner)
+{
+    instr_vec_free(&scanner->stack);
+    instr_map_free(&scanner->children);
+    instr_vec_free(&scanner->pending);
+    instr_map_free(&scanner->requests);
+    instr_map_free(&scanner->io_requests);
+    instr_map_free(&scanner->open_window_locks);
+    free(scanner->readings);
+    instr_map_free(&scanner->teams_begun);
+    instr_map_free(&scanner->grafts);
+    instr_vec_free(&scanner->memberships);
+    instr_vec_free(&scanner->tasks);
+    instr_vec_each (task, &scanner->parked)
+        instr_vec_free(&task->frames);
+    instr_vec_free(&scanner->parked);
+}
+
+static void free_scan(struct process_scan *scan)
+{
+    for (uint32_t i = 0; i < scan->location_count; i++)
+        free_scanner(&scan->scanners[i]);
+    free(scan->scanners);
+    instr_map_free(&scan->route_of_peer);
+    instr_map_free(&scan->remote_group_of_comm);
+    instr_vec_free(&scan->strays);
+    instr_vec_each (epoch, &scan->epochs)
+        instr_map_free(&epoch->last_transfer);
+    instr_vec_free(&scan->epochs);
+    instr_map_free(&scan->series_of_comm);
+    instr_vec_each (series, &scan->series) {
+        instr_vec_free(&series->teams);
+        instr_vec_free(&series->meetings);
+    }
+    instr_vec_free(&scan->series);
+    instr_map_free(&scan->releases);
+    instr_map_free(&scan->creations);
+    instr_map_free(&scan->endings);
+    instr_vec_free(&scan->takeovers);
+}
+
+/* In a sound trace some location can always go on. Otherwise the one that is earliest must. */
+static bool run_round(struct process_scan *scan)
+{
+    bool advanced = false;
+    struct scanner *earliest = NULL;
+    for (uint32_t i = 0; i < scan->location_count; i++) {
+        struct scanner *scanner = &scan->scanners[i];
+        advanced |= scanner_run(scanner, false);
+        if (scanner->state == SCANNER_BLOCKED &&
+            (!earliest || scanner->blocked_at.time < earliest->blocked_at.time))
+            earliest = scanner;
+    }
+    if (earliest && !advanced)
+        scanner_run(earliest, true);
+    return earliest != NULL;
+}
+
+void scan_process(struct analysis *analysis, uint32_t process, struct instr_progress *progress)
+{
+    const struct instr_trace_process *definition = &analysis->trace->processes[process];
+    struct process_scan scan = {
+        .analysis = analysis,
+        .process = &analysis->processes[process],
+        .index = process,
+        .first_location = definition->first_location,
+        .location_count = definition->location_count,
+        .scanners = instr_alloc(definition->location_count, sizeof *scan.scanners),
+        .progress = progress,
+    };
+    for (uint32_t i = 0; i < scan.location_count; i++) {
+        struct scanner *scanner = &scan.scanners[i];
+        scanner->scan = &scan;
+        scanner->analysis = analysis;
+        scanner->thread = i;
+        scanner->index = scan.first_location + i;
+        scanner->location = &analysis->locations[scanner->index];
+        scanner->collective_start.call = NONE;
+    }
+    while (run_round(&scan)) {
+    }
+    scan_adopt_strays(&scan);
+    scan_order_records(&scan);
+    scan_threads_finish(&scan);
+    free_scan(&scan);
+}

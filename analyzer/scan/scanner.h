@@ -1,0 +1,256 @@
+/* The state of the scan, shared by the files of this folder. */
+#pragma once
+
+#include "analyzer/scan/scan.h"
+#include "trace/decode.h"
+
+/** An open region, or with `region` NONE the base of a thread, a team or a task. */
+struct frame {
+    uint32_t region;
+    uint32_t path;   /* takes the time while this frame is on top */
+    uint32_t anchor; /* the parent of the regions entered from here */
+};
+
+/** One execution of a parallel region, as its master saw it. */
+struct team {
+    instr_ticks fork, join;
+    uint32_t master, path;                 /* the forking location, and its path there */
+    uint32_t first_meeting, meeting_count; /* positions in the series' `meetings` */
+    bool is_over, is_joined;               /* a trace can end without the join */
+};
+
+/** The teams that had one set of members, in order. */
+struct team_series {
+    INSTR_VEC(struct team) teams;
+    INSTR_VEC(uint32_t) meetings;
+};
+
+/** A team that the location is in. */
+struct membership {
+    uint32_t comm, series, team; /* `team` is NONE if no fork was found */
+    uint32_t depth;              /* of the stack outside the parallel region */
+    uint32_t task_floor;         /* tasks below this belong to enclosing teams */
+    uint32_t path;               /* of the parallel region; NONE until it is entered */
+    uint32_t meetings;           /* attended so far */
+    instr_ticks barrier_mark;    /* the present barrier's total time when it was entered */
+    bool is_master, has_company;
+};
+
+struct task {
+    uint64_t id;
+    uint32_t depth; /* of the stack below its base */
+};
+
+/** A task that gave way to an older one before it had left its regions. */
+struct parked_task {
+    uint64_t id;
+    INSTR_VEC(struct frame) frames;
+};
+
+/** A completion whose request this thread did not start. */
+struct stray_completion {
+    struct instr_record record;
+    struct point done;
+};
+
+/** One end of a lock's or a thread's handoff. */
+struct thread_event {
+    uint64_t key;
+    struct point at;
+    uint32_t kind; /* enum link_kind */
+};
+
+/** From MPI_Win_start to MPI_Win_complete. */
+struct window_epoch {
+    uint32_t window, start; /* the call of MPI_Win_start */
+    uint32_t thread;
+    struct instr_map last_transfer; /* by target process: a call */
+};
+
+struct reading {
+    uint64_t value;
+    bool is_taken;
+};
+
+struct process_scan {
+    struct analysis *analysis;
+    struct process *process;
+    uint32_t index, first_location, location_count;
+    struct scanner *scanners;
+    struct instr_progress *progress;
+
+    struct instr_map route_of_peer, remote_group_of_comm;
+    INSTR_VEC(struct stray_completion) strays;
+    INSTR_VEC(struct window_epoch) epochs;
+
+    struct instr_map series_of_comm;
+    INSTR_VEC(struct team_series) series;
+    struct instr_map releases, creations, endings; /* by key: a packed point */
+    INSTR_VEC(struct thread_event) takeovers;      /* acquisitions and joins */
+};
+
+/** Reads one location. It stops at the start of a team or thread whose creator is not yet read. */
+struct scanner {
+    /* For every event. */
+    struct instr_decoder decoder;
+    instr_ticks now; /* time up to here has been charged */
+    struct location *location;
+    INSTR_VEC(struct frame) stack;
+    struct instr_map children; /* by parent, region and call site: a path */
+    INSTR_VEC(uint32_t) pending;
+
+    struct process_scan *scan;
+    struct analysis *analysis;
+    uint32_t index, thread;
+    enum { SCANNER_NEW, SCANNER_BLOCKED, SCANNER_DONE } state;
+    struct instr_event blocked_at;
+    instr_ticks first_time;
+    uint32_t open_call_depth; /* of the stack while the last call is open; 0 if it is closed */
+
+    struct instr_map requests, io_requests, open_window_locks;
+    struct point collective_start;
+    instr_ticks collective_begin, collective_end;
+    size_t ending_arrival;    /* 1 + the arrival that ended in the open call, or 0 */
+    struct reading *readings; /* by counter */
+
+    struct instr_map teams_begun, grafts;
+    INSTR_VEC(struct membership) memberships;
+    struct membership ended_team; /* on a master, between the team's end and the join */
+    bool is_forking, is_joining;
+    instr_ticks fork_time;
+    INSTR_VEC(struct task) tasks;
+    INSTR_VEC(struct parked_task) parked;
+};
+
+static inline struct frame *scanner_top(const struct scanner *scanner)
+{
+    return &instr_vec_last(&scanner->stack);
+}
+
+static inline uint64_t point_pack(struct point point)
+{
+    return (uint64_t)point.location << 32 | point.call;
+}
+
+static inline struct point point_unpack(uint64_t packed)
+{
+    return (struct point){packed >> 32, (uint32_t)packed};
+}
+
+/* stack.c: call paths, time and calls. */
+
+static inline void scanner_add_pending(struct scanner *scanner, uint32_t id, instr_ticks ticks)
+{
+    struct path *path = &scanner->location->paths.items[id];
+    if (!path->is_pending) {
+        path->is_pending = true;
+        instr_vec_push(&scanner->pending, id);
+    }
+    path->pending += ticks;
+}
+
+/** Gives the time up to `time`, which is not before `now`, to `path`. */
+static inline void scanner_charge_to(struct scanner *scanner, uint32_t path, instr_ticks time)
+{
+    instr_lane_advance(&scanner->location->lane, time, path);
+    scanner_add_pending(scanner, path, time - scanner->now);
+    scanner->now = time;
+}
+
+static inline void scanner_charge(struct scanner *scanner, instr_ticks time)
+{
+    scanner_charge_to(scanner, scanner_top(scanner)->path, time);
+}
+
+static inline uint64_t child_key(uint32_t parent, uint32_t region, uint32_t site)
+{
+    return (uint64_t)parent << 40 | (uint64_t)(site + 1) << 20 | region;
+}
+
+uint32_t scanner_new_child(struct scanner *scanner, uint32_t parent, uint32_t region,
+                           uint32_t site);
+
+static inline uint32_t scanner_child(struct scanner *scanner, uint32_t parent, uint32_t region,
+                                     uint32_t site)
+{
+    const uint64_t *known = instr_map_find(&scanner->children, child_key(parent, region, site));
+    return known ? (uint32_t)*known : scanner_new_child(scanner, parent, region, site);
+}
+
+/** This location's id for a path of another location of the process. */
+uint32_t scanner_graft(struct scanner *scanner, uint32_t location, uint32_t path);
+
+/** Opens a call in `path` that began at `now`, and returns its index. */
+uint32_t scanner_open_call(struct scanner *scanner, uint32_t path);
+void scanner_close_call(struct scanner *scanner, instr_ticks time);
+
+/** A whole call in the top frame, from `now` to `time`. */
+struct point scanner_span(struct scanner *scanner, instr_ticks time);
+
+/** A call of zero length at `time`. */
+struct point scanner_instant(struct scanner *scanner, instr_ticks time);
+
+/** The call that holds a record at `time`: that of the open MPI region, else an instant. */
+struct point scanner_holder(struct scanner *scanner, instr_ticks time);
+
+/** Drops the frames above `depth`, and reports any region among them as unbalanced. */
+void scanner_unwind(struct scanner *scanner, uint32_t depth);
+
+void scanner_count(struct scanner *scanner, uint32_t column, double value);
+void scanner_fault(struct scanner *scanner, enum fault_kind kind, uint32_t detail);
+void scanner_skip(struct scanner *scanner, unsigned record_kind);
+
+/** Gives up on the trace, because it has more than `limit` of `what`. */
+void scanner_refuse(struct scanner *scanner, const char *what, int limit);
+void scanner_report_damage(struct scanner *scanner, const char *text);
+
+/* events.c */
+
+/** Reads on until the end, or until it is blocked. With `force` it goes on without the creator
+ *  that it was blocked on. Returns whether it got any further. */
+bool scanner_run(struct scanner *scanner, bool force);
+
+/* The handlers of a family's records return false for a record that is not theirs. */
+
+/* mpi.c */
+bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event);
+void scan_mpi_leave(struct scanner *scanner, const struct instr_event *event);
+void scan_adopt_strays(struct process_scan *scan);
+struct route *scan_route(struct process_scan *scan, uint32_t peer);
+
+/** The process with this rank in the communicator, or NONE. */
+uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank);
+struct operation scan_operation(const struct scanner *scanner, struct point at, unsigned kind);
+
+/** Adds the arrival of a blocking collective that ends at `time`. */
+struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum meeting_kind kind,
+                            instr_ticks time);
+
+/* order.c */
+void scan_order_records(struct process_scan *scan);
+
+/* rma.c */
+bool scan_rma_record(struct scanner *scanner, const struct instr_event *event);
+
+/* teams.c */
+bool scan_team_is_ready(struct scanner *scanner, uint32_t comm);
+bool scan_team_record(struct scanner *scanner, const struct instr_event *event);
+void scan_parallel_enter(struct scanner *scanner, uint32_t path, instr_ticks time);
+void scan_barrier_enter(struct scanner *scanner, uint32_t path);
+void scan_barrier_leave(struct scanner *scanner, instr_ticks time);
+void scan_teams_end(struct scanner *scanner);
+
+/** A killed worker may never have heard that its team ended. Then moves `time` back to the join. */
+bool scan_outlived_team(const struct scanner *scanner, instr_ticks *time);
+
+/* tasks.c */
+bool scan_task_record(struct scanner *scanner, const struct instr_event *event);
+
+/* threads.c */
+bool scan_thread_is_ready(struct scanner *scanner, const struct instr_record *record);
+bool scan_thread_record(struct scanner *scanner, const struct instr_event *event);
+void scan_threads_finish(struct process_scan *scan);
+
+/* counters.c */
+bool scan_counter_record(struct scanner *scanner, const struct instr_event *event);
+void scan_additive_attributes(struct scanner *scanner, const struct instr_event *event);

@@ -1,0 +1,174 @@
+/* A location's call paths, and the cutting of its time into calls and slices. */
+#include "analyzer/scan/scanner.h"
+
+/* Constructs and MPI calls keep paths of their own a little below the depth where functions fold.
+ */
+enum { CONSTRUCT_DEPTH = MAX_PATH_DEPTH + 16 };
+
+/* A damaged timestamp must not turn into millions of slices. */
+#define LONGEST_GAP ((instr_ticks)1 << 53)
+
+void scanner_count(struct scanner *scanner, uint32_t column, double value)
+{
+    location_add(scanner->location, column, scanner_top(scanner)->path, value);
+}
+
+void scanner_fault(struct scanner *scanner, enum fault_kind kind, uint32_t detail)
+{
+    process_fault(scanner->scan->process, kind, scanner->index, detail, 0);
+}
+
+void scanner_skip(struct scanner *scanner, unsigned record_kind)
+{
+    struct process *process = scanner->scan->process;
+    instr_vec_each (skipped, &process->skipped) {
+        if (skipped->kind == record_kind) {
+            skipped->count++;
+            return;
+        }
+    }
+    instr_vec_push(&process->skipped, (struct skipped_records){record_kind, 1});
+}
+
+void scanner_report_damage(struct scanner *scanner, const char *text)
+{
+    struct process *process = scanner->scan->process;
+    if (process->damage.count > 0)
+        return;
+    instr_vec_resize(&process->damage, strlen(text) + 1);
+    memcpy(process->damage.items, text, process->damage.count);
+}
+
+void scanner_refuse(struct scanner *scanner, const char *what, int limit)
+{
+    struct instr_error err;
+    instr_fail(&err, instr_decoder_path(&scanner->decoder), 0,
+               "more than %d %s, which is the analyzer's limit", limit, what);
+    scanner->scan->process->damage.count = 0;
+    scanner_report_damage(scanner, err.text);
+    scanner->scan->process->facts.is_refused = true;
+}
+
+uint32_t scanner_new_child(struct scanner *scanner, uint32_t parent, uint32_t region, uint32_t site)
+{
+    struct location *location = scanner->location;
+    if (location->paths.count >= MAX_PATHS) {
+        scanner_refuse(scanner, "call paths on one thread", MAX_PATHS);
+        return parent;
+    }
+    const struct region_traits *traits = &scanner->analysis->traits[region];
+    bool is_function = traits->kind == REGION_PLAIN && traits->time_class == METRIC_COMP;
+    uint16_t depth = location->paths.items[parent].depth + 1;
+    uint32_t child = parent;
+    if (depth <= (is_function ? MAX_PATH_DEPTH : CONSTRUCT_DEPTH)) {
+        struct path path = {.parent = parent, .region = region, .site = site, .depth = depth};
+        child = location_add_path(location, scanner->analysis->column_count, path);
+    } else {
+        scanner_fault(scanner, FAULT_TOO_DEEP, region);
+    }
+    *instr_map_slot(&scanner->children, child_key(parent, region, site)) = child;
+    return child;
+}
+
+uint32_t scanner_graft(struct scanner *scanner, uint32_t location, uint32_t path)
+{
+    if (path <= PATH_ROOT)
+        return PATH_ROOT;
+    uint64_t key = point_pack((struct point){location, path});
+    const uint64_t *known = instr_map_find(&scanner->grafts, key);
+    if (known)
+        return *known;
+    struct path original = scanner->analysis->locations[location].paths.items[path];
+    uint32_t parent = scanner_graft(scanner, location, original.parent);
+    uint32_t copy = scanner_child(scanner, parent, original.region, original.site);
+    *instr_map_slot(&scanner->grafts, key) = copy;
+    return copy;
+}
+
+static inline void add_slices(struct location *location, uint32_t path, instr_ticks ticks)
+{
+    for (ticks = ticks_min(ticks, LONGEST_GAP); ticks > 0;) {
+        instr_ticks part = ticks_min(ticks, SLICE_LIMIT);
+        instr_vec_push(&location->slices, (struct slice){path, part});
+        ticks -= part;
+    }
+}
+
+/* Moves the pending time into the profile. */
+static inline void settle(struct scanner *scanner, bool as_slices)
+{
+    struct location *location = scanner->location;
+    for (size_t i = 0; i < scanner->pending.count; i++) {
+        uint32_t id = scanner->pending.items[i];
+        struct path *path = &location->paths.items[id];
+        if (as_slices && id != PATH_OUTSIDE)
+            add_slices(location, id, path->pending);
+        path->time += path->pending;
+        path->pending = 0;
+        path->is_pending = false;
+    }
+    scanner->pending.count = 0;
+}
+
+uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
+{
+    struct location *location = scanner->location;
+    if (scanner->open_call_depth)
+        scanner_close_call(scanner, scanner->now);
+    settle(scanner, true);
+    if (location->calls.count >= MAX_RECORDS || location->slices.count >= MAX_RECORDS)
+        scanner_refuse(scanner, "calls or stretches of work on one thread", MAX_RECORDS);
+    struct call call = {.enter = scanner->now,
+                        .leave = scanner->now,
+                        .path = path,
+                        .slices_end = location->slices.count};
+    instr_vec_push(&location->calls, call);
+    scanner->open_call_depth = scanner->stack.count;
+    return location->calls.count - 1;
+}
+
+void scanner_close_call(struct scanner *scanner, instr_ticks time)
+{
+    struct call *call = &instr_vec_last(&scanner->location->calls);
+    instr_lane_advance(&scanner->location->lane, time, call->path);
+    scanner->location->paths.items[call->path].time += time - scanner->now;
+    settle(scanner, false);
+    call->leave = scanner->now = time;
+    scanner->open_call_depth = 0;
+}
+
+struct point scanner_span(struct scanner *scanner, instr_ticks time)
+{
+    uint32_t call = scanner_open_call(scanner, scanner_top(scanner)->path);
+    scanner_close_call(scanner, time);
+    return (struct point){scanner->index, call};
+}
+
+struct point scanner_instant(struct scanner *scanner, instr_ticks time)
+{
+    scanner_charge(scanner, time);
+    return scanner_span(scanner, time);
+}
+
+struct point scanner_holder(struct scanner *scanner, instr_ticks time)
+{
+    if (scanner->open_call_depth == scanner->stack.count)
+        return (struct point){scanner->index, scanner->location->calls.count - 1};
+    const struct frame *top = scanner_top(scanner);
+    bool is_mpi = top->region != NONE &&
+                  scanner->analysis->trace->regions[top->region].paradigm == INSTR_PARADIGM_MPI &&
+                  scanner->analysis->traits[top->region].kind != REGION_THROTTLED;
+    if (!is_mpi)
+        return scanner_instant(scanner, time);
+    return (struct point){scanner->index, scanner_open_call(scanner, top->path)};
+}
+
+void scanner_unwind(struct scanner *scanner, uint32_t depth)
+{
+    if (scanner->open_call_depth > depth)
+        scanner_close_call(scanner, scanner->now);
+    for (; scanner->stack.count > depth; scanner->stack.count--) {
+        if (scanner_top(scanner)->region != NONE)
+            scanner_fault(scanner, FAULT_UNBALANCED, scanner_top(scanner)->region);
+    }
+}
