@@ -1,7 +1,7 @@
-/* gfortran evaluates the bounds and chunk size of `parallel do` once, before the fork. Programs
- * rely on that: the body may change a bound, and default(none) does not ask about it. Once the
- * construct is split each thread would evaluate them, so they are computed first, into further
- * elements of the handle. */
+/* gfortran evaluates the bounds and chunk size of `parallel do` once, before the fork, unless the
+ * loop is ordered or names the static schedule. Programs rely on that: the body may change a bound,
+ * and default(none) does not ask about it. Once the construct is split each thread would evaluate
+ * them, so they are computed first, into further elements of the handle. */
 #include "instrumenter/rewriter/fortran.h"
 
 #include "instrumenter/rewriter/clauses.h"

@@ -52,7 +52,7 @@ contains
     print '(5i6)', order, offset, i, total, int(sum(field))
     ! The bounds and the chunk size are evaluated once, outside the reach of default(none).
     last = 2
-    !$omp parallel do default(none) collapse(2) schedule(static, ticket()) shared(last)
+    !$omp parallel do default(none) collapse(2) schedule(dynamic, ticket()) shared(last)
     rows: do i = 1, last
       do j = 1, ticket() + order - 1234
         !$omp atomic
