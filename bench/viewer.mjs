@@ -5,7 +5,7 @@
 import { pathToFileURL } from 'node:url';
 import { LAPTOP, launch, noBrowser } from '../tests/viewer/browser.mjs';
 
-const CLICKS_PER_TREE = 10;
+const ROWS_PER_TREE = 10;
 
 /** Runs in the page before its own code. */
 function addStopwatch() {
@@ -33,25 +33,34 @@ async function open(browser, url) {
   return { page, firstScreen: await page.evaluate(() => window.firstScreen) };
 }
 
-async function timeClick(page, locator) {
-  await locator.click();
+/** Clicks the match number `index` of `selector`, or the last if there are fewer. */
+async function timeClick(page, selector, index) {
+  const middle = await page.evaluate(
+    ([wanted, at]) => {
+      const matches = [...document.querySelectorAll(wanted)];
+      const box = (matches[at] ?? matches.at(-1)).getBoundingClientRect();
+      return [box.x + box.width / 2, box.y + box.height / 2];
+    },
+    [selector, index],
+  );
+  await page.mouse.click(...middle);
   return page.evaluate(() => window.answer);
 }
 
-/** Selects and expands nodes of each tree in turn, so that most clicks need values not yet seen. */
+/** Goes down each tree, expanding and selecting, so that most clicks need values not yet seen. */
 async function timeClicks(page) {
-  const times = [await timeClick(page, page.getByRole('tab', { name: 'Explore' }))];
-  for (let i = 0; i < CLICKS_PER_TREE; i++) {
+  const times = [await timeClick(page, '.top [role=tab]', 1)];
+  for (let row = 0; row < ROWS_PER_TREE; row++) {
     for (const place of ['metric', 'call', 'system']) {
-      const rows = page.locator(`[data-place=${place}] .row:not(.zero)`);
-      const row = rows.nth(i % Math.min(8, await rows.count()));
-      times.push(await timeClick(page, row.locator('.name')));
-      times.push(await timeClick(page, row.locator('.twisty')));
+      times.push(await timeClick(page, `[data-place=${place}] .twisty`, row));
+      times.push(await timeClick(page, `[data-place=${place}] .name`, row + 1));
     }
   }
-  for (const name of ['Flat profile', 'Flame graph', 'Distribution', 'Topology']) {
-    times.push(await timeClick(page, page.getByRole('tab', { name })));
+  times.push(await timeClick(page, '[data-place=metric] .twisty', 0));
+  for (const place of ['call', 'system']) {
+    for (const tab of [1, 2]) times.push(await timeClick(page, `[data-place=${place}] [role=tab]`, tab));
   }
+  if (process.env.SHOW) console.error(times.map(Math.round).join(' '));
   return times.sort((a, b) => a - b);
 }
 

@@ -11,7 +11,27 @@
 #include <spawn.h>
 #include <unistd.h>
 
-static struct cube *read_difference(char **files, struct instr_error *err)
+/* The end of a path that tells most: a result with a standard name goes by its experiment's. */
+static const char *telling_end(const char *path)
+{
+    const char *end = instr_path_base(path);
+    bool is_standard =
+        !*end || strcmp(end, "analysis.cubex") == 0 || strcmp(end, "profile.cubex") == 0;
+    if (is_standard && end > path) {
+        for (end--; end > path && end[-1] != '/';)
+            end--;
+    }
+    return end;
+}
+
+static void name_files(struct viewer_options *options, char **files)
+{
+    bool is_ambiguous = files[1] && strcmp(telling_end(files[0]), telling_end(files[1])) == 0;
+    for (size_t i = 0; files[i]; i++)
+        options->files[i] = is_ambiguous ? files[i] : telling_end(files[i]);
+}
+
+static struct cube *read_difference(char **files, const char *const *names, struct instr_error *err)
 {
     struct cube *a = cube_read(files[0], err);
     struct cube *b = a ? cube_read(files[1], err) : NULL;
@@ -19,8 +39,8 @@ static struct cube *read_difference(char **files, struct instr_error *err)
     if (b) {
         /* Runs of different sizes have no locations in common to subtract. */
         bool collapse = a->location_count != b->location_count;
-        difference = cube_diff((struct cube_operand){a, files[0]},
-                               (struct cube_operand){b, files[1]}, collapse, err);
+        difference = cube_diff((struct cube_operand){a, names[0]},
+                               (struct cube_operand){b, names[1]}, collapse, err);
         if (difference && collapse)
             cube_add_note(difference,
                           "The runs have %u and %u locations, so only their sums are compared.",
@@ -46,15 +66,15 @@ static char *default_page(const char *file, bool is_difference)
     return page;
 }
 
-static int write_page(const char *page, const struct cube *cube,
+static int write_page(const char *page, char **files, const struct cube *cube,
                       const struct viewer_options *options, struct instr_error *err)
 {
     if (cube->metric_count == 0 || cube->location_count == 0)
-        return instr_fail(err, options->files[0], 0, "has no metric or no location to show");
+        return instr_fail(err, files[0], 0, "has no metric or no location to show");
     if (instr_ends_with(page, ".cubex"))
         return instr_fail(err, page, 0, "is the name of a result; give the page one with .html");
-    for (size_t i = 0; i < INSTR_COUNT(options->files) && options->files[i]; i++) {
-        if (instr_output_spares(page, options->files[i], err) < 0)
+    for (size_t i = 0; files[i]; i++) {
+        if (instr_output_spares(page, files[i], err) < 0)
             return -1;
     }
     struct instr_output out;
@@ -93,14 +113,16 @@ static bool open_in_browser(const char *page)
 
 static int show(char **files, const char *output, bool without_source, struct instr_error *err)
 {
-    struct cube *cube = files[1] ? read_difference(files, err) : cube_read(files[0], err);
+    struct viewer_options options = {.without_source = without_source};
+    name_files(&options, files);
+    struct cube *cube =
+        files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
     if (!cube)
         return -1;
-    const struct viewer_options options = {{files[0], files[1]}, without_source};
     char *page = output ? instr_strdup(output) : default_page(files[0], files[1] != NULL);
     bool is_taken = !output && instr_path_exists(page) && !viewer_is_document(page);
     int rc = is_taken ? instr_fail(err, page, 0, "is not a page of ours; name another with -o")
-                      : write_page(page, cube, &options, err);
+                      : write_page(page, files, cube, &options, err);
     cube_free(cube);
     if (rc == 0 && !output && open_in_browser(page))
         printf("Opening %s in your browser.\n", page);

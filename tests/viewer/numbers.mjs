@@ -41,13 +41,13 @@ async function checkCalls(viewer, metric, cells) {
   return { rows: distinct, within };
 }
 
-/** The locations in sight, whose rank and thread the distribution's table gives in full. */
 async function checkLocations(viewer, metric, cells) {
-  const ranks = (await viewer.rows('system')).filter(({ open }) => !open);
-  for (const { name, text } of ranks) {
-    const rank = /^(?:MPI )?Rank (\d+)$/i.exec(name)?.[1];
-    if (rank === undefined) continue;
-    const own = cells.filter((cell) => cell.rank === Number(rank));
+  const closed = (await viewer.rows('system')).filter(({ open }) => !open);
+  assert.ok(closed.length > 0);
+  for (const [row, { name, text }] of closed.entries()) {
+    const rank = /(?:Rank|Process) (\d+)$/i.exec(name)?.[1];
+    // In a run of one process, the rows are its threads.
+    const own = cells.filter((cell) => (rank ? cell.rank === Number(rank) : cell.thread === row));
     assertShows(text, aggregate(metric, own), `${metric} on ${name}`);
   }
 }

@@ -80,7 +80,7 @@ export function formatPercent(fraction, signed = false) {
   if (!Number.isFinite(fraction)) return 'n/a';
   if (fraction === 0) return '0';
   const percent = Math.abs(fraction) * 100;
-  return `${signOf(fraction, signed)}${percent < 0.05 ? '<0.1' : percent.toFixed(1)}%`;
+  return `${signOf(fraction, signed)}${percent < 0.05 && !signed ? '<0.1' : percent.toFixed(1)}%`;
 }
 
 /**
@@ -160,15 +160,6 @@ export function shortName(name) {
 /** @param {string} path */
 export function baseName(path) {
   return path.slice(path.lastIndexOf('/') + 1);
-}
-
-/**
- * The last directory and name of each path, or all of them if that does not tell them apart.
- * @param {string[]} paths
- */
-export function shortPaths(paths) {
-  const ends = paths.map((path) => path.split('/').filter(Boolean).slice(-2).join('/'));
-  return new Set(ends).size === paths.length ? ends : paths;
 }
 
 /**

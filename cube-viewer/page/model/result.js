@@ -1,6 +1,5 @@
 // A result as the page sees it: definitions, trees, and the stored values.
 
-import { shortPaths } from '#viewer/model/format.js';
 import { Hierarchy, combine } from '#viewer/model/hierarchy.js';
 import { RowStore } from '#viewer/model/rows.js';
 
@@ -121,7 +120,7 @@ export class Result {
     this.cnodes = cnodes;
     this.locations = locations;
     /** The file's name, or the two of a difference. */
-    this.names = shortPaths(definitions.files);
+    this.names = definitions.files;
     this.isDifference = definitions.attrs['instr.signed'] === 'true';
     this.metricTree = new Hierarchy(
       metrics.map((m) => m.parent),

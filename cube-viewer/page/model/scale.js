@@ -4,7 +4,7 @@
 /** @typedef {'light' | 'dark'} Theme */
 
 const SEQUENTIAL = {
-  light: ['#f3f1e7', '#f9d68a', '#f29a4e', '#d2554f', '#8e2a6b', '#3b1a5c'],
+  light: ['#efebdd', '#f9d68a', '#f29a4e', '#d2554f', '#8e2a6b', '#3b1a5c'],
   dark: ['#2b2a3a', '#592d75', '#a43a76', '#e0635a', '#f8a55c', '#fbe9a6'],
 };
 const DIVERGING = {

@@ -18,7 +18,7 @@ const RAMP = { width: 120, height: 8, steps: 30 };
  */
 export function horizontalAxis(scene, box, { low, high }, unit) {
   const place = (/** @type {number} */ value) => box.x + ((value - low) / (high - low)) * box.width;
-  const ticks = niceTicks(low, high, box.width / 80);
+  const ticks = niceTicks(low, high, box.width / 66);
   tickLabels(ticks, unit).forEach((label, i) => {
     const x = place(ticks[i]);
     const half = scene.measure(label) / 2;

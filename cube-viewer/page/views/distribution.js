@@ -15,7 +15,9 @@ const RIGHT = 22;
 const FIGURES_HEIGHT = 64;
 const BOX_PLOT_HEIGHT = 26;
 const WIDEST_BAR = 44;
-const MOST_BINS = 30;
+const BINS = { fewest: 10, most: 30 };
+/** Values closer than this are equal but for rounding. */
+const ALIKE = 1e-9;
 
 /** @param {Float64Array} values */
 function statisticsOf(values) {
@@ -60,11 +62,15 @@ class Drawing {
     this.#histogram(part('Locations by value', FIGURES_HEIGHT + height));
   }
 
-  /** @param {number[]} locations */
-  #colour(locations) {
-    const { accent, surface } = this.scene.colours;
+  /**
+   * @param {number[]} locations
+   * @param {number} value whose sign counts in a difference
+   */
+  #colour(locations, value) {
+    const { kinds, wait, surface } = this.scene.colours;
+    const colour = this.session.result.isDifference && value > 0 ? wait : kinds.mpi;
     const stands = this.highlighted.size === 0 || locations.some((at) => this.highlighted.has(at));
-    return stands ? accent : mix(accent, surface, 0.6);
+    return stands ? colour : mix(colour, surface, 0.6);
   }
 
   #figures() {
@@ -103,7 +109,7 @@ class Drawing {
         if (bottom > top)
           scene.rect({ x: x - width / 2, y: top, width, height: bottom - top }, { fill });
       };
-      const fill = this.#colour(group);
+      const fill = this.#colour(group, least + most);
       if (least < most) stretch(least, most, mix(fill, scene.colours.surface, 0.5));
       stretch(most, least, fill);
       if (bar % labelEvery === 0 && x < scene.width - 34) {
@@ -130,10 +136,13 @@ class Drawing {
 
   /** @param {Box} area */
   #histogram(area) {
-    const { scene, session, values, range } = this;
+    const { scene, session, values } = this;
+    const { least, most } = this.statistics;
+    const range = most - least > ALIKE * Math.abs(most) ? { low: least, high: most } : this.range;
     const xOf = horizontalAxis(scene, area, range, session.metric.unit);
+    const length = Math.min(BINS.most, Math.max(BINS.fewest, Math.ceil(values.length / 3)));
     /** @type {number[][]} */
-    const bins = Array.from({ length: MOST_BINS }, () => []);
+    const bins = Array.from({ length }, () => []);
     const binWidth = (range.high - range.low) / bins.length;
     values.forEach((value, location) => {
       bins[Math.min(bins.length - 1, Math.floor((value - range.low) / binWidth))]?.push(location);
@@ -148,7 +157,7 @@ class Drawing {
       const [from, to] = [i, i + 1].map((edge) => range.low + edge * binWidth);
       const height = Math.max(2, (room * bin.length) / fullest);
       const box = { x: xOf(from), y: bottom - height, width: xOf(to) - xOf(from) - 1, height };
-      scene.rect(box, { fill: this.#colour(bin) });
+      scene.rect(box, { fill: this.#colour(bin, from + to) });
       scene.marks.push({
         box: { ...box, y: bottom - room, height: room },
         tip: () => [

@@ -23,7 +23,7 @@ const QUANTITIES = [
   { id: 'waiting', unit: 'sec' },
 ];
 const MARGIN = { left: 58, top: 48, right: 18, bottom: 44 };
-const SMALLEST_CELL = 5;
+const SMALLEST_CELL = 4;
 const LARGEST_CELL = 84;
 const ZOOM_STEP = 4;
 
@@ -102,7 +102,8 @@ class MatrixView {
       SMALLEST_CELL,
       Math.min(width, scene.height - MARGIN.top - MARGIN.bottom),
     );
-    const perCell = Math.ceil(block.size / Math.floor(room / SMALLEST_CELL));
+    // Ranks usually talk at strides that are powers of two, which other blocks would blur.
+    const perCell = 2 ** Math.max(0, Math.ceil(Math.log2((block.size * SMALLEST_CELL) / room)));
     const count = Math.ceil(block.size / perCell);
     const step = Math.min(LARGEST_CELL, room / count);
     const side = step * count;

@@ -13,6 +13,8 @@ const PLANE_GAP = 12;
 const LABEL_HEIGHT = 18;
 /** The distance between stacked planes, as a share of a plane's longer side. */
 const PLANE_DISTANCE = 0.42;
+/** A tall stack is widened by up to this factor, to use the room beside it. */
+const WIDEST_STRETCH = 2;
 
 /** @param {Grid} grid */
 function planesOf({ cells }) {
@@ -118,9 +120,10 @@ export function stacked(scene, area, grid, angles, drawCell) {
     (area.width - 40) / bounds.width,
     area.height / bounds.height,
   );
+  const wideZoom = Math.min(WIDEST_STRETCH * zoom, (area.width - 40) / bounds.width);
   /** @type {(point: Point) => Point} */
   const toScreen = ([x, y]) => [
-    area.x + area.width / 2 + (x - bounds.x - bounds.width / 2) * zoom,
+    area.x + area.width / 2 + (x - bounds.x - bounds.width / 2) * wideZoom,
     area.y + area.height / 2 + (y - bounds.y - bounds.height / 2) * zoom,
   ];
   for (const plane of planesOf(grid).reverse()) {

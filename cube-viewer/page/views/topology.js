@@ -39,12 +39,19 @@ class TopologyView {
       ['flat', 'Flat'],
       ['stacked', '3-D'],
     ]);
+    this.origin = new Setting(session, 'topology.from', 'Colours', [
+      ['zero', 'From zero'],
+      ['least', 'From minimum'],
+    ]);
     this.plot = new Plot('Topology', {
       drag: (dx, dy) => this.#rotate(dx, dy),
       reset: () => session.set({ 'topology.turn': '', 'topology.tilt': '' }),
     });
     this.choice.element.classList.add('spring');
-    const dimensions = menu('options', 'Slice and fold', () => this.#roleControls());
+    const dimensions = menu('options', 'Slice and fold', () => [
+      ...this.#roleControls(),
+      !session.result.isDifference && h('label', {}, 'Colours', this.origin.element),
+    ]);
     const toolbar = h(
       'div',
       { class: 'toolbar' },
@@ -78,6 +85,7 @@ class TopologyView {
     const breakdown = await this.session.byLocation();
     this.choice.update();
     this.layout.update();
+    this.origin.update();
     const grid = foldGrid(this.topology, this.#roles);
     const values = breakdown.over(grid.cells.map((cell) => cell.locations));
     this.shown = { grid, values };
@@ -152,6 +160,8 @@ class TopologyView {
     if (grid.cells.length === 0) return emptyNote(scene, 'No location lies in this slice.');
     const scale = scaleOf(session);
     const largest = largestMagnitude(values);
+    const fromLeast = this.origin.value === 'least' && !scale.signed;
+    const least = fromLeast ? values.reduce((a, b) => Math.min(a, b)) : 0;
     const valueOf = new Map(grid.cells.map((cell, i) => [cell, values[i]]));
     const selected = highlighted(session);
     const marker = { stroke: scene.colours.accent, width: 2 };
@@ -160,7 +170,7 @@ class TopologyView {
     /** @type {CellPainter} */
     const drawCell = (cell, box, outline) => {
       const value = valueOf.get(cell) ?? 0;
-      const fill = scale.colour(value / largest);
+      const fill = scale.colour((value - least) / (largest - least));
       if (outline) scene.polygon(outline, { fill, stroke: fill, width: 0.5 });
       else scene.rect(box, { fill });
       if (!outline && box.width >= 54) {
@@ -180,7 +190,12 @@ class TopologyView {
     else sideBySide(scene, area, grid, drawCell);
     for (const draw of onTop) draw();
     scene.text(scene.width / 2, 13, this.#caption(grid), { align: 'center', room: area.width });
-    scaleLegend(scene, scale, session.format(scale.signed ? -largest : 0), session.format(largest));
+    scaleLegend(
+      scene,
+      scale,
+      session.format(scale.signed ? -largest : least),
+      session.format(largest),
+    );
   }
 }
 
