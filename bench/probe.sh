@@ -11,8 +11,11 @@ instr-cc --instr-functions=all "${flags[@]}" "$sources/calls.c" -o probed
 cc "${flags[@]}" -DCLOCKS "$sources/calls.c" -o clocks
 cc "${flags[@]}" -pg "$sources/calls.c" -o peer
 
-read -r plain throttled clocks probe < <(INSTR_BUFFER=memory INSTR_DIR=run ./batches 2>/dev/null)
-read -r _ _ _ profiled < <(INSTR_MODE=profile INSTR_DIR=profile ./batches 2>/dev/null)
+export INSTR_DIR=run
+read -r plain _ throttled < <(./batches 2>/dev/null)
+export INSTR_THROTTLE=off
+read -r _ clocks probe < <(INSTR_BUFFER=memory ./batches 2>/dev/null)
+read -r _ _ profiled < <(INSTR_MODE=profile ./batches 2>/dev/null)
 rm -rf run*
 figure "A call with two clock reads" "$clocks" ns
 figure "A probed call, without the file" "$probe" ns
@@ -26,7 +29,6 @@ per_pair() {
     rm -rf run
 }
 
-export INSTR_THROTTLE=off INSTR_DIR=run
 floors=() mapped=() buffered=() peers=()
 for _ in 1 2 3; do
     floors+=("$(per_pair ./clocks)")

@@ -28,7 +28,8 @@ static void journal_cost(double ticks_per_event)
 
 static uint64_t time_best_round(struct instr_thread *scratch, uint8_t *buffer)
 {
-    struct instr_known_region known = {.packed = instr_pack_region(0), .is_protected = true};
+    struct instr_known_region known = {.is_protected = true};
+    instr_region_set_id(&known, 0);
     struct instr_region region = {.abi = INSTR_PROBE_ABI};
     region.state[INSTR_STATE_KNOWN] = (uintptr_t)&known;
     region.state[INSTR_STATE_STAMP] = instr_generation(instr_thread_key(scratch));
@@ -56,14 +57,11 @@ void instr_cost_measure(const struct instr_thread *thread)
         return;
 
     struct instr_frame frames[INSTR_ROOT_DEPTH + 2] = {0};
-    struct instr_tally tally = {0};
     struct instr_thread scratch = {
         .key = instr_thread_key(thread),
         .frames = frames,
         .depth = INSTR_ROOT_DEPTH,
         .deepest = INSTR_ROOT_DEPTH + 1,
-        .tallies = &tally,
-        .tally_count = 1,
         .counting = thread->counting,
     };
     uint8_t *buffer = instr_pages_new(BUFFER_SIZE);

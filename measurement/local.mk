@@ -37,6 +37,8 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/throttle.c %D%/throttle.h \
     %D%/tree.c %D%/tree.h \
     %D%/visit.c %D%/visit.h
+# Pairing the probes' stores in vector registers makes them slower.
+%C%_libinstr_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
 %C%_libinstr_la_LIBADD = trace/libcodec.la common/libcommon.la -lm
 # Symbols are bound at load time: the lazy way is not safe in a signal handler or on a small stack.
 %C%_libinstr_la_LDFLAGS = $(RUNTIME_LDFLAGS) -Wl,-z,now -Wl,-Bsymbolic-functions

@@ -49,8 +49,9 @@ instr_token instr_probe_enter(struct instr_region *region)
     struct instr_known_region *known = instr_region_known(region);
     size_t depth = thread->depth + 1;
     uint64_t time = instr_advance_time(thread, instr_clock_read_counter());
-    thread->frames[depth] = (struct instr_frame){known, region, time, 0, 0, false};
-    instr_write_visit(thread, INSTR_RECORD_ENTER, known->packed, depth);
+    thread->frames[depth] =
+        (struct instr_frame){.known = known, .descriptor = region, .entered = time};
+    instr_write_visit(thread, time, INSTR_RECORD_ENTER, known);
     instr_thread_set_activity(thread, INSTR_IDLE);
     return depth;
 }
@@ -63,11 +64,16 @@ static void forget_inherited(size_t depth)
         thread->depth = depth;
 }
 
-static __attribute__((noinline)) void judge_and_release(struct instr_thread *thread,
-                                                        struct instr_tally *tally)
+/* Follows the Leave of a region that could be throttled. */
+static __attribute__((noinline)) void tally_and_release(struct instr_thread *thread)
 {
-    instr_throttle_judge(&thread->frames[thread->depth + 1], tally);
+    instr_throttle_count(thread, &thread->frames[thread->depth + 1]);
     instr_thread_release(thread);
+}
+
+INSTR_INLINE bool is_protected(const struct instr_known_region *known)
+{
+    return atomic_load_explicit(&known->is_protected, memory_order_relaxed);
 }
 
 static __attribute__((noinline)) void exit_generally(instr_token token)
@@ -81,15 +87,9 @@ static __attribute__((noinline)) void exit_generally(instr_token token)
     }
 
     uint64_t time = instr_now();
-    struct instr_tally *due = NULL;
-    if (instr_visit_expose(thread, token, time) && instr_visit_close(thread, time, NULL, 0)) {
-        const struct instr_frame *frame = &thread->frames[token];
-        uint32_t id = frame->known->id;
-        if (id < thread->tally_count || instr_tallies_grow(thread, id))
-            due = instr_throttle_count(thread, id, thread->last_time - frame->entered);
-    }
-    if (due)
-        judge_and_release(thread, due);
+    if (instr_visit_expose(thread, token, time) && instr_visit_close(thread, time, NULL, 0) &&
+        !is_protected(thread->frames[token].known))
+        tally_and_release(thread);
     else
         instr_thread_release(thread);
 }
@@ -103,22 +103,19 @@ void instr_probe_exit(instr_token token)
     }
     instr_thread_set_activity(thread, INSTR_BUSY);
     if (INSTR_UNLIKELY(instr_gate() != instr_thread_key(thread) || token != thread->depth ||
-                       token == INSTR_ROOT_DEPTH || !instr_chunk_has_room(thread) ||
-                       thread->frames[token].known->id >= thread->tally_count)) {
+                       token == INSTR_ROOT_DEPTH || !instr_chunk_has_room(thread))) {
         instr_thread_set_activity(thread, INSTR_IDLE);
         exit_generally(token);
         return;
     }
 
-    const struct instr_frame *frame = &thread->frames[token];
-    const struct instr_known_region *known = frame->known;
+    const struct instr_known_region *known = thread->frames[token].known;
     uint64_t time = instr_advance_time(thread, instr_clock_read_counter());
-    struct instr_tally *due = instr_throttle_count(thread, known->id, time - frame->entered);
-    instr_write_visit(thread, INSTR_RECORD_LEAVE, known->packed, token - 1);
-    if (INSTR_UNLIKELY(due))
-        judge_and_release(thread, due);
-    else
+    instr_write_visit(thread, time, INSTR_RECORD_LEAVE, known);
+    if (INSTR_LIKELY(is_protected(known)))
         instr_thread_set_activity(thread, INSTR_IDLE);
+    else
+        tally_and_release(thread);
 }
 
 instr_token instr_probe_mark(void)

@@ -28,7 +28,6 @@ enum { INSTR_PAGE = 4096 };
 
 struct instr_process {
     _Atomic uint64_t gate; /* 0 until recording has started, or has failed to */
-    uint64_t tally_period; /* in ticks: see throttle.h */
     pid_t pid;
     bool is_profile, is_mapped;
     bool is_forked; /* ids that adapters keep are those of the parent's journal */

@@ -4,7 +4,6 @@
 #include "measurement/define.h"
 #include "measurement/settings.h"
 #include "measurement/shelter.h"
-#include "trace/encode.h"
 
 #include <errno.h>
 
@@ -87,8 +86,7 @@ static struct instr_known_region *find_or_define(uint64_t key,
         instr_process_stop(ENOMEM);
         return NULL;
     }
-    known->id = id;
-    known->packed = instr_pack_region(id);
+    instr_region_set_id(known, id);
     known->is_parallel =
         definition->paradigm == INSTR_PARADIGM_MPI || definition->paradigm == INSTR_PARADIGM_OPENMP;
     return known;
@@ -98,7 +96,7 @@ static struct instr_known_region *find_or_define(uint64_t key,
 static void stamp(struct instr_region *region, struct instr_known_region *known)
 {
     if (region->flags & (INSTR_REGION_NEVER_THROTTLE | INSTR_REGION_USER_NAMED) ||
-        region->paradigm != INSTR_PARADIGM_COMPILER)
+        region->paradigm != INSTR_PARADIGM_COMPILER || !instr_settings()->throttles)
         atomic_store(&known->is_protected, true);
     uint64_t generation = instr_generation(instr_gate());
     if (instr_region_stamp(region) == generation)

@@ -2,16 +2,29 @@
 #pragma once
 
 #include "measurement/thread.h"
+#include "trace/encode.h"
 
 /** One region, which equal descriptors share. It lives as long as the process. */
 struct instr_known_region {
-    uint64_t packed; /* its id, ready for the encoder */
+    uint64_t enter_bytes, leave_bytes; /* its records, ready to be stored after a time */
+    size_t event_size;                 /* of either, with the time */
     uint32_t id;
     bool is_parallel;         /* MPI or OpenMP */
     atomic_bool is_protected; /* from throttling */
     atomic_bool is_throttled;
     _Atomic uint64_t calls, ticks;
 };
+
+static inline void instr_region_set_id(struct instr_known_region *known, uint32_t id)
+{
+    uint8_t event[INSTR_TIME_SIZE + sizeof(uint64_t)];
+    uint64_t packed = instr_pack_region(id);
+    known->id = id;
+    known->event_size = (size_t)(instr_encode_enter(event, 0, packed) - event);
+    memcpy(&known->enter_bytes, event + INSTR_TIME_SIZE, sizeof(uint64_t));
+    instr_encode_leave(event, 0, packed);
+    memcpy(&known->leave_bytes, event + INSTR_TIME_SIZE, sizeof(uint64_t));
+}
 
 /* The words of a descriptor's `state`. */
 enum {

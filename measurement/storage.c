@@ -2,7 +2,6 @@
 
 #include "measurement/process.h"
 #include "measurement/settings.h"
-#include "trace/encode.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -63,12 +62,14 @@ static bool is_within_file_limit(uint64_t file_size)
 }
 
 /* Writing reserves the blocks, so that no store to the mapping can fault on a full disk. It also
- * fills the page cache in large pieces, which is several times quicker than faults would. Large
- * stretches go faster still if allocated first; small ones are then slow to give back. */
+ * fills the page cache in large pieces, several times quicker than faults would; but ext4 takes
+ * quadratic time to map a piece that straddles two page tables, so they are not as large as a
+ * chunk. Long stretches go faster still if allocated first, while short ones would be slow to give
+ * back. */
 static int write_zeros(int fd, uint64_t offset, uint64_t size)
 {
-    static char zeros[INSTR_CHUNK_SIZE];
-    if (size >= sizeof zeros / 4)
+    static char zeros[256 << 10];
+    if (size >= sizeof zeros)
         (void)fallocate(fd, 0, (off_t)offset, (off_t)size);
     int error = 0;
     for (uint64_t done = 0; done < size && !error; done += sizeof zeros)

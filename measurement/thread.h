@@ -19,9 +19,9 @@ struct instr_frame {
     struct instr_known_region *known;
     struct instr_region *descriptor; /* may be gone, unless the visit's own exit is running */
     uint64_t entered;
-    uint32_t node;     /* in the call tree; 0 until it is looked up */
-    uint32_t callsite; /* its id plus 1, or 0 */
-    bool is_protected; /* this region and all around it are safe from throttling */
+    uint32_t node;             /* in the call tree; 0 until it is looked up */
+    uint32_t callsite : 31;    /* its id plus 1, or 0 */
+    uint32_t is_protected : 1; /* this region and all around it are safe from throttling */
 };
 
 /** The depth of a thread with no open visit. Its frame stands for no region. */

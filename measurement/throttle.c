@@ -4,17 +4,21 @@
 #include "measurement/settings.h"
 #include "measurement/shelter.h"
 
-enum { TALLY_PERIOD_NS = 500000 };
+enum {
+    FREQUENT_CALLS = 2048,
+    SHORT_MEAN_NS = 5000,
+    /* A thread hands in its tally after this many calls, or this many short ones' time. */
+    TALLY_CALLS = 256,
+};
 
-static double ticks_per_nanosecond;
+static uint64_t short_mean_ticks;
 
 void instr_throttle_prepare(void)
 {
-    ticks_per_nanosecond = instr_ticks_per_second() / 1e9;
-    instr_process.tally_period = (uint64_t)(TALLY_PERIOD_NS * ticks_per_nanosecond);
+    short_mean_ticks = (uint64_t)(instr_ticks_per_second() / 1e9 * SHORT_MEAN_NS);
 }
 
-bool instr_tallies_grow(struct instr_thread *thread, uint32_t id)
+static bool grow_tallies(struct instr_thread *thread, uint32_t id)
 {
     INSTR_SHELTERED(shelter);
     size_t count = thread->tally_count ? thread->tally_count : INSTR_PAGE / sizeof *thread->tallies;
@@ -37,25 +41,32 @@ static void throttle(const struct instr_frame *frame, uint64_t calls, uint64_t t
     instr_process_journal(
         &(struct instr_definition){.kind = INSTR_DEF_THROTTLED, .throttled = {frame->known->id}});
     if (instr_settings()->informs && instr_process.rank == 0)
-        instr_info("throttled %s after %llu calls of %.0f ns on average", frame->descriptor->name,
-                   (unsigned long long)calls, (double)ticks / (double)calls / ticks_per_nanosecond);
+        instr_info("throttled %s after %llu calls of %llu ns on average", frame->descriptor->name,
+                   (unsigned long long)calls,
+                   (unsigned long long)(ticks / calls * SHORT_MEAN_NS / short_mean_ticks));
 }
 
-void instr_throttle_judge(const struct instr_frame *frame, struct instr_tally *tally)
+static void judge(const struct instr_frame *frame, struct instr_tally added)
 {
     struct instr_known_region *known = frame->known;
-    struct instr_tally added = *tally;
-    *tally = (struct instr_tally){0};
-    if (atomic_load(&known->is_protected) || !instr_settings()->throttles)
-        return;
-
     uint64_t ticks = atomic_fetch_add(&known->ticks, added.ticks) + added.ticks;
     uint64_t calls = atomic_fetch_add(&known->calls, added.calls) + added.calls;
-    /* In whole numbers: floating-point arithmetic could raise the program's exception flags. */
-    uint64_t short_ticks = instr_process.tally_period / (TALLY_PERIOD_NS / INSTR_THROTTLE_MEAN_NS);
-    if (calls >= INSTR_THROTTLE_CALLS && ticks / calls < short_ticks)
+    if (calls >= FREQUENT_CALLS && ticks / calls < short_mean_ticks)
         throttle(frame, calls, ticks);
     /* Another descriptor of this region may have been the one that was judged. */
     if (atomic_load(&known->is_throttled))
         instr_region_switch_off(frame->descriptor);
+}
+
+void instr_throttle_count(struct instr_thread *thread, const struct instr_frame *frame)
+{
+    uint32_t id = frame->known->id;
+    if (id >= thread->tally_count && !grow_tallies(thread, id))
+        return;
+    struct instr_tally *tally = &thread->tallies[id];
+    tally->ticks += thread->last_time - frame->entered;
+    if (++tally->calls < TALLY_CALLS && tally->ticks < TALLY_CALLS * short_mean_ticks)
+        return;
+    judge(frame, *tally);
+    *tally = (struct instr_tally){0};
 }

@@ -47,13 +47,19 @@ INSTR_INLINE bool instr_make_room(struct instr_thread *thread, uint64_t time)
     return INSTR_LIKELY(instr_chunk_has_room(thread)) || instr_chunk_renew(thread, time);
 }
 
-/** Writes a bare Enter or Leave at the thread's `last_time`, and sets the depth. */
-INSTR_INLINE void instr_write_visit(struct instr_thread *thread, uint8_t kind, uint64_t packed,
-                                    size_t depth)
+/** Writes a bare Enter or Leave of `known`, and moves one level in or out. */
+INSTR_INLINE void instr_write_visit(struct instr_thread *thread, uint64_t time, uint8_t kind,
+                                    const struct instr_known_region *known)
 {
-    thread->depth_before = thread->depth;
-    instr_accept_event(thread, instr_encode_visit(thread->next, thread->last_time, kind, packed),
-                       depth);
+    uint8_t *at = thread->next, *end = at + known->event_size;
+    size_t depth = thread->depth;
+    bool enters = kind == INSTR_RECORD_ENTER;
+    uint64_t bytes = enters ? known->enter_bytes : known->leave_bytes;
+    thread->depth_before = depth;
+    memcpy(at + 1, &time, sizeof time);
+    memcpy(at + INSTR_TIME_SIZE, &bytes, sizeof bytes);
+    instr_encode_commit(at, INSTR_MARK_TIME);
+    instr_accept_event(thread, end, enters ? depth + 1 : depth - 1);
 }
 
 /** Opens a visit. The attributes include that of the call site. Returns its token, or 0. */
@@ -74,7 +80,7 @@ INSTR_INLINE instr_token instr_visit_open(struct instr_thread *thread, struct in
         instr_write_visit_fully(thread, INSTR_RECORD_ENTER, frame.known->id, attributes, count,
                                 depth);
     else
-        instr_write_visit(thread, INSTR_RECORD_ENTER, frame.known->packed, depth);
+        instr_write_visit(thread, frame.entered, INSTR_RECORD_ENTER, frame.known);
     return depth;
 }
 
@@ -93,7 +99,7 @@ INSTR_INLINE bool instr_visit_close(struct instr_thread *thread, uint64_t time,
     else if (count || thread->counting)
         instr_write_visit_fully(thread, INSTR_RECORD_LEAVE, known->id, attributes, count, depth);
     else
-        instr_write_visit(thread, INSTR_RECORD_LEAVE, known->packed, depth);
+        instr_write_visit(thread, thread->last_time, INSTR_RECORD_LEAVE, known);
     return true;
 }
 

@@ -1,8 +1,7 @@
-/* Prints the nanoseconds of a call that is plain, throttled, reads the clock twice, or is probed.
+/* Prints the nanoseconds of a call that is plain, reads the clock twice, or is probed.
  * The kinds take turns in short batches. Each figure is a median, so it leaves out the few batches
  * in which a chunk is written or another process runs. Build with instr-cc --instr-functions=all.
  */
-#include "instr/probe.h"
 #include "measurement/clock.h"
 
 #include <stdio.h>
@@ -19,7 +18,7 @@ static UNPROBED void plain(void)
     ticks = 0;
 }
 
-static __attribute__((noinline)) void throttled(void)
+static __attribute__((noinline)) void probed(void)
 {
     ticks = 1;
 }
@@ -30,16 +29,6 @@ static UNPROBED void clocks(void)
     ticks = instr_clock_read_counter();
 }
 
-static UNPROBED void probed(void)
-{
-    static struct instr_region region =
-        INSTR_REGION_INIT("probed", INSTR_PROBE_ROLE_FUNCTION, INSTR_PROBE_PARADIGM_COMPILER,
-                          INSTR_REGION_NEVER_THROTTLE, __FILE__, __LINE__, __LINE__);
-    instr_token token = region.off ? 0 : instr_probe_enter(&region);
-    if (token)
-        instr_probe_exit(token);
-}
-
 static UNPROBED int compare(const void *a, const void *b)
 {
     return (*(const uint64_t *)a > *(const uint64_t *)b) -
@@ -48,7 +37,7 @@ static UNPROBED int compare(const void *a, const void *b)
 
 int main(void)
 {
-    static void (*const volatile kinds[])(void) = {plain, throttled, clocks, probed};
+    static void (*const volatile kinds[])(void) = {plain, clocks, probed};
     enum { KINDS = sizeof kinds / sizeof kinds[0] };
     static uint64_t lengths[KINDS][BATCHES];
     for (int batch = 0; batch < BATCHES; batch++) {
