@@ -90,6 +90,18 @@ static inline int enter_sized(struct instr_decoder *decoder, struct instr_wire *
     return 0;
 }
 
+/* The types of references are in the order of the mapping tables. Kinds of definition that the
+ * reader leaves out have no indices, so a reference to one is no fault. */
+static uint32_t get_reference(struct instr_decoder *decoder, uint8_t type, uint64_t id)
+{
+    unsigned space = type - INSTR_TYPE_STRING;
+    uint64_t undefined = decoder->undefined_references;
+    uint32_t index = space < INSTR_SPACE_COUNT ? map_id(decoder, space, id) : INSTR_NO_ID;
+    if (type != INSTR_TYPE_REGION && type != INSTR_TYPE_COMM && type != INSTR_TYPE_CALLSITE)
+        decoder->undefined_references = undefined;
+    return index;
+}
+
 static uint64_t get_value(struct instr_decoder *decoder, struct instr_wire *wire, uint8_t type)
 {
     switch (type) {
@@ -114,20 +126,12 @@ static uint64_t get_value(struct instr_decoder *decoder, struct instr_wire *wire
     }
     case INSTR_TYPE_DOUBLE:
         return instr_get_fixed(wire, sizeof(double));
-    case INSTR_TYPE_STRING:
-        return map_id(decoder, INSTR_SPACE_STRING, instr_get_u32(wire));
     case INSTR_TYPE_LOCATION:
-        return instr_id_table_get(&decoder->state->trace->storage->ids[INSTR_SPACE_LOCATION],
-                                  instr_get_u64(wire));
-    case INSTR_TYPE_REGION:
-        return map_id(decoder, INSTR_SPACE_REGION, instr_get_u32(wire));
-    case INSTR_TYPE_COMM:
-        return map_id(decoder, INSTR_SPACE_COMM, instr_get_u32(wire));
-    case INSTR_TYPE_CALLSITE:
-        return map_id(decoder, INSTR_SPACE_CALLSITE, instr_get_u32(wire));
+        return get_reference(decoder, type, instr_get_u64(wire));
     default:
         wire->failed |= type == 0 || type > INSTR_TYPE_LAST;
-        return instr_get_u32(wire);
+        return type > INSTR_TYPE_DOUBLE ? get_reference(decoder, type, instr_get_u32(wire))
+                                        : instr_get_u32(wire);
     }
 }
 

@@ -2,3 +2,17 @@ TRACE_TEST_LIBS = trace/libtrace.la common/libcommon.la
 
 check_PROGRAMS += %D%/describe
 %C%_describe_LDADD = $(TRACE_TEST_LIBS)
+
+if HAVE_CMOCKA
+UNIT_TESTS += %D%/codec %D%/sealing
+%C%_codec_SOURCES = %D%/codec.c %D%/library.c %D%/library.h %D%/scratch.h
+%C%_codec_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS) $(CMOCKA_LIBS)
+%C%_sealing_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS) $(CMOCKA_LIBS)
+endif
+
+FUZZ_TARGETS += tests/fuzz/decoder tests/fuzz/journal
+tests_fuzz_decoder_LDADD = $(TRACE_TEST_LIBS)
+tests_fuzz_decoder_LDFLAGS = $(FUZZ_LDFLAGS)
+tests_fuzz_journal_LDADD = $(TRACE_TEST_LIBS)
+tests_fuzz_journal_LDFLAGS = $(FUZZ_LDFLAGS)
+EXTRA_DIST += tests/fuzz/seeds/decoder tests/fuzz/seeds/journal
