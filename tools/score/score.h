@@ -1,0 +1,60 @@
+/* What each region costs in a trace, measured from one or estimated from a profile. */
+#pragma once
+
+#include "common/error.h"
+#include "common/keys.h"
+
+enum score_kind {
+    SCORE_FUNCTION, /* the only kind that is safe to filter */
+    SCORE_CALLER,   /* a function that leads to MPI, OpenMP or POSIX threads */
+    SCORE_USER,     /* named by the user, or by a library's adapter */
+    SCORE_MPI,
+    SCORE_OPENMP,
+    SCORE_PTHREAD,
+    SCORE_OTHER,
+    SCORE_KIND_COUNT
+};
+
+struct score_region {
+    const char *name, *mangled_name, *file;
+    enum score_kind kind;
+    bool throttled;
+    double visits, events, bytes;
+    double own_seconds;   /* without its callees */
+    double visit_seconds; /* the sum of its visits' lengths */
+    bool is_excluded;     /* by the filter that was given or proposed */
+};
+
+struct score {
+    INSTR_VEC(struct score_region) regions;
+    struct instr_keys texts;
+    bool is_estimate;     /* from a profile */
+    double other_bytes;   /* that lie in no region */
+    double event_seconds; /* the cost of one event; 0 if the run did not measure it */
+};
+
+/** Appends a region, with copies of the strings, and returns it. */
+struct score_region *score_add_region(struct score *score, const char *name,
+                                      const char *mangled_name, const char *file);
+
+static inline bool score_is_parallel(enum score_kind kind)
+{
+    return kind == SCORE_MPI || kind == SCORE_OPENMP || kind == SCORE_PTHREAD;
+}
+
+/** Takes the text of INSTR_META_EVENT_COST, or NULL. */
+void score_set_event_cost(struct score *score, const char *nanoseconds);
+
+int score_read_trace(struct score *score, const char *path, struct instr_error *err);
+int score_read_profile(struct score *score, const char *path, struct instr_error *err);
+void score_free(struct score *score);
+
+/** Marks the functions that are frequent and short. */
+void score_propose(struct score *score, double below_seconds);
+
+/** Writes a filter for the marked regions. */
+int score_write_filter(const struct score *score, const char *path, struct instr_error *err);
+
+/** Both list the regions by bytes, which reorders them. `top` of 0 means all. */
+void score_print(struct score *score, size_t top, bool filter_was_given);
+void score_print_csv(struct score *score);
