@@ -63,6 +63,17 @@ void instr_decoder_limit_window(struct instr_decoder *decoder, size_t bytes);
 uint64_t instr_decoder_size(const struct instr_decoder *decoder);
 uint64_t instr_decoder_offset(const struct instr_decoder *decoder);
 
+/** A place between two events of one location. All zeros is the start. */
+struct instr_decoder_position {
+    uint64_t offset, time;
+};
+
+struct instr_decoder_position instr_decoder_tell(const struct instr_decoder *decoder);
+
+/** Goes on from a place that any decoder of this location has told, forwards or backwards. */
+int instr_decoder_seek(struct instr_decoder *decoder, struct instr_decoder_position position,
+                       struct instr_error *err);
+
 /** The path of the event file, for messages. */
 const char *instr_decoder_path(const struct instr_decoder *decoder);
 

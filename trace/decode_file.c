@@ -253,3 +253,33 @@ int instr_decoder_next_chunk(struct instr_decoder *decoder, struct instr_error *
     allow_inline_path(decoder);
     return 0;
 }
+
+struct instr_decoder_position instr_decoder_tell(const struct instr_decoder *decoder)
+{
+    return (struct instr_decoder_position){instr_decoder_offset(decoder), decoder->time};
+}
+
+int instr_decoder_seek(struct instr_decoder *decoder, struct instr_decoder_position position,
+                       struct instr_error *err)
+{
+    struct instr_decoder_state *state = decoder->state;
+    uint64_t chunk_size = state->trace->storage->event_chunk_size;
+    state->finished = false;
+    state->failure = INSTR_DECODING;
+    state->event_offset = position.offset;
+    state->clock_segment = 0;
+    decoder->clock = state->local.clock.items[0];
+    decoder->time = position.time;
+    if (position.offset > state->file_size)
+        return instr_decoder_fail(decoder, NULL, err);
+
+    /* The chunk's header gives the byte order. */
+    state->chunk_end = position.offset ? (position.offset - 1) / chunk_size * chunk_size : 0;
+    if (instr_decoder_next_chunk(decoder, err) < 0)
+        return -1;
+    if (position.offset > offset_of_next(decoder) &&
+        load_window(decoder, position.offset, 0, err) < 0)
+        return -1;
+    allow_inline_path(decoder);
+    return 0;
+}

@@ -6,7 +6,8 @@
 static void mend_checksums(char *bytes, size_t size)
 {
     struct instr_entry_header header;
-    for (size_t at = sizeof(struct instr_journal_header); at + sizeof header <= size; at += sizeof header + header.size) {
+    for (size_t at = sizeof(struct instr_journal_header); at + sizeof header <= size;
+         at += sizeof header + header.size) {
         memcpy(&header, bytes + at, sizeof header);
         if (header.size > size - at - sizeof header)
             return;
@@ -40,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         instr_run_add_journal(run, &journal, 0);
         instr_run_add_journal(run, &journal, 0);
         instr_run_finish(run);
-        instr_run_local_time(run->processes.items, instr_run_global_time(run->processes.items, size));
+        instr_run_local_time(run->processes.items,
+                             instr_run_global_time(run->processes.items, size));
         check_references(instr_run_definitions(run));
         instr_run_free(run);
     }

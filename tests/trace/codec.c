@@ -77,7 +77,8 @@ static uint64_t assert_decoder_agrees(const char *path, size_t window)
         assert_int_equal(instr_decoder_open(&following.decoder, trace, i, NULL), 0);
         if (window)
             instr_decoder_limit_window(&following.decoder, window);
-        uint64_t count = library_read(trace->anchor, trace->locations[i].id, trace, compare_with_decoder, &following);
+        uint64_t count = library_read(trace->anchor, trace->locations[i].id, trace,
+                                      compare_with_decoder, &following);
         assert_int_equal(decode_known_sample(&following, &rest), 0);
         assert_int_equal(following.count, count);
         instr_decoder_close(&following.decoder);
@@ -95,7 +96,8 @@ static void encode_sample(struct writer_thread *thread, const struct sample *sam
     uint64_t time = is_same ? INSTR_SAME_TIME : sample->time;
     bool is_probe = !is_same && sample->attribute_count == 0 && record->region != INSTR_NO_ID;
     if (record->kind == INSTR_RECORD_METRIC)
-        end = instr_encode_metric(at, time, record->counter_set, sample->values, sample->value_count);
+        end =
+            instr_encode_metric(at, time, record->counter_set, sample->values, sample->value_count);
     else if (is_probe && record->kind == INSTR_RECORD_ENTER)
         end = instr_encode_enter(at, time, instr_pack_region(record->region));
     else if (is_probe && record->kind == INSTR_RECORD_LEAVE)
@@ -103,7 +105,8 @@ static void encode_sample(struct writer_thread *thread, const struct sample *sam
     else if (sample->attribute_count == 0)
         end = instr_encode_record(at, time, record);
     else
-        end = instr_encode_attributed(at, time, record, sample->attributes, sample->attribute_count);
+        end =
+            instr_encode_attributed(at, time, record, sample->attributes, sample->attribute_count);
 
     /* A kill here must find nothing but zeros after the event. */
     static const uint8_t zeros[16];
@@ -121,11 +124,16 @@ static void define_some_of_each(struct writer_process *process)
         writer_define(process, (struct instr_definition){INSTR_DEF_REGION, .region.name = name});
         if (i >= INSTR_MAX_COUNTERS)
             continue;
-        counters[i] = writer_define(process, (struct instr_definition){INSTR_DEF_COUNTER, .counter.name = name});
-        writer_define(process, (struct instr_definition){INSTR_DEF_COUNTER_SET, .counter_set = {i + 1, counters}});
+        counters[i] = writer_define(
+            process, (struct instr_definition){INSTR_DEF_COUNTER, .counter.name = name});
+        writer_define(process, (struct instr_definition){INSTR_DEF_COUNTER_SET,
+                                                         .counter_set = {i + 1, counters}});
         writer_define(process, (struct instr_definition){INSTR_DEF_STRING, .string = name});
-        writer_define(process, (struct instr_definition){INSTR_DEF_ATTRIBUTE, .attribute = {name, "", INSTR_TYPE_UINT64}});
-        writer_define(process, (struct instr_definition){INSTR_DEF_CALLSITE, .callsite = {"a.c", i % 50}});
+        writer_define(process,
+                      (struct instr_definition){INSTR_DEF_ATTRIBUTE,
+                                                .attribute = {name, "", INSTR_TYPE_UINT64}});
+        writer_define(process,
+                      (struct instr_definition){INSTR_DEF_CALLSITE, .callsite = {"a.c", i % 50}});
     }
 }
 
@@ -146,7 +154,8 @@ static void encode_stream(const char *directory, struct stream stream, unsigned 
     }
     writer_end(process, WRITER_EXITS);
     struct instr_recovery recovery;
-    assert_int_equal(instr_recover(directory, &(struct instr_recover_options){0}, &recovery, NULL), 0);
+    assert_int_equal(instr_recover(directory, &(struct instr_recover_options){0}, &recovery, NULL),
+                     0);
 }
 
 static void compare_with_stream(void *context, const struct sample *got)
@@ -163,13 +172,15 @@ TEST(libotf2_reads_what_we_encode)
     for (uint64_t seed = 1; seed <= 3; seed++) {
         struct stream stream = {seed, START};
         encode_stream("run", stream, EVENTS);
-        assert_int_equal(library_read("run/trace.otf2", 0, NULL, compare_with_stream, &stream), EVENTS);
+        assert_int_equal(library_read("run/trace.otf2", 0, NULL, compare_with_stream, &stream),
+                         EVENTS);
         assert_int_equal(assert_decoder_agrees("run", 0), EVENTS);
         instr_path_remove_tree("run");
     }
 }
 
-static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location, void *writer, bool is_final)
+static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_LocationRef location,
+                                   void *writer, bool is_final)
 {
     (void)data, (void)type, (void)location, (void)writer, (void)is_final;
     return OTF2_FLUSH;
@@ -186,10 +197,13 @@ static void write_global_definitions(OTF2_GlobalDefWriter *out, const uint64_t l
     OTF2_MetricMemberRef counters[INSTR_MAX_COUNTERS];
     OTF2_GlobalDefWriter_WriteString(out, 0, "name");
     for (unsigned i = 0; i < 3; i++)
-        OTF2_GlobalDefWriter_WriteLocation(out, locations[i], 0, OTF2_LOCATION_TYPE_CPU_THREAD, 0, OTF2_UNDEFINED_LOCATION_GROUP);
-    OTF2_GlobalDefWriter_WriteGroup(out, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, 0, 3, locations);
+        OTF2_GlobalDefWriter_WriteLocation(out, locations[i], 0, OTF2_LOCATION_TYPE_CPU_THREAD, 0,
+                                           OTF2_UNDEFINED_LOCATION_GROUP);
+    OTF2_GlobalDefWriter_WriteGroup(out, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, 0,
+                                    3, locations);
     for (uint32_t i = 0; i < IDS; i++) {
-        OTF2_GlobalDefWriter_WriteRegion(out, sparse_id(i), 0, 0, 0, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER, 0, 0, i, i);
+        OTF2_GlobalDefWriter_WriteRegion(out, sparse_id(i), 0, 0, 0, OTF2_REGION_ROLE_FUNCTION,
+                                         OTF2_PARADIGM_USER, 0, 0, i, i);
         OTF2_GlobalDefWriter_WriteComm(out, sparse_id(i), 0, 0, OTF2_UNDEFINED_COMM, 0);
         OTF2_GlobalDefWriter_WriteRmaWin(out, 2 * i, 0, sparse_id(i), 0);
         OTF2_GlobalDefWriter_WriteAttribute(out, i, 0, 0, OTF2_TYPE_UINT64);
@@ -213,7 +227,8 @@ static void write_local_definitions(OTF2_DefWriter *out, unsigned number, uint64
     OTF2_DefWriter_WriteMappingTable(out, OTF2_MAPPING_COMM, map);
     OTF2_IdMap_Free(map);
     for (uint64_t i = 1; i <= 2 + 2 * number; i++)
-        OTF2_DefWriter_WriteClockOffset(out, START + i * 10000000, (int64_t)instr_random_below(seed, 200000) - 100000, 0);
+        OTF2_DefWriter_WriteClockOffset(out, START + i * 10000000,
+                                        (int64_t)instr_random_below(seed, 200000) - 100000, 0);
 }
 
 static uint64_t write_with_library(uint64_t seed)
@@ -221,8 +236,9 @@ static uint64_t write_with_library(uint64_t seed)
     enum { EVENTS = 30000 };
     static const uint64_t locations[] = {UINT64_C(5) << 32, 3, 1000000};
     static const OTF2_FlushCallbacks flush = {.otf2_pre_flush = always_flush};
-    OTF2_Archive *archive = OTF2_Archive_Open("run", "other", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
-                                              OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    OTF2_Archive *archive =
+        OTF2_Archive_Open("run", "other", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_MIN,
+                          OTF2_CHUNK_SIZE_MIN, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(archive, &flush, NULL);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
     OTF2_Archive_OpenEvtFiles(archive);
@@ -238,7 +254,8 @@ static uint64_t write_with_library(uint64_t seed)
             }
             OTF2_EvtWriter_ParameterInt(events, NULL, time, 1, -5); /* a kind that we skip */
         }
-        write_local_definitions(OTF2_Archive_GetDefWriter(archive, locations[number]), number, &seed);
+        write_local_definitions(OTF2_Archive_GetDefWriter(archive, locations[number]), number,
+                                &seed);
     }
     write_global_definitions(OTF2_Archive_GetGlobalDefWriter(archive), locations);
     assert_int_equal(OTF2_Archive_Close(archive), OTF2_SUCCESS);
@@ -300,6 +317,31 @@ TEST(nothing_beyond_a_cut_counts)
     instr_trace_close(trace);
 }
 
+TEST(decoding_goes_on_from_any_told_position)
+{
+    enum { PLACES = 60, STRIDE = 499 };
+    static struct sample following[PLACES];
+    struct instr_decoder_position positions[PLACES];
+    struct instr_decoder decoder;
+    struct sample sample;
+    write_with_library(1);
+    struct instr_trace *trace = open_trace("run");
+    assert_int_equal(instr_decoder_open(&decoder, trace, 1, NULL), 0); /* it has four offsets */
+    for (unsigned i = 0; i < PLACES * STRIDE; i++) {
+        if (i % STRIDE == 0)
+            positions[i / STRIDE] = instr_decoder_tell(&decoder);
+        assert_int_equal(decode_sample(&decoder, i % STRIDE ? &sample : &following[i / STRIDE]), 1);
+    }
+    for (unsigned i = 0; i < PLACES; i++) {
+        unsigned place = i * 37 % PLACES;
+        assert_int_equal(instr_decoder_seek(&decoder, positions[place], NULL), 0);
+        assert_int_equal(decode_sample(&decoder, &sample), 1);
+        sample_assert_equal(&sample, &following[place]);
+    }
+    instr_decoder_close(&decoder);
+    instr_trace_close(trace);
+}
+
 TEST(big_endian_files_are_read)
 {
     /* clang-format off */
@@ -323,6 +365,7 @@ int main(void)
         IN_SCRATCH(we_decode_what_libotf2_writes),
         IN_SCRATCH(we_agree_with_libotf2_on_the_traces_of_others),
         IN_SCRATCH(nothing_beyond_a_cut_counts),
+        IN_SCRATCH(decoding_goes_on_from_any_told_position),
         IN_SCRATCH(big_endian_files_are_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

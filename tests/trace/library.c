@@ -186,17 +186,17 @@ static OTF2_CallbackCode deliver(struct listening *listening, uint8_t kind, uint
     return OTF2_CALLBACK_SUCCESS;
 }
 
-#define EVENT_PARAMETERS                                                                           \
-    OTF2_LocationRef location __attribute__((unused)), OTF2_TimeStamp time,                        \
+#define EVENT_PARAMETERS                                                    \
+    OTF2_LocationRef location __attribute__((unused)), OTF2_TimeStamp time, \
         uint64_t position __attribute__((unused)), void *data, OTF2_AttributeList *list
 
-#define CALLBACK(KIND, Name, fields)                                                               \
-    static OTF2_CallbackCode on_##Name(EVENT_PARAMETERS EACH(PARAMETER, fields))                   \
-    {                                                                                              \
-        struct instr_record *record __attribute__((unused)) =                                      \
-            &((struct listening *)data)->sample.record;                                            \
-        EACH(STORE, fields)                                                                        \
-        return deliver(data, INSTR_RECORD_##KIND, time, list);                                     \
+#define CALLBACK(KIND, Name, fields)                                             \
+    static OTF2_CallbackCode on_##Name(EVENT_PARAMETERS EACH(PARAMETER, fields)) \
+    {                                                                            \
+        struct instr_record *record __attribute__((unused)) =                    \
+            &((struct listening *)data)->sample.record;                          \
+        EACH(STORE, fields)                                                      \
+        return deliver(data, INSTR_RECORD_##KIND, time, list);                   \
     }
 LIBRARY_RECORDS(CALLBACK)
 
@@ -215,7 +215,8 @@ static OTF2_CallbackCode on_program_begin(EVENT_PARAMETERS, OTF2_StringRef name,
                                           const OTF2_StringRef *arguments)
 {
     (void)count, (void)arguments;
-    ((struct listening *)data)->sample.record.string = (uint32_t)to_index(data, INSTR_SPACE_STRING, name);
+    ((struct listening *)data)->sample.record.string =
+        (uint32_t)to_index(data, INSTR_SPACE_STRING, name);
     return deliver(data, INSTR_RECORD_PROGRAM_BEGIN, time, list);
 }
 
@@ -225,7 +226,8 @@ static void read_local_definitions(OTF2_Reader *reader, uint64_t location)
     OTF2_Reader_OpenDefFiles(reader);
     OTF2_DefReader *definitions = OTF2_Reader_GetDefReader(reader, location);
     if (definitions)
-        assert_int_equal(OTF2_Reader_ReadAllLocalDefinitions(reader, definitions, &count), OTF2_SUCCESS);
+        assert_int_equal(OTF2_Reader_ReadAllLocalDefinitions(reader, definitions, &count),
+                         OTF2_SUCCESS);
 }
 
 uint64_t library_read(const char *anchor, uint64_t location, const struct instr_trace *trace,
@@ -240,7 +242,8 @@ uint64_t library_read(const char *anchor, uint64_t location, const struct instr_
         read_local_definitions(reader, location);
 
     OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
-#define REGISTER(KIND, Name, fields) OTF2_EvtReaderCallbacks_Set##Name##Callback(callbacks, on_##Name);
+#define REGISTER(KIND, Name, fields) \
+    OTF2_EvtReaderCallbacks_Set##Name##Callback(callbacks, on_##Name);
     LIBRARY_RECORDS(REGISTER)
     OTF2_EvtReaderCallbacks_SetMetricCallback(callbacks, on_metric);
     OTF2_EvtReaderCallbacks_SetProgramBeginCallback(callbacks, on_program_begin);
@@ -255,20 +258,22 @@ uint64_t library_read(const char *anchor, uint64_t location, const struct instr_
     return count;
 }
 
-static OTF2_ErrorCode write_record(OTF2_EvtWriter *writer, OTF2_AttributeList *list, const struct sample *sample)
+static OTF2_ErrorCode write_record(OTF2_EvtWriter *writer, OTF2_AttributeList *list,
+                                   const struct sample *sample)
 {
     const struct instr_record *record = &sample->record;
     OTF2_Type types[UINT8_MAX];
     const OTF2_StringRef arguments[100] = {1, 2, 3};
     switch (record->kind) {
-#define WRITE(KIND, Name, fields)                                                                  \
-    case INSTR_RECORD_##KIND:                                                                      \
+#define WRITE(KIND, Name, fields) \
+    case INSTR_RECORD_##KIND:     \
         return OTF2_EvtWriter_##Name(writer, list, sample->time EACH(ARGUMENT, fields));
         LIBRARY_RECORDS(WRITE)
     case INSTR_RECORD_METRIC:
         memset(types, OTF2_TYPE_UINT64, sizeof types);
-        return OTF2_EvtWriter_Metric(writer, list, sample->time, record->counter_set, (uint8_t)sample->value_count,
-                                     types, (const OTF2_MetricValue *)sample->values);
+        return OTF2_EvtWriter_Metric(writer, list, sample->time, record->counter_set,
+                                     (uint8_t)sample->value_count, types,
+                                     (const OTF2_MetricValue *)sample->values);
     default:
         return OTF2_EvtWriter_ProgramBegin(writer, list, sample->time, record->string,
                                            sample->time % INSTR_COUNT(arguments), arguments);
@@ -308,7 +313,8 @@ static void draw_attributes(struct sample *sample, uint64_t *seed, uint32_t ids)
     sample->attribute_count = (uint32_t)instr_random_below(seed, INSTR_MAX_ATTRIBUTES + 1);
     for (uint32_t i = 0; i < sample->attribute_count; i++) {
         uint8_t type = (uint8_t)(1 + instr_random_below(seed, INSTR_TYPE_LAST));
-        OTF2_AttributeValue value = {.uint64 = type > INSTR_TYPE_DOUBLE ? draw_id(seed, ids) : draw(seed, 64)};
+        OTF2_AttributeValue value = {.uint64 = type > INSTR_TYPE_DOUBLE ? draw_id(seed, ids)
+                                                                        : draw(seed, 64)};
         if (type == INSTR_TYPE_FLOAT)
             value.float32 = (float)instr_random_fraction(seed);
         sample->attributes[i] = (struct instr_attribute){
@@ -330,7 +336,8 @@ static void draw_attributes(struct sample *sample, uint64_t *seed, uint32_t ids)
 void sample_random(struct sample *sample, uint64_t *seed, uint64_t *time, uint32_t ids)
 {
 #define KIND_OF(KIND, Name, fields) INSTR_RECORD_##KIND,
-    static const uint8_t kinds[] = {LIBRARY_RECORDS(KIND_OF) INSTR_RECORD_METRIC, INSTR_RECORD_PROGRAM_BEGIN};
+    static const uint8_t kinds[] = {LIBRARY_RECORDS(KIND_OF) INSTR_RECORD_METRIC,
+                                    INSTR_RECORD_PROGRAM_BEGIN};
     struct instr_record *record = &sample->record;
     *record = (struct instr_record){.kind = kinds[instr_random_below(seed, INSTR_COUNT(kinds))]};
     if (instr_random(seed) % 3 == 0)
@@ -338,8 +345,8 @@ void sample_random(struct sample *sample, uint64_t *seed, uint64_t *time, uint32
     sample->time = *time += instr_random(seed) % 4 ? instr_random_below(seed, 5000) : 0;
     sample->attribute_count = sample->value_count = 0;
     switch (record->kind) {
-#define DRAW_RECORD(KIND, Name, fields)                                                            \
-    case INSTR_RECORD_##KIND:                                                                      \
+#define DRAW_RECORD(KIND, Name, fields) \
+    case INSTR_RECORD_##KIND:           \
         EACH(DRAW, fields) break;
         LIBRARY_RECORDS(DRAW_RECORD) /* NOLINT(bugprone-branch-clone) */
     case INSTR_RECORD_METRIC:        /* set n has n + 1 counters */
@@ -358,8 +365,8 @@ static void assert_same_fields(const struct instr_record *got, const struct inst
 {
     assert_int_equal(got->kind, expected->kind);
     switch (got->kind) {
-#define CHECK_RECORD(KIND, Name, fields)                                                           \
-    case INSTR_RECORD_##KIND:                                                                      \
+#define CHECK_RECORD(KIND, Name, fields) \
+    case INSTR_RECORD_##KIND:            \
         EACH(CHECK, fields) break;
         LIBRARY_RECORDS(CHECK_RECORD) /* NOLINT(bugprone-branch-clone) */
     case INSTR_RECORD_METRIC:

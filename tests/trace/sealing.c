@@ -14,9 +14,17 @@
 #include "trace/recover.h"
 #include "trace/symbols.h"
 
-#define DEFINE(process, KIND, ...) writer_define(process, (struct instr_definition){INSTR_DEF_##KIND, __VA_ARGS__})
-#define RECORD(thread, time, KIND, ...) writer_record(thread, time, (struct instr_record){INSTR_RECORD_##KIND, __VA_ARGS__})
-#define IDS(...) {sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t), (uint32_t[]){__VA_ARGS__}}
+#define DEFINE(process, KIND, ...) \
+    writer_define(process, (struct instr_definition){INSTR_DEF_##KIND, __VA_ARGS__})
+#define RECORD(thread, time, KIND, ...) \
+    writer_record(thread, time, (struct instr_record){INSTR_RECORD_##KIND, __VA_ARGS__})
+#define IDS(...)                                                           \
+    {                                                                      \
+        sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t), (uint32_t[]) \
+        {                                                                  \
+            __VA_ARGS__                                                    \
+        }                                                                  \
+    }
 
 static char experiment[PATH_MAX];
 static struct instr_recovery recovery;
@@ -66,9 +74,11 @@ static void assert_events(const struct instr_trace *trace, uint32_t location, co
         unsigned kind = event.record.kind;
         instr_text_add(&text, count ? " " : "");
         if (kind == INSTR_RECORD_ENTER || kind == INSTR_RECORD_LEAVE)
-            instr_text_printf(&text, "%c%s", kind == INSTR_RECORD_ENTER ? '+' : '-', trace->regions[event.record.region].name);
+            instr_text_printf(&text, "%c%s", kind == INSTR_RECORD_ENTER ? '+' : '-',
+                              trace->regions[event.record.region].name);
         else
-            instr_text_add(&text, instr_record_name(kind) + (kind >= INSTR_RECORD_THREAD_FORK ? strlen("THREAD_") : 0));
+            instr_text_add(&text, instr_record_name(kind) +
+                                      (kind >= INSTR_RECORD_THREAD_FORK ? strlen("THREAD_") : 0));
         if (kind == INSTR_RECORD_THREAD_TASK_SWITCH || kind == INSTR_RECORD_THREAD_TASK_COMPLETE)
             instr_text_printf(&text, "(%u)", event.record.generation);
         instr_text_printf(&text, "@%llu", (unsigned long long)event.time);
@@ -80,10 +90,12 @@ static void assert_events(const struct instr_trace *trace, uint32_t location, co
     instr_text_free(&text);
 }
 
-static void assert_members(const struct instr_trace *trace, uint32_t index, struct instr_ids expected)
+static void assert_members(const struct instr_trace *trace, uint32_t index,
+                           struct instr_ids expected)
 {
     assert_int_equal(trace->groups[index].size, expected.count);
-    assert_memory_equal(trace->groups[index].locations, expected.items, expected.count * sizeof(uint32_t));
+    assert_memory_equal(trace->groups[index].locations, expected.items,
+                        expected.count * sizeof(uint32_t));
 }
 
 static const struct instr_trace_comm *comm_named(const struct instr_trace *trace, const char *name)
@@ -114,10 +126,11 @@ TEST(open_regions_teams_and_tasks_are_closed)
 
     struct instr_trace *trace = sealed("run");
     assert_events(trace, 0, "+main@1 FORK@2 TEAM_BEGIN@3 TEAM_END@9 JOIN@9 -main@9");
-    assert_events(trace, 1,
-                  "TEAM_BEGIN@3 +barrier@4 TASK_SWITCH(1)@5 +outer@5 TASK_SWITCH(2)@6 +inner@6 -inner@9 "
-                  "TASK_COMPLETE(2)@9 TASK_SWITCH(1)@9 -outer@9 TASK_COMPLETE(1)@9 TASK_SWITCH(0)@9 "
-                  "-barrier@9 TEAM_END@9");
+    assert_events(
+        trace, 1,
+        "TEAM_BEGIN@3 +barrier@4 TASK_SWITCH(1)@5 +outer@5 TASK_SWITCH(2)@6 +inner@6 -inner@9 "
+        "TASK_COMPLETE(2)@9 TASK_SWITCH(1)@9 -outer@9 TASK_COMPLETE(1)@9 TASK_SWITCH(0)@9 "
+        "-barrier@9 TEAM_END@9");
     assert_int_equal(trace->processes[0].ending, INSTR_ENDED_SIGNAL);
     assert_int_equal(trace->processes[0].ending_code, SIGSEGV);
     assert_int_equal(trace->begin, 1);
@@ -131,8 +144,10 @@ TEST(added_leaves_get_counter_readings_and_threads_their_end)
     struct writer_thread *thread = writer_thread(process, 1);
     uint32_t counter = DEFINE(process, COUNTER, .counter.name = "cycles");
     uint32_t set = DEFINE(process, COUNTER_SET, .counter_set = IDS(counter));
-    RECORD(thread, 1, THREAD_BEGIN, .comm = DEFINE(process, CONTINGENT, .string = NULL), .sequence = 1);
-    writer_advance(thread, instr_encode_metric(writer_cursor(thread), 2, set, (uint64_t[]){42}, 1), 2);
+    RECORD(thread, 1, THREAD_BEGIN, .comm = DEFINE(process, CONTINGENT, .string = NULL),
+           .sequence = 1);
+    writer_advance(thread, instr_encode_metric(writer_cursor(thread), 2, set, (uint64_t[]){42}, 1),
+                   2);
     enter(thread, 2, "f");
     writer_end(process, WRITER_CRASHES);
     struct instr_trace *trace = sealed("run");
@@ -152,7 +167,8 @@ TEST(a_stack_that_overflowed_is_closed_across_chunks)
     writer_end(process, WRITER_CRASHES);
     assert_int_equal(recover("run"), 0);
     assert_int_equal(recovery.events, 2 * DEPTH);
-    assert_int_equal(system("test $(otf2-print -Werror run/trace.otf2 | grep -c ^LEAVE) = 120000"), 0);
+    assert_int_equal(system("test $(otf2-print -Werror run/trace.otf2 | grep -c ^LEAVE) = 120000"),
+                     0);
 }
 
 TEST(interrupted_and_repeated_sealing_gives_the_same_trace)
@@ -207,7 +223,9 @@ TEST(a_missing_leader_leaves_the_other_ranks_whole)
     for (uint32_t rank = 1; rank <= 2; rank++) {
         struct writer_process *process = writer_start(experiment, rank, 4);
         uint32_t world = DEFINE(process, COMM, .comm.form = INSTR_COMM_WORLD);
-        uint32_t comm = DEFINE(process, COMM, .comm = {INSTR_COMM_INTRA, world, .leader = 3, .rank = 3 - rank, .size = 3});
+        uint32_t comm =
+            DEFINE(process, COMM,
+                   .comm = {INSTR_COMM_INTRA, world, .leader = 3, .rank = 3 - rank, .size = 3});
         DEFINE(process, COMM_NAME, .comm_name = {comm, "three"});
         enter(writer_thread(process, 0), 10 * rank, "main");
         writer_end(process, WRITER_CRASHES);
@@ -230,16 +248,21 @@ static void define_everything(struct writer_process *process, uint32_t rank)
         DEFINE(process, COMM, .comm.form = INSTR_COMM_SELF);
     uint32_t world = DEFINE(process, COMM, .comm.form = INSTR_COMM_WORLD);
     struct instr_ids none = {0}, both = IDS(1, 0), left = IDS(0), right = IDS(1);
-    uint32_t grid = DEFINE(process, COMM, .comm = {INSTR_COMM_INTRA, world, 0, 1, 1 - rank, 2, rank ? both : none});
-    uint32_t inter = DEFINE(process, COMM, .comm = {INSTR_COMM_INTER, INSTR_NO_ID, 7, 0, 0, 1, rank ? none : left, rank ? none : right});
+    uint32_t grid = DEFINE(
+        process, COMM, .comm = {INSTR_COMM_INTRA, world, 0, 1, 1 - rank, 2, rank ? both : none});
+    uint32_t inter = DEFINE(process, COMM,
+                            .comm = {INSTR_COMM_INTER, INSTR_NO_ID, 7, 0, 0, 1, rank ? none : left,
+                                     rank ? none : right});
     DEFINE(process, COMM_NAME, .comm_name = {grid, "grid"});
     DEFINE(process, COMM_NAME, .comm_name = {inter, "bridge"});
-    DEFINE(process, WINDOW_NAME, .window_name = {DEFINE(process, WINDOW, .window = {grid}), "halo"});
+    DEFINE(process, WINDOW_NAME,
+           .window_name = {DEFINE(process, WINDOW, .window = {grid}), "halo"});
     DEFINE(process, FILE, .file = {world, 0, "out.dat"});
     DEFINE(process, TOPOLOGY, .topology = {"cart", grid, IDS(1, 2), IDS(0, 1)});
     uint32_t own = DEFINE(process, TOPOLOGY, .topology = {"own", INSTR_NO_ID, IDS(4), IDS(0)});
     DEFINE(process, COORDINATE, .coordinate = {own, 1, IDS(3 - rank)});
-    uint32_t region = DEFINE(process, REGION, .region = {"_Z4tinyi", .paradigm = INSTR_PARADIGM_COMPILER});
+    uint32_t region =
+        DEFINE(process, REGION, .region = {"_Z4tinyi", .paradigm = INSTR_PARADIGM_COMPILER});
     if (rank == 1)
         DEFINE(process, THROTTLED, .throttled = {region});
     DEFINE(process, METADATA, .metadata = {INSTR_META_COMMAND, "early"});

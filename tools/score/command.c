@@ -39,8 +39,9 @@ static int apply_filter(struct score *score, const char *path, struct instr_erro
     if (!filter)
         return -1;
     instr_vec_each (region, &score->regions)
-        region->is_excluded = region->kind <= SCORE_USER &&
-                              instr_filter_excludes(filter, region->name, region->mangled_name, region->file);
+        region->is_excluded =
+            region->kind <= SCORE_USER &&
+            instr_filter_excludes(filter, region->name, region->mangled_name, region->file);
     instr_filter_free(filter);
     return 0;
 }
@@ -54,7 +55,8 @@ static void say_next(const struct score *score, const struct request *request)
     instr_text_add_shell_word(&path, request->output ? request->output : request->input);
     fflush(stdout);
     if (request->output)
-        instr_say("next: rebuild with --instr-filter=%s, or run with INSTR_FILTER=%s", path.data, path.data);
+        instr_say("next: rebuild with --instr-filter=%s, or run with INSTR_FILTER=%s", path.data,
+                  path.data);
     else if (proposes && !request->filter && !request->csv)
         instr_say("next: instr score %s -o app.filter", path.data);
     instr_text_free(&path);
@@ -87,20 +89,24 @@ static int run(int argc, char **argv)
 {
     struct request request = {.top = 20, .below_microseconds = 10};
     const struct instr_option options[] = {
-        {"output", 'o', "FILE", "write a filter for the frequent, short functions", .text = &request.output},
+        {"output", 'o', "FILE", "write a filter for the frequent, short functions",
+         .text = &request.output},
         {"below", 0, "MICROSECONDS", "a short function's mean visit is under this (default: 10)",
          .number = &request.below_microseconds},
-        {"filter", 'f', "FILE", "predict the effect of this filter instead", .text = &request.filter},
-        {"top", 'n', "N", "list so many regions; 0 lists all (default: 20)", .integer = &request.top, .high = INT32_MAX},
+        {"filter", 'f', "FILE", "predict the effect of this filter instead",
+         .text = &request.filter},
+        {"top", 'n', "N", "list so many regions; 0 lists all (default: 20)",
+         .integer = &request.top, .high = INT32_MAX},
         {"csv", 0, NULL, "list all regions as CSV", .flag = &request.csv},
         {0},
     };
     const struct instr_cli cli = {
         .name = "instr score",
         .usage = "[OPTION]... EXPERIMENT",
-        .description = "Lists regions by the trace bytes and the overhead that they cause. EXPERIMENT is a "
-                       "directory, an .otf2 file or a .cubex file; for a profile, the size of the trace is "
-                       "predicted. Functions that lead to MPI or OpenMP are never proposed for the filter.",
+        .description =
+            "Lists regions by the trace bytes and the overhead that they cause. EXPERIMENT is a "
+            "directory, an .otf2 file or a .cubex file; for a profile, the size of the trace is "
+            "predicted. Functions that lead to MPI or OpenMP are never proposed for the filter.",
         .example = "instr score instr-app-1\ninstr score instr-app-1 -o app.filter",
         .options = options,
         .min_operands = 1,
@@ -109,7 +115,8 @@ static int run(int argc, char **argv)
     instr_cli_parse(&cli, argc, argv);
     request.input = argv[0];
     if (request.filter && request.output)
-        instr_usage_error("give --filter to judge a filter, or --output to write one, but not both");
+        instr_usage_error(
+            "give --filter to judge a filter, or --output to write one, but not both");
     if (!(request.below_microseconds >= 0))
         instr_usage_error("--below needs a time of 0 or more");
 

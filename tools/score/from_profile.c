@@ -42,7 +42,8 @@ static struct extras extras_of(const struct cube_region *region, enum score_kind
     if (kind == SCORE_MPI) {
         if (instr_starts_with(region->name, "MPI_Sendrecv"))
             return (struct extras){2, CALLSITE_BYTES + 2 * MESSAGE_BYTES};
-        if (strstr(role, "2all") || strstr(role, "2one") || strstr(role, "collective") || strcmp(role, "barrier") == 0)
+        if (strstr(role, "2all") || strstr(role, "2one") || strstr(role, "collective") ||
+            strcmp(role, "barrier") == 0)
             return (struct extras){2, CALLSITE_BYTES + COLLECTIVE_BYTES};
         /* The record that completes a request is counted with its start. */
         if (instr_starts_with(region->name, "MPI_I") && strcmp(role, "point2point") == 0)
@@ -80,7 +81,8 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
         if (leads_to_parallel[id] && region->kind == SCORE_FUNCTION)
             region->kind = SCORE_CALLER;
         if (cnode->parent != CUBE_NONE)
-            leads_to_parallel[cnode->parent] |= leads_to_parallel[id] || score_is_parallel(region->kind);
+            leads_to_parallel[cnode->parent] |=
+                leads_to_parallel[id] || score_is_parallel(region->kind);
     }
     free(counts);
     free(leads_to_parallel);
@@ -94,13 +96,15 @@ int score_read_profile(struct score *score, const char *path, struct instr_error
     cube_id visits = cube_find_metric(cube, "visits"), time = cube_find_metric(cube, "time");
     if (visits == CUBE_NONE || time == CUBE_NONE || cube_attr(&cube->attrs, CUBE_ATTR_SIGNED)) {
         cube_free(cube);
-        return instr_fail(err, path, 0, "not a profile of one run, with the metrics time and visits");
+        return instr_fail(err, path, 0,
+                          "not a profile of one run, with the metrics time and visits");
     }
     score->is_estimate = true;
     score_set_event_cost(score, cube_attr(&cube->attrs, "instr." INSTR_META_EVENT_COST));
     for (cube_id id = 0; id < cube->region_count; id++) {
         const struct cube_region *given = &cube->regions[id];
-        struct score_region *region = score_add_region(score, given->name, given->mangled_name, given->file);
+        struct score_region *region =
+            score_add_region(score, given->name, given->mangled_name, given->file);
         region->kind = kind_of(given);
         region->throttled = given->throttled;
     }

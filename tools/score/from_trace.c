@@ -62,7 +62,8 @@ static void enter(struct scan *scan, uint32_t index, uint64_t time)
 static uint32_t pop(struct scan *scan, uint64_t time)
 {
     struct frame frame = scan->stack.items[--scan->stack.count];
-    region_at(scan, frame.region)->visit_seconds += (double)(time - frame.entered) * scan->tick_seconds;
+    region_at(scan, frame.region)->visit_seconds +=
+        (double)(time - frame.entered) * scan->tick_seconds;
     scan->open[frame.region]--;
     return frame.region;
 }
@@ -114,7 +115,8 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
     }
     while (scan->stack.count > 0)
         pop(scan, scan->last_time);
-    scan->score->other_bytes += (double)(instr_decoder_size(&decoder) - offset + scan->counter_bytes);
+    scan->score->other_bytes +=
+        (double)(instr_decoder_size(&decoder) - offset + scan->counter_bytes);
     scan->counter_bytes = 0;
     instr_decoder_close(&decoder);
     return rc;
@@ -129,7 +131,8 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
     score_set_event_cost(score, instr_trace_metadata(trace, INSTR_META_EVENT_COST));
     for (uint32_t i = 0; i < trace->region_count; i++) {
         const struct instr_trace_region *given = &trace->regions[i];
-        struct score_region *region = score_add_region(score, given->name, given->canonical_name, given->file);
+        struct score_region *region =
+            score_add_region(score, given->name, given->canonical_name, given->file);
         region->kind = kind_of(given);
         region->throttled = given->throttled;
     }

@@ -11,8 +11,8 @@
 enum { COLUMNS_BEFORE_NAME = 64 };
 
 static const char *const kind_names[SCORE_KIND_COUNT] = {
-    [SCORE_FUNCTION] = "function", [SCORE_CALLER] = "caller",   [SCORE_USER] = "user",
-    [SCORE_MPI] = "MPI",           [SCORE_OPENMP] = "OpenMP",   [SCORE_PTHREAD] = "pthread",
+    [SCORE_FUNCTION] = "function", [SCORE_CALLER] = "caller", [SCORE_USER] = "user",
+    [SCORE_MPI] = "MPI",           [SCORE_OPENMP] = "OpenMP", [SCORE_PTHREAD] = "pthread",
     [SCORE_OTHER] = "other",
 };
 
@@ -50,7 +50,8 @@ static void print_totals(const struct score *score, const struct score_region *s
            instr_seconds_text(overhead).text, percent(overhead, seconds));
 }
 
-static void print_row(const struct score *score, const struct score_region *region, double all_bytes)
+static void print_row(const struct score *score, const struct score_region *region,
+                      double all_bytes)
 {
     int room = instr_terminal_width(stdout) - COLUMNS_BEFORE_NAME;
     printf("%10s %4.0f%% %8s %9s %9s  %-9s %c%c ", instr_bytes_text(region->bytes).text,
@@ -64,8 +65,9 @@ static void print_row(const struct score *score, const struct score_region *regi
 
 static void print_table(const struct score *score, size_t top, double all_bytes)
 {
-    printf("\n%s%10s %5s %8s %9s %9s  %-12s %s%s\n", instr_style(stdout, INSTR_BOLD), "bytes", "share",
-           "visits", "per visit", "overhead", "kind", "region", instr_style(stdout, INSTR_PLAIN));
+    printf("\n%s%10s %5s %8s %9s %9s  %-12s %s%s\n", instr_style(stdout, INSTR_BOLD), "bytes",
+           "share", "visits", "per visit", "overhead", "kind", "region",
+           instr_style(stdout, INSTR_PLAIN));
     size_t visited = 0;
     bool has_marks = false;
     instr_vec_each (region, &score->regions) {
