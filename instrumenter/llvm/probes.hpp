@@ -18,7 +18,7 @@ class Probes
 
     /// Returns the token, which is available at `before`.
     llvm::Value *enter(const Region &region, llvm::Instruction *before);
-    void exit(llvm::Value *token, llvm::Instruction *before);
+    void exit(llvm::Value *entered, llvm::Instruction *before);
 
     llvm::Value *mark(llvm::Instruction *before);
     void unwind(llvm::Value *mark, llvm::Instruction *before);
