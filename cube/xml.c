@@ -1,6 +1,7 @@
 #include "cube/xml.h"
 
 #include "common/text.h"
+#include "common/utf8.h"
 
 #include <expat.h>
 
@@ -153,39 +154,23 @@ const char *cube_xml_child_text(const struct cube_xml_element *element, const ch
     return "";
 }
 
-/* The length of the UTF-8 sequence at `text`, or 0 if it is no character that XML allows. */
-static size_t character_length(const unsigned char *text)
-{
-    if (text[0] < 0x80)
-        return text[0] >= ' ';
-    if (text[0] < 0xc2 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    uint32_t code = text[0] & (0x7f >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    static const uint32_t lowest[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
-    bool excluded = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff;
-    return code < lowest[length] || code > 0x10ffff || excluded ? 0 : length;
-}
-
 void cube_xml_write_text(FILE *out, const char *text)
 {
     static const char *const entities[] = {
         ['\t'] = "&#9;", ['\n'] = "&#10;",  ['\r'] = "&#13;", ['"'] = "&quot;",
         ['&'] = "&amp;", ['\''] = "&apos;", ['<'] = "&lt;",   ['>'] = "&gt;",
     };
-    for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        size_t length = character_length(at);
-        if (*at < INSTR_COUNT(entities) && entities[*at])
-            fputs(entities[*at], out);
-        else if (length)
-            fwrite_unlocked(at, 1, length, out);
+    char *valid = instr_utf8_repair(text, strlen(text));
+    for (char *at = valid; *at; at++) {
+        unsigned char byte = (unsigned char)*at;
+        if (byte == 0xef && at[1] == '\xbf' && (at[2] == '\xbe' || at[2] == '\xbf'))
+            at[2] = '\xbd'; /* XML excludes U+FFFE and U+FFFF */
+        if (byte < INSTR_COUNT(entities) && entities[byte])
+            fputs(entities[byte], out);
+        else if (byte < ' ')
+            fputs("\xef\xbf\xbd", out);
         else
-            fputc('?', out);
-        at += length ? length : 1;
+            putc_unlocked(byte, out);
     }
+    free(valid);
 }

@@ -37,5 +37,5 @@ bool cube_xml_is(const struct cube_xml_element *element, const char *name);
 const char *cube_xml_attribute(const struct cube_xml_element *element, const char *name);
 const char *cube_xml_child_text(const struct cube_xml_element *element, const char *name);
 
-/** Writes text or an attribute's value. Bytes that XML cannot hold become '?'. */
+/** Writes text or an attribute's value. Bytes that XML cannot hold become U+FFFD. */
 void cube_xml_write_text(FILE *out, const char *text);

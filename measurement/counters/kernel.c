@@ -2,26 +2,15 @@
 
 #include "common/spec.h"
 
-#include <time.h>
-
-static const struct rusage *usage(struct instr_kernel_sample *sample)
-{
-    if (!sample->has_usage)
-        getrusage(RUSAGE_THREAD, &sample->usage);
-    sample->has_usage = true;
-    return &sample->usage;
-}
-
 static uint64_t microseconds(struct timeval time)
 {
     return (uint64_t)time.tv_sec * 1000000 + (uint64_t)time.tv_usec;
 }
 
-#define READER(name, expression)                                    \
-    static uint64_t read_##name(struct instr_kernel_sample *sample) \
-    {                                                               \
-        const struct rusage *now = usage(sample);                   \
-        return (uint64_t)(expression);                              \
+#define READER(name, expression)                          \
+    static uint64_t read_##name(const struct rusage *now) \
+    {                                                     \
+        return (uint64_t)(expression);                    \
     }
 
 READER(faults, now->ru_minflt + now->ru_majflt)
@@ -35,20 +24,12 @@ READER(system_time, microseconds(now->ru_stime))
 READER(blocks_in, now->ru_inblock)
 READER(blocks_out, now->ru_oublock)
 
-static uint64_t read_task_clock(struct instr_kernel_sample *sample)
-{
-    (void)sample;
-    struct timespec now = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 const struct instr_kernel_counter instr_kernel_counters[] = {
     {"page-faults", "#", "Page faults.", read_faults},
     {"minor-faults", "#", "Page faults served from memory.", read_minor_faults},
     {"major-faults", "#", "Page faults that needed input.", read_major_faults},
     {"context-switches", "#", "Times that the thread left its core.", read_switches},
-    {"task-clock", "ns", "Time that the thread ran on a core.", read_task_clock},
+    {"task-clock", "ns", "Time that the thread ran on a core.", NULL},
     {"ru_utime", "us", "Time on a core in user mode.", read_user_time},
     {"ru_stime", "us", "Time on a core in the kernel.", read_system_time},
     {"ru_minflt", "#", "Page faults served from memory.", read_minor_faults},

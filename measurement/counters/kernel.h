@@ -2,20 +2,14 @@
  * need no PMU, no PAPI and no leave to use perf_event_open. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 #include <sys/resource.h>
 
-/** One moment's values. Each system call is made when a counter first needs it. Start zeroed. */
-struct instr_kernel_sample {
-    bool has_usage;
-    struct rusage usage;
-};
-
 struct instr_kernel_counter {
     const char *name, *unit, *description;
-    uint64_t (*read)(struct instr_kernel_sample *sample);
+    /** Takes the value from the thread's usage. NULL for task-clock, which is the thread's clock.
+     */
+    uint64_t (*extract)(const struct rusage *usage);
 };
 
 /** Ends with a NULL name. */

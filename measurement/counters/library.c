@@ -116,9 +116,9 @@ int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error
     return papi_failure(status, why);
 }
 
-bool instr_papi_read(int set, long long *values)
+int instr_papi_read(int set, long long *values)
 {
-    return papi.read(set, values) == PAPI_OK;
+    return papi.read(set, values);
 }
 
 void instr_papi_close(int set)

@@ -28,7 +28,10 @@ const char *instr_papi_hardware_obstacle(void);
 
 /** Starts counters of one component on the calling thread, as an event set. */
 int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error *why);
-bool instr_papi_read(int set, long long *values);
+
+/** Returns 0 on success. */
+int instr_papi_read(int set, long long *values);
+
 void instr_papi_close(int set);
 
 /** Releases what PAPI holds for the calling thread. */

@@ -29,10 +29,10 @@ int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error
     return instr_fail(why, NULL, 0, "%s", instr_papi_hardware_obstacle());
 }
 
-bool instr_papi_read(int set, long long *values)
+int instr_papi_read(int set, long long *values)
 {
     (void)set, (void)values;
-    return false;
+    return -1;
 }
 
 void instr_papi_close(int set)

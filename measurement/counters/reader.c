@@ -4,6 +4,8 @@
 #include "measurement/counters/library.h"
 #include "trace/encode.h"
 
+#include <time.h>
+
 /* PAPI needs an event set for each component. */
 struct event_set {
     int handle;
@@ -14,6 +16,7 @@ struct event_set {
 struct instr_counter_reader {
     const struct instr_counter *counters;
     size_t count;
+    bool needs_usage, needs_clock;
     uint64_t last[INSTR_MAX_COUNTERS];
     bool has_value[INSTR_MAX_COUNTERS];
     size_t set_count;
@@ -59,8 +62,11 @@ struct instr_counter_reader *instr_reader_open(const struct instr_counter *count
     reader->counters = counters;
     reader->count = count;
     for (size_t i = 0; i < count; i++) {
-        reader->has_value[i] = counters[i].kernel != NULL;
-        if (!counters[i].kernel && open_set(reader, i, why) < 0) {
+        const struct instr_kernel_counter *kernel = counters[i].kernel;
+        reader->has_value[i] = kernel != NULL;
+        reader->needs_usage |= kernel && kernel->extract;
+        reader->needs_clock |= kernel && !kernel->extract;
+        if (!kernel && open_set(reader, i, why) < 0) {
             instr_reader_close(reader);
             return NULL;
         }
@@ -68,10 +74,10 @@ struct instr_counter_reader *instr_reader_open(const struct instr_counter *count
     return reader;
 }
 
-static bool read_set(struct instr_counter_reader *reader, const struct event_set *set)
+static inline bool read_set(struct instr_counter_reader *reader, const struct event_set *set)
 {
     long long values[INSTR_MAX_COUNTERS];
-    if (!instr_papi_read(set->handle, values))
+    if (instr_papi_read(set->handle, values) != 0)
         return false;
     for (size_t i = 0; i < set->count; i++) {
         size_t position = set->positions[i];
@@ -84,16 +90,27 @@ static bool read_set(struct instr_counter_reader *reader, const struct event_set
     return true;
 }
 
-void instr_reader_read(struct instr_counter_reader *reader, uint64_t *values)
+/* The system calls are made here and not deeper: where the kernel clears the return predictor, each
+ * frame above one costs a misprediction. */
+bool instr_reader_read(struct instr_counter_reader *reader, uint64_t *values)
 {
     for (size_t i = 0; i < reader->set_count; i++)
         read_set(reader, &reader->sets[i]);
-    struct instr_kernel_sample sample;
-    sample.has_usage = false;
+    struct rusage usage;
+    struct timespec ran = {0};
+    if ((reader->needs_usage && getrusage(RUSAGE_THREAD, &usage) != 0) ||
+        (reader->needs_clock && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &ran) != 0))
+        return false;
     for (size_t i = 0; i < reader->count; i++) {
         const struct instr_kernel_counter *kernel = reader->counters[i].kernel;
-        values[i] = kernel ? kernel->read(&sample) : reader->last[i];
+        if (!kernel)
+            values[i] = reader->last[i];
+        else if (kernel->extract)
+            values[i] = kernel->extract(&usage);
+        else
+            values[i] = (uint64_t)ran.tv_sec * 1000000000 + (uint64_t)ran.tv_nsec;
     }
+    return true;
 }
 
 bool instr_reader_has_value(const struct instr_counter_reader *reader, size_t counter)

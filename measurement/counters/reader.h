@@ -10,8 +10,9 @@ struct instr_counter_reader;
 struct instr_counter_reader *instr_reader_open(const struct instr_counter *counters, size_t count,
                                                struct instr_error *why);
 
-/** Stores the running totals. A counter that cannot be read repeats its last value. */
-void instr_reader_read(struct instr_counter_reader *reader, uint64_t *values);
+/** Stores the running totals. One of PAPI's that cannot be read repeats its last value; if the
+ *  kernel's cannot, nothing is stored and it returns false. */
+bool instr_reader_read(struct instr_counter_reader *reader, uint64_t *values);
 
 /** Whether the counter has given a value yet. A software-defined event has none until the program
  *  registers it. */

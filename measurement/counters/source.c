@@ -126,12 +126,11 @@ struct instr_counter_reader *instr_counters_start(void)
 
 bool instr_counters_read(struct instr_counter_reader *reader, uint64_t *values)
 {
-    instr_reader_read(reader, values);
     for (uint64_t bits = atomic_load_explicit(&unseen, memory_order_relaxed); bits;
          bits &= bits - 1)
         if (instr_reader_has_value(reader, (size_t)__builtin_ctzll(bits)))
             unseen &= ~(bits & -bits);
-    return true;
+    return instr_reader_read(reader, values);
 }
 
 void instr_counters_stop(struct instr_counter_reader *reader)

@@ -113,9 +113,9 @@ TEST(no_member_fills_its_last_block)
 TEST(bytes_that_xml_cannot_hold_do_not_spoil_the_file)
 {
     struct cube *cube = random_cube(1);
-    cube_id id = cube_add_region(cube, &(struct cube_region){.name = "a\x01\xff\xed\xa0\x80z\xc3"});
+    cube_id id = cube_add_region(cube, &(struct cube_region){.name = "a\x01\xff\xef\xbf\xbfz\xc3"});
     struct cube *copy = through_file(cube);
-    assert_string_equal(copy->regions[id].name, "a?????z?");
+    assert_string_equal(copy->regions[id].name, "a\ufffd\ufffd\ufffdz\ufffd");
     cube_free(copy);
     cube_free(cube);
 }
