@@ -5,7 +5,7 @@
 #include <omp.h>
 #include <time.h>
 
-/* The planted wait, in milliseconds. */
+/* The usual planted wait, in milliseconds. */
 enum { DELAY = 300 };
 
 /* Stands for computation. It sleeps, so that it takes the same time on a busy machine. */

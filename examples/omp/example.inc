@@ -4,7 +4,7 @@ module example
   use omp_lib
   implicit none
 
-  ! The planted wait, in milliseconds.
+  ! The usual planted wait, in milliseconds.
   integer, parameter :: delay = 300
 
   interface

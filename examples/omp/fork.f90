@@ -1,11 +1,11 @@
-! Fork, a part of Thread Management: thread 1 joins the second team 300 ms late. A signal
+! Fork, a part of Thread Management: thread 1 joins the second team a second late. A signal
 ! handler keeps it away, as a busy operating system might.
 include 'example.inc'
 
 module signals
   use example
   implicit none
-  integer(c_int), parameter :: sigalrm = 14
+  integer(c_int), parameter :: sighup = 1
 
   interface
     type(c_funptr) function signal(number, handler) bind(c)
@@ -21,12 +21,11 @@ module signals
       integer(c_intptr_t), value :: thread
       integer(c_int), value :: number
     end function
+    integer(c_int) function stall(seconds) bind(c, name='sleep')
+      import :: c_int
+      integer(c_int), value :: seconds
+    end function
   end interface
-contains
-  subroutine stall(number) bind(c)
-    integer(c_int), value :: number
-    if (number == sigalrm) call work(delay)
-  end subroutine
 end module
 
 program late_fork
@@ -35,13 +34,14 @@ program late_fork
   integer(c_intptr_t) :: worker
   type(c_funptr) :: previous
 
-  previous = signal(sigalrm, c_funloc(stall))
+  ! A handler of our own would be measured. `sleep` gets the signal's number, which is 1.
+  previous = signal(sighup, c_funloc(stall))
   !$omp parallel num_threads(2)
   if (omp_get_thread_num() == 1) worker = pthread_self()
   !$omp end parallel
 
   call work(100) ! the worker goes to sleep
-  if (pthread_kill(worker, sigalrm) /= 0) error stop 'the signal was not sent'
+  if (pthread_kill(worker, sighup) /= 0) error stop 'the signal was not sent'
   !$omp parallel num_threads(2)
   call work(10)
   !$omp end parallel

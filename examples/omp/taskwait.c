@@ -1,5 +1,7 @@
-/* Taskwait: thread 0 waits 300 ms for a task that thread 1 runs. */
+/* Taskwait: thread 0 waits 900 ms for a task that thread 1 runs. */
 #include "example.h"
+
+static _Atomic int started;
 
 int main(void)
 {
@@ -7,8 +9,12 @@ int main(void)
 #pragma omp master
     {
 #pragma omp task
-        work(100 + DELAY);
-        work(100);
+        {
+            started = 1;
+            work(3 * DELAY);
+        }
+        while (!started)
+            work(1);
 #pragma omp taskwait
     }
     return 0;

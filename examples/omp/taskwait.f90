@@ -1,16 +1,20 @@
-! Taskwait: thread 0 waits 300 ms for a task that thread 1 runs.
+! Taskwait: thread 0 waits 900 ms for a task that thread 1 runs.
 include 'example.inc'
 
 program taskwait
   use example
   implicit none
+  logical, volatile :: started = .false.
 
   !$omp parallel num_threads(2)
   !$omp master
   !$omp task
-  call work(100 + delay)
+  started = .true.
+  call work(3 * delay)
   !$omp end task
-  call work(100)
+  do while (.not. started)
+    call work(1)
+  end do
   !$omp taskwait
   !$omp end master
   !$omp end parallel

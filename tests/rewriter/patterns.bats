@@ -111,8 +111,8 @@ same_tree() {
 
 @test "Fork and Thread Management" {
     measure fork
-    finds fork 0.3 omp_fork 'omp parallel [^;]*$' 1
-    finds fork 0.3 omp_management 'omp parallel [^;]*$' 1
+    finds fork 1 omp_fork 'omp parallel [^;]*$' 1
+    finds fork 1 omp_management 'omp parallel [^;]*$' 1
 }
 
 @test "Wait at explicit Barrier" {
@@ -123,7 +123,9 @@ same_tree() {
 
 @test "Wait at implicit Barrier" {
     measure wait-at-implicit-barrier
-    finds wait-at-implicit-barrier 0.3 omp_ibarrier_wait 'omp parallel [^;]*;..omp implicit barrier' 0
+    # Flang gives the loop of a combined construct a barrier of its own.
+    finds wait-at-implicit-barrier 0.3 omp_ibarrier_wait \
+        'omp parallel [^;]*;(..omp do [^;]*;)?..omp implicit barrier' 0
     same_tree wait-at-implicit-barrier
 }
 
@@ -153,7 +155,7 @@ same_tree() {
 
 @test "Taskwait" {
     measure taskwait
-    finds taskwait 0.3 omp_taskwait 'omp taskwait' 0
+    finds taskwait 0.9 omp_taskwait 'omp taskwait' 0
     same_tree taskwait
 }
 
