@@ -1,7 +1,7 @@
 /* Times MPI calls plain and through each wrapper, in short alternating turns of one run, since
  * latency differs more between runs than between wrappers. Prints medians in nanoseconds.
  *
- *     mpi-calls ping-pong            two ranks; plain, and what the floor and the adapter add
+ *     mpi-calls ping-pong TRIPS      two ranks; plain, and what the floor and the adapter add
  *     mpi-calls requests COUNT       one rank; plain and added, per request, with COUNT open
  *     mpi-calls polls                one rank; plain and added, per MPI_Test that fails
  */
@@ -13,7 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TURNS = 301, TRIPS = 2000, REQUEST_TURNS = 11, REQUESTS_PER_TURN = 100000, POLLS = 10000 };
+enum { ALL_TRIPS = 600000, MOST_TURNS = 2000 };
+enum { REQUEST_TURNS = 11, REQUESTS_PER_TURN = 100000, POLLS = 10000 };
 
 struct calls {
     __typeof__(&MPI_Send) send;
@@ -66,40 +67,35 @@ static double median_ns(double *seconds, int count)
 }
 
 /* The time of one message, one way. */
-__attribute__((noinline)) static double ping_pong(const struct calls *calls, int rank)
+__attribute__((noinline)) static double ping_pong(const struct calls *calls, int rank, int trips)
 {
     double value = 0;
     double start = MPI_Wtime();
-    for (int i = 0; i < TRIPS; i++) {
+    for (int i = 0; i < trips; i++) {
         if (rank == 0)
             calls->send(&value, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
         calls->receive(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         if (rank == 1)
             calls->send(&value, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
     }
-    return (MPI_Wtime() - start) / (2 * TRIPS);
+    return (MPI_Wtime() - start) / (2 * trips);
 }
 
-static void compare_ping_pong(const struct calls *ours)
+static void compare_ping_pong(const struct calls *ours, int trips)
 {
+    int turns = ALL_TRIPS / trips;
     struct calls floor = {.send = floor_send, .receive = floor_receive};
-    static double base[TURNS], floor_adds[TURNS], we_add[TURNS];
+    static double base[MOST_TURNS], floor_adds[MOST_TURNS], we_add[MOST_TURNS];
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (int turn = 0; turn < TURNS; turn++) {
-        base[turn] = ping_pong(&plain, rank);
-        floor_adds[turn] = ping_pong(&floor, rank) - base[turn];
-        we_add[turn] = ping_pong(ours, rank) - base[turn];
-    }
-    double our_sum = 0;
-    double floor_sum = 0;
-    for (int turn = 0; turn < TURNS; turn++) {
-        our_sum += we_add[turn];
-        floor_sum += floor_adds[turn];
+    for (int turn = 0; turn < turns; turn++) {
+        base[turn] = ping_pong(&plain, rank, trips);
+        floor_adds[turn] = ping_pong(&floor, rank, trips) - base[turn];
+        we_add[turn] = ping_pong(ours, rank, trips) - base[turn];
     }
     if (rank == 0)
-        printf("%f %f %f %f %f\n", median_ns(base, TURNS), median_ns(floor_adds, TURNS),
-               median_ns(we_add, TURNS), 1e9 * floor_sum / TURNS, 1e9 * our_sum / TURNS);
+        printf("%f %f %f\n", median_ns(base, turns), median_ns(floor_adds, turns),
+               median_ns(we_add, turns));
 }
 
 /* Posts `count` receives, satisfies them, and completes them in a scattered order. */
@@ -158,8 +154,8 @@ int main(int argc, char **argv)
     struct calls ours = calls_of(RTLD_DEFAULT);
 
     long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
-    if (argc == 2 && strcmp(argv[1], "ping-pong") == 0)
-        compare_ping_pong(&ours);
+    if (count >= ALL_TRIPS / MOST_TURNS && count <= ALL_TRIPS && strcmp(argv[1], "ping-pong") == 0)
+        compare_ping_pong(&ours, (int)count);
     else if (count > 0 && count <= REQUESTS_PER_TURN && strcmp(argv[1], "requests") == 0)
         compare_alone(requests, &ours, (int)count);
     else

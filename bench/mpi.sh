@@ -16,14 +16,17 @@ measure() {
         instr run --callers="$2" -o run -- ./calls "${@:3}" 2>messages || cat messages >&2
 }
 
-read -r plain floor ours floor_mean our_mean < <(measure 2 0 ping-pong)
+# Most turns of 500 round trips stay within a chunk of the trace; each of 20000 fills several.
+read -r plain floor ours < <(measure 2 0 ping-pong 500)
 figure "8-byte ping-pong, one way, plain" "$plain" ns
 figure "  added by two clock reads per call" "$floor" ns
-figure "  added by the adapter" "$ours" ns
-ratio "  adapter / floor, medians" "$ours" "$floor" "<= 2"
-ratio "  adapter / floor, means, with all chunk changes" "$our_mean" "$floor_mean" "<= 2"
-read -r _ floor ours _ < <(measure 2 16 ping-pong)
-figure "  added with the callers of instr run" "$ours" ns
+figure "  added by the adapter, between chunk changes" "$ours" ns
+ratio "  adapter / floor" "$ours" "$floor" "<= 2"
+read -r _ _ ours < <(measure 2 0 ping-pong 20000)
+figure "  added by the adapter, with the writing of the file" "$ours" ns
+ratio "  adapter / floor" "$ours" "$floor" "<= 2"
+read -r _ _ ours < <(measure 2 16 ping-pong 500)
+figure "  added with callers, between chunk changes" "$ours" ns
 
 declare -A added
 for count in 100 10000 100000; do

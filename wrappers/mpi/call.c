@@ -13,7 +13,7 @@ static _Thread_local struct {
     const void *const *frame; /* NULL between calls */
     const void *landmark;
     instr_token callers_token;
-} current __attribute__((tls_model("initial-exec")));
+} current __attribute__((tls_model("initial-exec"), aligned(32)));
 
 /* The place of the return address in a frame, on x86-64 and AArch64. */
 enum { LANDMARK = 1 };
@@ -26,9 +26,11 @@ static bool is_wanted(const struct instr_mpi_function *function)
 
 static void make_current(struct instr_mpi_call *call)
 {
-    current.call = call;
     current.frame = call ? call->site.frame : NULL;
-    current.landmark = call ? current.frame[LANDMARK] : NULL;
+    if (!call)
+        return;
+    current.call = call;
+    current.landmark = current.frame[LANDMARK];
     current.callers_token = 0;
 }
 
@@ -59,6 +61,7 @@ static inline void activate(struct instr_mpi_call *call, struct instr_mpi_functi
                             struct instr_mpi_site site)
 {
     call->active = true;
+    call->enters_late = function->flags & INSTR_MPI_POLL;
     call->has_entered = false;
     call->has_record = false;
     call->function = function;

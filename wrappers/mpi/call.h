@@ -35,8 +35,9 @@ struct instr_mpi_watch {
 /** Left uninitialised but for what each stage sets: clearing it would cost more than the rest. */
 struct instr_mpi_call {
     bool active;      /* false: pass the call on, and do nothing more */
-    bool has_entered; /* a poll enters only once it has found something */
-    bool has_record;  /* `record` is written with the Leave */
+    bool enters_late; /* a step enters it, as once a poll has found something */
+    bool has_entered;
+    bool has_record; /* `record` is written with the Leave */
     int result;
     struct instr_mpi_function *function;
     struct instr_mpi_site site;
@@ -64,7 +65,7 @@ void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *rec
 
 static inline void instr_mpi_calling(struct instr_mpi_call *call)
 {
-    if (!call->has_entered && !(call->function->flags & INSTR_MPI_POLL))
+    if (!call->has_entered && !call->enters_late)
         instr_mpi_enter(call, NULL);
 }
 

@@ -5,6 +5,13 @@
 #include "wrappers/mpi/lock.h"
 #include "wrappers/mpi/requests.h"
 
+/* Every library sends this many bytes without waiting for the receiver. */
+enum { LONGEST_ANSWER = 128 };
+
+/* The sender of the latest blocking receive. Not kept under MPI_THREAD_MULTIPLE. */
+#define NO_PARTNER UINT64_MAX
+static uint64_t unanswered = NO_PARTNER;
+
 /* The communicator of each message that a matched probe has found. */
 static struct instr_map comm_by_message;
 
@@ -26,14 +33,42 @@ static inline struct instr_record describe(uint8_t kind, int count, MPI_Datatype
     };
 }
 
+static void begin_send(struct instr_mpi_call *call)
+{
+    if (!call->record.kind)
+        return;
+    instr_mpi_enter(call, &call->record);
+    instr_await(INSTR_AWAITED_RECEIVER, call->record.comm, call->record.peer, call->record.tag);
+}
+
 void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                     MPI_Comm comm)
 {
-    struct instr_record record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
-    if (!record.kind)
+    call->record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
+    begin_send(call);
+}
+
+static uint64_t partner_of(const struct instr_record *message)
+{
+    return (uint64_t)message->comm << 32 | message->peer;
+}
+
+void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                              int tag, MPI_Comm comm)
+{
+    call->record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
+    call->enters_late = call->record.kind && call->record.bytes <= LONGEST_ANSWER &&
+                        partner_of(&call->record) == unanswered;
+    if (!call->enters_late)
+        begin_send(call);
+}
+
+void instr_mpi_answered(struct instr_mpi_call *call)
+{
+    if (!call->enters_late)
         return;
-    instr_mpi_enter(call, &record);
-    instr_await(INSTR_AWAITED_RECEIVER, record.comm, record.peer, record.tag);
+    unanswered = NO_PARTNER;
+    instr_mpi_enter(call, &call->record);
 }
 
 /* Gives the request an id, records its start and keeps it. */
@@ -118,6 +153,8 @@ void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status)
         return;
     call->record.kind = INSTR_RECORD_MPI_RECV;
     call->has_record = instr_mpi_read_status(&call->record, status);
+    if (instr_mpi_tables.is_needless)
+        unanswered = partner_of(&call->record);
 }
 
 void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status)

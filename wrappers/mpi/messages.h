@@ -7,6 +7,13 @@
 
 void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                     MPI_Comm comm);
+
+/** For MPI_Send. A short answer to the message just received leaves first and is recorded second,
+ *  since its partner is waiting. Other sends may block, so they must be in the trace by then. */
+void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                              int tag, MPI_Comm comm);
+void instr_mpi_answered(struct instr_mpi_call *call);
+
 void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                      MPI_Comm comm, const MPI_Request *request);
 void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
