@@ -4,6 +4,20 @@
 #include "common/text.h"
 #include "cube/io.h"
 
+/* The findings are about to be dropped, but a warning about the run holds for the result too. */
+static void repeat_warnings(const struct cube_operand *operand)
+{
+    json_t *findings = instr_load_findings(operand->cube);
+    const json_t *notes = json_object_get(findings, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const char *level = json_string_value(json_object_get(json_array_get(notes, i), "level"));
+        const char *text = json_string_value(json_object_get(json_array_get(notes, i), "text"));
+        if (level && text && strcmp(level, "warning") == 0)
+            instr_say("%s: %s", operand->name, text);
+    }
+    json_decref(findings);
+}
+
 struct cube_operand *instr_load_operands(char **paths, size_t count, const char *output,
                                          struct instr_error *err)
 {
@@ -14,6 +28,7 @@ struct cube_operand *instr_load_operands(char **paths, size_t count, const char 
             instr_free_operands(operands, i);
             return NULL;
         }
+        repeat_warnings(&operands[i]);
     }
     return operands;
 }

@@ -18,6 +18,21 @@ struct cube *instr_load_result(const char *path, const char *output, struct inst
     return cube;
 }
 
+json_t *instr_load_findings(const struct cube *cube)
+{
+    const struct cube_member *member = cube_member(cube, "instr.findings.json");
+    if (!member)
+        return NULL;
+    json_error_t error;
+    json_t *root = json_loadb(member->data, member->size, 0, &error);
+    if (json_integer_value(json_object_get(root, "version")) == 1)
+        return root;
+    instr_say("the findings are left out: %s: %s", member->name,
+              root ? "its version is not 1" : error.text);
+    json_decref(root);
+    return NULL;
+}
+
 static int select_metric(const struct cube *cube, const char *name, instr_metric_list *metrics,
                          struct instr_error *err)
 {

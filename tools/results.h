@@ -5,11 +5,17 @@
 #include "common/terminal.h"
 #include "cube/cube.h"
 
+#include <jansson.h>
+
 typedef INSTR_VEC(cube_id) instr_metric_list;
 
 /** Reads a result, and says what the reader left out. Fails if writing `output`, which may be
  *  NULL, would destroy it. */
 struct cube *instr_load_result(const char *path, const char *output, struct instr_error *err);
+
+/** The result's instr.findings.json, for the caller to release. Returns NULL if there is none, or
+ *  after a message if it cannot be used. */
+json_t *instr_load_findings(const struct cube *cube);
 
 /** Appends the metrics that --metric options name, each once. An option may list several,
  *  separated by commas. */

@@ -214,6 +214,9 @@ static bool happens_in_kernel(const PAPI_event_info_t *info)
 static int try_counting(const struct instr_counter *counter, const PAPI_event_info_t *info,
                         struct instr_error *why)
 {
+    if (info->value_type == PAPI_VALUETYPE_ABSOLUTE)
+        return instr_fail(why, NULL, 0,
+                          "it is a level, and only running totals add up by call path");
     bool hardware = counter->component == 0 && !is_kernel_event(info);
     bool mixed = hardware && instr_pmu_state(INSTR_PMU_DIRECTORY) == INSTR_PMU_MIXED;
     int set;

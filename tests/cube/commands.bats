@@ -157,7 +157,8 @@ END
     run -0 instr report found.cubex --flat --threshold 25
     contains "$output" $'40.0%  A\n     30.0 s   30.0%  B\n\n'
 
-    instr mean found.cubex old.cubex -o mean.cubex
+    run -0 instr mean found.cubex old.cubex -o mean.cubex
+    contains "$output" 'found.cubex: It is partial.'
     refute contains "$(instr report mean.cubex)" Findings
 }
 

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "cube/algebra.h"
 #include "cube/counters.h"
+#include "cube/gate.h"
 #include "tests/unit.h"
 
 #include <stdio.h>
@@ -118,6 +119,27 @@ TEST(unique_names_are_plain_and_never_collide)
     cube_free(cube);
 }
 
+static int judge(const struct cube *cube, const char *condition)
+{
+    struct cube_gate gate;
+    struct instr_error err;
+    assert_int_equal(cube_gate_parse(&gate, condition, &err), 0);
+    return cube_gate_check(&gate, cube, NULL, &err);
+}
+
+TEST(a_gate_takes_shares_of_the_root_and_ratios_as_they_are)
+{
+    struct cube *cube = run_with("PAPI_TOT_INS=80 PAPI_BR_INS=10 PAPI_BR_MSP=1", NULL);
+    assert_int_equal(judge(cube, "branch>12%"), 1);
+    assert_int_equal(judge(cube, "branch>12.5%"), 0);
+    assert_int_equal(judge(cube, "BRANCH_MISS_RATE >= 10%"), 1);
+    assert_int_equal(judge(cube, "BRANCH_MISS_RATE<0.1"), 0);
+    assert_int_equal(judge(cube, "time>1999ms"), 1);
+    assert_int_equal(judge(cube, "branch>1s"), -1);
+    assert_int_equal(judge(cube, "time>5%"), -1);
+    cube_free(cube);
+}
+
 static void assert_refused(const char *text, const char *message)
 {
     struct instr_spec spec;
@@ -167,6 +189,7 @@ int main(void)
         cmocka_unit_test(a_merge_completes_the_hierarchy),
         cmocka_unit_test(ratios_are_computed_after_aggregation),
         cmocka_unit_test(unique_names_are_plain_and_never_collide),
+        cmocka_unit_test(a_gate_takes_shares_of_the_root_and_ratios_as_they_are),
         cmocka_unit_test(errors_give_file_line_and_cause),
         cmocka_unit_test(nesting_is_limited),
         cmocka_unit_test(a_specification_may_be_saved_in_any_way),

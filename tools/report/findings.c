@@ -1,10 +1,6 @@
 /* The opening of a report: the run, and what the analyzer found. */
 #include "tools/report/report.h"
 
-#include <jansson.h>
-
-#define FINDINGS_MEMBER "instr.findings.json"
-
 static void print_fact(const struct instr_report *report, const char *label, const char *value)
 {
     enum { LABEL_WIDTH = 12 };
@@ -110,23 +106,22 @@ static void print_notes(const struct instr_report *report, const json_t *notes)
     }
 }
 
+static void print_hotspots(const struct instr_report *report, const json_t *hotspots)
+{
+    if (json_array_size(hotspots) > 0)
+        instr_report_heading(report, "Hot spots", CUBE_NONE);
+    for (size_t i = 0; i < json_array_size(hotspots); i++)
+        print_item(report, "-", text_of(json_array_get(hotspots, i), "text"));
+}
+
 void instr_report_findings(const struct instr_report *report)
 {
-    const struct cube_member *member = cube_member(report->cube, FINDINGS_MEMBER);
-    if (!member)
-        return;
-    json_error_t error;
-    json_t *root = json_loadb(member->data, member->size, 0, &error);
-    if (!root) {
-        instr_say("the findings are left out: " FINDINGS_MEMBER ":%d: %s", error.line, error.text);
-    } else if (json_integer_value(json_object_get(root, "version")) != 1) {
-        instr_say("the findings are left out: " FINDINGS_MEMBER " is not of version 1");
-    } else {
-        /* A profile has notes, but nothing has looked for findings in it. */
-        if (json_object_get(root, "findings"))
-            print_findings(report, root);
-        print_efficiencies(report, json_object_get(root, "efficiencies"));
-        print_notes(report, json_object_get(root, "notes"));
-    }
+    json_t *root = instr_load_findings(report->cube);
+    /* A profile has notes, but nothing has looked for findings in it. */
+    if (json_object_get(root, "findings"))
+        print_findings(report, root);
+    print_hotspots(report, json_object_get(root, "hotspots"));
+    print_efficiencies(report, json_object_get(root, "efficiencies"));
+    print_notes(report, json_object_get(root, "notes"));
     json_decref(root);
 }
