@@ -115,14 +115,27 @@ static bool discard(void)
     return true;
 }
 
-void instr_ending_finish(enum instr_ending how, int code)
+/* What ends the recording. */
+struct cause {
+    struct instr_thread *own; /* the calling thread's state */
+    enum instr_ending how;
+    int code;
+};
+
+/* Calls one of the three functions below, with all locations held. */
+static void end_by(void (*way)(const void *cause), enum instr_ending how, int code, bool is_final)
 {
     if (!instr_process_is_recording())
         return;
     INSTR_SHELTERED(shelter);
-    if (instr_shelter_is_nested(&shelter) || !instr_hold_begin(shelter.thread, true))
-        return;
-    run_last_hooks(shelter.thread);
+    if (!instr_shelter_is_nested(&shelter) && instr_hold_begin(shelter.thread, is_final))
+        instr_call_with_room(way, &(struct cause){shelter.thread, how, code});
+}
+
+static void finish_all(const void *data)
+{
+    const struct cause *cause = data;
+    run_last_hooks(cause->own);
     bool is_rank = atomic_load(&instr_process.is_rank);
     if (!is_rank && !has_events() && discard()) {
         instr_hold_end(true);
@@ -133,7 +146,7 @@ void instr_ending_finish(enum instr_ending how, int code)
     for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
         finish(thread, time);
     instr_cost_settle();
-    journal_end(how, code, time);
+    journal_end(cause->how, cause->code, time);
     bool is_cut_short = is_rank && !atomic_load(&instr_process.is_finalized);
     if (is_cut_short)
         say_recover("the job ended without MPI_Finalize");
@@ -149,54 +162,51 @@ void instr_ending_finish(enum instr_ending how, int code)
 }
 
 /* Open visits stay open, so that sealing can tell where each thread stood. */
-static void break_off(const struct instr_thread *own, enum instr_ending how, int code,
-                      const char *cause)
+static void break_off(const void *data)
 {
-    run_last_hooks(own);
-    if (instr_process.is_profile && !has_stopped()) {
-        for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+    const struct cause *cause = data;
+    run_last_hooks(cause->own);
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);) {
+        if (instr_process.is_profile && !has_stopped())
             instr_profile_settle(thread, instr_now());
-    }
-    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
         save(thread);
-    journal_end(how, code, instr_now());
+    }
+    journal_end(cause->how, cause->code, instr_now());
     instr_experiment_place();
     if (!instr_process.parent[0])
-        say_recover(cause);
+        say_recover("the program did not finish");
     mark_done();
+    if (cause->how != INSTR_ENDED_SIGNAL)
+        instr_hold_end(true);
+}
+
+static void save_all(const void *data)
+{
+    const struct cause *cause = data;
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        save(thread);
+    journal_end(cause->how, cause->code, instr_now());
+    instr_hold_end(false);
+}
+
+void instr_ending_finish(enum instr_ending how, int code)
+{
+    end_by(finish_all, how, code, true);
 }
 
 void instr_ending_crash(int signal)
 {
-    if (!instr_process_is_recording())
-        return;
-    INSTR_SHELTERED(shelter);
-    if (!instr_shelter_is_nested(&shelter) && instr_hold_begin(shelter.thread, true))
-        break_off(shelter.thread, INSTR_ENDED_SIGNAL, signal, "the program was ended by a signal");
+    end_by(break_off, INSTR_ENDED_SIGNAL, signal, true);
 }
 
 void instr_job_abort(int code)
 {
-    if (!instr_process_is_recording())
-        return;
-    INSTR_SHELTERED(shelter);
-    if (!instr_hold_begin(shelter.thread, true))
-        return;
-    break_off(shelter.thread, INSTR_ENDED_ABORT, code, "the program called MPI_Abort");
-    instr_hold_end(true);
+    end_by(break_off, INSTR_ENDED_ABORT, code, true);
 }
 
 void instr_ending_save(enum instr_ending how, int code)
 {
-    if (!instr_process_is_recording())
-        return;
-    INSTR_SHELTERED(shelter);
-    if (instr_shelter_is_nested(&shelter) || !instr_hold_begin(shelter.thread, false))
-        return;
-    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
-        save(thread);
-    journal_end(how, code, instr_now());
-    instr_hold_end(false);
+    end_by(save_all, how, code, false);
 }
 
 void instr_ending_abandon(void)

@@ -56,8 +56,7 @@ static bool close_gate(void)
 bool instr_hold_begin(struct instr_thread *own, bool is_final)
 {
     /* First, since another thread that holds the gate may be waiting for this one. */
-    if (is_final && instr_thread_is_ours(own) && instr_thread_activity(own) != INSTR_IDLE &&
-        !(instr_gate() & INSTR_GATE_ENDED))
+    if (is_final)
         instr_thread_repair(own);
     if (!close_gate())
         return false;
@@ -76,6 +75,8 @@ void instr_hold_end(bool has_ended)
     instr_is_holder = false;
     if (has_ended)
         atomic_fetch_or(&instr_process.gate, INSTR_GATE_ENDED);
+    for (struct instr_thread *thread = NULL; !has_ended && instr_next_held(&thread);)
+        thread->is_held = false;
     atomic_fetch_and(&instr_process.gate, ~(uint64_t)INSTR_GATE_HELD);
 }
 

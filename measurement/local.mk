@@ -7,6 +7,7 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/callpath.c %D%/callpath.h \
     %D%/chunk.c %D%/chunk.h \
     %D%/clock.c %D%/clock.h \
+    %D%/compiler_name.c %D%/compiler_name.h \
     %D%/cost.c %D%/cost.h \
     %D%/counter_source.h \
     %D%/counting.c %D%/counting.h \

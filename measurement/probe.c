@@ -136,12 +136,9 @@ void instr_probe_unwind(instr_token mark)
     if (mark == INTERRUPTING_MARK || mark == 0)
         return;
     /* The thread was at rest when the mark was taken, so a signal handler has jumped here. */
-    struct instr_thread *thread = instr_this_thread;
-    if (instr_thread_is_ours(thread) && instr_thread_activity(thread) != INSTR_IDLE &&
-        !(instr_gate() & (INSTR_GATE_HELD | INSTR_GATE_ENDED)))
-        instr_thread_repair(thread);
+    instr_thread_repair(instr_this_thread);
 
-    thread = instr_thread_claim(INSTR_TO_WRITE | INSTR_TO_PROBE);
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_WRITE | INSTR_TO_PROBE);
     if (!thread) {
         forget_inherited(mark);
         return;

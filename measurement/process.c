@@ -14,6 +14,7 @@
 #include "measurement/throttle.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -66,11 +67,28 @@ const char *instr_error_text(int error)
 #endif
 }
 
+/* Staging happens beside the directory, so this would otherwise come out only at the end. One that
+ * holds a result is passed over, and need not be writable. */
+static bool is_read_only_target(const struct instr_wish *wish)
+{
+    if (wish->numbered || access(wish->path, W_OK) == 0 || (errno != EACCES && errno != EROFS))
+        return false;
+    int fd = open(wish->path, O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return true;
+    bool holds_result = faccessat(fd, INSTR_ANCHOR_FILE, F_OK, 0) == 0 ||
+                        faccessat(fd, INSTR_PROFILE_FILE, F_OK, 0) == 0;
+    close(fd);
+    return !holds_result;
+}
+
 static int open_files(const struct instr_settings *settings)
 {
     struct instr_process *process = &instr_process;
     if (settings->wish_errno)
         return settings->wish_errno;
+    if (is_read_only_target(&settings->wish))
+        return EACCES;
     if (instr_process_dir_create(&process->dir, &settings->wish) < 0)
         return errno;
     if (instr_journal_open(&process->journal, &process->dir, process->is_profile) < 0) {

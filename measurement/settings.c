@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
+#include "measurement/compiler_name.h"
 #include "measurement/process.h"
 #include "measurement/shelter.h"
 
@@ -174,6 +175,8 @@ void instr_settings_journal(void)
     instr_process_describe(INSTR_META_PROGRAM, settings.program);
     read_command_line(text);
     instr_process_describe(INSTR_META_COMMAND, text);
+    if (instr_compiler_name(text, sizeof text))
+        instr_process_describe(INSTR_META_COMPILER, text);
     list_variables(text);
     instr_process_describe(INSTR_META_SETTINGS, text);
 }

@@ -4,6 +4,10 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+enum { ROOMY_STACK_SIZE = 128 << 10 };
 
 bool instr_shelter_is_nested(const struct instr_shelter *shelter)
 {
@@ -36,4 +40,46 @@ void instr_shelter_end(const struct instr_shelter *shelter)
         pthread_sigmask(SIG_SETMASK, &shelter->signals, NULL);
     }
     errno = shelter->saved_errno;
+}
+
+/* Lies at the far end of the new stack. */
+struct errand {
+    ucontext_t context, caller;
+    void (*work)(const void *data);
+    const void *data;
+};
+
+/* makecontext passes only arguments of the size of an int. */
+static void run_errand(unsigned high, unsigned low)
+{
+    const struct errand *errand = (const void *)(uintptr_t)((uint64_t)high << 32 | low);
+    errand->work(errand->data);
+}
+
+static void switch_stack(struct errand *errand)
+{
+    getcontext(&errand->context);
+    errand->context.uc_stack =
+        (stack_t){.ss_sp = errand + 1, .ss_size = ROOMY_STACK_SIZE - sizeof *errand};
+    errand->context.uc_link = &errand->caller;
+    uint64_t address = (uintptr_t)errand;
+    makecontext(&errand->context, (void (*)(void))run_errand, 2, (unsigned)(address >> 32),
+                (unsigned)address);
+    swapcontext(&errand->caller, &errand->context);
+}
+
+void instr_call_with_room(void (*work)(const void *data), const void *data)
+{
+    stack_t present;
+    bool is_cramped = sigaltstack(NULL, &present) == 0 && present.ss_flags & SS_ONSTACK &&
+                      present.ss_size < ROOMY_STACK_SIZE;
+    struct errand *errand = is_cramped ? instr_pages_new(ROOMY_STACK_SIZE) : NULL;
+    if (!errand) {
+        work(data);
+        return;
+    }
+    errand->work = work;
+    errand->data = data;
+    switch_stack(errand);
+    munmap(errand, ROOMY_STACK_SIZE);
 }

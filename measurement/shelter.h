@@ -26,3 +26,7 @@ bool instr_shelter_is_nested(const struct instr_shelter *shelter);
 #define INSTR_SHELTERED(name)                                              \
     struct instr_shelter name __attribute__((cleanup(instr_shelter_end))); \
     instr_shelter_begin(&name)
+
+/** Calls `work`, on a new stack if this is a signal handler on a small one of the program's. The
+ *  caller is sheltered. */
+void instr_call_with_room(void (*work)(const void *data), const void *data);

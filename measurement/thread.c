@@ -57,7 +57,9 @@ static struct instr_thread *add_location(void)
     thread->previous = atomic_load(&instr_process.threads);
     thread->number = thread->previous ? thread->previous->number + 1 : 0;
     thread->last_time = instr_clock_start();
-    atomic_init(&thread->key, instr_generation(instr_gate()));
+    bool is_general = instr_process.is_profile || !instr_clock_is_counter;
+    atomic_init(&thread->key,
+                instr_generation(instr_gate()) | (is_general ? INSTR_KEY_GENERAL : 0));
 
     char name[32] = "Master thread";
     if (thread->number > 0)
@@ -113,8 +115,8 @@ static bool take_location(void)
         pthread_setspecific(end_key, thread);
     instr_signals_add_stack(thread);
     instr_counting_start(thread);
-    set_key_bit(thread, INSTR_KEY_GENERAL,
-                thread->counting || instr_process.is_profile || !instr_clock_is_counter);
+    if (thread->counting)
+        set_key_bit(thread, INSTR_KEY_GENERAL, true);
     instr_cost_measure(thread);
     if (instr_thread_is_inherited(inherited))
         instr_stack_inherit(thread, inherited);
@@ -145,9 +147,7 @@ static void end_thread(void *value)
         pthread_setspecific(end_key, value);
         return;
     }
-    if (instr_thread_is_ours(instr_this_thread) &&
-        instr_thread_activity(instr_this_thread) != INSTR_IDLE)
-        instr_thread_repair(instr_this_thread);
+    instr_thread_repair(instr_this_thread);
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
@@ -185,22 +185,33 @@ void instr_thread_run_hooks(struct instr_thread *thread, bool is_last)
     errno = saved_errno;
 }
 
+/* Waits while another thread holds all locations. Returns whether recording goes on. */
+static bool await_gate(void)
+{
+    int saved_errno = errno;
+    while ((instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)) == INSTR_GATE_HELD)
+        instr_pause();
+    errno = saved_errno;
+    return !(instr_gate() & INSTR_GATE_CLOSED);
+}
+
 /* Raises the flag of an idle thread once the gate lets it pass. */
 static bool pass_gate(struct instr_thread *thread)
 {
-    for (;;) {
+    do {
         instr_thread_set_activity(thread, INSTR_BUSY);
-        uint64_t gate = instr_gate();
-        if (!(gate & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)))
+        if (!(instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)))
             return true;
         instr_thread_set_activity(thread, INSTR_IDLE);
-        if (gate & INSTR_GATE_CLOSED)
-            return false;
-        int saved_errno = errno;
-        while ((instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)) == INSTR_GATE_HELD)
-            instr_pause();
-        errno = saved_errno;
-    }
+    } while (await_gate());
+    return false;
+}
+
+/* What the calling thread itself is doing. The flag also rises when a holder runs its hooks. */
+static uint8_t own_activity(const struct instr_thread *thread)
+{
+    uint8_t activity = atomic_load(&thread->activity);
+    return atomic_load(&thread->is_held) ? INSTR_IDLE : activity;
 }
 
 struct instr_thread *instr_thread_claim_slowly(unsigned purpose)
@@ -216,14 +227,13 @@ struct instr_thread *instr_thread_claim_slowly(unsigned purpose)
     if (instr_is_holder)
         return instr_gate() & INSTR_GATE_STOPPED ? NULL : thread;
 
-    uint8_t activity = instr_thread_activity(thread);
+    uint8_t activity = own_activity(thread);
     if (activity == INSTR_IN_HOOK && !(purpose & INSTR_TO_PROBE)) {
         instr_thread_set_activity(thread, INSTR_BUSY);
         return thread;
     }
     if (activity != INSTR_IDLE) {
-        if (purpose & INSTR_TO_PROBE && purpose & INSTR_TO_BEGIN &&
-            !(instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)))
+        if (purpose & INSTR_TO_PROBE && purpose & INSTR_TO_BEGIN)
             atomic_fetch_add(&instr_process.dropped_events, 1);
         return NULL;
     }
@@ -236,6 +246,9 @@ struct instr_thread *instr_thread_claim_slowly(unsigned purpose)
 
 void instr_thread_repair(struct instr_thread *thread)
 {
+    if (!instr_thread_is_ours(thread) || own_activity(thread) == INSTR_IDLE ||
+        instr_gate() & INSTR_GATE_ENDED)
+        return;
     /* An event is stored, then the depth changes, then the cursor moves past it. */
     if (thread->next) {
         if (*thread->next)

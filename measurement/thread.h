@@ -70,7 +70,7 @@ struct instr_thread {
     uint32_t number;
     int32_t open_scopes; /* teams, collectives and the like that have begun but not ended */
     bool is_miscounted;  /* `events` may be off by one */
-    bool is_held;
+    atomic_bool is_held; /* another thread is using it: see hold.h */
     struct instr_chunk chunk;
     struct instr_tree tree;
     struct instr_counting *counting; /* or NULL */
@@ -148,8 +148,8 @@ bool instr_thread_is_ours(const struct instr_thread *thread);
 /** Whether `thread` is the state that the calling thread had before it forked. */
 bool instr_thread_is_inherited(const struct instr_thread *thread);
 
-/** Makes a thread that was left in the middle of an event usable again: a signal handler has
- *  jumped out, or is ending the process. */
+/** Makes the calling thread's state usable again if it was left in the middle of an event: a signal
+ *  handler has jumped out, or is ending the process. */
 void instr_thread_repair(struct instr_thread *thread);
 
 /** Arranges for locations to be released when their threads end. */

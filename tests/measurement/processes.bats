@@ -34,6 +34,16 @@ load subject
     equals "${lines[1]}" "done"
 }
 
+@test "so is one that exists but is read-only" {
+    mkdir locked
+    chmod 555 locked
+    # In a user namespace without a mapping, root has no privileges either.
+    unshare -U true || skip "cannot drop privileges"
+    INSTR_DIR=locked run -7 unshare -U subject leaves 10
+    contains "${lines[0]}" "cannot record in $PWD/locked: Permission denied"
+    equals "$(experiments)" locked
+}
+
 @test "the program may change directory, close all descriptors and clear its environment" {
     mkdir elsewhere
     INSTR_DIR=run subject moves-away elsewhere

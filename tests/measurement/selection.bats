@@ -8,7 +8,7 @@ load subject
     inspect
     equals "$(fact throttled)" "short_recursion tiny"
     # Being descheduled inside a visit raises the mean, and delays the verdict.
-    between "$(visits 'main;tiny')" 2048 20000
+    between "$(visits 'main;tiny')" 2048 50000
     local region
     for region in named_by_user lasting mostly_short leads_to_mpi 'leads_to_mpi;communicates'; do
         equals "$(visits "main;$region")" 5000

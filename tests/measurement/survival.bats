@@ -23,6 +23,7 @@ dies() {
     dies 134 "2 code 6" abort
     dies 143 "2 code 15" term
     dies 139 "2 code 11" overflow
+    dies 134 "2 code 6" abort small-stack
 }
 
 @test "_exit loses no event" {

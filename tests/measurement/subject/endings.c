@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -38,6 +39,15 @@ static void handler_that_exits(int number)
 {
     handler(number);
     _exit(42);
+}
+
+/* Just enough for the kernel and a small handler, above a page that cannot be written. */
+static void use_small_signal_stack(void)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), size = getauxval(AT_MINSIGSTKSZ) + 8192;
+    char *pages = mmap(NULL, page + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(mprotect(pages + page, size, PROT_READ | PROT_WRITE) == 0);
+    REQUIRE(sigaltstack(&(stack_t){.ss_sp = pages + page, .ss_size = size}, NULL) == 0);
 }
 
 static void install(int number, const char *style)
@@ -97,7 +107,9 @@ static int die(char **arguments)
 {
     static pthread_barrier_t barrier;
     const char *way = arguments[0];
-    if (arguments[1])
+    if (is(arguments[1], "small-stack"))
+        use_small_signal_stack();
+    else if (arguments[1])
         install(is(way, "segv") ? SIGSEGV : is(way, "abort") ? SIGABRT : SIGTERM, arguments[1]);
     pthread_t thread;
     pthread_barrier_init(&barrier, NULL, 2);

@@ -1,0 +1,100 @@
+#!/bin/bash
+# How much slower a program runs when it is measured, writing included.
+#
+#     . build/tests/env.sh
+#     ROUNDS=30 bench/overhead.sh 'mpirun -n 2 /plain/app' 'mpirun -n 2 /measured/app'
+#
+# The commands run in a scratch directory. Without any, the Jacobi example is used.
+#
+# Identical runs can differ by more than the overhead. So each round runs the plain command twice and
+# the measured one once, in an order that rotates, and the ratios within rounds give a confidence
+# interval. A sum of counts times measured costs gives a second estimate, which noise cannot reach.
+# shellcheck source=bench/lib.sh
+. "$SRCDIR/bench/lib.sh"
+
+rounds=${ROUNDS:-12}
+sources=$SRCDIR/bench/measurement
+export INSTR_DIR=$scratch/run
+
+if [ $# -eq 0 ] && command -v mpicc >/dev/null; then
+    mpicc -O2 "$EXAMPLES/jacobi.c" -o plain -lm
+    instr-cc --instr-compiler=cc -O2 "$EXAMPLES/jacobi.c" -o measured -lm
+    set -- 'mpirun -n 2 ./plain --balanced' 'mpirun -n 2 ./measured --balanced'
+fi
+if [ $# -ne 2 ] || [ "$rounds" -lt 6 ]; then
+    echo "usage: [ROUNDS=6 or more] $0 'PLAIN COMMAND' 'MEASURED COMMAND'" >&2
+    exit 2
+fi
+commands=("$1" "$1" "$2")
+
+# slowdown LABEL RATIO...: the median, with the 95% interval of the sign test, which assumes nothing
+# about the noise.
+slowdown() {
+    printf '%s\n' "${@:2}" | sort -g | awk -v label="$1" '
+        { percent[NR] = ($1 - 1) * 100 }
+        END {
+            tail = chance = 2 ^ -NR
+            for (k = 0; tail <= 0.025; k++) {
+                chance *= (NR - k) / (k + 1)
+                tail += chance
+            }
+            middle = (percent[int((NR + 1) / 2)] + percent[int(NR / 2) + 1]) / 2
+            printf "%-58s %+10.2f %%   95%% interval %+.2f to %+.2f\n", label, middle, percent[k],
+                percent[NR + 1 - k]
+        }'
+}
+
+plain_times=() measured_ratios=() plain_ratios=()
+for ((round = 0; round < rounds; round++)); do
+    times=()
+    for turn in 0 1 2; do
+        which=$(((round + turn) % 3))
+        times[which]=$(seconds bash -c "${commands[which]}")
+        rm -rf run
+    done
+    plain_times+=("${times[0]}")
+    plain_ratios+=("$(calculate "${times[1]} / ${times[0]}")")
+    measured_ratios+=("$(calculate "${times[2]} / sqrt(${times[0]} * ${times[1]})")")
+done
+plain_time=$(median "${plain_times[@]}")
+figure "Plain run, median of $rounds" "$plain_time" s
+slowdown "Plain against plain" "${plain_ratios[@]}"
+slowdown "Measured against plain (goal: at most 3)" "${measured_ratios[@]}"
+
+seconds bash -c "$2" >/dev/null
+otf2-print -G run/trace.otf2 >definitions
+events=$(sed -n 's/^LOCATION .*# Events: \([0-9]*\).*/\1/p' definitions | sort -n | tail -1)
+event_cost=$(sed -n 's/.*"instr::event_cost_ns".*Value: "\([0-9.]*\)".*/\1/p' definitions)
+figure "Trace" "$(calculate "$(du -sb run | cut -f1) / 1e6")" MB
+
+# most_visits THROTTLE: those of the busiest location, counted in profile mode.
+most_visits() {
+    rm -rf run
+    INSTR_MODE=profile INSTR_THROTTLE=$1 seconds bash -c "${commands[2]}" >/dev/null
+    instr dump run/profile.cubex --csv --metric visits |
+        awk -F, 'NR > 1 && (sum[$(NF - 2), $(NF - 1)] += $NF) > most { most = sum[$(NF - 2), $(NF - 1)] }
+                 END { printf "%.0f\n", most }'
+}
+throttled_calls=$(($(most_visits off) - $(most_visits on)))
+
+instr-cc --instr-functions=all -O2 -I"$SRCDIR" "$sources/batches.c" -o batches
+read -r plain_call _ throttled_call < <(./batches 2>/dev/null)
+throttled_cost=$(calculate "($throttled_call > $plain_call ? $throttled_call - $plain_call : 0)")
+
+instr-cc -O2 "$sources/calls.c" -o empty
+cc -O2 "$sources/calls.c" -o plain-empty
+start_costs=()
+for _ in 1 2 3 4 5; do
+    start_costs+=("$(calculate "$(seconds ./empty) - $(seconds ./plain-empty)")")
+done
+start_cost=$(median "${start_costs[@]}")
+
+percent() {
+    calculate "($1) * 100 / $plain_time"
+}
+in_events="$events * $event_cost / 1e9"
+in_throttled="$throttled_calls * $throttled_cost / 1e9"
+figure "$events events of $event_cost ns on the busiest thread" "$(percent "$in_events")" %
+figure "$throttled_calls throttled calls of $throttled_cost ns" "$(percent "$in_throttled")" %
+figure "Start and end of an empty program, $start_cost s" "$(percent "$start_cost")" %
+figure "Their sum" "$(percent "$in_events + $in_throttled + $start_cost")" %
