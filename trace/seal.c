@@ -214,9 +214,9 @@ static int write_global_files(struct instr_run *run, struct instr_error *err)
     if (rc == 0)
         rc = publish(scratch, run->directory, INSTR_ARCHIVE_NAME ".def", err);
     if (rc == 0)
-        rc = publish(scratch, run->directory, INSTR_ANCHOR_FILE, err);
-    if (rc == 0)
         add_aliases(run->directory);
+    if (rc == 0)
+        rc = publish(scratch, run->directory, INSTR_ANCHOR_FILE, err);
     instr_path_remove_tree(scratch);
     free(scratch);
     return rc;

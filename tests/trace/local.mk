@@ -1,7 +1,12 @@
 TRACE_TEST_LIBS = trace/libtrace.la common/libcommon.la
 
-check_PROGRAMS += %D%/describe
+SCRIPT_TESTS += %D%/properties.bats %D%/reading.bats %D%/recover.bats %D%/score.bats
+
+check_PROGRAMS += %D%/addresses %D%/describe %D%/judge
+%C%_addresses_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS)
 %C%_describe_LDADD = $(TRACE_TEST_LIBS)
+%C%_judge_SOURCES = %D%/judge.c %D%/reference.c %D%/reference.h
+%C%_judge_LDADD = cube/libcube.la $(TRACE_TEST_LIBS) -lm
 
 if HAVE_CMOCKA
 UNIT_TESTS += %D%/codec %D%/sealing

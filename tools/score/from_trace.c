@@ -3,6 +3,7 @@
 
 #include "common/terminal.h"
 #include "trace/decode.h"
+#include "trace/encode.h"
 #include "trace/recover.h"
 
 struct frame {
@@ -110,7 +111,10 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
     int rc;
     while ((rc = instr_decoder_next(&decoder, &event, err)) > 0) {
         uint64_t end = instr_decoder_offset(&decoder);
-        follow(scan, &event, end - offset);
+        /* What is longer than any event holds the unused end of a chunk. */
+        uint64_t bytes = end - offset > INSTR_MAX_EVENT_SIZE ? 0 : end - offset;
+        follow(scan, &event, bytes);
+        scan->score->other_bytes += (double)(end - offset - bytes);
         offset = end;
     }
     while (scan->stack.count > 0)

@@ -85,7 +85,7 @@ static void print_table(const struct score *score, size_t top, double all_bytes)
 void score_print(struct score *score, size_t top, bool filter_was_given)
 {
     instr_vec_sort(&score->regions, most_bytes_first);
-    struct score_region all = {.bytes = score->other_bytes}, kept = all;
+    struct score_region all = {0}, kept = {0};
     size_t excluded = 0;
     instr_vec_each (region, &score->regions) {
         add_to(&all, region);
@@ -93,6 +93,9 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
             add_to(&kept, region);
         excluded += region->is_excluded && region->visits > 0;
     }
+    /* The rest is mostly the unused ends of chunks, which shrink with the trace. */
+    kept.bytes += score->other_bytes * percent(kept.bytes, all.bytes) / 100;
+    all.bytes += score->other_bytes;
     printf("%s: ", score->is_estimate ? "Predicted trace" : "Trace");
     print_totals(score, &all, all.own_seconds);
     if (excluded > 0 || filter_was_given) {

@@ -1,0 +1,102 @@
+# The command `instr score`.
+load ../helpers
+
+# field CSV REGION COLUMN
+field() {
+    awk -F, -v region="$2" -v column="$3" '
+        NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+        $1 == region { print $at[column] }' "$1"
+}
+
+sum_of_bytes() {
+    awk -F, 'NR > 1 && $NF == 0 { sum += $5 } END { print sum }' "$1"
+}
+
+size_of_events() {
+    cat "$1"/trace/*.evt | wc -c
+}
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "$GENERATE" functions functions --count 400000
+    "$GENERATE" mixed mixed --threads 2 --count 5000
+    instr score mixed --csv >mixed.csv
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+@test "regions are listed by their exact bytes" {
+    instr score functions --csv >functions.csv
+    equals "$(field functions.csv smooth visits)" 100000
+    near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.2
+    near "$(field functions.csv smooth time_per_visit)" 140e-9 1
+    run -0 --separate-stderr instr score functions
+    contains "${lines[0]}" "Trace: 9.17 MiB in 800 k events"
+    contains "${stderr:?}" "next: instr score functions -o app.filter"
+}
+
+@test "short functions that lead to MPI or OpenMP are never proposed" {
+    instr score mixed --below 1e9 -o - >all.filter
+    grep -q 'EXCLUDE smooth ' all.filter
+    equals "$(field mixed.csv solve kind)" caller
+    refute grep -E 'solve|main|MPI_|omp ' all.filter
+    refute grep EXCLUDE <(instr score mixed -o -)
+}
+
+@test "the size predicted from a profile is within 10% of the trace's" {
+    pattern-analyzer mixed -o mixed.cubex >/dev/null
+    instr score mixed.cubex --below 0 --csv >predicted.csv
+    near "$(sum_of_bytes predicted.csv)" "$(size_of_events mixed)"
+    equals "$(field predicted.csv solve kind)" caller
+    contains "$(instr score mixed.cubex)" "Predicted trace: "
+}
+
+@test "a written filter works on the program, and gives the predicted size" {
+    need_library libinstr.so
+    cat >app.c <<'EOF'
+#include <unistd.h>
+volatile int sink;
+__attribute__((noinline)) void tiny(void) { sink++; }
+__attribute__((noinline)) void rare(void) { sink++; }
+__attribute__((noinline)) void slow(void) { usleep(50); }
+int main(void)
+{
+    for (int i = 0; i < 100000; i++)
+        tiny();
+    for (int i = 0; i < 1000; i++)
+        slow();
+    rare();
+}
+EOF
+    instr-cc --instr-functions=all -O1 app.c -o app
+    INSTR_THROTTLE=off INSTR_DIR=full ./app
+    instr score full -o app.filter
+    equals "$(awk '$1 == "EXCLUDE" { print $2 }' app.filter)" tiny
+    instr score full --filter app.filter --csv >predicted.csv
+    INSTR_THROTTLE=off INSTR_FILTER=app.filter INSTR_DIR=filtered ./app
+    near "$(sum_of_bytes predicted.csv)" "$(size_of_events filtered)" 5
+
+    INSTR_DIR=throttled ./app
+    instr score throttled --csv >throttled.csv
+    equals "$(field throttled.csv tiny throttled)" 1
+}
+
+@test "a filter of C++ names from a Score-P profile excludes just what was proposed" {
+    need_shared
+    profile=$SHARED/cubes/cpp-names.cubex
+    instr score "$profile" -o cpp.filter --csv >proposed.csv
+    instr score "$profile" --filter cpp.filter --csv | diff - proposed.csv
+    between "$(grep -c ',1$' proposed.csv)" 50 200
+}
+
+@test "bad input is named, and no filter is written" {
+    run -1 instr score absent -o none.filter
+    contains "$output" "absent: "
+    [ ! -e none.filter ]
+    echo nonsense >bad.filter
+    run -1 instr score functions --filter bad.filter
+    contains "$output" "bad.filter:1: "
+    run -2 instr score functions --filter bad.filter -o out.filter
+}
