@@ -19,7 +19,8 @@ struct study {
     struct result result;
     struct findings findings;
     struct efficiencies efficiencies;
-    json_t *instances, *communication, *timeline, *predictions;
+    json_t *instances, *timeline, *predictions;
+    char *communication;
 };
 
 static void step_detect(struct study *study)
@@ -65,9 +66,9 @@ static void step_predictions(struct study *study)
     study->predictions = json_array();
     for (size_t i = 0; i < study->options->what_if_count; i++) {
         const struct what_if *what_if = &study->options->what_ifs[i];
-        double run_time = what_if_predict(what_if, study->analysis).run_time;
+        struct prediction prediction = what_if_predict(what_if, study->analysis);
         json_array_append_new(study->predictions,
-                              summary_prediction(study->analysis, what_if, run_time));
+                              summary_prediction(study->analysis, what_if, prediction));
     }
 }
 
@@ -132,7 +133,7 @@ static json_t *conclude(struct study *study)
     members_store(result->cube, "instr.findings.json", json_incref(report));
     members_store(result->cube, "instr.instances.json", study->instances);
     members_store(result->cube, "instr.timeline.json", study->timeline);
-    members_store(result->cube, "instr.communication.json", study->communication);
+    members_store_text(result->cube, "instr.communication.json", study->communication);
     return report;
 }
 

@@ -40,3 +40,11 @@ pkglib_LTLIBRARIES += %D%/exchange-mpich.la
 %C%_exchange_mpich_la_LDFLAGS = $(EXCHANGE_LDFLAGS)
 %C%_exchange_mpich_la_LIBADD = $(MPICH_LIBS)
 endif
+
+noinst_PROGRAMS += %D%/print-patterns
+%C%_print_patterns_SOURCES = %D%/print_patterns.c
+%C%_print_patterns_LDADD = cube/libcube.la common/libcommon.la
+
+.PHONY: update-patterns
+update-patterns: %D%/print-patterns$(EXEEXT)
+	%D%/print-patterns >$(top_srcdir)/docs/patterns.md

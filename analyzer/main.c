@@ -130,12 +130,28 @@ static int check_gates(const struct request *request, struct cube *cube)
     return status;
 }
 
+/* Open MPI gives its processes a terminal, wherever its own output goes. */
+static void print_plainly(const json_t *report)
+{
+    char *text;
+    size_t size;
+    FILE *buffer = open_memstream(&text, &size);
+    if (!buffer)
+        instr_out_of_memory();
+    print_report(buffer, report);
+    fclose(buffer);
+    fwrite(text, 1, size, stdout);
+    free(text);
+}
+
 static int print_findings(const struct request *request, const json_t *report, const char *output,
                           struct instr_error *err)
 {
     if (request->json) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
         putchar('\n');
+    } else if (exchange_is_launched()) {
+        print_plainly(report);
     } else {
         print_report(stdout, report);
     }

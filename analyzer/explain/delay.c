@@ -191,9 +191,13 @@ static double compare_intervals(struct accounting *accounting, uint32_t waiter,
             ? analysis->meetings.items[opening.meeting].settled
             : ticks_min(call_at(analysis, own_start)->leave, call_at(analysis, other_start)->leave);
     struct interval_profile *own = &accounting->own, *other = &accounting->other;
-    interval_measure(accounting->index, own, waiter, opening.own, wait->call, settled);
-    interval_measure(accounting->index, other, wait->cause.location, opening.other,
-                     wait->cause.call, settled);
+    bool is_pair = opening.meeting == NONE;
+    interval_measure(accounting->index, own,
+                     &(struct interval){waiter, opening.own, wait->call, settled,
+                                        is_pair ? wait->cause.location : NONE});
+    interval_measure(accounting->index, other,
+                     &(struct interval){wait->cause.location, opening.other, wait->cause.call,
+                                        settled, is_pair ? waiter : NONE});
 
     const struct path *own_paths = analysis->locations[waiter].paths.items;
     const struct path *other_paths = analysis->locations[wait->cause.location].paths.items;

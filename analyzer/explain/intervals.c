@@ -128,23 +128,41 @@ static uint32_t add_many_steps(struct interval_index *index, struct interval_pro
     return add_steps(profile, location, last_row * stride, to, wait);
 }
 
-void interval_measure(struct interval_index *index, struct interval_profile *profile,
-                      uint32_t location, uint32_t from, uint32_t to, instr_ticks settled)
+/* `next_wait` is the first after the opening call. */
+static void add_opening(struct interval_profile *profile, const struct location *location,
+                        const struct interval *interval, uint32_t next_wait)
 {
+    const struct call *call = &location->calls.items[interval->from];
+    instr_ticks rest = ticks_between(ticks_max(interval->settled, call->enter), call->leave);
+    const struct wait *wait = next_wait > 0 ? &location->waits.items[next_wait - 1] : NULL;
+    if (interval->partner != NONE && wait && wait->call == interval->from && wait->is_traced) {
+        if (wait->cause.location != interval->partner) {
+            /* A call such as MPI_Sendrecv first meets one location, then waits for another. */
+            profile->first_wait--;
+            profile->waited += (double)wait->ticks;
+            rest = ticks_between(wait->ticks, rest);
+        } else if (wait->metric == METRIC_LATE_RECEIVER) {
+            rest = 0; /* as in Scalasca, a send that blocked is in step until its very end */
+        }
+    }
+    add(profile, call->path, (double)rest);
+}
+
+void interval_measure(struct interval_index *index, struct interval_profile *profile,
+                      const struct interval *interval)
+{
+    uint32_t from = interval->from, to = interval->to;
     clear(profile);
     profile->first_wait = profile->end_wait = 0;
     if (from >= to)
         return;
-    const struct location *own = &index->analysis->locations[location];
-    const struct call *opening = &own->calls.items[from];
-    add(profile, opening->path,
-        (double)ticks_between(ticks_max(settled, opening->enter), opening->leave));
-    add_slices(profile, own, from, from + 1);
-
-    uint32_t *hint = &index->locations[location].hint;
-    *hint = profile->first_wait = location_wait_index(own, from + 1, *hint);
-    if (to - from > 2 * stride_of(own))
-        profile->end_wait = add_many_steps(index, profile, location, from + 1, to);
+    const struct location *location = &index->analysis->locations[interval->location];
+    uint32_t *hint = &index->locations[interval->location].hint;
+    *hint = profile->first_wait = location_wait_index(location, from + 1, *hint);
+    add_slices(profile, location, from, from + 1);
+    if (to - from > 2 * stride_of(location))
+        profile->end_wait = add_many_steps(index, profile, interval->location, from + 1, to);
     else
-        profile->end_wait = add_steps(profile, own, from + 1, to, profile->first_wait);
+        profile->end_wait = add_steps(profile, location, from + 1, to, profile->first_wait);
+    add_opening(profile, location, interval, *hint);
 }

@@ -40,7 +40,13 @@ void interval_index_free(struct interval_index *index);
 struct interval_profile interval_profile_new(const struct analysis *analysis);
 void interval_profile_free(struct interval_profile *profile);
 
-/** Replaces `profile` by that from call `from` to the enter of call `to`. Of `from` itself, only
- *  the time after `settled` counts. */
+/** From call `from` to the enter of call `to`. */
+struct interval {
+    uint32_t location, from, to;
+    instr_ticks settled; /* of `from` itself, only the time after this counts */
+    uint32_t partner; /* met in `from`, whose wait for anyone else comes after; NONE in a meeting */
+};
+
+/** Replaces `profile` by that of the interval. */
 void interval_measure(struct interval_index *index, struct interval_profile *profile,
-                      uint32_t location, uint32_t from, uint32_t to, instr_ticks settled);
+                      const struct interval *interval);

@@ -1,5 +1,9 @@
 #include "analyzer/report/members.h"
 
+#include "common/text.h"
+
+#include <inttypes.h>
+
 /* The lanes were sampled over the extent that the trace declares, which can be anything. */
 static bool declared_span_fits(const struct analysis *analysis)
 {
@@ -69,29 +73,29 @@ static struct instr_map waits_by_pair(const struct analysis *analysis)
     return ticks;
 }
 
-json_t *members_communication(const struct analysis *analysis)
+char *members_communication(const struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
     struct instr_map waits = waits_by_pair(analysis);
-    json_t *pairs = json_array();
+    struct instr_text text = {0};
+    instr_text_printf(&text, "{\"version\":1,\"ranks\":%u,\"pairs\":[",
+                      trace->mpi_size ? trace->mpi_size : trace->process_count);
+    size_t pairs = 0;
     for (uint64_t i = 0; i < trace->process_count; i++) {
         instr_vec_each (route, &analysis->processes[i].routes) {
             const uint64_t *ticks = instr_map_find(&waits, i << 32 | route->peer);
             if (route->messages > 0)
-                json_array_append_new(
-                    pairs, json_pack("[IIIIf]", (json_int_t)trace->processes[i].rank,
-                                     (json_int_t)trace->processes[route->peer].rank,
-                                     (json_int_t)route->messages, (json_int_t)route->bytes,
-                                     ticks ? analysis_seconds(analysis, (double)*ticks) : 0.0));
+                instr_text_printf(&text, "%s[%u,%u,%" PRIu64 ",%" PRIu64 ",%.9g]",
+                                  pairs++ ? "," : "", trace->processes[i].rank,
+                                  trace->processes[route->peer].rank, route->messages, route->bytes,
+                                  ticks ? analysis_seconds(analysis, (double)*ticks) : 0.0);
         }
     }
     instr_map_free(&waits);
-    if (json_array_size(pairs) > 0)
-        return json_pack("{s:i, s:I, s:o}", "version", 1, "ranks",
-                         (json_int_t)(trace->mpi_size ? trace->mpi_size : trace->process_count),
-                         "pairs", pairs);
-    json_decref(pairs);
-    return NULL;
+    instr_text_add(&text, "]}");
+    if (pairs == 0)
+        instr_text_free(&text);
+    return text.data;
 }
 
 struct timed_path {
@@ -127,14 +131,18 @@ json_t *members_sources(const struct result *result)
     return sources;
 }
 
+void members_store_text(struct cube *cube, const char *name, char *text)
+{
+    if (text)
+        cube_set_member(cube, name, text, strlen(text));
+    free(text);
+}
+
 void members_store(struct cube *cube, const char *name, json_t *json)
 {
-    if (!json)
-        return;
-    char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
-    if (!text)
+    char *text = json ? json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12)) : NULL;
+    if (json && !text)
         instr_out_of_memory();
-    cube_set_member(cube, name, text, strlen(text));
-    free(text);
+    members_store_text(cube, name, text);
     json_decref(json);
 }

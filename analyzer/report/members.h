@@ -11,11 +11,12 @@ json_t *members_instances(const struct analysis *analysis);
 void members_add_windows(json_t *instances, const struct analysis *analysis);
 
 /** Each returns NULL if there is nothing to show. */
-json_t *members_communication(const struct analysis *analysis);
+char *members_communication(const struct analysis *analysis); /* as text: it can be huge */
 json_t *members_timeline(const struct analysis *analysis);
 
 /** Needs the result in ticks or in seconds. */
 json_t *members_sources(const struct result *result);
 
-/** Takes over `json`, which may be NULL. */
+/** Each takes over its last argument, which may be NULL. */
 void members_store(struct cube *cube, const char *name, json_t *json);
+void members_store_text(struct cube *cube, const char *name, char *text);

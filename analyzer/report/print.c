@@ -149,6 +149,8 @@ void print_report(FILE *out, const json_t *report)
             "This run is healthy: it loses little time to waiting, communication or idle threads.",
             INSTR_GREEN);
         fputc('\n', out);
+    } else if (json_array_size(json_object_get(report, "findings")) == 0) {
+        fputs("No single loss stands out.\n\n", out);
     }
     print_hotspots(out, json_object_get(report, "hotspots"));
 

@@ -80,9 +80,10 @@ static struct what_if choose_remedy(const struct analysis *analysis, const struc
     switch (finding->metric) {
     case METRIC_IDLE_THREADS:
         return remedy_at(analysis, WHAT_IF_THREADS, finding);
+    case METRIC_ACCELERATOR_API:
     case METRIC_LIMITED_PARALLELISM:
     case METRIC_OMP_MANAGEMENT:
-        return (struct what_if){0}; /* these have no region of their own */
+        return (struct what_if){0}; /* no replay can take just these away */
     default:
         return remedy_at(analysis, WHAT_IF_SPEEDUP, finding);
     }
@@ -113,7 +114,7 @@ static size_t first_with_remedy(const struct findings *findings, const struct wh
     size_t index = 0;
     for (;; index++) {
         const struct what_if *other = &findings->items[index].remedy;
-        if (other->region && other->kind == remedy->kind &&
+        if (other->region && other->kind == remedy->kind && other->factor == remedy->factor &&
             strcmp(other->region, remedy->region) == 0)
             return index;
     }
@@ -134,6 +135,25 @@ static void predict_wanted(struct explaining *explaining)
         findings->items[i].gain = findings->items[source[i]].gain;
 }
 
+static void retry_weak_remedies(struct explaining *explaining, enum what_if_kind weak,
+                                enum what_if_kind next)
+{
+    const struct analysis *analysis = explaining->analysis;
+    for (size_t i = 0; i < explaining->findings->count; i++) {
+        struct finding *finding = &explaining->findings->items[i];
+        explaining->is_wanted[i] =
+            finding->cause != NONE && finding->remedy.kind == weak &&
+            finding->gain < WORTHWHILE * finding->path_ticks / analysis->thread_count;
+        if (!explaining->is_wanted[i])
+            continue;
+        free(finding->remedy.region);
+        finding->remedy = next == WHAT_IF_SPEEDUP
+                              ? (struct what_if){next, what_if_region(analysis, finding->cause), 2}
+                              : remedy_at(analysis, next, finding);
+    }
+    predict_wanted(explaining);
+}
+
 void findings_explain(struct findings *findings, const struct analysis *analysis)
 {
     struct explaining explaining = {findings, analysis, {false}};
@@ -148,15 +168,6 @@ void findings_explain(struct findings *findings, const struct analysis *analysis
     predict_wanted(&explaining);
 
     /* Where ranks take turns, their work is balanced already. */
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = &findings->items[i];
-        explaining.is_wanted[i] = finding->remedy.region &&
-                                  finding->remedy.kind == WHAT_IF_BALANCE &&
-                                  finding->gain < WORTHWHILE * finding->path_ticks / threads;
-        if (explaining.is_wanted[i]) {
-            free(finding->remedy.region);
-            finding->remedy = remedy_at(analysis, WHAT_IF_NO_WAIT, finding);
-        }
-    }
-    predict_wanted(&explaining);
+    retry_weak_remedies(&explaining, WHAT_IF_BALANCE, WHAT_IF_NO_WAIT);
+    retry_weak_remedies(&explaining, WHAT_IF_NO_WAIT, WHAT_IF_SPEEDUP);
 }

@@ -149,15 +149,52 @@ static void add_columns(struct result *result, enum instr_metric first, enum ins
     }
 }
 
-/* Adds `sign` times a location's time to `ticks`: in each serial path its own, and in each
- * outermost parallel region all that lies below. */
-static void gather_time(const struct analysis *analysis, const struct location *location,
-                        const uint32_t *outermost, double *ticks, double sign)
+/* Adds a location's time to `ticks`: in each serial path its own, and in each outermost parallel
+ * region all that lies below. */
+static void gather_time(const struct location *location, const uint32_t *outermost, double *ticks)
 {
     for (uint32_t i = PATH_ROOT; i < location->paths.count; i++) {
         const struct path *path = &location->paths.items[i];
-        if (sign > 0 || analysis->tree.items[path->global].in_parallel)
-            ticks[outermost[path->global]] += sign * (double)(int64_t)path->time;
+        ticks[outermost[path->global]] += fmax(0, (double)(int64_t)path->time);
+    }
+}
+
+/* Takes the worker's time out of `idle`. Returns what it ran outside any team, such as the
+ * constructors of private objects. */
+static double deduct_worker(const struct analysis *analysis, const struct location *worker,
+                            const uint32_t *outermost, double *idle)
+{
+    double outside = 0;
+    for (uint32_t i = PATH_ROOT; i < worker->paths.count; i++) {
+        const struct path *path = &worker->paths.items[i];
+        if (analysis->tree.items[path->global].in_parallel)
+            idle[outermost[path->global]] -= (double)(int64_t)path->time;
+        else
+            outside += (double)(int64_t)path->time;
+    }
+    return outside;
+}
+
+/* Moves the idle time of the master's parallel or serial paths into the result, less `busy`. */
+static void charge_idle(struct result *result, uint32_t worker, bool in_parallel, double *idle,
+                        double *busy)
+{
+    const struct analysis *analysis = result->analysis;
+    const struct location *master = &analysis->locations[analysis->locations[worker].facts.master];
+    double sum = 0;
+    for (uint32_t i = PATH_ROOT; i < master->paths.count; i++) {
+        uint32_t id = master->paths.items[i].global;
+        sum += analysis->tree.items[id].in_parallel == in_parallel ? fmax(0, idle[id]) : 0;
+    }
+    double kept = sum > *busy ? 1 - *busy / sum : 0;
+    *busy = fmax(0, *busy - sum);
+    for (uint32_t i = PATH_ROOT; i < master->paths.count; i++) {
+        uint32_t id = master->paths.items[i].global;
+        if (analysis->tree.items[id].in_parallel != in_parallel)
+            continue;
+        result_add(result, in_parallel ? METRIC_LIMITED_PARALLELISM : METRIC_IDLE_THREADS, id,
+                   worker, round(kept * fmax(0, idle[id])));
+        idle[id] = 0;
     }
 }
 
@@ -175,16 +212,10 @@ static void add_idle_threads(struct result *result)
         const struct location *worker = &analysis->locations[index];
         if (worker->facts.master == NONE)
             continue;
-        const struct location *master = &analysis->locations[worker->facts.master];
-        gather_time(analysis, master, outermost, idle, 1);
-        gather_time(analysis, worker, outermost, idle, -1);
-        instr_vec_each (path, &master->paths) {
-            uint32_t id = path->global;
-            result_add(result,
-                       tree[id].in_parallel ? METRIC_LIMITED_PARALLELISM : METRIC_IDLE_THREADS, id,
-                       index, fmax(0, idle[id]));
-            idle[id] = 0;
-        }
+        gather_time(&analysis->locations[worker->facts.master], outermost, idle);
+        double busy = fmax(0, deduct_worker(analysis, worker, outermost, idle));
+        charge_idle(result, index, true, idle, &busy);
+        charge_idle(result, index, false, idle, &busy);
         instr_vec_each (path, &worker->paths)
             idle[path->global] = 0;
     }

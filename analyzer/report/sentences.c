@@ -80,20 +80,25 @@ static json_t *describe_loss(const struct finding *finding, const struct result 
     bool *affected = choose_largest(analysis, finding_by_location(result, finding), AFFECTED);
     json_object_set_new(object, "ranks", words_ranks(analysis, affected));
 
+    /* A wait state's name says what kind of call it lies in. */
+    bool names_call = instr_catalog[finding->metric].kind != METRIC_IS_WAIT &&
+                      !instr_catalog_within(finding->metric, METRIC_OMP);
     struct instr_text text = {0};
     words_add_percent(&text, finding->ticks / total);
     instr_text_printf(&text, " of the time is %s in ", loss_title(finding->metric));
     if (finding->spread)
         instr_text_printf(&text, "%u call paths", finding->spread);
     else
-        words_add_place(&text, analysis, finding->path, false);
-    instr_text_add(&text, ", ");
-    words_add_locations(&text, analysis, affected);
+        words_add_place(&text, analysis, finding->path, names_call);
+    if (analysis->thread_count > 1) {
+        instr_text_add(&text, ", ");
+        words_add_locations(&text, analysis, affected);
+    }
     if (finding->spread) {
         instr_text_add(&text, "; the most, ");
         words_add_percent(&text, finding->path_ticks / total);
         instr_text_add(&text, ", in ");
-        words_add_place(&text, analysis, finding->path, false);
+        words_add_place(&text, analysis, finding->path, names_call);
     }
     instr_text_add(&text, ".");
     words_set_text(object, "text", &text);
@@ -140,7 +145,7 @@ static void add_behaviour(struct instr_text *text, const struct finding *finding
     else if (ratio >= NOTICEABLE_RATIO)
         instr_text_printf(
             text, ratio < 1.095 ? " takes %.2f× longer on " : " takes %.1f× longer on ", ratio);
-    else if (finding->remedy.kind == WHAT_IF_BALANCE)
+    else if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
         instr_text_add(text, " is uneven from one step to the next, on ");
     else
         instr_text_add(text, " runs in turns instead of side by side, on ");
@@ -183,7 +188,8 @@ static const char *gain_opening(const struct finding *finding)
     case WHAT_IF_NO_WAIT:
         return "Not waiting here would save up to ";
     default:
-        return "Avoiding it would save up to ";
+        return isinf(finding->remedy.factor) ? "Avoiding it would save up to "
+                                             : "Making it twice as fast would save about ";
     }
 }
 
@@ -199,8 +205,7 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
     }
     struct instr_text text = {0};
     if (share < 0.005) {
-        instr_text_add(
-            &text, "Removing this alone would not shorten the run: it is off the critical path.");
+        instr_text_add(&text, "Removing this alone would hardly shorten the run.");
     } else {
         instr_text_add(&text, gain_opening(finding));
         words_add_percent(&text, share);
@@ -217,7 +222,8 @@ void findings_describe(const struct findings *findings, const struct result *res
         json_t *object = describe_loss(finding, result);
         if (finding->cause != NONE)
             json_object_set_new(object, "cause", describe_cause(finding, i, result));
-        json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
+        if (finding->metric != METRIC_ACCELERATOR_API) /* the device may well be busy meanwhile */
+            json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
         json_array_append_new(array, object);
     }
 }

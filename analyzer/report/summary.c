@@ -3,7 +3,7 @@
 #include "analyzer/report/words.h"
 
 enum { MOST_HOTSPOTS = 3 };
-static const double HOT = 0.05;
+static const double HOT = 0.05, TOLERABLE_EFFICIENCY = 0.6;
 
 static void copy_metadata(json_t *summary, const struct instr_trace *trace, const char *key)
 {
@@ -28,22 +28,23 @@ static json_t *hosts_json(const struct instr_trace *trace)
     return hosts;
 }
 
-static json_t *run_json(const struct result *result, const struct notes *notes, bool has_findings)
+static json_t *run_json(const struct result *result, const struct notes *notes, bool is_healthy)
 {
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
     json_int_t events = 0;
     for (uint32_t i = 0; i < trace->location_count; i++)
         events += (json_int_t)analysis->locations[i].facts.events;
-    json_t *summary =
-        json_pack("{s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f, s:b, s:b, s:I}", "program",
-                  instr_json_text(analysis->program), "hosts", hosts_json(trace), "ranks",
-                  (json_int_t)analysis->master_count, "threads", (json_int_t)analysis->thread_count,
-                  "locations", (json_int_t)trace->location_count, "events", events, "wall_time",
-                  analysis_seconds(analysis, (double)(analysis->end - analysis->begin)),
-                  "total_time", analysis_seconds(analysis, result_total(result, METRIC_TIME)),
-                  "partial", notes->is_partial, "healthy", !has_findings && !notes->is_partial,
-                  "clock_violations", (json_int_t)analysis->clock_violations);
+    json_t *summary = json_pack(
+        "{s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f, s:b, s:b, s:I}", "program",
+        instr_json_text(analysis->program), "hosts", hosts_json(trace), "ranks",
+        (json_int_t)analysis->master_count, "threads", (json_int_t)analysis->thread_count,
+        "locations", (json_int_t)trace->location_count, "events", events, "wall_time",
+        analysis_seconds(analysis, (double)(analysis->end - analysis->begin)), "total_time",
+        analysis_seconds(analysis, result_total(result, METRIC_TIME)), "partial", notes->is_partial,
+        "healthy", is_healthy, "clock_violations", (json_int_t)analysis->clock_violations);
+    instr_ticks work = ticks_between(analysis->work_begin, analysis->work_end);
+    json_object_set_new(summary, "work_time", json_real(analysis_seconds(analysis, (double)work)));
     if (notes->overhead >= 0)
         json_object_set_new(summary, "overhead", json_real(notes->overhead));
     copy_metadata(summary, trace, INSTR_META_COMMAND);
@@ -108,18 +109,23 @@ json_t *summary_json(const struct result *result, const struct efficiencies *eff
     json_t *list = json_array();
     findings_describe_stuck(result, list);
     findings_describe(findings, result, list);
+    bool is_healthy =
+        json_array_size(list) == 0 && !notes->is_partial &&
+        (efficiencies->count == 0 || efficiencies->items[0].value >= TOLERABLE_EFFICIENCY);
     return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", 1, "summary",
-                     run_json(result, notes, json_array_size(list) > 0), "efficiencies",
+                     run_json(result, notes, is_healthy), "efficiencies",
                      efficiencies_json(efficiencies), "findings", list, "hotspots",
                      hotspots_json(result), "notes", notes->list);
 }
 
 json_t *summary_prediction(const struct analysis *analysis, const struct what_if *what_if,
-                           double run_time)
+                           struct prediction prediction)
 {
+    double run_time = prediction.run_time;
     double measured = (double)(analysis->end - analysis->begin);
     char *text = what_if_text(what_if);
-    json_t *object = json_pack("{s:o, s:f, s:f, s:f}", "what_if", instr_json_text(text),
+    json_t *object = json_pack("{s:o, s:f, s:f, s:f, s:f}", "what_if", instr_json_text(text),
+                               "work_time", analysis_seconds(analysis, prediction.work_time),
                                "wall_time", analysis_seconds(analysis, run_time), "seconds",
                                analysis_seconds(analysis, measured - run_time), "share",
                                (measured - run_time) / fmax(1, measured));

@@ -9,4 +9,4 @@ json_t *summary_json(const struct result *result, const struct efficiencies *eff
 
 /** One element of "predictions". */
 json_t *summary_prediction(const struct analysis *analysis, const struct what_if *what_if,
-                           double run_time);
+                           struct prediction prediction);

@@ -47,3 +47,12 @@ struct exchange exchange_open(void)
     }
     return (struct exchange){.size = 1};
 }
+
+bool exchange_is_launched(void)
+{
+    for (size_t i = 0; i < INSTR_COUNT(launchers); i++) {
+        if (number_in(launchers[i].size) > 0 && number_in(launchers[i].rank) >= 0)
+            return true;
+    }
+    return false;
+}

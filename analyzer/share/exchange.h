@@ -2,6 +2,7 @@
  * neither links nor starts it unless a launcher started the analyzer. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /** A failure to communicate ends the job. */
@@ -20,3 +21,6 @@ typedef void exchange_open_function(struct exchange *exchange);
 /** Joins the job that started this process. Outside one, `size` is 1 and there are no functions.
  *  Without a plugin for its MPI, each process learns only its rank. */
 struct exchange exchange_open(void);
+
+/** Whether a launcher started this process, if only as a job of one. */
+bool exchange_is_launched(void);

@@ -1,0 +1,12 @@
+noinst_PROGRAMS += %D%/write-trace
+%C%_write_trace_SOURCES = %D%/write-trace.c %D%/script.c %D%/script.h
+%C%_write_trace_LDADD = tests/generator/libwriter.la trace/libtrace.la common/libcommon.la
+
+SCRIPT_TESTS += %D%/messages.bats %D%/threads.bats %D%/explain.bats %D%/damage.bats \
+    %D%/shared.bats %D%/scale.bats %D%/what-if.bats
+EXTRA_DIST += %D%/analyzer.bash
+
+FUZZ_TARGETS += tests/fuzz/analyzer
+tests_fuzz_analyzer_SOURCES = tests/fuzz/analyzer.c %D%/script.c
+tests_fuzz_analyzer_LDADD = tests/generator/libwriter.la $(ANALYZER_LIBS)
+tests_fuzz_analyzer_LDFLAGS = $(FUZZ_LDFLAGS)

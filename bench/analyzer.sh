@@ -1,0 +1,106 @@
+#!/bin/bash
+# The whole analysis, root causes included, against merely reading the same generated trace.
+# ANALYZER_PARTS chooses among: functions messages regions ranks
+# shellcheck source=bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# best COMMAND...: the shortest of three runs, since other work on the machine only ever adds time.
+best() {
+    for _ in 1 2 3; do seconds "$@"; done | sort -g | head -n 1
+}
+
+analysis() {
+    best pattern-analyzer "$1" -j "${2:-1}"
+}
+
+reading() {
+    best otf2-print --silent "$1/trace.otf2"
+}
+
+peak_mib() {
+    calculate "$(peak_kib pattern-analyzer "$1" -j 1) / 1024"
+}
+
+fresh() {
+    rm -rf "$2"
+    "$GENERATE" "$@"
+    sync -f "$2"
+}
+
+# against_reading LABEL TRACE GOAL: leaves our time in $ours.
+against_reading() {
+    local peer
+    ours=$(analysis "$2")
+    peer=$(reading "$2")
+    figure "$1: analysis on one thread" "$ours" s
+    ratio "$1: analysis / otf2-print --silent" "$ours" "$peer" "$3"
+}
+
+# against_scout LABEL TRACE RANKS
+against_scout() {
+    command -v scout.mpi >/dev/null || return 0
+    ratio "$1: Scalasca's scout / analysis" \
+        "$(seconds mpirun -n "$3" scout.mpi "$2/traces.otf2")" "$ours" ">= 10"
+}
+
+functions() {
+    fresh functions run -c 20000000
+    against_reading "40 M function events" run "<= 0.5"
+    ratio "40 M function events: libotf2 / analysis" \
+        "$(best "$BUILDDIR/bench/read-libotf2" run/trace.otf2 0)" "$ours" ">= 2"
+
+    fresh functions run -n 4 -c 1250000
+    against_reading "10 M function events, 4 ranks" run "<= 0.5"
+    against_scout "10 M function events" run 4
+    local small=$ours small_peak peak
+    small_peak=$(peak_mib run)
+    fresh functions run -n 4 -c 12500000
+    ours=$(analysis run)
+    peak=$(peak_mib run)
+    ratio "100 M function events: time / that of 10 M" "$ours" "$small" "<= 12"
+    ratio "100 M function events: one thread / two" "$ours" "$(analysis run 2)" ">= 1.6"
+    ratio "100 M function events: memory / 100 MiB" "$peak" 100 "< 1"
+    ratio "100 M function events: memory / that of 10 M" "$peak" "$small_peak" "<= 1.2"
+}
+
+messages() {
+    fresh messages run -n 4 -c 300000
+    local small small_peak
+    small=$(analysis run)
+    small_peak=$(peak_mib run)
+    fresh messages run -n 4 -c 3000000
+    against_reading "3 M blocking messages" run "<= 1.5"
+    against_scout "3 M blocking messages" run 4
+    ratio "3 M blocking messages: time / that of 0.3 M" "$ours" "$small" "<= 12"
+    ratio "3 M blocking messages: one thread / two" "$ours" "$(analysis run 2)" ">= 1.6"
+    ratio "3 M blocking messages: bytes for each / 200" \
+        "($(peak_mib run) - $small_peak) * 1048576 / 2700000" 200 "< 1"
+
+    fresh ranks run -n 8 -c 100000
+    against_reading "1.6 M halo messages, 0.1 M Allreduce" run "<= 1.5"
+}
+
+regions() {
+    fresh regions run -t 4 -c 10000
+    local small
+    small=$(analysis run)
+    fresh regions run -t 4 -c 100000
+    against_reading "100,000 parallel regions" run "<= 3"
+    ratio "100,000 parallel regions: time / that of 10,000" "$ours" "$small" "<= 12"
+}
+
+ranks() {
+    ulimit -n 1024
+    fresh ranks run -n 1638 -c 10
+    local small
+    small=$(analysis run)
+    fresh ranks run -n 16384 -c 10
+    ours=$(analysis run)
+    figure "16,384 ranks, ulimit -n 1024: analysis on one thread" "$ours" s
+    figure "16,384 ranks: memory" "$(peak_mib run)" MiB
+    ratio "16,384 ranks: time / that of 1,638" "$ours" "$small" "<= 12"
+}
+
+for part in ${ANALYZER_PARTS:-functions messages regions ranks}; do
+    "$part"
+done

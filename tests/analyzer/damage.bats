@@ -1,0 +1,134 @@
+# Bad input, faulty traces and clocks that disagree.
+load ../helpers
+load analyzer
+
+refused() {
+    run -1 pattern-analyzer "$1"
+    contains "$output" "$2"
+    equals "$(find . -name '*.cubex*')" ""
+}
+
+# damaged KIND NOTE
+damaged() {
+    rm -rf run
+    "$GENERATE" mixed run -c 60 --damage "$1"
+    look run
+    contains "$(notes)" "$2"
+    equals "$(found .summary.partial)" true
+    equals "$(found .summary.healthy)" false
+}
+
+@test "a missing or foreign file is named, and nothing is written" {
+    refused absent.otf2 absent.otf2
+    echo "not a trace" >text.otf2
+    refused text.otf2 text.otf2
+    mkdir empty
+    refused empty empty
+}
+
+@test "a cut or missing event file is refused, or analysed in part on request" {
+    "$GENERATE" mixed whole -c 60
+    look whole
+    visits=$(total values.csv visits '' 3)
+    rm result.cubex
+    for kind in cut-file missing-file; do
+        "$GENERATE" mixed "$kind" -c 60 --damage "$kind"
+        refused "$kind" "3.evt"
+        look "$kind" --partial
+        contains "$(notes)" "3.evt"
+        equals "$(found .summary.partial)" true
+        between "$(total values.csv visits '' 3)" 0 $((visits - 1))
+        rm result.cubex
+    done
+}
+
+@test "a failed analysis leaves the earlier result as it was" {
+    "$GENERATE" mixed run
+    pattern-analyzer run
+    cp run/analysis.cubex before
+    truncate -s 100 run/trace/1.evt
+    run -1 pattern-analyzer run
+    cmp before run/analysis.cubex
+}
+
+@test "the result never replaces the trace, and an unwritable place is found at once" {
+    "$GENERATE" mixed run
+    run -1 pattern-analyzer run -o run/trace.otf2
+    run -1 pattern-analyzer run -o run/trace/0.evt
+    valid_trace run
+    run -1 pattern-analyzer run -o absent/result.cubex
+    contains "$output" "name another file with -o"
+}
+
+@test "unmatched records are counted and named" {
+    damaged lost-send "has no send (from rank 3 to rank"
+    damaged lost-receive "has no receive (from rank"
+    damaged lost-collective "some ranks"
+}
+
+@test "unbalanced regions and undefined references are counted and named" {
+    damaged lost-leave "not entered and left in order (compute on rank 3)"
+    damaged lost-enter "not entered and left in order (compute on rank 3)"
+    damaged undefined-region "undefined (on rank 3)"
+    damaged undefined-comm "undefined (on rank 3)"
+}
+
+@test "messages that wait for each other in a circle do not hang the analysis" {
+    scripted <<'END'
+0: 0 +main +MPI_Recv 10 recv:1:0 - 20 +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 10 recv:0:0 - 20 +MPI_Send send:0:0 - -
+END
+    equals "$(found .summary.clock_violations)" 2
+}
+
+@test "a team that was never forked is a warning" {
+    scripted <<'END'
+0: 0 +main 10 -
+0.1: 1 team:01 +omp:parallel 5 - team-end:01
+END
+    contains "$(notes)" "never forked (on rank 0, thread 1)"
+    equals "$(ms time 'omp:parallel$' 0 1)" 4
+}
+
+@test "a killed job is recovered, and its deadlock is spelt out" {
+    "$GENERATE" mixed run -n 3 -c 5 --damage deadlock --unsealed
+    look run
+    equals "$(found '.findings[0].text')" \
+        "Deadlock: rank 0 waited for rank 1, which waited for rank 2, which waited for rank 0."
+    contains "$(found '.findings[1].text')" "all ranks stood in MPI_Recv"
+    contains "$(found '.findings[1].text')" "rank 2 from rank 0"
+}
+
+# skewed OPTION...: the waits come out near the true ones only if the clocks are repaired.
+skewed() {
+    "$GENERATE" ranks true -n 4 -c 400
+    look true
+    equals "$(found .summary.clock_violations)" 0
+    wanted=$(total values.csv mpi_latesender '' 1)
+    "$GENERATE" ranks skewed -n 4 -c 400 "$@"
+    look skewed --no-clock-repair
+    refute near "$(total values.csv mpi_latesender '' 1)" "$wanted" 30
+    contains "$(notes)" "Waits may be off"
+    look skewed
+    between "$(found .summary.clock_violations)" 100 10000
+    contains "$(notes)" "Times were corrected"
+    near "$(total values.csv mpi_latesender '' 1)" "$wanted"
+}
+
+@test "a clock that is ahead is repaired" {
+    skewed --offset 300000
+}
+
+@test "a clock that drifts is repaired" {
+    skewed --drift 5000
+}
+
+@test "clock repair moves a receive behind its send, and the times after it too" {
+    scripted <<'END'
+0: 0 +main 1000 +MPI_Send send:1:0 - +MPI_Recv 1021 recv:1:0 - -
+1: 0 +main 990 +MPI_Recv 995 recv:0:0 - +work 1015 - +MPI_Send send:0:0 - -
+END
+    equals "$(found .summary.clock_violations)" 1
+    near "$(ms mpi_latesender '' 0)" 20 0.1
+    near "$(ms time 'work$')" 20 0.1
+}

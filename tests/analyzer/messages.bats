@@ -1,0 +1,134 @@
+# MPI's wait states, on traces with exact times.
+load ../helpers
+load analyzer
+
+@test "receives are matched in order of posting, not of completion" {
+    scripted <<'END'
+0: 0 +main +MPI_Send send:1:0 1 - 100 +MPI_Send send:1:0 101 - 200 -
+1: 0 +main +MPI_Irecv post:1 1 - +MPI_Irecv post:2 2 -
+   10 +second +MPI_Wait 102 irecv:0:0:2 - - +first +MPI_Wait 103 irecv:0:0:1 - - 200 -
+END
+    equals "$(ms mpi_latesender 'second;MPI_Wait$' 1)" 90
+    equals "$(ms mpi_lswo_same 'second;MPI_Wait$' 1)" 90
+    equals "$(ms mpi_latesender first)" 0
+}
+
+@test "a Waitall is charged its longest wait once, and no Late Receiver beside it" {
+    scripted <<'END'
+0: 0 +main +MPI_Irecv post:1 - +MPI_Irecv post:2 - +MPI_Isend isend:1:5:3 -
+   10 +MPI_Waitall 90 irecv:1:0:1 irecv:2:0:2 sent:3 - -
+1: 0 +main 30 +MPI_Send send:0:0 - 80 +MPI_Recv 85 recv:0:5 - -
+2: 0 +main 50 +MPI_Send send:0:0 - -
+END
+    equals "$(ms mpi_latesender)" 40
+    equals "$(ms mpi_latereceiver)" 0
+    equals "$(member instances '.patterns[0].worst[0] | [.rank, .cause.rank, .begin, .seconds]')" '[0,2,0.01,0.04]'
+    near "$(member instances '.patterns[0].over_time.seconds | add')" 0.04 0.001
+    equals "$(member communication .pairs)" '[[0,1,1,8,0],[1,0,1,8,0],[2,0,1,8,0.04]]'
+}
+
+@test "a cancelled send is skipped, and a test never waits" {
+    scripted <<'END'
+0: 0 +main +MPI_Isend isend:1:0:1 - +MPI_Wait cancelled:1 - 50 +MPI_Send send:1:0 -
+   70 +MPI_Send send:1:1 - -
+1: 0 +main +MPI_Recv 51 recv:0:0 - +MPI_Irecv post:1 - 60 +MPI_Test 71 irecv:0:1:1 - -
+END
+    equals "$(ms mpi_latesender)" 50
+    equals "$(found .summary.partial)" false
+}
+
+@test "a probe waits for the message that the next receive takes" {
+    scripted <<'END'
+0: 0 +main +MPI_Send send:1:3 - 40 +MPI_Send send:1:4 - 60 +MPI_Send send:1:4 - -
+1: 0 +main 10 +MPI_Probe 41 probed:0:4 - +MPI_Recv recv:0:4 - +MPI_Probe 61 probed:0:4 -
+   +MPI_Recv recv:0:4 - +MPI_Recv recv:0:3 - -
+END
+    equals "$(ms mpi_probe_wait 'MPI_Probe$' 1)" 49
+    equals "$(ms mpi_latesender)" 0
+    equals "$(found .summary.partial)" false
+}
+
+@test "folded polls get their count and their time back from the caller" {
+    scripted <<'END'
+0: 0 +main +spin 100 polls:1000:30 +MPI_Test - polls:500:20 +MPI_Iprobe - polls:0:5 +MPI_Test - - -
+1: 0 +main 1 -
+END
+    equals "$(total values.csv visits 'MPI_Test$')" 1000
+    equals "$(total values.csv visits 'MPI_Iprobe$')" 500
+    equals "$(ms mpi_polling 'MPI_Test$')" 35
+    equals "$(ms time 'spin$')" 45
+    equals "$(ms time '' 0)" 100
+}
+
+@test "two receives in one function are told apart by line" {
+    scripted <<'END'
+0: 0 +main 5 +MPI_Send send:1:0 - 100 +MPI_Send send:1:0 - -
+1: 0 +main +halo line:20 +MPI_Recv 5 recv:0:0 - line:30 +MPI_Recv 100 recv:0:0 - - -
+END
+    contains "$(found '.findings[0].text')" "Late Sender in halo() at app.c:30, rank 1."
+    near "$(found '.findings[0].seconds')" 0.095 0.001
+}
+
+@test "a non-blocking collective waits for the last start" {
+    scripted <<'END'
+0: 0 +main +MPI_Iallreduce istart:1 - 20 +MPI_Wait 71 iend:allreduce:-1:1 - -
+1: 0 +main +work 70 - +MPI_Iallreduce istart:9 - 90 +MPI_Wait iend:allreduce:-1:9 - -
+END
+    equals "$(ms mpi_nonblocking_collective_wait 'MPI_Wait$' 0)" 50
+    equals "$(ms mpi_nonblocking_collective_wait '' 1)" 0
+    equals "$(ms delay_n2n 'work$' 1)" 50
+}
+
+@test "Alltoallv waits only if it kept everyone, and neighbours never do" {
+    scripted <<'END'
+0: 0 +main +MPI_Alltoallv begin 31 end:alltoallv:-1 - 40 +MPI_Alltoallv begin 45 end:alltoallv:-1 -
+   +MPI_Neighbor_alltoallv begin 99 end:alltoallv:-1 - -
+1: 0 +main 30 +MPI_Alltoallv begin 31 end:alltoallv:-1 - 60 +MPI_Alltoallv begin 61 end:alltoallv:-1 -
+   90 +MPI_Neighbor_alltoallv begin 99 end:alltoallv:-1 - -
+END
+    equals "$(ms mpi_wait_alltoallv)" 30
+    equals "$(ms mpi_wait_nxn)" 0
+}
+
+@test "a request may complete on another thread than the one that started it" {
+    scripted <<'END'
+0: 0 +main 80 +MPI_Send send:1:0 - 90 +MPI_Send send:1:0 - -
+1: 0 +main fork team:01 +omp:parallel 20 +MPI_Wait 91 irecv:0:0:7 - - team-end:01 join -
+1.1: 0 team:01 +omp:parallel +MPI_Irecv post:6 - +MPI_Irecv post:7 -
+   30 +MPI_Wait 81 irecv:0:0:6 - - team-end:01
+END
+    equals "$(ms mpi_latesender 'MPI_Wait$' 1 0)" 70
+    equals "$(ms mpi_latesender 'MPI_Wait$' 1 1)" 50
+}
+
+@test "Late Post goes to the call that blocked, and Late Complete starts after the last put" {
+    scripted <<'END'
+0: 0 +main +MPI_Win_start sync:1 1 - 5 +MPI_Put put:1 42 - 100 +MPI_Win_complete sync:1 101 - -
+1: 0 +main 40 +MPI_Win_post sync:0 - 41 +MPI_Win_wait 101 sync:0 - -
+END
+    equals "$(ms mpi_rma_comm_late_post 'MPI_Put$' 0)" 35
+    equals "$(ms mpi_rma_sync_late_post)" 0
+    equals "$(ms mpi_rma_early_wait 'MPI_Win_wait$' 1)" 59
+    equals "$(ms mpi_rma_late_complete)" 58
+}
+
+@test "an exclusive window lock holds up shared ones, which do not hold up each other" {
+    scripted <<'END'
+0: 0 +main +MPI_Win_lock lock:0:x 1 - +update 50 - +MPI_Win_unlock 51 unlock:0 - -
+1: 0 +main 10 +MPI_Win_lock lock:0:s 52 - 80 +MPI_Win_unlock unlock:0 - -
+2: 0 +main 20 +MPI_Win_lock_all lock:-1:s - +MPI_Win_unlock_all 90 unlock:-1 - -
+END
+    equals "$(ms mpi_rma_sync_lock_competition 'MPI_Win_lock$' 1)" 41
+    equals "$(ms mpi_rma_sync_lock_competition 'MPI_Win_unlock_all$' 2)" 31
+    equals "$(ms delay_lock 'update$' 0)" 72
+}
+
+@test "a buffer flush inside a receive does not hide its wait" {
+    scripted <<'END'
+0: 0 +main 50 +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 51 flush:55 55 recv:0:0 - -
+END
+    equals "$(ms mpi_latesender)" 50
+    equals "$(ms overhead 'MPI_Recv;TRACE BUFFER FLUSH$' 1)" 4
+    equals "$(ms time '' 1)" 55
+}

@@ -1,0 +1,62 @@
+# Threads, processes and many ranks.
+load ../helpers
+load analyzer
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    "$GENERATE" mixed run -n 7 -t 3 -c 300 --offset 20000
+    pattern-analyzer run -j 1 -o one.cubex >one.txt
+}
+
+# shared_by MPIRUN PROCESSES
+shared_by() {
+    timeout 120 "$1" -n "$2" pattern-analyzer "$BATS_FILE_TMPDIR/run" -o many.cubex >many.txt </dev/null
+    cmp "$BATS_FILE_TMPDIR/one.cubex" many.cubex
+    cmp "$BATS_FILE_TMPDIR/one.txt" many.txt
+}
+
+@test "any number of threads gives the same bytes" {
+    for jobs in 2 5; do
+        pattern-analyzer "$BATS_FILE_TMPDIR/run" -j "$jobs" -o many.cubex
+        cmp "$BATS_FILE_TMPDIR/one.cubex" many.cubex
+    done
+}
+
+@test "any number of Open MPI processes gives the same bytes" {
+    need_library exchange-openmpi.so
+    shared_by "$OPENMPI_MPIRUN" 3
+    shared_by "$OPENMPI_MPIRUN" 9
+}
+
+@test "MPICH's processes give the same bytes" {
+    need_library exchange-mpich.so
+    shared_by "$MPICH_MPIRUN" 2
+}
+
+@test "under mpirun a fault is reported once, and every process finishes" {
+    need_library exchange-openmpi.so
+    "$GENERATE" mixed lost --damage lost-receive
+    timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer lost --json >findings.json </dev/null
+    contains "$(notes)" "1 message has no receive"
+    "$GENERATE" mixed cut --damage cut-file
+    run -1 timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer cut </dev/null
+    equals "$(grep -c '3.evt' <<<"$output")" 1
+    run -2 timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer --jbos 2 cut </dev/null
+    equals "$(grep -c 'did you mean' <<<"$output")" 1
+}
+
+@test "MPI is not loaded without a launcher" {
+    refute grep -q libmpi <(LD_DEBUG=libs pattern-analyzer "$BATS_FILE_TMPDIR/run" -o alone.cubex 2>&1)
+    [ -s alone.cubex ]
+}
+
+@test "more ranks than file descriptors" {
+    "$GENERATE" ranks run -n 300 -c 3
+    (ulimit -n 32 && look run)
+    equals "$(found '.findings[0].cause.ranks[]')" 0
+}
+
+@test "a pipe gets no progress bar, only the next command" {
+    pattern-analyzer "$BATS_FILE_TMPDIR/run" -o piped.cubex 2>messages
+    equals "$(cat messages)" "pattern-analyzer: next: cube-viewer piped.cubex"
+}

@@ -1,0 +1,95 @@
+# Teams, tasks, locks and POSIX threads, on traces with exact times.
+load ../helpers
+load analyzer
+
+@test "every thread accounts for the whole run, whatever the size of its teams" {
+    scripted <<'END'
+0: 0 +main 10 fork team:012 11 +omp:parallel 20 +omp:implicit 50 - - team-end:012 52 join
+   +small 60 fork team:01 +omp:parallel +omp:implicit 90 - - team-end:01 join - 100 -
+0.1: 12 team:012 13 +omp:parallel 50 +omp:implicit - - team-end:012
+   60 team:01 +omp:parallel 90 +omp:implicit - - team-end:01
+0.2: 14 team:012 +omp:parallel 40 +omp:implicit 50 - - team-end:012
+END
+    for thread in 0 1 2; do
+        equals "$(ms time '' 0 "$thread")" 100
+    done
+    equals "$(ms omp_fork)" 8
+    equals "$(ms omp_management)" 14
+    equals "$(ms omp_ibarrier_wait '^main;omp:parallel')" 40
+    equals "$(ms omp_ibarrier_wait small 0 0)" 30
+    equals "$(ms omp_limited_parallelism 'small;omp:parallel$' 0 2)" 30
+    equals "$(ms omp_idle_threads '' 0 1)" 28
+}
+
+@test "an inner team continues the path of a worker with a higher number" {
+    scripted <<'END'
+0: 0 +main fork team:02 +omp:parallel +omp:implicit 80 - - team-end:02 join -
+0.1: 10 team:21 +omp:parallel2 +work 70 - +omp:implicit - - team-end:21
+0.2: 0 team:02 +omp:parallel +inner 10 fork team:21 +omp:parallel2 30 +omp:implicit 70 - -
+   team-end:21 join - 80 +omp:implicit - - team-end:02
+END
+    equals "$(ms time '^main;omp:parallel;inner;omp:parallel2;work$' 0 1)" 60
+    equals "$(ms omp_ibarrier_wait 'parallel2' 0 2)" 40
+    equals "$(ms omp_limited_parallelism '^main;omp:parallel$' 0 1)" 20
+    equals "$(ms critical_path 'work$' 0 1)" 60
+}
+
+@test "running tasks in a barrier is not waiting, and waiting for the last task is" {
+    scripted <<'END'
+0: 0 +main fork team:01 +omp:parallel 10 +omp:implicit switch:01:1 +omp:task 30 - complete:01:1
+   switch:01:0 100 - - team-end:01 join -
+0.1: 0 team:01 +omp:parallel +omp:implicit 10 switch:01:2 +omp:task 100 - complete:01:2
+   switch:01:0 - - team-end:01
+END
+    equals "$(ms omp_ibarrier_wait '' 0 0)" 70
+    equals "$(ms omp_ibarrier_wait '' 0 1)" 10
+    equals "$(ms comp '^main;omp:parallel;omp:task$')" 110
+}
+
+@test "recursive tasks keep the tree flat, and a suspended task takes no time" {
+    scripted <<'END'
+0: 0 +main fork team:0 +omp:parallel +omp:taskwait
+   switch:0:1 +omp:task +fib 10 +omp:taskwait
+   switch:0:2 +omp:task +fib 20 +omp:taskwait
+   switch:0:3 +omp:task +fib 50 - - complete:0:3
+   switch:0:2 - - - complete:0:2
+   switch:0:1 - 55 switch:0:0 60 switch:0:1 65 - - complete:0:1
+   switch:0:0 - - team-end:0 join -
+END
+    equals "$(total values.csv visits '^main;omp:parallel;omp:task;fib$')" 3
+    equals "$(ms time 'fib$')" 60
+    equals "$(ms omp_taskwait '^main;omp:parallel;omp:taskwait$')" 5
+    equals "$(found .summary.partial)" false
+}
+
+@test "contention ends at the own acquisition, and is charged to what the holder did" {
+    scripted <<'END'
+0: 0 +main fork team:01 +omp:parallel +omp:critical acquire:0:1 +update 40 - 42 release:0:1 -
+   +omp:implicit 50 - - team-end:01 join -
+0.1: 0 team:01 +omp:parallel 10 +omp:critical 41 acquire:0:2 50 release:0:2 - +omp:implicit - -
+   team-end:01
+END
+    equals "$(ms omp_lock_contention_critical '' 0 1)" 31
+    contains "$(found '.findings[0].cause.text')" "update() at app.c:1 runs while the lock is held"
+}
+
+@test "POSIX threads continue their creator's path, and the critical path follows the join" {
+    scripted <<'END'
+0: 0 +main +spawn 5 +pthread_create create:1 6 - - 20 +pthread_join 101 joined:1 - 110 -
+0.1: 7 thread:1 +work 100 - thread-end:1
+END
+    equals "$(ms time '^main;spawn;work$' 0 1)" 93
+    equals "$(ms pthread_join_wait)" 80
+    equals "$(ms critical_path 'work$')" 93
+    equals "$(ms delay_join 'work$' 0 1)" 80
+    equals "$(ms omp_idle_threads)" 0
+}
+
+@test "what a worker runs before it joins its team is not idle time too" {
+    scripted <<'END'
+0: 0 +main 10 fork team:01 +omp:parallel +omp:implicit 50 - - team-end:01 join -
+0.1: 10 +construct 40 - team:01 +omp:parallel 50 +omp:implicit - - team-end:01
+END
+    equals "$(ms time '' 0 1)" 50
+    equals "$(ms omp_limited_parallelism)" 0
+}
