@@ -1,0 +1,2 @@
+BENCHMARKS += %D%/omp.sh
+EXTRA_DIST += %D%/omp-constructs.c

@@ -9,14 +9,19 @@
 
 enum { CACHE_LINE = 64 };
 
+/* A leak checker in the program does not search the locations, and would fail the run. */
+static struct omp_thread *_Atomic newest_thread;
+
 __attribute__((cold)) static struct omp_thread *new_thread(void)
 {
     int saved_errno = errno;
     size_t size = (sizeof(struct omp_thread) / CACHE_LINE + 1) * CACHE_LINE;
     struct omp_thread *thread = aligned_alloc(CACHE_LINE, size);
-    if (thread)
+    if (thread) {
         *thread = (struct omp_thread){
             .context.team = INSTR_NO_ID, .last_team = INSTR_NO_ID, .initial_team = INSTR_NO_ID};
+        thread->older = atomic_exchange(&newest_thread, thread);
+    }
     errno = saved_errno;
     return thread;
 }

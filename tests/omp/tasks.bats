@@ -1,0 +1,38 @@
+load omp
+
+@test "tasks with dependences are recorded once each, and running them is no barrier wait" {
+    for way in ompt gcc; do
+        record $way tasks.c depend
+        equals "$(cat $way.out)" 2
+        equals "$(records $way THREAD_TASK_CREATE) $(records $way THREAD_TASK_COMPLETE)" "2 2"
+        near "$(total $way/values.csv time 'task @tasks.c:35;produce$')" 0.2
+        near "$(total $way/values.csv time 'task @tasks.c:37;consume$')" 0.2
+        near "$(total $way/values.csv comp)" 0.4 20
+    done
+}
+
+@test "recursive untied tasks keep the trace balanced" {
+    for way in ompt gcc; do
+        record $way tasks.c untied
+        equals "$(cat $way.out)" 987
+        equals "$(records $way THREAD_TASK_CREATE)" 3192
+        equals "$(total $way/values.csv visits 'fibonacci$')" 3193
+        refute grep -i -e unbalanced -e partial $way/findings.txt
+    done
+}
+
+@test "tasks outside any parallel region are recorded" {
+    for way in ompt gcc; do
+        record $way tasks.c untied alone
+        equals "$(records $way THREAD_TASK_COMPLETE)" 3192
+        equals "$(total $way/values.csv visits 'fibonacci$')" 3193
+    done
+}
+
+@test "a taskloop gives a task per chunk, not per iteration" {
+    record ompt tasks.c loop
+    equals "$(total ompt/values.csv visits 'omp task @tasks.c:46$')" 4
+    record gcc tasks.c loop
+    equals "$(cat gcc.out)" 100000
+    between "$(total gcc/values.csv visits 'omp task @tasks.c:46$')" 1 1000
+}
