@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int fibonacci(int n)
+__attribute__((noinline)) static int fibonacci(int n)
 {
     if (n < 2)
         return n;
