@@ -3,6 +3,7 @@
 #include "common/terminal.h"
 #include "common/text.h"
 #include "tools/command.h"
+#include "tools/profile.h"
 #include "trace/recover.h"
 
 #include <signal.h>
@@ -69,7 +70,8 @@ static void say_postponed(const char *directory, const struct instr_recovery *re
 
 static int run(int argc, char **argv)
 {
-    struct instr_recover_options options = {.wait_seconds = -1};
+    struct instr_recover_options options = {.wait_seconds = -1,
+                                            .write_profile = instr_write_profile};
     bool at_exit = false, quiet = false;
     const struct instr_option table[] = {
         {"force", 'f', NULL, "take every process for dead; a live one may crash",

@@ -116,6 +116,9 @@ int instr_write_profile(const struct instr_run *run, const char *path, struct in
 {
     const struct instr_trace *trace = instr_run_definitions(run);
     struct cube *cube = frame_new(trace);
+    const char *event_cost = instr_trace_metadata(trace, INSTR_META_EVENT_COST);
+    if (event_cost)
+        cube_set_attr(cube, &cube->attrs, "instr." INSTR_META_EVENT_COST, event_cost);
     instr_catalog_define(cube, METRIC_COMP);
     instr_catalog_define(cube, METRIC_VISITS);
 
