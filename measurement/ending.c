@@ -92,8 +92,16 @@ static bool mark_done(void)
     return are_all_held() && instr_process_dir_finish(&instr_process.dir) == 0;
 }
 
+static bool is_before_finalize(void)
+{
+    return atomic_load(&instr_process.is_rank) && !atomic_load(&instr_process.is_finalized);
+}
+
+/* The ranks of a job end in different ways. With one text, only the first of them speaks. */
 static void say_recover(const char *cause)
 {
+    if (is_before_finalize())
+        cause = "the job ended without MPI_Finalize";
     instr_say_once("%s; its events are kept. Next: instr recover %s", cause,
                    instr_experiment_shown_path());
 }
@@ -136,8 +144,7 @@ static void finish_all(const void *data)
 {
     const struct cause *cause = data;
     run_last_hooks(cause->own);
-    bool is_rank = atomic_load(&instr_process.is_rank);
-    if (!is_rank && !has_events() && discard()) {
+    if (!atomic_load(&instr_process.is_rank) && !has_events() && discard()) {
         instr_hold_end(true);
         return;
     }
@@ -147,9 +154,9 @@ static void finish_all(const void *data)
         finish(thread, time);
     instr_cost_settle();
     journal_end(cause->how, cause->code, time);
-    bool is_cut_short = is_rank && !atomic_load(&instr_process.is_finalized);
+    bool is_cut_short = is_before_finalize();
     if (is_cut_short)
-        say_recover("the job ended without MPI_Finalize");
+        say_recover("the program did not finish");
     bool is_done = mark_done();
     instr_hold_end(true);
 
