@@ -2,7 +2,9 @@ TRACE_TEST_LIBS = trace/libtrace.la common/libcommon.la
 
 SCRIPT_TESTS += %D%/properties.bats %D%/reading.bats %D%/recover.bats %D%/score.bats
 
-check_PROGRAMS += %D%/addresses %D%/describe %D%/judge
+# A benchmark uses this one too.
+noinst_PROGRAMS += %D%/describe
+check_PROGRAMS += %D%/addresses %D%/judge
 %C%_addresses_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS)
 %C%_describe_LDADD = $(TRACE_TEST_LIBS)
 %C%_judge_SOURCES = %D%/judge.c %D%/reference.c %D%/reference.h
