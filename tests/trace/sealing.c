@@ -248,15 +248,16 @@ static void define_everything(struct writer_process *process, uint32_t rank)
         DEFINE(process, COMM, .comm.form = INSTR_COMM_SELF);
     uint32_t world = DEFINE(process, COMM, .comm.form = INSTR_COMM_WORLD);
     struct instr_ids none = {0}, both = IDS(1, 0), left = IDS(0), right = IDS(1);
-    uint32_t grid = DEFINE(
-        process, COMM, .comm = {INSTR_COMM_INTRA, world, 0, 1, 1 - rank, 2, rank ? both : none});
+    uint32_t grid =
+        DEFINE(process, COMM,
+               .comm = {INSTR_COMM_INTRA, world, 0, 1, 1 - rank, 2, rank ? both : none, none});
     uint32_t inter = DEFINE(process, COMM,
                             .comm = {INSTR_COMM_INTER, INSTR_NO_ID, 7, 0, 0, 1, rank ? none : left,
                                      rank ? none : right});
     DEFINE(process, COMM_NAME, .comm_name = {grid, "grid"});
     DEFINE(process, COMM_NAME, .comm_name = {inter, "bridge"});
     DEFINE(process, WINDOW_NAME,
-           .window_name = {DEFINE(process, WINDOW, .window = {grid}), "halo"});
+           .window_name = {DEFINE(process, WINDOW, .window.comm = grid), "halo"});
     DEFINE(process, FILE, .file = {world, 0, "out.dat"});
     DEFINE(process, TOPOLOGY, .topology = {"cart", grid, IDS(1, 2), IDS(0, 1)});
     uint32_t own = DEFINE(process, TOPOLOGY, .topology = {"own", INSTR_NO_ID, IDS(4), IDS(0)});
