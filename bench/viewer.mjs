@@ -58,9 +58,9 @@ async function timeClicks(page) {
   }
   times.push(await timeClick(page, '[data-place=metric] .twisty', 0));
   for (const place of ['call', 'system']) {
-    for (const tab of [1, 2]) times.push(await timeClick(page, `[data-place=${place}] [role=tab]`, tab));
+    for (const tab of [1, 2])
+      times.push(await timeClick(page, `[data-place=${place}] [role=tab]`, tab));
   }
-  if (process.env.SHOW) console.error(times.map(Math.round).join(' '));
   return times.sort((a, b) => a - b);
 }
 

@@ -7,7 +7,10 @@ import * as values from '#viewer/model/values.js';
 /** @import { CallTerm, Result } from '#viewer/model/result.js' */
 /** @import { Breakdown } from '#viewer/model/values.js' */
 
-/** @typedef {{metric?: string, cnode?: number, ranks?: number[], locations?: number[]}} Target */
+/**
+ * @typedef {{metric?: string, cnode?: number, ranks?: number[], locations?: number[],
+ *   seconds?: number}} Target
+ */
 
 /** With more processes than this, the system tree starts with its nodes collapsed. */
 const LISTED_PROCESSES = 256;
@@ -166,8 +169,8 @@ export class Session {
    * Goes to the trees, and selects what `target` names.
    * @param {Target} target
    */
-  show({ metric: name, cnode = -1, ranks, locations }) {
-    const { metric, call } = this.trees;
+  show({ metric: name, cnode = -1, ranks, locations, seconds }) {
+    const { metric, call, system } = this.trees;
     const id = this.result.findMetric(name);
     if (id >= 0) {
       metric.select([id]);
@@ -175,13 +178,29 @@ export class Session {
     }
     if (call.tree.has(cnode)) {
       call.select([cnode]);
+      if (seconds !== undefined) this.#openMetricToShow(seconds, cnode);
       // Show the call path's own value, unless all of it lies in the callees.
       if (this.byCallPath().items[cnode] !== 0) call.open.add(cnode);
       else call.open.delete(cnode);
     }
     if (locations?.length) this.selectLocations(locations);
     else if (ranks?.length) this.selectRanks(ranks);
+    else system.select(system.tree.roots);
     this.set({ page: 'explore', call: '', wide: '', 'source.at': '' }, true);
+  }
+
+  /**
+   * A finding may be about what a metric's children leave over, such as the transfer of messages
+   * without the waiting for them. Expands the selected metric if that comes nearer its seconds.
+   * @param {number} seconds
+   * @param {number} cnode
+   */
+  #openMetricToShow(seconds, cnode) {
+    const { current, open } = this.trees.metric;
+    const error = () => Math.abs(this.byCallPath().items[cnode] - seconds);
+    const whenCollapsed = error();
+    open.add(current);
+    if (error() >= whenCollapsed) open.delete(current);
   }
 
   #reset() {

@@ -13,7 +13,7 @@
  *   regions: {name: string, kind: string}[], lanes: {location: number, visits: number[][]}[],
  *   critical_path: PathSegment[]}} InstanceWindow
  * @typedef {{cnode: number, location: number, begin: number, seconds: number,
- *   window?: InstanceWindow}} Instance
+ *   cause?: {location: number}, window?: InstanceWindow}} Instance
  * @typedef {{metric: string, count?: number, worst: Instance[],
  *   over_time?: {begin: number, end: number, seconds: number[]}}} Pattern
  *

@@ -104,9 +104,19 @@ export class Shell {
     queueMicrotask(async () => {
       this.#scheduled = false;
       document.documentElement.dataset.theme = themeOf(this.session);
+      const focused = document.activeElement;
       await this.pages.update();
+      if (focused && !focused.isConnected) this.#focusPage();
       if (--this.#running === 0) this.element.setAttribute('aria-busy', 'false');
     });
+  }
+
+  /** Gives the keyboard somewhere to go on from, when the page that had the focus is gone. */
+  #focusPage() {
+    const { body } = this.pages;
+    const best =
+      body.querySelector('[data-place=call] .tree') ?? body.querySelector('.plot, button');
+    if (best instanceof HTMLElement) best.focus({ preventScroll: true });
   }
 
   #switchTheme() {

@@ -6,6 +6,8 @@ const SPARE_ROWS = 4;
 
 export class VirtualList {
   count = 0;
+  /** A browser forgets the scroll position of an element that leaves the page. */
+  #top = 0;
 
   /**
    * @param {import('#viewer/ui/dom.js').Props} props
@@ -16,9 +18,16 @@ export class VirtualList {
     this.rowHeight = rowHeight;
     this.drawRows = drawRows;
     this.content = h('div', { class: 'rows', role: 'presentation' });
-    this.element = h('div', { tabindex: 0, ...props, onscroll: () => this.draw() }, this.content);
+    const onscroll = () => {
+      if (this.element.clientHeight > 0) this.#top = this.element.scrollTop;
+      this.draw();
+    };
+    this.element = h('div', { tabindex: 0, ...props, onscroll }, this.content);
     this.element.style.setProperty('--row', `${rowHeight}px`);
-    new ResizeObserver(() => this.draw()).observe(this.element);
+    new ResizeObserver(() => {
+      this.#restoreScroll();
+      this.draw();
+    }).observe(this.element);
   }
 
   get rowsInSight() {
@@ -30,6 +39,17 @@ export class VirtualList {
     this.count = count;
     this.content.style.paddingTop = '0';
     this.content.style.height = `${count * this.rowHeight}px`;
+    this.#restoreScroll();
+  }
+
+  #restoreScroll() {
+    if (this.element.scrollTop === 0) this.element.scrollTop = this.#top;
+  }
+
+  /** @param {number} top in pixels */
+  scrollTo(top) {
+    this.element.scrollTop = top;
+    this.#top = this.element.scrollTop;
   }
 
   draw() {
@@ -49,6 +69,6 @@ export class VirtualList {
     const top = index * this.rowHeight;
     const nearest = Math.min(top, Math.max(scrollTop, top + this.rowHeight - clientHeight));
     const isFar = Math.abs(nearest - scrollTop) > 2 * this.rowHeight;
-    this.element.scrollTop = isFar ? top - clientHeight / 2 : nearest;
+    this.scrollTo(isFar ? top - clientHeight / 2 : nearest);
   }
 }

@@ -98,16 +98,19 @@ class MatrixView {
     if (this.data.pairs.length === 0) return emptyNote(scene, 'No point-to-point messages.');
     const block = this.#block();
     const width = scene.width - MARGIN.left - MARGIN.right;
-    const room = Math.max(
-      SMALLEST_CELL,
-      Math.min(width, scene.height - MARGIN.top - MARGIN.bottom),
-    );
+    const height = scene.height - MARGIN.top - MARGIN.bottom;
+    const room = Math.max(SMALLEST_CELL, Math.min(width, height));
     // Ranks usually talk at strides that are powers of two, which other blocks would blur.
     const perCell = 2 ** Math.max(0, Math.ceil(Math.log2((block.size * SMALLEST_CELL) / room)));
     const count = Math.ceil(block.size / perCell);
     const step = Math.min(LARGEST_CELL, room / count);
     const side = step * count;
-    const area = { x: MARGIN.left + (width - side) / 2, y: MARGIN.top, width: side, height: side };
+    const area = {
+      x: MARGIN.left + (width - side) / 2,
+      y: MARGIN.top + (height - side) / 2,
+      width: side,
+      height: side,
+    };
     this.#frame(scene, area, block, step / perCell);
 
     const quantity = QUANTITIES.findIndex(({ id }) => id === this.quantity.value);
@@ -141,7 +144,7 @@ class MatrixView {
    */
   #frame(scene, area, block, pixels) {
     const heading = { align: /** @type {const} */ ('center'), fill: scene.colours.text };
-    scene.rect(area, { stroke: scene.colours.line });
+    scene.rect(area, { fill: scene.colours.sunken });
     scene.text(area.x + area.width / 2, area.y - 32, 'Receiver', heading);
     scene.text(area.x - 44, area.y + area.height / 2, 'Sender', { ...heading, upright: true });
     const ticks = (/** @type {number} */ first) =>

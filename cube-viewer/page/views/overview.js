@@ -11,7 +11,9 @@ import {
 import { sumOfMagnitudes } from '#viewer/model/hierarchy.js';
 import { byCallPath, metricTerms } from '#viewer/model/values.js';
 import { fill, h, icon } from '#viewer/ui/dom.js';
+import { showInstance } from '#viewer/views/timeline.js';
 
+/** @import { Pattern } from '#viewer/model/tracks.js' */
 /** @import { Session } from '#viewer/model/session.js' */
 /** @import { Child } from '#viewer/ui/dom.js' */
 
@@ -24,6 +26,7 @@ import { fill, h, icon } from '#viewer/ui/dom.js';
  * @typedef {{name: string, title: string, value: number, parent?: string,
  *   meaning?: string}} Efficiency
  * @typedef {{summary?: Record<string, any>, efficiencies?: Efficiency[], findings?: Finding[],
+ *   predictions?: {what_if: string, wall_time: number, share: number}[],
  *   notes?: {level: string, text: string}[]}} Report
  */
 
@@ -64,10 +67,35 @@ function placeText({ file, line, ranks }) {
 }
 
 /**
+ * @param {string} text
+ * @param {() => void} onclick
+ */
+function link(text, onclick) {
+  return h('button', { class: 'link', onclick }, text, icon('arrow'));
+}
+
+/**
  * @param {Session} session
  * @param {Finding} finding
+ * @param {Pattern[]} patterns
  */
-function findingCard(session, finding) {
+function worstInstanceLink(session, { metric, cnode }, patterns) {
+  const worst = patterns.find((pattern) => pattern.metric === metric)?.worst ?? [];
+  const index = worst.findIndex((instance) => instance.cnode === cnode && instance.window);
+  if (!metric || index < 0) return null;
+  const { location, seconds } = worst[index];
+  const text = `${session.result.locationName(location)} waited ${formatValue(seconds, 'sec')}`;
+  return link(`${text} at once; see it on the timeline.`, () =>
+    showInstance(session, metric, index),
+  );
+}
+
+/**
+ * @param {Session} session
+ * @param {Finding} finding
+ * @param {Pattern[]} patterns
+ */
+function findingCard(session, finding, patterns) {
   const { cause, gain, advice } = finding;
   const symptom = h(
     'button',
@@ -83,13 +111,12 @@ function findingCard(session, finding) {
     ),
     icon('arrow'),
   );
-  const toCause = (/** @type {Place} */ place) =>
-    h('button', { class: 'cause', onclick: () => session.show(place) }, place.text, icon('arrow'));
   /** @type {[string, Child][]} */
   const facts = [
-    ['Cause', cause && toCause(cause)],
+    ['Cause', cause && link(cause.text ?? '', () => session.show(cause))],
     ['Gain', gain && (gain.text ?? `About ${formatPercent(gain.share)} of the run time.`)],
     ['Try', advice],
+    ['Worst', worstInstanceLink(session, finding, patterns)],
   ];
   return h('article', { class: 'card finding' }, symptom, factList(facts));
 }
@@ -104,13 +131,34 @@ function factList(facts) {
 /**
  * @param {Session} session
  * @param {Report} report
+ * @param {Pattern[]} patterns
  */
-function findingsSection(session, { findings, summary }) {
+function findingsSection(session, { findings, summary }, patterns) {
   if (!findings) return null;
   const verdict = summary?.healthy ? 'This run is healthy. ' : '';
   const none = h('p', { class: 'card healthy' }, `${verdict}No waiting is worth a finding.`);
-  const cards = findings.map((finding) => findingCard(session, finding));
+  const cards = findings.map((finding) => findingCard(session, finding, patterns));
   return section('Findings', ...(cards.length > 0 ? cards : [none]));
+}
+
+/** @param {Report} report */
+function predictionSection({ predictions = [] }) {
+  const rows = predictions.map(({ what_if: change, wall_time: time, share }) =>
+    h(
+      'div',
+      { class: 'ranked' },
+      h('code', { class: 'clip', title: change }, change),
+      h(
+        'small',
+        { class: 'value' },
+        `${share < 0 ? 'costs' : 'saves'} ${formatPercent(Math.abs(share))}`,
+      ),
+      h('span', { class: 'value' }, formatValue(time, 'sec')),
+    ),
+  );
+  return (
+    rows.length > 0 && section('Predicted run time', h('div', { class: 'card list' }, ...rows))
+  );
 }
 
 /** @param {Efficiency[]} efficiencies */
@@ -213,7 +261,7 @@ function runSection({ result }, { summary = {} }) {
   const fact = (/** @type {string} */ key) => attrs[`instr.${key}`] ?? summary[key]?.toString();
   const facts = factList([
     ['Command', fact('command')],
-    ['Date', fact('date')],
+    ['Date', fact('date')?.replace(/T(.*)Z$/, ' $1 UTC')],
     ['Hosts', fact('hosts')],
     ['Compiler', fact('compiler')],
     ['Settings', fact('settings')],
@@ -273,8 +321,13 @@ export const overview = {
       table: () => table(session, report),
       async update() {
         report = (await session.result.member('findings')) ?? {};
+        const { patterns = [] } = (await session.result.member('instances')) ?? {};
         if (element.firstChild) return;
-        const left = [findingsSection(session, report), ...rankingSections(session)];
+        const left = [
+          findingsSection(session, report, patterns),
+          predictionSection(report),
+          ...rankingSections(session),
+        ];
         const right = [
           efficiencySection(report.efficiencies ?? []),
           notesSection(session, report),

@@ -122,7 +122,7 @@ class SourceView {
     const lines = file.text.replace(/\n$/, '').split('\n');
     this.shown = { position, firstLine: file.first_line, lines };
     this.list.resize(lines.length);
-    this.list.element.scrollTop = (position.line - file.first_line - LINES_ABOVE) * LINE_HEIGHT;
+    this.list.scrollTo((position.line - file.first_line - LINES_ABOVE) * LINE_HEIGHT);
     this.list.draw();
   }
 

@@ -6,7 +6,7 @@ import { inkOn, mix } from '#viewer/model/scale.js';
 import { horizontalAxis, keyLegend } from '#viewer/ui/guides.js';
 
 /** @import { Session } from '#viewer/model/session.js' */
-/** @import { Activity, Block, Instance, Pattern, Track, Tracks } from '#viewer/model/tracks.js' */
+/** @import { Activity, Block, Instance, Message, Pattern, Track, Tracks } from '#viewer/model/tracks.js' */
 /** @import { Range } from '#viewer/ui/guides.js' */
 /** @import { Box, Point, Scene } from '#viewer/ui/scene.js' */
 
@@ -21,7 +21,7 @@ import { horizontalAxis, keyLegend } from '#viewer/ui/guides.js';
 
 export const MARGIN = { left: 92, right: 20, top: 14, bottom: 58 };
 const SEVERITY_HEIGHT = 76;
-const TALLEST = { sampled: 46, row: 24 };
+const TALLEST = { sampled: 84, row: 26 };
 const SHADES = [0, 0.3, 0.15, 0.42];
 /** @type {Record<string, string>} */
 const KIND_TITLES = {
@@ -71,9 +71,10 @@ export class TimelineDrawing {
       if (subject.data.sampled) this.#sampledBlocks(track);
       else for (const block of track.blocks) this.#block(track.location, block);
     }
-    this.#wait();
     this.#path();
-    this.#messages();
+    this.#messages((message) => !this.#endsTheWait(message), scene.colours.muted);
+    this.#wait();
+    this.#messages((message) => this.#endsTheWait(message), scene.colours.text);
     this.#legend(bottom + 42);
   }
 
@@ -233,7 +234,7 @@ export class TimelineDrawing {
         last = null;
         continue;
       }
-      const y = sampled ? lane.y + lane.height - 1.5 : lane.y - 3;
+      const y = sampled ? lane.y + lane.height - 1.5 : lane.y + 1;
       const [from, to] = [this.#x(begin), this.#x(end)];
       const stroke = scene.colours.text;
       if (last && !sampled) scene.line([last, [from, y]], { stroke, dashed: true });
@@ -248,15 +249,33 @@ export class TimelineDrawing {
     }
   }
 
-  #messages() {
+  /**
+   * Whether this is the message whose late sending ended the wait.
+   * @param {Message} message
+   */
+  #endsTheWait({ from, to, sent, received }) {
+    const { instance } = this.subject;
+    if (!instance) return false;
+    const { location, cause, begin, seconds } = instance;
+    const [end, slack] = [begin + seconds, seconds / 20];
+    const arrives = to === location && from === cause?.location && Math.abs(sent - end) <= slack;
+    return arrives && received >= end;
+  }
+
+  /**
+   * @param {(message: Message) => boolean} isWanted
+   * @param {string} colour
+   */
+  #messages(isWanted, colour) {
     const { scene, session } = this;
     const { low, high } = this.subject.range;
-    for (const { from, to, sent, received, bytes, tag } of this.subject.data.messages) {
+    const messages = this.subject.data.messages.filter(isWanted);
+    for (const { from, to, sent, received, bytes, tag } of messages) {
       const [start, end] = [this.#innermost(from, sent), this.#innermost(to, received)];
       if (!start || !end || sent < low || received > high) continue;
       /** @type {Point} */
       const head = [this.#x(received), end.y + end.height / 2];
-      scene.arrow([this.#x(sent), start.y + start.height / 2], head, scene.colours.text);
+      scene.arrow([this.#x(sent), start.y + start.height / 2], head, colour);
       const name = (/** @type {number} */ location) => session.result.locationName(location);
       scene.marks.push({
         box: { x: head[0] - 5, y: head[1] - 5, width: 10, height: 10 },
@@ -277,8 +296,8 @@ export class TimelineDrawing {
     const most = largestMagnitude(severity.seconds);
     const [top, room] = [MARGIN.top + 20, SEVERITY_HEIGHT - 34];
     const heading = { bold: true, fill: scene.colours.text };
-    scene.text(this.left + 6, MARGIN.top + 7, `Locations in ${patternTitle}`, heading);
-    scene.text(this.left - 10, top, formatValue(most / step, '', { digits: 2 }), { align: 'end' });
+    scene.text(this.left + 6, MARGIN.top + 7, `${patternTitle}: locations waiting`, heading);
+    scene.text(this.left - 10, top, String(Number((most / step).toPrecision(2))), { align: 'end' });
     scene.text(this.left - 10, top + room, '0', { align: 'end' });
     severity.seconds.forEach((seconds, i) => {
       const [begin, end] = [i, i + 1].map((edge) => severity.begin + edge * step);

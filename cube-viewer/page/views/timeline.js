@@ -14,6 +14,16 @@ import { MARGIN, TimelineDrawing } from '#viewer/views/timeline-drawing.js';
 const CLOSEST_ZOOM = 1e6;
 const BUTTON_ZOOM = 2;
 
+/**
+ * @param {Session} session
+ * @param {string} metric
+ * @param {number | ''} index among the pattern's worst; '' for the whole run
+ */
+export function showInstance(session, metric, index) {
+  const choice = { page: 'timeline', 'timeline.pattern': metric, 'timeline.instance': index };
+  session.set({ ...choice, 'timeline.from': '', 'timeline.to': '' }, true);
+}
+
 class TimelineView {
   /** @type {Pattern[]} most severe first */
   patterns = [];
@@ -152,9 +162,7 @@ class TimelineView {
     const { session } = this;
     /** @type {(index: number | '', label: string, value: number, title?: string) => HTMLElement} */
     const entry = (index, label, value, title) => {
-      const settings = { 'timeline.pattern': pattern.metric, 'timeline.instance': index };
-      const onclick = () =>
-        session.set({ ...settings, 'timeline.from': '', 'timeline.to': '' }, true);
+      const onclick = () => showInstance(session, pattern.metric, index);
       const kind = index === '' ? 'pattern' : 'instance';
       return h(
         'button',
