@@ -28,13 +28,16 @@ ratio "  adapter / floor" "$ours" "$floor" "<= 2"
 read -r _ _ ours < <(measure 2 16 ping-pong 500)
 figure "  added with callers, between chunk changes" "$ours" ns
 
-declare -A added
+declare -A base added
 for count in 100 10000 100000; do
-    read -r plain "added[$count]" < <(measure 1 0 requests "$count")
-    figure "MPI_Irecv + MPI_Wait with $count open, plain" "$plain" ns
+    read -r "base[$count]" "added[$count]" < <(measure 1 0 requests "$count")
+    figure "MPI_Irecv + MPI_Wait with $count open, plain" "${base[$count]}" ns
     figure "  added by the adapter" "${added[$count]}" ns
 done
-ratio "added with 100000 open / with 100" "${added[100000]}" "${added[100]}" "<= 4"
+# Both slow down as their tables outgrow the caches. A search would be 1000 times slower.
+ratio "growth from 100 to 100000, adapter / plain" \
+    "$(calculate "${added[100000]} / ${added[100]}")" \
+    "$(calculate "${base[100000]} / ${base[100]}")" "<= 1"
 
 read -r plain ours < <(measure 1 0 polls)
 figure "MPI_Test that fails, plain" "$plain" ns

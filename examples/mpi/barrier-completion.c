@@ -8,10 +8,10 @@
 /* The signal comes after one pause, and the last rank after two. */
 enum { PAUSE = 100 };
 
-static void stay_away(int signal_number)
+UNSEEN static void stay_away(int signal_number)
 {
     (void)signal_number;
-    work(PAUSE + DELAY);
+    sleep_for(PAUSE + DELAY);
 }
 
 STEP static void synchronize(int rank)

@@ -13,12 +13,20 @@ enum { DELAY = 300 };
 /* Keeps a function visible in a profile, however small the optimiser finds it. */
 #define STEP __attribute__((noinline))
 
-/* Stands for computation. It sleeps, so that it takes the same time on a busy machine. */
-STEP static void work(int milliseconds)
+/* Leaves a function's time to its caller. */
+#define UNSEEN __attribute__((no_instrument_function))
+
+UNSEEN static void sleep_for(int milliseconds)
 {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
     while (nanosleep(&left, &left) != 0)
         continue;
+}
+
+/* Stands for computation. It sleeps, so that it takes the same time on a busy machine. */
+STEP __attribute__((unused)) static void work(int milliseconds)
+{
+    sleep_for(milliseconds);
 }
 
 /* Starts MPI, lines the ranks up and returns this one's number. Ranks above 1 take part in

@@ -6,11 +6,11 @@
 static int own_rank;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
-static void add(void *in, void *inout, int *count, MPI_Datatype *type)
+UNSEEN static void add(void *in, void *inout, int *count, MPI_Datatype *type)
 {
     (void)type;
     if (own_rank == 1)
-        work(DELAY);
+        sleep_for(DELAY);
     for (int i = 0; i < *count; i++)
         ((int *)inout)[i] += ((const int *)in)[i];
 }

@@ -29,7 +29,7 @@ CASE polls(void)
             MPI_Iprobe(0, 2, MPI_COMM_SELF, &flag, IGNORE);
     }
     printf("%f\n", MPI_Wtime() - start_time);
-    MPI_Send(&value, 1, MPI_INT, 0, 1, MPI_COMM_SELF);
+    MPI_Send(&rank, 1, MPI_INT, 0, 1, MPI_COMM_SELF);
     MPI_Test(&request, &flag, IGNORE);
     CHECK(flag);
 }
