@@ -1,5 +1,5 @@
 /* PAPI, loaded when the first of its counters is asked for. Without it every lookup fails with
- * the reason. Only event sets may be used from several threads, each by the thread that opened it.
+ * the reason. Only event sets may be used from several threads, each by one at a time.
  */
 #pragma once
 

@@ -4,11 +4,13 @@
 #include "measurement/counters/library.h"
 #include "trace/encode.h"
 
+#include <pthread.h>
 #include <time.h>
 
 /* PAPI needs an event set for each component. */
 struct event_set {
     int handle;
+    bool is_shared;
     size_t count;
     uint8_t positions[INSTR_MAX_COUNTERS];
 };
@@ -22,6 +24,40 @@ struct instr_counter_reader {
     size_t set_count;
     struct event_set sets[];
 };
+
+/* PAPI keeps one baseline for a software-defined event, and starting a set on any thread resets it
+ * for all. So the threads share one set of those. Readers that are open at once have one list. */
+static struct {
+    pthread_mutex_t lock;
+    int handle;
+    size_t users;
+} shared = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int open_shared(const int *codes, size_t count, int *handle, struct instr_error *why)
+{
+    pthread_mutex_lock(&shared.lock);
+    int rc = shared.users > 0 ? 0 : instr_papi_open(codes, count, &shared.handle, why);
+    shared.users += rc == 0;
+    *handle = shared.handle;
+    pthread_mutex_unlock(&shared.lock);
+    return rc;
+}
+
+static int read_shared(long long *values)
+{
+    pthread_mutex_lock(&shared.lock);
+    int rc = instr_papi_read(shared.handle, values);
+    pthread_mutex_unlock(&shared.lock);
+    return rc;
+}
+
+static void close_shared(void)
+{
+    pthread_mutex_lock(&shared.lock);
+    if (--shared.users == 0)
+        instr_papi_close(shared.handle);
+    pthread_mutex_unlock(&shared.lock);
+}
 
 static bool in_component(const struct instr_counter *counter, int component)
 {
@@ -41,7 +77,8 @@ static int open_set(struct instr_counter_reader *reader, size_t first, struct in
         codes[set->count] = reader->counters[i].code;
         set->positions[set->count++] = (uint8_t)i;
     }
-    if (instr_papi_open(codes, set->count, &set->handle, why) < 0)
+    set->is_shared = reader->counters[first].software_defined;
+    if ((set->is_shared ? open_shared : instr_papi_open)(codes, set->count, &set->handle, why) < 0)
         return -1;
     reader->set_count++;
     return 0;
@@ -77,7 +114,7 @@ struct instr_counter_reader *instr_reader_open(const struct instr_counter *count
 static inline bool read_set(struct instr_counter_reader *reader, const struct event_set *set)
 {
     long long values[INSTR_MAX_COUNTERS];
-    if (instr_papi_read(set->handle, values) != 0)
+    if ((set->is_shared ? read_shared(values) : instr_papi_read(set->handle, values)) != 0)
         return false;
     for (size_t i = 0; i < set->count; i++) {
         size_t position = set->positions[i];
@@ -120,9 +157,24 @@ bool instr_reader_has_value(const struct instr_counter_reader *reader, size_t co
 
 void instr_reader_close(struct instr_counter_reader *reader)
 {
-    for (size_t i = 0; i < reader->set_count; i++)
-        instr_papi_close(reader->sets[i].handle);
+    for (size_t i = 0; i < reader->set_count; i++) {
+        if (reader->sets[i].is_shared)
+            close_shared();
+        else
+            instr_papi_close(reader->sets[i].handle);
+    }
     free(reader);
+}
+
+void instr_reader_end_thread(struct instr_counter_reader *reader)
+{
+    /* The shared set may belong to this thread, and must outlive it. */
+    bool shares = false;
+    for (size_t i = 0; i < reader->set_count; i++)
+        shares |= reader->sets[i].is_shared;
+    instr_reader_close(reader);
+    if (!shares)
+        instr_papi_end_thread();
 }
 
 bool instr_counters_fit(const struct instr_counter *counters, size_t count, struct instr_error *why)

@@ -20,6 +20,9 @@ bool instr_reader_has_value(const struct instr_counter_reader *reader, size_t co
 
 void instr_reader_close(struct instr_counter_reader *reader);
 
+/** Closes the reader of a thread that is ending. */
+void instr_reader_end_thread(struct instr_counter_reader *reader);
+
 /** Whether these counters can be counted at the same time. */
 bool instr_counters_fit(const struct instr_counter *counters, size_t count,
                         struct instr_error *why);

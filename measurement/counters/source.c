@@ -135,6 +135,5 @@ bool instr_counters_read(struct instr_counter_reader *reader, uint64_t *values)
 
 void instr_counters_stop(struct instr_counter_reader *reader)
 {
-    instr_reader_close(reader);
-    instr_papi_end_thread();
+    instr_reader_end_thread(reader);
 }

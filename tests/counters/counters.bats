@@ -115,6 +115,8 @@ check_page_faults() {
     INSTR_MODE=profile INSTR_METRICS=cache defining
     instr dump run >values.csv
     equals "$(total values.csv ACCESS)" 17
+    # A new thread must not reset the counts of the others.
+    equals "$(total values.csv ACCESS 'pthread_')" 0
 }
 
 @test "an unknown counter is reported once with the nearest, and the run goes on" {
