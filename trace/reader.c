@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/input.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "trace/layout.h"
@@ -15,6 +16,8 @@
 #include "trace/records.h"
 
 #define ANCHOR_SUFFIX ".otf2"
+
+enum { MAX_ANCHOR_SIZE = 1 << 20 };
 
 static int is_anchor_name(const struct dirent *entry)
 {
@@ -88,6 +91,35 @@ static int check_file(const char *path, bool is_anchor, struct instr_error *err)
     if (!memmem(tail, sizeof tail, end, sizeof end))
         return instr_fail(err, path, 0, "cut short after %lld bytes", (long long)file.st_size);
     return 0;
+}
+
+/* libotf2 believes the number of properties, and loops for minutes over a wrong one. */
+static bool has_room_for_properties(const uint8_t *anchor, size_t size)
+{
+    enum { FORMAT_OFFSET = 7, FIRST_WITH_PROPERTIES = 2, STRINGS_OFFSET = 46, STRINGS = 3 };
+    size_t at = STRINGS_OFFSET;
+    for (int i = 0; i < STRINGS && at < size; i++)
+        at += strlen((const char *)anchor + at) + 1;
+    if (at > size)
+        return false;
+    if (anchor[FORMAT_OFFSET] < FIRST_WITH_PROPERTIES)
+        return true;
+    uint32_t count = UINT32_MAX;
+    if (size - at >= sizeof count)
+        memcpy(&count, anchor + at, sizeof count);
+    return (anchor[1] == INSTR_MARK_BIG_ENDIAN ? __builtin_bswap32(count) : count) < size;
+}
+
+static int check_anchor(const char *path, struct instr_error *err)
+{
+    size_t size;
+    char *bytes = NULL;
+    if (check_file(path, true, err) < 0 ||
+        !(bytes = instr_read_file(path, MAX_ANCHOR_SIZE, &size, err)))
+        return -1;
+    bool is_sound = has_room_for_properties((const uint8_t *)bytes, size);
+    free(bytes);
+    return is_sound ? 0 : instr_fail(err, path, 0, "damaged: its properties do not fit into it");
 }
 
 static int fail_in_library(const char *path, struct instr_error *err)
@@ -215,7 +247,7 @@ static int run_passes(struct instr_reading *reading, OTF2_Reader *reader, const 
 
 static int read_archive(struct instr_trace *trace, struct instr_error *err)
 {
-    if (check_file(trace->anchor, true, err) < 0)
+    if (check_anchor(trace->anchor, err) < 0)
         return -1;
     if (!instr_ends_with(trace->anchor, ANCHOR_SUFFIX))
         return instr_fail(err, trace->anchor, 0, "an anchor's name must end in " ANCHOR_SUFFIX);

@@ -132,8 +132,8 @@ static void define_some_of_each(struct writer_process *process)
         writer_define(process,
                       (struct instr_definition){INSTR_DEF_ATTRIBUTE,
                                                 .attribute = {name, "", INSTR_TYPE_UINT64}});
-        writer_define(process,
-                      (struct instr_definition){INSTR_DEF_CALLSITE, .callsite = {"a.c", i % 50}});
+        writer_define(process, (struct instr_definition){INSTR_DEF_CALLSITE,
+                                                         .callsite = {"a.c", .line = i % 50}});
     }
 }
 

@@ -84,6 +84,12 @@ with otf2.reader.open("run/traces.otf2") as trace:
     contains "$output" "version 2 of instr's format"
 }
 
+@test "an anchor with an absurd number of properties is refused at once" {
+    LC_ALL=C sed -i 's/\x00OTF2::MPI_COMM/\x7fOTF2::MPI_COMM/' run/trace.otf2
+    run -1 describe run
+    contains "$output" "run/trace.otf2: damaged: its properties"
+}
+
 @test "garbage in any file is survived" {
     cp -r run whole
     RANDOM=1
