@@ -144,7 +144,7 @@ static void write_sum(struct instr_thread *thread, const struct chain *chain,
         uint64_t key = key_at_depth(chain, depth), callsite = key >> 32;
         struct instr_attribute attributes[] = {
             {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, 0},
-            {INSTR_ATTRIBUTE_CALLSITE, INSTR_TYPE_CALLSITE, callsite - 1},
+            instr_callsite_attribute((uint32_t)callsite - 1),
         };
         write_visit(thread, INSTR_RECORD_ENTER, key, attributes, callsite ? 2 : 1);
     }

@@ -1,7 +1,6 @@
 /* The adapters' events. */
 #include "measurement/event.h"
 
-#include "measurement/places.h"
 #include "measurement/throttle.h"
 #include "measurement/visit.h"
 
@@ -35,25 +34,17 @@ INSTR_INLINE struct instr_thread *claim_to_enter(const struct instr_region *regi
     return instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
 }
 
-/* `attributes` has room for one more after the first `count`. */
 INSTR_INLINE instr_token enter(struct instr_thread *thread, struct instr_region *region,
                                uint64_t time, const void *caller,
-                               struct instr_attribute *attributes, size_t count)
+                               const struct instr_attribute *attributes, size_t count)
 {
     struct instr_known_region *known = instr_region_resolve(thread, region);
     if (!known)
         return 0;
     if (known->is_parallel)
         instr_throttle_protect_open(thread);
-    struct instr_frame frame = {.known = known,
-                                .descriptor = region,
-                                .entered = time,
-                                .callsite = instr_callsite_of(thread, caller),
-                                .is_protected = known->is_parallel};
-    if (frame.callsite)
-        attributes[count++] = (struct instr_attribute){INSTR_ATTRIBUTE_CALLSITE,
-                                                       INSTR_TYPE_CALLSITE, frame.callsite - 1};
-    return instr_visit_open(thread, frame, attributes, count);
+    const struct instr_callsite *callsite = instr_callsite_of(thread, caller);
+    return instr_visit_open(thread, region, known, time, callsite, attributes, count);
 }
 
 INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
@@ -79,8 +70,7 @@ instr_token instr_enter_and_write(struct instr_region *region, uint64_t time, co
     struct instr_thread *thread = claim_to_enter(region);
     if (!thread)
         return 0;
-    struct instr_attribute callsite;
-    instr_token token = enter(thread, region, time, caller, &callsite, 0);
+    instr_token token = enter(thread, region, time, caller, NULL, 0);
     if (token && record)
         write_record(thread, time, record);
     instr_thread_release(thread);
@@ -105,11 +95,7 @@ instr_token instr_enter_with(struct instr_region *region, uint64_t time, const v
     struct instr_thread *thread = claim_to_enter(region);
     if (!thread)
         return 0;
-    struct instr_attribute all[INSTR_MAX_ATTRIBUTES];
-    count = usable_attributes(count);
-    for (size_t i = 0; i < count; i++)
-        all[i] = attributes[i];
-    instr_token token = enter(thread, region, time, caller, all, count);
+    instr_token token = enter(thread, region, time, caller, attributes, usable_attributes(count));
     instr_thread_release(thread);
     return token;
 }

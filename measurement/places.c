@@ -65,7 +65,28 @@ static const void *call_before(const void *return_address)
     return return_address ? (const char *)return_address - 1 : NULL;
 }
 
-uint32_t instr_callsite_define(struct instr_thread *thread, const void *return_address)
+static const struct instr_callsite *encode_callsite(uint32_t id)
+{
+    instr_lock_take(&instr_process.lock);
+    struct instr_callsite *callsite = instr_arena_take(&instr_process.arena, sizeof *callsite);
+    instr_lock_drop(&instr_process.lock);
+    if (!callsite)
+        return NULL;
+
+    /* The list is what an event with the attribute has before the record itself. */
+    uint8_t with[INSTR_MAX_EVENT_SIZE] = {0}, without[INSTR_MAX_EVENT_SIZE] = {0};
+    struct instr_record enter = {.kind = INSTR_RECORD_ENTER};
+    struct instr_attribute attribute = instr_callsite_attribute(id);
+    ptrdiff_t size = instr_encode_attributed(with, INSTR_SAME_TIME, &enter, &attribute, 1) - with;
+    size -= instr_encode_record(without, INSTR_SAME_TIME, &enter) - without;
+    callsite->id = id;
+    callsite->size = (uint32_t)size;
+    memcpy(callsite->bytes, with, callsite->size);
+    return callsite;
+}
+
+const struct instr_callsite *instr_callsite_define(struct instr_thread *thread,
+                                                   const void *return_address)
 {
     INSTR_SHELTERED(shelter);
     struct instr_definition site = {.kind = INSTR_DEF_CALLSITE};
@@ -75,8 +96,8 @@ uint32_t instr_callsite_define(struct instr_thread *thread, const void *return_a
         uint64_t key = instr_key_with(INSTR_KNOWN_CALLSITE, place->module);
         id = define_once(instr_key_with(key, place->offset), &site);
     }
-    uint32_t callsite = id == INSTR_NO_ID ? 0 : id + 1;
-    instr_pages_map_add(&thread->places, (uintptr_t)return_address, callsite);
+    const struct instr_callsite *callsite = id == INSTR_NO_ID ? NULL : encode_callsite(id);
+    instr_pages_map_add(&thread->places, (uintptr_t)return_address, (uintptr_t)callsite);
     return callsite;
 }
 

@@ -25,10 +25,8 @@ static __attribute__((noinline)) instr_token enter_generally(struct instr_region
     struct instr_known_region *known = instr_region_resolve(thread, region);
     /* The visit starts only after a change of chunk. */
     if (known && (instr_process.is_profile || instr_chunk_has_room(thread) ||
-                  instr_chunk_renew(thread, instr_now()))) {
-        struct instr_frame frame = {.known = known, .descriptor = region, .entered = instr_now()};
-        token = instr_visit_open(thread, frame, NULL, 0);
-    }
+                  instr_chunk_renew(thread, instr_now())))
+        token = instr_visit_open(thread, region, known, instr_now(), NULL, NULL, 0);
     instr_thread_release(thread);
     return token;
 }
@@ -49,9 +47,8 @@ instr_token instr_probe_enter(struct instr_region *region)
     struct instr_known_region *known = instr_region_known(region);
     size_t depth = thread->depth + 1;
     uint64_t time = instr_advance_time(thread, instr_clock_read_counter());
-    thread->frames[depth] =
-        (struct instr_frame){.known = known, .descriptor = region, .entered = time};
-    instr_write_visit(thread, time, INSTR_RECORD_ENTER, known);
+    instr_prepare_frame(thread, region, known, time, NULL, false);
+    instr_write_visit(thread, time, INSTR_RECORD_ENTER, known, NULL);
     instr_thread_set_activity(thread, INSTR_IDLE);
     return depth;
 }
@@ -111,7 +108,7 @@ void instr_probe_exit(instr_token token)
 
     const struct instr_known_region *known = thread->frames[token].known;
     uint64_t time = instr_advance_time(thread, instr_clock_read_counter());
-    instr_write_visit(thread, time, INSTR_RECORD_LEAVE, known);
+    instr_write_visit(thread, time, INSTR_RECORD_LEAVE, known, NULL);
     if (INSTR_LIKELY(is_protected(known)))
         instr_thread_set_activity(thread, INSTR_IDLE);
     else

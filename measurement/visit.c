@@ -46,13 +46,12 @@ void instr_stack_inherit(struct instr_thread *thread, const struct instr_thread 
     static struct instr_region stand_in = INSTR_REGION_INIT(
         "(open at the fork)", INSTR_ROLE_ARTIFICIAL, INSTR_PARADIGM_MEASUREMENT, 0, NULL, 0, 0);
     for (size_t depth = INSTR_ROOT_DEPTH + 1; depth <= parent->depth; depth++) {
-        struct instr_frame frame = {.descriptor = parent->frames[depth].descriptor};
-        if (!parent->frames[depth].known->is_parallel)
-            frame.known = instr_region_register(frame.descriptor);
-        if (!frame.known)
-            frame.known = instr_region_register(frame.descriptor = &stand_in);
-        frame.entered = instr_now();
-        if (!frame.known || !instr_visit_open(thread, frame, NULL, 0))
+        const struct instr_frame *frame = &parent->frames[depth];
+        struct instr_region *region = frame->descriptor;
+        if (frame->known->is_parallel || !instr_region_register(region))
+            region = &stand_in;
+        struct instr_known_region *known = instr_region_register(region);
+        if (!known || !instr_visit_open(thread, region, known, instr_now(), NULL, NULL, 0))
             return;
     }
 }
@@ -74,4 +73,19 @@ void instr_write_visit_fully(struct instr_thread *thread, uint8_t kind, uint32_t
     uint8_t *end = count ? instr_encode_attributed(thread->next, time, &record, attributes, count)
                          : instr_encode_record(thread->next, time, &record);
     instr_accept_event(thread, end, depth);
+}
+
+void instr_write_enter_fully(struct instr_thread *thread, const struct instr_callsite *callsite,
+                             const struct instr_attribute *attributes, size_t count)
+{
+    struct instr_attribute all[INSTR_MAX_ATTRIBUTES];
+    if (callsite) {
+        for (size_t i = 0; i < count; i++)
+            all[i] = attributes[i];
+        all[count++] = instr_callsite_attribute(callsite->id);
+        attributes = all;
+    }
+    size_t depth = thread->depth + 1;
+    instr_write_visit_fully(thread, INSTR_RECORD_ENTER, thread->frames[depth].known->id, attributes,
+                            count, depth);
 }

@@ -4,6 +4,7 @@
 
 #include "measurement/chunk.h"
 #include "measurement/clock.h"
+#include "measurement/places.h"
 #include "measurement/profile.h"
 #include "measurement/regions.h"
 #include "trace/encode.h"
@@ -47,40 +48,65 @@ INSTR_INLINE bool instr_make_room(struct instr_thread *thread, uint64_t time)
     return INSTR_LIKELY(instr_chunk_has_room(thread)) || instr_chunk_renew(thread, time);
 }
 
-/** Writes a bare Enter or Leave of `known`, and moves one level in or out. */
+/** Writes an Enter or Leave of `known`, and moves one level in or out. `callsite` may be NULL. */
 INSTR_INLINE void instr_write_visit(struct instr_thread *thread, uint64_t time, uint8_t kind,
-                                    const struct instr_known_region *known)
+                                    const struct instr_known_region *known,
+                                    const struct instr_callsite *callsite)
 {
-    uint8_t *at = thread->next, *end = at + known->event_size;
-    size_t depth = thread->depth;
+    uint8_t *at = thread->next;
+    size_t depth = thread->depth, list_size = callsite ? callsite->size : 0;
+    uint8_t *end = at + list_size + known->event_size;
     bool enters = kind == INSTR_RECORD_ENTER;
     uint64_t bytes = enters ? known->enter_bytes : known->leave_bytes;
     thread->depth_before = depth;
     memcpy(at + 1, &time, sizeof time);
-    memcpy(at + INSTR_TIME_SIZE, &bytes, sizeof bytes);
+    if (callsite)
+        memcpy(at + INSTR_TIME_SIZE, callsite->bytes, sizeof callsite->bytes);
+    memcpy(at + INSTR_TIME_SIZE + list_size, &bytes, sizeof bytes);
     instr_encode_commit(at, INSTR_MARK_TIME);
     instr_accept_event(thread, end, enters ? depth + 1 : depth - 1);
 }
 
-/** Opens a visit. The attributes include that of the call site. Returns its token, or 0. */
-INSTR_INLINE instr_token instr_visit_open(struct instr_thread *thread, struct instr_frame frame,
+/** Fills in the frame above the innermost, for which there is room. */
+INSTR_INLINE void instr_prepare_frame(struct instr_thread *thread, struct instr_region *descriptor,
+                                      struct instr_known_region *known, uint64_t time,
+                                      const struct instr_callsite *callsite, bool is_protected)
+{
+    /* Field by field: a copy of the whole would stall on the stores that built it. */
+    struct instr_frame *frame = &thread->frames[thread->depth + 1];
+    frame->known = known;
+    frame->descriptor = descriptor;
+    frame->entered = time;
+    frame->node = 0;
+    frame->callsite = callsite ? callsite->id + 1 : 0;
+    frame->is_protected = is_protected;
+}
+
+/** Writes the Enter of the prepared frame, with counters or attributes. */
+void instr_write_enter_fully(struct instr_thread *thread, const struct instr_callsite *callsite,
+                             const struct instr_attribute *attributes, size_t count);
+
+/** Opens a visit, with fewer than INSTR_MAX_ATTRIBUTES attributes. Returns its token, or 0. */
+INSTR_INLINE instr_token instr_visit_open(struct instr_thread *thread,
+                                          struct instr_region *descriptor,
+                                          struct instr_known_region *known, uint64_t time,
+                                          const struct instr_callsite *callsite,
                                           const struct instr_attribute *attributes, size_t count)
 {
     if (INSTR_UNLIKELY(thread->depth == thread->deepest) && !instr_stack_grow(thread))
         return 0;
-    if (!instr_process.is_profile && !instr_make_room(thread, frame.entered))
+    if (!instr_process.is_profile && !instr_make_room(thread, time))
         return 0;
     size_t depth = thread->depth + 1;
-    frame.entered = instr_advance_time(thread, frame.entered);
-    thread->frames[depth] = frame;
+    time = instr_advance_time(thread, time);
+    instr_prepare_frame(thread, descriptor, known, time, callsite, known->is_parallel);
 
-    if (instr_process.is_profile)
+    if (INSTR_UNLIKELY(instr_process.is_profile))
         return instr_profile_enter(thread, attributes, count) ? depth : 0;
-    if (count || thread->counting)
-        instr_write_visit_fully(thread, INSTR_RECORD_ENTER, frame.known->id, attributes, count,
-                                depth);
+    if (INSTR_UNLIKELY(count || thread->counting))
+        instr_write_enter_fully(thread, callsite, attributes, count);
     else
-        instr_write_visit(thread, frame.entered, INSTR_RECORD_ENTER, frame.known);
+        instr_write_visit(thread, time, INSTR_RECORD_ENTER, known, callsite);
     return depth;
 }
 
@@ -99,7 +125,7 @@ INSTR_INLINE bool instr_visit_close(struct instr_thread *thread, uint64_t time,
     else if (count || thread->counting)
         instr_write_visit_fully(thread, INSTR_RECORD_LEAVE, known->id, attributes, count, depth);
     else
-        instr_write_visit(thread, thread->last_time, INSTR_RECORD_LEAVE, known);
+        instr_write_visit(thread, thread->last_time, INSTR_RECORD_LEAVE, known, NULL);
     return true;
 }
 
