@@ -1,0 +1,1 @@
+AC_DEFUN([INSTR_CHECK_USER], [])
