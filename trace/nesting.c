@@ -39,23 +39,6 @@ static void pop(struct instr_nesting *nesting, uint8_t kind)
     task->frames.count--;
 }
 
-static void switch_task(struct instr_nesting *nesting, const struct instr_record *record)
-{
-    if (record->generation == 0) {
-        nesting->current = implicit_task(nesting);
-        return;
-    }
-    uint64_t *slot = instr_map_slot(&nesting->tasks, task_key(record));
-    if (!*slot) {
-        struct instr_open_task *task = instr_alloc(1, sizeof *task);
-        task->identity = *record;
-        task->team_depth = nesting->teams.count;
-        *slot = (uintptr_t)task;
-    }
-    nesting->current = task_at(*slot);
-    nesting->current->last_switch = ++nesting->switches;
-}
-
 static bool owns_team(const struct instr_nesting *nesting, const struct instr_open_task *task)
 {
     instr_vec_each (team, &nesting->teams)
@@ -80,6 +63,28 @@ static void complete_task(struct instr_nesting *nesting, const struct instr_reco
         nesting->current = implicit_task(nesting);
     instr_map_remove(&nesting->tasks, task_key(record));
     free_task(task);
+}
+
+static void switch_task(struct instr_nesting *nesting, const struct instr_record *record)
+{
+    /* An untied task leaves its regions when it is suspended, and may end on another thread. */
+    struct instr_open_task *previous = running(nesting);
+    if (previous != &nesting->base && previous->frames.count == 0)
+        complete_task(nesting, &previous->identity);
+
+    if (record->generation == 0) {
+        nesting->current = implicit_task(nesting);
+        return;
+    }
+    uint64_t *slot = instr_map_slot(&nesting->tasks, task_key(record));
+    if (!*slot) {
+        struct instr_open_task *task = instr_alloc(1, sizeof *task);
+        task->identity = *record;
+        task->team_depth = nesting->teams.count;
+        *slot = (uintptr_t)task;
+    }
+    nesting->current = task_at(*slot);
+    nesting->current->last_switch = ++nesting->switches;
 }
 
 static void end_team(struct instr_nesting *nesting)

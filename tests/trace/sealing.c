@@ -138,6 +138,22 @@ TEST(open_regions_teams_and_tasks_are_closed)
     instr_trace_close(trace);
 }
 
+TEST(an_untied_task_that_moved_on_is_not_completed_twice)
+{
+    struct writer_process *process = start_serial();
+    struct writer_thread *master = writer_thread(process, 0);
+    uint32_t team = DEFINE(process, TEAM, .team = {INSTR_NO_ID, IDS(0)});
+    RECORD(master, 1, THREAD_TEAM_BEGIN, .comm = team);
+    RECORD(master, 2, THREAD_TASK_SWITCH, .comm = team, .generation = 1);
+    RECORD(master, 4, LEAVE, .region = enter(master, 3, "part"));
+    RECORD(master, 5, THREAD_TASK_SWITCH, .comm = team);
+    writer_end(process, WRITER_CRASHES);
+    struct instr_trace *trace = sealed("run");
+    assert_events(trace, 0,
+                  "TEAM_BEGIN@1 TASK_SWITCH(1)@2 +part@3 -part@4 TASK_SWITCH(0)@5 TEAM_END@5");
+    instr_trace_close(trace);
+}
+
 TEST(added_leaves_get_counter_readings_and_threads_their_end)
 {
     struct writer_process *process = start_serial();
@@ -481,6 +497,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(open_regions_teams_and_tasks_are_closed),
+        IN_SCRATCH(an_untied_task_that_moved_on_is_not_completed_twice),
         IN_SCRATCH(added_leaves_get_counter_readings_and_threads_their_end),
         IN_SCRATCH(a_stack_that_overflowed_is_closed_across_chunks),
         IN_SCRATCH(interrupted_and_repeated_sealing_gives_the_same_trace),

@@ -91,7 +91,7 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
         add_to(&all, region);
         if (!region->is_excluded)
             add_to(&kept, region);
-        excluded += region->is_excluded && region->visits > 0;
+        excluded += region->is_excluded && (region->visits > 0 || region->throttled);
     }
     /* The rest is mostly the unused ends of chunks, which shrink with the trace. */
     kept.bytes += score->other_bytes * percent(kept.bytes, all.bytes) / 100;
