@@ -39,7 +39,7 @@ struct instr_wait_note {
 
 static inline struct instr_wait_note *instr_chunk_wait_note(uint8_t *chunk)
 {
-    return (struct instr_wait_note *)(void *)(chunk + INSTR_CHUNK_SIZE) - 1;
+    return (struct instr_wait_note *)(chunk + INSTR_CHUNK_SIZE) - 1;
 }
 
 /** Starts a zeroed chunk, after `events_before` events in the file. Each record counts as one. */

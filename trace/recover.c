@@ -272,15 +272,15 @@ static char *experiment_of(const char *given)
     return path;
 }
 
-int instr_recover(const char *given, const struct instr_recover_options *options,
+int instr_recover(const char *path, const struct instr_recover_options *options,
                   struct instr_recovery *recovery, struct instr_error *err)
 {
     *recovery = (struct instr_recovery){0};
-    if (strlen(given) >= PATH_MAX / 2)
-        return instr_fail(err, NULL, 0, "%.60s...: the name is too long", given);
-    char *path = experiment_of(given);
-    int rc = locate(path, options->force, recovery, err);
-    free(path);
+    if (strlen(path) >= PATH_MAX / 2)
+        return instr_fail(err, NULL, 0, "%.60s...: the name is too long", path);
+    char *experiment = experiment_of(path);
+    int rc = locate(experiment, options->force, recovery, err);
+    free(experiment);
     if (rc < 0)
         return -1;
 
@@ -304,19 +304,19 @@ static bool needs_recovery(const char *path)
     return !instr_path_exists(path) && instr_unclaimed_find(path, false, staging);
 }
 
-int instr_recover_if_needed(const char *given, char trace_path[PATH_MAX], struct instr_error *err)
+int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct instr_error *err)
 {
-    snprintf(trace_path, PATH_MAX, "%s", given);
-    char *path = experiment_of(given);
-    bool is_needed = needs_recovery(path);
-    free(path);
+    snprintf(trace_path, PATH_MAX, "%s", path);
+    char *experiment = experiment_of(path);
+    bool is_needed = needs_recovery(experiment);
+    free(experiment);
     if (!is_needed)
         return 0;
 
     /* A launcher may return a moment before the processes that it killed are gone. */
     struct instr_recover_options options = {.wait_seconds = 1};
     struct instr_recovery recovery;
-    if (instr_recover(given, &options, &recovery, err) < 0)
+    if (instr_recover(path, &options, &recovery, err) < 0)
         return -1;
     if (!recovery.was_sealed)
         instr_say("the run did not finish its trace; recovered it as %s", recovery.result);

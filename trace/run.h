@@ -89,7 +89,7 @@ static inline uint32_t instr_unifying_map(const struct instr_unifying *unifying,
 
 /* Each returns the index of a definition, or INSTR_NO_ID if it cannot be used. */
 uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path);
-uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *region);
+uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *given);
 uint32_t instr_unify_callsite(struct instr_unifying *unifying,
                               const struct instr_callsite_def *site);
 

@@ -219,7 +219,9 @@ static void add_coordinate(struct instr_unifying *unifying,
 
     /* A thread has one place: its last. This process's points are the last ones. */
     uint32_t first = run->trace->processes[unifying->process].first_location;
-    for (uint32_t i = topology->point_count; i-- > 0 && topology->locations[i] >= first;) {
+    for (uint32_t i = topology->point_count; i-- > 0;) {
+        if (topology->locations[i] < first)
+            break;
         if (topology->locations[i] == location) {
             memcpy(topology->coordinates + (size_t)i * topology->dimension_count,
                    given->position.items, given->position.count * sizeof(uint32_t));

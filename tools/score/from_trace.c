@@ -48,7 +48,9 @@ static struct score_region *region_at(const struct scan *scan, uint32_t index)
 static void enter(struct scan *scan, uint32_t index, uint64_t time)
 {
     if (score_is_parallel(region_at(scan, index)->kind)) {
-        for (size_t i = scan->stack.count; i-- > 0 && !scan->stack.items[i].leads_to_parallel;) {
+        for (size_t i = scan->stack.count; i-- > 0;) {
+            if (scan->stack.items[i].leads_to_parallel)
+                break;
             struct score_region *caller = region_at(scan, scan->stack.items[i].region);
             scan->stack.items[i].leads_to_parallel = true;
             if (caller->kind == SCORE_FUNCTION)
