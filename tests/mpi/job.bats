@@ -39,6 +39,20 @@ check_polls() {
 scenes.c:$(line_of "$PROGRAMS/scenes.c" 'second site')"
 }
 
+@test "answers are recorded like other sends, in a trace and in a profile" {
+    use_any
+    scene ping-pong 2
+    all_received ping-pong 10
+    analyse ping-pong
+    refute grep -q -i 'clock' ping-pong/findings.txt
+    INSTR_MODE=profile launch 2 instr run -o profile -- ./scenes ping-pong
+    instr dump profile/profile.cubex --csv >profile/values.csv
+    for run in ping-pong profile; do
+        equals "$(total "$run/values.csv" visits 'main;ping_pong;MPI_Send$' 1)" 5
+        equals "$(total "$run/values.csv" bytes_sent 'main;ping_pong;MPI_Send$' 1)" 20
+    done
+}
+
 @test "local queries are recorded on request only" {
     use_any
     scene ring 2
@@ -93,10 +107,10 @@ check_abort() {
     instr recover aborted
     print_events aborted
     all_received aborted 2
-    contains "$(entered aborted 1)" "MPI_Allreduce MPI_Abort"
+    contains "$(entered aborted 1)" "MPI_Barrier MPI_Send MPI_Abort"
 }
 
-@test "MPI_Abort keeps its exit status and every event" {
+@test "MPI_Abort, even in an error handler, keeps its exit status and every event" {
     on_each_mpi check_abort
 }
 

@@ -81,6 +81,18 @@ MPI_Ibarrier MPI_Waitany MPI_Type_free MPI_Comm_free MPI_Finalize"
     on_each_mpi check_binding 2008
 }
 
+check_rebuilt_fortran() {
+    [ -n "$MPIFC" ] || skip "$ABI has no Fortran compiler"
+    instr-fc --instr-mpi="$ABI" -DBINDING=2008 "$PROGRAMS/bindings.F90" -o rebuilt
+    INSTR_DIR=rebuilt.run launch 2 ./rebuilt
+    print_events rebuilt.run
+    all_received rebuilt.run 3
+}
+
+@test "a Fortran program built with instr-fc" {
+    on_each_mpi check_rebuilt_fortran
+}
+
 declared_functions() {
     echo '#include <mpi.h>' | "$MPICC" -E -x c - |
         grep -o -E '\bPMPI_[A-Za-z0-9_]*[a-z][A-Za-z0-9_]* *\(' | sed 's/^P//; s/ *($//' | sort -u

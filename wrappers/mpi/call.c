@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* The thread's call in progress. An error handler may leave it by longjmp or by throwing, so only
- * the stack can tell whether it still is. */
+/* The thread's call in progress, aligned since a store across two cache lines is slow. An error
+ * handler may leave it by longjmp or by throwing, so only the stack can tell whether it still is.
+ */
 static _Thread_local struct {
     struct instr_mpi_call *call;
     const void *const *frame; /* NULL between calls */
@@ -96,6 +97,8 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
         fortran->expected = NULL;
         activate(call, function, fortran->site);
         call->fortran = fortran;
+    } else if (function->flags & ~current.call->function->flags & INSTR_MPI_ESSENTIAL) {
+        activate(call, function, site);
     } else {
         return real;
     }

@@ -85,11 +85,22 @@ CASE control(void)
     from_left();
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature. */
+static void give_up(MPI_Comm *comm, int *code, ...)
+{
+    (void)code;
+    MPI_Abort(*comm, 7);
+}
+
 CASE aborting(void)
 {
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(give_up, &handler);
+    MPI_Comm_set_errhandler(WORLD, handler);
     ring();
+    MPI_Barrier(WORLD);
     if (rank == 1)
-        MPI_Abort(WORLD, 7);
+        MPI_Send(&value, 1, MPI_INT, 99, 0, WORLD);
     MPI_Recv(&value, 1, MPI_INT, 1, 3, WORLD, IGNORE);
 }
 
@@ -176,6 +187,17 @@ CASE newer(void)
     ring();
 }
 
+/* Each turn is an answer, which the adapter records after sending it. */
+CASE ping_pong(void)
+{
+    for (int turn = 0; turn < 10; turn++)
+        if (turn % 2 == rank)
+            MPI_Send(&value, 1, MPI_INT, 1 - rank, turn, WORLD);
+        else
+            MPI_Recv(&value, 1, MPI_INT, 1 - rank, turn, WORLD, IGNORE);
+    value++;
+}
+
 static void finish_late(void)
 {
     ring();
@@ -187,9 +209,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"ring", ring},       {"polls", polls},     {"paths", two_paths},
-                  {"control", control}, {"abort", aborting},  {"deadlock", deadlock},
-                  {"threads", threads}, {"jumping", jumping}, {"newer", newer}};
+    } scenes[] = {{"ring", ring},          {"polls", polls},     {"paths", two_paths},
+                  {"control", control},    {"abort", aborting},  {"deadlock", deadlock},
+                  {"threads", threads},    {"jumping", jumping}, {"newer", newer},
+                  {"ping-pong", ping_pong}};
     const char *name = argc > 1 ? argv[1] : "ring";
     start(strcmp(name, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (strcmp(name, "atexit") == 0)
