@@ -11,12 +11,12 @@ struct cells {
     INSTR_VEC(double) values;
 };
 
-void cells_add(struct cells *cells, const char *metric, const char *path, uint32_t rank,
+void cells_add(struct cells *to, const char *metric, const char *path, uint32_t rank,
                uint32_t thread, double value);
 
 /** The metrics that the reference computes; ends with NULL. */
 extern const char *const reference_metrics[];
 
 /** For whole, balanced traces with blocking collectives and parallel regions that do not nest. */
-int reference_compute(const struct instr_trace *trace, struct cells *cells,
+int reference_compute(const struct instr_trace *given, struct cells *result,
                       struct instr_error *err);
