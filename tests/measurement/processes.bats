@@ -105,6 +105,20 @@ load subject
     equals "$(experiments)" instr-subject-1
 }
 
+@test "a host that was not instrumented can load and unload a library that was" {
+    need_command python3
+    echo 'int spin(int n) { volatile int s = 0; while (n--) s += n; return s; }' >spin.c
+    instr-cc -O2 -shared -fPIC spin.c -o spin.so
+    INSTR_DIR=run python3 -c '
+import _ctypes, ctypes
+for round in range(3):
+    library = ctypes.CDLL("./spin.so")
+    library.spin(100)
+    _ctypes.dlclose(library._handle)'
+    inspect run
+    equals "$(visits spin)" 3
+}
+
 @test "the library's thread-local block is a few words, and it needs only the C library's kin" {
     need_command readelf
     between "$(($(readelf -lW "$STAGE_LIB/libinstr.so" | awk '$1 == "TLS" { print $6 }')))" 8 64

@@ -90,20 +90,25 @@ dies() {
 kills() {
     local seed begun ended
     for seed in $(seq "$1" "$2"); do
+        echo "seed $seed"
         killer "$seed" "$3" counts "$(command -v subject)" count-until-killed counts >counted 2>log
         read -r begun ended <counted
         instr recover instr-subject-1 2>log
         inspect
-        between "$(visits 'main;leaf')" "$ended" "$begun" || {
-            echo "with seed $seed"
-            return 1
-        }
+        between "$(visits 'main;leaf')" "$ended" "$begun"
         rm -r instr-subject-1
     done
 }
 
 @test "200 seeded kills each leave a valid trace with the visits that the program counted" {
-    INSTR_BUFFER=mapped kills 1 200 9
+    export INSTR_BUFFER=mapped
+    mkdir other
+    (
+        cd other
+        kills 101 200 9
+    ) &
+    kills 1 100 9
+    wait $!
 }
 
 @test "so does SIGTERM at random moments, with events in memory" {
