@@ -17,7 +17,6 @@ INSTR_NEXT(execve)
 INSTR_NEXT(execvpe)
 INSTR_NEXT(fexecve)
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
 INSTR_EXPORT void _exit(int status)
 {
     instr_ending_finish(INSTR_ENDED_EXIT, status);
@@ -29,7 +28,6 @@ INSTR_EXPORT void _Exit(int status)
 {
     _exit(status);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 INSTR_EXPORT void quick_exit(int status)
 {
@@ -62,6 +60,7 @@ static void finish_before(const char *file, bool searches)
         instr_ending_finish(INSTR_ENDED_EXEC, 0);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 INSTR_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
     finish_before(path, false);
@@ -124,3 +123,4 @@ static int execute_list(enum list_form form, const char *file, const char *first
 LIST_FORM(execl, PLAIN)
 LIST_FORM(execlp, SEARCHING)
 LIST_FORM(execle, WITH_ENVIRONMENT)
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -107,6 +107,7 @@ static void follow_change(int number)
         stand_in(number);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
     int result = next_sigaction()(number, action, previous);
@@ -138,11 +139,11 @@ INSTR_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 }
 
 /* What `signal` means in a program that is compiled as strict ISO C. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 void instr_signals_add_stack(struct instr_thread *thread)
 {

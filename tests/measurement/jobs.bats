@@ -12,6 +12,7 @@ setup() {
     ulimit -Sc 0
 }
 
+# shellcheck disable=SC2120 # it gets arguments through `run`
 job() {
     timeout 100 mpirun -n 2 "$BATS_FILE_TMPDIR/job" "$@"
 }

@@ -186,7 +186,7 @@ static int interrupted(char **arguments)
     static volatile long calls;
     const struct itimerval once = {.it_value.tv_usec = 20};
     jumps_out = arguments[0][0] == 'j';
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     volatile instr_token mark = instr_probe_mark();
     sigsetjmp(timed_out, 1);
     instr_probe_unwind(mark);
