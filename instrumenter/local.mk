@@ -45,6 +45,7 @@ LINT_CXXFLAGS += $(LLVM_PLUGIN_CXXFLAGS) $(GCC_PLUGIN_CXXFLAGS)
 if HAVE_LLVM_PLUGIN
 pkglib_LTLIBRARIES += %D%/instr_llvm.la
 %C%_instr_llvm_la_SOURCES = \
+    %D%/llvm/flang.cpp \
     %D%/llvm/functions.cpp \
     %D%/llvm/jumps.cpp \
     %D%/llvm/loops.cpp \

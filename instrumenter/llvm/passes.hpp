@@ -9,6 +9,12 @@
 namespace instr
 {
 
+/// Flang only: makes debug information name `source`, of which a rewritten copy was compiled.
+void restoreSourceName(llvm::Module &module, llvm::StringRef source);
+
+/// Flang only: gives calls of the OpenMP runtime the line and the kind that OMPT needs.
+void completeOpenMPCalls(llvm::Function &function);
+
 /// Before optimisation: keeps each call of MPI or OpenMP at an address of its own, inside its
 /// caller, because that address is how a trace names the source line.
 void pinCallSites(llvm::Function &function);

@@ -2,11 +2,9 @@
 #undef PIC // Libtool defines it, and LLVM has a member of that name
 
 #include <llvm/Config/llvm-config.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/Path.h>
 
 #include "instrumenter/llvm/passes.hpp"
 #include "instrumenter/llvm/survey.hpp"
@@ -61,27 +59,15 @@ bool optedOut(const Function &function)
            !instr_symbol_is_outlined(function.getName().str().c_str());
 }
 
-void restoreSourceName(Module &module)
-{
-    DebugInfoFinder finder;
-    finder.processModule(module);
-    SmallPtrSet<DIFile *, 4> files;
-    for (DICompileUnit *unit : finder.compile_units())
-        files.insert(unit->getFile());
-    for (DISubprogram *function : finder.subprograms())
-        files.insert(function->getFile());
-    for (DIFile *file : files)
-        if (file && sys::path::filename(file->getFilename()) == sys::path::filename(originalSource))
-            file->replaceOperandWith(0, MDString::get(module.getContext(), originalSource));
-    module.setSourceFileName(originalSource);
-}
-
 void prepare(Module &module)
 {
     if (!originalSource.empty())
-        restoreSourceName(module);
-    for (Function &function : module)
+        restoreSourceName(module, originalSource);
+    for (Function &function : module) {
+        if (isFortran(function))
+            completeOpenMPCalls(function);
         pinCallSites(function);
+    }
 }
 
 void probeAllLoops(Module &module)

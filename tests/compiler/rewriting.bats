@@ -59,8 +59,10 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
 @test "sources of one name compile at once" {
     for i in 1 2 3 4; do
         instr-cc --instr-compiler=gcc -fopenmp -DCOUNT=$i -c "my src/team.c" -o $i.o &
+        compilers+=($!)
     done
-    wait
+    # By process: a bare wait would include the timer of bats.
+    wait "${compilers[@]}"
     for i in 2 4; do
         instr-cc --instr-compiler=gcc -fopenmp $i.o -o app
         contains "$(INSTR_MODE=off ./app)" "sum $((i * (i - 1) / 2))"
@@ -85,14 +87,18 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
     contains "$(tree_of run)" "MAIN{!\$omp parallel @team.F90:7{!\$omp do @team.F90:7"
 }
 
-@test "Flang's rewritten code names the user's source too" {
+@test "Flang names the user's source and lines both ways, and libomp stays quiet" {
     need_library instr_llvm.so
     instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
     printf 'module sizes\n  integer, parameter :: factor = 2\nend module\n' >sizes.f90
-    run -0 instr-fc --instr-compiler=flang --instr-omp=rewrite -fopenmp -DCOUNT=4 sizes.f90 \
-        "my src/team.F90" -o app
-    equals "$output" ""
-    measure ./app
-    contains "$(tree_of run)" "MAIN{!\$omp parallel @team.F90:7{!\$omp do @team.F90:7"
-    equals "$(place_of run MAIN)" "$(realpath "my src/team.F90"):2-12"
+    for omp in ompt rewrite; do
+        run -0 instr-fc --instr-compiler=flang --instr-omp=$omp -fopenmp -DCOUNT=4 sizes.f90 \
+            "my src/team.F90" -o app
+        equals "$output" ""
+        run -0 measure ./app
+        refute contains "$output" "OMP: Warning"
+        contains "$(tree_of run)" "MAIN{!\$omp parallel @team.F90:7{!\$omp "
+        [[ $(tree_of run) =~ omp\ (do|for)\ @team.F90:7 ]]
+        equals "$(place_of run MAIN)" "$(realpath "my src/team.F90"):2-12"
+    done
 }
