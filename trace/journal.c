@@ -13,8 +13,8 @@
 #include "trace/identity.h"
 #include "trace/journal_format.h"
 
-/* Held beyond the journal's end, so that a full disk still takes its last entries. Sealing gives
- * back what is left before it writes the definitions, which need the room once per job. */
+/* Held beyond the journal's end, so that a full disk still takes its last entries. Sealing takes
+ * back what is left if it lacks room for the definitions, which need most of it once per job. */
 enum { RESERVED_PER_JOB = 256 << 10, RESERVED_PER_RANK = 16 << 10 };
 
 /* An entry as pieces that point into the caller's definition, so that it needs no buffer and goes

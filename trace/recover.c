@@ -114,16 +114,26 @@ static uint32_t find_job_size(const char *experiment, uint32_t count)
     return size;
 }
 
-/* Gives back the space that the journal reserved, which a full disk needs now. Returns the time of
- * its last entry, and keeps that as the file's. */
-static time_t release_journal(const char *directory)
+static time_t journal_time(const char *directory)
 {
     char *path = instr_path_join(directory, INSTR_JOURNAL_FILE);
     struct stat file = {0};
-    if (stat(path, &file) == 0 && truncate(path, file.st_size) == 0)
-        utimensat(AT_FDCWD, path, (struct timespec[]){file.st_atim, file.st_mtim}, 0);
+    stat(path, &file);
     free(path);
     return file.st_mtime;
+}
+
+/* Gives back the space that the journals reserved beyond their ends, and keeps their times. */
+static void release_reserves(const char *experiment, uint32_t count)
+{
+    for (uint32_t rank = 0; rank < count; rank++) {
+        char *path =
+            instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_JOURNAL_FILE, experiment, rank);
+        struct stat file;
+        if (stat(path, &file) == 0 && truncate(path, file.st_size) == 0)
+            utimensat(AT_FDCWD, path, (struct timespec[]){file.st_atim, file.st_mtim}, 0);
+        free(path);
+    }
 }
 
 static struct instr_run *load_run(const char *experiment, uint32_t count, struct instr_error *err)
@@ -136,7 +146,7 @@ static struct instr_run *load_run(const char *experiment, uint32_t count, struct
         struct instr_journal_contents journal;
         int rc = instr_journal_load(&journal, directory, err);
         if (rc == 0) {
-            instr_run_add_journal(run, &journal, release_journal(directory));
+            instr_run_add_journal(run, &journal, journal_time(directory));
             instr_journal_contents_free(&journal);
         }
         free(directory);
@@ -201,16 +211,10 @@ static void summarise(const struct instr_trace *trace, struct instr_recovery *re
         recovery->events += trace->locations[i].event_count;
 }
 
-static int seal(const struct instr_recover_options *options, struct instr_recovery *recovery,
-                struct instr_error *err)
+static int write_result(uint32_t count, const struct instr_recover_options *options,
+                        struct instr_recovery *recovery, struct instr_error *err)
 {
     const char *experiment = recovery->directory;
-    uint32_t count = count_ranks(experiment);
-    if (count == 0)
-        return instr_fail(err, experiment, 0,
-                          "holds no run of instr: no process has recorded there");
-    if (!options->force && await_processes(count, options->wait_seconds, recovery, err) < 0)
-        return -1;
     struct instr_run *run = load_run(experiment, count, err);
     if (!run)
         return -1;
@@ -231,6 +235,24 @@ static int seal(const struct instr_recover_options *options, struct instr_recove
     }
     instr_run_free(run);
     return rc;
+}
+
+static int seal(const struct instr_recover_options *options, struct instr_recovery *recovery,
+                struct instr_error *err)
+{
+    const char *experiment = recovery->directory;
+    uint32_t count = count_ranks(experiment);
+    if (count == 0)
+        return instr_fail(err, experiment, 0,
+                          "holds no run of instr: no process has recorded there");
+    if (!options->force && await_processes(count, options->wait_seconds, recovery, err) < 0)
+        return -1;
+    if (write_result(count, options, recovery, err) == 0)
+        return 0;
+
+    /* The disk or a quota may be full. Freeing blocks is slow, so it waits until now. */
+    release_reserves(experiment, count);
+    return write_result(count, options, recovery, err);
 }
 
 static bool lacks_run(const char *path)

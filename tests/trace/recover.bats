@@ -72,6 +72,17 @@ setup() {
     valid_trace run
 }
 
+@test "on a disk with no byte free, the journals' reserve is enough to seal" {
+    mkdir disk
+    unshare -rm mount -t tmpfs none disk || skip "cannot mount a small file system"
+    # shellcheck disable=SC2016
+    unshare -rm sh -ec 'mount -t tmpfs -o size=8m none disk
+        "$GENERATE" mixed disk/run --unsealed
+        if cat /dev/zero >disk/filler; then exit 1; fi
+        instr recover disk/run
+        otf2-print -Werror --silent disk/run/trace.otf2'
+}
+
 @test "what is no run is refused and left alone" {
     mkdir -p other/processes
     touch file other/processes/notes
