@@ -19,6 +19,7 @@ enum { DELAY = 300 };
 UNSEEN static void sleep_for(int milliseconds)
 {
     struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it is a bare system call. */
     while (nanosleep(&left, &left) != 0)
         continue;
 }

@@ -1,4 +1,5 @@
 # What the MPI tests share. `use ABI` chooses the MPI that the other functions work with.
+# shellcheck disable=SC2034,SC2153
 PROGRAMS=$SRCDIR/tests/mpi/programs
 
 # Open MPI 4.1's other topology component can hang in MPI_Dist_graph_create.

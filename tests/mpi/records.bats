@@ -1,4 +1,5 @@
 # The records of each kind of MPI call, under both MPIs.
+# shellcheck disable=SC2153
 load ../helpers
 load mpi
 

@@ -63,6 +63,7 @@ static inline void activate(struct instr_mpi_call *call, struct instr_mpi_functi
 {
     call->active = true;
     call->enters_late = function->flags & INSTR_MPI_POLL;
+    call->is_essential = function->flags & INSTR_MPI_ESSENTIAL;
     call->has_entered = false;
     call->has_record = false;
     call->function = function;
@@ -90,14 +91,12 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
     call->active = false;
     if (!is_wanted(function))
         return real;
-    if (!is_nested(site)) {
-        activate(call, function, site);
-    } else if (current.call->expected == function) {
-        struct instr_mpi_call *fortran = current.call;
-        fortran->expected = NULL;
-        activate(call, function, fortran->site);
-        call->fortran = fortran;
-    } else if (function->flags & ~current.call->function->flags & INSTR_MPI_ESSENTIAL) {
+    struct instr_mpi_call *outer = is_nested(site) ? current.call : NULL;
+    if (outer && outer->expected == function) {
+        outer->expected = NULL;
+        activate(call, function, outer->site);
+        call->fortran = outer;
+    } else if (!outer || (function->flags & INSTR_MPI_ESSENTIAL && !outer->is_essential)) {
         activate(call, function, site);
     } else {
         return real;
@@ -177,7 +176,7 @@ void instr_mpi_end_fortran(struct instr_mpi_call *call)
         return;
     if (call->expected) {
         /* The binding answered by itself, as some do for an empty array. */
-        if (call->function->flags & INSTR_MPI_ESSENTIAL)
+        if (call->is_essential)
             instr_say_once("MPI messages are not recorded: this library's Fortran binding does "
                            "not go through its C functions");
         instr_mpi_returned(call, MPI_SUCCESS);

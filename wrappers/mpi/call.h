@@ -36,6 +36,7 @@ struct instr_mpi_watch {
 struct instr_mpi_call {
     bool active;      /* false: pass the call on, and do nothing more */
     bool enters_late; /* a step enters it, as once a poll has found something */
+    bool is_essential;
     bool has_entered;
     bool has_record; /* `record` is written with the Leave */
     int result;

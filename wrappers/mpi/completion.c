@@ -17,8 +17,8 @@ void instr_mpi_watch(struct instr_mpi_call *call, int count, const MPI_Request *
     if (count <= 0 || !requests)
         return;
 
-    bool needs_statuses =
-        statuses && (*statuses == MPI_STATUS_IGNORE || *statuses == MPI_STATUSES_IGNORE);
+    /* MPI_STATUS_IGNORE has the same value in both ABIs. */
+    bool needs_statuses = statuses && *statuses == MPI_STATUSES_IGNORE;
     MPI_Status *own_statuses = call->statuses;
     watch->handles = watch->few_handles;
     if (count > INSTR_MPI_FEW_REQUESTS) {

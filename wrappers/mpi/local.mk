@@ -9,7 +9,7 @@ MPI_ADAPTER_FILES = \
 MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table
-LINT_CFLAGS += $(MPI_CFLAGS)
+LINT_CFLAGS += $(patsubst -I%,-isystem %,$(MPI_CFLAGS))
 
 # Ends a recipe that has set $$flags to those of one MPI.
 MPI_GENERATE = $(MKDIR_P) $(@D) && \
