@@ -9,6 +9,8 @@ import { views } from '#viewer/views/index.js';
 
 /** Browsers ignore a page that rewrites its URL at every step of a drag. */
 const FRAGMENT_DELAY_MILLISECONDS = 150;
+/** After the first screen is up, and before it has been read. */
+const REHEARSAL_DELAY_MILLISECONDS = 400;
 
 async function start() {
   const session = new Session(await Result.load(readPart));
@@ -31,6 +33,7 @@ async function start() {
 
   document.getElementById('app')?.replaceChildren(shell.element);
   shell.update();
+  setTimeout(() => shell.pages.rehearse('explore'), REHEARSAL_DELAY_MILLISECONDS);
 }
 
 start().catch((error) => document.getElementById('app')?.replaceChildren(failure(error)));

@@ -6,7 +6,8 @@
  * What becomes of a dimension: it runs along an axis, or only the slice at an index is shown.
  * Dimensions on one axis are folded: the later runs inside the earlier.
  * @typedef {'x' | 'y' | 'z' | number} Role
- * @typedef {{x: number, y: number, z: number, coordinates: number[], locations: number[]}} GridCell
+ * @typedef {{index: number, x: number, y: number, z: number, coordinates: number[],
+ *   locations: number[]}} GridCell
  */
 
 export const AXES = /** @type {const} */ (['x', 'y', 'z']);
@@ -51,21 +52,28 @@ export function foldGrid(topology, roles) {
     const members = [...roles.keys()].filter((i) => roles[i] === axis && dimensions[i].size > 1);
     return { members, length: members.reduce((product, i) => product * dimensions[i].size, 1) };
   });
-  /** @type {Map<string, GridCell>} */
+  /** @type {(axis: typeof x, coordinates: number[]) => number} */
+  const along = ({ members }, coordinates) =>
+    members.reduce((position, i) => position * dimensions[i].size + coordinates[i], 0);
+  const sliced = [...roles.keys()].filter((i) => typeof roles[i] === 'number');
+  /** @type {Map<number, GridCell>} */
   const cells = new Map();
   locations.forEach((location, point) => {
-    const coordinates = topology.coordinates.slice(
-      point * roles.length,
-      (point + 1) * roles.length,
-    );
-    if (roles.some((role, i) => typeof role === 'number' && role !== coordinates[i])) return;
-    const along = (/** @type {typeof x} */ { members }) =>
-      members.reduce((position, i) => position * dimensions[i].size + coordinates[i], 0);
-    const key = coordinates.join();
-    if (!cells.has(key)) {
-      cells.set(key, { x: along(x), y: along(y), z: along(z), coordinates, locations: [] });
-    }
-    cells.get(key)?.locations.push(location);
+    const first = point * roles.length;
+    const coordinates = topology.coordinates.slice(first, first + roles.length);
+    if (sliced.some((i) => roles[i] !== coordinates[i])) return;
+    const cell = {
+      index: cells.size,
+      x: along(x, coordinates),
+      y: along(y, coordinates),
+      z: along(z, coordinates),
+      coordinates,
+      locations: [location],
+    };
+    const place = (cell.z * y.length + cell.y) * x.length + cell.x;
+    const occupant = cells.get(place);
+    if (occupant) occupant.locations.push(location);
+    else cells.set(place, cell);
   });
   return { x, y, z, cells: [...cells.values()] };
 }

@@ -3,6 +3,7 @@
 
 /** @typedef {'light' | 'dark'} Theme */
 
+const LEVELS = 200;
 const SEQUENTIAL = {
   light: ['#efebdd', '#f9d68a', '#f29a4e', '#d2554f', '#8e2a6b', '#3b1a5c'],
   dark: ['#2b2a3a', '#592d75', '#a43a76', '#e0635a', '#f8a55c', '#fbe9a6'],
@@ -38,6 +39,9 @@ export function inkOn(background) {
 }
 
 export class Scale {
+  /** @type {string[]} by level, as far as they were needed */
+  #colours = [];
+
   /**
    * @param {Theme} theme
    * @param {boolean} signed
@@ -51,7 +55,13 @@ export class Scale {
   colour(fraction) {
     const known = Number.isFinite(fraction) ? fraction : 0;
     const along = this.signed ? (known + 1) / 2 : Math.abs(known);
-    const position = Math.min(1, Math.max(0, along)) * (this.stops.length - 1);
+    const level = Math.round(Math.min(1, Math.max(0, along)) * LEVELS);
+    return (this.#colours[level] ??= this.#colourAt(level / LEVELS));
+  }
+
+  /** @param {number} along from 0 to 1 */
+  #colourAt(along) {
+    const position = along * (this.stops.length - 1);
     const below = Math.min(Math.floor(position), this.stops.length - 2);
     return mix(this.stops[below], this.stops[below + 1], position - below);
   }

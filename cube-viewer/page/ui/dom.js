@@ -7,7 +7,6 @@ const SVG = 'http://www.w3.org/2000/svg';
 
 /** Paths on a 16 × 16 grid. */
 const ICONS = {
-  chevron: 'M6 4l4 4-4 4',
   flame:
     'M8 1.8c.4 2.6 4.2 4.3 4.2 8.2a4.2 4.2 0 0 1-8.4 0c0-1.5.7-2.6 1.6-3.5' +
     '.2 1 .6 1.6 1.2 1.9C6.4 5.8 6.6 3.6 8 1.8z',

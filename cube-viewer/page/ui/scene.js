@@ -195,10 +195,10 @@ function useStroke(context, { stroke = '', width = 1, dashed = false }) {
  * @param {number} zoom
  */
 function paintRect(context, box, paint, zoom) {
-  const snap = (/** @type {number} */ position) => Math.round(position * zoom) / zoom;
-  const [x, y] = [snap(box.x), snap(box.y)];
-  const width = Math.max(1 / zoom, snap(box.x + box.width) - x);
-  const height = Math.max(1 / zoom, snap(box.y + box.height) - y);
+  const x = Math.round(box.x * zoom) / zoom;
+  const y = Math.round(box.y * zoom) / zoom;
+  const width = Math.max(1 / zoom, Math.round((box.x + box.width) * zoom) / zoom - x);
+  const height = Math.max(1 / zoom, Math.round((box.y + box.height) * zoom) / zoom - y);
   if (paint.fill) {
     context.fillStyle = paint.fill;
     context.fillRect(x, y, width, height);

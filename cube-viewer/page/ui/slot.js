@@ -35,10 +35,25 @@ export class Slot {
     return this.views.find(({ id }) => id === this.session.get(this.place)) ?? this.views[0];
   }
 
-  #content() {
-    const content = this.#contents.get(this.view) ?? this.view.create(this.session);
-    this.#contents.set(this.view, content);
+  #content(view = this.view) {
+    const content = this.#contents.get(view) ?? view.create(this.session);
+    this.#contents.set(view, content);
     return content;
+  }
+
+  /**
+   * Draws a view once out of sight, so that the first click on it finds its code compiled, its
+   * fonts loaded and its values unpacked.
+   * @param {string} id
+   */
+  async rehearse(id) {
+    const view = this.views.find((each) => each.id === id);
+    if (!view || this.#contents.has(view)) return;
+    const content = this.#content(view);
+    const stage = h('div', { class: 'slot offstage' }, content.element);
+    this.body.after(stage);
+    await Promise.allSettled([content.update()]); // a failure is shown when the view is
+    stage.remove();
   }
 
   /** A view that fails, as on a damaged member, says so and leaves the others working. */

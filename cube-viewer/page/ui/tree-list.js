@@ -1,7 +1,7 @@
 // The rows of a tree, and what the mouse and the keyboard do to them.
 
 import { shortName } from '#viewer/model/format.js';
-import { h, icon } from '#viewer/ui/dom.js';
+import { h } from '#viewer/ui/dom.js';
 import { VirtualList } from '#viewer/ui/virtual-list.js';
 
 /** @import { TreeState } from '#viewer/model/tree-state.js' */
@@ -31,6 +31,8 @@ export class TreeList {
   /** Where a range selected with Shift starts. */
   anchor = -1;
   #revealed = -1;
+  /** @type {Map<string, HTMLElement>} the rows in sight, by all that they show */
+  #drawn = new Map();
 
   /**
    * @param {string} id
@@ -83,7 +85,15 @@ export class TreeList {
     const nodes = this.nodes.slice(first, end);
     const deepest = Math.max(0, ...nodes.map((node) => this.state.tree.depths[node]));
     const shift = Math.max(0, deepest - DEEPEST_INDENT);
-    return nodes.map((node) => this.#drawRow(node, describe(node), shift));
+    const before = this.#drawn;
+    this.#drawn = new Map();
+    for (const node of nodes) {
+      const row = describe(node);
+      const flags = [this.state.selected.has(node), this.state.isOpen(node), node === this.cursor];
+      const key = [node, row.text, row.colour, row.matches, shift, ...flags].join();
+      this.#drawn.set(key, before.get(key) ?? this.#drawRow(node, row, shift));
+    }
+    return [...this.#drawn.values()];
   }
 
   /**
@@ -108,7 +118,7 @@ export class TreeList {
         'aria-expanded': isParent ? state.isOpen(node) : undefined,
         'data-node': node,
       },
-      h('span', { class: 'twisty' }, isParent && icon('chevron')),
+      h('span', { class: 'twisty' }),
       swatch,
       h('span', { class: 'name', title: row.name }, shortName(row.name)),
       h('span', { class: 'detail' }, row.detail),

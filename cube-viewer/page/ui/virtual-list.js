@@ -1,6 +1,6 @@
 // A scrolling list of equal rows, of which only those in sight exist.
 
-import { fill, h } from '#viewer/ui/dom.js';
+import { h } from '#viewer/ui/dom.js';
 
 const SPARE_ROWS = 4;
 
@@ -37,7 +37,7 @@ export class VirtualList {
   /** @param {number} count */
   resize(count) {
     this.count = count;
-    this.content.style.paddingTop = '0';
+    if (count * this.rowHeight < this.#top) this.content.style.paddingTop = '0';
     this.content.style.height = `${count * this.rowHeight}px`;
     this.#restoreScroll();
   }
@@ -57,7 +57,15 @@ export class VirtualList {
     const first = Math.max(0, top - SPARE_ROWS);
     const end = Math.min(this.count, top + this.rowsInSight + SPARE_ROWS);
     this.content.style.paddingTop = `${first * this.rowHeight}px`;
-    fill(this.content, this.drawRows(first, Math.max(first, end)));
+    const rows = this.drawRows(first, Math.max(first, end));
+    // Rows that stay are left in place, which spares the browser most of its work.
+    const staying = new Set(/** @type {Element[]} */ (rows));
+    for (const row of [...this.content.children]) if (!staying.has(row)) row.remove();
+    let next = this.content.firstElementChild;
+    for (const row of rows) {
+      if (row === next) next = row.nextElementSibling;
+      else this.content.insertBefore(row, next);
+    }
   }
 
   /**

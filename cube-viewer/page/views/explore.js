@@ -48,10 +48,11 @@ export function explore(allViews) {
     create(session) {
       const panels = PLACES.map((place) => panel(session, place, allViews()));
       const element = h('div', { class: 'explore' }, ...panels.map((each) => each.element));
-      element.classList.toggle('without-source', !session.result.hasMember('sources'));
       return {
         element,
         async update() {
+          const sources = await session.result.member('sources');
+          element.classList.toggle('without-source', !sources?.files?.length);
           const anyWide = PLACES.includes(session.get('wide'));
           element.classList.toggle('wide', anyWide);
           await Promise.all(panels.map((each) => each.update(anyWide)));

@@ -85,7 +85,7 @@ function worstInstanceLink(session, { metric, cnode }, patterns) {
   if (!metric || index < 0) return null;
   const { location, seconds } = worst[index];
   const text = `${session.result.locationName(location)} waited ${formatValue(seconds, 'sec')}`;
-  return link(`${text} at once; see it on the timeline.`, () =>
+  return link(`${text} in one go. See it on the timeline.`, () =>
     showInstance(session, metric, index),
   );
 }

@@ -22,7 +22,7 @@ const DEGREES_PER_PIXEL = 0.3;
 const LISTED_SLICES = 4096;
 
 class TopologyView {
-  /** @type {{grid: Grid, values: Float64Array} | null} */
+  /** @type {{key: string, grid: Grid, values: Float64Array} | null} */
   shown = null;
 
   /** @param {Session} session */
@@ -86,9 +86,10 @@ class TopologyView {
     this.choice.update();
     this.layout.update();
     this.origin.update();
-    const grid = foldGrid(this.topology, this.#roles);
+    const key = [this.choice.value, ...this.#roles].join();
+    const grid = key === this.shown?.key ? this.shown.grid : foldGrid(this.topology, this.#roles);
     const values = breakdown.over(grid.cells.map((cell) => cell.locations));
-    this.shown = { grid, values };
+    this.shown = { key, grid, values };
     this.plot.show((scene) => this.#draw(scene, grid, values));
   }
 
@@ -162,14 +163,13 @@ class TopologyView {
     const largest = largestMagnitude(values);
     const fromLeast = this.origin.value === 'least' && !scale.signed;
     const least = fromLeast ? values.reduce((a, b) => Math.min(a, b)) : 0;
-    const valueOf = new Map(grid.cells.map((cell, i) => [cell, values[i]]));
     const selected = highlighted(session);
     const marker = { stroke: scene.colours.accent, width: 2 };
     /** @type {(() => void)[]} */
     const onTop = [];
     /** @type {CellPainter} */
     const drawCell = (cell, box, outline) => {
-      const value = valueOf.get(cell) ?? 0;
+      const value = values[cell.index];
       const fill = scale.colour((value - least) / (largest - least));
       if (outline) scene.polygon(outline, { fill, stroke: fill, width: 0.5 });
       else scene.rect(box, { fill });
