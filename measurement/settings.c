@@ -8,6 +8,7 @@
 #include "measurement/compiler_name.h"
 #include "measurement/process.h"
 #include "measurement/shelter.h"
+#include "trace/identity.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,18 +41,6 @@ static bool is_build_test(void)
             return true;
     /* Autoconf's very first test keeps the compiler's default name. */
     return strcmp(settings.program, "a.out") == 0 && instr_path_exists("confdefs.h");
-}
-
-static bool is_first_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID"};
-    for (size_t i = 0; i < INSTR_COUNT(names); i++) {
-        const char *rank = getenv(names[i]);
-        if (rank)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
 }
 
 static enum instr_mode choose_mode(void)
@@ -89,7 +78,8 @@ static void load(void)
 {
     snprintf(settings.program, sizeof settings.program, "%s", program_invocation_short_name);
     settings.informs = instr_variable_is(INSTR_VAR_INFO, "on");
-    settings.is_first_rank = is_first_rank();
+    uint32_t rank = instr_launch_rank();
+    settings.is_first_rank = rank == 0 || rank == INSTR_NO_ID;
     settings.mode = choose_mode();
     if (settings.mode == INSTR_MODE_OFF)
         return;
