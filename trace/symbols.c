@@ -14,12 +14,14 @@
 #endif
 
 struct instr_module {
-    struct instr_map known; /* offset to index, plus one */
+    struct instr_map known; /* a question to its answer's index, plus one */
     INSTR_VEC(struct instr_code_place) places;
     struct instr_keys paths;
 #ifdef HAVE_LIBDW
     Dwfl *session;
     Dwfl_Module *code;
+    struct instr_map walked_units, function_starts; /* the latter to an index of `functions` */
+    INSTR_VEC(Dwarf_Die) functions;
 #endif
 };
 
@@ -46,6 +48,9 @@ static void load(struct instr_module *module, const char *path)
 static void unload(struct instr_module *module)
 {
     dwfl_end(module->session);
+    instr_map_free(&module->walked_units);
+    instr_map_free(&module->function_starts);
+    instr_vec_free(&module->functions);
 }
 
 /* Clang writes no index from addresses to units, and libdw then finds none by itself. */
@@ -84,20 +89,26 @@ static const char *absolute_path(struct instr_module *module, Dwarf_Die *unit, c
     return instr_keys_string(&module->paths, number);
 }
 
-struct function_search {
-    Dwarf_Addr address;
-    const char *file;
-    int line;
-};
-
-static int match_function(Dwarf_Die *function, void *data)
+static int note_function(Dwarf_Die *function, void *data)
 {
-    struct function_search *search = data;
-    if (dwarf_haspc(function, search->address) <= 0)
-        return DWARF_CB_OK;
-    search->file = dwarf_decl_file(function);
-    dwarf_decl_line(function, &search->line);
-    return DWARF_CB_ABORT;
+    struct instr_module *module = data;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
+        *instr_map_slot(&module->function_starts, start) = module->functions.count;
+        instr_vec_push(&module->functions, *function);
+    }
+    return DWARF_CB_OK;
+}
+
+/* Walking a unit of C++ takes milliseconds, so each is walked once. */
+static Dwarf_Die *find_function(struct instr_module *module, Dwarf_Die *unit, Dwarf_Addr start)
+{
+    uint64_t *is_walked = instr_map_slot(&module->walked_units, dwarf_dieoffset(unit));
+    if (!*is_walked)
+        dwarf_getfuncs(unit, note_function, module, 0);
+    *is_walked = true;
+    const uint64_t *index = instr_map_find(&module->function_starts, start);
+    return index ? &module->functions.items[*index] : NULL;
 }
 
 static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, int *number)
@@ -106,7 +117,7 @@ static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, int *number)
     return line && dwarf_lineno(line, number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
 }
 
-static void find_source(struct instr_module *module, uint64_t offset,
+static void find_source(struct instr_module *module, uint64_t offset, bool is_declaration,
                         struct instr_code_place *place)
 {
     Dwarf_Addr bias;
@@ -114,18 +125,18 @@ static void find_source(struct instr_module *module, uint64_t offset,
     if (!unit)
         return;
     int line = 0;
-    place->file = absolute_path(module, unit, find_line(unit, offset - bias, &line));
+    Dwarf_Addr address = offset - bias - (is_declaration ? place->offset_in_symbol : 0);
+    const char *file = find_line(unit, address, &line);
+    Dwarf_Die *function = is_declaration ? find_function(module, unit, address) : NULL;
+    if (function) {
+        dwarf_decl_line(function, &line);
+        file = dwarf_decl_file(function) ? dwarf_decl_file(function) : file;
+    }
+    place->file = absolute_path(module, unit, file);
     place->line = (uint32_t)line;
-
-    struct function_search search = {.address = offset - bias};
-    dwarf_getfuncs(unit, match_function, &search, 0);
-    int first_line = 0;
-    const char *first_file = find_line(unit, offset - bias - place->offset_in_symbol, &first_line);
-    place->function_file = absolute_path(module, unit, search.file ? search.file : first_file);
-    place->function_line = (uint32_t)(search.line > 0 ? search.line : first_line);
 }
 
-static void look_up(struct instr_module *module, uint64_t offset, struct instr_code_place *place)
+static void look_up(struct instr_module *module, uint64_t offset, bool is_declaration, struct instr_code_place *place)
 {
     if (!module->code)
         return;
@@ -137,14 +148,14 @@ static void look_up(struct instr_module *module, uint64_t offset, struct instr_c
         place->symbol = name;
         place->offset_in_symbol = within;
     }
-    find_source(module, offset, place);
+    find_source(module, offset, is_declaration, place);
 }
 
 #else
 
 #define load(module, path) (void)(path)
 #define unload(module) (void)0
-#define look_up(module, offset, place) (void)(place)
+#define look_up(module, offset, is_declaration, place) (void)(place)
 
 #endif
 
@@ -164,11 +175,11 @@ void instr_module_close(struct instr_module *module)
     free(module);
 }
 
-struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset)
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset, bool is_declaration)
 {
-    uint64_t *number = instr_map_slot(&module->known, offset);
+    uint64_t *number = instr_map_slot(&module->known, offset << 1 | is_declaration);
     if (*number == 0) {
-        look_up(module, offset, instr_vec_add(&module->places));
+        look_up(module, offset, is_declaration, instr_vec_add(&module->places));
         *number = module->places.count;
     }
     return module->places.items[*number - 1];

@@ -9,10 +9,8 @@
 struct instr_code_place {
     const char *symbol;
     uint64_t offset_in_symbol;
-    const char *file; /* of the instruction, with `line` */
+    const char *file;
     uint32_t line;
-    const char *function_file; /* of the declaration of the function that holds it */
-    uint32_t function_line;
 };
 
 struct instr_module;
@@ -21,8 +19,9 @@ struct instr_module;
 struct instr_module *instr_module_open(const char *path);
 void instr_module_close(struct instr_module *module);
 
-/** Remembers its answers, so asking again for every rank is cheap. */
-struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset);
+/** Gives the file and line of the instruction, or with `is_declaration` of the function that holds
+ *  it, which costs more. Remembers its answers, so asking again for every rank is cheap. */
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset, bool is_declaration);
 
 bool instr_is_fortran_file(const char *path);
 

@@ -31,7 +31,7 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
 
 /* Also stores the path of the address's module, or "". */
 static struct instr_code_place find_place(struct instr_unifying *unifying,
-                                          struct instr_code_address address, const char **path)
+                                          struct instr_code_address address, bool is_declaration, const char **path)
 {
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);
@@ -41,7 +41,7 @@ static struct instr_code_place find_place(struct instr_unifying *unifying,
     struct instr_run_module *module = &run->modules.items[index];
     if (!module->code)
         module->code = instr_module_open(*path);
-    return instr_module_find(module->code, address.offset);
+    return instr_module_find(module->code, address.offset, is_declaration);
 }
 
 static const char *readable_name(struct instr_run *run, const char *symbol)
@@ -66,9 +66,9 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
 {
     struct instr_run *run = unifying->run;
     const char *module;
-    struct instr_code_place place = find_place(unifying, region->address, &module);
-    region->file = place.function_file ? place.function_file : module;
-    region->begin_line = place.function_file ? place.function_line : 0;
+    struct instr_code_place place = find_place(unifying, region->address, true, &module);
+    region->file = place.file ? place.file : module;
+    region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;
     region->mangled_name = place.symbol;
     if (!place.symbol) {
@@ -86,7 +86,7 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
 {
     struct instr_run *run = unifying->run;
     const char *module, *kind = region->name ? region->name : "";
-    struct instr_code_place place = find_place(unifying, region->address, &module);
+    struct instr_code_place place = find_place(unifying, region->address, false, &module);
     if (instr_is_fortran_file(place.file) && strcmp(kind, "!$omp for") == 0)
         kind = "!$omp do";
     if (place.file && place.line > 0)
@@ -148,7 +148,7 @@ uint32_t instr_unify_callsite(struct instr_unifying *unifying,
     struct instr_code_place place = {.file = site->file, .line = site->line};
     const char *module;
     if (!site->file)
-        place = find_place(unifying, site->address, &module);
+        place = find_place(unifying, site->address, false, &module);
     struct instr_trace_callsite unified = {instr_trace_text(trace, place.file), place.line};
     uint64_t key[] = {(uintptr_t)unified.file, unified.line};
     uint32_t index;
