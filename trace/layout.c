@@ -79,6 +79,13 @@ int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *
     return 0;
 }
 
+static bool takes_the_name(const char *entry)
+{
+    return strcmp(entry, ".") != 0 && strcmp(entry, "..") != 0 &&
+           strcmp(entry, "lost+found") != 0 &&
+           strncmp(entry, INSTR_STAGING_INFIX, strlen(INSTR_STAGING_INFIX)) != 0;
+}
+
 /* opendir would use the heap. */
 static bool is_empty_directory(const char *path)
 {
@@ -91,7 +98,7 @@ static bool is_empty_directory(const char *path)
     while (empty && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            empty &= strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+            empty &= !takes_the_name(entry->d_name);
             at += entry->d_reclen;
         }
     }
@@ -160,11 +167,14 @@ int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_w
     instr_identify_host(host);
     atomic_store(&dir->state, STAGED);
 
+    /* A directory that was made for the run may be a mount point, or the only writable place. */
+    bool stages_inside = !wish->numbered && is_empty_directory(wish->path);
+
     /* The name may be taken: by this process before an exec, or by a dead one with its number. */
     for (uint64_t attempt = 1;; attempt++) {
         struct instr_phrase name = instr_phrase_in(dir->staged, sizeof dir->staged);
         instr_phrase_add(&name, wish->path);
-        instr_phrase_add(&name, INSTR_STAGING_INFIX);
+        instr_phrase_add(&name, stages_inside ? "/" INSTR_STAGING_INFIX : INSTR_STAGING_INFIX);
         instr_phrase_add(&name, host);
         instr_phrase_add(&name, ".");
         instr_phrase_add_number(&name, (uint64_t)getpid());

@@ -1,6 +1,7 @@
 /* Where a run's files lie.
  *
  *   NAME.running.HOST.PID/      a process's directory while it is staged, beside the experiment
+ *   NAME/.running.HOST.PID/     the same, where the user has made NAME and left it empty
  *   EXPERIMENT/processes/RANK/  the same directory once it has moved in:
  *       journal                 definitions and facts (trace/journal.h)
  *       THREAD.evt              events; in profile mode, THREAD.profile

@@ -323,7 +323,10 @@ static bool needs_recovery(const char *path)
     char staging[PATH_MAX];
     if (instr_is_staging(path) || holds(path, INSTR_PROCESSES_DIR))
         return !is_sealed(path);
-    return !instr_path_exists(path) && instr_unclaimed_find(path, false, staging);
+    if (is_sealed(path) || !instr_unclaimed_find(path, false, staging))
+        return false;
+    return !instr_path_exists(path) ||
+           instr_starts_with(instr_path_base(staging), INSTR_STAGING_INFIX);
 }
 
 int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct instr_error *err)

@@ -136,7 +136,8 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
     place->line = (uint32_t)line;
 }
 
-static void look_up(struct instr_module *module, uint64_t offset, bool is_declaration, struct instr_code_place *place)
+static void look_up(struct instr_module *module, uint64_t offset, bool is_declaration,
+                    struct instr_code_place *place)
 {
     if (!module->code)
         return;
@@ -175,7 +176,8 @@ void instr_module_close(struct instr_module *module)
     free(module);
 }
 
-struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset, bool is_declaration)
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
+                                          bool is_declaration)
 {
     uint64_t *number = instr_map_slot(&module->known, offset << 1 | is_declaration);
     if (*number == 0) {

@@ -21,7 +21,8 @@ void instr_module_close(struct instr_module *module);
 
 /** Gives the file and line of the instruction, or with `is_declaration` of the function that holds
  *  it, which costs more. Remembers its answers, so asking again for every rank is cheap. */
-struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset, bool is_declaration);
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
+                                          bool is_declaration);
 
 bool instr_is_fortran_file(const char *path);
 

@@ -66,7 +66,7 @@ static int newest_first(const void *left, const void *right)
 /* Adds the staging directories of the wish `stem`, and keeps the list sorted. */
 static void list_staged(const char *stem, staged_list *list)
 {
-    char *parent = instr_path_directory(stem);
+    char *parent = *instr_path_base(stem) ? instr_path_directory(stem) : instr_strdup(stem);
     char *prefix = instr_format("%s" INSTR_STAGING_INFIX, instr_path_base(stem));
     int parent_length = (int)(instr_path_base(stem) - stem);
     DIR *listing = opendir(parent);
@@ -101,6 +101,9 @@ static size_t length_before_number(const char *path)
 bool instr_unclaimed_find(const char *path, bool only_dead, char staging[PATH_MAX])
 {
     staged_list list = {0};
+    char *inside = instr_format("%s/", path);
+    list_staged(inside, &list);
+    free(inside);
     list_staged(path, &list);
     if (length_before_number(path) > 0) {
         char *stem = instr_strndup(path, length_before_number(path));
@@ -152,6 +155,8 @@ static int claim(const char *stem, const char *wanted, char *experiment, struct 
         .numbered = !wanted && instr_starts_with(instr_path_base(stem), DEFAULT_PREFIX) &&
                     length_before_number(stem) == 0};
     snprintf(wish.path, sizeof wish.path, "%s", wanted ? wanted : stem);
+    if (!wanted && !*instr_path_base(stem)) /* it was staged inside */
+        snprintf(wish.path, sizeof wish.path, "%.*s", (int)strlen(stem) - 1, *stem ? stem : ".");
 
     /* Rank 0 may have died between claiming the name and moving in. */
     char *processes = instr_path_join(wish.path, INSTR_PROCESSES_DIR);

@@ -31,7 +31,8 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
 
 /* Also stores the path of the address's module, or "". */
 static struct instr_code_place find_place(struct instr_unifying *unifying,
-                                          struct instr_code_address address, bool is_declaration, const char **path)
+                                          struct instr_code_address address, bool is_declaration,
+                                          const char **path)
 {
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);

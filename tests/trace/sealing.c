@@ -413,6 +413,24 @@ TEST(an_unclaimed_run_is_found_by_its_intended_name)
     assert_int_equal(recover("instr-app-3"), -1);
 }
 
+TEST(a_run_stages_inside_a_directory_that_was_made_for_it)
+{
+    char path[PATH_MAX];
+    assert_int_equal(mkdir("out", 0777), 0);
+    die_staged("out", "older");
+    die_staged("out", "newer");
+    assert_int_equal(system("test \"$(ls -A)\" = out"), 0);
+    assert_int_equal(instr_recover_if_needed("out", path, &err), 0);
+    assert_string_equal(path, "out/trace.otf2");
+    struct instr_trace *trace = sealed("out");
+    assert_events(trace, 0, "+newer@1 -newer@1");
+    instr_trace_close(trace);
+
+    memcpy(path, recovery.unclaimed, sizeof path);
+    instr_trace_close(sealed(path));
+    assert_string_equal(recovery.directory, "out-2");
+}
+
 TEST(ranks_that_died_before_mpi_init_are_one_run)
 {
     setenv("PMIX_NAMESPACE", "job", 1);
@@ -510,6 +528,7 @@ int main(void)
         IN_SCRATCH(events_end_where_a_torn_journal_does_and_nothing_is_deleted),
         IN_SCRATCH(a_journal_of_another_version_is_refused),
         IN_SCRATCH(an_unclaimed_run_is_found_by_its_intended_name),
+        IN_SCRATCH(a_run_stages_inside_a_directory_that_was_made_for_it),
         IN_SCRATCH(ranks_that_died_before_mpi_init_are_one_run),
         IN_SCRATCH(a_claim_never_takes_an_earlier_run),
         IN_SCRATCH(threads_append_while_the_directory_moves),
