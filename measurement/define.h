@@ -6,6 +6,7 @@
 #include "trace/definition.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /** Journals a definition or a fact, which takes some microseconds: keep the id. Returns the local
  *  id, 0 for a fact, or INSTR_NO_ID if this process is not recording, in which case no later event
@@ -26,3 +27,7 @@ INSTR_EXPORT struct instr_region *instr_region_at(const void *return_address, co
 
 /** Finds the module that holds `address`, and defines it if need be. Not for signal handlers. */
 INSTR_EXPORT bool instr_code_address_of(const void *address, struct instr_code_address *place);
+
+/** Returns zeroed memory, aligned to 16 bytes, that is never freed; or NULL. Unlike a block from
+ *  malloc, it cannot keep the program's heap from shrinking, which would change its run time. */
+INSTR_EXPORT void *instr_allocate(size_t size);

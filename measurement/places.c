@@ -67,9 +67,7 @@ static const void *call_before(const void *return_address)
 
 static const struct instr_callsite *encode_callsite(uint32_t id)
 {
-    instr_lock_take(&instr_process.lock);
-    struct instr_callsite *callsite = instr_arena_take(&instr_process.arena, sizeof *callsite);
-    instr_lock_drop(&instr_process.lock);
+    struct instr_callsite *callsite = instr_allocate(sizeof *callsite);
     if (!callsite)
         return NULL;
 

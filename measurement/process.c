@@ -202,3 +202,12 @@ uint32_t instr_define(const struct instr_definition *definition)
     INSTR_SHELTERED(shelter);
     return instr_process_journal(definition);
 }
+
+void *instr_allocate(size_t size)
+{
+    INSTR_SHELTERED(shelter);
+    instr_lock_take(&instr_process.lock);
+    void *block = instr_arena_take(&instr_process.arena, size);
+    instr_lock_drop(&instr_process.lock);
+    return block;
+}
