@@ -48,7 +48,6 @@ static void step_timeline(struct study *study)
     explain_critical_path(study->analysis);
     study->timeline = members_timeline(study->analysis);
     study->instances = members_instances(study->analysis);
-    members_add_windows(study->instances, study->analysis);
 }
 
 static void step_efficiencies(struct study *study)

@@ -12,6 +12,7 @@
 #include "trace/recover.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <strings.h>
 
 struct request {
@@ -202,6 +203,15 @@ static int run(const struct request *request)
     return status;
 }
 
+/* Large arrays then grow in place and go back to the system when freed. By default the threshold
+ * rises as they do. */
+static void tune_allocator(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
+}
+
 static void dismiss_others(void)
 {
     share_dismiss(&exchange);
@@ -211,6 +221,7 @@ int main(int argc, char **argv)
 {
     /* Only the first process reads the options, so that help and mistakes are printed once. */
     instr_set_program_name("pattern-analyzer");
+    tune_allocator();
     bool alone = false;
     for (int i = 1; i < argc; i++)
         alone |= strcmp(argv[i], "--no-mpi") == 0;

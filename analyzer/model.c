@@ -58,6 +58,9 @@ static void free_location(struct location *location, uint32_t column_count)
     instr_vec_free(&location->slices);
     instr_vec_free(&location->links);
     instr_vec_free(&location->waits);
+    instr_vec_free(&location->bookmarks);
+    instr_vec_free(&location->marked_regions);
+    instr_vec_free(&location->clock_steps);
 }
 
 static void free_process(struct process *process)
@@ -150,7 +153,7 @@ uint32_t location_add_path(struct location *location, uint32_t column_count, str
     return location->paths.count - 1;
 }
 
-uint32_t location_wait_index(const struct location *location, uint32_t call, uint32_t hint)
+uint32_t location_search_wait(const struct location *location, uint32_t call, uint32_t hint)
 {
     /* Widen a bracket around the hint, then halve it. */
     const struct wait *waits = location->waits.items;
@@ -187,4 +190,27 @@ uint32_t series_size(const struct instr_trace *trace, uint32_t series)
         return 1;
     uint32_t size = trace->groups[comm->group].size;
     return comm->other_group == NONE ? size : size + trace->groups[comm->other_group].size;
+}
+
+instr_ticks location_shift_at(const struct location *location, instr_ticks time)
+{
+    instr_ticks shift = 0;
+    for (size_t i = 0;
+         i < location->clock_steps.count && location->clock_steps.items[i].time <= time; i++)
+        shift = location->clock_steps.items[i].shift;
+    return shift;
+}
+
+uint32_t remote_group(const struct instr_trace *trace, uint32_t process, struct instr_map *cache,
+                      uint32_t comm)
+{
+    const uint64_t *known = instr_map_find(cache, comm);
+    if (known)
+        return *known;
+    const struct instr_trace_group *first = &trace->groups[trace->comms[comm].group];
+    bool in_first = first->is_self;
+    for (uint32_t i = 0; i < first->size && !in_first; i++)
+        in_first = first->locations[i] == trace->processes[process].first_location;
+    return *instr_map_slot(cache, comm) =
+               in_first ? trace->comms[comm].other_group : trace->comms[comm].group;
 }

@@ -9,10 +9,11 @@
 #pragma once
 
 #include "analyzer/extras/extras.h"
+#include "analyzer/memory.h"
 #include "common/map.h"
 #include "common/vec.h"
 #include "cube/catalog.h"
-#include "trace/reader.h"
+#include "trace/decode.h"
 
 #define NONE UINT32_MAX
 
@@ -51,8 +52,8 @@ static inline instr_ticks ticks_between(instr_ticks from, instr_ticks to)
 
 enum region_kind {
     REGION_PLAIN,
+    REGION_MPI, /* entering these two takes nothing special */
     REGION_THROTTLED,
-    REGION_MPI,
     REGION_MPI_INIT,
     REGION_MPI_FINALIZE,
     REGION_PARALLEL,
@@ -272,6 +273,17 @@ struct last_stand {
     instr_ticks duration;
 };
 
+/** A place from which a location's events can be read again. */
+struct bookmark {
+    struct instr_decoder_position position;
+    uint32_t first_region, depth; /* the open regions, in `marked_regions` */
+};
+
+/** From `time` on, clock repair had added about `shift`. */
+struct clock_step {
+    instr_ticks time, shift;
+};
+
 struct location {
     /* From the scan. */
     struct location_facts {
@@ -286,6 +298,8 @@ struct location {
     INSTR_VEC(struct call) calls;
     INSTR_VEC(struct slice) slices;
     struct instr_lane lane;
+    INSTR_VEC(struct bookmark) bookmarks;
+    INSTR_VEC(uint32_t) marked_regions;
 
     /** Severities in ticks, by column and path. A column is a metric, whose cells leave out its
      *  child metrics; after those come the trace's counters, its attributes, and the costs
@@ -293,9 +307,10 @@ struct location {
      *  as long as `paths` has room for. Sums of ticks stay exact in a double up to 2^53. */
     double **columns;
 
-    /* From later stages; both in order of call. */
+    /* From later stages; in order of time. */
     INSTR_VEC(struct link) links;
     INSTR_VEC(struct wait) waits;
+    INSTR_VEC(struct clock_step) clock_steps;
 };
 
 struct skipped_records {
@@ -369,12 +384,17 @@ void process_fault(struct process *process, enum fault_kind kind, uint32_t locat
 /** Adds a path, and keeps the columns as long as the paths. */
 uint32_t location_add_path(struct location *location, uint32_t column_count, struct path path);
 
-static inline void location_add(struct location *location, uint32_t column, uint32_t path,
-                                double value)
+static inline double *location_column(struct location *location, uint32_t column)
 {
     if (!location->columns[column])
         location->columns[column] = instr_alloc(location->paths.capacity, sizeof(double));
-    location->columns[column][path] += value;
+    return location->columns[column];
+}
+
+static inline void location_add(struct location *location, uint32_t column, uint32_t path,
+                                double value)
+{
+    location_column(location, column)[path] += value;
 }
 
 static inline double location_value(const struct location *location, uint32_t column, uint32_t path)
@@ -388,8 +408,32 @@ static inline uint32_t slices_begin(const struct location *location, uint32_t ca
     return call > 0 ? location->calls.items[call - 1].slices_end : 0;
 }
 
+static inline void location_prefetch_earlier(const struct location *location, uint32_t call)
+{
+    const struct call *at = &location->calls.items[call];
+    prefetch_earlier(at);
+    if (at->slices_end > 0)
+        prefetch_earlier(&location->slices.items[at->slices_end]);
+}
+
 /** The index of the first wait at or after `call`. The search starts at `hint`. */
-uint32_t location_wait_index(const struct location *location, uint32_t call, uint32_t hint);
+uint32_t location_search_wait(const struct location *location, uint32_t call, uint32_t hint);
+
+/** The same, for callers that mostly move a step or two backwards. */
+static inline uint32_t location_wait_index(const struct location *location, uint32_t call,
+                                           uint32_t hint)
+{
+    const struct wait *waits = location->waits.items;
+    if (hint == location->waits.count || waits[hint].call >= call) {
+        for (int steps = 0; steps < 4; steps++, hint--) {
+            if (hint == 0 || waits[hint - 1].call < call)
+                return hint;
+        }
+    }
+    return location_search_wait(location, call, hint);
+}
+
+instr_ticks location_shift_at(const struct location *location, instr_ticks time);
 
 static inline uint32_t counter_column(uint32_t counter)
 {
@@ -421,6 +465,27 @@ static inline uint32_t world_series(const struct instr_trace *trace)
 
 /** The number of processes or threads that take part. */
 uint32_t series_size(const struct instr_trace *trace, uint32_t series);
+
+/** The group of an inter-communicator that does not hold `process`. `cache` is the caller's. */
+uint32_t remote_group(const struct instr_trace *trace, uint32_t process, struct instr_map *cache,
+                      uint32_t comm);
+
+/** The process that `process` calls `rank` in a communicator, or NONE. */
+static inline uint32_t peer_process(const struct instr_trace *trace, uint32_t process,
+                                    struct instr_map *cache, uint32_t comm, uint32_t rank)
+{
+    if (comm >= trace->comm_count)
+        return NONE;
+    bool is_inter = trace->comms[comm].other_group != NONE;
+    const struct instr_trace_group *group =
+        &trace->groups[is_inter ? remote_group(trace, process, cache, comm)
+                                : trace->comms[comm].group];
+    if (group->is_self && rank == 0)
+        return process;
+    if (rank >= group->size || group->locations[rank] == NONE)
+        return NONE;
+    return trace->locations[group->locations[rank]].process;
+}
 
 static inline const struct call *call_at(const struct analysis *analysis, struct point point)
 {

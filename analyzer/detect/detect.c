@@ -140,7 +140,7 @@ static void charge(struct detector *detector, uint32_t call)
     wait.is_traced = is_traced(detector, &wait);
     struct location *location = detector->location;
     uint32_t path = detector->call->path;
-    instr_vec_push(&location->waits, wait);
+    *instr_vec_add(&location->waits) = wait;
 
     instr_ticks detail = 0;
     if (wait.metric == METRIC_EARLY_WAIT) {
@@ -161,6 +161,7 @@ static void detect_location(void *context, size_t index)
     struct location *location = &analysis->locations[index];
     struct detector detector = {.analysis = analysis, .location = location};
     const struct link *links = location->links.items;
+    bulk_expect(&location->waits, location->links.count);
     for (size_t i = 0; i < location->links.count;) {
         uint32_t call = links[i].call;
         detector.call = &location->calls.items[call];

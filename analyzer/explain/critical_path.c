@@ -50,9 +50,11 @@ static const struct wait *traced_wait(const struct location *location, struct tr
                                       uint32_t call)
 {
     trail->wait = location_wait_index(location, call, trail->wait);
-    const struct wait *wait = location->waits.items + trail->wait;
-    return trail->wait < location->waits.count && wait->call == call && wait->is_traced ? wait
-                                                                                        : NULL;
+    if (trail->wait == location->waits.count)
+        return NULL;
+    const struct wait *wait = &location->waits.items[trail->wait];
+    prefetch_earlier(wait);
+    return wait->call == call && wait->is_traced ? wait : NULL;
 }
 
 static struct point thread_origin(const struct analysis *analysis, const struct location *location,
@@ -87,6 +89,8 @@ static struct point step_back(struct walk *walk, struct point at)
 {
     struct location *location = &walk->analysis->locations[at.location];
     struct trail *trail = trail_of(walk, at.location);
+    location_prefetch_earlier(location, at.call);
+
     add_slices(location, at.call);
     trail->call = --at.call;
 

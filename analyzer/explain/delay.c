@@ -5,7 +5,7 @@
  * A cost keeps the LABEL of the wait at the end of its chain. */
 #include "analyzer/explain/explain.h"
 
-#include "analyzer/explain/intervals.h"
+#include "analyzer/explain/lateness.h"
 
 static const uint16_t label_metrics[] = {
     METRIC_DELAY_LATE_SENDER, METRIC_DELAY_LATE_RECEIVER, METRIC_DELAY_BARRIER,
@@ -18,6 +18,7 @@ static const uint16_t label_metrics[] = {
 /* The labels after the patterns' are the suspects'. */
 enum {
     PATTERN_LABELS = INSTR_COUNT(label_metrics),
+    MESSAGE_LABELS = 2,
     IDLE_LABEL = PATTERN_LABELS - 1,
     LABELS = PATTERN_LABELS + MAX_FINDINGS,
 };
@@ -57,10 +58,6 @@ struct accounting {
     struct heir *heirs;
     INSTR_VEC(struct mark) marks;
     uint32_t free_mark;
-
-    struct interval_index *index;
-    struct interval_profile own, other;
-    double *own_by_path; /* of the united tree; zero between waits */
 };
 
 enum instr_metric delay_metric_of(enum instr_metric wait)
@@ -116,8 +113,8 @@ static inline void costs_add(struct costs *costs, uint32_t label, double value)
     costs->mask |= 1u << label;
 }
 
-static void add_mark(struct accounting *accounting, uint32_t *slot, const struct costs *multiple,
-                     int sign)
+static inline void add_mark(struct accounting *accounting, uint32_t *slot,
+                            const struct costs *multiple, int sign)
 {
     if (*slot == 0) {
         if (accounting->free_mark == 0) {
@@ -134,10 +131,11 @@ static void add_mark(struct accounting *accounting, uint32_t *slot, const struct
     each_label(label, multiple) costs_add(&mark->change, label, sign * multiple->of[label]);
 }
 
-static void bequeath(struct accounting *accounting, uint32_t location, const struct costs *multiple)
+static void bequeath(struct accounting *accounting, const struct lateness *lateness,
+                     const struct costs *multiple)
 {
-    struct heir *heir = &accounting->heirs[location];
-    uint32_t first = accounting->other.first_wait, end = accounting->other.end_wait;
+    struct heir *heir = &accounting->heirs[lateness->wait.cause.location];
+    uint32_t first = lateness->first_wait, end = lateness->end_wait;
     if (end > heir->remaining) /* only where a cycle was cut */
         end = heir->remaining;
     if (first >= end)
@@ -148,9 +146,10 @@ static void bequeath(struct accounting *accounting, uint32_t location, const str
 }
 
 /* Takes the location's last remaining wait, and returns what it has inherited. */
-static void inherit(struct accounting *accounting, uint32_t index, struct costs *inherited)
+static void inherit(struct accounting *accounting, const struct lateness *lateness,
+                    uint32_t global_path, struct costs *inherited)
 {
-    struct heir *heir = &accounting->heirs[index];
+    struct heir *heir = &accounting->heirs[lateness->waiter];
     uint32_t slot = heir->marks[--heir->remaining];
     if (slot != 0) {
         struct mark *mark = &accounting->marks.items[slot];
@@ -162,8 +161,7 @@ static void inherit(struct accounting *accounting, uint32_t index, struct costs 
         accounting->free_mark = slot;
     }
 
-    const struct location *location = &accounting->analysis->locations[index];
-    const struct wait *wait = &location->waits.items[heir->remaining];
+    const struct wait *wait = &lateness->wait;
     inherited->mask = 0;
     if (!wait->is_traced)
         return;
@@ -172,65 +170,21 @@ static void inherit(struct accounting *accounting, uint32_t index, struct costs 
         if (heir->multiple.of[label] > 1e-12)
             costs_add(inherited, label, heir->multiple.of[label] * (double)wait->ticks);
     }
-    if (location->facts.workers == 0)
-        return;
-    uint32_t path = location->paths.items[location->calls.items[wait->call].path].global;
-    if (!accounting->analysis->tree.items[path].in_parallel)
-        costs_add(inherited, IDLE_LABEL, location->facts.workers * (double)wait->ticks);
+    uint32_t workers = accounting->analysis->locations[lateness->waiter].facts.workers;
+    if (workers > 0 && !accounting->analysis->tree.items[global_path].in_parallel)
+        costs_add(inherited, IDLE_LABEL, workers * (double)wait->ticks);
 }
 
-/* Leaves in `other` how much longer the cause spent in each path, and returns the sum. */
-static double compare_intervals(struct accounting *accounting, uint32_t waiter,
-                                const struct wait *wait, struct opening opening)
+static inline void charge(const struct accounting *accounting, const struct lateness *lateness,
+                          const struct excess *excesses, uint32_t label, int term, double multiple)
 {
-    const struct analysis *analysis = accounting->analysis;
-    struct point own_start = {waiter, opening.own},
-                 other_start = {wait->cause.location, opening.other};
-    instr_ticks settled =
-        opening.meeting != NONE
-            ? analysis->meetings.items[opening.meeting].settled
-            : ticks_min(call_at(analysis, own_start)->leave, call_at(analysis, other_start)->leave);
-    struct interval_profile *own = &accounting->own, *other = &accounting->other;
-    bool is_pair = opening.meeting == NONE;
-    interval_measure(accounting->index, own,
-                     &(struct interval){waiter, opening.own, wait->call, settled,
-                                        is_pair ? wait->cause.location : NONE});
-    interval_measure(accounting->index, other,
-                     &(struct interval){wait->cause.location, opening.other, wait->cause.call,
-                                        settled, is_pair ? waiter : NONE});
-
-    const struct path *own_paths = analysis->locations[waiter].paths.items;
-    const struct path *other_paths = analysis->locations[wait->cause.location].paths.items;
-    for (size_t i = 0; i < own->paths.count; i++)
-        accounting->own_by_path[own_paths[own->paths.items[i]].global] =
-            own->ticks[own->paths.items[i]];
-    double sum = 0;
-    size_t kept = 0;
-    for (size_t i = 0; i < other->paths.count; i++) {
-        uint32_t path = other->paths.items[i];
-        double excess = other->ticks[path] - accounting->own_by_path[other_paths[path].global];
-        other->ticks[path] = excess > 0 ? excess : 0;
-        sum += other->ticks[path];
-        other->paths.items[kept] = path;
-        kept += excess > 0;
-    }
-    other->paths.count = kept;
-    for (size_t i = 0; i < own->paths.count; i++)
-        accounting->own_by_path[own_paths[own->paths.items[i]].global] = 0;
-    return sum;
-}
-
-static void charge(struct accounting *accounting, uint32_t cause, uint32_t label, int term,
-                   double multiple)
-{
-    struct location *location = &accounting->analysis->locations[cause];
+    struct location *location = &accounting->analysis->locations[lateness->wait.cause.location];
     uint32_t column = label < PATTERN_LABELS
                           ? (uint32_t)label_metrics[label] + term
                           : blame_column(accounting->analysis, label - PATTERN_LABELS);
-    const struct interval_profile *excess = &accounting->other;
-    for (size_t i = 0; i < excess->paths.count; i++)
-        location_add(location, column, excess->paths.items[i],
-                     multiple * excess->ticks[excess->paths.items[i]]);
+    double *cells = location_column(location, column);
+    for (uint32_t i = 0; i < lateness->excess_count; i++)
+        cells[excesses[i].path] += multiple * excesses[i].ticks;
 }
 
 static void split_origin(struct location *location, const struct wait *wait, uint32_t path,
@@ -260,48 +214,53 @@ static uint32_t own_labels(const struct accounting *accounting, const struct wai
     return mask;
 }
 
-static void account_for(struct accounting *accounting, uint32_t waiter,
-                        const struct opening *openings)
+static void account_for(struct accounting *accounting, const struct lateness *lateness,
+                        const struct excess *excesses)
 {
     struct costs inherited, multiple;
-    inherit(accounting, waiter, &inherited);
-    struct location *location = &accounting->analysis->locations[waiter];
-    uint32_t index = accounting->heirs[waiter].remaining;
-    const struct wait *wait = &location->waits.items[index];
-    uint32_t path = location->calls.items[wait->call].path;
-    double waited = (double)wait->ticks;
+    struct location *location = &accounting->analysis->locations[lateness->waiter];
+    const struct wait *wait = &lateness->wait;
+    uint32_t path = lateness->path, global_path = location->paths.items[path].global;
+    inherit(accounting, lateness, global_path, &inherited);
 
-    double lateness = compare_intervals(accounting, waiter, wait, openings[index]);
-    lateness += accounting->other.waited;
-    if (lateness == 0) {
+    double waited = (double)wait->ticks, total = lateness->working + lateness->waiting;
+    if (total == 0) {
         split_origin(location, wait, path, 0);
         each_label(label, &inherited) waited += label < PATTERN_LABELS ? inherited.of[label] : 0;
         location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited);
         return;
     }
 
-    /* A message's partner answers for no more than it was late; the rest of the wait has no cause.
-     */
-    double share = waited / lateness;
-    if (share > 1 && accounting->label_of[wait->metric] < 2) {
-        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited - lateness);
+    /* A message's partner answers for no more than it was late; the rest has no cause. */
+    double per_tick = 1 / total, share = waited * per_tick;
+    if (waited > total && accounting->label_of[wait->metric] < MESSAGE_LABELS) {
+        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited - total);
         share = 1;
     }
-    split_origin(location, wait, path, share * accounting->other.waited);
+    split_origin(location, wait, path, share * lateness->waiting);
 
-    multiple.mask = own_labels(accounting, wait, location->paths.items[path].global);
+    multiple.mask = own_labels(accounting, wait, global_path);
     each_label(label, &multiple)
     {
         multiple.of[label] = share;
-        charge(accounting, wait->cause.location, label, SHORT_TERM, share);
+        charge(accounting, lateness, excesses, label, SHORT_TERM, share);
     }
     each_label(label, &inherited)
     {
-        costs_add(&multiple, label, inherited.of[label] / lateness);
-        charge(accounting, wait->cause.location, label, LONG_TERM, inherited.of[label] / lateness);
+        costs_add(&multiple, label, inherited.of[label] * per_tick);
+        charge(accounting, lateness, excesses, label, LONG_TERM, inherited.of[label] * per_tick);
     }
-    if (accounting->other.waited > 0)
-        bequeath(accounting, wait->cause.location, &multiple);
+    if (lateness->waiting > 0)
+        bequeath(accounting, lateness, &multiple);
+}
+
+static void account_for_batch(void *context, const struct lateness_batch *batch)
+{
+    const struct excess *excesses = batch->excesses.items;
+    instr_vec_each (lateness, &batch->waits) {
+        account_for(context, lateness, excesses);
+        excesses += lateness->excess_count;
+    }
 }
 
 /* Whatever a master does outside parallel regions, other than wait, keeps its workers idle. */
@@ -327,10 +286,6 @@ void explain_delays(struct analysis *analysis, const struct suspect *suspects, s
         .suspects = suspects,
         .suspect_count = count,
         .heirs = instr_alloc(location_count, sizeof *accounting.heirs),
-        .index = interval_index_new(analysis),
-        .own = interval_profile_new(analysis),
-        .other = interval_profile_new(analysis),
-        .own_by_path = instr_alloc(analysis->tree.count, sizeof(double)),
     };
     instr_vec_add(&accounting.marks);
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
@@ -347,20 +302,10 @@ void explain_delays(struct analysis *analysis, const struct suspect *suspects, s
             charge_idle_threads(analysis, location);
     }
 
-    struct openings openings = openings_find(analysis);
-    for (size_t i = openings.order.count; i-- > 0;) {
-        struct wait_run run = openings.order.items[i];
-        while (run.count-- > 0)
-            account_for(&accounting, run.location, openings.of_location[run.location]);
-    }
-    openings_free(&openings, analysis);
+    lateness_measure(analysis, account_for_batch, &accounting);
 
     for (uint32_t i = 0; i < location_count; i++)
         free(accounting.heirs[i].marks);
     free(accounting.heirs);
     instr_vec_free(&accounting.marks);
-    interval_index_free(accounting.index);
-    interval_profile_free(&accounting.own);
-    interval_profile_free(&accounting.other);
-    free(accounting.own_by_path);
 }

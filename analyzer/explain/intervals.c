@@ -5,8 +5,8 @@ enum { MIN_STRIDE = 32 };
 /* A step is a call and the slices after it. Row r of `totals` sums the first r * stride steps: one
  * value for each path, then the waiting. The stride keeps that to one value for each call. */
 struct location_index {
-    double *totals; /* made when the first long interval needs it */
-    uint32_t hint;  /* a wait near the last interval */
+    instr_ticks *totals; /* made when the first long interval needs it */
+    uint32_t hint;       /* a wait near the last interval */
 };
 
 struct interval_index {
@@ -18,8 +18,10 @@ struct interval_index {
 struct interval_profile interval_profile_new(const struct analysis *analysis)
 {
     /* No location has more paths than the united tree, but for its two base paths. */
-    return (struct interval_profile){.ticks =
-                                         instr_alloc(analysis->tree.count + 2, sizeof(double))};
+    size_t most = analysis->tree.count + 2;
+    struct interval_profile profile = {.ticks = instr_alloc(most, sizeof *profile.ticks)};
+    instr_vec_reserve(&profile.paths, most + 1);
+    return profile;
 }
 
 void interval_profile_free(struct interval_profile *profile)
@@ -54,13 +56,13 @@ static inline void clear(struct interval_profile *profile)
     profile->waited = 0;
 }
 
-static inline void add(struct interval_profile *profile, uint32_t path, double ticks)
+static inline void add(struct interval_profile *profile, uint32_t path, instr_ticks ticks)
 {
-    if (ticks <= 0)
-        return;
-    if (profile->ticks[path] == 0)
-        instr_vec_push(&profile->paths, path);
-    profile->ticks[path] += ticks;
+    /* Whether a path is new is hard to predict, so it is listed without a branch. */
+    instr_ticks before = profile->ticks[path];
+    profile->paths.items[profile->paths.count] = path;
+    profile->paths.count += (before == 0) & (ticks != 0);
+    profile->ticks[path] = before + ticks;
 }
 
 static inline void add_slices(struct interval_profile *profile, const struct location *location,
@@ -68,12 +70,12 @@ static inline void add_slices(struct interval_profile *profile, const struct loc
 {
     uint32_t end = location->calls.items[last_call].slices_end;
     for (uint32_t i = location->calls.items[first_call].slices_end; i < end; i++)
-        add(profile, location->slices.items[i].path, (double)location->slices.items[i].ticks);
+        add(profile, location->slices.items[i].path, location->slices.items[i].ticks);
 }
 
 /* `wait` is the first at or after `from`. Returns the first at or after `to`. */
-static uint32_t add_steps(struct interval_profile *profile, const struct location *location,
-                          uint32_t from, uint32_t to, uint32_t wait)
+static inline uint32_t add_steps(struct interval_profile *profile, const struct location *location,
+                                 uint32_t from, uint32_t to, uint32_t wait)
 {
     for (uint32_t i = from; i < to; i++) {
         const struct call *call = &location->calls.items[i];
@@ -82,8 +84,8 @@ static uint32_t add_steps(struct interval_profile *profile, const struct locatio
             waited = location->waits.items[wait].is_traced ? location->waits.items[wait].ticks : 0;
             wait++;
         }
-        profile->waited += (double)waited;
-        add(profile, call->path, (double)(call->leave - call->enter - waited));
+        profile->waited += waited;
+        add(profile, call->path, (call->leave - call->enter - waited));
     }
     add_slices(profile, location, from, to);
     return wait;
@@ -94,11 +96,11 @@ static uint32_t stride_of(const struct location *location)
     return location->paths.count > MIN_STRIDE ? location->paths.count : MIN_STRIDE;
 }
 
-static double *make_totals(struct interval_profile *running, const struct location *location)
+static instr_ticks *make_totals(struct interval_profile *running, const struct location *location)
 {
     size_t width = location->paths.count + 1, stride = stride_of(location);
     size_t rows = (location->calls.count - 1) / stride + 1;
-    double *totals = instr_alloc(rows * width, sizeof *totals);
+    instr_ticks *totals = instr_alloc(rows * width, sizeof *totals);
     clear(running);
     uint32_t wait = 0;
     for (size_t row = 1; row < rows; row++) {
@@ -109,16 +111,17 @@ static double *make_totals(struct interval_profile *running, const struct locati
     return totals;
 }
 
-static uint32_t add_many_steps(struct interval_index *index, struct interval_profile *profile,
-                               uint32_t id, uint32_t from, uint32_t to)
+__attribute__((noinline)) static uint32_t add_many_steps(struct interval_index *index,
+                                                         struct interval_profile *profile,
+                                                         uint32_t id, uint32_t from, uint32_t to)
 {
     const struct location *location = &index->analysis->locations[id];
     if (!index->locations[id].totals)
         index->locations[id].totals = make_totals(&index->running, location);
     size_t width = location->paths.count + 1, stride = stride_of(location);
     size_t first_row = (from + stride - 1) / stride, last_row = to / stride;
-    const double *first = index->locations[id].totals + first_row * width;
-    const double *last = index->locations[id].totals + last_row * width;
+    const instr_ticks *first = index->locations[id].totals + first_row * width;
+    const instr_ticks *last = index->locations[id].totals + last_row * width;
     for (size_t path = 0; path + 1 < width; path++)
         add(profile, path, last[path] - first[path]);
     profile->waited += last[width - 1] - first[width - 1];
@@ -139,13 +142,13 @@ static void add_opening(struct interval_profile *profile, const struct location 
         if (wait->cause.location != interval->partner) {
             /* A call such as MPI_Sendrecv first meets one location, then waits for another. */
             profile->first_wait--;
-            profile->waited += (double)wait->ticks;
+            profile->waited += wait->ticks;
             rest = ticks_between(wait->ticks, rest);
         } else if (wait->metric == METRIC_LATE_RECEIVER) {
             rest = 0; /* as in Scalasca, a send that blocked is in step until its very end */
         }
     }
-    add(profile, call->path, (double)rest);
+    add(profile, call->path, rest);
 }
 
 void interval_measure(struct interval_index *index, struct interval_profile *profile,

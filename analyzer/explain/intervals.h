@@ -21,13 +21,13 @@ struct openings {
 };
 
 struct openings openings_find(const struct analysis *analysis);
-void openings_free(struct openings *openings, const struct analysis *analysis);
+void openings_free(struct openings *openings);
 
 /** The time of one location in an interval, by its own path ids, less its traced waits. */
 struct interval_profile {
-    double *ticks;
+    instr_ticks *ticks;
     INSTR_VEC(uint32_t) paths; /* those with time, each once */
-    double waited;
+    instr_ticks waited;
     uint32_t first_wait, end_wait;
 };
 

@@ -174,25 +174,29 @@ struct openings openings_find(const struct analysis *analysis)
 {
     uint32_t count = analysis->trace->location_count;
     struct openings openings = {.of_location = instr_alloc(count, sizeof(struct opening *))};
+    size_t wait_count = 0;
     for (uint32_t i = 0; i < count; i++)
+        wait_count += analysis->locations[i].waits.count;
+    openings.of_location[0] = bulk_alloc(wait_count, sizeof(struct opening));
+    for (uint32_t i = 1; i < count; i++)
         openings.of_location[i] =
-            instr_alloc(analysis->locations[i].waits.count, sizeof(struct opening));
+            openings.of_location[i - 1] + analysis->locations[i - 1].waits.count;
+    bulk_expect(&openings.order, wait_count);
 
     struct search search = {analysis, instr_alloc(count, sizeof(struct history)), {0}};
     instr_vec_each (stretch, &analysis->order) {
         uint32_t waits = open_stretch(&search, *stretch, openings.of_location[stretch->location]);
         if (waits > 0)
-            instr_vec_push(&openings.order, (struct wait_run){stretch->location, waits});
+            *instr_vec_add(&openings.order) = (struct wait_run){stretch->location, waits};
     }
     instr_map_free(&search.encounters);
     free(search.histories);
     return openings;
 }
 
-void openings_free(struct openings *openings, const struct analysis *analysis)
+void openings_free(struct openings *openings)
 {
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        free(openings->of_location[i]);
+    free(openings->of_location[0]);
     free(openings->of_location);
     instr_vec_free(&openings->order);
 }

@@ -185,15 +185,20 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
                           instr_alloc(analysis->meetings.count, sizeof(double))};
     for (size_t i = 0; i < analysis->meetings.count; i++)
         stage.meeting_shifts[i] = NAN;
+    size_t calls = 0;
     for (uint32_t i = 0; i < count; i++)
-        stage.players[i].shifts = instr_alloc(analysis->locations[i].calls.count, sizeof(double));
+        calls += analysis->locations[i].calls.count;
+    double *shifts = bulk_alloc(calls, sizeof *shifts), *next = shifts;
+    for (uint32_t i = 0; i < count; i++) {
+        stage.players[i].shifts = next;
+        next += analysis->locations[i].calls.count;
+    }
 
     instr_vec_each (stretch, &analysis->order)
         play(&stage, *stretch);
     struct prediction prediction = measure(&stage);
 
-    for (uint32_t i = 0; i < count; i++)
-        free(stage.players[i].shifts);
+    free(shifts);
     free(stage.players);
     free(stage.meeting_shifts);
     return prediction;

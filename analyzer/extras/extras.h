@@ -1,10 +1,8 @@
-/* What the analyzer adds to a result for the viewer: the timeline, the events around the worst
- * instances, and source files. docs/formats/results.md gives the JSON.
+/* What the analyzer adds to a result for the viewer: the timeline and source files.
+ * docs/formats/results.md gives the JSON.
  *
  * Times are the trace's ticks. A function that returns JSON returns a new reference. */
 #pragma once
-
-#include "trace/decode.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -72,40 +70,6 @@ void instr_lane_free(struct instr_lane *lane);
 /** Returns instr.timeline.json. Takes over `lanes`, an array of instr_lane_json's results. */
 json_t *instr_timeline_json(const struct instr_run_span *span, size_t location_count, json_t *lanes,
                             struct instr_path_segments critical_path);
-
-/** A place from which a location can be decoded. Its open regions, outermost first, are the
- *  `depth` ones from `first_region` on in the list's `regions`. */
-struct instr_bookmark {
-    struct instr_decoder_position position;
-    uint32_t first_region, depth;
-};
-
-/** In order of time. May be empty. */
-struct instr_bookmarks {
-    const struct instr_bookmark *items;
-    size_t count;
-    const uint32_t *regions;
-};
-
-/** What the analysis knows already. Ticks are repaired ones. Any function may be NULL. */
-struct instr_window_source {
-    void *context;
-    struct instr_bookmarks (*bookmarks)(void *context, uint32_t location);
-    /** What the repair of the clocks added to the location's times around `tick`. */
-    uint64_t (*shift)(void *context, uint32_t location, uint64_t tick);
-    /** Who sent the message of the receive record at `tick`, and when. It is number `nth`, from 0,
-     *  of those from `peer_process` in its MPI call. False if it has no send. */
-    bool (*sender)(void *context, uint32_t location, uint64_t tick, uint32_t peer_process,
-                   uint32_t nth, uint32_t *from, uint64_t *sent);
-};
-
-/** Adds a "window" to each of the "worst" in `instances` (instr.instances.json), whose locations
- *  are numbered as the trace's. Each lane is decoded from its last bookmark before the window. A
- *  location that cannot be read to the end shows what came before. */
-void instr_instances_add_windows(json_t *instances, const struct instr_trace *trace,
-                                 const struct instr_run_span *span,
-                                 const struct instr_window_source *source,
-                                 struct instr_path_segments critical_path);
 
 /** Returns instr.sources.json for `paths`, most wanted first. They may repeat, or be NULL or empty.
  *  Files that cannot be read are left out. */

@@ -6,6 +6,5 @@ noinst_LTLIBRARIES += %D%/libextras.la
     %D%/messages.c %D%/messages.h \
     %D%/sources.c \
     %D%/timeline.c \
-    %D%/walk.c %D%/walk.h \
-    %D%/windows.c
+    %D%/walk.c %D%/walk.h
 %C%_libextras_la_LIBADD = $(JANSSON_LIBS)

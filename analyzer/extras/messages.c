@@ -38,8 +38,8 @@ static const struct instr_trace_group *peer_group(struct instr_message_matcher *
     return &trace->groups[*known - 1];
 }
 
-uint32_t instr_message_peer(struct instr_message_matcher *matcher,
-                            const struct instr_record *record)
+static uint32_t peer_process(struct instr_message_matcher *matcher,
+                             const struct instr_record *record)
 {
     if (record->comm == INSTR_NO_ID)
         return INSTR_NO_ID;
@@ -58,7 +58,7 @@ static struct instr_message_end end_of(struct instr_message_matcher *matcher, ui
         .time = event->time,
         .bytes = record->bytes,
         .location = location,
-        .peer = instr_message_peer(matcher, record),
+        .peer = peer_process(matcher, record),
         .comm = record->comm,
         .tag = record->tag,
         .is_send = record->kind == INSTR_RECORD_MPI_SEND || record->kind == INSTR_RECORD_MPI_ISEND,

@@ -38,9 +38,5 @@ struct instr_message_matcher {
 void instr_message_matcher_take(struct instr_message_matcher *matcher, uint32_t location,
                                 const struct instr_event *event);
 
-/** The process at the other end of a send or receive record, or INSTR_NO_ID. */
-uint32_t instr_message_peer(struct instr_message_matcher *matcher,
-                            const struct instr_record *record);
-
 /** Hands over the ends that still wait, and frees the matcher's memory. */
 void instr_message_matcher_finish(struct instr_message_matcher *matcher);

@@ -232,12 +232,6 @@ static void pass_message(void *context, const struct instr_message_end *end)
         walk->message(walk->context, end);
 }
 
-static void free_tasks(struct walker *walker)
-{
-    instr_vec_free(&walker->frames);
-    instr_map_free(&walker->suspended);
-}
-
 /* The threads are merged by time, since their messages share one order and tasks may migrate. */
 int instr_walk_process(const struct instr_trace *trace, uint32_t process,
                        const struct instr_walk *walk, struct instr_error *err)
@@ -258,26 +252,8 @@ int instr_walk_process(const struct instr_trace *trace, uint32_t process,
     }
     instr_message_matcher_finish(&walker.matcher);
     instr_vec_free(&walker.heap);
-    free_tasks(&walker);
+    instr_vec_free(&walker.frames);
+    instr_map_free(&walker.suspended);
     free(threads);
-    return walker.status;
-}
-
-int instr_walk_location(const struct instr_trace *trace, uint32_t location,
-                        struct instr_decoder_position start, const uint32_t *regions,
-                        uint32_t depth, const struct instr_walk *walk, struct instr_error *err)
-{
-    struct walker walker = {.walk = walk, .err = err};
-    struct thread thread = {.location = location};
-    if (instr_decoder_open(&thread.decoder, trace, location, err) < 0 ||
-        instr_decoder_seek(&thread.decoder, start, err) < 0) {
-        instr_decoder_close(&thread.decoder);
-        return -1;
-    }
-    for (uint32_t i = 0; i < depth; i++)
-        enter(walk, &thread, regions[i]);
-    while (read_event(&walker, &thread))
-        take_event(&walker, &thread);
-    free_tasks(&walker);
     return walker.status;
 }

@@ -28,11 +28,5 @@ struct instr_walk {
 int instr_walk_process(const struct instr_trace *trace, uint32_t process,
                        const struct instr_walk *walk, struct instr_error *err);
 
-/** The same for one location from `start`, where `regions` are open, outermost first. The
- *  `message` handler must be NULL, since messages are numbered from the process's beginning. */
-int instr_walk_location(const struct instr_trace *trace, uint32_t location,
-                        struct instr_decoder_position start, const uint32_t *regions,
-                        uint32_t depth, const struct instr_walk *walk, struct instr_error *err);
-
 /** "user", "mpi", "openmp", "pthread", "gpu" or "overhead". */
 const char *instr_region_kind(const struct instr_trace_region *region);

@@ -13,7 +13,7 @@ static void add_link(struct analysis *analysis, struct point at, struct point so
                      enum link_kind kind)
 {
     struct link link = {at.call, source.location, kind, source.call};
-    instr_vec_push(&analysis->locations[at.location].links, link);
+    *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
 /* Any call of an access epoch can be the one that blocks until the target posts. */
@@ -76,12 +76,12 @@ static void sort_links(struct location *location)
 {
     if (links_are_sorted(location))
         return;
-    uint32_t *starts = instr_alloc(location->calls.count + 1, sizeof *starts);
+    uint32_t *starts = bulk_alloc(location->calls.count + 1, sizeof *starts);
     instr_vec_each (link, &location->links)
         starts[link->call + 1]++;
     for (size_t i = 1; i < location->calls.count; i++)
         starts[i] += starts[i - 1];
-    struct link *sorted = instr_alloc(location->links.count, sizeof *sorted);
+    struct link *sorted = bulk_alloc(location->links.count, sizeof *sorted);
     instr_vec_each (link, &location->links)
         sorted[starts[link->call]++] = *link;
     free(starts);
@@ -100,6 +100,9 @@ static void link_process(void *context, size_t index)
     for (uint32_t i = first; i < end; i++)
         analysis->locations[i].links.count = 0;
 
+    if (end == first + 1)
+        bulk_expect(&analysis->locations[first].links,
+                    process->receives.count + process->sends.count + process->arrivals.count);
     link_receives(analysis, process, first, linking->is_final);
     if (linking->is_final) {
         instr_vec_free(&process->receives);

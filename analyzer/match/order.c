@@ -65,7 +65,11 @@ void order_calls(struct analysis *analysis)
     struct ordering ordering = {analysis, instr_alloc(count, sizeof(struct runner)),
                                 instr_alloc(analysis->meetings.count, sizeof(uint32_t))};
     INSTR_VEC(struct point) goals = {0};
+    size_t links = 0;
+    for (uint32_t i = 0; i < count; i++)
+        links += analysis->locations[i].links.count;
     analysis->order.count = 0;
+    bulk_expect(&analysis->order, links + count);
     for (uint32_t first = 0; first < count; first++) {
         instr_vec_push(&goals, (struct point){first, analysis->locations[first].calls.count});
         while (goals.count > 0) {
@@ -79,7 +83,7 @@ void order_calls(struct analysis *analysis)
                 goals.count--;
             }
             if (runner->done > runner->listed)
-                instr_vec_push(&analysis->order, (struct stretch){goal.location, runner->done});
+                *instr_vec_add(&analysis->order) = (struct stretch){goal.location, runner->done};
             runner->listed = runner->done;
         }
     }

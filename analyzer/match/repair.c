@@ -151,6 +151,15 @@ static void stretch_slices(struct location *location, uint32_t call, double fact
     }
 }
 
+/* For those who read the events again. A change of less than a hundredth is not worth keeping. */
+static void note_step(struct location *location, struct clock_step step)
+{
+    instr_ticks last =
+        location->clock_steps.count ? instr_vec_last(&location->clock_steps).shift : 0;
+    if (ticks_between(last, step.shift) + ticks_between(step.shift, last) > last / 100)
+        instr_vec_push(&location->clock_steps, step);
+}
+
 static instr_ticks apply_shifts(struct location *location, const struct shift *shifts)
 {
     instr_ticks largest = 0, old_leave = 0;
@@ -164,6 +173,7 @@ static instr_ticks apply_shifts(struct location *location, const struct shift *s
         if (i > 0 && old_gap > 0 && !call->starts_thread && shifts[i].enter != shifts[i - 1].leave)
             stretch_slices(location, i, (double)(call->enter - call[-1].leave) / (double)old_gap);
         largest = ticks_max(largest, shifts[i].leave);
+        note_step(location, (struct clock_step){call->enter, shifts[i].leave});
     }
     return largest;
 }

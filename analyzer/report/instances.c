@@ -1,20 +1,19 @@
 /* instr.instances.json */
 #include "analyzer/report/members.h"
 
+#include "analyzer/report/windows.h"
+
 enum { WORST = 5, BINS = 200 };
 
-struct instance {
-    uint32_t location;
-    const struct wait *wait;
-};
+typedef INSTR_VEC(struct window_request) window_requests;
 
 struct pattern {
     uint64_t count;
-    struct instance worst[WORST]; /* the longest first */
+    struct window_request worst[WORST]; /* the longest first */
     double bins[BINS];
 };
 
-static void keep_if_worst(struct pattern *pattern, struct instance instance)
+static void keep_if_worst(struct pattern *pattern, struct window_request instance)
 {
     size_t at = pattern->count < WORST ? pattern->count : WORST;
     for (; at > 0 && pattern->worst[at - 1].wait->ticks < instance.wait->ticks; at--) {
@@ -38,7 +37,7 @@ static void spread(double *bins, double begin, double end)
 }
 
 static json_t *instance_json(const struct analysis *analysis, const struct instr_run_span *span,
-                             struct instance instance)
+                             struct window_request instance)
 {
     const struct location *location = &analysis->locations[instance.location];
     const struct call *call = &location->calls.items[instance.wait->call];
@@ -53,14 +52,18 @@ static json_t *instance_json(const struct analysis *analysis, const struct instr
 }
 
 static json_t *pattern_json(const struct analysis *analysis, const struct instr_run_span *span,
-                            enum instr_metric metric, const struct pattern *pattern)
+                            enum instr_metric metric, struct pattern *pattern,
+                            window_requests *requests)
 {
     double length = instr_span_seconds(span, span->end);
     json_t *seconds = json_array(), *worst = json_array();
     for (size_t i = 0; i < BINS; i++)
         json_array_append_new(seconds, json_real(pattern->bins[i] * length / BINS));
-    for (size_t i = 0; i < WORST && i < pattern->count; i++)
-        json_array_append_new(worst, instance_json(analysis, span, pattern->worst[i]));
+    for (size_t i = 0; i < WORST && i < pattern->count; i++) {
+        pattern->worst[i].instance = instance_json(analysis, span, pattern->worst[i]);
+        json_array_append_new(worst, pattern->worst[i].instance);
+        instr_vec_push(requests, pattern->worst[i]);
+    }
     return json_pack("{s:s, s:I, s:{s:f, s:f, s:o}, s:o}", "metric", instr_catalog[metric].name,
                      "count", (json_int_t)pattern->count, "over_time", "begin", 0.0, "end", length,
                      "seconds", seconds, "worst", worst);
@@ -76,16 +79,20 @@ json_t *members_instances(const struct analysis *analysis)
         instr_vec_each (wait, &location->waits) {
             double begin =
                 (double)ticks_between(span.begin, location->calls.items[wait->call].enter);
-            keep_if_worst(&patterns[wait->metric], (struct instance){i, wait});
+            keep_if_worst(&patterns[wait->metric], (struct window_request){NULL, i, wait});
             spread(patterns[wait->metric].bins, begin * bins_per_tick,
                    (begin + (double)wait->ticks) * bins_per_tick);
         }
     }
     json_t *list = json_array();
+    window_requests requests = {0};
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
         if (patterns[metric].count > 0)
-            json_array_append_new(list, pattern_json(analysis, &span, metric, &patterns[metric]));
+            json_array_append_new(
+                list, pattern_json(analysis, &span, metric, &patterns[metric], &requests));
     }
+    windows_add(analysis, &span, requests.items, requests.count);
+    instr_vec_free(&requests);
     free(patterns);
     return json_pack("{s:i, s:o}", "version", 1, "patterns", list);
 }

@@ -28,14 +28,6 @@ static struct instr_path_segments critical_path(const struct analysis *analysis)
                                         analysis->critical_path.count};
 }
 
-void members_add_windows(json_t *instances, const struct analysis *analysis)
-{
-    struct instr_run_span span = members_span(analysis);
-    const struct instr_window_source source = {0};
-    instr_instances_add_windows(instances, analysis->trace, &span, &source,
-                                critical_path(analysis));
-}
-
 json_t *members_timeline(const struct analysis *analysis)
 {
     if (!declared_span_fits(analysis))

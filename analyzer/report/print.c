@@ -61,15 +61,19 @@ static void print_efficiencies(FILE *out, const json_t *efficiencies)
     json_array_foreach(efficiencies, index, whole)
     {
         struct instr_text text = {0};
+        bool exceeds_one = false;
         json_array_foreach(efficiencies, other, factor)
         {
             if (strcmp(text_of(factor, "parent"), text_of(whole, "name")) != 0)
                 continue;
+            exceeds_one |= number_of(factor, "value") >= 1.005;
             bool splits_by_model = instr_ends_with(text_of(factor, "name"), "_parallel");
             if (!splits_by_model)
                 instr_text_printf(&text, "%s%s %.0f%%", text.length ? " × " : "",
                                   text_of(factor, "title"), 100 * number_of(factor, "value"));
         }
+        if (exceeds_one)
+            instr_text_add(&text, " (over 100%: threads offset what the ranks lose)");
         if (text.length > 0)
             fprintf(out, "%s %.0f%% = %s\n", text_of(whole, "title"),
                     100 * number_of(whole, "value"), text.data);

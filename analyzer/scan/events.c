@@ -2,13 +2,14 @@
 #include "analyzer/scan/scanner.h"
 
 enum {
-    EVENTS_PER_BATCH = 1 << 16,
+    EVENTS_PER_BATCH = 1 << 14,
+    DEEPEST_BOOKMARK = 2 * MAX_PATH_DEPTH,
     LEAVE_SEARCH_DEPTH = 1024, /* how far down a stray Leave looks for its region */
 };
 
 static inline void push_frame(struct scanner *scanner, uint32_t region, uint32_t path)
 {
-    instr_vec_push(&scanner->stack, (struct frame){region, path, path});
+    *instr_vec_add(&scanner->stack) = (struct frame){region, path, path};
 }
 
 /* Failed polls come as one visit of no length, while their time still lies with the caller. */
@@ -195,7 +196,7 @@ static inline bool handle_function(struct scanner *scanner, const struct instr_e
     if ((kind | 1) != INSTR_RECORD_LEAVE || event->attribute_count > 0)
         return false;
     uint32_t region = event->record.region;
-    if (traits[region].kind != REGION_PLAIN)
+    if (traits[region].kind > (kind == INSTR_RECORD_ENTER ? REGION_MPI : REGION_PLAIN))
         return false;
 
     const struct frame *top = scanner_top(scanner);
@@ -209,6 +210,20 @@ static inline bool handle_function(struct scanner *scanner, const struct instr_e
     if (top->region != region)
         return false;
     scanner_charge_to(scanner, top->path, event->time);
+    scanner->stack.count--;
+    return true;
+}
+
+/* And most of the rest this one: the Leave of an MPI call that held a message. */
+static inline bool handle_call_end(struct scanner *scanner, const struct instr_event *event,
+                                   const struct region_traits *traits)
+{
+    if (event->record.kind != INSTR_RECORD_LEAVE || event->attribute_count > 0 ||
+        scanner->open_call_depth != scanner->stack.count || scanner->ending_arrival ||
+        scanner_top(scanner)->region != event->record.region ||
+        traits[event->record.region].kind != REGION_MPI)
+        return false;
+    scanner_close_call(scanner, event->time);
     scanner->stack.count--;
     return true;
 }
@@ -238,6 +253,8 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
         }
         event.time = ticks_max(event.time, scanner->now);
         if (handle_function(scanner, &event, traits))
+            continue;
+        if (handle_call_end(scanner, &event, traits))
             continue;
         if (is_blocked(scanner, &event.record)) {
             scanner->blocked_at = event;
@@ -299,6 +316,39 @@ static enum batch_end start_reading(struct scanner *scanner)
     return BATCH_LAST;
 }
 
+static void add_bookmark(struct scanner *scanner)
+{
+    struct location *location = scanner->location;
+    if (scanner->stack.count > DEEPEST_BOOKMARK)
+        return;
+    struct bookmark mark = {instr_decoder_tell(&scanner->decoder), location->marked_regions.count,
+                            0};
+    instr_vec_each (frame, &scanner->stack) {
+        if (frame->region != NONE)
+            instr_vec_push(&location->marked_regions, frame->region);
+    }
+    mark.depth = location->marked_regions.count - mark.first_region;
+    instr_vec_push(&location->bookmarks, mark);
+}
+
+/* What has been read so far tells how large the arrays will be. */
+static void expect_the_rest(struct scanner *scanner)
+{
+    struct location *location = scanner->location;
+    struct process *process = scanner->scan->process;
+    if (location->bookmarks.count != 1)
+        return;
+    double whole = 1.25 * (double)instr_decoder_size(&scanner->decoder) /
+                   (double)instr_decoder_offset(&scanner->decoder);
+    bulk_expect(&location->calls, whole * (double)location->calls.count);
+    bulk_expect(&location->slices, whole * (double)location->slices.count);
+    if (scanner->thread > 0)
+        return;
+    bulk_expect(&process->sends, whole * (double)process->sends.count);
+    bulk_expect(&process->receives, whole * (double)process->receives.count);
+    bulk_expect(&process->arrivals, whole * (double)process->arrivals.count);
+}
+
 bool scanner_run(struct scanner *scanner, bool force)
 {
     enum batch_end end = BATCH_FULL;
@@ -313,6 +363,10 @@ bool scanner_run(struct scanner *scanner, bool force)
     const struct process *process = scanner->scan->process;
     while (end == BATCH_FULL && !process->facts.is_refused) {
         end = read_batch(scanner, EVENTS_PER_BATCH);
+        if (end == BATCH_FULL) {
+            add_bookmark(scanner);
+            expect_the_rest(scanner);
+        }
         if (scanner->stack.count > MAX_STACK_DEPTH)
             scanner_refuse(scanner, "open regions on one thread", MAX_STACK_DEPTH);
         if (process->sends.count + process->receives.count + process->arrivals.count > MAX_RECORDS)

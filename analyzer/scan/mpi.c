@@ -3,63 +3,14 @@
 
 enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE };
 
-static bool group_holds(const struct instr_trace_group *group, uint32_t location)
-{
-    for (uint32_t i = 0; i < group->size; i++) {
-        if (group->locations[i] == location)
-            return true;
-    }
-    return false;
-}
-
-static uint32_t remote_group(struct process_scan *scan, uint32_t id)
-{
-    const struct instr_trace *trace = scan->analysis->trace;
-    const struct instr_trace_comm *comm = &trace->comms[id];
-    const uint64_t *known = instr_map_find(&scan->remote_group_of_comm, id);
-    if (known)
-        return *known;
-    const struct instr_trace_group *first = &trace->groups[comm->group];
-    bool in_first = first->is_self || group_holds(first, scan->first_location);
-    uint32_t group = in_first ? comm->other_group : comm->group;
-    *instr_map_slot(&scan->remote_group_of_comm, id) = group;
-    return group;
-}
-
-uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank)
-{
-    const struct instr_trace *trace = scan->analysis->trace;
-    if (comm >= trace->comm_count)
-        return NONE;
-    uint32_t id = trace->comms[comm].group;
-    if (trace->comms[comm].other_group != NONE)
-        id = remote_group(scan, comm);
-    const struct instr_trace_group *group = &trace->groups[id];
-    if (group->is_self && rank == 0)
-        return scan->index;
-    if (rank >= group->size || group->locations[rank] == NONE)
-        return NONE;
-    return trace->locations[group->locations[rank]].process;
-}
-
-struct operation scan_operation(const struct scanner *scanner, struct point at, unsigned kind)
-{
-    return (struct operation){.start = at.call,
-                              .done = at.call,
-                              .start_thread = scanner->thread,
-                              .done_thread = scanner->thread,
-                              .kind = kind,
-                              .state = OPERATION_VOID};
-}
-
-static void count_at(struct scanner *scanner, struct point at, enum instr_metric metric,
-                     double value)
+static inline void count_at(struct scanner *scanner, struct point at, enum instr_metric metric,
+                            double value)
 {
     location_add(scanner->location, metric, scanner->location->calls.items[at.call].path, value);
 }
 
-static void address(struct scanner *scanner, struct transfer *transfer,
-                    const struct instr_record *record)
+static inline void address(struct scanner *scanner, struct transfer *transfer,
+                           const struct instr_record *record)
 {
     transfer->peer = scan_peer(scanner->scan, record->comm, record->peer);
     transfer->series = record->comm;
@@ -85,23 +36,23 @@ static void add_send(struct scanner *scanner, const struct instr_event *event)
 {
     const struct instr_record *record = &event->record;
     struct point at = scanner_holder(scanner, event->time);
-    struct transfer send = {.op = scan_operation(scanner, at, LINK_MESSAGE)};
-    address(scanner, &send, record);
-    instr_vec_push(&scanner->scan->process->sends, send);
+    struct transfer *send = instr_vec_add(&scanner->scan->process->sends);
+    send->op = scan_operation(scanner, at, LINK_MESSAGE);
+    address(scanner, send, record);
 
     count_at(scanner, at, record->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
     count_at(scanner, at, METRIC_BYTES_SENT, (double)record->bytes);
-    if (send.peer != NONE) {
-        struct route *route = scan_route(scanner->scan, send.peer);
+    if (send->peer != NONE) {
+        struct route *route = scan_route(scanner->scan, send->peer);
         route->messages++;
         route->bytes += record->bytes;
     }
 }
 
-static uint32_t post_receive(struct scanner *scanner, struct point at, enum link_kind kind)
+static inline uint32_t post_receive(struct scanner *scanner, struct point at, enum link_kind kind)
 {
     struct process *process = scanner->scan->process;
-    instr_vec_push(&process->receives, (struct transfer){.op = scan_operation(scanner, at, kind)});
+    *instr_vec_add(&process->receives) = (struct transfer){.op = scan_operation(scanner, at, kind)};
     return process->receives.count - 1;
 }
 
@@ -255,7 +206,7 @@ static void start_collective(struct scanner *scanner, const struct instr_event *
     struct arrival arrival = {.op = scan_operation(scanner, at, MEETING_NONE),
                               .is_nonblocking = true};
     open_request(scanner, event->record.request, REQUEST_COLLECTIVE, process->arrivals.count);
-    instr_vec_push(&process->arrivals, arrival);
+    *instr_vec_add(&process->arrivals) = arrival;
 }
 
 static void begin_io(struct scanner *scanner, const struct instr_record *record)

@@ -218,9 +218,22 @@ void scan_mpi_leave(struct scanner *scanner, const struct instr_event *event);
 void scan_adopt_strays(struct process_scan *scan);
 struct route *scan_route(struct process_scan *scan, uint32_t peer);
 
-/** The process with this rank in the communicator, or NONE. */
-uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank);
-struct operation scan_operation(const struct scanner *scanner, struct point at, unsigned kind);
+static inline uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank)
+{
+    return peer_process(scan->analysis->trace, scan->index, &scan->remote_group_of_comm, comm,
+                        rank);
+}
+
+static inline struct operation scan_operation(const struct scanner *scanner, struct point at,
+                                              unsigned kind)
+{
+    return (struct operation){.start = at.call,
+                              .done = at.call,
+                              .start_thread = scanner->thread,
+                              .done_thread = scanner->thread,
+                              .kind = kind,
+                              .state = OPERATION_VOID};
+}
 
 /** Adds the arrival of a blocking collective that ends at `time`. */
 struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum meeting_kind kind,

@@ -89,7 +89,7 @@ static inline void add_slices(struct location *location, uint32_t path, instr_ti
 {
     for (ticks = ticks_min(ticks, LONGEST_GAP); ticks > 0;) {
         instr_ticks part = ticks_min(ticks, SLICE_LIMIT);
-        instr_vec_push(&location->slices, (struct slice){path, part});
+        *instr_vec_add(&location->slices) = (struct slice){path, part};
         ticks -= part;
     }
 }
@@ -118,11 +118,11 @@ uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
     settle(scanner, true);
     if (location->calls.count >= MAX_RECORDS || location->slices.count >= MAX_RECORDS)
         scanner_refuse(scanner, "calls or stretches of work on one thread", MAX_RECORDS);
-    struct call call = {.enter = scanner->now,
-                        .leave = scanner->now,
-                        .path = path,
-                        .slices_end = location->slices.count};
-    instr_vec_push(&location->calls, call);
+    *instr_vec_add(&location->calls) = (struct call){.enter = scanner->now,
+                                                     .leave = scanner->now,
+                                                     .path = path,
+                                                     .slices_end = location->slices.count};
+
     scanner->open_call_depth = scanner->stack.count;
     return location->calls.count - 1;
 }
@@ -155,10 +155,9 @@ struct point scanner_holder(struct scanner *scanner, instr_ticks time)
     if (scanner->open_call_depth == scanner->stack.count)
         return (struct point){scanner->index, scanner->location->calls.count - 1};
     const struct frame *top = scanner_top(scanner);
-    bool is_mpi = top->region != NONE &&
-                  scanner->analysis->trace->regions[top->region].paradigm == INSTR_PARADIGM_MPI &&
-                  scanner->analysis->traits[top->region].kind != REGION_THROTTLED;
-    if (!is_mpi)
+    enum region_kind kind =
+        top->region == NONE ? REGION_PLAIN : scanner->analysis->traits[top->region].kind;
+    if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE)
         return scanner_instant(scanner, time);
     return (struct point){scanner->index, scanner_open_call(scanner, top->path)};
 }

@@ -43,7 +43,7 @@ static void lead_team(struct scanner *scanner, struct membership *membership)
                         .first_meeting = series->meetings.count};
     membership->is_master = true;
     membership->team = series->teams.count;
-    instr_vec_push(&series->teams, team);
+    *instr_vec_add(&series->teams) = team;
     scanner->is_forking = false;
 }
 
@@ -112,7 +112,7 @@ static void attend(struct scanner *scanner, struct membership *membership, struc
         .is_root = membership->is_master,
     };
     arrival.op.state = OPERATION_UNMATCHED;
-    instr_vec_push(&process->arrivals, arrival);
+    *instr_vec_add(&process->arrivals) = arrival;
 }
 
 void scan_parallel_enter(struct scanner *scanner, uint32_t path, instr_ticks time)

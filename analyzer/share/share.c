@@ -46,8 +46,7 @@ static void move_columns(const struct channel *channel, struct location *locatio
     }
     move_vec(channel, &used);
     instr_vec_each (column, &used) {
-        location_add(location, *column, PATH_OUTSIDE, 0);
-        move(channel, location->columns[*column], location->paths.count * sizeof(double));
+        move(channel, location_column(location, *column), location->paths.count * sizeof(double));
     }
     instr_vec_free(&used);
 }
@@ -72,6 +71,8 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->paths);
         move_vec(channel, &location->calls);
         move_vec(channel, &location->slices);
+        move_vec(channel, &location->bookmarks);
+        move_vec(channel, &location->marked_regions);
         move_columns(channel, location, analysis->column_count);
         if (location->lane.paths) {
             move(channel, &location->lane.taken, sizeof location->lane.taken);

@@ -60,3 +60,18 @@ shared_by() {
     pattern-analyzer "$BATS_FILE_TMPDIR/run" -o piped.cubex 2>messages
     equals "$(cat messages)" "pattern-analyzer: next: cube-viewer piped.cubex"
 }
+
+@test "a window deep in a long trace has its open regions and its messages" {
+    {
+        echo "0: 0 +main +solve"
+        printf '+tiny - %.0s' {1..20000}
+        echo "1000 +late 1100 - +MPI_Send send:1:7 - - -"
+        echo "1: 0 +main +solve"
+        printf '+tiny - %.0s' {1..20000}
+        echo "1000 +MPI_Recv 1101 recv:0:7 - - -"
+    } | scripted
+    window='.patterns[0].worst[0].window'
+    equals "$(member instances "$window | .regions as \$regions | [.lanes[0].visits[] | \$regions[.[0]].name]")" \
+        '["main","solve","late","MPI_Send"]'
+    equals "$(member instances "$window.messages")" '[{"from":0,"to":1,"sent":1.1,"received":1.101,"bytes":8,"tag":7}]'
+}
