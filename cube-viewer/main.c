@@ -6,6 +6,7 @@
 #include "cube-viewer/document.h"
 #include "cube/algebra.h"
 #include "cube/io.h"
+#include "cube/roofline.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -111,7 +112,29 @@ static bool open_in_browser(const char *page)
     return started;
 }
 
-static int show(char **files, const char *output, bool without_source, struct instr_error *err)
+static int add_roofline(struct cube *cube, const char *machine_path, struct instr_error *err)
+{
+    struct machine machine;
+    if (machine_read(&machine, machine_path, err) < 0)
+        return -1;
+    roofline_points points = roofline_of(cube, &machine);
+    if (points.count == 0) {
+        instr_say("no region has both flops and bytes, so the page has no roofline");
+        return 0;
+    }
+    json_t *json = roofline_to_json(cube, &machine, &points);
+    char *text = json_dumps(json, JSON_COMPACT);
+    if (!text)
+        instr_out_of_memory();
+    cube_set_member(cube, "instr.roofline.json", text, strlen(text));
+    free(text);
+    json_decref(json);
+    instr_vec_free(&points);
+    return 0;
+}
+
+static int show(char **files, const char *output, const char *machine, bool without_source,
+                struct instr_error *err)
 {
     struct viewer_options options = {.without_source = without_source};
     name_files(&options, files);
@@ -119,6 +142,10 @@ static int show(char **files, const char *output, bool without_source, struct in
         files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
     if (!cube)
         return -1;
+    if (machine && add_roofline(cube, machine, err) < 0) {
+        cube_free(cube);
+        return -1;
+    }
     char *page = output ? instr_strdup(output) : default_page(files[0], files[1] != NULL);
     bool is_taken = !output && instr_path_exists(page) && !viewer_is_document(page);
     int rc = is_taken ? instr_fail(err, page, 0, "is not a page of ours; name another with -o")
@@ -134,11 +161,13 @@ static int show(char **files, const char *output, bool without_source, struct in
 
 int main(int argc, char **argv)
 {
-    const char *output = NULL;
+    const char *output = NULL, *machine = NULL;
     bool without_source = false;
     const struct instr_option options[] = {
         {"output", 'o', "PAGE", "Write the page here, and open no browser.", .text = &output},
         {"no-source", 0, NULL, "Leave the source code out of the page.", .flag = &without_source},
+        {"machine", 0, "FILE", "Add a roofline, with this file from `instr machine`.",
+         .text = &machine},
         {0},
     };
     const struct instr_cli cli = {
@@ -154,7 +183,9 @@ int main(int argc, char **argv)
         .min_operands = 1,
         .max_operands = 2,
     };
-    instr_cli_parse(&cli, argc, argv);
+    if (instr_cli_parse(&cli, argc, argv) == 2 && machine)
+        instr_usage_error("a difference has no roofline");
     struct instr_error err;
-    return show(argv, output, without_source, &err) < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
+    return show(argv, output, machine, without_source, &err) < 0 ? instr_error_print(&err)
+                                                                 : INSTR_EXIT_DONE;
 }

@@ -9,9 +9,10 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/gate.c %D%/gate.h \
     %D%/io.h %D%/read.c %D%/write.c \
     %D%/lookup.c %D%/lookup.h \
+    %D%/machine.c %D%/machine.h %D%/roofline.c %D%/roofline.h \
     %D%/tar.c %D%/tar.h \
     %D%/xml.c %D%/xml.h
-%C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(ZLIB_LIBS) -lm
+%C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
 
 # The measurement reads counter specifications too, so their parser is in common/.
 common_libcommon_la_SOURCES += common/spec.c common/spec.h

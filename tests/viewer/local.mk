@@ -17,6 +17,7 @@ EXTRA_DIST += \
     %D%/findings.mjs \
     %D%/numbers.mjs \
     %D%/plots.mjs \
+    %D%/roofline.mjs \
     %D%/safety.mjs \
     %D%/trees.mjs
 

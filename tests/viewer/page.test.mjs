@@ -8,7 +8,9 @@ if (noBrowser) {
 } else {
   const { finish } = await import('./driver.mjs');
   const suites = await Promise.all(
-    ['trees', 'numbers', 'findings', 'plots', 'safety'].map((name) => import(`./${name}.mjs`)),
+    ['trees', 'numbers', 'findings', 'plots', 'roofline', 'safety'].map(
+      (name) => import(`./${name}.mjs`),
+    ),
   );
   after(finish);
   for (const suite of suites) suite.default();

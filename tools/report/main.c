@@ -1,5 +1,6 @@
 /* instr report: a result as text. */
 #include "common/text.h"
+#include "cube/machine.h"
 #include "tools/command.h"
 #include "tools/report/report.h"
 
@@ -37,8 +38,10 @@ static int run(int argc, char **argv)
 {
     instr_words names = {0};
     double percent = 1;
-    bool flat = false;
-    struct instr_report report = {.depth = INT_MAX, .width = instr_terminal_width(stdout)};
+    bool flat = false, roofline = false;
+    const char *machine = NULL;
+    struct instr_report report = {
+        .format = "text", .depth = INT_MAX, .width = instr_terminal_width(stdout)};
     const struct instr_option options[] = {
         {"metric", 'm', "NAME,...", "Show the call and system trees of these; by default of time.",
          .list = &names},
@@ -48,6 +51,13 @@ static int run(int argc, char **argv)
          .number = &percent},
         {"depth", 'd', "N", "Show at most N levels of the call tree.", .integer = &report.depth,
          .low = 1, .high = INT_MAX},
+        {"roofline", .help = "Print how far each region is from the machine's limit, instead.",
+         .flag = &roofline},
+        {"machine", 0, "FILE",
+         "For --roofline: the file from `instr machine`; by default " MACHINE_DEFAULT_FILE ".",
+         .text = &machine},
+        {"format", .help = "For --roofline; by default text.", .text = &report.format,
+         .choices = "text|csv|json"},
         {0},
     };
     const struct instr_cli cli = {
@@ -63,16 +73,20 @@ static int run(int argc, char **argv)
     instr_cli_parse(&cli, argc, argv);
     if (!(percent >= 0 && percent <= 100))
         instr_usage_error("--threshold takes a percentage from 0 to 100");
+    if (!roofline && (machine || strcmp(report.format, "text") != 0))
+        instr_usage_error("--%s goes with --roofline", machine ? "machine" : "format");
     report.threshold = percent / 100;
 
     struct instr_error err;
     instr_metric_list metrics = {0};
     struct cube *cube = instr_load_result(argv[0], NULL, &err);
     int rc = cube ? instr_select_metrics(cube, &names, &metrics, &err) : -1;
-    if (rc == 0) {
+    report.cube = cube;
+    if (rc == 0 && roofline) {
+        rc = instr_report_roofline(&report, argv[0], machine, &err);
+    } else if (rc == 0) {
         if (metrics.count == 0 && cube->metric_count > 0)
             instr_vec_push(&metrics, instr_main_metric(cube));
-        report.cube = cube;
         print_trees(&report, &metrics, flat);
         print_next_command(argv[0]);
     }

@@ -8,6 +8,7 @@ struct instr_report {
     double threshold; /* the least share of a tree's total that gets a row */
     long long depth;  /* the most levels of the call tree */
     int width;
+    const char *format; /* "text", "csv" or "json"; the trees are text only */
 };
 
 /** Where the result came from. */
@@ -20,6 +21,10 @@ void instr_report_metric_tree(const struct instr_report *report);
 void instr_report_call_tree(const struct instr_report *report, cube_id metric);
 void instr_report_flat_profile(const struct instr_report *report, cube_id metric);
 void instr_report_system_tree(const struct instr_report *report, cube_id metric);
+
+/** A report of its own, on the file `result`. A NULL `machine_path` means the default. */
+int instr_report_roofline(const struct instr_report *report, const char *result,
+                          const char *machine_path, struct instr_error *err);
 
 /** Starts a section: its title, and for a `metric` other than CUBE_NONE that one's. */
 void instr_report_heading(const struct instr_report *report, const char *title, cube_id metric);

@@ -6,6 +6,7 @@ import { flame } from '#viewer/views/flame.js';
 import { help } from '#viewer/views/help.js';
 import { matrix } from '#viewer/views/matrix.js';
 import { overview } from '#viewer/views/overview.js';
+import { roofline } from '#viewer/views/roofline.js';
 import { source } from '#viewer/views/source.js';
 import { timeline } from '#viewer/views/timeline.js';
 import { topology } from '#viewer/views/topology.js';
@@ -32,6 +33,7 @@ export const views = [
   overview,
   explore(() => views),
   timeline,
+  roofline,
   metricTree,
   callTree,
   flatProfile,
