@@ -5,10 +5,12 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/explain/efficiency.c \
     %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/explain.h %D%/explain/intervals.c \
     %D%/explain/intervals.h %D%/explain/openings.c %D%/explain/replay.c %D%/explain/replay.h \
+    %D%/explain/selection.c \
     %D%/explain/what_if.c %D%/explain/what_if.h %D%/match/causes.c %D%/match/links.c \
     %D%/match/match.c %D%/match/match.h %D%/match/meetings.c %D%/match/messages.c \
     %D%/match/order.c %D%/match/repair.c %D%/match/window_locks.c \
     %D%/memory.c %D%/memory.h \
+    %D%/names.c %D%/names.h \
     %D%/model.c %D%/model.h \
     %D%/regions.c %D%/regions.h %D%/report/faults.c %D%/report/findings.c %D%/report/findings.h \
     %D%/report/frame.c %D%/report/frame.h %D%/report/imbalance.c %D%/report/instances.c \

@@ -122,6 +122,8 @@ void lateness_measure(const struct analysis *analysis,
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
         gauge.remaining[i] = analysis->locations[i].waits.count;
 
+    instr_vec_reserve(&gauge.filling.excesses, SMALL_BATCH);
+    instr_vec_reserve(&gauge.full.excesses, SMALL_BATCH);
     for (fill_batch(&gauge); gauge.filling.waits.count > 0;) {
         struct lateness_batch spare = gauge.full;
         gauge.full = gauge.filling;

@@ -1,7 +1,6 @@
 #include "analyzer/explain/what_if.h"
 
 #include "analyzer/explain/replay.h"
-#include "common/suggest.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -55,74 +54,6 @@ char *what_if_text(const struct what_if *what_if)
     return instr_format("%s=%s", kind_words[what_if->kind], value);
 }
 
-/* Returns the length of `typed` without the region's name at its end, or -1. A C++ function may be
- * named without its parameters. */
-static ptrdiff_t strip_name(const char *typed, size_t length, const char *name)
-{
-    size_t whole = strlen(name), bare = strcspn(name, "(");
-    for (size_t size = whole;; size = bare) {
-        if (size > 0 && size <= length && memcmp(typed + length - size, name, size) == 0 &&
-            (size == length || typed[length - size - 1] == ';'))
-            return (ptrdiff_t)(length - size);
-        if (size == bare)
-            return -1;
-    }
-}
-
-static bool path_fits(const struct analysis *analysis, uint32_t path, const char *typed)
-{
-    ptrdiff_t length = (ptrdiff_t)strlen(typed);
-    for (; path != NONE; path = analysis->tree.items[path].parent) {
-        length = strip_name(typed, length, analysis_path_name(analysis, path));
-        if (length-- <= 0)
-            return length == -1;
-    }
-    return false;
-}
-
-static size_t count_fitting(const struct analysis *analysis, const char *typed)
-{
-    size_t count = 0;
-    for (uint32_t i = 0; i < analysis->tree.count; i++)
-        count += path_fits(analysis, i, typed);
-    return count;
-}
-
-char *what_if_region(const struct analysis *analysis, uint32_t path)
-{
-    /* Paths that differ only in a call site cannot be told apart by name. */
-    char *best = instr_strdup(analysis_path_name(analysis, path)), *text = instr_strdup(best);
-    size_t fewest = count_fitting(analysis, best);
-    while (fewest > 1 && (path = analysis->tree.items[path].parent) != NONE) {
-        char *longer = instr_format("%s;%s", analysis_path_name(analysis, path), text);
-        free(text);
-        text = longer;
-        size_t count = count_fitting(analysis, text);
-        if (count < fewest) {
-            fewest = count;
-            free(best);
-            best = instr_strdup(text);
-        }
-    }
-    free(text);
-    return best;
-}
-
-int what_if_check(const struct what_if *what_if, const struct analysis *analysis,
-                  struct instr_error *err)
-{
-    if (!what_if->region)
-        return 0;
-    struct instr_suggestion suggestion = {.typed = what_if->region};
-    for (uint32_t i = 0; i < analysis->tree.count; i++) {
-        if (path_fits(analysis, i, what_if->region))
-            return 0;
-        instr_suggest(&suggestion, analysis_path_name(analysis, i));
-    }
-    return instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s",
-                      what_if->region, instr_suggestion_text(&suggestion));
-}
-
 static bool uses_network(enum instr_metric time_class)
 {
     return instr_catalog_within(time_class, METRIC_MPI_COMMUNICATION) ||
@@ -162,7 +93,7 @@ static struct path_change *find_changes(const struct what_if *what_if,
     uint32_t end = what_if->kind == WHAT_IF_NETWORK ? analysis->tree.count : 0;
     for (uint32_t i = 0; i < analysis->tree.count; i++) {
         const struct call_path *path = &analysis->tree.items[i];
-        bool is_named = what_if->region && path_fits(analysis, i, what_if->region);
+        bool is_named = what_if->region && what_if_names(what_if->region, analysis, i);
         if (is_named && path->end > end)
             end = path->end;
         changes[i] = (struct path_change){.slice_factor = 1, .call_factor = 1};

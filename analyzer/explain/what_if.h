@@ -23,6 +23,8 @@ int what_if_parse(struct what_if *what_if, const char *text, struct instr_error 
 /** The text that what_if_parse() would take. The caller frees it. */
 char *what_if_text(const struct what_if *what_if);
 
+bool what_if_names(const char *region, const struct analysis *analysis, uint32_t path);
+
 /** The shortest `region` that names `path` and no other call path. The caller frees it. */
 char *what_if_region(const struct analysis *analysis, uint32_t path);
 

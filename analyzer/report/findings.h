@@ -12,9 +12,12 @@ struct finding {
     double ticks, path_ticks;
 
     uint32_t cause;        /* a path, or NONE */
+    uint32_t scope;        /* the path that holds most of the blame */
     struct what_if remedy; /* without a region, `gain` is only an estimate */
     double gain;           /* in ticks of run time */
 };
+
+#define ALL_PARALLEL_REGIONS "!$omp parallel"
 
 struct findings {
     struct finding items[MAX_FINDINGS]; /* the largest first */

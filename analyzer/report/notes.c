@@ -28,8 +28,10 @@ static void add_throttled(struct notes *notes, const struct instr_trace *trace)
     struct instr_text names = {0};
     size_t count = 0;
     for (uint32_t i = 0; i < trace->region_count; i++) {
-        if (trace->regions[i].throttled && count++ < MOST_THROTTLED)
-            instr_text_printf(&names, "%s%.80s", count > 1 ? ", " : "", trace->regions[i].name);
+        if (!trace->regions[i].throttled || count++ >= MOST_THROTTLED)
+            continue;
+        instr_text_add(&names, count > 1 ? ", " : "");
+        words_add_name(&names, trace->regions[i].name, false);
     }
     if (count > MOST_THROTTLED)
         instr_text_printf(&names, " and %zu more", count - MOST_THROTTLED);

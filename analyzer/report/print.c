@@ -1,5 +1,6 @@
 #include "analyzer/report/print.h"
 
+#include "analyzer/names.h"
 #include "common/alloc.h"
 #include "common/terminal.h"
 #include "common/text.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_STEP = 40, LONGEST_PATH = 6 };
+enum { LONGEST_STEP = 48, LONGEST_PATH = 6 };
 
 static const char *text_of(const json_t *object, const char *key)
 {
@@ -90,9 +91,11 @@ static void print_callpath(FILE *out, const char *callpath)
     instr_text_add(&text, steps > LONGEST_PATH ? "... > " : "");
     for (const char *at = callpath; steps > 0; steps--) {
         size_t length = strcspn(at, ";");
+        char *name = name_shorten(at, length);
         if (steps <= LONGEST_PATH)
-            instr_text_printf(&text, "%.*s%s%s", length > LONGEST_STEP ? LONGEST_STEP : (int)length,
-                              at, length > LONGEST_STEP ? "..." : "", steps > 1 ? " > " : "");
+            instr_text_printf(&text, "%.*s%s%s", LONGEST_STEP, name,
+                              strlen(name) > LONGEST_STEP ? "..." : "", steps > 1 ? " > " : "");
+        free(name);
         at += length + (steps > 1);
     }
     print_statement(out, "   Path: ", text.data, INSTR_DIM);

@@ -9,6 +9,11 @@
  */
 static const double CONVINCING = 0.15, WORTHWHILE = 0.2;
 
+static bool holds(const struct analysis *analysis, uint32_t path, uint32_t descendant)
+{
+    return path <= descendant && descendant < analysis->tree.items[path].end;
+}
+
 double *finding_blame(const struct analysis *analysis, size_t index, uint32_t path)
 {
     double *ticks = instr_alloc(analysis->trace->location_count, sizeof *ticks);
@@ -17,7 +22,7 @@ double *finding_blame(const struct analysis *analysis, size_t index, uint32_t pa
         const double *column = location->columns[blame_column(analysis, index)];
         for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++) {
             uint32_t global = location->paths.items[k].global;
-            ticks[i] += global >= path && global < analysis->tree.items[path].end ? column[k] : 0;
+            ticks[i] += holds(analysis, path, global) ? column[k] : 0;
         }
     }
     return ticks;
@@ -37,8 +42,7 @@ static double *blame_by_path(const struct analysis *analysis, size_t index)
 
 /* The deepest path that holds most of the blame. If that is so general that the wait itself lies
  * below it, the single path with the most says more. */
-static uint32_t find_cause(const struct analysis *analysis, const struct finding *finding,
-                           size_t index)
+static void find_cause(const struct analysis *analysis, struct finding *finding, size_t index)
 {
     const struct call_path *tree = analysis->tree.items;
     double *blame = blame_by_path(analysis, index), most = 0;
@@ -54,39 +58,59 @@ static uint32_t find_cause(const struct analysis *analysis, const struct finding
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         deepest = 2 * blame[i] > blame[0] ? i : deepest;
 
-    bool is_general = deepest <= finding->path && finding->path < tree[deepest].end;
+    bool is_general = holds(analysis, deepest, finding->path);
     uint32_t cause = is_general ? single : deepest;
     double explained = is_general ? most : blame[deepest];
     free(blame);
-    return explained >= CONVINCING * finding->path_ticks ? cause : NONE;
+    finding->scope = deepest;
+    finding->cause = explained >= CONVINCING * finding->path_ticks ? cause : NONE;
 }
 
 static struct what_if remedy_at(const struct analysis *analysis, enum what_if_kind kind,
-                                const struct finding *finding)
+                                uint32_t path)
 {
-    char *region = finding->spread && kind != WHAT_IF_THREADS
-                       ? instr_strdup(analysis_path_name(analysis, finding->path))
-                       : what_if_region(analysis, finding->path);
-    return (struct what_if){kind, region, INFINITY};
+    return (struct what_if){kind, what_if_region(analysis, path), INFINITY};
+}
+
+static struct what_if without_waiting(const struct analysis *analysis,
+                                      const struct finding *finding)
+{
+    if (!finding->spread)
+        return remedy_at(analysis, WHAT_IF_NO_WAIT, finding->path);
+    const char *name = analysis_path_name(analysis, finding->path), *place = strstr(name, " @");
+    return (struct what_if){WHAT_IF_NO_WAIT,
+                            instr_strndup(name, place ? (size_t)(place - name) : strlen(name)),
+                            INFINITY};
+}
+
+/* A loss that is scattered needs a remedy that reaches as far. */
+static struct what_if remedy_for_wait(const struct analysis *analysis,
+                                      const struct finding *finding)
+{
+    enum instr_metric costs = delay_metric_of(finding->metric);
+    if (finding->cause == NONE || costs == METRIC_DELAY_LOCK ||
+        analysis->tree.items[finding->cause].time_class != METRIC_COMP)
+        return without_waiting(analysis, finding);
+    struct what_if everywhere = {WHAT_IF_BALANCE, ALL_PARALLEL_REGIONS, INFINITY};
+    if (finding->spread && costs == METRIC_DELAY_OMP_BARRIER &&
+        !analysis->tree.items[finding->scope].in_parallel &&
+        what_if_check(&everywhere, analysis, NULL) == 0) {
+        everywhere.region = instr_strdup(everywhere.region);
+        return everywhere;
+    }
+    return remedy_at(analysis, WHAT_IF_BALANCE, finding->spread ? finding->scope : finding->cause);
 }
 
 static struct what_if choose_remedy(const struct analysis *analysis, const struct finding *finding)
 {
-    if (finding->cause != NONE && delay_metric_of(finding->metric) != METRIC_DELAY_LOCK &&
-        analysis->tree.items[finding->cause].time_class == METRIC_COMP)
-        return (struct what_if){WHAT_IF_BALANCE, what_if_region(analysis, finding->cause), 0};
     if (instr_catalog[finding->metric].kind == METRIC_IS_WAIT)
-        return remedy_at(analysis, WHAT_IF_NO_WAIT, finding);
-    switch (finding->metric) {
-    case METRIC_IDLE_THREADS:
-        return remedy_at(analysis, WHAT_IF_THREADS, finding);
-    case METRIC_ACCELERATOR_API:
-    case METRIC_LIMITED_PARALLELISM:
-    case METRIC_OMP_MANAGEMENT:
+        return remedy_for_wait(analysis, finding);
+    if (finding->metric == METRIC_IDLE_THREADS)
+        return remedy_at(analysis, WHAT_IF_THREADS, finding->spread ? 0 : finding->path);
+    if (finding->spread || finding->metric == METRIC_ACCELERATOR_API ||
+        finding->metric == METRIC_LIMITED_PARALLELISM || finding->metric == METRIC_OMP_MANAGEMENT)
         return (struct what_if){0}; /* no replay can take just these away */
-    default:
-        return remedy_at(analysis, WHAT_IF_SPEEDUP, finding);
-    }
+    return remedy_at(analysis, WHAT_IF_SPEEDUP, finding->path);
 }
 
 static double gain_of(const struct analysis *analysis, const struct what_if *remedy)
@@ -144,12 +168,15 @@ static void retry_weak_remedies(struct explaining *explaining, enum what_if_kind
         explaining->is_wanted[i] =
             finding->cause != NONE && finding->remedy.kind == weak &&
             finding->gain < WORTHWHILE * finding->path_ticks / analysis->thread_count;
+        /* To make all of main() faster is no advice. */
+        explaining->is_wanted[i] &= next != WHAT_IF_SPEEDUP || finding->cause == NONE ||
+                                    !holds(analysis, finding->cause, finding->path);
         if (!explaining->is_wanted[i])
             continue;
         free(finding->remedy.region);
         finding->remedy = next == WHAT_IF_SPEEDUP
                               ? (struct what_if){next, what_if_region(analysis, finding->cause), 2}
-                              : remedy_at(analysis, next, finding);
+                              : without_waiting(analysis, finding);
     }
     predict_wanted(explaining);
 }
@@ -160,7 +187,7 @@ void findings_explain(struct findings *findings, const struct analysis *analysis
     double threads = analysis->thread_count;
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = &findings->items[i];
-        finding->cause = find_cause(analysis, finding, i);
+        find_cause(analysis, finding, i);
         finding->remedy = choose_remedy(analysis, finding);
         finding->gain = finding->ticks / threads;
         explaining.is_wanted[i] = finding->remedy.region != NULL;

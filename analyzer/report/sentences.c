@@ -175,22 +175,33 @@ static json_t *describe_cause(const struct finding *finding, size_t index,
     return object;
 }
 
+static void add_balancing(struct instr_text *text, const struct finding *finding,
+                          const struct analysis *analysis)
+{
+    instr_text_add(text, "Balancing ");
+    if (strcmp(finding->remedy.region, ALL_PARALLEL_REGIONS) == 0) {
+        instr_text_add(text, "all parallel regions");
+    } else if (finding->spread && finding->scope != finding->cause) {
+        instr_text_add(text, "all the work in ");
+        words_add_name(text, analysis_path_name(analysis, finding->scope), true);
+    } else {
+        instr_text_add(text, "it");
+    }
+    instr_text_add(text, " would save about ");
+}
+
 static const char *gain_opening(const struct finding *finding)
 {
     if (!finding->remedy.region)
         return finding->metric == METRIC_LIMITED_PARALLELISM ? "Using all threads could save about "
                                                              : "Avoiding it could save about ";
-    switch (finding->remedy.kind) {
-    case WHAT_IF_BALANCE:
-        return "Balancing it would save about ";
-    case WHAT_IF_THREADS:
-        return "Running it on all threads would save about ";
-    case WHAT_IF_NO_WAIT:
+    if (finding->remedy.kind == WHAT_IF_THREADS)
+        return finding->spread ? "Running all serial code on all threads would save about "
+                               : "Running it on all threads would save about ";
+    if (finding->remedy.kind == WHAT_IF_NO_WAIT)
         return "Not waiting here would save up to ";
-    default:
-        return isinf(finding->remedy.factor) ? "Avoiding it would save up to "
-                                             : "Making it twice as fast would save about ";
-    }
+    return isinf(finding->remedy.factor) ? "Avoiding it would save up to "
+                                         : "Making it twice as fast would save about ";
 }
 
 static json_t *describe_gain(const struct finding *finding, const struct analysis *analysis)
@@ -207,7 +218,10 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
     if (share < 0.005) {
         instr_text_add(&text, "Removing this alone would hardly shorten the run.");
     } else {
-        instr_text_add(&text, gain_opening(finding));
+        if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+            add_balancing(&text, finding, analysis);
+        else
+            instr_text_add(&text, gain_opening(finding));
         words_add_percent(&text, share);
         instr_text_add(&text, ".");
     }

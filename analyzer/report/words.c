@@ -1,11 +1,19 @@
 #include "analyzer/report/words.h"
 
+#include "analyzer/names.h"
 #include "analyzer/regions.h"
 #include "common/path.h"
 
 enum { LONGEST_NAME = 60, MOST_RANGES = 6 };
 
 typedef INSTR_VEC(uint32_t) numbers;
+
+/* A call that a system header inlined is better named by the function around it. */
+static bool is_users_site(const struct instr_trace *trace, uint32_t site)
+{
+    return site != NONE && !instr_starts_with(trace->callsites[site].file, "/usr/include/") &&
+           !strstr(trace->callsites[site].file, "/c++/");
+}
 
 struct place words_place(const struct analysis *analysis, uint32_t path)
 {
@@ -20,7 +28,7 @@ struct place words_place(const struct analysis *analysis, uint32_t path)
             place.function = region->name;
         if (place.line > 0)
             continue;
-        if (node->site != NONE && !place.function) {
+        if (!place.function && is_users_site(analysis->trace, node->site)) {
             place.file = analysis->trace->callsites[node->site].file;
             place.line = analysis->trace->callsites[node->site].line;
         } else if (region->begin_line > 0 || place.function) {
@@ -31,24 +39,15 @@ struct place words_place(const struct analysis *analysis, uint32_t path)
     return place;
 }
 
-/* The parameters of a C++ name start at the parenthesis that the last one closes. */
-static size_t length_without_parameters(const char *name)
+void words_add_name(struct instr_text *text, const char *name, bool as_call)
 {
-    const char *at = strrchr(name, ')');
-    for (int depth = 0; at && at > name; at--) {
-        depth += (*at == ')') - (*at == '(');
-        if (depth == 0)
-            return at - name;
-    }
-    return strlen(name);
-}
-
-static void add_function(struct instr_text *text, const char *name)
-{
-    size_t length = length_without_parameters(name);
-    bool is_function = length < strlen(name) || !strpbrk(name, " @");
-    instr_text_append(text, name, length < LONGEST_NAME ? length : LONGEST_NAME);
-    instr_text_add(text, length > LONGEST_NAME ? "..." : is_function ? "()" : "");
+    char *brief = name_shorten(name, strlen(name));
+    bool is_function = as_call && !strpbrk(brief, " @");
+    instr_text_printf(text, "%.*s%s", LONGEST_NAME, brief,
+                      strlen(brief) > LONGEST_NAME ? "..."
+                      : is_function                ? "()"
+                                                   : "");
+    free(brief);
 }
 
 void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
@@ -62,7 +61,7 @@ void words_add_place(struct instr_text *text, const struct analysis *analysis, u
         instr_text_add(text, place.function ? " in " : "");
     }
     if (place.function)
-        add_function(text, place.function);
+        words_add_name(text, place.function, true);
     if (*place.file && place.line > 0)
         instr_text_printf(text, " at %s:%u", instr_path_base(place.file), place.line);
 }

@@ -14,6 +14,9 @@ struct place {
 
 struct place words_place(const struct analysis *analysis, uint32_t path);
 
+/** Appends a region's name, shortened. With `as_call`, a function's ends in "()". */
+void words_add_name(struct instr_text *text, const char *name, bool as_call);
+
 /** Appends "solve() at solve.c:41". With `name_call`, a library call is named before that. */
 void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
                      bool name_call);

@@ -146,3 +146,37 @@ END
 @test "docs/patterns.md is what the metric table gives" {
     "$BUILDDIR/analyzer/print-patterns" | diff - "$SRCDIR/docs/patterns.md"
 }
+
+@test "a what-if can name one call site" {
+    scripted --what-if speedup=MPI_Send@20:inf --what-if speedup=MPI_Send:inf <<'END'
+0: 0 +main line:20 +MPI_Send send:1:0 30 - line:30 +MPI_Send send:1:0 100 - -
+1: 0 +main +MPI_Irecv post:1 - +MPI_Irecv post:2 - 30 +MPI_Test irecv:0:0:1 irecv:0:0:2 - -
+END
+    equals "$(found '[.predictions[].wall_time] | @csv')" 0.07,0.03
+    equals "$(found '.findings[0].gain.what_if')" "speedup=MPI_Send@30:inf"
+}
+
+@test "a loss in many small places is one finding, with the gain of fixing them all" {
+    {
+        echo "0: 0 +main"
+        for i in {1..20}; do
+            echo "+f$i fork team:01 +omp:parallel +work $((10 * i)) - +omp:implicit - - team-end:01 join -"
+        done
+        echo "-"
+        echo "0.1: 0"
+        for i in {1..20}; do
+            echo "team:01 +omp:parallel +work $((10 * i - 4)) - +omp:implicit $((10 * i)) - - team-end:01"
+        done
+    } | scripted
+    contains "$(found '.findings[0].text')" "20% of the time is Wait at Implicit Barrier in 20 call paths"
+    equals "$(found '.findings[0].gain.text')" "Balancing all the work in main() would save about 20%."
+}
+
+@test "delay costs add up to all the waiting and the serial idle time" {
+    for seed in 1 2 3; do
+        "$GENERATE" mixed "run$seed" -n 5 -t 3 -c 200 -s "$seed"
+        look "run$seed"
+        lost=$(member instances '[.patterns[].over_time.seconds[]] | add')
+        near "$(total values.csv delay)" "$(jq -n "$lost + $(total values.csv omp_idle_threads)")" 0.001
+    done
+}

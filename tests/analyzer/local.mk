@@ -10,3 +10,8 @@ FUZZ_TARGETS += tests/fuzz/analyzer
 tests_fuzz_analyzer_SOURCES = tests/fuzz/analyzer.c %D%/script.c
 tests_fuzz_analyzer_LDADD = tests/generator/libwriter.la $(ANALYZER_LIBS)
 tests_fuzz_analyzer_LDFLAGS = $(FUZZ_LDFLAGS)
+
+if HAVE_CMOCKA
+UNIT_TESTS += %D%/names
+%C%_names_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
+endif

@@ -1,0 +1,117 @@
+/* The REGION of a what-if: names joined by ';', which the end of a call path must fit. */
+#include "analyzer/explain/what_if.h"
+
+#include "analyzer/names.h"
+#include "common/suggest.h"
+
+/* Each step of a description costs a pass over the tree, and in deep recursion tells little. */
+enum { MOST_STEPS = 8 };
+
+static uint32_t call_line(const struct analysis *analysis, uint32_t path)
+{
+    uint32_t site = analysis->tree.items[path].site;
+    return site == NONE ? 0 : analysis->trace->callsites[site].line;
+}
+
+static bool equals(const char *typed, size_t length, const char *name, size_t name_length)
+{
+    return length == name_length && memcmp(typed, name, length) == 0;
+}
+
+/* A name may be shortened, and a construct's may lack its place. */
+static bool name_fits(const char *typed, size_t length, const char *name)
+{
+    const char *place = strstr(name, " @");
+    if (equals(typed, length, name, strlen(name)) ||
+        (place && equals(typed, length, name, place - name)))
+        return true;
+    if (!strchr(name, '('))
+        return false;
+    char *brief = name_shorten(name, strlen(name));
+    bool fits = equals(typed, length, brief, strlen(brief));
+    free(brief);
+    return fits;
+}
+
+/* NAME@LINE picks one call site. */
+static bool step_fits(const char *typed, size_t length, const struct analysis *analysis,
+                      uint32_t path)
+{
+    const char *name = analysis_path_name(analysis, path), *at = memrchr(typed, '@', length);
+    if (name_fits(typed, length, name))
+        return true;
+    char *end;
+    return at && strtoul(at + 1, &end, 10) == call_line(analysis, path) && end == typed + length &&
+           name_fits(typed, at - typed, name);
+}
+
+bool what_if_names(const char *region, const struct analysis *analysis, uint32_t path)
+{
+    for (size_t length = strlen(region); path != NONE; path = analysis->tree.items[path].parent) {
+        const char *separator = memrchr(region, ';', length),
+                   *step = separator ? separator + 1 : region;
+        if (!step_fits(step, region + length - step, analysis, path))
+            return false;
+        if (!separator)
+            return true;
+        length = separator - region;
+    }
+    return false;
+}
+
+/* A description of one call path, and how many others it fits too. */
+struct description {
+    char *text;
+    size_t others;
+};
+
+/* Takes over `text`, and keeps it if it fits fewer others. */
+static void consider(struct description *best, const struct analysis *analysis, char *text)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < analysis->tree.count; i++)
+        count += what_if_names(text, analysis, i);
+    if (best->text && (count == 0 || count - 1 >= best->others)) {
+        free(text);
+        return;
+    }
+    free(best->text);
+    *best = (struct description){text, count - (count > 0)};
+}
+
+char *what_if_region(const struct analysis *analysis, uint32_t path)
+{
+    /* Each caller is added in turn, and each line only where it tells paths apart. */
+    struct description best = {NULL, 1};
+    char *below = instr_strdup("");
+    for (int steps = 0; path != NONE && best.others > 0 && steps < MOST_STEPS; steps++) {
+        const char *name = analysis_path_name(analysis, path);
+        char *brief = name_shorten(name, strlen(name));
+        struct description step = {NULL, 0};
+        consider(&step, analysis, instr_format("%s%s", brief, below));
+        consider(&step, analysis, instr_format("%s%s", name, below));
+        consider(&step, analysis, instr_format("%s@%u%s", brief, call_line(analysis, path), below));
+        free(brief);
+        free(below);
+        below = instr_format(";%s", step.text);
+        consider(&best, analysis, step.text);
+        path = analysis->tree.items[path].parent;
+    }
+    free(below);
+    return best.text;
+}
+
+int what_if_check(const struct what_if *what_if, const struct analysis *analysis,
+                  struct instr_error *err)
+{
+    if (!what_if->region)
+        return 0;
+    struct instr_suggestion suggestion = {.typed = what_if->region};
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        if (what_if_names(what_if->region, analysis, i))
+            return 0;
+        instr_suggest(&suggestion, analysis_path_name(analysis, i));
+    }
+    return instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s",
+                      what_if->region, instr_suggestion_text(&suggestion));
+}
