@@ -5,7 +5,6 @@
 #include "measurement/define.h"
 #include "measurement/job.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -126,9 +125,11 @@ static enum omp_kind kind_named(const char *name)
     return kind;
 }
 
-/* Cuts `text` into its fields. */
-static const struct omp_construct *add_site(uint64_t key, char *text)
+__attribute__((cold, noinline)) static const struct omp_construct *
+add_site(uint64_t key, const char *site, size_t length)
 {
+    char copy[PATH_MAX + 512], *text = copy;
+    snprintf(copy, sizeof copy, "%.*s", (int)length, site);
     enum { KEY, VERSION, KIND, FIRST, LAST, NAME, FIELD_COUNT };
     const char *fields[FIELD_COUNT];
     for (int i = 0; i < FIELD_COUNT; i++)
@@ -162,16 +163,7 @@ const struct omp_construct *omp_construct_of_site(const char *site, size_t lengt
     memcpy(digits, site, sizeof digits);
     uint64_t key = instr_hash(digits[0]) ^ digits[1];
     const struct omp_construct *construct = registry_find(&by_site, key);
-    if (construct)
-        return construct;
-
-    int saved_errno = errno;
-    char *text = length == SIZE_MAX ? strdup(site) : strndup(site, length);
-    if (text)
-        construct = add_site(key, text);
-    free(text);
-    errno = saved_errno;
-    return construct;
+    return construct ? construct : add_site(key, site, strnlen(site, length));
 }
 
 const struct omp_construct *omp_construct_at(const void *address, enum omp_kind kind)

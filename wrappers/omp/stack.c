@@ -1,28 +1,21 @@
 #include "wrappers/omp/stack.h"
 
-#include "common/vec.h"
+#include "measurement/define.h"
 #include "measurement/event.h"
 #include "measurement/location.h"
 #include "wrappers/omp/task.h"
 
-#include <errno.h>
+#include <string.h>
 
-enum { CACHE_LINE = 64 };
-
-/* A leak checker in the program does not search the locations, and would fail the run. */
-static struct omp_thread *_Atomic newest_thread;
+enum { CACHE_LINE = 64, FIRST_CAPACITY = 32 };
 
 __attribute__((cold)) static struct omp_thread *new_thread(void)
 {
-    int saved_errno = errno;
-    size_t size = (sizeof(struct omp_thread) / CACHE_LINE + 1) * CACHE_LINE;
-    struct omp_thread *thread = aligned_alloc(CACHE_LINE, size);
-    if (thread) {
+    /* The padding keeps it off the cache lines of other threads' states. */
+    struct omp_thread *thread = instr_allocate(sizeof *thread + CACHE_LINE);
+    if (thread)
         *thread = (struct omp_thread){
             .context.team = INSTR_NO_ID, .last_team = INSTR_NO_ID, .initial_team = INSTR_NO_ID};
-        thread->older = atomic_exchange(&newest_thread, thread);
-    }
-    errno = saved_errno;
     return thread;
 }
 
@@ -68,11 +61,16 @@ struct omp_thread *omp_thread(void)
 
 __attribute__((cold)) static bool grow(struct omp_thread *thread)
 {
-    int saved_errno = errno;
-    thread->is_broken = !instr_vec_grow((void *)&thread->frames, &thread->capacity,
-                                        thread->depth + 16, sizeof *thread->frames);
-    errno = saved_errno;
-    return !thread->is_broken;
+    size_t capacity = 2 * thread->capacity + FIRST_CAPACITY;
+    struct omp_frame *frames = instr_allocate(capacity * sizeof *frames);
+    thread->is_broken = !frames;
+    if (!frames)
+        return false;
+    if (thread->depth)
+        memcpy(frames, thread->frames, thread->depth * sizeof *frames);
+    thread->frames = frames;
+    thread->capacity = capacity;
+    return true;
 }
 
 struct omp_frame *omp_push(struct omp_thread *thread, enum omp_frame_type type,

@@ -61,7 +61,6 @@ struct omp_thread {
     uint32_t last_team;    /* the latest that it was a worker of */
     uint32_t initial_team; /* holds its tasks outside any parallel region */
     bool is_named;
-    struct omp_thread *older;
 };
 
 /** The calling thread's state, or NULL if it is not recorded. Closes a finished frame. */

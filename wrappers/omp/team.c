@@ -4,13 +4,11 @@
  * gets a new id, to which each member adds itself; sealing merges the equal ones. */
 #include "wrappers/omp/team.h"
 
-#include "common/vec.h"
 #include "measurement/callpath.h"
 #include "measurement/define.h"
 #include "measurement/event.h"
 #include "measurement/location.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 
@@ -20,8 +18,8 @@ struct omp_fork {
     const struct omp_construct *construct;
     instr_callpath path;
     uint32_t parent_team;
-    INSTR_VEC(struct omp_thread *) workers; /* by thread number */
-    uint32_t size;
+    struct omp_thread **workers; /* by thread number */
+    uint32_t size, room;
 
     struct known_team {
         uint32_t id, parent, size;
@@ -34,19 +32,20 @@ struct omp_fork {
 
 static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threads)
 {
-    int saved_errno = errno;
     struct omp_fork *fork = master->spare_forks;
     if (fork) {
         master->spare_forks = fork->next;
     } else {
-        fork = calloc(1, sizeof *fork);
-        if (fork)
-            pthread_mutex_init(&fork->defining, NULL);
+        fork = instr_allocate(sizeof *fork);
+        if (!fork)
+            return NULL;
+        pthread_mutex_init(&fork->defining, NULL);
     }
-    if (fork && most_threads > fork->workers.count &&
-        instr_vec_try_reserve(&fork->workers, most_threads))
-        instr_vec_resize(&fork->workers, most_threads);
-    errno = saved_errno;
+    if (most_threads > fork->room) {
+        fork->workers =
+            (struct omp_thread **)instr_allocate(2ul * most_threads * sizeof *fork->workers);
+        fork->room = fork->workers ? 2 * most_threads : 0;
+    }
     return fork;
 }
 
@@ -132,8 +131,8 @@ static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint
         thread->is_named = true;
     }
     atomic_store_explicit(&thread->released_at, 0, memory_order_relaxed);
-    if (index < fork->workers.count && fork->workers.items[index] != thread)
-        fork->workers.items[index] = thread;
+    if (index < fork->room && fork->workers[index] != thread)
+        fork->workers[index] = thread;
     instr_callpath_continue(fork->path);
 }
 
@@ -160,9 +159,9 @@ void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t i
 void omp_release_workers(struct omp_thread *master, uint64_t time)
 {
     const struct omp_fork *fork = master->fork;
-    for (size_t i = 1; fork && i < fork->size && i < fork->workers.count; i++)
-        if (fork->workers.items[i])
-            atomic_store_explicit(&fork->workers.items[i]->released_at, time, memory_order_release);
+    for (size_t i = 1; fork && i < fork->size && i < fork->room; i++)
+        if (fork->workers[i])
+            atomic_store_explicit(&fork->workers[i]->released_at, time, memory_order_release);
 }
 
 static void remember_team(struct omp_fork *fork)

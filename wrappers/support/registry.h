@@ -35,6 +35,5 @@ static inline void *registry_find(registry *root, uint64_t key)
 /** Returns a zeroed object with that key, not yet added, or NULL. Preserves errno. */
 void *registry_allocate(size_t size, uint64_t key);
 
-/** Adds `entry` and returns it. If another thread added its key first, frees it and returns
- *  that thread's. */
+/** Adds `entry` and returns it. If another thread added its key first, returns that thread's. */
 void *registry_add(registry *root, struct registry_entry *entry);
