@@ -41,14 +41,12 @@ include trace/local.mk
 include cube/local.mk
 include measurement/local.mk
 include measurement/counters/local.mk
-include measurement/sampling/local.mk
 include measurement/user/local.mk
 include wrappers/support/local.mk
 include wrappers/mpi/local.mk
 include wrappers/omp/local.mk
 include wrappers/pthread/local.mk
 include wrappers/blas/local.mk
-include wrappers/footprint/local.mk
 include wrappers/malloc/local.mk
 include wrappers/petsc/local.mk
 include instrumenter/rewriter/local.mk

@@ -24,4 +24,3 @@ include %D%/cube.mk
 include %D%/viewer.mk
 include %D%/blas.mk
 include %D%/machine.mk
-include %D%/offload.mk

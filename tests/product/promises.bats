@@ -1,0 +1,61 @@
+# What was released keeps working, and what was stored keeps opening.
+load product
+
+setup() {
+    unpack_stored
+}
+
+@test "no pinned option, variable, metric or symbol is gone, and each new one is pinned" {
+    "$BATS_TEST_DIRNAME/list-interface" >now.txt
+    diff "$BATS_TEST_DIRNAME/interface.txt" now.txt
+}
+
+@test "the runtime libraries export only our names and those that they wrap" {
+    local library
+    for library in "$STAGE_LIB"/libinstr*.so; do
+        nm -D --defined-only "$library" | awk '{ print $3 }'
+    done | sed 's/@.*//' | sort -u >exported.txt
+    nm -D --defined-only "$(cc -print-file-name=libc.so.6)" | awk '{ print $3 }' | sed 's/@.*//' >libc.txt
+    grep -qx instr_probe_enter exported.txt
+    equals "$(grep -viE '^(instr_|pomp_|mpix?_|ompt_start_tool$|__cyg_profile_func_)' exported.txt |
+        grep -Fxv -f libc.txt)" ""
+}
+
+@test "the measurement library needs nothing but the C library" {
+    equals "$(readelf -d "$STAGE_LIB/libinstr.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' |
+        grep -vE '^(libc|libm|libdl|libpthread|librt|ld-linux.*|libasan|libubsan)\.so')" ""
+}
+
+@test "CSV columns keep their names and order" {
+    equals "$(instr dump result-1.cubex --csv | head -n 1)" metric,callpath,rank,thread,value
+    equals "$(instr export trace-1 --format csv | head -n 1)" \
+        kind,rank,thread,begin,end,name,depth,peer,tag,value,message
+}
+
+@test "a stored trace and its stored result give the same values" {
+    analyse trace-1
+    instr dump result-1.cubex --csv >stored.csv
+    local file
+    for file in trace-1/values.csv stored.csv; do
+        near "$(total $file mpi_latesender 'exchange;MPI_Recv$' 1)" 0.2
+        equals "$(total $file visits)" 14
+    done
+    cube-viewer result-1.cubex -o page.html
+    contains "$(instr report result-1.cubex)" "Late Sender in exchange() at program.c:13"
+}
+
+@test "stored runs that were never sealed are recovered" {
+    instr recover unsealed-1
+    analyse unsealed-1
+    near "$(total unsealed-1/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.2
+
+    instr recover unsealed-profile-1
+    instr dump unsealed-profile-1/profile.cubex --csv >profile.csv
+    equals "$(total profile.csv visits 'exchange$')" 2
+}
+
+@test "a stored machine file opens" {
+    "$BUILDDIR/tests/machine/make-kernels" kernels.cubex
+    run -0 instr report kernels.cubex --roofline --machine "$STORED/machine-1.json"
+    contains "$output" "memory   main > axpy"
+}
