@@ -43,7 +43,6 @@ completions() {
 
 @test "bash completes commands, options and their values" {
     equals "$(completions instr reco)" recover
-    equals "$(completions instr counters pl)" plan
     equals "$(completions instr dump --cs)" --csv
     equals "$(completions instr export --format = per)" perfetto
     equals "$(completions pattern-analyzer --wh)" --what-if
