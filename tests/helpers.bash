@@ -81,3 +81,18 @@ total() {
         }
         END { printf "%.15g\n", sum }' "$1"
 }
+
+# build_with_thread_sanitizer ARGUMENT...: compiles them together with the measurement's own source.
+# Run the result under `setarch -R`: newer kernels place memory where the sanitizer cannot follow.
+build_with_thread_sanitizer() {
+    local compiler=(gcc -std=gnu11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -pthread)
+    need_command gcc
+    echo 'int main(void) { return 0; }' >empty.c
+    { "${compiler[@]}" empty.c -o empty && setarch -R ./empty; } || skip "ThreadSanitizer does not work here"
+    export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"
+    "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR"/measurement/*.c \
+        "$SRCDIR/tests/measurement/no_counters.c" \
+        "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout}.c \
+        "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
+        "$@"
+}

@@ -61,8 +61,8 @@ instr_token instr_probe_enter(struct instr_region *region);
  *  token of a depth that is already closed. */
 void instr_probe_exit(instr_token token);
 
-/** Returns the present depth, never 0. A function that catches exceptions or calls setjmp takes a
- *  mark after its enter probe, whether or not it is probed itself. */
+/** Returns the present depth, never 0. A function takes a mark before setjmp, and before a call
+ *  whose exceptions it catches, whether or not it is probed itself. */
 instr_token instr_probe_mark(void);
 
 /** Leaves every visit entered since `mark` was taken. Belongs at each landing pad and after each

@@ -131,17 +131,8 @@ load subject
 }
 
 @test "ThreadSanitizer finds no race" {
-    local compiler=(gcc -std=gnu11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -pthread)
-    need_command gcc
-    echo 'int main(void) { return 0; }' >empty.c
-    { "${compiler[@]}" empty.c -o empty && setarch -R ./empty; } || skip "ThreadSanitizer does not work here"
-    "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR"/measurement/*.c \
-        "$SRCDIR"/tests/measurement/subject/*.c "$BATS_TEST_DIRNAME/no_counters.c" \
-        "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout}.c \
-        "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
-        -lm -o sanitized
+    build_with_thread_sanitizer "$SRCDIR"/tests/measurement/subject/*.c -lm -o sanitized
     local mode
-    export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"
     for mode in trace profile; do
         export INSTR_MODE=$mode INSTR_BUFFER=memory
         setarch -R ./sanitized batches 20 4

@@ -65,3 +65,12 @@ visits_by_path() {
     equals "$(INSTR_DIR=run ./app)" 23
     valid_trace run
 }
+
+@test "a library that was not rewritten is named in a note" {
+    gcc -fopenmp -shared -fPIC -Dmain=other_main "$BATS_TEST_DIRNAME/tasks.c" -o libplain.so
+    instr-cc --instr-compiler=gcc -fopenmp "$BATS_TEST_DIRNAME/constructs.c" -Wl,--no-as-needed \
+        "$PWD/libplain.so" -o app
+    INSTR_DIR=run ./app
+    analyse run
+    equals "$(grep -o '[^ ]* uses OpenMP' run/findings.txt)" "libplain.so uses OpenMP"
+}

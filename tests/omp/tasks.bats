@@ -17,6 +17,7 @@ load omp
         equals "$(cat $way.out)" 987
         equals "$(records $way THREAD_TASK_CREATE)" 3192
         equals "$(total $way/values.csv visits 'fibonacci$')" 3193
+        equals "$(total $way/values.csv visits 'untied task @[^;]*$')" 3192
         refute grep -i -e unbalanced -e partial $way/findings.txt
     done
 }

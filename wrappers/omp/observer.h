@@ -8,3 +8,6 @@ extern atomic_bool omp_is_observed_by_ompt;
 
 /** Whether a loaded module holds rewritten constructs. */
 bool omp_program_is_rewritten(void);
+
+/** Leaves a note for each loaded module whose parallel regions POMP cannot see. */
+void omp_note_unseen_modules(void);

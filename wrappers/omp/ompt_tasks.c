@@ -4,9 +4,11 @@
 #include "measurement/event.h"
 #include "wrappers/omp/task.h"
 
-/* All that we know of a task fits in its 64 bits of tool data, so that it owns no memory: the
- * number of its construct, its creator and its generation. An implicit task has 0. */
-enum { GENERATION_BITS = 32, CREATOR_BITS = 32 - OMP_TASK_NUMBER_BITS };
+/* All that we know of a task fits in its 64 bits of tool data, so that it owns no memory. From the
+ * top: whether it is an untied task that has begun, the number of its construct, its creator and
+ * its generation. An implicit task has 0. */
+enum { GENERATION_BITS = 32, CREATOR_BITS = 31 - OMP_TASK_NUMBER_BITS };
+static const uint64_t HAS_BEGUN = 1ull << 63;
 
 /* Values that OpenMP 5.1 added, which not every omp-tools.h names. */
 enum { TASK_IS_TASKWAIT = 0x10, STATUS_TASKWAIT_COMPLETE = 8 };
@@ -23,7 +25,7 @@ static struct omp_task_id id_of(uint64_t value)
 
 static const struct omp_construct *construct_of(uint64_t value)
 {
-    return omp_task_construct(value >> (GENERATION_BITS + CREATOR_BITS));
+    return omp_task_construct((value & ~HAS_BEGUN) >> (GENERATION_BITS + CREATOR_BITS));
 }
 
 static bool is_task(uint64_t value, struct omp_task_id task)
@@ -91,8 +93,19 @@ static void end_task(struct omp_thread *thread, const ompt_data_t *task)
         omp_complete(thread, frame, instr_now());
 }
 
-static void switch_task(struct omp_thread *thread, const ompt_data_t *prior,
-                        const ompt_data_t *next)
+static void enter_task(struct omp_thread *thread, ompt_data_t *task)
+{
+    const struct omp_construct *construct = construct_of(task->value);
+    if (task->value & HAS_BEGUN) {
+        omp_task_resume(thread, construct, id_of(task->value), instr_now());
+        return;
+    }
+    if (construct->kind == OMP_UNTIED_TASK)
+        task->value |= HAS_BEGUN;
+    omp_task_enter(thread, construct, construct->region, id_of(task->value), instr_now());
+}
+
+static void switch_task(struct omp_thread *thread, const ompt_data_t *prior, ompt_data_t *next)
 {
     /* An untied task ends a part by switching to the task that started it. That is the task
      * itself if the part ran at once, with no return in between. */
@@ -101,8 +114,7 @@ static void switch_task(struct omp_thread *thread, const ompt_data_t *prior,
         (next->value == prior->value || is_task(next->value, untied->outer.task))) {
         omp_close(thread, untied, instr_now());
     } else if (next->value) {
-        const struct omp_construct *construct = construct_of(next->value);
-        omp_task_enter(thread, construct, construct->region, id_of(next->value), instr_now());
+        enter_task(thread, next);
     }
 }
 

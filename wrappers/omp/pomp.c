@@ -64,7 +64,13 @@ void POMP_Passed_barrier(void)
 static POMP_Handle fork_team(const char *site, size_t length)
 {
     struct omp_thread *thread = pomp_thread();
-    return thread ? (uintptr_t)omp_fork(thread, omp_construct_of_site(site, length), 0) : 0;
+    if (!thread)
+        return 0;
+    static atomic_bool has_forked;
+    if (!atomic_load_explicit(&has_forked, memory_order_relaxed) &&
+        !atomic_exchange(&has_forked, true))
+        omp_note_unseen_modules();
+    return (uintptr_t)omp_fork(thread, omp_construct_of_site(site, length), 0);
 }
 
 POMP_Handle POMP_Fork(const char *site)

@@ -24,15 +24,30 @@ struct omp_task_id omp_task_create(struct omp_thread *thread, uint64_t time)
     return task;
 }
 
+static void push_task(struct omp_thread *thread, const struct omp_construct *construct,
+                      struct omp_task_id task, instr_token token)
+{
+    struct omp_frame *frame = omp_push(thread, OMP_FRAME_TASK, construct, token);
+    if (frame)
+        frame->outer = thread->context;
+    thread->context.task = task;
+}
+
 void omp_task_enter(struct omp_thread *thread, const struct omp_construct *construct,
                     struct instr_region *region, struct omp_task_id task, uint64_t time)
 {
     record(thread, INSTR_RECORD_THREAD_TASK_SWITCH, task, time);
-    struct omp_frame *frame =
-        omp_push(thread, OMP_FRAME_TASK, construct, instr_enter(region, time, NULL));
-    if (frame)
-        frame->outer = thread->context;
-    thread->context.task = task;
+    push_task(thread, construct, task, instr_enter(region, time, NULL));
+}
+
+void omp_task_resume(struct omp_thread *thread, const struct omp_construct *construct,
+                     struct omp_task_id task, uint64_t time)
+{
+    static const struct instr_attribute no_visit = {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64,
+                                                    0};
+    record(thread, INSTR_RECORD_THREAD_TASK_SWITCH, task, time);
+    push_task(thread, construct, task,
+              instr_enter_with(construct->region, time, NULL, &no_visit, 1));
 }
 
 void omp_task_return(struct omp_thread *thread, struct omp_task_id resumed, bool is_complete,

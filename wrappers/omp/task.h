@@ -9,9 +9,13 @@ struct omp_task_id omp_task_new(struct omp_thread *thread);
 /** The same, and records its creation. */
 struct omp_task_id omp_task_create(struct omp_thread *thread, uint64_t time);
 
-/** Suspends the thread's task, and starts or resumes `task` in `region`. */
+/** Suspends the thread's task, and starts `task` in `region`. */
 void omp_task_enter(struct omp_thread *thread, const struct omp_construct *construct,
                     struct instr_region *region, struct omp_task_id task, uint64_t time);
+
+/** The same for a later part of an untied task, which counts as no new visit. */
+void omp_task_resume(struct omp_thread *thread, const struct omp_construct *construct,
+                     struct omp_task_id task, uint64_t time);
 
 /** For the stack, once it has left a task's region: switches back to `resumed`. */
 void omp_task_return(struct omp_thread *thread, struct omp_task_id resumed, bool is_complete,
