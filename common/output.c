@@ -1,6 +1,7 @@
 #include "common/output.h"
 
 #include "common/alloc.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -30,6 +31,20 @@ static void open_temporary(struct instr_output *out)
     }
 }
 
+/* No command writes a trace this way, and a slip of the shell's completion must not cost a run. */
+static bool is_part_of_trace(const char *path)
+{
+    if (!instr_ends_with(path, ".otf2") && !instr_ends_with(path, ".def") &&
+        !instr_ends_with(path, ".evt"))
+        return false;
+    enum { OTF2_CHUNK_MARK = 3 };
+    FILE *in = fopen(path, "re");
+    bool is_trace = in && fgetc(in) == OTF2_CHUNK_MARK;
+    if (in)
+        fclose(in);
+    return is_trace;
+}
+
 int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err)
 {
     if (!path || strcmp(path, "-") == 0) {
@@ -37,7 +52,11 @@ int instr_output_open(struct instr_output *out, const char *path, struct instr_e
         return 0;
     }
 
-    *out = (struct instr_output){.path = instr_strdup(path)};
+    *out = (struct instr_output){0};
+    if (is_part_of_trace(path))
+        return instr_fail(err, path, 0, "is part of a trace; choose another name for the result");
+
+    out->path = instr_strdup(path);
     struct stat existing;
     if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
         out->file = fopen(path, "we");

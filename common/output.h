@@ -11,7 +11,7 @@ struct instr_output {
     char *temporary; /* NULL for stdout, a pipe or a device, which are written directly */
 };
 
-/** A `path` of NULL or "-" means stdout. */
+/** A `path` of NULL or "-" means stdout. Refuses to replace a file of an OTF2 archive. */
 int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err);
 
 /** Reports any write that failed since the open, or else puts the file in place.

@@ -110,6 +110,10 @@ int cube_gate_check(const struct cube_gate *gate, const struct cube *result,
     static const char *const suffixes[] = {
         [CUBE_GATE_PLAIN] = "", [CUBE_GATE_PERCENT] = "%", [CUBE_GATE_SECONDS] = " s"};
     const char *suffix = suffixes[gate->unit];
+    if (isinf(value)) {
+        instr_fail(err, NULL, 0, "failed: %s was zero before, and is not now", gate->metric);
+        return 1;
+    }
     instr_fail(err, NULL, 0, "failed: %s %s %.6g%s, which is %s%s the limit of %.6g%s",
                gate->metric, baseline ? "changed by" : "is", value, suffix,
                gate->or_equal ? "at or " : "", gate->above ? "above" : "below", gate->limit,

@@ -4,6 +4,7 @@
 
 #include "common/spec.h"
 #include "common/text.h"
+#include "common/vec.h"
 #include "measurement/counters/pmu.h"
 
 #include <ctype.h>
@@ -40,6 +41,15 @@ static struct {
 
 static enum { NOT_TRIED, LOADED, FAILED } state;
 static struct instr_error load_failure;
+
+/* Listing the native events invalidates the codes that PAPI gave out before. So a counter keeps its
+ * first code, and this has the name and the present code for it. It changes only while counters are
+ * chosen, before any thread opens them. */
+struct found_event {
+    int first_code, code;
+    char *name;
+};
+static INSTR_VEC(struct found_event) found_events;
 
 static void *open_library(void)
 {
@@ -94,6 +104,21 @@ static int papi_failure(int status, struct instr_error *why)
     return instr_fail(why, NULL, 0, "PAPI says: %s", text ? text : "unknown error");
 }
 
+static void remember_event(const char *name, int code)
+{
+    char *copy = instr_vec_try_reserve(&found_events, found_events.count + 1) ? strdup(name) : NULL;
+    if (copy)
+        instr_vec_push(&found_events, (struct found_event){code, code, copy});
+}
+
+static int present_code(int first_code)
+{
+    for (size_t i = found_events.count; i-- > 0;)
+        if (found_events.items[i].first_code == first_code)
+            return found_events.items[i].code;
+    return first_code;
+}
+
 static void destroy(int set)
 {
     papi.cleanup_eventset(set);
@@ -107,7 +132,7 @@ int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error
     if (status != PAPI_OK)
         return papi_failure(status, why);
     for (size_t i = 0; i < count && status == PAPI_OK; i++)
-        status = papi.add_event(*set, codes[i]);
+        status = papi.add_event(*set, present_code(codes[i]));
     if (status == PAPI_OK)
         status = papi.start(*set);
     if (status == PAPI_OK)
@@ -172,6 +197,8 @@ void instr_papi_each_name(void (*visit)(const char *name, void *context), void *
     each_name_from(PAPI_PRESET_MASK, 0, visit, context);
     for (int component = 0; component < papi.num_components(); component++)
         each_name_from(PAPI_NATIVE_MASK, component, visit, context);
+    instr_vec_each (event, &found_events)
+        papi.event_name_to_code(event->name, &event->code);
 }
 
 static void adopt_spelling(const char *listed, void *typed)
@@ -264,12 +291,13 @@ enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counte
     if (papi.event_name_to_code(counter->name, &counter->code) != PAPI_OK ||
         papi.get_event_info(counter->code, &info) != PAPI_OK)
         return explain_unknown(name, why);
-    if (happens_in_kernel(&info) && !strchr(name, '=')) {
-        char both_modes[sizeof counter->name + 8];
-        snprintf(both_modes, sizeof both_modes, "%s:u=1:k=1", counter->name);
-        if (papi.event_name_to_code(both_modes, &counter->code) != PAPI_OK)
-            return INSTR_LOOKUP_UNKNOWN;
-    }
+    char full_name[sizeof counter->name + 8];
+    bool needs_both_modes = happens_in_kernel(&info) && !strchr(name, '=');
+    snprintf(full_name, sizeof full_name, "%s%s", counter->name,
+             needs_both_modes ? ":u=1:k=1" : "");
+    if (needs_both_modes && papi.event_name_to_code(full_name, &counter->code) != PAPI_OK)
+        return INSTR_LOOKUP_UNKNOWN;
+    remember_event(full_name, counter->code);
     for (char *at = counter->name; is_kernel_event(&info) && *at; at++)
         *at = (char)tolower((unsigned char)*at); /* as perf spells them */
     counter->component = papi.get_event_component(counter->code);

@@ -66,7 +66,8 @@ check_page_faults() {
     need_papi
     instr counters plan perf::page-faults perf::cs >plan.txt || true
     grep -q 'perf::page-faults,perf::cs' plan.txt || skip "perf_event_open is barred here"
-    INSTR_METRICS=perf::PAGE-FAULTS:perf::cs plain
+    # The search for a name like the last one must not cost the first two their codes.
+    INSTR_METRICS=perf::PAGE-FAULTS:perf::cs,pagefault plain
     analyse run
     check_page_faults run/values.csv perf__page_faults
     between "$(total run/values.csv perf__cs 'nap$')" 20 200

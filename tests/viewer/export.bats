@@ -99,3 +99,12 @@ PYTHON
     contains "$output" 2.evt
     [ ! -e out ]
 }
+
+@test "no file of a trace is overwritten" {
+    cp -r --no-preserve=mode "$P2P" copy
+    for file in traces.otf2 traces.def traces/0.evt traces/0.def; do
+        run -1 instr export copy -o copy/$file
+        run -1 instr score copy -o copy/$file
+    done
+    diff -r "$P2P" copy
+}
