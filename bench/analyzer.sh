@@ -77,7 +77,7 @@ messages() {
         "($(peak_mib run) - $small_peak) * 1048576 / 2700000" 200 "< 1"
 
     fresh ranks run -n 8 -c 100000
-    against_reading "1.6 M halo messages, 0.1 M Allreduce" run "<= 1.5"
+    against_reading "1.6 M halo messages" run "<= 1.5"
 }
 
 regions() {

@@ -297,7 +297,9 @@ void explain_delays(struct analysis *analysis, const struct suspect *suspects, s
     for (uint32_t i = 0; i < location_count; i++) {
         struct location *location = &analysis->locations[i];
         accounting.heirs[i].remaining = location->waits.count;
-        accounting.heirs[i].marks = instr_alloc(location->waits.count, sizeof(uint32_t));
+        /* Written at once: reading a fresh page first would make it fault twice. */
+        size_t size = location->waits.count * sizeof(uint32_t);
+        accounting.heirs[i].marks = memset(instr_alloc(1, size), 0, size);
         if (location->facts.workers > 0)
             charge_idle_threads(analysis, location);
     }

@@ -1,17 +1,15 @@
 #include "analyzer/explain/intervals.h"
 
+#include <pthread.h>
+
 enum { MIN_STRIDE = 32 };
 
 /* A step is a call and the slices after it. Row r of `totals` sums the first r * stride steps: one
  * value for each path, then the waiting. The stride keeps that to one value for each call. */
-struct location_index {
-    instr_ticks *totals; /* made when the first long interval needs it */
-    uint32_t hint;       /* a wait near the last interval */
-};
-
 struct interval_index {
     const struct analysis *analysis;
-    struct location_index *locations;
+    pthread_mutex_t mutex;
+    instr_ticks **totals; /* by location; made when the first long interval needs them */
     struct interval_profile running;
 };
 
@@ -34,7 +32,8 @@ struct interval_index *interval_index_new(const struct analysis *analysis)
 {
     struct interval_index *index = instr_alloc(1, sizeof *index);
     index->analysis = analysis;
-    index->locations = instr_alloc(analysis->trace->location_count, sizeof *index->locations);
+    pthread_mutex_init(&index->mutex, NULL);
+    index->totals = instr_alloc(analysis->trace->location_count, sizeof *index->totals);
     index->running = interval_profile_new(analysis);
     return index;
 }
@@ -42,8 +41,9 @@ struct interval_index *interval_index_new(const struct analysis *analysis)
 void interval_index_free(struct interval_index *index)
 {
     for (uint32_t i = 0; i < index->analysis->trace->location_count; i++)
-        free(index->locations[i].totals);
-    free(index->locations);
+        free(index->totals[i]);
+    free(index->totals);
+    pthread_mutex_destroy(&index->mutex);
     interval_profile_free(&index->running);
     free(index);
 }
@@ -116,12 +116,14 @@ __attribute__((noinline)) static uint32_t add_many_steps(struct interval_index *
                                                          uint32_t id, uint32_t from, uint32_t to)
 {
     const struct location *location = &index->analysis->locations[id];
-    if (!index->locations[id].totals)
-        index->locations[id].totals = make_totals(&index->running, location);
+    pthread_mutex_lock(&index->mutex);
+    if (!index->totals[id])
+        index->totals[id] = make_totals(&index->running, location);
+    pthread_mutex_unlock(&index->mutex);
     size_t width = location->paths.count + 1, stride = stride_of(location);
     size_t first_row = (from + stride - 1) / stride, last_row = to / stride;
-    const instr_ticks *first = index->locations[id].totals + first_row * width;
-    const instr_ticks *last = index->locations[id].totals + last_row * width;
+    const instr_ticks *first = index->totals[id] + first_row * width;
+    const instr_ticks *last = index->totals[id] + last_row * width;
     for (size_t path = 0; path + 1 < width; path++)
         add(profile, path, last[path] - first[path]);
     profile->waited += last[width - 1] - first[width - 1];
@@ -160,12 +162,11 @@ void interval_measure(struct interval_index *index, struct interval_profile *pro
     if (from >= to)
         return;
     const struct location *location = &index->analysis->locations[interval->location];
-    uint32_t *hint = &index->locations[interval->location].hint;
-    *hint = profile->first_wait = location_wait_index(location, from + 1, *hint);
+    profile->hint = profile->first_wait = location_wait_index(location, from + 1, profile->hint);
     add_slices(profile, location, from, from + 1);
     if (to - from > 2 * stride_of(location))
         profile->end_wait = add_many_steps(index, profile, interval->location, from + 1, to);
     else
         profile->end_wait = add_steps(profile, location, from + 1, to, profile->first_wait);
-    add_opening(profile, location, interval, *hint);
+    add_opening(profile, location, interval, profile->hint);
 }

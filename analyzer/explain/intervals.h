@@ -29,9 +29,10 @@ struct interval_profile {
     INSTR_VEC(uint32_t) paths; /* those with time, each once */
     instr_ticks waited;
     uint32_t first_wait, end_wait;
+    uint32_t hint; /* a wait near the interval, from which to search; it is updated */
 };
 
-/** Running totals for each location, so that a long interval costs no more than a short one. */
+/** Running totals for each location, so that a long interval costs no more than a short one. Threads may share it. */
 struct interval_index;
 
 struct interval_index *interval_index_new(const struct analysis *analysis);

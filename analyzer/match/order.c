@@ -17,32 +17,35 @@ struct ordering {
     uint32_t *arrived; /* by meeting: the members known to have entered */
 };
 
-static bool is_outstanding(const struct ordering *ordering, struct point point)
+/* A location that is running waits, through others, for the one at hand. If that must get past this
+ * link first, they form a cycle, and the link is let go. */
+static bool is_outstanding(const struct ordering *ordering, struct point point, bool must_pass)
 {
     const struct runner *runner = &ordering->runners[point.location];
-    return runner->done < point.call && !runner->is_running;
+    return runner->done < point.call && !(must_pass && runner->is_running);
 }
 
-static bool find_outstanding(struct ordering *ordering, const struct link *link,
+static bool find_outstanding(struct ordering *ordering, const struct link *link, bool must_pass,
                              struct point *needed)
 {
     const struct analysis *analysis = ordering->analysis;
     struct dependence dependence = link_dependence(analysis, link);
     if (dependence.meeting == NONE) {
         *needed = dependence.point;
-        return needed->location != NONE && is_outstanding(ordering, *needed);
+        return needed->location != NONE && is_outstanding(ordering, *needed, must_pass);
     }
     const struct meeting *meeting = &analysis->meetings.items[dependence.meeting];
     uint32_t *arrived = &ordering->arrived[dependence.meeting];
     for (; *arrived < meeting->size; ++*arrived) {
         *needed = member_of(analysis, meeting, *arrived)->start;
-        if (is_outstanding(ordering, *needed))
+        if (is_outstanding(ordering, *needed, must_pass))
             return true;
     }
     return false;
 }
 
-/* Runs to the first link at or past `goal`. Returns whether it stopped short, for `needed`. */
+/* Runs as far as it can, since long stretches are quicker to replay. Returns whether it stopped
+ * short of `goal`, for `needed`. */
 static bool advance(struct ordering *ordering, uint32_t index, uint32_t goal, struct point *needed)
 {
     const struct location *location = &ordering->analysis->locations[index];
@@ -50,10 +53,8 @@ static bool advance(struct ordering *ordering, uint32_t index, uint32_t goal, st
     for (; runner->link < location->links.count; runner->link++) {
         const struct link *link = &location->links.items[runner->link];
         runner->done = link->call;
-        if (runner->done >= goal)
-            return false;
-        if (find_outstanding(ordering, link, needed))
-            return true;
+        if (find_outstanding(ordering, link, runner->done < goal, needed))
+            return runner->done < goal;
     }
     runner->done = location->calls.count;
     return false;

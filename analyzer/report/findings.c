@@ -64,6 +64,22 @@ static void add_row(const struct result *result, enum instr_metric metric, uint3
     }
 }
 
+/* The time in a call that never returned says nothing about what such calls cost. */
+static void leave_out_unfinished(const struct result *result, enum instr_metric metric, uint32_t path, double *by_location, double *sum)
+{
+    const struct analysis *analysis = result->analysis;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        const struct last_stand *stand = &location->facts.stand;
+        if (stand->path == PATH_OUTSIDE || location->paths.items[stand->path].global != path)
+            continue;
+        double ticks = fmin((double)stand->duration, cube_value(result->cube, result->ids[metric], path, i));
+        *sum -= ticks;
+        if (by_location)
+            by_location[i] -= ticks;
+    }
+}
+
 /* A metric's loss leaves out the children that are losses of their own. Threads that idle while
  * their master is in MPI are a consequence, and not a finding. */
 static double loss_at(const struct result *result, enum instr_metric metric, uint32_t path,
@@ -80,7 +96,9 @@ static double loss_at(const struct result *result, enum instr_metric metric, uin
         if (is_loss(i) && result->ids[i] != CUBE_NONE)
             add_row(result, i, path, -1, by_location, &sum);
     }
-    return sum;
+    if (is_cost(metric))
+        leave_out_unfinished(result, metric, path, by_location, &sum);
+    return fmax(0, sum);
 }
 
 double *finding_by_location(const struct result *result, const struct finding *finding)

@@ -97,6 +97,7 @@ END
         "Deadlock: rank 0 waited for rank 1, which waited for rank 2, which waited for rank 0."
     contains "$(found '.findings[1].text')" "all ranks stood in MPI_Recv"
     contains "$(found '.findings[1].text')" "rank 2 from rank 0"
+    refute grep -q Transfer <(found '.findings[] | select(.callpath | endswith("MPI_Recv")).title')
 }
 
 # skewed OPTION...: the waits come out near the true ones only if the clocks are repaired.
