@@ -124,7 +124,8 @@ enum link_kind {
     LINK_LOCK,          /* to the previous holder's release */
     LINK_THREAD_START,  /* to the creation of the thread */
     LINK_JOIN,          /* to the end of the thread */
-    LINK_MEETING,       /* `other` is an arrival of this process */
+    LINK_TASK,    /* an idle stretch in a barrier, to the creation of the task that ended it */
+    LINK_MEETING, /* `other` is an arrival of this process */
 };
 
 /** `call` depends on the enter of call `other` on `location`. */

@@ -88,6 +88,9 @@ static enum instr_metric pair_metric(const struct detector *detector, enum link_
         return detector->traits->contention;
     case LINK_JOIN:
         return METRIC_JOIN_WAIT;
+    case LINK_TASK:
+        return detector->traits->time_class == METRIC_OMP_EBARRIER ? METRIC_OMP_EBARRIER_WAIT
+                                                                   : METRIC_OMP_IBARRIER_WAIT;
     default:
         return METRIC_NONE;
     }
@@ -131,7 +134,7 @@ static bool is_traced(const struct detector *detector, const struct wait *wait)
     }
 }
 
-static void charge(struct detector *detector, uint32_t call)
+static void charge(struct detector *detector, uint32_t call, enum link_kind kind)
 {
     struct wait wait = detector->longest.ticks > 0 ? detector->longest : detector->longest_send;
     if (wait.ticks == 0 || detector->traits->polls)
@@ -142,6 +145,12 @@ static void charge(struct detector *detector, uint32_t call)
     uint32_t path = detector->call->path;
     *instr_vec_add(&location->waits) = wait;
 
+    if (kind == LINK_TASK) {
+        /* The scan has charged all idling between tasks. This part now has a cause. */
+        double *unexplained = &location_column(location, METRIC_DELAY_UNEXPLAINED)[path];
+        *unexplained = *unexplained > (double)wait.ticks ? *unexplained - (double)wait.ticks : 0;
+        return;
+    }
     instr_ticks detail = 0;
     if (wait.metric == METRIC_EARLY_WAIT) {
         detail = late_complete(detector->call, wait.ticks, detector->last_transfer);
@@ -173,7 +182,7 @@ static void detect_location(void *context, size_t index)
             else
                 examine_pair(&detector, &links[i]);
         }
-        charge(&detector, call);
+        charge(&detector, call, links[i - 1].kind);
     }
 }
 

@@ -32,7 +32,8 @@ struct interval_profile {
     uint32_t hint; /* a wait near the interval, from which to search; it is updated */
 };
 
-/** Running totals for each location, so that a long interval costs no more than a short one. Threads may share it. */
+/** Running totals for each location, so that a long interval costs no more than a short one.
+ * Threads may share it. */
 struct interval_index;
 
 struct interval_index *interval_index_new(const struct analysis *analysis);

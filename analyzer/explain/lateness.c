@@ -8,7 +8,7 @@
 enum {
     BATCH_SIZE = 1 << 13, /* waits; a batch stays in the cache */
     MOST_EXCESSES = 1 << 20,
-    MOST_GAUGES = 4,      /* more would only queue to hand their batches over */
+    MOST_GAUGES = 4, /* more would only queue to hand their batches over */
 };
 
 /* Threads measure batches side by side, and hand them over in the order in which they got them. */
@@ -30,7 +30,7 @@ struct gauge {
     struct interval_index *index;
     struct interval_profile own, other;
     instr_ticks *own_by_path; /* of the united tree; zero between waits */
-    uint32_t *hints; /* by location: a wait near its last interval */
+    uint32_t *hints;          /* by location: a wait near its last interval */
     struct lateness_batch batch;
 };
 
@@ -120,7 +120,8 @@ static size_t get_errands(struct queue *queue, struct errand *errands, size_t *t
 }
 
 /* With `is_whole`, the next ticket's turn then begins. */
-static void hand_over(struct queue *queue, struct lateness_batch *batch, size_t ticket, bool is_whole)
+static void hand_over(struct queue *queue, struct lateness_batch *batch, size_t ticket,
+                      bool is_whole)
 {
     pthread_mutex_lock(&queue->mutex);
     while (queue->turn != ticket)
@@ -154,7 +155,8 @@ static void measure_batches(void *context, size_t number)
 
     for (size_t count, ticket; (count = get_errands(queue, errands, &ticket)) > 0;) {
         for (size_t i = 0; i < count; i++) {
-            measure_wait(&gauge, errands[i], &queue->openings.of_location[errands[i].location][errands[i].wait]);
+            measure_wait(&gauge, errands[i],
+                         &queue->openings.of_location[errands[i].location][errands[i].wait]);
             if (i + 1 == count || gauge.batch.excesses.count >= MOST_EXCESSES)
                 hand_over(queue, &gauge.batch, ticket, i + 1 == count);
         }
@@ -170,7 +172,8 @@ static void measure_batches(void *context, size_t number)
 }
 
 void lateness_measure(const struct analysis *analysis,
-                      void (*take)(void *context, const struct lateness_batch *batch), void *context)
+                      void (*take)(void *context, const struct lateness_batch *batch),
+                      void *context)
 {
     struct queue queue = {
         .analysis = analysis,
@@ -184,7 +187,8 @@ void lateness_measure(const struct analysis *analysis,
     };
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
         queue.remaining[i] = analysis->locations[i].waits.count;
-    workers_run(analysis->jobs, analysis->jobs < MOST_GAUGES ? analysis->jobs : MOST_GAUGES, measure_batches, &queue);
+    workers_run(analysis->jobs, analysis->jobs < MOST_GAUGES ? analysis->jobs : MOST_GAUGES,
+                measure_batches, &queue);
     interval_index_free(queue.index);
     free(queue.remaining);
     openings_free(&queue.openings);

@@ -65,7 +65,8 @@ static void add_row(const struct result *result, enum instr_metric metric, uint3
 }
 
 /* The time in a call that never returned says nothing about what such calls cost. */
-static void leave_out_unfinished(const struct result *result, enum instr_metric metric, uint32_t path, double *by_location, double *sum)
+static void leave_out_unfinished(const struct result *result, enum instr_metric metric,
+                                 uint32_t path, double *by_location, double *sum)
 {
     const struct analysis *analysis = result->analysis;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
@@ -73,7 +74,8 @@ static void leave_out_unfinished(const struct result *result, enum instr_metric 
         const struct last_stand *stand = &location->facts.stand;
         if (stand->path == PATH_OUTSIDE || location->paths.items[stand->path].global != path)
             continue;
-        double ticks = fmin((double)stand->duration, cube_value(result->cube, result->ids[metric], path, i));
+        double ticks =
+            fmin((double)stand->duration, cube_value(result->cube, result->ids[metric], path, i));
         *sum -= ticks;
         if (by_location)
             by_location[i] -= ticks;

@@ -156,6 +156,7 @@ struct notes notes_collect(const struct result *result, const struct findings *f
     add_throttled(&notes, trace);
     add_tiny(&notes, result, true);
     add_tiny(&notes, result, false);
-    add_start(&notes, result);
+    if (!notes.is_partial)
+        add_start(&notes, result);
     return notes;
 }

@@ -17,6 +17,7 @@ static void free_scanner(struct scanner *scanner)
     instr_vec_each (task, &scanner->parked)
         instr_vec_free(&task->frames);
     instr_vec_free(&scanner->parked);
+    instr_vec_free(&scanner->task_creations);
 }
 
 static void free_scan(struct process_scan *scan)
@@ -40,6 +41,7 @@ static void free_scan(struct process_scan *scan)
     instr_map_free(&scan->creations);
     instr_map_free(&scan->endings);
     instr_vec_free(&scan->takeovers);
+    instr_vec_free(&scan->task_starts);
 }
 
 /* In a sound trace some location can always go on. Otherwise the one that is earliest must. */
@@ -85,5 +87,6 @@ void scan_process(struct analysis *analysis, uint32_t process, struct instr_prog
     scan_adopt_strays(&scan);
     scan_order_records(&scan);
     scan_threads_finish(&scan);
+    scan_tasks_finish(&scan);
     free_scan(&scan);
 }

@@ -53,7 +53,7 @@ struct stray_completion {
     struct point done;
 };
 
-/** One end of a lock's or a thread's handoff. */
+/** The later end of a handoff between threads. */
 struct thread_event {
     uint64_t key;
     struct point at;
@@ -87,6 +87,7 @@ struct process_scan {
     INSTR_VEC(struct team_series) series;
     struct instr_map releases, creations, endings; /* by key: a packed point */
     INSTR_VEC(struct thread_event) takeovers;      /* acquisitions and joins */
+    INSTR_VEC(struct thread_event) task_starts;    /* the key is the creating location */
 };
 
 /** Reads one location. It stops at the start of a team or thread whose creator is not yet read. */
@@ -120,6 +121,7 @@ struct scanner {
     instr_ticks fork_time;
     INSTR_VEC(struct task) tasks;
     INSTR_VEC(struct parked_task) parked;
+    INSTR_VEC(uint32_t) task_creations; /* calls */
 };
 
 static inline struct frame *scanner_top(const struct scanner *scanner)
@@ -258,6 +260,7 @@ bool scan_outlived_team(const struct scanner *scanner, instr_ticks *time);
 
 /* tasks.c */
 bool scan_task_record(struct scanner *scanner, const struct instr_event *event);
+void scan_tasks_finish(struct process_scan *scan);
 
 /* threads.c */
 bool scan_thread_is_ready(struct scanner *scanner, const struct instr_record *record);

@@ -4,6 +4,12 @@
 
 enum { MAX_PARKED_TASKS = 4096 };
 
+/* Calls for millions of tiny tasks would fill the memory, so they are kept this far apart. */
+static instr_ticks resolution(const struct scanner *scanner)
+{
+    return scanner->analysis->trace->ticks_per_second / 10000;
+}
+
 static uint32_t task_floor(const struct scanner *scanner)
 {
     return scanner->memberships.count ? instr_vec_last(&scanner->memberships).task_floor : 0;
@@ -72,13 +78,65 @@ static void switch_task(struct scanner *scanner, uint64_t id, bool is_implicit, 
     unpark(scanner, id, time);
 }
 
+static void note_creation(struct scanner *scanner, instr_ticks time)
+{
+    const struct call *calls = scanner->location->calls.items;
+    if (scanner->task_creations.count == 0 ||
+        time - calls[instr_vec_last(&scanner->task_creations)].enter >= resolution(scanner))
+        instr_vec_push(&scanner->task_creations, scanner_instant(scanner, time).call);
+}
+
+static void note_idling(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_trace *trace = scanner->analysis->trace;
+    const struct instr_record *record = &event->record;
+    uint32_t region = scanner_top(scanner)->region;
+    if (event->time - scanner->now < resolution(scanner) || record->generation == 0 ||
+        region == NONE || scanner->analysis->traits[region].kind != REGION_OMP_BARRIER ||
+        record->comm == NONE || scanner->memberships.count == 0 ||
+        !instr_vec_last(&scanner->memberships).has_company)
+        return;
+    const struct instr_trace_group *team = &trace->groups[trace->comms[record->comm].group];
+    uint32_t creator = record->creator < team->size ? team->locations[record->creator] : NONE;
+    if (creator == scanner->index ||
+        creator - scanner->scan->first_location >= scanner->scan->location_count)
+        return;
+    struct thread_event start = {creator, scanner_span(scanner, event->time), LINK_TASK};
+    instr_vec_push(&scanner->scan->task_starts, start);
+}
+
+/* An idle thread takes a task at once, so it got the last that its creator had made. */
+void scan_tasks_finish(struct process_scan *scan)
+{
+    instr_vec_each (start, &scan->task_starts) {
+        const struct scanner *creator = &scan->scanners[start->key - scan->first_location];
+        instr_ticks started = call_at(scan->analysis, start->at)->leave;
+        size_t low = 0, high = creator->task_creations.count;
+        while (low < high) {
+            size_t middle = low + (high - low) / 2;
+            if (creator->location->calls.items[creator->task_creations.items[middle]].enter <=
+                started)
+                low = middle + 1;
+            else
+                high = middle;
+        }
+        if (low == 0)
+            continue;
+        struct handoff handoff = {
+            start->at, {creator->index, creator->task_creations.items[low - 1]}, LINK_TASK};
+        instr_vec_push(&scan->process->handoffs, handoff);
+    }
+}
+
 bool scan_task_record(struct scanner *scanner, const struct instr_event *event)
 {
     const struct instr_record *record = &event->record;
     switch (record->kind) {
     case INSTR_RECORD_THREAD_TASK_CREATE:
+        note_creation(scanner, event->time);
         return true;
     case INSTR_RECORD_THREAD_TASK_SWITCH:
+        note_idling(scanner, event);
         switch_task(scanner, (uint64_t)record->creator << 32 | record->generation,
                     record->generation == 0, event->time);
         return true;

@@ -138,6 +138,7 @@ static const struct {
     {"team-end", "T", INSTR_RECORD_THREAD_TEAM_END},
     {"acquire", "lt", INSTR_RECORD_THREAD_ACQUIRE_LOCK},
     {"release", "lt", INSTR_RECORD_THREAD_RELEASE_LOCK},
+    {"spawn", "Tt", INSTR_RECORD_THREAD_TASK_CREATE},
     {"switch", "Tt", INSTR_RECORD_THREAD_TASK_SWITCH},
     {"complete", "Tt", INSTR_RECORD_THREAD_TASK_COMPLETE},
     {"create", "Cr", INSTR_RECORD_THREAD_CREATE},

@@ -93,3 +93,17 @@ END
     equals "$(ms time '' 0 1)" 50
     equals "$(ms omp_limited_parallelism)" 0
 }
+
+@test "a thread that idles until a task is created waits for the creator" {
+    scripted --what-if speedup=produce:2 <<'END'
+0: 0 +main fork team:01 +omp:parallel +produce 80 - spawn:01:1 +omp:implicit 100 - - team-end:01 join -
+0.1: 0 team:01 +omp:parallel +omp:implicit 80 switch:01:1 +omp:task 100 - complete:01:1 switch:01:0 - -
+   team-end:01
+END
+    equals "$(ms omp_ibarrier_wait '' 0 1)" 80
+    equals "$(ms critical_path 'produce$' 0 0)" 80
+    equals "$(ms critical_path 'omp:task$' 0 1)" 20
+    equals "$(ms delay 'produce$' 0 0)" 80
+    equals "$(ms delay_unexplained)" 0
+    equals "$(found '.predictions[0].wall_time')" 0.06
+}
