@@ -85,10 +85,10 @@ void instr_profile_leave(struct instr_thread *thread, const struct instr_attribu
         add_quantities(thread, frame->node, attributes, count);
 }
 
-static void add_bytes(struct instr_thread *thread, enum instr_profile_sum sum, uint64_t bytes)
+static void add_sum(struct instr_thread *thread, enum instr_profile_sum sum, uint64_t amount)
 {
-    if (bytes && thread->depth > INSTR_ROOT_DEPTH)
-        instr_tree_add_quantity(thread, thread->frames[thread->depth].node, sum, (double)bytes);
+    if (amount && thread->depth > INSTR_ROOT_DEPTH)
+        instr_tree_add_quantity(thread, thread->frames[thread->depth].node, sum, (double)amount);
 }
 
 void instr_profile_record(struct instr_thread *thread, const struct instr_record *record)
@@ -96,30 +96,36 @@ void instr_profile_record(struct instr_thread *thread, const struct instr_record
     switch (record->kind) {
     case INSTR_RECORD_MPI_SEND:
     case INSTR_RECORD_MPI_ISEND:
-        add_bytes(thread, INSTR_SUM_P2P_SENT, record->bytes);
+        add_sum(thread, INSTR_SUM_P2P_SENT, record->bytes);
+        add_sum(thread, record->bytes ? INSTR_SUM_SENDS : INSTR_SUM_EMPTY_SENDS, 1);
         break;
     case INSTR_RECORD_MPI_RECV:
     case INSTR_RECORD_MPI_IRECV:
-        add_bytes(thread, INSTR_SUM_P2P_RECEIVED, record->bytes);
+        add_sum(thread, INSTR_SUM_P2P_RECEIVED, record->bytes);
+        add_sum(thread, record->bytes ? INSTR_SUM_RECEIVES : INSTR_SUM_EMPTY_RECEIVES, 1);
         break;
     case INSTR_RECORD_MPI_COLLECTIVE_END:
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
-        add_bytes(thread, INSTR_SUM_COLLECTIVE_SENT, record->bytes);
-        add_bytes(thread, INSTR_SUM_COLLECTIVE_RECEIVED, record->bytes_received);
+        add_sum(thread, INSTR_SUM_COLLECTIVE_SENT, record->bytes);
+        add_sum(thread, INSTR_SUM_COLLECTIVE_RECEIVED, record->bytes_received);
+        add_sum(thread, record->bytes || record->bytes_received ? INSTR_SUM_COLLECTIVES : INSTR_SUM_EMPTY_COLLECTIVES, 1);
         break;
     case INSTR_RECORD_RMA_ATOMIC:
-        add_bytes(thread, INSTR_SUM_RMA_GET, record->bytes_received);
-        add_bytes(thread, INSTR_SUM_RMA_PUT, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_GET, record->bytes_received);
+        add_sum(thread, INSTR_SUM_RMA_PUT, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_TRANSFERS, 1);
         break;
     case INSTR_RECORD_RMA_PUT:
-        add_bytes(thread, INSTR_SUM_RMA_PUT, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_PUT, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_TRANSFERS, 1);
         break;
     case INSTR_RECORD_RMA_GET:
-        add_bytes(thread, INSTR_SUM_RMA_GET, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_GET, record->bytes);
+        add_sum(thread, INSTR_SUM_RMA_TRANSFERS, 1);
         break;
     case INSTR_RECORD_IO_OPERATION_BEGIN:
         /* The record of its completion has the true size, but not the direction. */
-        add_bytes(thread,
+        add_sum(thread,
                   record->operation == INSTR_IO_READ ? INSTR_SUM_FILE_READ : INSTR_SUM_FILE_WRITTEN,
                   record->bytes);
         break;

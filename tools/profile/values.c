@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-static const enum instr_metric byte_metrics[] = {
+static const enum instr_metric record_metrics[] = {
     [INSTR_SUM_P2P_SENT - INSTR_SUM_FIRST] = METRIC_BYTES_SENT,
     [INSTR_SUM_P2P_RECEIVED - INSTR_SUM_FIRST] = METRIC_BYTES_RECEIVED,
     [INSTR_SUM_COLLECTIVE_SENT - INSTR_SUM_FIRST] = METRIC_BYTES_OUT,
@@ -18,6 +18,13 @@ static const enum instr_metric byte_metrics[] = {
     [INSTR_SUM_RMA_GET - INSTR_SUM_FIRST] = METRIC_BYTES_GET,
     [INSTR_SUM_FILE_READ - INSTR_SUM_FIRST] = METRIC_IO_BYTES_READ,
     [INSTR_SUM_FILE_WRITTEN - INSTR_SUM_FIRST] = METRIC_IO_BYTES_WRITTEN,
+    [INSTR_SUM_SENDS - INSTR_SUM_FIRST] = METRIC_COMMS_SEND,
+    [INSTR_SUM_EMPTY_SENDS - INSTR_SUM_FIRST] = METRIC_SYNCS_SEND,
+    [INSTR_SUM_RECEIVES - INSTR_SUM_FIRST] = METRIC_COMMS_RECV,
+    [INSTR_SUM_EMPTY_RECEIVES - INSTR_SUM_FIRST] = METRIC_SYNCS_RECV,
+    [INSTR_SUM_COLLECTIVES - INSTR_SUM_FIRST] = METRIC_COMMS_COLL,
+    [INSTR_SUM_EMPTY_COLLECTIVES - INSTR_SUM_FIRST] = METRIC_SYNCS_COLL,
+    [INSTR_SUM_RMA_TRANSFERS - INSTR_SUM_FIRST] = METRIC_COMMS_RMA,
 };
 
 /* Where one node's values go. */
@@ -65,8 +72,8 @@ static void add_visits(struct cell cell, const struct instr_profile_node *node)
 static void add_quantity(struct cell cell, const struct instr_profile_node *node)
 {
     const struct profile_process *process = cell.process;
-    if (node->key - INSTR_SUM_FIRST < INSTR_COUNT(byte_metrics)) {
-        instr_catalog_add(process->cube, byte_metrics[node->key - INSTR_SUM_FIRST], cell.cnode,
+    if (node->key - INSTR_SUM_FIRST < INSTR_COUNT(record_metrics)) {
+        instr_catalog_add(process->cube, record_metrics[node->key - INSTR_SUM_FIRST], cell.cnode,
                           cell.location, node->sum);
         return;
     }
@@ -153,4 +160,10 @@ void profile_add_values(const struct profile_process *process)
         add_location(process, thread);
     if (process->location_count > 1)
         add_idle_threads(process);
+
+    struct cube *cube = process->cube;
+    cube_id syncs = cube_find_metric(cube, "syncs");
+    if (syncs != CUBE_NONE && cube_find_metric(cube, "comms_rma") != CUBE_NONE)
+        cube_set_attr(cube, &cube->metrics[syncs].attrs, CUBE_ATTR_PARTIAL,
+                      "a profile does not count window synchronizations");
 }
