@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "tools/command.h"
 #include "tools/profile.h"
+#include "tools/report/summary.h"
 #include "trace/recover.h"
 
 #include <signal.h>
@@ -110,6 +111,8 @@ static int run(int argc, char **argv)
         say_postponed(argv[0], &recovery, &err);
         return INSTR_EXIT_FAILURE;
     }
+    if (at_exit && !quiet)
+        instr_summary_at_exit(recovery.result, recovery.is_profile);
     if (!quiet)
         say_result(&recovery);
     return INSTR_EXIT_DONE;

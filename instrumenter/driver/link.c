@@ -3,6 +3,8 @@
 #include "instrumenter/driver/build.h"
 
 #include "common/install.h"
+#include "common/path.h"
+#include "common/text.h"
 #include "config.h"
 #include "instrumenter/driver/binary.h"
 #include "instrumenter/driver/process.h"
@@ -36,15 +38,46 @@ static bool records_mpi(const struct build *build)
            is_installed(build->mpi.installation->adapter);
 }
 
+/* Whether the link names a library that starts with `stem`, by -l or as a shared file. */
+static bool names_library(const struct invocation *invocation, const char *stem)
+{
+    instr_vec_each (argument, &invocation->arguments) {
+        const char *base = instr_path_base(argument->word), *name = NULL;
+        if (argument->kind == ARGUMENT_LIBRARY)
+            name = argument_value(argument, "-l");
+        else if (instr_starts_with(base, "lib") && strstr(base, ".so"))
+            name = base + strlen("lib");
+        if (name && instr_starts_with(name, stem))
+            return true;
+    }
+    return false;
+}
+
+static bool names_blas(const struct invocation *invocation)
+{
+    static const char *const stems[] = {"blas",      "cblas", "lapack", "openblas",
+                                        "flexiblas", "blis",  "mkl_",   "armpl"};
+    for (size_t i = 0; i < INSTR_COUNT(stems); i++)
+        if (names_library(invocation, stems[i]))
+            return true;
+    return false;
+}
+
 static void add_leading_libraries(const struct build *build, words *out)
 {
+    /* PETSc calls MPI even if the program does not. */
+    bool petsc = names_library(&build->invocation, "petsc");
     words_add(out, KEEP_ALL);
-    if (records_mpi(build) && build->mpi.source != MPI_FROM_US)
+    if (petsc)
+        add_if_installed("libinstr-petsc.so", out);
+    if (records_mpi(build) && (petsc || build->mpi.source != MPI_FROM_US))
         add_if_installed(build->mpi.installation->adapter, out);
     if (build->probes == PROBES_HOOKS)
         add_if_installed(HOOKS_LIBRARY, out);
     if (build->omp != OMP_NONE)
         add_if_installed("libinstr-omp.so", out);
+    if (names_blas(&build->invocation))
+        add_if_installed("link/libinstr-blas.so", out);
     add_if_installed("libinstr-pthread.so", out);
     add_if_installed("libinstr.so", out);
     words_add(out, RESTORE);
@@ -78,6 +111,12 @@ static void add_trailing_libraries(const struct build *build, bool keep_mpi, wor
             add_if_installed(build->mpi.installation->adapter, out);
         words_add(out, keep_mpi ? KEEP_ALL : KEEP_USED);
         mpi_add_libraries(build->mpi.installation, build->language, out);
+        words_add(out, RESTORE);
+    }
+    /* Last, so that it never displaces an allocator that the user links. */
+    if (build->measured && !invocation_has(&build->invocation, "-shared")) {
+        words_add(out, KEEP_ALL);
+        add_if_installed("libinstr-malloc.so", out);
         words_add(out, RESTORE);
     }
     words_add(out, RESTORE);

@@ -3,6 +3,7 @@
 #include "cube/machine.h"
 #include "tools/command.h"
 #include "tools/report/report.h"
+#include "tools/report/summary.h"
 
 #include <limits.h>
 
@@ -38,7 +39,7 @@ static int run(int argc, char **argv)
 {
     instr_words names = {0};
     double percent = 1;
-    bool flat = false, roofline = false;
+    bool flat = false, roofline = false, summary = false;
     const char *machine = NULL;
     struct instr_report report = {
         .format = "text", .depth = INT_MAX, .width = instr_terminal_width(stdout)};
@@ -51,12 +52,13 @@ static int run(int argc, char **argv)
          .number = &percent},
         {"depth", 'd', "N", "Show at most N levels of the call tree.", .integer = &report.depth,
          .low = 1, .high = INT_MAX},
+        {"summary", .help = "Print a table of the stages and events, instead.", .flag = &summary},
         {"roofline", .help = "Print how far each region is from the machine's limit, instead.",
          .flag = &roofline},
         {"machine", 0, "FILE",
          "For --roofline: the file from `instr machine`; by default " MACHINE_DEFAULT_FILE ".",
          .text = &machine},
-        {"format", .help = "For --roofline; by default text.", .text = &report.format,
+        {"format", .help = "For --summary and --roofline; by default text.", .text = &report.format,
          .choices = "text|csv|json"},
         {0},
     };
@@ -73,8 +75,12 @@ static int run(int argc, char **argv)
     instr_cli_parse(&cli, argc, argv);
     if (!(percent >= 0 && percent <= 100))
         instr_usage_error("--threshold takes a percentage from 0 to 100");
-    if (!roofline && (machine || strcmp(report.format, "text") != 0))
-        instr_usage_error("--%s goes with --roofline", machine ? "machine" : "format");
+    if (summary && roofline)
+        instr_usage_error("give --summary or --roofline, not both");
+    if (machine && !roofline)
+        instr_usage_error("--machine goes with --roofline");
+    if (!roofline && !summary && strcmp(report.format, "text") != 0)
+        instr_usage_error("--format goes with --roofline or --summary");
     report.threshold = percent / 100;
 
     struct instr_error err;
@@ -82,7 +88,9 @@ static int run(int argc, char **argv)
     struct cube *cube = instr_load_result(argv[0], NULL, &err);
     int rc = cube ? instr_select_metrics(cube, &names, &metrics, &err) : -1;
     report.cube = cube;
-    if (rc == 0 && roofline) {
+    if (rc == 0 && summary) {
+        instr_report_summary(cube, report.format);
+    } else if (rc == 0 && roofline) {
         rc = instr_report_roofline(&report, argv[0], machine, &err);
     } else if (rc == 0) {
         if (metrics.count == 0 && cube->metric_count > 0)

@@ -1,0 +1,53 @@
+#include "measurement/user/echo.h"
+
+#include "common/variables.h"
+#include "measurement/location.h"
+#include "measurement/process.h"
+#include "measurement/shelter.h"
+#include "trace/identity.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { LONGEST_LINE = 512, DEEPEST_INDENT = 32 };
+
+bool instr_echo_is_on;
+static double start;
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+__attribute__((constructor)) static void read_setting(void)
+{
+    instr_echo_is_on = instr_variable_is(INSTR_VAR_LOG_TRACE, "on");
+    start = seconds_now();
+}
+
+static uint32_t own_rank(void)
+{
+    uint32_t rank = atomic_load(&instr_process.is_rank) ? instr_process.rank : instr_launch_rank();
+    return rank == INSTR_NO_ID ? 0 : rank;
+}
+
+/* One write a line: the lines of threads and ranks do not mix, and none waits in a buffer. */
+void instr_echo(const char *action, const char *name, size_t depth)
+{
+    uint32_t thread = instr_location_number();
+    INSTR_SHELTERED(shelter);
+    char line[LONGEST_LINE];
+    int indent = 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT);
+    int length = snprintf(line, sizeof line, "instr: rank %u thread %u %11.6f s  %*s%s %.300s",
+                          own_rank(), thread, seconds_now() - start, indent, "", action, name);
+    for (int i = 0; i < length; i++)
+        if (iscntrl((unsigned char)line[i]))
+            line[i] = '?';
+    line[length++] = '\n';
+    if (write(STDERR_FILENO, line, (size_t)length) < 0)
+        return; /* there is nowhere else to say it */
+}
