@@ -108,7 +108,10 @@ void instr_profile_record(struct instr_thread *thread, const struct instr_record
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
         add_sum(thread, INSTR_SUM_COLLECTIVE_SENT, record->bytes);
         add_sum(thread, INSTR_SUM_COLLECTIVE_RECEIVED, record->bytes_received);
-        add_sum(thread, record->bytes || record->bytes_received ? INSTR_SUM_COLLECTIVES : INSTR_SUM_EMPTY_COLLECTIVES, 1);
+        add_sum(thread,
+                record->bytes || record->bytes_received ? INSTR_SUM_COLLECTIVES
+                                                        : INSTR_SUM_EMPTY_COLLECTIVES,
+                1);
         break;
     case INSTR_RECORD_RMA_ATOMIC:
         add_sum(thread, INSTR_SUM_RMA_GET, record->bytes_received);
@@ -126,8 +129,8 @@ void instr_profile_record(struct instr_thread *thread, const struct instr_record
     case INSTR_RECORD_IO_OPERATION_BEGIN:
         /* The record of its completion has the true size, but not the direction. */
         add_sum(thread,
-                  record->operation == INSTR_IO_READ ? INSTR_SUM_FILE_READ : INSTR_SUM_FILE_WRITTEN,
-                  record->bytes);
+                record->operation == INSTR_IO_READ ? INSTR_SUM_FILE_READ : INSTR_SUM_FILE_WRITTEN,
+                record->bytes);
         break;
     default:
         break;

@@ -77,10 +77,12 @@ INSTR_NOTHING void instr_recording_on(void) {}
 /* A guard's members must not be probed as functions: their return would end the event. */
 #define INSTR_UNPROBED __attribute__((always_inline, no_instrument_function))
 
-namespace instr {
+namespace instr
+{
 
 /** Begins an event, and ends it with the enclosing block, also when an exception leaves that. */
-class scoped_event {
+class scoped_event
+{
   public:
     INSTR_UNPROBED explicit scoped_event(instr_event *event) : event_(event)
     {
@@ -102,7 +104,8 @@ class scoped_event {
 };
 
 /** The same for a stage. */
-class scoped_stage {
+class scoped_stage
+{
   public:
     INSTR_UNPROBED explicit scoped_stage(instr_stage *stage)
     {

@@ -1,4 +1,5 @@
-/* <instr/instr.h>, for the library itself and for adapters that pass on another library's events. */
+/* <instr/instr.h>, for the library itself and for adapters that pass on another library's events.
+ */
 #pragma once
 
 #define INSTR_ENABLED 1

@@ -56,7 +56,8 @@ static const char *kind_of(const struct opening *opening)
 
 enum fault { FAULT_CUT_SHORT = 1, FAULT_NOT_OPEN, FAULT_STILL_OPEN, FAULT_AROUND_API };
 
-static bool is_new_fault(struct stack *stack, enum fault fault, const void *region, const void *other)
+static bool is_new_fault(struct stack *stack, enum fault fault, const void *region,
+                         const void *other)
 {
     uint64_t key = instr_key_with(instr_key_with(fault, (uintptr_t)region), (uintptr_t)other);
     uint64_t *known = &stack->faults[key % REMEMBERED_FAULTS];
@@ -167,7 +168,8 @@ static void leave(struct stack *stack, const struct opening *opening)
         instr_probe_exit(opening->token);
     else if (state == VISIT_CLOSED)
         say_cut_short(stack, opening);
-    else if (state == VISIT_AROUND_API && is_new_fault(stack, FAULT_AROUND_API, opening->region, NULL))
+    else if (state == VISIT_AROUND_API &&
+             is_new_fault(stack, FAULT_AROUND_API, opening->region, NULL))
         SAY_AND_NOTE("The %s \"%s\" began outside an OpenMP construct or MPI call and ended inside "
                      "it; it lasts until the region around it ends.",
                      kind_of(opening), opening->region->name);

@@ -10,7 +10,8 @@
 
 #define APART extern "C" __attribute__((noinline))
 
-namespace {
+namespace
+{
 struct alignas(256) aligned {
     char bytes[512];
 };

@@ -10,12 +10,13 @@
 enum { FORMAT_VERSION = 1 };
 
 /* The figures of one row, under the names that CSV and JSON give them. */
-#define FIGURES(X)                                                                            \
-    X(count_max) X(count_ratio) X(seconds_max) X(seconds_ratio) X(flops_max) X(flops_ratio)   \
-    X(flops_total) X(messages) X(mean_length) X(reductions) X(stage_time_share)               \
-    X(stage_flops_share) X(stage_messages_share) X(stage_length_share)                        \
-    X(stage_reductions_share) X(run_time_share) X(run_flops_share) X(run_messages_share)      \
-    X(run_length_share) X(run_reductions_share) X(flop_rate)
+#define FIGURES(X)                                                                             \
+    X(count_max)                                                                               \
+    X(count_ratio) X(seconds_max) X(seconds_ratio) X(flops_max) X(flops_ratio) X(flops_total)  \
+        X(messages) X(mean_length) X(reductions) X(stage_time_share) X(stage_flops_share)      \
+            X(stage_messages_share) X(stage_length_share) X(stage_reductions_share)            \
+                X(run_time_share) X(run_flops_share) X(run_messages_share) X(run_length_share) \
+                    X(run_reductions_share) X(flop_rate)
 
 enum figure {
 #define X(name) FIGURE_##name,
@@ -104,7 +105,8 @@ static void print_json(const summary_rows *rows)
     instr_vec_each (row, rows) {
         json_t *object = json_object();
         if (row->kind != SUMMARY_RUN)
-            json_object_set_new(object, "name", instr_json_text(*row->event ? row->event : row->stage));
+            json_object_set_new(object, "name",
+                                instr_json_text(*row->event ? row->event : row->stage));
         struct figures figures = figures_of(rows, row);
         for (int i = 0; i < FIGURE_COUNT; i++)
             json_object_set_new(object, figure_names[i], instr_json_number(figures.of[i]));

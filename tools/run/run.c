@@ -1,6 +1,7 @@
 /* instr run: starts a program with the measurement preloaded. */
 #include "common/cli.h"
 #include "common/path.h"
+#include "common/variables.h"
 #include "tools/command.h"
 #include "tools/run/launch.h"
 
@@ -78,6 +79,11 @@ static bool prepare(struct instr_launch *launch)
         return false;
     instr_launch_preload(launch, "libinstr-omp.so");
     instr_launch_preload(launch, "libinstr-pthread.so");
+    if (instr_variable_is(INSTR_VAR_MALLOC, "on"))
+        instr_launch_preload(launch, "libinstr-malloc.so");
+    if (instr_linkage_find(&launch->linkage, "libpetsc") &&
+        instr_launch_preload(launch, "libinstr-petsc.so"))
+        setenv("INSTR_CALLERS", "0", false); /* its events place the MPI calls already */
     instr_launch_choose_openmp(launch, given.libomp);
     instr_launch_prepend("LD_PRELOAD", launch->preload.data);
     pass_options_on();

@@ -176,7 +176,8 @@ static void record_holdings(void)
             instr_quantity_add_at(account->path, unfreed_quantity, (double)account->held);
     }
     if (ledger.has_gaps)
-        instr_note("Some blocks could not be followed, so the peak and unfreed memory are too low.");
+        instr_note(
+            "Some blocks could not be followed, so the peak and unfreed memory are too low.");
     unlock(saved_errno);
 }
 

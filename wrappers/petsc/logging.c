@@ -122,12 +122,12 @@ static void *real_function(void **known, const char *name, const void *caller)
     return *known;
 }
 
-#define CALL_REAL(name, ...)                                                           \
-    ({                                                                                 \
-        static void *known;                                                            \
-        real_function(&known, #name, __builtin_return_address(0))                      \
-            ? ((__typeof__(name) *)known)(__VA_ARGS__)                                 \
-            : PETSC_ERR_LIB;                                                           \
+#define CALL_REAL(name, ...)                                      \
+    ({                                                            \
+        static void *known;                                       \
+        real_function(&known, #name, __builtin_return_address(0)) \
+            ? ((__typeof__(name) *)known)(__VA_ARGS__)            \
+            : PETSC_ERR_LIB;                                      \
     })
 
 /* NOLINTBEGIN(readability-identifier-naming) */
