@@ -20,7 +20,7 @@ pkginclude_HEADERS =
 dist_doc_DATA =
 dist_pkgdata_DATA =
 TESTS =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE README.md
 
 # Sources that are made before anything is compiled.
 GENERATED =

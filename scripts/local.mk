@@ -1,4 +1,4 @@
-EXTRA_DIST += scripts .clang-format .clang-tidy
+EXTRA_DIST += scripts .clang-format .clang-tidy .shellcheckrc
 
 # make lint checks everything; make lint FILES='a.c b.sh' those alone.
 .PHONY: lint

@@ -41,6 +41,7 @@ EXTRA_DIST += %D%/environment.sh
 # scripts/fuzz builds and runs them, in a build of their own.
 FUZZ_TARGETS =
 EXTRA_PROGRAMS += $(FUZZ_TARGETS)
+EXTRA_DIST += %D%/fuzz/seeds
 
 include %D%/common/local.mk
 include %D%/trace/local.mk

@@ -14,4 +14,3 @@ tests_fuzz_cubex_LDADD = $(CUBE_TEST_LIBS)
 tests_fuzz_cubex_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_spec_LDADD = $(CUBE_TEST_LIBS)
 tests_fuzz_spec_LDFLAGS = $(FUZZ_LDFLAGS)
-EXTRA_DIST += tests/fuzz/seeds/cubex tests/fuzz/seeds/spec

@@ -16,4 +16,3 @@ FUZZ_TARGETS += tests/fuzz/profile
 tests_fuzz_profile_SOURCES = tests/fuzz/profile.c tools/profile/thread_file.c
 tests_fuzz_profile_LDADD = common/libcommon.la
 tests_fuzz_profile_LDFLAGS = $(FUZZ_LDFLAGS)
-EXTRA_DIST += tests/fuzz/seeds/profile

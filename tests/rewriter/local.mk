@@ -1,5 +1,5 @@
 SCRIPT_TESTS += %D%/command.bats %D%/patterns.bats %D%/programs.bats
-EXTRA_DIST += %D%/pomp-log.c %D%/programs tests/fuzz/seeds/rewriter
+EXTRA_DIST += %D%/pomp-log.c %D%/programs
 
 if HAVE_CMOCKA
 UNIT_TESTS += %D%/decisions

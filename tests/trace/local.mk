@@ -22,4 +22,3 @@ tests_fuzz_decoder_LDADD = $(TRACE_TEST_LIBS)
 tests_fuzz_decoder_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_journal_LDADD = $(TRACE_TEST_LIBS)
 tests_fuzz_journal_LDFLAGS = $(FUZZ_LDFLAGS)
-EXTRA_DIST += tests/fuzz/seeds/decoder tests/fuzz/seeds/journal
