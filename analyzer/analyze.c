@@ -120,7 +120,7 @@ static json_t *conclude(struct study *study)
 {
     struct result *result = &study->result;
     result_add_explanations(result);
-    struct notes notes = notes_collect(result, &study->findings);
+    struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
     json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
     json_object_set_new(report, "predictions", study->predictions);
     if (!study->options->omit_sources)

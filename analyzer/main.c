@@ -111,10 +111,19 @@ static int check_output(const char *path, const struct instr_trace *trace, struc
     return 0;
 }
 
+static bool is_partial(const json_t *report)
+{
+    return json_is_true(json_object_get(json_object_get(report, "summary"), "partial"));
+}
+
 /* A metric of a family that the run did not use is zero, and no mistake. */
-static int check_gates(const struct request *request, struct cube *cube)
+static int check_gates(const struct request *request, struct cube *cube, const json_t *report)
 {
     int status = INSTR_EXIT_DONE;
+    if (request->gates.count > 0 && is_partial(report)) {
+        instr_say("--fail-if: a partial result cannot pass");
+        status = INSTR_EXIT_FAILURE;
+    }
     instr_vec_each (gate, &request->gates) {
         for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
             if (strcasecmp(gate->metric, instr_catalog[metric].name) == 0 ||
@@ -161,7 +170,7 @@ static int print_findings(const struct request *request, const json_t *report, c
 
     struct instr_text next = {0};
     instr_text_add_shell_word(&next, output);
-    if (json_is_true(json_object_get(json_object_get(report, "summary"), "partial")))
+    if (is_partial(report))
         instr_say("%s: the trace is incomplete, so the result is partial", request->trace);
     instr_say("next: cube-viewer %s", next.data);
     instr_text_free(&next);
@@ -180,7 +189,7 @@ static int analyze_trace(const struct request *request, const struct instr_trace
         cube_write(cube, output, &err) < 0 || print_findings(request, report, output, &err) < 0)
         status = instr_error_print(&err);
     else
-        status = check_gates(request, cube);
+        status = check_gates(request, cube, report);
     json_decref(report);
     cube_free(cube);
     return status;

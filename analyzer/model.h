@@ -58,6 +58,7 @@ enum region_kind {
     REGION_MPI_FINALIZE,
     REGION_PARALLEL,
     REGION_OMP_BARRIER,
+    REGION_OMP_TASKWAIT,
 };
 
 struct region_traits {
@@ -100,7 +101,8 @@ struct point {
 /** Calls do not overlap. A location's first and last are of zero length and mark its extent. */
 struct call {
     instr_ticks enter, leave;
-    uint32_t path : 31;
+    uint32_t path : 30;
+    uint32_t is_polling : 1;    /* the failed polls before the next call, gathered into one */
     uint32_t starts_thread : 1; /* its one link says when it starts; the time before was idle */
     uint32_t slices_end;        /* the slices since the previous call end here */
 };
@@ -124,8 +126,9 @@ enum link_kind {
     LINK_LOCK,          /* to the previous holder's release */
     LINK_THREAD_START,  /* to the creation of the thread */
     LINK_JOIN,          /* to the end of the thread */
-    LINK_TASK,    /* an idle stretch in a barrier, to the creation of the task that ended it */
-    LINK_MEETING, /* `other` is an arrival of this process */
+    LINK_TASK,          /* idling for tasks, to the creation or end of the task that ended it */
+    LINK_POLL,          /* failed polls, to the other end of what the next call completed */
+    LINK_MEETING,       /* `other` is an arrival of this process */
 };
 
 /** `call` depends on the enter of call `other` on `location`. */

@@ -22,6 +22,7 @@ static const char *const formulas[METRIC_COUNT] = {
         "that call had not returned and has no Late Sender",
     [METRIC_PROBE_WAIT] = "Enter of the send − enter of the probe",
     [METRIC_NONBLOCKING_WAIT] = "Last start that it needs − enter of the completing call",
+    [METRIC_POLLING_WAIT] = "The failed polls before a completion, until the partner's start",
     [METRIC_EARLY_REDUCE] = "Last sender's enter − the root's enter",
     [METRIC_EARLY_SCAN] = "Last enter of a lower rank − own enter",
     [METRIC_LATE_BROADCAST] = "The root's enter − own enter",
@@ -33,6 +34,8 @@ static const char *const formulas[METRIC_COUNT] = {
     [METRIC_OMP_IBARRIER_WAIT] = "Last enter or end of a task there − own enter − own tasks",
     [METRIC_CRITICAL_CONTENTION] = "The previous holder's release − own enter",
     [METRIC_LOCK_CONTENTION] = "The previous holder's release − own enter",
+    [METRIC_TASK_WAIT] =
+        "The end or creation of a task elsewhere − the start of idling, from 0.1 ms",
     [METRIC_JOIN_WAIT] = "The thread's end − own enter",
     [METRIC_MUTEX_CONTENTION] = "The previous holder's release − own enter",
     [METRIC_CONDITION_CONTENTION] = "The previous holder's release of the mutex − own release",
@@ -43,7 +46,7 @@ static void print_formulas(void)
     puts("## Wait states\n\n"
          "A wait ends, at the latest, when its call does. A call that completes several operations "
          "is\n"
-         "charged only the longest of their waits, and tests never wait.\n\n"
+         "charged only the longest of their waits, and a test that succeeds never waits.\n\n"
          "| Wait state | Name | Length |\n|---|---|---|");
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct instr_metric_info *info = &instr_catalog[metric];

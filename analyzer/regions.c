@@ -127,5 +127,7 @@ struct region_traits region_classify(const struct instr_trace_region *region)
         traits.kind = REGION_PARALLEL;
     else if (traits.time_class == METRIC_OMP_EBARRIER || traits.time_class == METRIC_OMP_IBARRIER)
         traits.kind = REGION_OMP_BARRIER;
+    else if (traits.time_class == METRIC_OMP_TASKWAIT)
+        traits.kind = REGION_OMP_TASKWAIT;
     return traits;
 }

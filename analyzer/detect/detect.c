@@ -88,7 +88,11 @@ static enum instr_metric pair_metric(const struct detector *detector, enum link_
         return detector->traits->contention;
     case LINK_JOIN:
         return METRIC_JOIN_WAIT;
+    case LINK_POLL:
+        return METRIC_POLLING_WAIT;
     case LINK_TASK:
+        if (detector->traits->kind == REGION_OMP_TASKWAIT)
+            return METRIC_TASK_WAIT;
         return detector->traits->time_class == METRIC_OMP_EBARRIER ? METRIC_OMP_EBARRIER_WAIT
                                                                    : METRIC_OMP_IBARRIER_WAIT;
     default:
@@ -134,34 +138,56 @@ static bool is_traced(const struct detector *detector, const struct wait *wait)
     }
 }
 
+/* Takes up to `ticks` out of a cell, and returns how much that was. */
+static double withdraw(struct location *location, enum instr_metric metric, uint32_t path,
+                       instr_ticks ticks)
+{
+    double *cell = &location_column(location, metric)[path];
+    double part = *cell < (double)ticks ? *cell : (double)ticks;
+    *cell -= part;
+    return part;
+}
+
+static void add_severity(struct detector *detector, const struct wait *wait)
+{
+    struct location *location = detector->location;
+    uint32_t path = detector->call->path;
+    instr_ticks detail = 0;
+    if (wait->metric == METRIC_EARLY_WAIT) {
+        detail = late_complete(detector->call, wait->ticks, detector->last_transfer);
+        location_add(location, METRIC_LATE_COMPLETE, path, (double)detail);
+    } else if (wait->metric == METRIC_LATE_SENDER) {
+        const struct analysis *analysis = detector->analysis;
+        struct late_message message = {call_at(analysis, wait->cause)->enter, wait->ticks, path,
+                                       analysis->trace->locations[wait->cause.location].process};
+        wrong_order_remember(&detector->late, message);
+    }
+    location_add(location, wait->metric, path, (double)(wait->ticks - detail));
+}
+
 static void charge(struct detector *detector, uint32_t call, enum link_kind kind)
 {
     struct wait wait = detector->longest.ticks > 0 ? detector->longest : detector->longest_send;
-    if (wait.ticks == 0 || detector->traits->polls)
+    if (wait.ticks == 0 || (detector->traits->polls && !detector->call->is_polling))
         return;
+    if (detector->call->is_polling)
+        wait.metric = METRIC_POLLING_WAIT;
     wait.call = call;
     wait.is_traced = is_traced(detector, &wait);
     struct location *location = detector->location;
     uint32_t path = detector->call->path;
     *instr_vec_add(&location->waits) = wait;
 
-    if (kind == LINK_TASK) {
-        /* The scan has charged all idling between tasks. This part now has a cause. */
-        double *unexplained = &location_column(location, METRIC_DELAY_UNEXPLAINED)[path];
-        *unexplained = *unexplained > (double)wait.ticks ? *unexplained - (double)wait.ticks : 0;
-        return;
+    if (kind == LINK_TASK && wait.metric != METRIC_TASK_WAIT) {
+        /* The scan has charged all idling between tasks in a barrier. This part now has a cause. */
+        withdraw(location, METRIC_DELAY_UNEXPLAINED, path, wait.ticks);
+    } else if (wait.metric == METRIC_POLLING_WAIT) {
+        /* The wait may include the polling loop, whose time stays with the caller. */
+        location_add(location, wait.metric, path,
+                     withdraw(location, METRIC_POLLING, path, wait.ticks));
+    } else {
+        add_severity(detector, &wait);
     }
-    instr_ticks detail = 0;
-    if (wait.metric == METRIC_EARLY_WAIT) {
-        detail = late_complete(detector->call, wait.ticks, detector->last_transfer);
-        location_add(location, METRIC_LATE_COMPLETE, path, (double)detail);
-    } else if (wait.metric == METRIC_LATE_SENDER) {
-        const struct analysis *analysis = detector->analysis;
-        struct late_message message = {call_at(analysis, wait.cause)->enter, wait.ticks, path,
-                                       analysis->trace->locations[wait.cause.location].process};
-        wrong_order_remember(&detector->late, message);
-    }
-    location_add(location, wait.metric, path, (double)(wait.ticks - detail));
 }
 
 static void detect_location(void *context, size_t index)

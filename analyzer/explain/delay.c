@@ -65,6 +65,7 @@ enum instr_metric delay_metric_of(enum instr_metric wait)
     switch (wait) {
     case METRIC_LATE_SENDER:
     case METRIC_PROBE_WAIT:
+    case METRIC_POLLING_WAIT:
         return METRIC_DELAY_LATE_SENDER;
     case METRIC_LATE_RECEIVER:
         return METRIC_DELAY_LATE_RECEIVER;
@@ -92,6 +93,7 @@ enum instr_metric delay_metric_of(enum instr_metric wait)
         return METRIC_DELAY_RMA;
     case METRIC_OMP_EBARRIER_WAIT:
     case METRIC_OMP_IBARRIER_WAIT:
+    case METRIC_TASK_WAIT:
         return METRIC_DELAY_OMP_BARRIER;
     case METRIC_CRITICAL_CONTENTION:
     case METRIC_LOCK_CONTENTION:

@@ -16,6 +16,14 @@ static void add_link(struct analysis *analysis, struct point at, struct point so
     *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
+/* The failed polls before a call were waiting for what it completed. */
+static void link_polls(struct analysis *analysis, struct point done, struct point source,
+                       enum link_kind kind)
+{
+    if (done.call > 0 && call_at(analysis, done)[-1].is_polling)
+        add_link(analysis, (struct point){done.location, done.call - 1}, source, kind);
+}
+
 /* Any call of an access epoch can be the one that blocks until the target posts. */
 static void link_post(struct analysis *analysis, const struct transfer *receive, uint32_t first)
 {
@@ -40,6 +48,8 @@ static void link_receives(struct analysis *analysis, const struct process *proce
     instr_vec_each (receive, &process->receives) {
         if (receive->op.state != OPERATION_MATCHED)
             continue;
+        if (receive->op.kind == LINK_MESSAGE && is_final)
+            link_polls(analysis, operation_done(receive->op, first), receive->partner, LINK_POLL);
         if (receive->op.kind != LINK_POST)
             add_link(analysis, operation_done(receive->op, first), receive->partner,
                      receive->op.kind);
@@ -56,6 +66,9 @@ static void link_sends(struct analysis *analysis, const struct process *process,
             continue;
         struct point done = operation_done(send->op, first);
         const struct call *call = call_at(analysis, done);
+        if (send->op.done != send->op.start && call[-1].is_polling &&
+            late_receiver(call - 1, call_at(analysis, send->partner)) > 0)
+            link_polls(analysis, done, send->partner, LINK_POLL);
         if (late_receiver(call, call_at(analysis, send->partner)) > 0 &&
             traits_of(analysis, &analysis->locations[done.location], call->path)->awaits_receiver)
             add_link(analysis, done, send->partner, LINK_RECEIVER);
@@ -113,10 +126,12 @@ static void link_process(void *context, size_t index)
         add_link(analysis, handoff->to, handoff->from, handoff->kind);
     instr_vec_each (arrival, &process->arrivals) {
         struct point done = operation_done(arrival->op, first);
-        if (arrival->op.state == OPERATION_MATCHED)
-            add_link(analysis, done,
-                     (struct point){done.location, arrival - process->arrivals.items},
-                     LINK_MEETING);
+        struct point source = {done.location, arrival - process->arrivals.items};
+        if (arrival->op.state != OPERATION_MATCHED)
+            continue;
+        if (arrival->is_nonblocking && linking->is_final)
+            link_polls(analysis, done, source, LINK_MEETING);
+        add_link(analysis, done, source, LINK_MEETING);
     }
     for (uint32_t i = first; i < end; i++)
         sort_links(&analysis->locations[i]);

@@ -114,7 +114,7 @@ static void add_ending(struct notes *notes, const struct analysis *analysis,
             instr_text_printf(&text, " %d", first->ending_code);
         if (analysis->master_count > 1) {
             instr_text_add(&text, " on ");
-            words_add_locations(&text, analysis, chosen);
+            words_add_locations(&text, analysis, chosen, false);
         }
         notes_add(notes, true, "%s.", text.data);
         notes->is_partial = true;

@@ -179,9 +179,24 @@ static double working_time(const struct result *result)
     return sum + result_total(result, METRIC_FINALIZE_WAIT);
 }
 
+/* Without the other end, a call's waiting cannot be told from its transfer. */
+static bool lacks_partners(const struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        const struct process *process = &analysis->processes[i];
+        const struct fault *faults = process->facts.faults;
+        if (process->damage.count || faults[FAULT_UNMATCHED_RECEIVE].count ||
+            faults[FAULT_UNMATCHED_SEND].count || faults[FAULT_INCOMPLETE_MEETING].count ||
+            faults[FAULT_UNDEFINED].count)
+            return true;
+    }
+    return false;
+}
+
 struct findings findings_choose(const struct result *result)
 {
     struct findings findings = {0};
+    bool doubts_transfer = lacks_partners(result->analysis);
     double working = working_time(result);
     double floor = fmax(1, NOISE * result_total(result, METRIC_TIME));
     for (double scale = 1;; scale = LOWERED) {
@@ -189,7 +204,9 @@ struct findings findings_choose(const struct result *result)
         for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
             double threshold =
                 scale * working * (is_cost(metric) ? COST_THRESHOLD : WAIT_THRESHOLD);
-            if (is_loss(metric) && result->ids[metric] != CUBE_NONE)
+            bool is_doubtful =
+                doubts_transfer && is_cost(metric) && instr_catalog_within(metric, METRIC_MPI);
+            if (is_loss(metric) && !is_doubtful && result->ids[metric] != CUBE_NONE)
                 lost += consider(&findings, result, metric, fmax(threshold, floor));
         }
         if (findings.count > 0 || lost < UNHEALTHY * working || scale < 1)

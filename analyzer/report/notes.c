@@ -129,6 +129,21 @@ static void add_tiny(struct notes *notes, const struct result *result, bool of_t
     instr_text_free(&place);
 }
 
+static void add_task_caveat(struct notes *notes, const struct analysis *analysis)
+{
+    instr_vec_each (path, &analysis->tree) {
+        unsigned role = path->region == NONE ? INSTR_ROLE_UNKNOWN
+                                             : analysis_region(analysis, path->region)->role;
+        if (role == INSTR_ROLE_TASK || role == INSTR_ROLE_TASK_UNTIED) {
+            notes_add(
+                notes, false,
+                "Gains and predictions keep each task on its thread, and know only the dependences "
+                "that left a thread idle. With tasks they are rough.");
+            return;
+        }
+    }
+}
+
 static void add_start(struct notes *notes, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
@@ -145,7 +160,8 @@ static void add_start(struct notes *notes, const struct result *result)
             100 * share);
 }
 
-struct notes notes_collect(const struct result *result, const struct findings *findings)
+struct notes notes_collect(const struct result *result, const struct findings *findings,
+                           bool has_predictions)
 {
     const struct instr_trace *trace = result->analysis->trace;
     struct notes notes = {.list = json_array(), .overhead = -1};
@@ -154,6 +170,8 @@ struct notes notes_collect(const struct result *result, const struct findings *f
     for (uint32_t i = 0; i < trace->note_count; i++)
         notes_add(&notes, false, "%s", trace->notes[i]);
     add_throttled(&notes, trace);
+    if (has_predictions || findings->count > 0)
+        add_task_caveat(&notes, result->analysis);
     add_tiny(&notes, result, true);
     add_tiny(&notes, result, false);
     if (!notes.is_partial)

@@ -10,7 +10,8 @@ struct notes {
 };
 
 /** Needs the result in ticks. */
-struct notes notes_collect(const struct result *result, const struct findings *findings);
+struct notes notes_collect(const struct result *result, const struct findings *findings,
+                           bool has_predictions);
 
 void notes_add(struct notes *notes, bool is_warning, const char *format, ...) INSTR_PRINTF(3, 4);
 

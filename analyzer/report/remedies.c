@@ -159,6 +159,13 @@ static void predict_wanted(struct explaining *explaining)
         findings->items[i].gain = findings->items[source[i]].gain;
 }
 
+/* To make MPI_Init, or all of main(), faster is no advice. */
+static bool is_tunable(const struct analysis *analysis, const struct finding *finding)
+{
+    return analysis->tree.items[finding->cause].time_class == METRIC_COMP &&
+           !holds(analysis, finding->cause, finding->path);
+}
+
 static void retry_weak_remedies(struct explaining *explaining, enum what_if_kind weak,
                                 enum what_if_kind next)
 {
@@ -168,9 +175,8 @@ static void retry_weak_remedies(struct explaining *explaining, enum what_if_kind
         explaining->is_wanted[i] =
             finding->cause != NONE && finding->remedy.kind == weak &&
             finding->gain < WORTHWHILE * finding->path_ticks / analysis->thread_count;
-        /* To make all of main() faster is no advice. */
-        explaining->is_wanted[i] &= next != WHAT_IF_SPEEDUP || finding->cause == NONE ||
-                                    !holds(analysis, finding->cause, finding->path);
+        if (explaining->is_wanted[i] && next == WHAT_IF_SPEEDUP)
+            explaining->is_wanted[i] = is_tunable(analysis, finding);
         if (!explaining->is_wanted[i])
             continue;
         free(finding->remedy.region);

@@ -68,6 +68,47 @@ static enum instr_metric adviser(const struct result *result, const struct findi
     return best;
 }
 
+/* The metric for the lock that the cause was queueing for, or METRIC_NONE. */
+static enum instr_metric lock_behind(const struct analysis *analysis, const struct finding *finding)
+{
+    uint32_t region = finding->cause == NONE ? NONE : analysis->tree.items[finding->cause].region;
+    if (region == NONE || delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
+        return METRIC_NONE;
+    return analysis->traits[region].contention;
+}
+
+/* Whether the path lies in such a construct of its innermost parallel region. */
+static bool lies_in(const struct analysis *analysis, uint32_t path, enum instr_role role)
+{
+    for (; path != NONE && analysis->tree.items[path].in_parallel;
+         path = analysis->tree.items[path].parent) {
+        const struct instr_trace_region *region =
+            analysis_region(analysis, analysis->tree.items[path].region);
+        if (region->role == INSTR_ROLE_PARALLEL ||
+            (region->role == role && region->paradigm == INSTR_PARADIGM_OPENMP))
+            return region->role == role;
+    }
+    return false;
+}
+
+static const char *advice_for(const struct result *result, const struct finding *finding)
+{
+    const struct analysis *analysis = result->analysis;
+    if (lock_behind(analysis, finding) != METRIC_NONE)
+        return instr_catalog[lock_behind(analysis, finding)].advice;
+    if (finding->metric == METRIC_OMP_IBARRIER_WAIT ||
+        finding->metric == METRIC_OMP_EBARRIER_WAIT) {
+        if (lies_in(analysis, finding->cause, INSTR_ROLE_TASK) ||
+            lies_in(analysis, finding->cause, INSTR_ROLE_TASK_UNTIED))
+            return "Have more tasks ready at once: split the long ones, or loosen their "
+                   "dependences.";
+        if (lies_in(analysis, finding->path, INSTR_ROLE_LOOP) ||
+            lies_in(analysis, finding->cause, INSTR_ROLE_LOOP))
+            return "Use schedule(dynamic) or schedule(guided), or add nowait where it is safe.";
+    }
+    return instr_catalog[adviser(result, finding)].advice;
+}
+
 static json_t *describe_loss(const struct finding *finding, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
@@ -92,7 +133,8 @@ static json_t *describe_loss(const struct finding *finding, const struct result 
         words_add_place(&text, analysis, finding->path, names_call);
     if (analysis->thread_count > 1) {
         instr_text_add(&text, ", ");
-        words_add_locations(&text, analysis, affected);
+        words_add_locations(&text, analysis, affected,
+                            analysis->tree.items[finding->path].in_parallel);
     }
     if (finding->spread) {
         instr_text_add(&text, "; the most, ");
@@ -104,11 +146,7 @@ static json_t *describe_loss(const struct finding *finding, const struct result 
     words_set_text(object, "text", &text);
     free(affected);
 
-    enum instr_metric detail = adviser(result, finding);
-    if (detail != finding->metric)
-        instr_text_printf(&text, "%s ", instr_catalog[detail].meaning);
-    instr_text_add(&text, instr_catalog[detail].advice);
-    words_set_text(object, "advice", &text);
+    json_object_set_new(object, "advice", json_string(advice_for(result, finding)));
     return object;
 }
 
@@ -134,9 +172,14 @@ static double time_ratio(const struct result *result, uint32_t path, const bool 
     return sums[0] > 0 ? sums[1] / counts[1] / (sums[0] / counts[0]) : INFINITY;
 }
 
-static void add_behaviour(struct instr_text *text, const struct finding *finding, double ratio)
+static void add_behaviour(struct instr_text *text, const struct analysis *analysis,
+                          const struct finding *finding, double ratio)
 {
-    if (delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
+    if (lock_behind(analysis, finding) != METRIC_NONE)
+        instr_text_add(text, " lets one thread through at a time, the last being ");
+    else if (analysis->tree.items[finding->cause].time_class == METRIC_MPI_INIT_EXIT)
+        instr_text_add(text, " returned late on ");
+    else if (delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
         instr_text_add(text, finding->metric == METRIC_CONDITION_CONTENTION
                                  ? " runs before the signal, on "
                                  : " runs while the lock is held, on ");
@@ -167,8 +210,9 @@ static json_t *describe_cause(const struct finding *finding, size_t index,
 
     struct instr_text text = {0};
     words_add_place(&text, analysis, finding->cause, true);
-    add_behaviour(&text, finding, ratio);
-    words_add_locations(&text, analysis, culprits);
+    add_behaviour(&text, analysis, finding, ratio);
+    words_add_locations(&text, analysis, culprits,
+                        analysis->tree.items[finding->cause].in_parallel);
     instr_text_add(&text, ".");
     words_set_text(object, "text", &text);
     free(culprits);
@@ -229,15 +273,23 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
     return object;
 }
 
+static json_t *describe(const struct finding *finding, size_t index, const struct result *result)
+{
+    json_t *object = describe_loss(finding, result);
+    if (finding->cause != NONE)
+        json_object_set_new(object, "cause", describe_cause(finding, index, result));
+    if (finding->metric != METRIC_ACCELERATOR_API) /* the device may well be busy meanwhile */
+        json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
+    return object;
+}
+
+/* A wait that only follows from a queue for a lock comes after the others, the queue among them. */
 void findings_describe(const struct findings *findings, const struct result *result, json_t *array)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->items[i];
-        json_t *object = describe_loss(finding, result);
-        if (finding->cause != NONE)
-            json_object_set_new(object, "cause", describe_cause(finding, i, result));
-        if (finding->metric != METRIC_ACCELERATOR_API) /* the device may well be busy meanwhile */
-            json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
-        json_array_append_new(array, object);
+    for (int follows = 0; follows <= 1; follows++) {
+        for (size_t i = 0; i < findings->count; i++) {
+            if ((lock_behind(result->analysis, &findings->items[i]) != METRIC_NONE) == follows)
+                json_array_append_new(array, describe(&findings->items[i], i, result));
+        }
     }
 }

@@ -5,12 +5,13 @@
 #include "common/terminal.h"
 
 enum { MOST_PLACES = 8, MOST_EXAMPLES = 4 };
+static const double LONG_SECONDS = 0.5;
 
 struct scene {
     const struct result *result;
     const struct analysis *analysis;
     uint32_t *speaker;         /* by process: the location that shows where it stood, or NONE */
-    struct instr_map absentee; /* by communicator: a process that was not in its collective */
+    struct instr_map absentee; /* by collective: a process that was not in it */
 };
 
 static const struct last_stand *stand_of(const struct analysis *analysis, uint32_t location)
@@ -32,24 +33,33 @@ static bool was_stopped(const struct analysis *analysis, uint32_t location)
             ending == INSTR_ENDED_ABORT);
 }
 
-static bool is_in_collective(const struct scene *scene, uint32_t process, uint32_t comm)
+/* A collective is known by its communicator and its function: a barrier does not meet MPI_Finalize.
+ */
+static uint64_t collective_of(const struct analysis *analysis, uint32_t location)
 {
-    if (scene->speaker[process] == NONE)
-        return false;
-    const struct last_stand *stand = stand_of(scene->analysis, scene->speaker[process]);
-    return stand->awaited == INSTR_AWAITED_COLLECTIVE && stand->comm == comm;
+    return (uint64_t)stand_of(analysis, location)->comm << 32 |
+           analysis->tree.items[stand_path(analysis, location)].region;
+}
+
+static bool is_in_collective(const struct scene *scene, uint32_t process, uint64_t collective)
+{
+    uint32_t speaker = scene->speaker[process];
+    return speaker != NONE &&
+           stand_of(scene->analysis, speaker)->awaited == INSTR_AWAITED_COLLECTIVE &&
+           collective_of(scene->analysis, speaker) == collective;
 }
 
 /* Marks the members that had not joined the collective. Returns the process of one, or NONE. */
-static uint32_t find_absent(const struct scene *scene, uint32_t comm, bool *absent)
+static uint32_t find_absent(const struct scene *scene, uint64_t collective, bool *absent)
 {
+    uint32_t comm = collective >> 32;
     const struct instr_trace *trace = scene->analysis->trace;
     uint32_t found = NONE, groups[] = {trace->comms[comm].group, trace->comms[comm].other_group};
     for (size_t side = 0; side < INSTR_COUNT(groups) && groups[side] != NONE; side++) {
         for (uint32_t i = 0; i < trace->groups[groups[side]].size; i++) {
             uint32_t location = trace->groups[groups[side]].locations[i];
             if (location == NONE ||
-                is_in_collective(scene, trace->locations[location].process, comm))
+                is_in_collective(scene, trace->locations[location].process, collective))
                 continue;
             found = found == NONE ? trace->locations[location].process : found;
             if (absent)
@@ -66,11 +76,10 @@ static uint32_t awaited_process(struct scene *scene, uint32_t process)
     const struct last_stand *stand = stand_of(scene->analysis, scene->speaker[process]);
     if (stand->awaited != INSTR_AWAITED_COLLECTIVE || stand->comm == NONE)
         return stand->awaited == INSTR_AWAITED_UNKNOWN ? NONE : stand->peer;
-    if (!instr_map_find(&scene->absentee, stand->comm)) {
-        uint64_t absent = find_absent(scene, stand->comm, NULL);
-        *instr_map_slot(&scene->absentee, stand->comm) = absent;
-    }
-    return *instr_map_find(&scene->absentee, stand->comm);
+    uint64_t collective = collective_of(scene->analysis, scene->speaker[process]);
+    if (!instr_map_find(&scene->absentee, collective))
+        *instr_map_slot(&scene->absentee, collective) = find_absent(scene, collective, NULL);
+    return *instr_map_find(&scene->absentee, collective);
 }
 
 /* Each process waits for at most one, so a cycle shows as a walk that meets itself. */
@@ -133,6 +142,58 @@ static json_t *describe_cycle(struct scene *scene, uint32_t first)
     return object;
 }
 
+/* The trace does not say which lock a thread wanted. But if all that were left had long been
+ * waiting for locks or for each other, none could have gone on. Returns one that wanted a lock, or
+ * NONE. */
+static uint32_t find_locked(const struct analysis *analysis,
+                            const struct instr_trace_process *process, const bool *stopped)
+{
+    uint32_t locked = NONE;
+    for (uint32_t i = process->first_location;
+         i < process->first_location + process->location_count; i++) {
+        if (!stopped[i])
+            continue;
+        const struct region_traits *traits =
+            traits_of(analysis, &analysis->locations[i], stand_of(analysis, i)->path);
+        bool wants_lock = traits->time_class == METRIC_OMP_LOCK_API ||
+                          traits->time_class == METRIC_OMP_CRITICAL ||
+                          traits->time_class == METRIC_PTHREAD_LOCK_API;
+        bool awaits_threads =
+            traits->kind == REGION_OMP_BARRIER || traits->time_class == METRIC_PTHREAD_MANAGEMENT;
+        if ((!wants_lock && !awaits_threads) ||
+            analysis_seconds(analysis, (double)stand_of(analysis, i)->duration) < LONG_SECONDS)
+            return NONE;
+        locked = wants_lock && locked == NONE ? i : locked;
+    }
+    return locked;
+}
+
+static void describe_lock_deadlock(const struct scene *scene, const bool *stopped, json_t *array)
+{
+    const struct instr_trace *trace = scene->analysis->trace;
+    uint32_t locked = NONE;
+    for (uint32_t i = 0; i < trace->process_count && locked == NONE; i++)
+        locked = find_locked(scene->analysis, &trace->processes[i], stopped);
+    if (locked == NONE)
+        return;
+    bool *chosen = instr_alloc(trace->location_count, sizeof *chosen);
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        chosen[i] = stopped[i] && trace->locations[i].process == trace->locations[locked].process;
+    json_t *object = new_finding(scene, "Deadlock", chosen, locked);
+    free(chosen);
+    struct instr_text text = {0};
+    instr_text_add(&text, "Deadlock: every thread");
+    if (scene->analysis->master_count > 1)
+        instr_text_printf(&text, " of rank %u", rank_of(scene->analysis, locked));
+    instr_text_add(&text, " waited for a lock, or for a thread that did.");
+    words_set_text(object, "text", &text);
+    json_object_set_new(
+        object, "advice",
+        json_string(
+            "Take locks in the same order on every thread, and release each before waiting."));
+    json_array_append_new(array, object);
+}
+
 static void add_peer(struct instr_text *text, const struct analysis *analysis,
                      const struct last_stand *stand)
 {
@@ -162,12 +223,12 @@ static void add_partners(struct instr_text *text, const struct analysis *analysi
     instr_text_add(text, listed < count ? ", and so on" : "");
 }
 
-static void add_absent(struct instr_text *text, const struct scene *scene, uint32_t comm)
+static void add_absent(struct instr_text *text, const struct scene *scene, uint64_t collective)
 {
     bool *absent = instr_alloc(scene->analysis->trace->location_count, sizeof *absent);
-    if (comm != NONE && find_absent(scene, comm, absent) != NONE) {
+    if (collective >> 32 != NONE && find_absent(scene, collective, absent) != NONE) {
         instr_text_add(text, ", waiting for ");
-        words_add_locations(text, scene->analysis, absent);
+        words_add_locations(text, scene->analysis, absent, false);
     }
     free(absent);
 }
@@ -191,14 +252,14 @@ static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t
 
     struct instr_text text = {0};
     instr_text_add(&text, "When the run ended, ");
-    words_add_locations(&text, analysis, chosen);
+    words_add_locations(&text, analysis, chosen, true);
     instr_text_add(&text, " stood in ");
     words_add_place(&text, analysis, stand_path(analysis, example), true);
     if (longest > 0)
         instr_text_printf(&text, " for %s",
                           instr_seconds_text(analysis_seconds(analysis, (double)longest)).text);
     if (stand->awaited == INSTR_AWAITED_COLLECTIVE)
-        add_absent(&text, scene, stand->comm);
+        add_absent(&text, scene, collective_of(analysis, example));
     else if (stand->awaited != INSTR_AWAITED_UNKNOWN)
         add_partners(&text, analysis, chosen, example, count);
     instr_text_add(&text, ".");
@@ -226,6 +287,7 @@ void findings_describe_stuck(const struct result *result, json_t *array)
     uint32_t cycle = find_cycle(&scene);
     if (cycle != NONE)
         json_array_append_new(array, describe_cycle(&scene, cycle));
+    describe_lock_deadlock(&scene, pending, array);
     for (uint32_t i = 0, places = 0; i < trace->location_count && places < MOST_PLACES; i++) {
         if (pending[i]) {
             json_array_append_new(array, describe_place(&scene, pending, i));

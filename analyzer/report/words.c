@@ -4,7 +4,7 @@
 #include "analyzer/regions.h"
 #include "common/path.h"
 
-enum { LONGEST_NAME = 60, MOST_RANGES = 6 };
+enum { LONGEST_NAME = 60, MOST_RANGES = 6, MOST_LOCATIONS = 3 };
 
 typedef INSTR_VEC(uint32_t) numbers;
 
@@ -86,12 +86,11 @@ static int compare_numbers(const void *left, const void *right)
     return INSTR_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-/* With `chosen` NULL, those of all threads. */
 static numbers chosen_ranks(const struct analysis *analysis, const bool *chosen)
 {
     numbers ranks = {0};
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        if (chosen ? chosen[i] : is_thread(analysis, i))
+        if (chosen[i])
             instr_vec_push(&ranks, rank_of(analysis, i));
     }
     instr_vec_sort(&ranks, compare_numbers);
@@ -130,40 +129,76 @@ static void add_ranges(struct instr_text *text, const char *noun, const numbers 
         instr_text_printf(text, " and %zu more", list->count - next);
 }
 
-/* Of the one rank that has chosen locations. */
-static void add_threads(struct instr_text *text, const struct analysis *analysis,
-                        const bool *chosen, const numbers *rank, bool name_rank)
+/* The threads that are chosen on any rank. Returns how many locations that makes. */
+static size_t chosen_threads(const struct analysis *analysis, const bool *chosen, numbers *threads)
 {
-    numbers threads = {0};
-    size_t all = 0;
+    bool is_listed[MAX_THREADS] = {false};
+    size_t count = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        all += is_thread(analysis, i) && rank_of(analysis, i) == rank->items[0];
+        is_listed[analysis->trace->locations[i].thread] |= chosen[i];
+        count += chosen[i];
+    }
+    for (uint32_t i = 0; i < MAX_THREADS; i++) {
+        if (is_listed[i])
+            instr_vec_push(threads, i);
+    }
+    return count;
+}
+
+static bool spares_some_thread(const struct analysis *analysis, const bool *chosen)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        const struct instr_trace_process *process = &analysis->trace->processes[i];
+        bool has[2] = {false, false};
+        for (uint32_t k = process->first_location;
+             k < process->first_location + process->location_count; k++)
+            has[chosen[k]] |= is_thread(analysis, k);
+        if (has[false] && has[true])
+            return true;
+    }
+    return false;
+}
+
+static void add_each(struct instr_text *text, const struct analysis *analysis, const bool *chosen,
+                     size_t count)
+{
+    size_t listed = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count && listed < MOST_LOCATIONS; i++) {
         if (chosen[i])
-            instr_vec_push(&threads, analysis->trace->locations[i].thread);
+            instr_text_printf(text, "%srank %u thread %u", listed++ ? ", " : "",
+                              rank_of(analysis, i), analysis->trace->locations[i].thread);
     }
-    if (name_rank || all == 1)
-        add_ranges(text, "rank", rank);
-    if (threads.count < all) {
-        instr_text_add(text, name_rank ? ", " : "");
-        add_ranges(text, "thread", &threads);
-    } else if (!name_rank && all > 1) {
-        instr_text_add(text, "all threads");
-    }
-    instr_vec_free(&threads);
+    if (listed < count)
+        instr_text_printf(text, " and %zu more", count - listed);
 }
 
 void words_add_locations(struct instr_text *text, const struct analysis *analysis,
-                         const bool *chosen)
+                         const bool *chosen, bool among_threads)
 {
-    numbers ranks = chosen_ranks(analysis, chosen), all = chosen_ranks(analysis, NULL);
-    if (ranks.count == 1)
-        add_threads(text, analysis, chosen, &ranks, all.count > 1);
-    else if (ranks.count == all.count)
-        instr_text_add(text, "all ranks");
-    else
-        add_ranges(text, "rank", &ranks);
+    numbers ranks = chosen_ranks(analysis, chosen), threads = {0};
+    size_t count = chosen_threads(analysis, chosen, &threads);
+    bool is_alone = analysis->master_count <= 1 && analysis->thread_count > 1;
+    bool names_threads = threads.count > 0 &&
+                         (among_threads || is_alone || instr_vec_last(&threads) > 0) &&
+                         spares_some_thread(analysis, chosen);
+    if (is_alone && !names_threads) {
+        instr_text_add(text, "all threads");
+    } else if (is_alone) {
+        add_ranges(text, "thread", &threads);
+    } else if (names_threads && count != ranks.count * threads.count) {
+        add_each(text, analysis, chosen, count);
+    } else {
+        if (ranks.count > 1 && ranks.count >= analysis->master_count)
+            instr_text_add(text, "all ranks");
+        else
+            add_ranges(text, "rank", &ranks);
+        if (names_threads) {
+            instr_text_add(text, ", ");
+            add_ranges(text, "thread", &threads);
+        }
+    }
     instr_vec_free(&ranks);
-    instr_vec_free(&all);
+    instr_vec_free(&threads);
 }
 
 void words_add_percent(struct instr_text *text, double fraction)

@@ -24,9 +24,10 @@ void words_add_place(struct instr_text *text, const struct analysis *analysis, u
 /** Sets "cnode", "callpath", and what is known of "function", "file" and "line". */
 void words_set_place(json_t *object, const struct result *result, uint32_t path);
 
-/** Appends "rank 0", "ranks 1-3, 5", "threads 1-3", "rank 2, thread 1" or "all ranks". */
+/** Appends "rank 0", "ranks 1-3, 5", "threads 1-3", "rank 2, thread 1" or "all ranks". Masters
+ * stand for their ranks, unless `among_threads`. */
 void words_add_locations(struct instr_text *text, const struct analysis *analysis,
-                         const bool *chosen);
+                         const bool *chosen, bool among_threads);
 
 /** The ranks of the chosen locations, ascending. */
 json_t *words_ranks(const struct analysis *analysis, const bool *chosen);

@@ -25,8 +25,11 @@ static void unfold_polls(struct scanner *scanner, const struct instr_event *even
     caller->pending -= ticks;
     scanner_add_pending(scanner, path, ticks);
     location->paths.items[path].visits += count - 1;
-    if (traits_of(scanner->analysis, location, path)->time_class == METRIC_MPI_P2P)
-        location_add(location, METRIC_POLLING, path, (double)ticks);
+    if (traits_of(scanner->analysis, location, path)->time_class != METRIC_MPI_P2P)
+        return;
+    location_add(location, METRIC_POLLING, path, (double)ticks);
+    scanner->poll_path = path;
+    scanner->polls += count;
 }
 
 static void enter(struct scanner *scanner, const struct instr_event *event)
@@ -118,6 +121,8 @@ static void leave(struct scanner *scanner, const struct instr_event *event)
     }
     if (kind == REGION_OMP_BARRIER)
         scan_barrier_leave(scanner, time);
+    else if (kind == REGION_OMP_TASKWAIT)
+        scan_task_idling(scanner, time);
     else if (is_finished && is_thread(scanner->analysis, scanner->index))
         scan_mpi_leave(scanner, event);
 

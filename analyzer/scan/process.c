@@ -17,7 +17,7 @@ static void free_scanner(struct scanner *scanner)
     instr_vec_each (task, &scanner->parked)
         instr_vec_free(&task->frames);
     instr_vec_free(&scanner->parked);
-    instr_vec_free(&scanner->task_creations);
+    instr_vec_free(&scanner->task_marks);
 }
 
 static void free_scan(struct process_scan *scan)
@@ -41,7 +41,7 @@ static void free_scan(struct process_scan *scan)
     instr_map_free(&scan->creations);
     instr_map_free(&scan->endings);
     instr_vec_free(&scan->takeovers);
-    instr_vec_free(&scan->task_starts);
+    instr_vec_free(&scan->task_idlings);
 }
 
 /* In a sound trace some location can always go on. Otherwise the one that is earliest must. */

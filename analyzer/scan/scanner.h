@@ -87,7 +87,7 @@ struct process_scan {
     INSTR_VEC(struct team_series) series;
     struct instr_map releases, creations, endings; /* by key: a packed point */
     INSTR_VEC(struct thread_event) takeovers;      /* acquisitions and joins */
-    INSTR_VEC(struct thread_event) task_starts;    /* the key is the creating location */
+    INSTR_VEC(struct point) task_idlings;
 };
 
 /** Reads one location. It stops at the start of a team or thread whose creator is not yet read. */
@@ -109,6 +109,8 @@ struct scanner {
     uint32_t open_call_depth; /* of the stack while the last call is open; 0 if it is closed */
 
     struct instr_map requests, io_requests, open_window_locks;
+    uint32_t poll_path; /* of the latest failed polls */
+    uint64_t polls;     /* since the last call */
     struct point collective_start;
     instr_ticks collective_begin, collective_end;
     size_t ending_arrival;    /* 1 + the arrival that ended in the open call, or 0 */
@@ -121,7 +123,7 @@ struct scanner {
     instr_ticks fork_time;
     INSTR_VEC(struct task) tasks;
     INSTR_VEC(struct parked_task) parked;
-    INSTR_VEC(uint32_t) task_creations; /* calls */
+    INSTR_VEC(uint32_t) task_marks; /* calls at which tasks were created or ended */
 };
 
 static inline struct frame *scanner_top(const struct scanner *scanner)
@@ -260,6 +262,9 @@ bool scan_outlived_team(const struct scanner *scanner, instr_ticks *time);
 
 /* tasks.c */
 bool scan_task_record(struct scanner *scanner, const struct instr_event *event);
+
+/** At the end of a stretch in a barrier or taskwait in which the thread ran no task. */
+void scan_task_idling(struct scanner *scanner, instr_ticks time);
 void scan_tasks_finish(struct process_scan *scan);
 
 /* threads.c */

@@ -116,6 +116,7 @@ uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
     if (scanner->open_call_depth)
         scanner_close_call(scanner, scanner->now);
     settle(scanner, true);
+    scanner->polls = 0;
     if (location->calls.count >= MAX_RECORDS || location->slices.count >= MAX_RECORDS)
         scanner_refuse(scanner, "calls or stretches of work on one thread", MAX_RECORDS);
     *instr_vec_add(&location->calls) = (struct call){.enter = scanner->now,
@@ -150,6 +151,33 @@ struct point scanner_instant(struct scanner *scanner, instr_ticks time)
     return scanner_span(scanner, time);
 }
 
+/* Moves a path's pending time into the profile, and into no slice. */
+static instr_ticks take_pending(struct path *path)
+{
+    instr_ticks ticks = path->pending;
+    path->time += ticks;
+    path->pending = 0;
+    return ticks;
+}
+
+/* Failed polls become one call, directly before the one that ends them, so that it can wait like
+ * any other. A loop that does nothing between its polls is a part of them. */
+static void gather_polls(struct scanner *scanner)
+{
+    struct location *location = scanner->location;
+    struct path *polls = &location->paths.items[scanner->poll_path];
+    struct path *caller = &location->paths.items[polls->parent];
+    instr_ticks length = take_pending(polls),
+                microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
+    if (caller->pending / scanner->polls <= microsecond)
+        length += take_pending(caller);
+    uint32_t index = scanner_open_call(scanner, scanner->poll_path);
+    scanner_close_call(scanner, scanner->now);
+    struct call *call = &location->calls.items[index];
+    call->enter = ticks_max(call[-1].leave, ticks_between(length, call->enter));
+    call->is_polling = true;
+}
+
 struct point scanner_holder(struct scanner *scanner, instr_ticks time)
 {
     if (scanner->open_call_depth == scanner->stack.count)
@@ -159,6 +187,8 @@ struct point scanner_holder(struct scanner *scanner, instr_ticks time)
         top->region == NONE ? REGION_PLAIN : scanner->analysis->traits[top->region].kind;
     if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE)
         return scanner_instant(scanner, time);
+    if (scanner->polls > 0 && scanner->open_call_depth == 0 && scanner->poll_path > PATH_ROOT)
+        gather_polls(scanner);
     return (struct point){scanner->index, scanner_open_call(scanner, top->path)};
 }
 

@@ -78,53 +78,57 @@ static void switch_task(struct scanner *scanner, uint64_t id, bool is_implicit, 
     unpark(scanner, id, time);
 }
 
-static void note_creation(struct scanner *scanner, instr_ticks time)
+static void add_mark(struct scanner *scanner, instr_ticks time)
 {
     const struct call *calls = scanner->location->calls.items;
-    if (scanner->task_creations.count == 0 ||
-        time - calls[instr_vec_last(&scanner->task_creations)].enter >= resolution(scanner))
-        instr_vec_push(&scanner->task_creations, scanner_instant(scanner, time).call);
+    if (scanner->task_marks.count == 0 ||
+        time - calls[instr_vec_last(&scanner->task_marks)].enter >= resolution(scanner))
+        instr_vec_push(&scanner->task_marks, scanner_instant(scanner, time).call);
 }
 
-static void note_idling(struct scanner *scanner, const struct instr_event *event)
+void scan_task_idling(struct scanner *scanner, instr_ticks time)
 {
-    const struct instr_trace *trace = scanner->analysis->trace;
-    const struct instr_record *record = &event->record;
     uint32_t region = scanner_top(scanner)->region;
-    if (event->time - scanner->now < resolution(scanner) || record->generation == 0 ||
-        region == NONE || scanner->analysis->traits[region].kind != REGION_OMP_BARRIER ||
-        record->comm == NONE || scanner->memberships.count == 0 ||
-        !instr_vec_last(&scanner->memberships).has_company)
+    if (time - scanner->now < resolution(scanner) || region == NONE ||
+        scanner->memberships.count == 0 || !instr_vec_last(&scanner->memberships).has_company)
         return;
-    const struct instr_trace_group *team = &trace->groups[trace->comms[record->comm].group];
-    uint32_t creator = record->creator < team->size ? team->locations[record->creator] : NONE;
-    if (creator == scanner->index ||
-        creator - scanner->scan->first_location >= scanner->scan->location_count)
-        return;
-    struct thread_event start = {creator, scanner_span(scanner, event->time), LINK_TASK};
-    instr_vec_push(&scanner->scan->task_starts, start);
+    enum region_kind kind = scanner->analysis->traits[region].kind;
+    if (kind == REGION_OMP_BARRIER || kind == REGION_OMP_TASKWAIT)
+        instr_vec_push(&scanner->scan->task_idlings, scanner_span(scanner, time));
 }
 
-/* An idle thread takes a task at once, so it got the last that its creator had made. */
+/* Call 0 if there is none. */
+static struct point last_mark(const struct scanner *scanner, instr_ticks time)
+{
+    size_t low = 0, high = scanner->task_marks.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (scanner->location->calls.items[scanner->task_marks.items[middle]].enter <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (struct point){scanner->index, low > 0 ? scanner->task_marks.items[low - 1] : 0};
+}
+
+/* The trace has no dependences between tasks. But an idle thread goes on as soon as it can, so it
+ * was waiting for the last task that another thread created or ended. */
 void scan_tasks_finish(struct process_scan *scan)
 {
-    instr_vec_each (start, &scan->task_starts) {
-        const struct scanner *creator = &scan->scanners[start->key - scan->first_location];
-        instr_ticks started = call_at(scan->analysis, start->at)->leave;
-        size_t low = 0, high = creator->task_creations.count;
-        while (low < high) {
-            size_t middle = low + (high - low) / 2;
-            if (creator->location->calls.items[creator->task_creations.items[middle]].enter <=
-                started)
-                low = middle + 1;
-            else
-                high = middle;
+    instr_vec_each (idling, &scan->task_idlings) {
+        const struct call *call = call_at(scan->analysis, *idling);
+        struct handoff handoff = {*idling, {NONE, 0}, LINK_TASK};
+        instr_ticks latest = call->enter;
+        for (uint32_t i = 0; i < scan->location_count; i++) {
+            struct point mark = last_mark(&scan->scanners[i], call->leave);
+            if (mark.call > 0 && mark.location != idling->location &&
+                call_at(scan->analysis, mark)->enter > latest) {
+                handoff.from = mark;
+                latest = call_at(scan->analysis, mark)->enter;
+            }
         }
-        if (low == 0)
-            continue;
-        struct handoff handoff = {
-            start->at, {creator->index, creator->task_creations.items[low - 1]}, LINK_TASK};
-        instr_vec_push(&scan->process->handoffs, handoff);
+        if (handoff.from.location != NONE)
+            instr_vec_push(&scan->process->handoffs, handoff);
     }
 }
 
@@ -133,14 +137,16 @@ bool scan_task_record(struct scanner *scanner, const struct instr_event *event)
     const struct instr_record *record = &event->record;
     switch (record->kind) {
     case INSTR_RECORD_THREAD_TASK_CREATE:
-        note_creation(scanner, event->time);
+        add_mark(scanner, event->time);
         return true;
     case INSTR_RECORD_THREAD_TASK_SWITCH:
-        note_idling(scanner, event);
+        if (record->generation != 0)
+            scan_task_idling(scanner, event->time);
         switch_task(scanner, (uint64_t)record->creator << 32 | record->generation,
                     record->generation == 0, event->time);
         return true;
     case INSTR_RECORD_THREAD_TASK_COMPLETE:
+        add_mark(scanner, event->time);
         if (scanner->tasks.count > task_floor(scanner) &&
             (uint32_t)instr_vec_last(&scanner->tasks).id == record->generation)
             scanner_unwind(scanner, scanner->tasks.items[--scanner->tasks.count].depth);

@@ -133,3 +133,32 @@ END
     near "$(ms mpi_latesender '' 0)" 20 0.1
     near "$(ms time 'work$')" 20 0.1
 }
+
+@test "a receive without its send is not taken for transfer, and passes no gate" {
+    scripted <<'END'
+0: 0 +main 100 -
+1: 0 +main +MPI_Recv 100 recv:0:0 - -
+END
+    equals "$(found '.findings | length')" 0
+    run -1 pattern-analyzer run --fail-if 'mpi_latesender>5%'
+    contains "$output" "a partial result cannot pass"
+}
+
+@test "a barrier against MPI_Finalize is a deadlock" {
+    scripted <<'END'
+0: killed 0 +main +MPI_Barrier 900 unfinished:3 - unfinished:0 -
+1: killed 0 +main +MPI_Finalize 900 unfinished:3 - unfinished:0 -
+END
+    equals "$(found '.findings[0].text')" "Deadlock: rank 0 waited for rank 1, which waited for rank 0."
+    equals "$(found '.findings | length')" 3
+}
+
+@test "threads that have all long waited for locks are a deadlock" {
+    for end in 900 20; do
+        scripted <<END
+0: killed 0 +main fork team:01 +omp:parallel +omp:critical $end unfinished:0 - unfinished:0 - team-end:01 -
+0.1: 0 team:01 +omp:parallel +omp:critical $end unfinished:0 - unfinished:0 - team-end:01
+END
+        equals "$(found '.findings[0].title == "Deadlock"')" "$(jq -n "$end > 500")"
+    done
+}

@@ -132,3 +132,23 @@ END
     equals "$(ms overhead 'MPI_Recv;TRACE BUFFER FLUSH$' 1)" 4
     equals "$(ms time '' 1)" 55
 }
+
+@test "failed polls wait for the message that ends them, in the replay too" {
+    scripted --what-if balance=work <<'END'
+0: 0 +main +work 30 - +MPI_Irecv post:1 - 120 polls:100000:60 +MPI_Test - +MPI_Test irecv:1:0:1 - -
+1: 0 +main +work 120 - +MPI_Send send:0:0 - -
+END
+    equals "$(ms mpi_polling_wait 'MPI_Test$' 0)" 60
+    equals "$(ms time '^main$' 0)" 30
+    equals "$(found '.predictions[0].wall_time')" 0.075
+    equals "$(found '.findings[0].cause.text')" "work() at app.c:1 takes 4.0× longer on rank 1."
+}
+
+@test "work between polls is no waiting" {
+    scripted --what-if speedup=slow:inf <<'END'
+0: 0 +main 100 polls:10:20 +MPI_Iprobe - +MPI_Recv recv:1:0 - -
+1: 0 +main +slow 100 - +MPI_Send send:0:0 - -
+END
+    equals "$(ms mpi_polling_wait 'MPI_Iprobe$' 0)" 20
+    equals "$(found '.predictions[0].wall_time')" 0.08
+}

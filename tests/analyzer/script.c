@@ -250,6 +250,9 @@ static bool take_attribute(struct script *script, const char *token)
         attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
         attach(script, INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, next_number(&token));
         attach(script, INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, next_number(&token));
+    } else if (is_word(token, "unfinished")) {
+        attach(script, INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, next_number(&token));
+        attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
     } else if (is_word(token, "line")) {
         const char *key = token;
         struct instr_definition site = {INSTR_DEF_CALLSITE,
@@ -271,6 +274,8 @@ static bool take_fact(struct script *script, const char *token)
     if (is_word(token, "throttled"))
         fact = (struct instr_definition){INSTR_DEF_THROTTLED,
                                          .throttled = {region_id(script, next_argument(&token))}};
+    else if (is_word(token, "killed")) /* the ending that a later one does not replace */
+        fact = (struct instr_definition){INSTR_DEF_END, .end = {INSTR_ENDED_ABORT}};
     else if (is_word(token, "event-cost"))
         fact = (struct instr_definition){
             INSTR_DEF_METADATA, .metadata = {INSTR_META_EVENT_COST, next_argument(&token)}};

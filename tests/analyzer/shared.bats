@@ -108,3 +108,9 @@ visits_by_region() {
     equals "$(tar -xOf result.cubex anchor.xml | tr -d '\n' | grep -o 'ndims="2">.*' |
         sed 's|</cart>.*||' | grep -o '>[01] [01]<' | xargs)" ">0 0< >0 1< >1 0< >1 1<"
 }
+
+@test "MPI_Init is never the thing to make faster" {
+    look "$SHARED/traces/nonblocking-10"
+    contains "$(found '.findings[0].cause.text')" "MPI_Init returned late"
+    between "$(found '.findings[0].gain.share')" 0 0.03
+}

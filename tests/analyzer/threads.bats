@@ -107,3 +107,39 @@ END
     equals "$(ms delay_unexplained)" 0
     equals "$(found '.predictions[0].wall_time')" 0.06
 }
+
+@test "a chain of tasks is followed from thread to thread, and through a taskwait" {
+    scripted --what-if speedup=work:2 <<'END'
+0: 0 +main fork team:012 +omp:parallel +omp:taskwait 100 - +omp:implicit - - team-end:012 join -
+0.1: 0 team:012 +omp:parallel +omp:implicit switch:012:1 +omp:task +work 50 - - complete:012:1 switch:012:0
+   100 - - team-end:012
+0.2: 0 team:012 +omp:parallel +omp:implicit 50 switch:012:2 +omp:task +work 100 - - complete:012:2
+   switch:012:0 - - team-end:012
+END
+    equals "$(ms omp_task_wait '' 0 0)" 100
+    equals "$(ms critical_path 'work$')" 100
+    equals "$(found '.predictions[0].wall_time')" 0.05
+    contains "$(notes)" "With tasks they are rough"
+}
+
+@test "a queue for a critical section comes before the barrier wait that follows from it" {
+    scripted <<'END'
+0: 0 +main fork team:012 +omp:parallel +omp:critical acquire:0:1 +update 30 - release:0:1 -
+   +omp:implicit 95 - - team-end:012 join -
+0.1: 0 team:012 +omp:parallel +omp:critical 30 acquire:0:2 +update 60 - release:0:2 - +omp:implicit 95 - -
+   team-end:012
+0.2: 0 team:012 +omp:parallel +omp:critical 60 acquire:0:3 +update 95 - release:0:3 - +omp:implicit - -
+   team-end:012
+END
+    equals "$(found '[.findings[].metric] | join(" ")')" "omp_lock_contention_critical omp_ibarrier_wait"
+    equals "$(found '.findings[1].advice')" "$(found '.findings[0].advice')"
+}
+
+@test "a thread that is slow on every rank is named" {
+    for rank in 0 1; do
+        echo "$rank: 0 +main fork team:01 +omp:parallel +work 20 - +omp:implicit 80 - - team-end:01 join -"
+        echo "$rank.1: 0 team:01 +omp:parallel +work 80 - +omp:implicit - - team-end:01"
+    done | scripted
+    equals "$(found '.findings[0].cause.text')" "work() at app.c:1 takes 4.0× longer on all ranks, thread 1."
+    refute grep -q schedule <(found '.findings[0].advice')
+}
