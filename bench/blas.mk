@@ -1,0 +1,2 @@
+BENCHMARKS += %D%/blas.sh
+EXTRA_DIST += %D%/blas-ddot.c

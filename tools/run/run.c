@@ -13,7 +13,7 @@ enum { DEFAULT_CALLERS = 16, MOST_CALLERS = 64, UNSET = -1 };
 static struct {
     const char *directory, *mode, *mpi;
     long long callers;
-    bool libomp;
+    bool libomp, blas;
 } given = {.mpi = "auto", .callers = UNSET};
 
 static const struct instr_option options[] = {
@@ -31,6 +31,8 @@ static const struct instr_option options[] = {
      "Run a program built with GCC on LLVM's OpenMP runtime, which can be observed, if that has "
      "all the functions it needs.",
      .flag = &given.libomp},
+    {"blas", 0, NULL, "Record BLAS and LAPACK calls too, with their flops and bytes.",
+     .flag = &given.blas},
     {0},
 };
 
@@ -84,6 +86,8 @@ static bool prepare(struct instr_launch *launch)
     if (instr_linkage_find(&launch->linkage, "libpetsc") &&
         instr_launch_preload(launch, "libinstr-petsc.so"))
         setenv("INSTR_CALLERS", "0", false); /* its events place the MPI calls already */
+    if (given.blas)
+        instr_launch_preload(launch, "libinstr-blas.so");
     instr_launch_choose_openmp(launch, given.libomp);
     instr_launch_prepend("LD_PRELOAD", launch->preload.data);
     pass_options_on();

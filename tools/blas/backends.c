@@ -1,0 +1,205 @@
+#include "tools/blas/backends.h"
+
+#include "common/path.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "wrappers/blas/routines.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <link.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Under a directory of libraries. A bare libblas.so.3 could be any of them, so it is not listed. */
+static const struct known {
+    const char *name, *blas, *lapack;
+    bool has_lapack;
+} known[] = {
+    {"netlib", "blas/libblas.so.3", "lapack/liblapack.so.3", false},
+    {"openblas", "libopenblas.so.0", NULL, true},
+    {"openblas-pthread", "openblas-pthread/libopenblas.so.0", NULL, true},
+    {"openblas-openmp", "openblas-openmp/libopenblas.so.0", NULL, true},
+    {"openblas-serial", "openblas-serial/libopenblas.so.0", NULL, true},
+    {"blis", "blis-openmp/libblas.so.3", NULL, false},
+    {"blis", "blis-pthread/libblas.so.3", NULL, false},
+    {"blis", "blis-serial/libblas.so.3", NULL, false},
+    {"blis", "libblis.so.4", NULL, false},
+    {"blis", "libblis.so.3", NULL, false},
+};
+
+static char *existing_file(const char *directory, const char *name)
+{
+    char *joined = name ? instr_path_join(directory, name) : NULL;
+    char *path = joined ? realpath(joined, NULL) : NULL;
+    free(joined);
+    return path;
+}
+
+static void add_if_new(blas_backends *backends, const struct known *kind, const char *directory)
+{
+    char *blas = existing_file(directory, kind->blas);
+    bool is_new = blas != NULL;
+    instr_vec_each (other, backends)
+        is_new = is_new && strcmp(other->name, kind->name) != 0 && strcmp(other->blas, blas) != 0;
+    if (!is_new) {
+        free(blas);
+        return;
+    }
+    char *lapack = existing_file(directory, kind->lapack);
+    instr_vec_push(backends, {instr_strdup(kind->name), blas, lapack, kind->has_lapack || lapack});
+}
+
+blas_backends blas_backends_installed(void)
+{
+    blas_backends backends = {0};
+    void *self = dlopen(NULL, RTLD_LAZY);
+    Dl_serinfo sizes;
+    if (dlinfo(self, RTLD_DI_SERINFOSIZE, &sizes) != 0)
+        return backends;
+    Dl_serinfo *search = instr_alloc(1, sizes.dls_size);
+    search->dls_size = sizes.dls_size;
+    search->dls_cnt = sizes.dls_cnt;
+    if (dlinfo(self, RTLD_DI_SERINFO, search) == 0) {
+        const Dl_serpath *directories = search->dls_serpath;
+        for (size_t k = 0; k < INSTR_COUNT(known); k++)
+            for (unsigned i = 0; i < search->dls_cnt; i++)
+                add_if_new(&backends, &known[k], directories[i].dls_name);
+    }
+    free(search);
+    return backends;
+}
+
+static _Noreturn void try_loading(const char *path, int messages)
+{
+    void *handle = dlopen(path, RTLD_LAZY);
+    if (!handle) {
+        dprintf(messages, "%s", dlerror());
+        _exit(1);
+    }
+    for (unsigned i = 0; i < blas_entry_count; i++)
+        if (dlsym(handle, blas_entries[i].symbol))
+            _exit(0);
+    dprintf(messages, "it has no BLAS or LAPACK routine under its usual name");
+    _exit(1);
+}
+
+static int check_loads(const char *path, struct instr_error *err)
+{
+    int ends[2];
+    pid_t child = pipe(ends) == 0 ? fork() : -1;
+    if (child < 0)
+        return instr_fail(err, path, 0, "cannot try it: %s", strerror(errno));
+    if (child == 0)
+        try_loading(path, ends[1]);
+    close(ends[1]);
+    char cause[PATH_MAX] = "";
+    bool has_cause = read(ends[0], cause, sizeof cause - 1) > 0;
+    close(ends[0]);
+    int status = 0;
+    waitpid(child, &status, 0);
+    if (status == 0 && !has_cause)
+        return 0;
+    return instr_fail(err, path, 0, "not a backend: %s",
+                      has_cause ? cause : "it crashes on loading");
+}
+
+static int find_by_name(struct blas_backend *found, const char *name, struct instr_error *err)
+{
+    blas_backends installed = blas_backends_installed();
+    struct instr_suggestion suggestion = {.typed = name};
+    instr_vec_each (backend, &installed) {
+        instr_suggest(&suggestion, backend->name);
+        if (strcasecmp(backend->name, name) == 0)
+            *found = (struct blas_backend){instr_strdup(backend->name), instr_strdup(backend->blas),
+                                           instr_strdup(backend->lapack), backend->has_lapack};
+    }
+    int rc = found->blas ? 0
+                         : instr_fail(err, NULL, 0, "`instr blas backends` lists no '%s'%s", name,
+                                      instr_suggestion_text(&suggestion));
+    blas_backends_free(&installed);
+    return rc;
+}
+
+int blas_backends_add(blas_backends *backends, const char *name, struct instr_error *err)
+{
+    struct blas_backend backend = {0};
+    if (strchr(name, '/') || strstr(name, ".so")) {
+        backend.blas = realpath(name, NULL);
+        if (!backend.blas)
+            return instr_fail(err, name, 0, "cannot open: %s", strerror(errno));
+        backend.name = instr_strdup(name);
+    } else if (find_by_name(&backend, name, err) < 0) {
+        return -1;
+    }
+    instr_vec_push(backends, backend);
+    return check_loads(backend.blas, err);
+}
+
+void blas_backends_free(blas_backends *backends)
+{
+    instr_vec_each (backend, backends) {
+        free(backend->name);
+        free(backend->blas);
+        free(backend->lapack);
+    }
+    instr_vec_free(backends);
+}
+
+static bool parse_bound(const char *text, int64_t *bound)
+{
+    long long value = *bound;
+    bool is_valid = !text[0] || instr_parse_integer(text, 0, INT64_MAX, &value);
+    *bound = value;
+    return is_valid;
+}
+
+static void parse_sizes(struct blas_rule *rule, char *text)
+{
+    char *dash = strchr(text, '-');
+    if (dash)
+        *dash = '\0';
+    if (!parse_bound(text, &rule->smallest) ||
+        !parse_bound(dash ? dash + 1 : text, &rule->largest) || rule->smallest > rule->largest)
+        instr_usage_error("--backend: write sizes as 16-64, -64, 16- or 16");
+}
+
+static void parse_routines(struct blas_rule *rule, const char *text)
+{
+    snprintf(rule->pattern, sizeof rule->pattern, "%s",
+             instr_starts_with(text, "cblas_") ? text + strlen("cblas_") : text);
+    struct instr_suggestion suggestion = {.typed = text};
+    for (unsigned i = 0; i < blas_entry_count; i++) {
+        if (fnmatch(rule->pattern, blas_entries[i].name, FNM_CASEFOLD) == 0)
+            return;
+        instr_suggest(&suggestion, blas_entries[i].name);
+    }
+    instr_usage_error("--backend: no routine is called '%s'%s", text,
+                      instr_suggestion_text(&suggestion));
+}
+
+int blas_rule_parse(struct blas_rule *rule, const char *text, struct instr_error *err)
+{
+    *rule = (struct blas_rule){.pattern = "*", .largest = INT64_MAX};
+    size_t length = strcspn(text, "=/");
+    if (text[length] == '=') {
+        char *calls = instr_strndup(text, length);
+        char *colon = strchr(calls, ':');
+        if (colon) {
+            *colon = '\0';
+            parse_sizes(rule, colon + 1);
+        }
+        parse_routines(rule, calls);
+        free(calls);
+        text += length + 1;
+    }
+    blas_backends chosen = {0};
+    int rc = blas_backends_add(&chosen, text, err);
+    instr_vec_each (backend, &chosen) {
+        snprintf(rule->blas, sizeof rule->blas, "%s", backend->blas);
+        snprintf(rule->lapack, sizeof rule->lapack, "%s", backend->lapack ? backend->lapack : "");
+    }
+    blas_backends_free(&chosen);
+    return rc;
+}
