@@ -50,8 +50,8 @@ APART void leak()
 APART bool grow()
 {
     kept = malloc(10);
-    kept = realloc(kept, 30000);
-    void *volatile refused = realloc(kept, too_much);
+    void *volatile grown = realloc(kept, 30000);
+    void *volatile refused = realloc(grown, too_much);
     return !refused && errno == ENOMEM;
 }
 

@@ -10,13 +10,17 @@
 enum { FORMAT_VERSION = 1 };
 
 /* The figures of one row, under the names that CSV and JSON give them. */
-#define FIGURES(X)                                                                             \
-    X(count_max)                                                                               \
-    X(count_ratio) X(seconds_max) X(seconds_ratio) X(flops_max) X(flops_ratio) X(flops_total)  \
-        X(messages) X(mean_length) X(reductions) X(stage_time_share) X(stage_flops_share)      \
-            X(stage_messages_share) X(stage_length_share) X(stage_reductions_share)            \
-                X(run_time_share) X(run_flops_share) X(run_messages_share) X(run_length_share) \
-                    X(run_reductions_share) X(flop_rate)
+/* clang-format off */
+#define FIGURES(X) \
+    X(count_max) X(count_ratio) X(seconds_max) X(seconds_ratio) \
+    X(flops_max) X(flops_ratio) X(flops_total) X(messages) X(mean_length) X(reductions) \
+    /* Each set of shares follows enum summary_column. */ \
+    X(stage_time_share) X(stage_flops_share) X(stage_messages_share) \
+    X(stage_length_share) X(stage_reductions_share) \
+    X(run_time_share) X(run_flops_share) X(run_messages_share) \
+    X(run_length_share) X(run_reductions_share) \
+    X(flop_rate)
+/* clang-format on */
 
 enum figure {
 #define X(name) FIGURE_##name,

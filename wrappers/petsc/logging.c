@@ -109,7 +109,8 @@ __attribute__((constructor)) static void find_variables(void)
                        "with logging");
 }
 
-/* A PETSc that a child process loads privately, as Python does, is found through its caller. */
+/* Child processes inherit this library. One that loads PETSc privately, as Python does, must still
+ * reach the real functions. */
 static void *real_function(void **known, const char *name, const void *caller)
 {
     if (!*known)
