@@ -29,11 +29,13 @@ static void parse_lists(struct request *request, instr_words *what_ifs, instr_wo
 {
     struct instr_error err;
     instr_vec_each (text, what_ifs) {
-        if (what_if_parse(instr_vec_add(&request->what_ifs), *text, &err) < 0)
+        struct what_if *what_if = instr_vec_add(&request->what_ifs);
+        if (what_if_parse(what_if, *text, &err) < 0)
             instr_usage_error("--what-if: %s", err.text);
     }
     instr_vec_each (text, gates) {
-        if (cube_gate_parse(instr_vec_add(&request->gates), *text, &err) < 0)
+        struct cube_gate *gate = instr_vec_add(&request->gates);
+        if (cube_gate_parse(gate, *text, &err) < 0)
             instr_usage_error("%s", err.text);
     }
     request->options.what_ifs = request->what_ifs.items;

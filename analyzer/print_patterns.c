@@ -18,8 +18,8 @@ static const char *const formulas[METRIC_COUNT] = {
     [METRIC_LATE_SENDER] = "Enter of the send − enter of the call that completes the receive",
     [METRIC_WRONG_ORDER] = "A Late Sender, in full, if a later receive takes an older message",
     [METRIC_LATE_RECEIVER] =
-        "Posting of the receive − enter of the call that completes the send, if "
-        "that call had not returned and has no Late Sender",
+        ("Posting of the receive − enter of the call that completes the send, if "
+         "that call had not returned and has no Late Sender"),
     [METRIC_PROBE_WAIT] = "Enter of the send − enter of the probe",
     [METRIC_NONBLOCKING_WAIT] = "Last start that it needs − enter of the completing call",
     [METRIC_POLLING_WAIT] = "The failed polls before a completion, until the partner's start",

@@ -72,9 +72,9 @@ static void enter(struct reader *reader, uint32_t region)
 static void leave(struct reader *reader, uint32_t region)
 {
     size_t count = reader->stack.count;
-    for (size_t depth = count; depth-- > 0 && count - depth <= LEAVE_SEARCH_DEPTH;) {
-        if (reader->stack.items[depth].region == region) {
-            unwind(reader, depth);
+    for (size_t depth = count; depth > 0 && count - depth < LEAVE_SEARCH_DEPTH; depth--) {
+        if (reader->stack.items[depth - 1].region == region) {
+            unwind(reader, depth - 1);
             return;
         }
     }

@@ -100,3 +100,9 @@ EOF
     contains "$output" "bad.filter:1: "
     run -2 instr score functions --filter bad.filter -o out.filter
 }
+
+@test "the events are counted as the analyzer counts them, those outside regions too" {
+    cd "$BATS_TEST_TMPDIR"
+    "$GENERATE" regions teams --count 50
+    contains "$(instr score teams)" " in $(pattern-analyzer teams --json | jq .summary.events) events"
+}

@@ -96,8 +96,7 @@ static void follow(struct scan *scan, const struct instr_event *event, uint64_t 
         owner = region_at(scan, event->record.region);
         (kind == INSTR_RECORD_ENTER ? enter : leave)(scan, event->record.region, event->time);
     }
-    if (owner)
-        owner->events++;
+    *(owner ? &owner->events : &scan->score->other_events) += 1;
     *(owner ? &owner->bytes : &scan->score->other_bytes) += (double)(bytes + scan->counter_bytes);
     scan->counter_bytes = 0;
 }

@@ -96,6 +96,8 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
     /* The rest is mostly the unused ends of chunks, which shrink with the trace. */
     kept.bytes += score->other_bytes * percent(kept.bytes, all.bytes) / 100;
     all.bytes += score->other_bytes;
+    all.events += score->other_events;
+    kept.events += score->other_events;
     printf("%s: ", score->is_estimate ? "Predicted trace" : "Trace");
     print_totals(score, &all, all.own_seconds);
     if (excluded > 0 || filter_was_given) {

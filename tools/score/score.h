@@ -28,9 +28,9 @@ struct score_region {
 struct score {
     INSTR_VEC(struct score_region) regions;
     struct instr_keys texts;
-    bool is_estimate;     /* from a profile */
-    double other_bytes;   /* that lie in no region */
-    double event_seconds; /* the cost of one event; 0 if the run did not measure it */
+    bool is_estimate;                 /* from a profile */
+    double other_bytes, other_events; /* that lie in no region */
+    double event_seconds;             /* the cost of one event; 0 if the run did not measure it */
 };
 
 /** Appends a region, with copies of the strings, and returns it. */
