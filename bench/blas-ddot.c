@@ -1,5 +1,5 @@
-/* blas-ddot calls|clock COUNT: tiny dot products, or pairs of clock reads. Prints the nanoseconds
- * that each took. */
+/* blas-ddot calls|varied|clock COUNT: tiny dot products, equal or each unlike the one before, or
+ * pairs of clock reads. Prints the nanoseconds that each took. */
 #include "wrappers/blas/spool.h"
 
 #include <stdio.h>
@@ -13,8 +13,8 @@ int main(int argc, char **argv)
     if (argc != 3)
         return 2;
     long count = strtol(argv[2], NULL, 10);
-    const double x[] = {1, 2, 3, 4};
-    const int n = 4, step = 1;
+    const double x[] = {1, 2, 3, 4, 0};
+    const int lengths[] = {4, strcmp(argv[1], "varied") == 0 ? 5 : 4}, step = 1;
     uint64_t start = blas_nanoseconds();
     if (strcmp(argv[1], "clock") == 0) {
         for (long i = 0; i < count; i++) {
@@ -23,7 +23,7 @@ int main(int argc, char **argv)
         }
     } else {
         for (long i = 0; i < count; i++)
-            if (ddot_(&n, x, &step, x, &step) != 30)
+            if (ddot_(&lengths[i % 2], x, &step, x, &step) != 30)
                 return 1;
     }
     printf("%g\n", (double)(blas_nanoseconds() - start) / (double)count);

@@ -8,15 +8,21 @@ if ! cc -O2 -I"$SRCDIR" "$SRCDIR/bench/blas-ddot.c" -o ddot -lblas; then
 fi
 
 calls=5000000
-clock=() bare=() profile=() record=()
+
+# recording KIND: nanoseconds a call, for the whole command until the database is in place.
+recording() {
+    rm -f calls.db
+    calculate "$(seconds instr blas record -- ./ddot "$1" $calls) * 1e9 / $calls"
+}
+
+clock=() bare=() profile=() record=() varied=()
 for _ in 1 2 3 4 5; do
     clock+=("$(./ddot clock $calls)")
     bare+=("$(./ddot calls $calls)")
     profile+=("$(instr blas profile -o profile.txt -- ./ddot calls $calls 2>/dev/null)")
-    # The whole command, from its start until the database is in place.
     if instr blas record --help >/dev/null 2>&1; then
-        rm -f calls.db
-        record+=("$(calculate "$(seconds instr blas record -- ./ddot calls $calls) * 1e9 / $calls")")
+        record+=("$(recording calls)")
+        varied+=("$(recording varied)")
     fi
 done
 
@@ -33,3 +39,4 @@ added() {
 }
 added profile "<= 1.5" "${profile[@]}"
 [ ${#record[@]} = 0 ] || added "record, with writing" "< 10" "${record[@]}"
+[ ${#varied[@]} = 0 ] || added "record, each call unlike the last" "< 10" "${varied[@]}"

@@ -30,6 +30,8 @@ setup() {
         WHERE NOT a.internal AND NOT b.internal AND
             (a.start <= 0 OR a.end > b.start OR b.end > run.nanoseconds)')" 0
     equals "$(instr blas export mixed.db | grep -c '^[0-9]*,ddot,')" 11
+    equals "$(sqlite3 mixed.db "SELECT size, count(DISTINCT start) FROM calls
+        WHERE routine = 'ddot' GROUP BY 1" | xargs)" "4|10 100|1"
 }
 
 @test "threads and a forked child keep their calls apart, and a kill loses none" {

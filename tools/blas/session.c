@@ -164,9 +164,10 @@ struct reading {
     struct blas_log_view log;
     blas_visitor *visit;
     void *data;
+    struct blas_call_record **latest; /* in the window, by entry */
 };
 
-static int read_record(struct reading *reading, const struct blas_head *head)
+static int read_record(struct reading *reading, struct blas_head *head)
 {
     struct blas_session *session = reading->session;
     if (head->type == BLAS_THREAD) {
@@ -182,17 +183,27 @@ static int read_record(struct reading *reading, const struct blas_head *head)
             instr_map_slot(&session->libraries, instr_keys_add_string(&session->paths, path));
         return 0;
     }
+    struct blas_call_record *call = (struct blas_call_record *)head;
+    struct blas_call_record **latest = &reading->latest[head->entry];
+    if (head->type == BLAS_CALL)
+        *latest = call;
+    if (head->type == BLAS_REPEAT && *latest) {
+        (*latest)->start = call->start;
+        (*latest)->end = call->end;
+        head = &(*latest)->head;
+    }
     return reading->visit(reading->data, &reading->log, head);
 }
 
 /* A program that overwrites memory at random can damage its log. */
-static int read_window(struct reading *reading, const char *window)
+static int read_window(struct reading *reading, char *window)
 {
+    memset((void *)reading->latest, 0, blas_entry_count * sizeof(void *));
     for (size_t at = 0; at < BLAS_WINDOW;) {
-        const struct blas_head *head = (const struct blas_head *)(window + at);
+        struct blas_head *head = (struct blas_head *)(window + at);
         if (head->type == BLAS_END)
             break;
-        if (head->type > BLAS_CALL || head->length == 0 || head->length % sizeof *head != 0 ||
+        if (head->type > BLAS_REPEAT || head->length == 0 || head->length % sizeof *head != 0 ||
             head->length > BLAS_WINDOW - at || head->entry >= blas_entry_count) {
             reading->session->is_cut_short = true;
             break;
@@ -210,6 +221,7 @@ static int read_log(struct reading reading, const char *path, struct instr_error
     if (!in)
         return instr_fail(err, path, 0, "cannot open: %s", strerror(errno));
     char *window = instr_alloc(2, BLAS_WINDOW); /* with room for a damaged record to overrun */
+    reading.latest = (struct blas_call_record **)instr_alloc(blas_entry_count, sizeof(void *));
     int rc = 0;
     while (rc == 0 && fread(window, BLAS_WINDOW, 1, in) == 1)
         rc = read_window(&reading, window);
@@ -217,6 +229,7 @@ static int read_log(struct reading reading, const char *path, struct instr_error
         rc = instr_fail(err, path, 0, "cannot read: %s", strerror(errno));
     if (rc == 0)
         rc = reading.visit(reading.data, &reading.log, NULL);
+    free((void *)reading.latest);
     free(window);
     instr_map_free(&reading.log.paths);
     fclose(in);

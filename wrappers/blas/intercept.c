@@ -41,7 +41,7 @@ struct call {
     unsigned index;
     bool is_internal;
     int64_t size;
-    int64_t *values;
+    int64_t *values; /* with room for the scalars after them */
 };
 
 static _Atomic(const struct blas_settings *) settings;
@@ -113,7 +113,7 @@ INLINE struct blas_totals_record *totals_of(const struct call *call)
     struct blas_log *log = own_log();
     if (UNLIKELY(!log))
         return NULL;
-    struct blas_totals_record **slot = &log->totals[2 * call->index + call->is_internal];
+    struct blas_totals_record **slot = &log->slots[2 * call->index + call->is_internal].totals;
     if (__builtin_expect(*slot && (*slot)->head.library == call->target->library->number, 1))
         return *slot;
     blas_log_name(log, call->target->library);
@@ -147,40 +147,64 @@ INLINE blas_word profile(const struct call *call, bool uses_counter)
     return result;
 }
 
+/* Whether the window's latest call to the entry differs only in its times. Loops repeat their
+ * calls, and the log's size is much of the cost of recording. */
+INLINE bool repeats(const struct blas_log *log, struct blas_head head, uint64_t caller,
+                    const int64_t *data, size_t count)
+{
+    uint64_t latest = log->slots[head.entry].latest_call, window = log->file_size - BLAS_WINDOW;
+    if (latest == 0 || latest < window)
+        return false;
+    const struct blas_call_record *earlier = (const void *)(log->window + (latest - window));
+    bool is_same = earlier->caller == caller && earlier->head.library == head.library &&
+                   earlier->head.is_internal == head.is_internal;
+    for (size_t i = 0; is_same && i < count; i++)
+        is_same = earlier->data[i] == data[i];
+    return is_same;
+}
+
+INLINE void store_call(struct blas_log *log, const struct call *call, uint64_t start, uint64_t end)
+{
+    blas_log_name(log, call->caller);
+    blas_log_name(log, call->target->library);
+    size_t count = call->binding->value_count + 2 * (size_t)call->binding->scalar_count;
+    size_t length = sizeof(struct blas_call_record) + count * sizeof *call->values;
+    struct blas_call_record *stored = blas_log_reserve(log, length);
+    if (UNLIKELY(!stored))
+        return;
+    stored->start = start;
+    stored->end = end;
+    uint64_t offset = (uintptr_t)call->return_address - call->caller->base;
+    uint64_t caller = (uint64_t)call->caller->number << BLAS_OFFSET_BITS |
+                      (offset & (((uint64_t)1 << BLAS_OFFSET_BITS) - 1));
+    if (repeats(log, head_of(call, BLAS_CALL, length), caller, call->values, count)) {
+        blas_log_commit(log, head_of(call, BLAS_REPEAT, offsetof(struct blas_call_record, caller)));
+        return;
+    }
+    stored->caller = caller;
+    memcpy(stored->data, call->values, count * sizeof *call->values);
+    log->slots[call->index].latest_call = log->file_size - (uint64_t)(log->limit - log->next);
+    blas_log_commit(log, head_of(call, BLAS_CALL, length));
+}
+
 INLINE blas_word record(const struct call *call, bool uses_counter)
 {
     const struct blas_binding *binding = call->binding;
-    double scalars[BLAS_MOST_SCALARS][2];
-    for (unsigned i = 0; i < binding->scalar_count; i++)
-        read_scalar(call, binding->scalars[i], scalars[i]);
+    for (size_t i = 0; i < binding->scalar_count; i++) {
+        double parts[2];
+        read_scalar(call, binding->scalars[i], parts);
+        memcpy(call->values + binding->value_count + 2 * i, parts, sizeof parts);
+    }
     struct blas_log *log = own_log();
 
     uint64_t start = blas_ticks(uses_counter);
     blas_word result = pass_on(call);
     uint64_t end = blas_ticks(uses_counter);
 
-    if (UNLIKELY(!log || log != self.log))
-        return result;
     if (binding->info_value >= 0)
         call->values[binding->info_value] = read_value(binding->info, call->words);
-    blas_log_name(log, call->caller);
-    blas_log_name(log, call->target->library);
-    size_t values_size = binding->value_count * sizeof *call->values;
-    size_t scalars_size = binding->scalar_count * sizeof *scalars;
-    size_t length = sizeof(struct blas_call_record) + values_size + scalars_size;
-    struct blas_call_record *stored = blas_log_reserve(log, length);
-    if (UNLIKELY(!stored))
-        return result;
-    stored->start = start;
-    stored->end = end;
-    uint64_t offset = (uintptr_t)call->return_address - call->caller->base;
-    stored->caller = (uint64_t)call->caller->number << BLAS_OFFSET_BITS |
-                     (offset & (((uint64_t)1 << BLAS_OFFSET_BITS) - 1));
-    for (unsigned i = 0; i < binding->value_count; i++)
-        stored->data[i] = call->values[i];
-    if (scalars_size)
-        memcpy(stored->data + binding->value_count, scalars, scalars_size);
-    blas_log_commit(log, head_of(call, BLAS_CALL, length));
+    if (log && log == self.log)
+        store_call(log, call, start, end);
     return result;
 }
 
@@ -261,12 +285,9 @@ INLINE const struct blas_target *target_for(const struct blas_binding *binding, 
     return &binding->original;
 }
 
-blas_word blas_intercept(unsigned index, const blas_word *words, struct blas_floats *floats,
-                         const void *return_address)
+INLINE blas_word intercept(unsigned index, const blas_word *words, struct blas_floats *floats,
+                           const void *return_address, enum blas_mode mode, bool uses_counter)
 {
-    const struct blas_settings *now = atomic_load_explicit(&settings, memory_order_acquire);
-    if (UNLIKELY(!now))
-        now = start();
     struct blas_module *caller = self.last_caller, *outer = self.outer;
     if (UNLIKELY(!caller || !range_holds(caller->range, return_address)))
         caller = self.last_caller = blas_module_at(return_address);
@@ -277,7 +298,7 @@ blas_word blas_intercept(unsigned index, const blas_word *words, struct blas_flo
     const struct blas_binding *binding = owner->bindings[index];
     if (UNLIKELY(!binding))
         binding = bind_once(owner, is_internal ? outer : NULL, index);
-    int64_t values[BLAS_MOST_INTEGERS];
+    int64_t values[BLAS_MOST_INTEGERS + 2 * BLAS_MOST_SCALARS];
     for (uint32_t rest = binding->wanted; rest; rest &= rest - 1)
         values[__builtin_ctz(rest)] = read_value(binding->values[__builtin_ctz(rest)], words);
     int64_t size = blas_size(binding->entry->routine, values);
@@ -288,10 +309,29 @@ blas_word blas_intercept(unsigned index, const blas_word *words, struct blas_flo
                               index,   is_internal,
                               size,    values};
     self.outer = is_internal ? outer : caller;
-    blas_word result = now->mode == BLAS_PROFILE  ? profile(&call, now->uses_counter)
-                       : now->mode == BLAS_RECORD ? record(&call, now->uses_counter)
-                       : now->mode == BLAS_TRACE  ? trace(&call)
-                                                  : pass_on(&call);
+    blas_word result = mode == BLAS_PROFILE  ? profile(&call, uses_counter)
+                       : mode == BLAS_RECORD ? record(&call, uses_counter)
+                       : mode == BLAS_TRACE  ? trace(&call)
+                                             : pass_on(&call);
     self.outer = outer;
     return result;
+}
+
+__attribute__((noinline)) static blas_word intercept_in_any_mode(unsigned index,
+                                                                 const blas_word *words,
+                                                                 struct blas_floats *floats,
+                                                                 const void *return_address)
+{
+    const struct blas_settings *now = settings ? settings : start();
+    return intercept(index, words, floats, return_address, now->mode, now->uses_counter);
+}
+
+/* A profile has the least time to spare, so it gets a copy without the other modes. */
+blas_word blas_intercept(unsigned index, const blas_word *words, struct blas_floats *floats,
+                         const void *return_address)
+{
+    const struct blas_settings *now = settings;
+    if (now && now->mode == BLAS_PROFILE && now->uses_counter)
+        return intercept(index, words, floats, return_address, BLAS_PROFILE, true);
+    return intercept_in_any_mode(index, words, floats, return_address);
 }

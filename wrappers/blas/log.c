@@ -141,7 +141,7 @@ static int create_in_spool(const char *kind, char **path)
 
 static struct blas_log *new_log(void)
 {
-    struct blas_log *log = calloc(1, sizeof *log + sizeof(void *) * 2 * blas_entry_count);
+    struct blas_log *log = calloc(1, sizeof *log + sizeof *log->slots * 2 * blas_entry_count);
     if (!log)
         return NULL;
     int fd = create_in_spool("log", &log->path);

@@ -14,7 +14,10 @@ struct blas_log {
     char *path;
     struct blas_log *next_idle;
     uint8_t named[BLAS_NAMED_MODULES / 8];
-    struct blas_totals_record *totals[]; /* by entry, for the program and then the library */
+    union {
+        struct blas_totals_record *totals;
+        uint64_t latest_call; /* its position in the file, or 0 */
+    } slots[];                /* by entry; totals have two, the second for the library's calls */
 };
 
 /** Reads the spool's settings. Without a spool, the mode is BLAS_PASS. Never NULL. */

@@ -30,7 +30,7 @@ struct blas_settings {
     struct blas_rule rules[BLAS_MOST_RULES];
 };
 
-enum blas_record_type { BLAS_END, BLAS_THREAD, BLAS_MODULE, BLAS_TOTALS, BLAS_CALL };
+enum blas_record_type { BLAS_END, BLAS_THREAD, BLAS_MODULE, BLAS_TOTALS, BLAS_CALL, BLAS_REPEAT };
 
 struct blas_head {
     uint8_t type;
@@ -68,6 +68,7 @@ struct blas_totals_record {
     uint64_t classes[BLAS_SIZE_CLASSES];
 };
 
+/** A BLAS_REPEAT ends after `end`: the rest is that of the window's latest call to the entry. */
 struct blas_call_record {
     struct blas_head head;
     uint64_t start, end;
