@@ -13,6 +13,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,8 +37,14 @@ static bool claim(char experiment[PATH_MAX])
     if (result < 0) {
         instr_say("cannot create %s: %s", shortened(wish.path), instr_error_text(errno));
         experiment[0] = '\0';
-    } else if (result > 0) {
-        instr_say("%s holds an earlier run; this one goes to %s", shortened(wish.path),
+    } else if (result == INSTR_CLAIMED_INSIDE) {
+        instr_say("%s holds other files; this run goes to %s", shortened(wish.path),
+                  shortened(experiment));
+    } else if (result == INSTR_CLAIMED_BESIDE) {
+        struct stat taken;
+        bool is_directory = stat(wish.path, &taken) == 0 && S_ISDIR(taken.st_mode);
+        instr_say("%s %s goes to %s", shortened(wish.path),
+                  is_directory ? "holds an earlier run; this one" : "is no directory; this run",
                   shortened(experiment));
     }
     return result >= 0;

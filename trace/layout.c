@@ -12,21 +12,25 @@
 
 enum { STAGED, MOVING, MOVED };
 
-/* Leaves room in a file name for a host's name and two numbers. */
-enum { MAX_PROGRAM_NAME = 100 };
+static const char *base_name(const char *program)
+{
+    const char *slash = program ? strrchr(program, '/') : NULL;
+    return slash ? slash + 1 : program ? program : "";
+}
+
+static void copy_program_name(char name[INSTR_MAX_PROGRAM_NAME + 1], const char *program)
+{
+    size_t length = strnlen(base_name(program), INSTR_MAX_PROGRAM_NAME);
+    memcpy(name, base_name(program), length);
+    name[length] = '\0';
+}
 
 static void add_default_name(struct instr_phrase *phrase, const char *program)
 {
-    const char *slash = program ? strrchr(program, '/') : NULL;
-    const char *base = slash ? slash + 1 : program;
-    char name[MAX_PROGRAM_NAME + 1] = "program";
-    if (base && *base) {
-        size_t length = strnlen(base, MAX_PROGRAM_NAME);
-        memcpy(name, base, length);
-        name[length] = '\0';
-    }
+    char name[INSTR_MAX_PROGRAM_NAME + 1];
+    copy_program_name(name, program);
     instr_phrase_add(phrase, "instr-");
-    instr_phrase_add(phrase, name);
+    instr_phrase_add(phrase, *name ? name : "program");
 }
 
 /* "run/" and "run/." both become "run", so that a suffix makes a sibling. */
@@ -41,6 +45,7 @@ static void trim_path(char *path)
 int instr_wish_init(struct instr_wish *wish, const char *directory, const char *program)
 {
     struct instr_phrase phrase = instr_phrase_in(wish->path, sizeof wish->path);
+    copy_program_name(wish->program, program);
     wish->numbered = !directory || !*directory;
     if (wish->numbered || *directory != '/') {
         if (!getcwd(wish->path, sizeof wish->path))
@@ -86,8 +91,14 @@ static bool takes_the_name(const char *entry)
            strncmp(entry, INSTR_STAGING_INFIX, strlen(INSTR_STAGING_INFIX)) != 0;
 }
 
+static bool is_foreign_to_processes(const char *entry)
+{
+    return takes_the_name(entry) && entry[strspn(entry, "0123456789")] != '\0' &&
+           strcmp(entry, INSTR_SEALING_DIR) != 0;
+}
+
 /* opendir would use the heap. */
-static bool is_empty_directory(const char *path)
+static bool is_directory_without(const char *path, bool (*matches)(const char *entry))
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
@@ -98,12 +109,36 @@ static bool is_empty_directory(const char *path)
     while (empty && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            empty &= !takes_the_name(entry->d_name);
+            empty &= !matches(entry->d_name);
             at += entry->d_reclen;
         }
     }
     close(fd);
     return empty && size == 0;
+}
+
+static int join(char path[PATH_MAX], const char *directory, const char *name)
+{
+    struct instr_phrase phrase = instr_phrase_in(path, PATH_MAX);
+    instr_phrase_add(&phrase, directory);
+    instr_phrase_add(&phrase, "/");
+    instr_phrase_add(&phrase, name);
+    return instr_phrase_check(&phrase);
+}
+
+static bool holds(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    return join(path, directory, name) == 0 && access(path, F_OK) == 0;
+}
+
+/* Sealing removes processes/ after it has written the result, so this order misses no run. */
+bool instr_is_plain_directory(const char *path)
+{
+    char processes[PATH_MAX];
+    return holds(path, ".") && join(processes, path, INSTR_PROCESSES_DIR) == 0 &&
+           !is_directory_without(processes, is_foreign_to_processes) &&
+           !holds(path, INSTR_ANCHOR_FILE) && !holds(path, INSTR_PROFILE_FILE);
 }
 
 /* Whoever creates processes/ owns the name, which also settles a race for an empty directory.
@@ -113,7 +148,7 @@ static int try_claim(struct instr_phrase *name)
     if (mkdir(name->text, 0777) < 0) {
         if (errno != EEXIST)
             return -1;
-        if (!is_empty_directory(name->text))
+        if (!is_directory_without(name->text, takes_the_name))
             return 0;
     }
     size_t length = name->length;
@@ -127,19 +162,36 @@ static int try_claim(struct instr_phrase *name)
     return errno == EEXIST ? 0 : -1;
 }
 
+/* Appends the first free number, from `number` on, to `name`. */
+static int claim_numbered(struct instr_phrase *name, uint64_t number)
+{
+    for (struct instr_phrase stem = *name;; number++) {
+        *name = stem;
+        instr_phrase_add(name, "-");
+        instr_phrase_add_number(name, number);
+        int claimed = instr_phrase_check(name) < 0 ? -1 : try_claim(name);
+        if (claimed != 0)
+            return claimed < 0 ? -1 : 0;
+    }
+}
+
 int instr_experiment_claim(const struct instr_wish *wish, char experiment[PATH_MAX])
 {
-    for (uint64_t number = 1;; number++) {
-        struct instr_phrase name = instr_phrase_in(experiment, PATH_MAX);
-        instr_phrase_add(&name, wish->path);
-        if (wish->numbered || number > 1) {
-            instr_phrase_add(&name, "-");
-            instr_phrase_add_number(&name, number);
-        }
-        int claimed = instr_phrase_check(&name) < 0 ? -1 : try_claim(&name);
-        if (claimed != 0)
-            return claimed < 0 ? -1 : !wish->numbered && number > 1;
-    }
+    struct instr_phrase name = instr_phrase_in(experiment, PATH_MAX);
+    instr_phrase_add(&name, wish->path);
+    if (wish->numbered)
+        return claim_numbered(&name, 1);
+    int claimed = instr_phrase_check(&name) < 0 ? -1 : try_claim(&name);
+    if (claimed != 0)
+        return claimed < 0 ? -1 : INSTR_CLAIMED_AS_WISHED;
+
+    name = instr_phrase_in(experiment, PATH_MAX);
+    instr_phrase_add(&name, wish->path);
+    if (!instr_is_plain_directory(wish->path))
+        return claim_numbered(&name, 2) < 0 ? -1 : INSTR_CLAIMED_BESIDE;
+    instr_phrase_add(&name, "/");
+    add_default_name(&name, wish->program);
+    return claim_numbered(&name, 1) < 0 ? -1 : INSTR_CLAIMED_INSIDE;
 }
 
 static int make_parents(char *path)
@@ -168,7 +220,7 @@ int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_w
     atomic_store(&dir->state, STAGED);
 
     /* A directory that was made for the run may be a mount point, or the only writable place. */
-    bool stages_inside = !wish->numbered && is_empty_directory(wish->path);
+    bool stages_inside = !wish->numbered && instr_is_plain_directory(wish->path);
 
     /* The name may be taken: by this process before an exec, or by a dead one with its number. */
     for (uint64_t attempt = 1;; attempt++) {
@@ -208,15 +260,6 @@ int instr_process_dir_move(struct instr_process_dir *dir, const char *experiment
 const char *instr_process_dir_path(const struct instr_process_dir *dir)
 {
     return atomic_load(&dir->state) == MOVED ? dir->moved : dir->staged;
-}
-
-static int join(char path[PATH_MAX], const char *directory, const char *name)
-{
-    struct instr_phrase phrase = instr_phrase_in(path, PATH_MAX);
-    instr_phrase_add(&phrase, directory);
-    instr_phrase_add(&phrase, "/");
-    instr_phrase_add(&phrase, name);
-    return instr_phrase_check(&phrase);
 }
 
 static int open_in(const char *directory, const char *name, int flags)

@@ -1,7 +1,7 @@
 /* Where a run's files lie.
  *
  *   NAME.running.HOST.PID/      a process's directory while it is staged, beside the experiment
- *   NAME/.running.HOST.PID/     the same, where the user has made NAME and left it empty
+ *   NAME/.running.HOST.PID/     the same, where the user has made NAME and it holds no run
  *   EXPERIMENT/processes/RANK/  the same directory once it has moved in:
  *       journal                 definitions and facts (trace/journal.h)
  *       THREAD.evt              events; in profile mode, THREAD.profile
@@ -25,16 +25,21 @@
 #define INSTR_PROFILE_FILE "profile.cubex"
 #define INSTR_STAGING_INFIX ".running."
 #define INSTR_PROCESSES_DIR "processes"
+#define INSTR_SEALING_DIR "sealing" /* in processes/ */
 #define INSTR_CHILDREN_DIR "children"
 #define INSTR_JOURNAL_FILE "journal"
 #define INSTR_MARKER_FILE "done"
 #define INSTR_EVENTS_SUFFIX ".evt"
 #define INSTR_PROFILE_SUFFIX ".profile"
 
+/** Leaves room in a file name for a host's name and two numbers. */
+enum { INSTR_MAX_PROGRAM_NAME = 100 };
+
 /** The name that an experiment should get. */
 struct instr_wish {
     char path[PATH_MAX]; /* absolute, so chdir does no harm */
     bool numbered;       /* PATH-1, PATH-2, ...; otherwise PATH, PATH-2, ... */
+    char program[INSTR_MAX_PROGRAM_NAME + 1]; /* names a run inside PATH; may be empty */
 };
 
 /** Wishes for `directory`, or for instr-PROGRAM-N here if that is NULL or empty. */
@@ -45,8 +50,17 @@ int instr_wish_init(struct instr_wish *wish, const char *directory, const char *
  *  stages under the ordinary wish, since its parent may move, and uses this one to claim. */
 int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *program);
 
+/** Whether `path` is a directory that is no run's experiment. What is meant for it stays in it. */
+bool instr_is_plain_directory(const char *path);
+
+enum instr_claim {
+    INSTR_CLAIMED_AS_WISHED,
+    INSTR_CLAIMED_BESIDE, /* a run or a file has the user's name, so a number was appended */
+    INSTR_CLAIMED_INSIDE, /* the user's directory holds other files, so it is instr-PROGRAM-N there */
+};
+
 /** Takes the first free name, atomically, and stores it in `experiment`. An empty directory is
- *  free. Returns 0, or 1 if the user's own name was taken and a number had to be appended. */
+ *  free. Returns an enum instr_claim. */
 int instr_experiment_claim(const struct instr_wish *wish, char experiment[PATH_MAX]);
 
 struct instr_process_dir {

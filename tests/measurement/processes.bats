@@ -12,6 +12,21 @@ load subject
     equals "$(visits 'main;nap')" 1
 }
 
+@test "a directory with other files gets the run inside it, and nothing beside it" {
+    mkdir -p work/processes
+    touch work/processes/notes
+    cd work
+    INSTR_DIR=. run -0 subject naps 0
+    contains "$output" "holds other files; this run goes to instr-subject-1"
+    INSTR_DIR=. INSTR_BUFFER=mapped run -137 subject die kill
+    equals "$(ls -A ..)" work
+    instr recover .
+    equals "$(experiments)" "instr-program-1 instr-subject-1 processes"
+    equals "$(ls -A ..) $(ls processes)" "work notes"
+    inspect instr-subject-1
+    inspect instr-program-1
+}
+
 @test "jobs that start at once each get a directory" {
     local job pids=() all=
     for job in 1 2 3 4 5 6; do

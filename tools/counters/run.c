@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "common/variables.h"
 #include "tools/algebra.h"
+#include "trace/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +18,10 @@
 static char *claim_directory(struct instr_error *err)
 {
     const char *wanted = instr_variable_text(INSTR_VAR_DIR);
+    bool goes_inside = wanted && instr_is_plain_directory(wanted);
     for (unsigned number = 1;; number++) {
-        char *path = wanted && number == 1
+        char *path = goes_inside ? instr_format("%s/instr-counters-%u", wanted, number)
+                     : wanted && number == 1
                          ? instr_strdup(wanted)
                          : instr_format("%s-%u", wanted ? wanted : "instr-counters", number);
         if (mkdir(path, 0777) == 0)

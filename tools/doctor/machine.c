@@ -1,10 +1,12 @@
 /* What the kernel and the file system allow. */
 #include "tools/doctor/doctor.h"
 
+#include "common/alloc.h"
 #include "common/path.h"
 #include "common/terminal.h"
 #include "common/variables.h"
 #include "config.h"
+#include "trace/layout.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -57,6 +59,8 @@ void doctor_check_counters(void)
 char *doctor_experiment_parent(void)
 {
     const char *wanted = instr_variable_text(INSTR_VAR_DIR);
+    if (wanted && instr_is_plain_directory(wanted))
+        return instr_strdup(wanted);
     char *directory = instr_path_directory(wanted ? wanted : "");
     while (!instr_path_exists(directory)) {
         char *above = instr_path_directory(directory);
