@@ -57,15 +57,17 @@ static void save(struct instr_thread *thread)
         instr_chunk_save(thread);
 }
 
-/* Teams and collectives that are still open are left to sealing, which knows how they nest. */
-static void finish(struct instr_thread *thread, uint64_t time)
+/* Teams and collectives that are still open are left to sealing, which knows how they nest. So are
+ * the visits of a rank that is cut short, since they tell where it failed. */
+static void finish(struct instr_thread *thread, uint64_t time, bool is_cut_short)
 {
-    if (!has_stopped() && thread->open_scopes == 0) {
+    bool stays_open = is_cut_short && !instr_process.is_profile && thread->depth > INSTR_ROOT_DEPTH;
+    if (!has_stopped() && thread->open_scopes == 0 && !stays_open) {
         instr_stack_close(thread, INSTR_ROOT_DEPTH, time);
         if (!instr_process.is_profile)
             instr_quantities_write(thread);
     }
-    if (instr_process.is_profile || has_stopped() || thread->open_scopes || thread->is_miscounted)
+    if (instr_process.is_profile || stays_open || has_stopped() || thread->open_scopes || thread->is_miscounted)
         save(thread);
     else
         instr_chunk_finish(thread);
@@ -150,11 +152,12 @@ static void finish_all(const void *data)
     }
 
     uint64_t time = instr_now();
-    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
-        finish(thread, time);
-    instr_cost_settle();
-    journal_end(cause->how, cause->code, time);
     bool is_cut_short = is_before_finalize();
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        finish(thread, time, is_cut_short);
+    instr_cost_settle();
+    bool is_unfinalized = is_cut_short && cause->how == INSTR_ENDED_EXIT;
+    journal_end(is_unfinalized ? INSTR_ENDED_UNFINALIZED : cause->how, cause->code, time);
     if (is_cut_short)
         say_recover("the program did not finish");
     bool is_done = mark_done();

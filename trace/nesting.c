@@ -134,6 +134,15 @@ void instr_nesting_follow(struct instr_nesting *nesting, const struct instr_reco
     }
 }
 
+uint32_t instr_nesting_region(struct instr_nesting *nesting)
+{
+    const struct instr_open_task *task = running(nesting);
+    for (size_t depth = task->frames.count; depth > 0; depth--)
+        if (task->frames.items[depth - 1].closer.kind == INSTR_RECORD_LEAVE)
+            return task->frames.items[depth - 1].closer.region;
+    return INSTR_NO_ID;
+}
+
 /* Closes a task's frames down to and including the first of kind `last`, or all. */
 static void close_frames(struct instr_open_task *task, uint8_t last,
                          const struct instr_closer *closer)

@@ -35,6 +35,9 @@ struct instr_nesting {
 void instr_nesting_follow(struct instr_nesting *nesting, const struct instr_record *record,
                           uint64_t time);
 
+/** The innermost open region, or INSTR_NO_ID. */
+uint32_t instr_nesting_region(struct instr_nesting *nesting);
+
 struct instr_closer {
     void *context;
     /** `opened` is the time of the record that this one closes. */

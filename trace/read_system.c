@@ -74,9 +74,11 @@ static OTF2_CallbackCode on_process_property(void *data, OTF2_LocationGroupRef i
         return OTF2_CALLBACK_SUCCESS;
     struct instr_trace_process *process = &reading->trace->processes[index];
     if (type == OTF2_TYPE_UINT8 && strcmp(key, INSTR_ENDING_PROPERTY) == 0)
-        process->ending = value.uint8 <= INSTR_ENDED_MISSING ? value.uint8 : INSTR_ENDED_UNKNOWN;
+        process->ending = value.uint8 < INSTR_ENDING_COUNT ? value.uint8 : INSTR_ENDED_UNKNOWN;
     if (type == OTF2_TYPE_INT32 && strcmp(key, INSTR_ENDING_CODE_PROPERTY) == 0)
         process->ending_code = value.int32;
+    if (type == OTF2_TYPE_UINT64 && strcmp(key, INSTR_ENDING_TIME_PROPERTY) == 0)
+        process->ending_time = value.uint64;
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -40,6 +40,7 @@ struct instr_trace_process {
     bool is_accelerator; /* a device's context, not a process; `rank` is its creator's */
     uint8_t ending;      /* enum instr_ending; EXIT in others' traces */
     int32_t ending_code;
+    uint64_t ending_time; /* on the common clock; 0 if unknown, and after exit status 0 */
 };
 
 enum instr_location_type {

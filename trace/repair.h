@@ -10,6 +10,9 @@ struct instr_repair;
 struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location, const char *path,
                                        struct instr_error *err);
 
+/** Whether the thread's last event left it inside an MPI call. */
+bool instr_repair_is_in_mpi(struct instr_repair *repair);
+
 /** Cuts the file there, closes what is open at `time` or at its last event if that is later, and
  *  ends it. Repairing a repaired file changes nothing. */
 int instr_repair_finish(struct instr_repair *repair, uint64_t time, struct instr_error *err);

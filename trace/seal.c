@@ -80,7 +80,36 @@ static void measure_span(struct instr_run *run)
     run->trace->length = end - run->trace->begin;
 }
 
-/* A process that was killed without a word is taken to have lasted as long as any other did. */
+static uint64_t last_sign_of_life(const struct instr_run *run, uint32_t index)
+{
+    const struct instr_trace_process *process = &run->trace->processes[index];
+    uint64_t last = 0;
+    for (uint32_t thread = 0; thread < process->location_count; thread++) {
+        uint64_t time = run->locations.items[process->first_location + thread].end.last_time;
+        last = time > last ? time : last;
+    }
+    return last;
+}
+
+/* Nobody knows when a process died that was killed without a word. It is given no work beyond its
+ * last event, but a thread that was blocked in MPI is taken to have waited until `latest`. */
+static int finish_process(struct instr_run *run, uint32_t index, struct instr_repair **repairs,
+                          uint64_t latest, struct instr_error *err)
+{
+    const struct instr_run_process *process = &run->processes.items[index];
+    const struct instr_trace_process *threads = &run->trace->processes[index];
+    uint64_t end = process->end_time ? process->end_time : last_sign_of_life(run, index);
+    for (uint32_t thread = 0; thread < threads->location_count; thread++) {
+        struct instr_repair *repair = repairs[threads->first_location + thread];
+        if (!repair)
+            continue;
+        bool waits_on = !process->end_time && instr_repair_is_in_mpi(repair);
+        if (instr_repair_finish(repair, waits_on ? instr_run_local_time(process, latest) : end, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,
                           struct instr_error *err)
 {
@@ -89,15 +118,9 @@ static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,
     instr_vec_each (process, &run->processes)
         if (process->end_time && instr_run_global_time(process, process->end_time) > latest)
             latest = instr_run_global_time(process, process->end_time);
-    for (uint32_t i = 0; i < run->trace->location_count; i++) {
-        const struct instr_run_process *process = process_of(run, i);
-        if (!repairs[i])
-            continue;
-        uint64_t time =
-            process->end_time ? process->end_time : instr_run_local_time(process, latest);
-        if (instr_repair_finish(repairs[i], time, err) < 0)
+    for (uint32_t i = 0; i < run->trace->process_count; i++)
+        if (finish_process(run, i, repairs, latest, err) < 0)
             return -1;
-    }
     measure_span(run);
     return 0;
 }
@@ -208,7 +231,7 @@ static int publish(const char *from, const char *to, const char *name, struct in
 
 static int write_global_files(struct instr_run *run, struct instr_error *err)
 {
-    char *scratch = instr_format("%s/" INSTR_PROCESSES_DIR "/sealing", run->directory);
+    char *scratch = instr_format("%s/" INSTR_PROCESSES_DIR "/" INSTR_SEALING_DIR, run->directory);
     instr_path_remove_tree(scratch);
     int rc = instr_write_definitions(run->trace, scratch, err);
     if (rc == 0)

@@ -83,4 +83,5 @@ void instr_trace_add_undefined_region(struct instr_trace *trace);
 #define INSTR_NOTE_PROPERTY "instr::note"
 #define INSTR_ENDING_PROPERTY "instr::ending"
 #define INSTR_ENDING_CODE_PROPERTY "instr::ending_code"
+#define INSTR_ENDING_TIME_PROPERTY "instr::ending_time"
 #define INSTR_THROTTLED_GROUP "instr::throttled"

@@ -308,7 +308,7 @@ static void note_end(struct instr_unifying *unifying, const struct instr_end_def
 {
     struct instr_trace_process *process = &unifying->run->trace->processes[unifying->process];
     if (process->ending == INSTR_ENDED_STOPPED || process->ending == INSTR_ENDED_ABORT ||
-        end->how >= INSTR_ENDED_MISSING)
+        end->how == INSTR_ENDED_MISSING || end->how >= INSTR_ENDING_COUNT)
         return;
     process->ending = (uint8_t)end->how;
     process->ending_code = end->code;
@@ -451,11 +451,21 @@ static void note_missing(struct instr_run *run)
                                           count, first));
 }
 
+static void date_endings(struct instr_run *run)
+{
+    for (uint32_t i = 0; i < run->trace->process_count; i++) {
+        const struct instr_run_process *process = &run->processes.items[i];
+        if (process->end_time)
+            run->trace->processes[i].ending_time = instr_run_global_time(process, process->end_time);
+    }
+}
+
 void instr_run_finish(struct instr_run *run)
 {
     instr_unify_finish_communication(run);
     instr_trace_add_undefined_region(run->trace);
     instr_run_settle_clocks(run);
+    date_endings(run);
     describe_hosts(run);
     describe_date(run);
     note_missing(run);

@@ -127,6 +127,10 @@ static void write_processes(struct writing *writing)
         OTF2_GlobalDefWriter_WriteLocationGroupProperty(
             writing->out, i, string(writing, INSTR_ENDING_CODE_PROPERTY), OTF2_TYPE_INT32,
             (OTF2_AttributeValue){.int32 = process->ending_code});
+        if (process->ending_time)
+            OTF2_GlobalDefWriter_WriteLocationGroupProperty(
+                writing->out, i, string(writing, INSTR_ENDING_TIME_PROPERTY), OTF2_TYPE_UINT64,
+                (OTF2_AttributeValue){.uint64 = process->ending_time});
     }
     for (uint32_t i = 0; i < trace->location_count; i++) {
         const struct instr_trace_location *location = &trace->locations[i];

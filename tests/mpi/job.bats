@@ -140,6 +140,9 @@ awaited() {
     equals "$(awaited 0)" "MPI_Recv unfinished 1 comm MPI_COMM_WORLD peer 1 tag 5"
     equals "$(awaited 1)" "MPI_Wait unfinished 2 comm MPI_COMM_WORLD peer 2 tag 6"
     equals "$(awaited 2)" "MPI_Barrier unfinished 3 comm MPI_COMM_WORLD"
+    # Each of them waited until the last time that any recorded.
+    equals "$(awk '$1 == "LEAVE" { last[$2] = $3 } END { for (rank in last) print last[rank] }' \
+        stuck/events.txt | sort -u | wc -l)" 1
 }
 
 # pair SETTING SETTING: runs the ring with one setting on each of two ranks.
