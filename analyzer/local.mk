@@ -16,6 +16,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/report/frame.c %D%/report/frame.h %D%/report/imbalance.c %D%/report/instances.c \
     %D%/report/members.c %D%/report/members.h %D%/report/notes.c %D%/report/notes.h \
     %D%/report/print.c %D%/report/print.h %D%/report/remedies.c %D%/report/result.c \
+    %D%/report/endings.c %D%/report/endings.h \
     %D%/report/result.h %D%/report/sentences.c %D%/report/stuck.c %D%/report/summary.c \
     %D%/report/summary.h %D%/report/words.c %D%/report/words.h \
     %D%/report/window_lanes.c %D%/report/windows.c %D%/report/windows.h %D%/scan/counters.c \

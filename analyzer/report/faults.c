@@ -1,6 +1,7 @@
 /* Notes on what was wrong with the trace. */
 #include "analyzer/report/notes.h"
 
+#include "analyzer/report/endings.h"
 #include "analyzer/report/words.h"
 #include "common/terminal.h"
 #include "trace/records.h"
@@ -96,33 +97,6 @@ static void add_damage(struct notes *notes, const struct analysis *analysis)
     notes->is_partial |= count > 0;
 }
 
-static void add_ending(struct notes *notes, const struct analysis *analysis,
-                       enum instr_ending ending, const char *words)
-{
-    const struct instr_trace *trace = analysis->trace;
-    bool *chosen = instr_alloc(trace->location_count, sizeof *chosen);
-    const struct instr_trace_process *first = NULL;
-    for (uint32_t i = 0; i < trace->location_count; i++) {
-        const struct instr_trace_process *process = &trace->processes[trace->locations[i].process];
-        chosen[i] = process->ending == ending;
-        first = chosen[i] && !first ? process : first;
-    }
-    if (first) {
-        struct instr_text text = {0};
-        instr_text_add(&text, words);
-        if (ending == INSTR_ENDED_SIGNAL || ending == INSTR_ENDED_ABORT)
-            instr_text_printf(&text, " %d", first->ending_code);
-        if (analysis->master_count > 1) {
-            instr_text_add(&text, " on ");
-            words_add_locations(&text, analysis, chosen, false);
-        }
-        notes_add(notes, true, "%s.", text.data);
-        notes->is_partial = true;
-        instr_text_free(&text);
-    }
-    free(chosen);
-}
-
 static void add_clock_violations(struct notes *notes, const struct analysis *analysis)
 {
     if (analysis->clock_violations == 0)
@@ -169,11 +143,7 @@ static void add_skipped(struct notes *notes, const struct analysis *analysis)
 void notes_add_faults(struct notes *notes, const struct analysis *analysis)
 {
     add_damage(notes, analysis);
-    add_ending(notes, analysis, INSTR_ENDED_SIGNAL, "The run was ended by signal");
-    add_ending(notes, analysis, INSTR_ENDED_ABORT, "The run called MPI_Abort with code");
-    add_ending(notes, analysis, INSTR_ENDED_UNKNOWN, "The run was killed");
-    add_ending(notes, analysis, INSTR_ENDED_STOPPED, "Recording stopped early");
-    add_ending(notes, analysis, INSTR_ENDED_MISSING, "Nothing was recorded");
+    notes_add_endings(notes, analysis);
     for (uint32_t i = 0; i < analysis->trace->warning_count; i++)
         notes_add(notes, true, "%s", analysis->trace->warnings[i]);
     for (enum fault_kind kind = 0; kind < FAULT_COUNT; kind++)

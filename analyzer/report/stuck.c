@@ -1,6 +1,7 @@
 /* Where the threads of a killed run stood, and for whom they waited. */
 #include "analyzer/report/findings.h"
 
+#include "analyzer/report/endings.h"
 #include "analyzer/report/words.h"
 #include "common/terminal.h"
 
@@ -30,7 +31,7 @@ static bool was_stopped(const struct analysis *analysis, uint32_t location)
     enum instr_ending ending = analysis->trace->processes[process].ending;
     return stand_of(analysis, location)->path != PATH_OUTSIDE && is_thread(analysis, location) &&
            (ending == INSTR_ENDED_UNKNOWN || ending == INSTR_ENDED_SIGNAL ||
-            ending == INSTR_ENDED_ABORT);
+            ending == INSTR_ENDED_ABORT || ending == INSTR_ENDED_UNFINALIZED);
 }
 
 /* A collective is known by its communicator and its function: a barrier does not meet MPI_Finalize.
@@ -270,6 +271,43 @@ static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t
     return object;
 }
 
+/* Which thread of several failed is not recorded, so only a lone one's place is the failure's. */
+static json_t *describe_cause(const struct scene *scene, uint32_t index, bool *pending)
+{
+    const struct analysis *analysis = scene->analysis;
+    const struct instr_trace *trace = analysis->trace;
+    const struct instr_trace_process *process = &trace->processes[index];
+    uint32_t speaker = NONE, standing = 0;
+    for (uint32_t thread = 0; thread < process->location_count; thread++)
+        if (pending[process->first_location + thread] && standing++ == 0)
+            speaker = process->first_location + thread;
+    uint32_t path = speaker == NONE ? NONE : stand_path(analysis, speaker);
+    bool is_in_mpi = path != NONE && analysis_region(analysis, analysis->tree.items[path].region)->paradigm == INSTR_PARADIGM_MPI;
+
+    struct instr_text text = {0};
+    if (analysis->master_count == 1)
+        instr_text_add(&text, "The program");
+    else
+        instr_text_printf(&text, "Rank %u%s", process->rank,
+                          process->ending_time ? " ended first: it" : "");
+    endings_add_manner(&text, process, is_in_mpi);
+    if (speaker != NONE) {
+        instr_text_add(&text, standing > 1           ? ". One of its threads stood in "
+                              : process->ending_time ? ", in "
+                                                     : ". It was last seen in ");
+        words_add_place(&text, analysis, path, true);
+        pending[speaker] = standing > 1;
+    }
+    instr_text_add(&text, ".");
+
+    json_t *object = json_pack("{s:s, s:s, s:f, s:f, s:[I]}", "metric", "time", "title", "Early end",
+                               "seconds", 0.0, "share", 0.0, "ranks", (json_int_t)process->rank);
+    if (speaker != NONE)
+        words_set_place(object, scene->result, path);
+    words_set_text(object, "text", &text);
+    return object;
+}
+
 void findings_describe_stuck(const struct result *result, json_t *array)
 {
     const struct analysis *analysis = result->analysis;
@@ -284,6 +322,9 @@ void findings_describe_stuck(const struct result *result, json_t *array)
             *speaker = i;
     }
 
+    uint32_t cause = endings_find_cause(trace);
+    if (cause != NONE)
+        json_array_append_new(array, describe_cause(&scene, cause, pending));
     uint32_t cycle = find_cycle(&scene);
     if (cycle != NONE)
         json_array_append_new(array, describe_cycle(&scene, cycle));

@@ -24,13 +24,17 @@ static __attribute__((noinline)) void step(int rank)
     MPI_Allreduce(out, in, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-static void end_badly(const char *way)
+static __attribute__((noinline)) void end_badly(const char *way)
 {
     usleep(300000);
     if (strcmp(way, "abort") == 0)
         MPI_Abort(MPI_COMM_WORLD, 3);
     if (strcmp(way, "segv") == 0)
         raise(SIGSEGV);
+    if (strcmp(way, "kill") == 0)
+        raise(SIGKILL);
+    if (strcmp(way, "error") == 0)
+        MPI_Send(way, 1, MPI_CHAR, 9, 0, MPI_COMM_WORLD);
     exit(4);
 }
 

@@ -17,6 +17,11 @@ job() {
     timeout 100 mpirun -n 2 "$BATS_FILE_TMPDIR/job" "$@"
 }
 
+# report DIR: the analyzer's findings, on one line.
+report() {
+    tr -s ' \n' ' ' <"$1/findings.txt"
+}
+
 # The rows that count, from below main.
 counts() {
     grep -E '^(visits|bytes_(sent|rcvd|cin|cout)),.*main;step' "$1" | sed 's/,.*main;/,/' | sort
@@ -43,6 +48,40 @@ counts() {
         equals "$(total "${way#*:}/values.csv" visits 'work$')" 80
         equals "$(total "${way#*:}/values.csv" visits 'MPI_Barrier$' 0)" 1
     done
+    contains "$(report abort)" "1. Rank 1 ended first: it aborted the job with code 3"
+    contains "$(report segv)" "1. Rank 1 ended first: it died of signal 11"
+    contains "$(report segv)" "ended by signal 11 on rank 1."
+    contains "$(report exit)" "1. Rank 1 ended first: it exited with status 4 without calling MPI_Finalize"
+    contains "$(report exit)" "MPI_Finalize, in end_badly()"
+}
+
+@test "a rank that fails inside an MPI call leads the report" {
+    INSTR_DIR=run run ! job error
+    instr recover run
+    analyse run
+    contains "$(report run)" "1. Rank 1 ended first: it failed inside an MPI call"
+    contains "$(report run)" "MPI_Send in end_badly()"
+}
+
+@test "a rank that gets SIGKILL is given no work after its last event" {
+    INSTR_DIR=run INSTR_BUFFER=mapped run ! job kill
+    instr recover run
+    analyse run
+    contains "$(report run)" "1. Rank 1 was killed at an unknown time"
+    equals "$(total run/values.csv visits 'end_badly$' 1 0)" 1
+    equals "$(total run/values.csv time 'end_badly$' 1 0)" 0
+}
+
+@test "the readers of an aborted profile name the step that completes it" {
+    INSTR_DIR=run INSTR_MODE=profile run -3 job abort
+    local reader
+    for reader in "instr report" "instr dump" cube-viewer; do
+        # shellcheck disable=SC2086 # a command and its subcommand
+        run -1 $reader run
+        contains "$output" "first run: instr recover run"
+    done
+    instr recover run
+    instr report run
 }
 
 @test "ranks that stop recording still take part, and the job says so once" {
