@@ -180,10 +180,12 @@ char *cube_result_path(const char *path)
     return instr_strdup(path);
 }
 
-/* A run's files before sealing: an experiment with its processes, or one process that was staged. */
+/* A run's files before sealing: an experiment with its processes, or one process that was staged.
+ */
 static bool is_unsealed_run(const char *path)
 {
-    char *anchor = instr_path_join(path, "trace.otf2"), *processes = instr_path_join(path, "processes");
+    char *anchor = instr_path_join(path, "trace.otf2"),
+         *processes = instr_path_join(path, "processes");
     char *journal = instr_path_join(path, "journal");
     bool is_unsealed = !instr_path_exists(anchor) &&
                        (instr_path_is_directory(processes) || instr_path_exists(journal));
@@ -198,7 +200,8 @@ struct cube *cube_read(const char *path, struct instr_error *err)
     char *file = cube_result_path(path);
     struct cube *cube = NULL;
     if (is_unsealed_run(file))
-        instr_fail(err, path, 0, "holds a run that did not finish; first run: instr recover %s", path);
+        instr_fail(err, path, 0, "holds a run that did not finish; first run: instr recover %s",
+                   path);
     else if (instr_path_is_directory(file))
         instr_fail(
             err, path, 0,

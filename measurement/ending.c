@@ -67,7 +67,8 @@ static void finish(struct instr_thread *thread, uint64_t time, bool is_cut_short
         if (!instr_process.is_profile)
             instr_quantities_write(thread);
     }
-    if (instr_process.is_profile || stays_open || has_stopped() || thread->open_scopes || thread->is_miscounted)
+    if (instr_process.is_profile || stays_open || has_stopped() || thread->open_scopes ||
+        thread->is_miscounted)
         save(thread);
     else
         instr_chunk_finish(thread);

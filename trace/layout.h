@@ -37,8 +37,8 @@ enum { INSTR_MAX_PROGRAM_NAME = 100 };
 
 /** The name that an experiment should get. */
 struct instr_wish {
-    char path[PATH_MAX]; /* absolute, so chdir does no harm */
-    bool numbered;       /* PATH-1, PATH-2, ...; otherwise PATH, PATH-2, ... */
+    char path[PATH_MAX];                      /* absolute, so chdir does no harm */
+    bool numbered;                            /* PATH-1, PATH-2, ...; otherwise PATH, PATH-2, ... */
     char program[INSTR_MAX_PROGRAM_NAME + 1]; /* names a run inside PATH; may be empty */
 };
 
@@ -56,7 +56,8 @@ bool instr_is_plain_directory(const char *path);
 enum instr_claim {
     INSTR_CLAIMED_AS_WISHED,
     INSTR_CLAIMED_BESIDE, /* a run or a file has the user's name, so a number was appended */
-    INSTR_CLAIMED_INSIDE, /* the user's directory holds other files, so it is instr-PROGRAM-N there */
+    INSTR_CLAIMED_INSIDE, /* the user's directory holds other files, so it is instr-PROGRAM-N there
+                           */
 };
 
 /** Takes the first free name, atomically, and stores it in `experiment`. An empty directory is

@@ -115,7 +115,8 @@ bool instr_repair_is_in_mpi(struct instr_repair *repair)
 {
     uint32_t region = instr_run_map(repair->run, process_of(repair), INSTR_DEF_REGION,
                                     instr_nesting_region(&repair->nesting));
-    return region != INSTR_NO_ID && repair->run->trace->regions[region].paradigm == INSTR_PARADIGM_MPI;
+    return region != INSTR_NO_ID &&
+           repair->run->trace->regions[region].paradigm == INSTR_PARADIGM_MPI;
 }
 
 void instr_repair_free(struct instr_repair *repair)

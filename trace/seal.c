@@ -104,7 +104,8 @@ static int finish_process(struct instr_run *run, uint32_t index, struct instr_re
         if (!repair)
             continue;
         bool waits_on = !process->end_time && instr_repair_is_in_mpi(repair);
-        if (instr_repair_finish(repair, waits_on ? instr_run_local_time(process, latest) : end, err) < 0)
+        if (instr_repair_finish(repair, waits_on ? instr_run_local_time(process, latest) : end,
+                                err) < 0)
             return -1;
     }
     return 0;

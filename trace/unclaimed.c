@@ -160,7 +160,8 @@ static int claim(const char *stem, const char *wanted, char *experiment, struct 
 
     /* Rank 0 may have died between claiming the name and moving in. */
     char *processes = instr_path_join(wish.path, INSTR_PROCESSES_DIR);
-    bool is_claimed = wanted && instr_path_is_directory(processes) && !instr_is_plain_directory(wanted);
+    bool is_claimed =
+        wanted && instr_path_is_directory(processes) && !instr_is_plain_directory(wanted);
     free(processes);
     if (is_claimed)
         memcpy(experiment, wish.path, sizeof wish.path);

@@ -456,7 +456,8 @@ static void date_endings(struct instr_run *run)
     for (uint32_t i = 0; i < run->trace->process_count; i++) {
         const struct instr_run_process *process = &run->processes.items[i];
         if (process->end_time)
-            run->trace->processes[i].ending_time = instr_run_global_time(process, process->end_time);
+            run->trace->processes[i].ending_time =
+                instr_run_global_time(process, process->end_time);
     }
 }
 

@@ -197,8 +197,8 @@ enum instr_ending {
     INSTR_ENDED_SIGNAL = 2,  /* with a signal's number */
     INSTR_ENDED_ABORT = 3,   /* MPI_Abort, with its code */
     INSTR_ENDED_EXEC = 4,
-    INSTR_ENDED_STOPPED = 5, /* recording stopped early: a full disk or a size limit */
-    INSTR_ENDED_MISSING = 6, /* it left no files at all */
+    INSTR_ENDED_STOPPED = 5,     /* recording stopped early: a full disk or a size limit */
+    INSTR_ENDED_MISSING = 6,     /* it left no files at all */
     INSTR_ENDED_UNFINALIZED = 7, /* a rank exited before MPI_Finalize, with its status */
     INSTR_ENDING_COUNT
 };

@@ -282,7 +282,9 @@ static json_t *describe_cause(const struct scene *scene, uint32_t index, bool *p
         if (pending[process->first_location + thread] && standing++ == 0)
             speaker = process->first_location + thread;
     uint32_t path = speaker == NONE ? NONE : stand_path(analysis, speaker);
-    bool is_in_mpi = path != NONE && analysis_region(analysis, analysis->tree.items[path].region)->paradigm == INSTR_PARADIGM_MPI;
+    bool is_in_mpi =
+        path != NONE && analysis_region(analysis, analysis->tree.items[path].region)->paradigm ==
+                            INSTR_PARADIGM_MPI;
 
     struct instr_text text = {0};
     if (analysis->master_count == 1)
@@ -300,8 +302,9 @@ static json_t *describe_cause(const struct scene *scene, uint32_t index, bool *p
     }
     instr_text_add(&text, ".");
 
-    json_t *object = json_pack("{s:s, s:s, s:f, s:f, s:[I]}", "metric", "time", "title", "Early end",
-                               "seconds", 0.0, "share", 0.0, "ranks", (json_int_t)process->rank);
+    json_t *object =
+        json_pack("{s:s, s:s, s:f, s:f, s:[I]}", "metric", "time", "title", "Early end", "seconds",
+                  0.0, "share", 0.0, "ranks", (json_int_t)process->rank);
     if (speaker != NONE)
         words_set_place(object, scene->result, path);
     words_set_text(object, "text", &text);

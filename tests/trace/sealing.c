@@ -253,7 +253,7 @@ TEST(a_missing_leader_leaves_the_other_ranks_whole)
     assert_string_equal(trace->notes[0], "2 ranks recorded nothing; the first is rank 0.");
     assert_members(trace, comm_named(trace, "three")->group, (struct instr_ids)IDS(3, 2, 1));
     assert_events(trace, 0, "");
-    assert_events(trace, 1, "+main@10 -main@20"); /* it lasted as long as any other */
+    assert_events(trace, 1, "+main@10 -main@10"); /* no work after its last event */
     instr_trace_close(trace);
 }
 
