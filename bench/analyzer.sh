@@ -44,7 +44,11 @@ against_scout() {
 }
 
 functions() {
+    fresh functions run -c 2000000
+    local small small_peak
+    small_peak=$(peak_mib run)
     fresh functions run -c 20000000
+    ratio "40 M function events: memory / that of 4 M" "$(peak_mib run)" "$small_peak" "<= 1.2"
     against_reading "40 M function events" run "<= 0.5"
     ratio "40 M function events: libotf2 / analysis" \
         "$(best "$BUILDDIR/bench/read-libotf2" run/trace.otf2 0)" "$ours" ">= 2"
@@ -52,15 +56,12 @@ functions() {
     fresh functions run -n 4 -c 1250000
     against_reading "10 M function events, 4 ranks" run "<= 0.5"
     against_scout "10 M function events" run 4
-    local small=$ours small_peak peak
-    small_peak=$(peak_mib run)
+    small=$ours
     fresh functions run -n 4 -c 12500000
     ours=$(analysis run)
-    peak=$(peak_mib run)
     ratio "100 M function events: time / that of 10 M" "$ours" "$small" "<= 12"
     ratio "100 M function events: one thread / two" "$ours" "$(analysis run 2)" ">= 1.6"
-    ratio "100 M function events: memory / 100 MiB" "$peak" 100 "< 1"
-    ratio "100 M function events: memory / that of 10 M" "$peak" "$small_peak" "<= 1.2"
+    ratio "100 M function events: memory / 100 MiB" "$(peak_mib run)" 100 "< 1"
 }
 
 messages() {
