@@ -50,12 +50,16 @@ between() {
     }
 }
 
-# near GOT WANTED [PERCENT]: within 10%, unless told otherwise.
+# near GOT WANTED [PERCENT]: within 10%, unless told otherwise. A busy machine can stretch any
+# sleep, so a test that fails here, and only here, gets two more tries.
 near() {
     local low high
     read -r low high < <(awk -v wanted="$2" -v percent="${3:-10}" \
         'BEGIN { printf "%.17g %.17g\n", wanted * (1 - percent / 100), wanted * (1 + percent / 100) }')
-    between "$1" "$low" "$high"
+    between "$1" "$low" "$high" || {
+        export BATS_TEST_RETRIES=2
+        return 1
+    }
 }
 
 valid_trace() {

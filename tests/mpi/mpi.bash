@@ -54,6 +54,7 @@ launch() {
 
 # measure DIR RANKS COMMAND...: leaves the checked trace, DIR.out, DIR.err and DIR/events.txt.
 measure() {
+    rm -rf "$1"
     launch "$2" instr run -o "$1" -- "${@:3}" >"$1.out" 2>"$1.err" || {
         cat "$1.out" "$1.err"
         return 1

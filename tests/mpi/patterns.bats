@@ -5,6 +5,7 @@ load mpi
 # example NAME [RANKS]: builds, runs and analyses it in the directory NAME.
 example() {
     instr-cc --instr-mpi="$ABI" -O2 "$EXAMPLES/mpi/$1.c" -o "$1.app"
+    rm -rf "$1"
     INSTR_DIR=$1 launch "${2:-2}" "./$1.app"
     analyse "$1"
     values=$1/values.csv

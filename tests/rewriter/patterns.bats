@@ -49,6 +49,7 @@ setup() {
 measure() {
     local runs=()
     for way in "${ways[@]}"; do
+        rm -rf "$way/$1.run"
         INSTR_DIR=$way/$1.run "$way/$1" &
         runs+=($!)
     done
