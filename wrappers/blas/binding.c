@@ -187,6 +187,15 @@ static void plan_reading(struct blas_binding *binding, struct blas_convention co
         add_value(binding, (struct blas_source){BLAS_TAKE_ENUM, 0}, wants_all);
 }
 
+/* Only BLAS's vector routines have a formula and no other value, and theirs are linear. */
+static void plan_shortcut(struct blas_binding *binding)
+{
+    const int64_t one[BLAS_MOST_INTEGERS] = {1};
+    uint8_t reading = binding->values[0].reading;
+    if (binding->wanted == 1 && (reading == BLAS_READ_INT32 || reading == BLAS_TAKE_INT32))
+        binding->flops_per_element = blas_work_of(binding->entry, one, 1).flops;
+}
+
 static void *find_in_backend(const struct blas_rule *rule, const struct blas_entry *entry)
 {
     void *blas = dlopen(rule->blas, RTLD_LAZY | RTLD_LOCAL);
@@ -248,6 +257,7 @@ struct blas_binding *blas_bind(struct blas_module *caller, const struct blas_mod
     bool is_known;
     struct blas_convention convention = convention_of(binding->original.library, &is_known);
     plan_reading(binding, convention, settings->mode == BLAS_RECORD);
+    plan_shortcut(binding);
     /* A call that our own question caused stays with its library, and is not remembered. */
     if (is_known) {
         add_routes(binding, settings, convention);

@@ -39,7 +39,9 @@ struct blas_source {
 struct blas_binding {
     const struct blas_entry *entry;
     uint8_t value_count, scalar_count, route_count;
-    uint32_t wanted;   /* a bit for each value that is read before the call */
+    uint32_t wanted; /* a bit for each value that is read before the call */
+    /* If not 0, the only wanted value is a 32-bit length, and the flops are this many times it. */
+    double flops_per_element;
     int8_t info_value; /* the index of the status, or -1 */
     struct blas_source info, values[BLAS_MOST_INTEGERS], scalars[BLAS_MOST_SCALARS];
     struct blas_target original, routes[]; /* the first route that fits a size takes it */

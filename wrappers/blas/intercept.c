@@ -72,6 +72,19 @@ INLINE int64_t read_value(struct blas_source source, const blas_word *words)
     }
 }
 
+/* Returns the call's size. */
+INLINE int64_t read_values(const struct blas_binding *binding, const blas_word *words,
+                           int64_t *values)
+{
+    if (binding->flops_per_element > 0) {
+        values[0] = read_value(binding->values[0], words);
+        return values[0] > 0 ? values[0] : 0;
+    }
+    for (uint32_t rest = binding->wanted; rest; rest &= rest - 1)
+        values[__builtin_ctz(rest)] = read_value(binding->values[__builtin_ctz(rest)], words);
+    return blas_size(binding->entry->routine, values);
+}
+
 INLINE void read_scalar(const struct call *call, struct blas_source source, double parts[2])
 {
     const void *address = (const void *)call->words[source.word]; /* NOLINT(performance-*) */
@@ -131,7 +144,9 @@ INLINE blas_word profile(const struct call *call, bool uses_counter)
     if (UNLIKELY(!totals))
         return pass_on(call);
     int64_t size = call->size;
-    totals->flops += blas_work_of(entry, call->values, size).flops;
+    double per_element = call->binding->flops_per_element;
+    totals->flops += per_element > 0 ? per_element * (double)size
+                                     : blas_work_of(entry, call->values, size).flops;
     totals->smallest = size < totals->smallest ? size : totals->smallest;
     totals->largest = size > totals->largest ? size : totals->largest;
     totals->classes[size > UINT32_MAX ? BLAS_SIZE_CLASSES - 1
@@ -299,9 +314,7 @@ INLINE blas_word intercept(unsigned index, const blas_word *words, struct blas_f
     if (UNLIKELY(!binding))
         binding = bind_once(owner, is_internal ? outer : NULL, index);
     int64_t values[BLAS_MOST_INTEGERS + 2 * BLAS_MOST_SCALARS];
-    for (uint32_t rest = binding->wanted; rest; rest &= rest - 1)
-        values[__builtin_ctz(rest)] = read_value(binding->values[__builtin_ctz(rest)], words);
-    int64_t size = blas_size(binding->entry->routine, values);
+    int64_t size = read_values(binding, words, values);
 
     const struct call call = {binding, target_for(binding, size),
                               caller,  words,
