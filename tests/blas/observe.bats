@@ -154,3 +154,9 @@ traced() {
     equals "$(INSTR_DIR=linked ./rebuilt mixed)" "$(./program mixed)"
     traced linked
 }
+
+@test "a reader that leaves early does not leave the spool behind" {
+    mkdir spools
+    TMPDIR=spools instr blas profile -- sleep 0.2 2>&1 | true
+    equals "$(ls spools)" ""
+}

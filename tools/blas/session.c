@@ -132,6 +132,15 @@ static uint64_t read_both_clocks(bool uses_counter, uint64_t *nanoseconds)
     return ticks;
 }
 
+/* A reader that leaves early, as head does, must not end us before the spool is removed. */
+static void mask_broken_pipe(int how)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigprocmask(how, &signals, NULL);
+}
+
 int blas_session_run(struct blas_session *session, enum blas_mode mode, const instr_words *backends,
                      char **argv, struct instr_error *err)
 {
@@ -154,6 +163,7 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
     if (run_and_wait(session, argv, err) < 0)
         return -1;
     uint64_t ticks = read_both_clocks(settings.uses_counter, &end) - session->start_ticks;
+    mask_broken_pipe(SIG_BLOCK);
     session->nanoseconds = end - start;
     session->nanoseconds_per_tick = (double)session->nanoseconds / (double)ticks;
     return 0;
@@ -276,6 +286,7 @@ void blas_session_end(struct blas_session *session)
 {
     if (session->spool)
         instr_path_remove_tree(session->spool);
+    mask_broken_pipe(SIG_UNBLOCK);
     free(session->spool);
     free(session->program);
     instr_keys_free(&session->paths);
