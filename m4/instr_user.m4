@@ -1,1 +1,0 @@
-AC_DEFUN([INSTR_CHECK_USER], [])
