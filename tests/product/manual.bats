@@ -53,11 +53,11 @@ anchors() {
     while IFS='|' read -r _ folder _ allowed _; do
         folder=$(tr -d '` ' <<<"$folder")
         [[ $allowed != *all* ]] || continue
-        for used in $(grep -rhoP '^#include "\K[a-z-]+(?=/)' "$folder" | sort -u); do
+        while read -r used; do
             [[ $used/ == "$folder" || $used == instr || $allowed == *"\`$used\`"* ]] ||
                 { echo "$folder includes $used/" && false; }
             count=$((count + 1))
-        done
+        done < <(grep -rhoP '^#include "\K[a-z-]+(?=/)' "$folder" | sort -u)
     done < <(sed -n '/^| Folder |/,/^$/p' docs/architecture.md | grep '^| `')
     between $count 15 100
 }

@@ -14,7 +14,7 @@ setup() {
     local library
     for library in "$STAGE_LIB"/libinstr*.so; do
         nm -D --defined-only "$library" | awk '{ print $3 }' |
-            if [[ $library == *-blas.so ]]; then grep -vE '^(cblas_|[a-z][a-z0-9_]*_$)'; else cat; fi
+            if [[ $library == *-blas.so ]]; then sed -E '/^(cblas_|[a-z][a-z0-9_]*_$)/d'; else cat; fi
     done | sed 's/@.*//' | sort -u >exported.txt
     nm -D --defined-only "$(cc -print-file-name=libc.so.6)" | awk '{ print $3 }' | sed 's/@.*//' >libc.txt
     grep -qx instr_probe_enter exported.txt

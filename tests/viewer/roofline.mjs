@@ -15,6 +15,9 @@ export default function roofline() {
     const picture = (await viewer.save('SVG')).toString();
     for (const text of ['memory 6 GB/s', 'peak 20 GFlop/s', 'on 1 core, 78.4% of the memory bound'])
       assert.ok(picture.includes(text), text);
-    assert.match((await viewer.save('CSV')).toString(), /main;csr,1,2,0\.125,500000000,637500000,/);
+    assert.match(
+      (await viewer.save('CSV')).toString(),
+      /"main;csr",1,2,0\.125,500000000,637500000,/,
+    );
   });
 }

@@ -47,7 +47,7 @@ class Drawing {
     this.session = session;
     this.roofline = roofline;
     const { regions } = roofline;
-    [this.longest] = regions;
+    this.longest = regions[0];
     const { peak, bandwidth } = this.longest;
     this.xs = decadesAround([peak / bandwidth, ...regions.map((region) => region.intensity)]);
     this.ys = decadesAround([peak, ...regions.map((region) => region.rate)]);
