@@ -39,7 +39,7 @@ static void end_team(struct omp_thread *thread)
         return;
 
     if (thread->context.index > 0) {
-        uint64_t released = atomic_load_explicit(&thread->released_at, memory_order_acquire);
+        uint64_t released = omp_release_time(thread);
         omp_close(thread, team, released ? released : instr_now());
         return;
     }

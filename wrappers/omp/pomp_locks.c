@@ -59,23 +59,21 @@ static int test(enum omp_function function, bool is_nestable, void *lock)
 
 /* clang-format off */
 #define LOCK_FUNCTIONS(linkage, prefix, kind, suffix, is_nestable) \
-    linkage void prefix##Set_##kind(void *address) \
+    linkage void prefix##Set_##kind(void *lock) \
     { \
-        set(FUNCTION_omp_set_##kind##suffix, is_nestable, address); \
+        set(FUNCTION_omp_set_##kind##suffix, is_nestable, lock); \
     } \
-    linkage void prefix##Unset_##kind(void *address) \
+    linkage void prefix##Unset_##kind(void *lock) \
     { \
-        unset(FUNCTION_omp_unset_##kind##suffix, is_nestable, address); \
+        unset(FUNCTION_omp_unset_##kind##suffix, is_nestable, lock); \
     } \
-    linkage int prefix##Test_##kind(void *address) \
+    linkage int prefix##Test_##kind(void *lock) \
     { \
-        return test(FUNCTION_omp_test_##kind##suffix, is_nestable, address); \
+        return test(FUNCTION_omp_test_##kind##suffix, is_nestable, lock); \
     }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 LOCK_FUNCTIONS(, POMP_, lock, , false)
 LOCK_FUNCTIONS(, POMP_, nest_lock, , true)
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 LOCK_FUNCTIONS(static, fortran_, lock, _, false)
 LOCK_FUNCTIONS(static, fortran_, nest_lock, _, true)
 /* clang-format on */

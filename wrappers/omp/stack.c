@@ -7,12 +7,17 @@
 
 #include <string.h>
 
-enum { CACHE_LINE = 64, FIRST_CAPACITY = 32 };
+enum { FIRST_CAPACITY = 32 };
+
+void *omp_allocate_apart(size_t size)
+{
+    char *block = instr_allocate(size + 2ul * OMP_APART);
+    return block ? block + (-(uintptr_t)block % OMP_APART) : NULL;
+}
 
 __attribute__((cold)) static struct omp_thread *new_thread(void)
 {
-    /* The padding keeps it off the cache lines of other threads' states. */
-    struct omp_thread *thread = instr_allocate(sizeof *thread + CACHE_LINE);
+    struct omp_thread *thread = omp_allocate_apart(sizeof *thread);
     if (thread)
         *thread = (struct omp_thread){
             .context.team = INSTR_NO_ID, .last_team = INSTR_NO_ID, .initial_team = INSTR_NO_ID};
@@ -62,7 +67,7 @@ struct omp_thread *omp_thread(void)
 __attribute__((cold)) static bool grow(struct omp_thread *thread)
 {
     size_t capacity = 2 * thread->capacity + FIRST_CAPACITY;
-    struct omp_frame *frames = instr_allocate(capacity * sizeof *frames);
+    struct omp_frame *frames = omp_allocate_apart(capacity * sizeof *frames);
     thread->is_broken = !frames;
     if (!frames)
         return false;
@@ -176,7 +181,7 @@ static void before_next_event(void *data, bool is_last)
         return;
     }
 
-    uint64_t time = atomic_load_explicit(&thread->released_at, memory_order_acquire);
+    uint64_t time = omp_release_time(thread);
     if (time)
         omp_close(thread, omp_enclosing(thread, OMP_FRAME_TEAM), time);
     else if (!is_last)

@@ -38,7 +38,7 @@ struct omp_frame {
     };
 };
 
-enum { OMP_HELD_LOCKS = 8 };
+enum { OMP_HELD_LOCKS = 8, OMP_APART = 128 };
 
 struct omp_thread {
     struct omp_frame *frames;
@@ -48,8 +48,7 @@ struct omp_thread {
 
     /* When the top frame ended, if it stays open only because what follows may belong in it. */
     uint64_t finished_at;
-    /* When the closing barrier of the team that it works for ended. Its master stores that. */
-    _Atomic uint64_t released_at;
+    uint64_t began_at; /* its work for its master */
     bool has_hook;
 
     uint32_t generation;
@@ -61,7 +60,21 @@ struct omp_thread {
     uint32_t last_team;    /* the latest that it was a worker of */
     uint32_t initial_team; /* holds its tasks outside any parallel region */
     bool is_named;
+
+    /* When a team that it worked for last ended. Only masters write here. */
+    _Alignas(OMP_APART) _Atomic uint64_t released_at;
 };
+
+/** Memory that shares no cache line with any other, and is never freed; or NULL. A line that two
+ *  threads write costs more than all of a region's events. */
+void *omp_allocate_apart(size_t size);
+
+/** When the closing barrier of a worker's present team ended, or 0 if it has not. */
+static inline uint64_t omp_release_time(struct omp_thread *thread)
+{
+    uint64_t time = atomic_load_explicit(&thread->released_at, memory_order_acquire);
+    return time > thread->began_at ? time : 0;
+}
 
 /** The calling thread's state, or NULL if it is not recorded. Closes a finished frame. */
 struct omp_thread *omp_thread(void);

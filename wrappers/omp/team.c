@@ -12,20 +12,23 @@
 #include <pthread.h>
 #include <stdio.h>
 
+struct known_team {
+    uint32_t id, parent, size;
+};
+
 /* A master reuses one of these for each depth of nesting. */
 struct omp_fork {
-    struct omp_fork *next; /* the enclosing fork, or the next spare one */
+    /* Workers read these, so they are together and written only when they change. */
     const struct omp_construct *construct;
     instr_callpath path;
-    uint32_t parent_team;
     struct omp_thread **workers; /* by thread number */
-    uint32_t size, room;
+    uint32_t room, parent_team;
+    struct known_team shared;
 
-    struct known_team {
-        uint32_t id, parent, size;
-    } alone, shared;
+    _Alignas(OMP_APART) struct omp_fork *next; /* the enclosing fork, or the next spare one */
+    uint32_t size;
+    struct known_team alone;
     atomic_bool is_stale; /* a thread that is not in `shared` took part */
-
     pthread_mutex_t defining;
     uint32_t new_team;
 };
@@ -36,14 +39,14 @@ static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threa
     if (fork) {
         master->spare_forks = fork->next;
     } else {
-        fork = instr_allocate(sizeof *fork);
+        fork = omp_allocate_apart(sizeof *fork);
         if (!fork)
             return NULL;
         pthread_mutex_init(&fork->defining, NULL);
     }
     if (most_threads > fork->room) {
         fork->workers =
-            (struct omp_thread **)instr_allocate(2ul * most_threads * sizeof *fork->workers);
+            (struct omp_thread **)omp_allocate_apart(2ul * most_threads * sizeof *fork->workers);
         fork->room = fork->workers ? 2 * most_threads : 0;
     }
     return fork;
@@ -59,9 +62,13 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
     }
     fork->next = master->fork;
     master->fork = fork;
-    fork->construct = construct;
-    fork->path = instr_callpath_current();
-    fork->parent_team = master->context.team;
+    instr_callpath path = instr_callpath_current();
+    if (fork->construct != construct || fork->path != path ||
+        fork->parent_team != master->context.team) {
+        fork->construct = construct;
+        fork->path = path;
+        fork->parent_team = master->context.team;
+    }
     fork->new_team = INSTR_NO_ID;
     fork->size = 0;
 
@@ -130,7 +137,6 @@ static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint
         name_worker(fork, index);
         thread->is_named = true;
     }
-    atomic_store_explicit(&thread->released_at, 0, memory_order_relaxed);
     if (index < fork->room && fork->workers[index] != thread)
         fork->workers[index] = thread;
     instr_callpath_continue(fork->path);
@@ -147,6 +153,8 @@ void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t i
     }
 
     uint64_t time = instr_now();
+    if (index > 0)
+        thread->began_at = time;
     const struct omp_construct *construct = fork->construct;
     instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team});
     instr_token token = instr_enter(construct ? construct->region : NULL, time, NULL);
