@@ -37,10 +37,10 @@ figure() {
     printf '%-58s %10.4g %s\n' "$1" "$2" "$3"
 }
 
-# ratio LABEL NUMERATOR DENOMINATOR GOAL, where GOAL is like "<= 1.2".
+# ratio LABEL NUMERATOR DENOMINATOR GOAL [SECOND_GOAL], where a goal is like "<= 1.2".
 ratio() {
     local value verdict=missed
     value=$(calculate "$2 / $3")
-    [ "$(calculate "($value $4)")" = 0 ] || verdict=met
-    figure "$1" "$value" "x   goal $4: $verdict"
+    [ "$(calculate "($value $4 && $value ${5:-$4})")" = 0 ] || verdict=met
+    figure "$1" "$value" "x   goal $4${5:+ and $5}: $verdict"
 }

@@ -23,9 +23,13 @@ for crew in one all; do
     [ $crew = one ] || threads=$(ours .cores)
     if command -v likwid-bench >/dev/null; then
         for pair in fill:store copy:copy daxpy:daxpy sum:sum; do
-            peer=$(likwid "${pair#*:}" "$(ours ".levels[-1].$crew.bytes")" "$threads")
+            rates=()
+            for _ in 1 2 3; do
+                rates+=("$(likwid "${pair#*:}" "$(ours ".levels[-1].$crew.bytes")" "$threads")")
+            done
+            peer=$(median "${rates[@]}")
             ratio "${pair%:*} from memory on $threads, over likwid-bench's $(calculate "$peer / 1e9") GB/s" \
-                "$(ours ".levels[-1].$crew.${pair%:*}")" "$peer" "> 0.9"
+                "$(ours ".levels[-1].$crew.${pair%:*}")" "$peer" "> 0.9" "< 1.1"
         done
     else
         echo "likwid-bench is not installed"
