@@ -275,7 +275,7 @@ static bool take_fact(struct script *script, const char *token)
         fact = (struct instr_definition){INSTR_DEF_THROTTLED,
                                          .throttled = {region_id(script, next_argument(&token))}};
     else if (is_word(token, "killed")) /* the ending that a later one does not replace */
-        fact = (struct instr_definition){INSTR_DEF_END, .end = {INSTR_ENDED_ABORT}};
+        fact = (struct instr_definition){INSTR_DEF_END, .end = {.how = INSTR_ENDED_ABORT}};
     else if (is_word(token, "event-cost"))
         fact = (struct instr_definition){
             INSTR_DEF_METADATA, .metadata = {INSTR_META_EVENT_COST, next_argument(&token)}};
