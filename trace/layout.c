@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "trace/identity.h"
@@ -275,7 +276,7 @@ static int open_in(const char *directory, const char *name, int flags)
     return (int)fd;
 }
 
-int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags)
+static int open_once(const struct instr_process_dir *dir, const char *name, int flags)
 {
     if (atomic_load(&dir->state) != MOVED) {
         int fd = open_in(dir->staged, name, flags);
@@ -283,6 +284,21 @@ int instr_process_dir_open(const struct instr_process_dir *dir, const char *name
             return fd;
     }
     return open_in(dir->moved, name, flags);
+}
+
+/* Each thread holds a descriptor only for a moment, but many can be preempted in that moment. */
+int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags)
+{
+    enum { MOST_TRIES = 500, PAUSE_NS = 2000000 };
+    static _Atomic bool is_hopeless; /* the program itself holds them all: do not wait again */
+    for (int tries = 1;; tries++) {
+        int fd = open_once(dir, name, flags);
+        if (fd >= 0 || errno != EMFILE || is_hopeless)
+            return fd;
+        if (tries == MOST_TRIES)
+            is_hopeless = true;
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
 }
 
 int instr_process_dir_open_thread(const struct instr_process_dir *dir, uint32_t thread,
