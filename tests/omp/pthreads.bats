@@ -20,3 +20,15 @@ load omp
     equals "$(records run THREAD_END) $(records run THREAD_WAIT)" "2 2"
     equals "$(records run ENTER)" "$(records run LEAVE)"
 }
+
+@test "a thread's flops lie with its visits, below its creator, in both modes" {
+    instr-cc -pthread "$BATS_TEST_DIRNAME/logging-thread.c" -o app
+    INSTR_DIR=trace ./app
+    analyse trace
+    INSTR_MODE=profile INSTR_DIR=profile ./app
+    instr dump profile --csv >profile/values.csv
+    for mode in trace profile; do
+        equals "$(total $mode/values.csv visits 'main;Stage;thread;work;Work$')" 1
+        equals "$(total $mode/values.csv flops 'main;Stage;thread;work;Work$')" 50
+    done
+}

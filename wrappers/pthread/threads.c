@@ -1,4 +1,5 @@
 /* Creating and joining POSIX threads. */
+#include "measurement/callpath.h"
 #include "measurement/define.h"
 #include "measurement/event.h"
 #include "measurement/location.h"
@@ -26,6 +27,7 @@ struct start {
     void *(*routine)(void *);
     void *argument;
     uint64_t sequence;
+    instr_callpath creator;
 };
 
 static registry known_threads;
@@ -73,6 +75,7 @@ static void end_thread(void *data)
     const struct running *running = data;
     instr_probe_unwind(running->mark);
     record(INSTR_RECORD_THREAD_END, running->sequence);
+    instr_callpath_continue(0);
 }
 
 static void *run_thread(void *data)
@@ -81,6 +84,7 @@ static void *run_thread(void *data)
     free(data);
     remember(pthread_self(), start.sequence);
     record(INSTR_RECORD_THREAD_BEGIN, start.sequence);
+    instr_callpath_continue(start.creator);
 
     struct running running = {start.sequence, instr_probe_mark()};
     instr_enter(&thread_region, instr_now(), NULL);
@@ -102,7 +106,7 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
         return REAL(pthread_create)(id, attributes, routine, argument);
 
     uint64_t sequence = atomic_fetch_add(&created_count, 1) + 1;
-    *start = (struct start){routine, argument, sequence};
+    *start = (struct start){routine, argument, sequence, instr_callpath_current()};
     uint32_t comm = contingent();
     uint64_t time = instr_now();
     instr_token token = instr_enter(&create_region, time, CALLER);
