@@ -157,3 +157,12 @@ setup() {
     contains "$(instr blas export odd.db -f svg)" '>??b??x</text>'
     contains "$(instr blas export odd.db -f tikz)" '{??b??x}'
 }
+
+@test "a backend that has none of the recorded routines neither passes nor wins" {
+    echo 'void drotmg_(void) {} void dgemm_(void) {}' | cc -shared -fPIC -x c - -o libother.so
+    instr blas record -o elsewhere.db -- ./program triangles
+    run -1 instr blas replay elsewhere.db --check --backend=./libother.so
+    contains "$output" "none of the recorded calls could be checked"
+    run -0 instr blas replay elsewhere.db --time --backend=netlib --backend=./libother.so
+    refute contains "$(grep '^Whole load' <<<"$output")" libother
+}

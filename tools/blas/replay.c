@@ -216,6 +216,14 @@ static bool is_complete(const struct routine *routine, size_t b)
     return routine->tallies[b].timed == routine->distinct;
 }
 
+static bool has_timed_any(const struct replay *replay, size_t b)
+{
+    instr_vec_each (routine, &replay->routines)
+        if (is_complete(routine, b))
+            return true;
+    return false;
+}
+
 /* An infinite time stands for a backend that is out of the running. */
 static void print_ranking(const struct replay *replay, double seconds[MOST_BACKENDS])
 {
@@ -251,6 +259,9 @@ static void print_times(const struct replay *replay)
                instr_seconds_text(routine->recorded_seconds).text);
         print_ranking(replay, seconds);
     }
+    for (size_t b = 0; b < replay->backends.count; b++)
+        if (!has_timed_any(replay, b))
+            totals[b] = INFINITY;
     printf("%-18s %10.0f %10s  ", "Whole load", calls, instr_seconds_text(recorded).text);
     print_ranking(replay, totals);
     if (has_gap)
@@ -271,6 +282,22 @@ static void print_report(const struct replay *replay)
         instr_print_name(stdout, instr_keys_string(&replay->obstacles, i));
         double calls = replay->obstacle_calls.items[i];
         printf(" (%.0f call%s)\n", calls, calls == 1 ? "" : "s");
+    }
+}
+
+/* A backend that the user named, and that none of the calls reached, has not passed. */
+static void reject_unchecked(struct replay *replay)
+{
+    for (size_t b = 1; given.check && given.backends.count > 0 && b < replay->backends.count; b++) {
+        unsigned checked = 0;
+        instr_vec_each (routine, &replay->routines)
+            for (int outcome = 0; outcome < OUTCOMES; outcome++)
+                checked += routine->tallies[b].outcomes[outcome];
+        if (checked == 0) {
+            instr_say("%s: none of the recorded calls could be checked on it",
+                      replay->backends.items[b].name);
+            replay->has_fault = true;
+        }
     }
 }
 
@@ -348,6 +375,7 @@ static int run(int argc, char **argv)
     } else {
         print_report(&replay);
         fflush(stdout);
+        reject_unchecked(&replay);
         rc = replay.has_fault ? INSTR_EXIT_FAILURE : INSTR_EXIT_DONE;
         if (!replay.has_fault)
             instr_say("next: instr blas run --backend=NAME -- PROGRAM");

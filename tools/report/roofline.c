@@ -26,7 +26,7 @@ static void print_machine(const struct machine *machine)
 {
     const struct machine_level *memory = &machine->levels[machine->level_count - 1];
     instr_print_name(stdout, *machine->processor ? machine->processor : "The machine");
-    printf(": %.3g GFlop/s and %.3g GB/s on one core; %.3g GFlop/s and %.3g GB/s on %u\n\n",
+    printf(": %.1f GFlop/s and %.1f GB/s on one core; %.1f GFlop/s and %.1f GB/s on %u\n\n",
            machine->peak[CREW_ONE] / 1e9, machine_bandwidth(memory, CREW_ONE) / 1e9,
            machine->peak[CREW_ALL] / 1e9, machine_bandwidth(memory, CREW_ALL) / 1e9,
            machine->cores);
