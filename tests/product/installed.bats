@@ -70,6 +70,6 @@ END
     modulecmd=$(find /usr/lib /usr/share -maxdepth 2 -name modulecmd.tcl | head -n 1)
     [ -n "$modulecmd" ] || skip "Environment Modules is not installed"
     run -0 --separate-stderr env PATH=/usr/bin:/bin MODULEPATH="$PREFIX/share/modulefiles" \
-        bash -c "eval \"\$(tclsh '$modulecmd' bash load instr)\"; command -v instr-cc"
+        bash -c "eval \"\$('$modulecmd' bash load instr)\"; command -v instr-cc"
     equals "$output" "$PREFIX/bin/instr-cc"
 }
