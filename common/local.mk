@@ -9,6 +9,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/keys.c %D%/keys.h \
     %D%/lines.c %D%/lines.h \
     %D%/map.c %D%/map.h \
+    %D%/monotonic.h \
     %D%/output.c %D%/output.h \
     %D%/path.c %D%/path.h \
     %D%/random.h \
