@@ -12,6 +12,7 @@ include %D%/cube.mk
 include %D%/viewer.mk
 include %D%/blas.mk
 include %D%/machine.mk
+include %D%/offload.mk
 
 %C%_instr_LDADD += common/libcommon.la -lm
 

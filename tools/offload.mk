@@ -1,0 +1,11 @@
+tools_instr_SOURCES += %D%/offload/commands.h %D%/offload/target.c %D%/offload/target.h
+
+targetsdir = $(pkgdatadir)/targets
+dist_targets_DATA = %D%/offload/targets/fpga.target %D%/offload/targets/gpu.target \
+    %D%/offload/targets/vector.target
+
+# The instruction mix.
+
+# Memory runs.
+
+# The projection and the verdict.

@@ -1,0 +1,7 @@
+/* The subcommands of `instr offload`. */
+#pragma once
+
+#include "tools/command.h"
+
+extern const struct instr_command offload_mix_command;
+extern const struct instr_command offload_memory_command;

@@ -1,0 +1,57 @@
+/* What an accelerator is assumed to do, and its file (docs/formats/target.md). */
+#pragma once
+
+#include "common/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/** Each instruction counts in exactly one class: by its arithmetic if it has any, else as a load,
+ *  a store and so on. A vector of any width is in the vector class. */
+enum target_class {
+    TARGET_INTEGER,
+    TARGET_INTEGER_VECTOR,
+    TARGET_SINGLE,
+    TARGET_SINGLE_VECTOR,
+    TARGET_DOUBLE,
+    TARGET_DOUBLE_VECTOR,
+    TARGET_DIVIDE, /* and square root */
+    TARGET_TRANSCENDENTAL,
+    TARGET_LOAD,
+    TARGET_STORE,
+    TARGET_BRANCH,
+    TARGET_CALL,
+    TARGET_OTHER,
+    TARGET_CLASS_COUNT
+};
+
+/** As a target file spells them after "weight.". */
+extern const char *const target_class_names[TARGET_CLASS_COUNT];
+
+#define TARGET_DEFAULT "gpu"
+
+/** Seconds, bytes, and bytes or operations a second. */
+struct target {
+    char name[64], description[512];
+    bool is_core; /* the host's own core: there is no link, and the rates are for each thread */
+    double rate, memory_bandwidth, memory_size;
+    double line; /* what one irregular access moves */
+    double link_bandwidth, link_latency, launch;
+    double host_rate, host_bandwidth;   /* of the cores that one device would replace */
+    double weights[TARGET_CLASS_COUNT]; /* 0 to 1: how well each class suits the target */
+};
+
+/** The names of the targets that come with instr, and then NULL. */
+extern const char *const target_installed[];
+
+/** `choice` is one of those names or the path of a file. The caller frees the path. */
+char *target_path(const char *choice, struct instr_error *err);
+int target_load(struct target *target, const char *choice, struct instr_error *err);
+
+/** `name` stands for the text in messages. */
+int target_parse(struct target *target, const char *name, const void *text, size_t size,
+                 struct instr_error *err);
+
+/** The sum of class weight times class share, from 0 to 1; 0 if nothing was counted. A routine's
+ *  score is this times its share of the time. */
+double target_fit(const struct target *target, const double counts[TARGET_CLASS_COUNT]);
