@@ -4,18 +4,39 @@
 #include "common/suggest.h"
 #include "common/text.h"
 
+char *instr_command_describe(const char *description, const struct instr_command *const *commands)
+{
+    struct instr_text text = {0};
+    instr_text_printf(&text, "%s\n\nCommands:\n", description);
+    for (; *commands; commands++)
+        instr_text_printf(&text, "  %-10s %s\n", (*commands)->name, (*commands)->summary);
+    return instr_text_take(&text);
+}
+
+const struct instr_command *instr_command_find(const struct instr_command *const *commands,
+                                               const char *word)
+{
+    for (; word && *commands; commands++)
+        if (strcmp((*commands)->name, word) == 0)
+            return *commands;
+    return NULL;
+}
+
+void instr_command_reject(const struct instr_command *const *commands, const char *word)
+{
+    struct instr_suggestion suggestion = {.typed = word};
+    for (; *commands; commands++)
+        instr_suggest(&suggestion, (*commands)->name);
+    instr_usage_error("unknown command '%s'%s", word, instr_suggestion_text(&suggestion));
+}
+
 _Noreturn static void answer_without_command(const struct instr_command_group *group, int argc,
                                              char **argv)
 {
-    struct instr_text description = {0};
-    instr_text_printf(&description, "%s\n\nCommands:\n", group->description);
-    for (const struct instr_command *const *command = group->commands; *command; command++)
-        instr_text_printf(&description, "  %-10s %s\n", (*command)->name, (*command)->summary);
-
     const struct instr_cli cli = {
         .name = group->name,
         .usage = "COMMAND [ARGUMENT]...",
-        .description = description.data,
+        .description = instr_command_describe(group->description, group->commands),
         .example = group->example,
         .runs_program = true,
     };
@@ -30,11 +51,8 @@ int instr_command_dispatch(const struct instr_command_group *group, int argc, ch
     if (argc < 2 || argv[1][0] == '-')
         answer_without_command(group, argc, argv);
 
-    struct instr_suggestion suggestion = {.typed = argv[1]};
-    for (const struct instr_command *const *command = group->commands; *command; command++) {
-        if (strcmp((*command)->name, argv[1]) == 0)
-            return (*command)->run(argc - 1, argv + 1);
-        instr_suggest(&suggestion, (*command)->name);
-    }
-    instr_usage_error("unknown command '%s'%s", argv[1], instr_suggestion_text(&suggestion));
+    const struct instr_command *command = instr_command_find(group->commands, argv[1]);
+    if (!command)
+        instr_command_reject(group->commands, argv[1]);
+    return command->run(argc - 1, argv + 1);
 }

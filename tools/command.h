@@ -21,3 +21,17 @@ struct instr_command_group {
 
 /** Runs the command that argv[1] names, or answers --help or --version. */
 int instr_command_dispatch(const struct instr_command_group *group, int argc, char **argv);
+
+/* The parts of that, for a command that has a job of its own besides its subcommands. Each
+ * `commands` ends with NULL. */
+
+/** The command called `word`, or NULL. `word` may be NULL. */
+const struct instr_command *instr_command_find(const struct instr_command *const *commands,
+                                               const char *word);
+
+/** Returns `description` followed by the list of commands, for --help. Bash completion, the man
+ *  pages and the tests of the interface all find subcommands in that list. The caller frees it. */
+char *instr_command_describe(const char *description, const struct instr_command *const *commands);
+
+/** Says that `word` names no command, with the nearest that does, and exits with 2. */
+_Noreturn void instr_command_reject(const struct instr_command *const *commands, const char *word);
