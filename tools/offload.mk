@@ -7,5 +7,6 @@ dist_targets_DATA = %D%/offload/targets/fpga.target %D%/offload/targets/gpu.targ
 # The instruction mix.
 
 # Memory runs.
+tools_instr_SOURCES += %D%/offload/footprint.h %D%/offload/growth.h
 
 # The projection and the verdict.
