@@ -1,4 +1,5 @@
-tools_instr_SOURCES += %D%/offload/commands.h %D%/offload/target.c %D%/offload/target.h
+tools_instr_SOURCES += %D%/offload/commands.h %D%/offload/share.c %D%/offload/share.h \
+    %D%/offload/target.c %D%/offload/target.h
 
 targetsdir = $(pkgdatadir)/targets
 dist_targets_DATA = %D%/offload/targets/fpga.target %D%/offload/targets/gpu.target \

@@ -18,12 +18,6 @@ enum { FORMAT_VERSION = 1, FILE_LIMIT = 64 << 10 };
 /* The model multiplies and divides these figures, which must not overflow. */
 static const double SMALLEST = 1e-15, LARGEST = 1e24;
 
-const char *const target_class_names[TARGET_CLASS_COUNT] = {
-    "integer",       "integer_vector", "single",         "single_vector", "double",
-    "double_vector", "divide",         "transcendental", "load",          "store",
-    "branch",        "call",           "other",
-};
-
 struct unit {
     const char *name;
     double factor;
@@ -64,7 +58,7 @@ enum key {
     KEY_KIND,
     FIRST_FIGURE,
     FIRST_WEIGHT = FIRST_FIGURE + INSTR_COUNT(figures),
-    KEY_COUNT = FIRST_WEIGHT + TARGET_CLASS_COUNT
+    KEY_COUNT = FIRST_WEIGHT + MIX_CLASS_COUNT
 };
 
 struct parser {
@@ -84,7 +78,7 @@ static void name_keys(struct parser *parser)
     for (int key = 0; key < KEY_COUNT; key++) {
         const char *name = key < FIRST_FIGURE   ? first[key]
                            : key < FIRST_WEIGHT ? figures[key - FIRST_FIGURE].key
-                                                : target_class_names[key - FIRST_WEIGHT];
+                                                : mix_class_name(key - FIRST_WEIGHT);
         snprintf(parser->keys[key], sizeof parser->keys[key], "%s%s",
                  key < FIRST_WEIGHT ? "" : "weight.", name);
     }
@@ -270,12 +264,10 @@ int target_load(struct target *target, const char *choice, struct instr_error *e
     return rc;
 }
 
-double target_fit(const struct target *target, const double counts[TARGET_CLASS_COUNT])
+double target_fit(const struct target *target, const struct mix_counts *counts)
 {
-    double total = 0, weighted = 0;
-    for (int i = 0; i < TARGET_CLASS_COUNT; i++) {
-        total += counts[i];
-        weighted += counts[i] * target->weights[i];
-    }
-    return total > 0 ? weighted / total : 0;
+    double fit = 0;
+    for (int i = 0; i < MIX_CLASS_COUNT; i++)
+        fit += target->weights[i] * mix_share(counts, i);
+    return fit;
 }

@@ -2,31 +2,10 @@
 #pragma once
 
 #include "common/error.h"
+#include "tools/offload/mix.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/** Each instruction counts in exactly one class: by its arithmetic if it has any, else as a load,
- *  a store and so on. A vector of any width is in the vector class. */
-enum target_class {
-    TARGET_INTEGER,
-    TARGET_INTEGER_VECTOR,
-    TARGET_SINGLE,
-    TARGET_SINGLE_VECTOR,
-    TARGET_DOUBLE,
-    TARGET_DOUBLE_VECTOR,
-    TARGET_DIVIDE, /* and square root */
-    TARGET_TRANSCENDENTAL,
-    TARGET_LOAD,
-    TARGET_STORE,
-    TARGET_BRANCH,
-    TARGET_CALL,
-    TARGET_OTHER,
-    TARGET_CLASS_COUNT
-};
-
-/** As a target file spells them after "weight.". */
-extern const char *const target_class_names[TARGET_CLASS_COUNT];
 
 #define TARGET_DEFAULT "gpu"
 
@@ -37,8 +16,8 @@ struct target {
     double rate, memory_bandwidth, memory_size;
     double line; /* what one irregular access moves */
     double link_bandwidth, link_latency, launch;
-    double host_rate, host_bandwidth;   /* of the cores that one device would replace */
-    double weights[TARGET_CLASS_COUNT]; /* 0 to 1: how well each class suits the target */
+    double host_rate, host_bandwidth; /* of the cores that one device would replace */
+    double weights[MIX_CLASS_COUNT];  /* 0 to 1: how well each class suits the target */
 };
 
 /** The names of the targets that come with instr, and then NULL. */
@@ -54,4 +33,4 @@ int target_parse(struct target *target, const char *name, const void *text, size
 
 /** The sum of class weight times class share, from 0 to 1; 0 if nothing was counted. A routine's
  *  score is this times its share of the time. */
-double target_fit(const struct target *target, const double counts[TARGET_CLASS_COUNT]);
+double target_fit(const struct target *target, const struct mix_counts *counts);
