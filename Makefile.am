@@ -56,6 +56,7 @@ include analyzer/extras/local.mk
 include cube-viewer/local.mk
 include examples/mpi/local.mk
 include examples/omp/local.mk
+include examples/offload/local.mk
 include examples/what-if/local.mk
 include tools/local.mk
 include packaging/local.mk

@@ -11,3 +11,7 @@ dist_targets_DATA = %D%/offload/targets/fpga.target %D%/offload/targets/gpu.targ
 tools_instr_SOURCES += %D%/offload/footprint.h %D%/offload/growth.h
 
 # The projection and the verdict.
+INSTR_COMMANDS += offload
+tools_instr_SOURCES += %D%/offload/json.c %D%/offload/main.c %D%/offload/model.c \
+    %D%/offload/model.h %D%/offload/print.c %D%/offload/projection.c %D%/offload/projection.h \
+    %D%/offload/report.h

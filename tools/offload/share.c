@@ -297,6 +297,11 @@ struct share share_with_short_calls(const struct shares *shares, cube_id region,
     return with_team_calls(shares, region, tally_end(&tally));
 }
 
+double share_of_one_call(const struct shares *shares, const struct share *share)
+{
+    return share->calls > 0 ? share->seconds * shares->ranks / share->ranks / share->calls : NAN;
+}
+
 double amdahl_speedup(double share, double factor)
 {
     return 1 / (1 - share + share / factor);

@@ -57,6 +57,9 @@ struct share share_of_own_code(const struct shares *shares, cube_id region);
 /** The same, but with the callees whose calls last under `short_call` seconds on average. */
 struct share share_with_short_calls(const struct shares *shares, cube_id region, double short_call);
 
+/** The seconds by which the mean call lengthens its rank's run; NAN without visits. */
+double share_of_one_call(const struct shares *shares, const struct share *share);
+
 /** The whole program's speed-up if `share` of it runs `factor` times as fast. Either may be
  *  infinite. */
 double amdahl_speedup(double share, double factor);

@@ -41,6 +41,7 @@ static const struct figure {
     bool is_for_device;
 } figures[] = {
     FIGURE(rate, rates, false),
+    FIGURE(serial_rate, rates, false),
     FIGURE(memory_bandwidth, bandwidths, false),
     FIGURE(memory_size, sizes, true),
     FIGURE(line, sizes, false),

@@ -1,0 +1,234 @@
+/* instr offload: reads results and memory runs, and says what is worth an accelerator. */
+#include "common/input.h"
+#include "common/lines.h"
+#include "common/path.h"
+#include "common/suggest.h"
+#include "common/text.h"
+#include "cube/io.h"
+#include "tools/offload/commands.h"
+#include "tools/offload/report.h"
+#include "tools/results.h"
+
+#include <limits.h>
+#include <math.h>
+
+struct request {
+    char **paths; /* of results and memory runs; ends with NULL */
+    const char *target, *format, *output;
+};
+
+static int load_path(struct report *report, struct request *request, const char *path,
+                     struct instr_error *err)
+{
+    struct report_input *input = instr_vec_add(&report->inputs);
+    input->path = path;
+    input->cube = instr_load_result(path, request->output, err);
+    return input->cube ? shares_open(&input->shares, input->cube, path, err) : -1;
+}
+
+static int load(struct report *report, struct request *request, struct instr_error *err)
+{
+    if (target_load(&report->target, request->target, err) < 0)
+        return -1;
+    for (char **path = request->paths; *path; path++)
+        if (load_path(report, request, *path, err) < 0)
+            return -1;
+    return 0;
+}
+
+static int analyse(struct report *report, struct instr_error *err)
+{
+    instr_vec_each (input, &report->inputs) {
+        if (report->selection.count && projection_of_names(&input->shares, &report->selection,
+                                                           input->path, &input->selected, err) < 0)
+            return -1;
+        input->rows = projection_of(&input->shares, report->unit, report->threshold);
+    }
+    return 0;
+}
+
+static char *json_text(const struct report *report, size_t flags)
+{
+    json_t *json = report_to_json(report);
+    char *text = json_dumps(json, flags | JSON_REAL_PRECISION(12));
+    if (!text)
+        instr_out_of_memory();
+    json_decref(json);
+    return text;
+}
+
+static int write_result(const struct report *report, const char *path, struct instr_error *err)
+{
+    struct cube *cube = report->inputs.items[0].cube;
+    char *text = json_text(report, JSON_COMPACT);
+    cube_set_member(cube, "instr.offload.json", text, strlen(text));
+    free(text);
+    return cube_write(cube, path, err);
+}
+
+/* `command` is this one, as it was typed. */
+static void print_next_command(const struct request *request, const char *command)
+{
+    struct instr_text output = {0};
+    if (request->output) {
+        instr_text_add_shell_word(&output, request->output);
+        printf("\nNext: cube-viewer %s\n", output.data);
+    } else {
+        printf("\nNext: %s -o offload.cubex && cube-viewer offload.cubex\n", command);
+    }
+    instr_text_free(&output);
+}
+
+static int make_report(struct report *report, struct request *request, const char *command,
+                       struct instr_error *err)
+{
+    if (load(report, request, err) < 0 || analyse(report, err) < 0)
+        return -1;
+    if (request->output && write_result(report, request->output, err) < 0)
+        return -1;
+    if (strcmp(request->format, "json") == 0) {
+        char *text = json_text(report, JSON_INDENT(2));
+        puts(text);
+        free(text);
+    } else {
+        report_print(report);
+        print_next_command(request, command);
+    }
+    return 0;
+}
+
+static int list_targets(int argc, char **argv)
+{
+    const struct instr_cli cli = {
+        .name = "instr offload targets",
+        .usage = "[NAME]",
+        .description = "Lists the targets that come with instr, or prints the file of one, with "
+                       "its assumptions.",
+        .example = "instr offload targets gpu >my.target\n"
+                   "instr offload instr-app-1 --target my.target",
+        .max_operands = 1,
+    };
+    struct instr_error err;
+    struct target target;
+    if (instr_cli_parse(&cli, argc, argv) == 0) {
+        for (const char *const *name = target_installed; *name; name++) {
+            if (target_load(&target, *name, &err) < 0)
+                return instr_error_print(&err);
+            printf("%-8s %s\n", *name, target.description);
+        }
+        instr_say("next: instr offload targets %s", TARGET_DEFAULT);
+        return INSTR_EXIT_DONE;
+    }
+    char *path = target_load(&target, argv[0], &err) == 0 ? target_path(argv[0], &err) : NULL;
+    size_t size;
+    char *text = path ? instr_read_file(path, INSTR_TEXT_FILE_LIMIT, &size, &err) : NULL;
+    int status = text ? INSTR_EXIT_DONE : instr_error_print(&err);
+    if (text)
+        fwrite(text, 1, size, stdout);
+    free(text);
+    free(path);
+    return status;
+}
+
+static const struct instr_command *const commands[] = {
+    &(const struct instr_command){"targets", "List the targets, or print one.", list_targets},
+    NULL,
+};
+
+static void parse(struct report *report, struct request *request, int argc, char **argv)
+{
+    const char *unit = "function";
+    double percent = 1;
+    long long top = 10;
+    const struct instr_option options[] = {
+        {"target", 0, "NAME", "One of `instr offload targets`, or a file; by default gpu.",
+         .text = &request->target},
+        {"by", .help = "What the projection lists; by default functions.", .text = &unit,
+         .choices = "function|callpath|loop"},
+        {"select", 's', "REGION",
+         "Also project these together. A name, or the end of a call path such as 'solve;sweep'. "
+         "May be repeated.",
+         .list = &report->selection},
+        {"goal", 0, "SPEEDUP", "Say what factor gives the program this speed-up; by default 2.",
+         .number = &report->goal},
+        {"top", 'n', "N", "List at most N rows; by default 10.", .integer = &top, .low = 1,
+         .high = INT_MAX},
+        {"threshold", 't', "PERCENT", "Leave out what has a smaller share; by default 1.",
+         .number = &percent},
+        {"format", .help = "By default text.", .text = &request->format, .choices = "text|json"},
+        {"output", 'o', "FILE", "Also write the first result with this report, for cube-viewer.",
+         .text = &request->output},
+        {0},
+    };
+    char *description = instr_command_describe(
+        "Says which routines are worth moving to an accelerator, and what the whole program would "
+        "gain. A result gives the times.",
+        commands);
+    const struct instr_cli cli = {
+        .name = "instr offload",
+        .usage = "RESULT... [OPTION]...",
+        .description = description,
+        .example = "instr offload instr-app-1\n"
+                   "instr offload instr-app-1 instr-app-2 --target fpga\n"
+                   "instr offload instr-app-1 --select force --select 'solve;sweep' --goal 3",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = -1,
+    };
+    instr_cli_parse(&cli, argc, argv);
+    free(description);
+    if (!(percent >= 0 && percent <= 100))
+        instr_usage_error("--threshold takes a percentage from 0 to 100");
+    if (!(report->goal > 1 && isfinite(report->goal)))
+        instr_usage_error("--goal takes a speed-up above 1");
+    if (request->output && !instr_ends_with(request->output, ".cubex"))
+        instr_usage_error("-o takes a name that ends in .cubex; for JSON, use --format json");
+    report->threshold = percent / 100;
+    report->top = (size_t)top;
+    report->unit = strcmp(unit, "loop") == 0       ? BY_LOOP
+                   : strcmp(unit, "callpath") == 0 ? BY_CALLPATH
+                                                   : BY_FUNCTION;
+}
+
+/* A word that names no file may be a misspelt command. */
+static void reject_misspelt_command(const char *word)
+{
+    struct instr_suggestion suggestion = {.typed = word};
+    for (const struct instr_command *const *command = commands; *command; command++)
+        instr_suggest(&suggestion, (*command)->name);
+    if (suggestion.best && !instr_path_exists(word))
+        instr_command_reject(commands, word);
+}
+
+static int run(int argc, char **argv)
+{
+    const struct instr_command *command = instr_command_find(commands, argv[1]);
+    if (command)
+        return command->run(argc - 1, argv + 1);
+
+    struct instr_text typed = {0};
+    instr_text_add(&typed, "instr");
+    for (int i = 0; i < argc; i++) {
+        instr_text_add(&typed, " ");
+        instr_text_add_shell_word(&typed, argv[i]);
+    }
+    struct report report = {.goal = 2};
+    struct request request = {.paths = argv, .target = TARGET_DEFAULT, .format = "text"};
+    parse(&report, &request, argc, argv);
+    reject_misspelt_command(argv[0]);
+
+    struct instr_error err;
+    int rc = make_report(&report, &request, typed.data, &err);
+    instr_vec_each (input, &report.inputs) {
+        instr_vec_free(&input->rows);
+        shares_close(&input->shares);
+        cube_free(input->cube);
+    }
+    instr_vec_free(&report.inputs);
+    instr_vec_free(&report.selection);
+    instr_text_free(&typed);
+    return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
+}
+
+const struct instr_command instr_offload_command = {
+    "offload", "Say which routines are worth an accelerator.", run};

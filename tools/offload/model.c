@@ -1,0 +1,90 @@
+#include "tools/offload/model.h"
+
+#include <math.h>
+
+double model_least_call(const struct target *target)
+{
+    return target->launch + 2 * target->link_latency;
+}
+
+static double latency(const struct target *target, const struct call *call)
+{
+    return target->link_latency * ((call->in > 0) + (call->out > 0));
+}
+
+static double host_bound(const struct target *target, const struct call *call)
+{
+    double copies = target->is_core ? call->threads : 1 / call->sharers;
+    return fmax(call->operations / target->host_rate, call->streamed / target->host_bandwidth) /
+           copies;
+}
+
+static void predict_kernel(const struct target *target, const struct call *call,
+                           struct prediction *prediction)
+{
+    double copies = target->is_core ? call->threads : 1 / call->sharers;
+    double traffic = call->streamed + call->irregular * target->line;
+    const double bounds[] = {
+        [LIMIT_RATE] = call->operations / (target->rate * call->fit * copies),
+        [LIMIT_MEMORY] = traffic / (target->memory_bandwidth * copies),
+        [LIMIT_CHAIN] = call->operations / call->parallelism / target->serial_rate,
+    };
+    for (enum kernel_limit limit = 0; limit < INSTR_COUNT(bounds); limit++) {
+        if (bounds[limit] > prediction->kernel) {
+            prediction->kernel = bounds[limit];
+            prediction->limit = limit;
+        }
+    }
+    /* What keeps today's code from its bound, such as latency, will still do so on the same core.
+     */
+    double today = host_bound(target, call);
+    if (target->is_core && today > 0)
+        prediction->kernel *= fmax(call->seconds / today, 1);
+}
+
+/* Seconds that the target saves on a call that moves `scale` times as much. */
+static double saving(const struct target *target, const struct call *call,
+                     const struct prediction *prediction, double scale)
+{
+    double fixed = prediction->launch + latency(target, call);
+    double moving = prediction->transfer - latency(target, call);
+    return (call->seconds - prediction->kernel) * pow(scale, call->exponent) - moving * scale -
+           fixed;
+}
+
+static double break_even(const struct target *target, const struct call *call,
+                         const struct prediction *prediction)
+{
+    double moved = call->in + call->out;
+    if (target->is_core || !(moved > 0))
+        return NAN;
+    double high = 1;
+    while (saving(target, call, prediction, high / moved) <= 0) {
+        if (high > fmax(target->memory_size, moved))
+            return NAN;
+        high *= 2;
+    }
+    double low = high / 2;
+    for (int step = 0; step < 40; step++) {
+        double middle = (low + high) / 2;
+        *(saving(target, call, prediction, middle / moved) > 0 ? &high : &low) = middle;
+    }
+    return high;
+}
+
+struct prediction model_predict(const struct target *target, const struct call *call)
+{
+    struct prediction prediction = {.host = fmin(host_bound(target, call), call->seconds)};
+    predict_kernel(target, call, &prediction);
+
+    double per_byte = target->is_core ? 0 : call->sharers / target->link_bandwidth;
+    prediction.launch = call->launches * target->launch;
+    prediction.transfer = latency(target, call) + (call->in + call->out) * per_byte;
+    prediction.alone = prediction.launch + prediction.transfer + prediction.kernel;
+    prediction.overlapped = prediction.launch + latency(target, call) +
+                            fmax(fmax(call->in, call->out) * per_byte, prediction.kernel);
+    prediction.resident = prediction.launch + prediction.kernel + call->resident * per_byte;
+    prediction.break_even = break_even(target, call, &prediction);
+    prediction.fits = target->is_core || call->footprint * call->sharers <= target->memory_size;
+    return prediction;
+}

@@ -1,0 +1,31 @@
+/* What the whole program would gain if a part of it ran faster. */
+#pragma once
+
+#include "common/cli.h"
+#include "tools/offload/share.h"
+
+enum projection_unit { BY_FUNCTION, BY_CALLPATH, BY_LOOP };
+
+/** 2, 5, 10 and infinity. */
+enum { PROJECTION_FACTOR_COUNT = 4 };
+extern const double projection_factors[PROJECTION_FACTOR_COUNT];
+
+struct projection_row {
+    cube_id cnode; /* of a function or loop, the call path that takes longest */
+    struct share share;
+    double own; /* the share without the functions that it calls; NAN for a call path */
+};
+
+typedef INSTR_VEC(struct projection_row) projection_rows;
+
+/** Those with at least the share `threshold`, largest first. */
+projection_rows projection_of(const struct shares *shares, enum projection_unit unit,
+                              double threshold);
+
+/** The share of all that `names` choose. Each is a region's name or the end of a call path, such
+ *  as "solve;sweep". `file` is for messages. */
+int projection_of_names(const struct shares *shares, const instr_words *names, const char *file,
+                        struct share *share, struct instr_error *err);
+
+/** The region's name as people say it, for the caller to free. */
+char *projection_short_name(const struct cube_region *region);
