@@ -13,6 +13,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/output.c %D%/output.h \
     %D%/path.c %D%/path.h \
     %D%/random.h \
+    %D%/ranges.c %D%/ranges.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \

@@ -1,6 +1,7 @@
 #include "measurement/counters/pmu.h"
 
 #include "common/input.h"
+#include "common/ranges.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -16,17 +17,9 @@ static bool bound_within(const char *list)
     cpu_set_t outside;
     if (sched_getaffinity(0, sizeof outside, &outside) != 0)
         return false;
-    for (char *end;; list = end + 1) {
-        long first = strtol(list, &end, 10), last = first;
-        if (end == list)
-            break;
-        if (*end == '-')
-            last = strtol(end + 1, &end, 10);
-        for (long cpu = first; cpu >= 0 && cpu <= last && cpu < CPU_SETSIZE; cpu++)
+    for (struct instr_range range; instr_range_next(&list, &range);)
+        for (uint32_t cpu = range.first; cpu <= range.last && cpu < CPU_SETSIZE; cpu++)
             CPU_CLR(cpu, &outside);
-        if (*end != ',')
-            break;
-    }
     return CPU_COUNT(&outside) == 0;
 }
 

@@ -1,7 +1,5 @@
 #include "tools/export/selection.h"
 
-#include "common/text.h"
-
 #include <math.h>
 #include <strings.h>
 
@@ -25,25 +23,9 @@ bool export_parse_time(const char *text, double *seconds)
     return false;
 }
 
-static bool parse_range(char *text, export_ranks *ranks)
-{
-    char *dash = strchr(text, '-');
-    if (dash)
-        *dash = '\0';
-    long long first, last;
-    if (!instr_parse_integer(instr_trim(text), 0, UINT32_MAX, &first) ||
-        !instr_parse_integer(instr_trim(dash ? dash + 1 : text), first, UINT32_MAX, &last))
-        return false;
-    instr_vec_push(ranks, (struct export_rank_range){(uint32_t)first, (uint32_t)last});
-    return true;
-}
-
 bool export_parse_ranks(const char *text, export_ranks *ranks)
 {
-    char *copy = instr_strdup(text), *rest = copy;
-    bool is_valid = true;
-    while (is_valid && rest)
-        is_valid = parse_range(strsep(&rest, ","), ranks);
-    free(copy);
-    return is_valid;
+    for (struct instr_range range; instr_range_next(&text, &range);)
+        instr_vec_push(ranks, range);
+    return text == NULL;
 }

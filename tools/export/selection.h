@@ -1,15 +1,10 @@
 /* The part of a trace that --from, --to and --ranks ask for. */
 #pragma once
 
+#include "common/ranges.h"
 #include "common/vec.h"
 
-#include <stdint.h>
-
-struct export_rank_range {
-    uint32_t first, last;
-};
-
-typedef INSTR_VEC(struct export_rank_range) export_ranks;
+typedef INSTR_VEC(struct instr_range) export_ranks;
 
 /** Parses seconds, as "1.5", "1.5s", "20ms", "3 us" or "100ns". */
 bool export_parse_time(const char *text, double *seconds);

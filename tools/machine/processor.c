@@ -3,12 +3,14 @@
 #include "common/input.h"
 #include "common/lines.h"
 #include "common/map.h"
+#include "common/ranges.h"
 #include "common/text.h"
 
-#include <ctype.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/utsname.h>
+
+enum { MOST_CACHES = 16 };
 
 struct value {
     char text[512]; /* empty if the kernel does not say */
@@ -25,14 +27,12 @@ static struct value cpu_value(int cpu, const char *folder, const char *name)
     return value;
 }
 
-/* Of a list such as "0-3,8". */
-static unsigned count_listed(const char *list)
+/* How many processors a list such as "0-3,8" names; at least one. */
+static uint64_t count_listed(const char *list)
 {
-    unsigned count = 0;
-    for (char *at = (char *)list; isdigit((unsigned char)*at); at += *at == ',') {
-        unsigned long first = strtoul(at, &at, 10);
-        count += (*at == '-' ? strtoul(at + 1, &at, 10) - first : 0) + 1;
-    }
+    uint64_t count = 0;
+    for (struct instr_range range; instr_range_next(&list, &range);)
+        count += (uint64_t)range.last - range.first + 1;
     return count ? count : 1;
 }
 
@@ -58,8 +58,8 @@ static void find_cores(struct processor *processor)
 static void find_caches(struct processor *processor)
 {
     int cpu = processor->cpus.items[0];
-    unsigned threads = count_listed(cpu_value(cpu, "topology", "thread_siblings_list").text);
-    for (int index = 0;; index++) {
+    uint64_t threads = count_listed(cpu_value(cpu, "topology", "thread_siblings_list").text);
+    for (int index = 0; index < MOST_CACHES; index++) {
         char folder[32];
         snprintf(folder, sizeof folder, "cache/index%d", index);
         uint64_t bytes;
@@ -67,10 +67,10 @@ static void find_caches(struct processor *processor)
             return;
         if (strcmp(cpu_value(cpu, folder, "type").text, "Instruction") == 0)
             continue;
-        unsigned sharers = count_listed(cpu_value(cpu, folder, "shared_cpu_list").text);
+        uint64_t sharers = count_listed(cpu_value(cpu, folder, "shared_cpu_list").text);
         int level = (int)strtol(cpu_value(cpu, folder, "level").text, NULL, 10);
         instr_vec_push(&processor->caches,
-                       (struct cache){level, bytes, (sharers + threads - 1) / threads});
+                       (struct cache){level, bytes, (unsigned)((sharers + threads - 1) / threads)});
     }
 }
 
