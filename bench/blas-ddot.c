@@ -1,6 +1,7 @@
 /* blas-ddot calls|varied|clock COUNT: tiny dot products, equal or each unlike the one before, or
  * pairs of clock reads. Prints the nanoseconds that each took. */
-#include "wrappers/blas/spool.h"
+#include "common/monotonic.h"
+#include "measurement/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ int main(int argc, char **argv)
     long count = strtol(argv[2], NULL, 10);
     const double x[] = {1, 2, 3, 4, 0};
     const int lengths[] = {4, strcmp(argv[1], "varied") == 0 ? 5 : 4}, step = 1;
-    uint64_t start = blas_nanoseconds();
+    uint64_t start = instr_monotonic_nanoseconds();
     if (strcmp(argv[1], "clock") == 0) {
         for (long i = 0; i < count; i++) {
             uint64_t before = instr_clock_read_counter();
@@ -26,6 +27,6 @@ int main(int argc, char **argv)
             if (ddot_(&lengths[i % 2], x, &step, x, &step) != 30)
                 return 1;
     }
-    printf("%g\n", (double)(blas_nanoseconds() - start) / (double)count);
+    printf("%g\n", (double)(instr_monotonic_nanoseconds() - start) / (double)count);
     return 0;
 }

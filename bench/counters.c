@@ -1,10 +1,11 @@
 /* Prints the nanoseconds that one call of a probed function takes, or with a counter's name as
  * argument, the two bare reads of that counter that its probes need. */
+#include "common/monotonic.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #ifdef WITH_PAPI
 #include <papi.h>
 
@@ -48,13 +49,6 @@ static void start_papi(const char *name)
     exit(1);
 }
 
-static double now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
-}
-
 int main(int argc, char **argv)
 {
     void (*step)(void) = probed;
@@ -62,9 +56,9 @@ int main(int argc, char **argv)
         step = strcmp(argv[1], "page-faults") == 0 ? read_usage_twice : read_papi_twice;
     if (step == read_papi_twice)
         start_papi(argv[1]);
-    double start = now_ns();
+    double start = instr_monotonic_seconds();
     for (int i = 0; i < CALLS; i++)
         step();
-    printf("%.1f\n", (now_ns() - start) / CALLS);
+    printf("%.1f\n", (instr_monotonic_seconds() - start) * 1e9 / CALLS);
     return 0;
 }

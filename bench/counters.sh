@@ -15,8 +15,8 @@ if [ "${HAVE_PAPI:-}" = yes ]; then
         fi
     done
 fi
-cc -O2 -D_GNU_SOURCE "$SRCDIR/bench/counters.c" "${papi[@]}" -o bare
-instr-cc --instr-functions=all -O2 -D_GNU_SOURCE "$SRCDIR/bench/counters.c" -o probed
+cc -O2 -D_GNU_SOURCE -I"$SRCDIR" "$SRCDIR/bench/counters.c" "${papi[@]}" -o bare
+instr-cc --instr-functions=all -O2 -D_GNU_SOURCE -I"$SRCDIR" "$SRCDIR/bench/counters.c" -o probed
 
 # pair COUNTER: nanoseconds per traced call; with '' none is counted.
 pair() {

@@ -1,19 +1,13 @@
 /* Prints the best flop rate of a large matrix product in the BLAS library that argv[1] names. */
+#include "common/monotonic.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 typedef void dgemm(const char *, const char *, const int *, const int *, const int *,
                    const double *, const double *, const int *, const double *, const int *,
                    const double *, double *, const int *);
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 int main(int argc, char **argv)
 {
@@ -30,10 +24,10 @@ int main(int argc, char **argv)
     const double one = 1;
     double best = 0;
     for (int trial = 0; trial < 4; trial++) {
-        double start = now();
+        double start = instr_monotonic_seconds();
         multiply("N", "N", &n, &n, &n, &one, matrices, &n, matrices + cells, &n, &one,
                  matrices + 2 * cells, &n);
-        double rate = 2.0 * n * n * n / (now() - start);
+        double rate = 2.0 * n * n * n / (instr_monotonic_seconds() - start);
         best = rate > best ? rate : best;
     }
     printf("%g\n", best);

@@ -10,7 +10,7 @@ for pair in clang:instr_llvm.so gcc:instr_gcc.so; do
         continue
     fi
     for functions in none all; do
-        instr-cc --instr-compiler="$family" --instr-functions=$functions -O2 \
+        instr-cc --instr-compiler="$family" --instr-functions=$functions -O2 -I"$SRCDIR" \
             "$SRCDIR/bench/probe-off.c" -o $functions
     done
     plain=() throttled=()

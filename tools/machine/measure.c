@@ -1,11 +1,11 @@
 #include "tools/machine/measure.h"
 
+#include "common/monotonic.h"
 #include "common/vec.h"
 #include "tools/machine/kernels.h"
 
 #include <math.h>
 #include <sys/mman.h>
-#include <time.h>
 
 enum {
     SMALLEST = 4096,
@@ -26,32 +26,25 @@ static const struct {
 } shapes[KERNEL_COUNT] = {
     [KERNEL_FILL] = {1, 1}, [KERNEL_COPY] = {2, 2}, [KERNEL_DAXPY] = {2, 3}, [KERNEL_SUM] = {1, 1}};
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static double stream_rate(enum machine_kernel kernel, char *memory, size_t bytes)
 {
     size_t length = bytes / shapes[kernel].arrays;
     size_t passes = bytes < BYTES_PER_READING ? BYTES_PER_READING / bytes : 1;
-    double start = now(), elapsed, moved = 0;
+    double start = instr_monotonic_seconds(), elapsed, moved = 0;
     do {
         widest_kernels()->stream[kernel](memory, memory + length + GAP, length, passes);
         moved += (double)(length * passes * shapes[kernel].accesses);
-        elapsed = now() - start;
+        elapsed = instr_monotonic_seconds() - start;
     } while (elapsed < TRIAL_SECONDS);
     return moved / elapsed;
 }
 
 static double flop_rate(void)
 {
-    double start = now(), elapsed, flops = 0;
+    double start = instr_monotonic_seconds(), elapsed, flops = 0;
     do {
         flops += widest_kernels()->multiply_add(ROUNDS_PER_READING);
-        elapsed = now() - start;
+        elapsed = instr_monotonic_seconds() - start;
     } while (elapsed < TRIAL_SECONDS);
     return flops / elapsed;
 }
