@@ -15,6 +15,7 @@ noinst_LTLIBRARIES += %D%/libdriver.la
     %D%/driver/build.c %D%/driver/build.h \
     %D%/driver/flags.c \
     %D%/driver/link.c \
+    %D%/driver/plain_objects.c \
     %D%/driver/rewriting.c \
     %D%/driver/settings.c %D%/driver/settings.h
 

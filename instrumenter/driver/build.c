@@ -7,8 +7,6 @@
 #include "config.h"
 #include "instrumenter/driver/process.h"
 
-enum { STATUS_NOT_RUN = 127 };
-
 static enum probe_method choose_probes(const struct build *build)
 {
     if (build->compiler.fits_plugin && !setting_is(build->settings.probes, "hooks"))

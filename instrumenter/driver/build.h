@@ -35,6 +35,11 @@ void add_original_source(const struct build *build, const char *source, words *o
 /** Runs the link that `invocation` describes, with our libraries. Returns the exit status. */
 int link_program(const struct build *build, const struct invocation *invocation);
 
+/* plain_objects.c */
+
+/** Says so if the link takes an object or archive whose parallel regions were not rewritten. */
+void note_plain_objects(const struct invocation *invocation);
+
 /* rewriting.c */
 
 /** Whether any source should go through the rewriter. */

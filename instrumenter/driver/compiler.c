@@ -51,8 +51,12 @@ static bool is_our_gcc(const struct compiler *compiler)
     return same && strstr(compiler->version, " " INSTR_GCC_VERSION);
 }
 
-static enum compiler_family family_of(const char *version)
+static enum compiler_family family_of(char *version)
 {
+    /* Clang goes on with its paths, which may hold any name. */
+    char *paths = strstr(version, "\nInstalledDir:");
+    if (paths)
+        *paths = '\0';
     if (strstr(version, "flang"))
         return FAMILY_FLANG;
     if (strstr(version, "clang"))

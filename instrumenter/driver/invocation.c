@@ -1,6 +1,7 @@
 #include "instrumenter/driver/invocation.h"
 
 #include "common/input.h"
+#include "common/lines.h"
 #include "common/path.h"
 #include "common/text.h"
 
@@ -37,18 +38,19 @@ static int expand(words *list, const char *word, int depth, int *files, struct i
     if (depth == RESPONSE_FILE_DEPTH || ++*files > RESPONSE_FILE_COUNT)
         return instr_fail(err, word + 1, 0, "too many response files inside each other");
     size_t size;
-    char *text = instr_read_file(word + 1, RESPONSE_FILE_LIMIT, &size, err);
-    if (!text)
+    char *bytes = instr_read_file(word + 1, RESPONSE_FILE_LIMIT, &size, err);
+    struct instr_lines text;
+    int status = bytes ? instr_lines_open_memory(&text, word + 1, bytes, size, err) : -1;
+    free(bytes);
+    if (status < 0)
         return -1;
 
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     words inner = {0};
-    words_split(&inner, text + (instr_starts_with(text, byte_order_mark) ? 3 : 0));
-    int status = 0;
+    words_split(&inner, text.next);
+    instr_lines_close(&text);
     for (size_t i = 0; i < inner.count && status == 0; i++)
         status = expand(list, inner.items[i], depth + 1, files, err);
     words_free(&inner);
-    free(text);
     return status;
 }
 
@@ -242,6 +244,25 @@ bool invocation_has(const struct invocation *invocation, const char *option)
         if (strcmp(argument->word, option) == 0)
             return true;
     return false;
+}
+
+char *invocation_linked_file(const struct invocation *invocation, const struct argument *input)
+{
+    if (input->kind == ARGUMENT_OBJECT)
+        return instr_strdup(input->word);
+    const char *name = input->kind == ARGUMENT_LIBRARY ? argument_value(input, "-l") : NULL;
+    if (!name)
+        return NULL;
+    instr_vec_each (argument, &invocation->arguments) {
+        const char *directory = argument_value(argument, "-L");
+        for (int shared = 1; directory && shared >= 0; shared--) {
+            char *path = instr_format("%s/lib%s.%s", directory, name, shared ? "so" : "a");
+            if (instr_path_exists(path))
+                return path;
+            free(path);
+        }
+    }
+    return NULL;
 }
 
 static bool is_test_file(const char *path)

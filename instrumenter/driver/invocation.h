@@ -76,6 +76,10 @@ const struct argument *invocation_find(const struct invocation *invocation, cons
 
 bool invocation_has(const struct invocation *invocation, const char *option);
 
+/** The file that an object or a -l names, for the caller to free. NULL for any other argument, and
+ *  for a library that is in none of the -L directories. */
+char *invocation_linked_file(const struct invocation *invocation, const struct argument *input);
+
 /** Whether this builds one of the test programs of Autoconf, CMake or Meson. */
 bool invocation_is_configure_test(const struct invocation *invocation);
 

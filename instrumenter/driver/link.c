@@ -169,8 +169,11 @@ static int link_with_mpi_if_used(const struct build *build, const struct invocat
     int status = run_link(build, invocation, guess, NULL);
     if (status != 0 || invocation_has(invocation, "-###"))
         return status;
-    int used = binary_needs(invocation->output ? invocation->output : "a.out",
-                            build->mpi.installation->adapter);
+    struct binary linked;
+    if (!binary_open(&linked, invocation->output ? invocation->output : "a.out"))
+        return 0;
+    int used = binary_needs(linked, build->mpi.installation->adapter);
+    binary_close(&linked);
     if (used < 0 || used == guess)
         return 0;
 
@@ -194,6 +197,8 @@ static void say_what_is_missing(const struct build *build)
     if (build->mpi.source != MPI_FROM_US && !records_mpi(build))
         instr_say("note: instr was not built for the MPI that this links, so its calls are not "
                   "recorded; see `instr doctor`");
+    if (build->omp == OMP_REWRITE)
+        note_plain_objects(&build->invocation);
 }
 
 int link_program(const struct build *build, const struct invocation *invocation)

@@ -63,18 +63,9 @@ bool mpi_is_library(const struct argument *argument)
 static char *find_library(const struct argument *library, const struct compiler *compiler,
                           const struct invocation *invocation)
 {
-    if (library->kind == ARGUMENT_OBJECT)
-        return instr_strdup(library->word);
-    instr_vec_each (argument, &invocation->arguments) {
-        const char *directory = argument_value(argument, "-L");
-        for (int shared = 1; directory && shared >= 0; shared--) {
-            char *path =
-                instr_format("%s/lib%s.%s", directory, library_name(library), shared ? "so" : "a");
-            if (instr_path_exists(path))
-                return path;
-            free(path);
-        }
-    }
+    char *path = invocation_linked_file(invocation, library);
+    if (path)
+        return path;
     words question = {0};
     words_adopt(&question, instr_format("-print-file-name=lib%s.so", library_name(library)));
     char *answer;

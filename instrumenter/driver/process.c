@@ -15,7 +15,7 @@
 
 enum {
     LONGEST_COMMAND = 100 << 10, /* beyond this, the arguments go into a response file */
-    STATUS_NOT_RUN = 127,
+    LONGEST_CAPTURE = 16 << 20,
     STATUS_SIGNALLED = 128,
 };
 
@@ -202,7 +202,8 @@ int process_capture(const words *program, const words *arguments, char **output)
     struct instr_text text = {0};
     char buffer[4096];
     for (ssize_t size; (size = read(ends[0], buffer, sizeof buffer)) > 0;)
-        instr_text_append(&text, buffer, (size_t)size);
+        if (text.length + (size_t)size <= LONGEST_CAPTURE)
+            instr_text_append(&text, buffer, (size_t)size);
     close(ends[0]);
     if (output)
         *output = instr_text_take(&text);

@@ -3,6 +3,8 @@
 
 #include "instrumenter/driver/words.h"
 
+enum { STATUS_NOT_RUN = 127 };
+
 /** Prints each command on stderr from now on. */
 void process_echo(void);
 
@@ -10,7 +12,7 @@ void process_echo(void);
 int process_run(const words *program, const words *arguments);
 
 /** The same, but what it prints on both streams goes to `*output`, which the caller frees.
- *  With NULL, it is dropped. */
+ *  With NULL it is dropped, as is all beyond 16 MiB. */
 int process_capture(const words *program, const words *arguments, char **output);
 
 /** Returns the path of `name` in a new directory, which is removed at exit and on an interrupt.

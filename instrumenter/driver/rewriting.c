@@ -38,11 +38,18 @@ static bool is_rewritable(const struct build *build, const struct argument *sour
     return false;
 }
 
+/* What the compiler prints for a rewritten file is held back, so it must not be the output. */
+static bool writes_stdout(const struct invocation *invocation)
+{
+    const char *output = invocation->output;
+    return output && (strcmp(output, "-") == 0 || strcmp(output, "/dev/stdout") == 0);
+}
+
 bool needs_rewriting(const struct build *build)
 {
     const struct invocation *invocation = &build->invocation;
     if (!build->measured || build->omp == OMP_NONE || invocation->stage < STAGE_ASSEMBLY ||
-        invocation->reads_stdin || invocation_has(invocation, "-###"))
+        invocation->reads_stdin || writes_stdout(invocation) || invocation_has(invocation, "-###"))
         return false;
 
     size_t sources = 0, rewritable = 0;

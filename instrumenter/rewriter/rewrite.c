@@ -11,7 +11,7 @@ bool instr_rewrite_language_of(const char *path, enum instr_rewrite_language *la
         [INSTR_REWRITE_C] = ".c .h .i ",
         [INSTR_REWRITE_CXX] = ".cc .cp .cxx .cpp .CPP .c++ .C .hh .H .hxx .hpp .h++ .tcc .ii ",
         [INSTR_REWRITE_FORTRAN_FIXED] = ".f .for .ftn .fpp .F .FOR .FTN .FPP ",
-        [INSTR_REWRITE_FORTRAN_FREE] = ".f90 .f95 .f03 .f08 .F90 .F95 .F03 .F08 ",
+        [INSTR_REWRITE_FORTRAN_FREE] = ".f90 .f95 .f03 .f08 .f18 .F90 .F95 .F03 .F08 .F18 ",
     };
     const char *suffix = strrchr(path, '.');
     if (!suffix)

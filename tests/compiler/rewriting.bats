@@ -102,3 +102,24 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
         equals "$(place_of run MAIN)" "$(realpath "my src/team.F90"):2-12"
     done
 }
+
+@test "the link names an object or archive whose OpenMP was not rewritten" {
+    printf 'void spin(void) {\n#pragma omp parallel\n;\n}\n' >plain.c
+    gcc -fopenmp -c plain.c
+    instr-cc --instr-compiler=gcc -fopenmp -c "my src/team.c"
+    ar rcs libmixed.a team.o plain.o
+    local link=(instr-cc --instr-compiler=gcc -fopenmp -o app)
+
+    run -0 "${link[@]}" team.o plain.o
+    contains "$output" "note: the parallel regions in plain.o were not rewritten"
+    run -0 "${link[@]}" -L. -lmixed
+    contains "$output" "note: the parallel regions in ./libmixed.a were not rewritten"
+    run -0 "${link[@]}" team.o "$(gcc -print-file-name=libgomp.so)" "$(gcc -print-file-name=libgomp.a)"
+    equals "$output" ""
+    run -0 "${link[@]}" --instr-omp=none team.o plain.o
+    equals "$output" ""
+}
+
+@test "assembly can go to the standard output" {
+    contains "$(instr-cc --instr-compiler=gcc -fopenmp -S -o - "my src/team.c")" GOMP_parallel
+}

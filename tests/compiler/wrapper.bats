@@ -162,3 +162,26 @@ load common
         [[ $(needed_by app) == *libinstr.so*libinstr-mpi-openmpi.so*libmpi_mpifh*libc.so* ]]
     done
 }
+
+@test "a response file may have a BOM, CRLF and blank lines, or be UTF-16" {
+    echo 'int sum = ONE + TWO;' >a.c
+    printf '\xef\xbb\xbf-DONE=1\r\n\r\n-DTWO=2\r\n--instr-mpi=NONE\r\n' >saved
+    iconv -f UTF-8 -t UTF-16LE saved >wide
+    contains "$(instr-cc @saved -E a.c)" "sum = 1 + 2;"
+    contains "$(instr-cc @wide -E a.c)" "sum = 1 + 2;"
+    printf -- '-DONE=1\0-DTWO=2' >binary
+    run -1 instr-cc @binary -E a.c
+    contains "$output" "binary: not a text file"
+}
+
+@test "a Clang that is installed beside Flang is taken for Clang" {
+    need_library instr_llvm.so
+    cat >compiler <<'END'
+#!/bin/sh
+[ "$1" = --version ] && instr-cc --version | sed 's|^InstalledDir:.*|InstalledDir: /opt/flang/bin|'
+exit 0
+END
+    chmod +x compiler
+    run -0 instr-cc --instr-compiler=./compiler --instr-verbose -c "$PROGRAMS/calls.c"
+    contains "$output" "-Xclang -load"
+}

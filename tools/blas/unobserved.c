@@ -1,15 +1,12 @@
 /* Searches the files that a program loaded for a BLAS whose calls cannot have reached us. */
 #include "common/path.h"
 #include "common/text.h"
+#include "instrumenter/driver/binary.h"
 #include "tools/blas/session.h"
 
 #include <dirent.h>
-#include <fcntl.h>
-#include <link.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { LARGEST_TABLE = 1 << 28, LONGEST_NAME = 40 };
+enum { LONGEST_NAME = 40 };
 
 /* An example of each kind of definition in a file, or "". */
 struct findings {
@@ -33,59 +30,28 @@ static bool is_renamed(const char *name)
     return strcmp(core, name) != 0 && is_known(core);
 }
 
-static void classify(struct findings *found, const char *name, bool is_dynamic)
+static void classify(const struct binary_symbol *symbol, void *context)
 {
+    struct findings *found = context;
+    const char *name = symbol->name;
     size_t length = strnlen(name, LONGEST_NAME);
-    if (length == LONGEST_NAME)
+    if (!symbol->is_defined || !symbol->is_function || length == LONGEST_NAME)
         return;
-    char *example = is_known(name)     ? (is_dynamic ? found->exported : found->hidden)
+    char *example = is_known(name)     ? (symbol->is_dynamic ? found->exported : found->hidden)
                     : is_renamed(name) ? found->renamed
                                        : NULL;
     if (example && (!example[0] || strstr(name, "dgemm_")))
         memcpy(example, name, length + 1);
 }
 
-/* The bytes are followed by zeros. Returns NULL unless the file has them all. */
-static void *read_part(int fd, uint64_t offset, uint64_t size)
-{
-    char *bytes = size < LARGEST_TABLE ? instr_alloc(size + 1, 1) : NULL;
-    if (bytes && pread(fd, bytes, size, (off_t)offset) == (ssize_t)size)
-        return bytes;
-    free(bytes);
-    return NULL;
-}
-
-static void search_table(struct findings *found, int fd, const ElfW(Shdr) * table,
-                         const ElfW(Shdr) * strings)
-{
-    ElfW(Sym) *items = read_part(fd, table->sh_offset, table->sh_size);
-    char *names = read_part(fd, strings->sh_offset, strings->sh_size);
-    for (size_t i = 0; items && names && i < table->sh_size / sizeof *items; i++)
-        if (items[i].st_shndx != SHN_UNDEF && ELF64_ST_TYPE(items[i].st_info) == STT_FUNC &&
-            items[i].st_name < strings->sh_size)
-            classify(found, names + items[i].st_name, table->sh_type == SHT_DYNSYM);
-    free(names);
-    free(items);
-}
-
 static struct findings search_file(const char *path)
 {
     struct findings found = {"", "", ""};
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return found;
-    ElfW(Ehdr) *header = read_part(fd, 0, sizeof *header);
-    ElfW(Shdr) *sections = NULL;
-    if (header && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-        header->e_shentsize == sizeof *sections)
-        sections = read_part(fd, header->e_shoff, header->e_shnum * sizeof *sections);
-    for (unsigned i = 0; sections && i < header->e_shnum; i++)
-        if ((sections[i].sh_type == SHT_DYNSYM || sections[i].sh_type == SHT_SYMTAB) &&
-            sections[i].sh_link < header->e_shnum)
-            search_table(&found, fd, &sections[i], &sections[sections[i].sh_link]);
-    free(sections);
-    free(header);
-    close(fd);
+    struct binary file;
+    if (binary_open(&file, path)) {
+        binary_each_symbol(file, classify, &found);
+        binary_close(&file);
+    }
     return found;
 }
 

@@ -1,0 +1,58 @@
+/* Finds OpenMP that was compiled without the rewriter. At run time that can be told only for a
+ * whole program or shared library, so objects are looked at while they are still apart. */
+#include "instrumenter/driver/build.h"
+
+#include "common/text.h"
+#include "instrumenter/driver/binary.h"
+
+struct calls {
+    bool forks, records;
+};
+
+static void note_call(const struct binary_symbol *symbol, void *context)
+{
+    struct calls *calls = context;
+    const char *name = symbol->name;
+    if (symbol->is_defined)
+        return;
+    /* The objects of a static libgomp call the one that ends a region. */
+    calls->forks |= (instr_starts_with(name, "GOMP_parallel") && !instr_ends_with(name, "_end")) ||
+                    strcmp(name, "__kmpc_fork_call") == 0;
+    calls->records |= strcmp(name, "POMP_Fork") == 0 || strcmp(name, "pomp_fork_") == 0;
+}
+
+static bool is_plain_object(struct binary file)
+{
+    struct calls calls = {0};
+    if (binary_is_object(file))
+        binary_each_symbol(file, note_call, &calls);
+    return calls.forks && !calls.records;
+}
+
+static bool holds_plain_object(const char *path)
+{
+    struct binary file, member;
+    if (!binary_open(&file, path))
+        return false;
+    bool found = is_plain_object(file);
+    for (size_t at = 0; !found && binary_next_member(file, &at, &member);)
+        found = is_plain_object(member);
+    binary_close(&file);
+    return found;
+}
+
+void note_plain_objects(const struct invocation *invocation)
+{
+    words plain = {0};
+    instr_vec_each (argument, &invocation->arguments) {
+        char *path = invocation_linked_file(invocation, argument);
+        if (path && holds_plain_object(path))
+            words_add(&plain, path);
+        free(path);
+    }
+    if (plain.count > 0)
+        instr_say("note: the parallel regions in %s%s were not rewritten, and will count as serial "
+                  "time; compile with the wrapper, or build everything with --instr-omp=ompt",
+                  plain.items[0], plain.count > 1 ? " and other files" : "");
+    words_free(&plain);
+}
