@@ -106,3 +106,26 @@ EOF
     "$GENERATE" regions teams --count 50
     contains "$(instr score teams)" " in $(pattern-analyzer teams --json | jq .summary.events) events"
 }
+
+@test "idle threads do not lengthen a profile's visits, and no filter replaces the profile" {
+    need_library libinstr-omp.so
+    cat >idle.c <<'EOF'
+#include <unistd.h>
+__attribute__((noinline)) void nap(void) { usleep(50000); }
+int main(void)
+{
+#pragma omp parallel num_threads(4)
+    usleep(1);
+    nap();
+}
+EOF
+    instr-cc -fopenmp idle.c -o idle
+    INSTR_MODE=profile INSTR_DIR=idle-run ./idle
+    instr dump idle-run --csv >idle-values.csv
+    instr score idle-run --csv >idle.csv
+    near "$(field idle.csv nap time_per_visit)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
+    near "$(field idle.csv nap time)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
+
+    run -1 instr score idle-run -o idle-run/profile.cubex
+    instr dump idle-run --csv | cmp - idle-values.csv
+}

@@ -16,15 +16,16 @@ struct request {
     bool csv;
 };
 
-static int read_input(struct score *score, const char *input, struct instr_error *err)
+static int read_input(struct score *score, const struct request *request, struct instr_error *err)
 {
+    const char *input = request->input;
     char *profile = instr_path_join(input, INSTR_PROFILE_FILE);
     char *anchor = instr_path_join(input, "traces.otf2"); /* Score-P leaves both */
     int rc;
     if (instr_ends_with(input, ".cubex"))
-        rc = score_read_profile(score, input, err);
+        rc = score_read_profile(score, input, request->output, err);
     else if (instr_path_exists(profile) && !instr_path_exists(anchor))
-        rc = score_read_profile(score, profile, err);
+        rc = score_read_profile(score, profile, request->output, err);
     else
         rc = score_read_trace(score, input, err);
     free(profile);
@@ -66,7 +67,7 @@ static int score_run(struct score *score, const struct request *request, struct 
 {
     if (request->output && instr_output_spares(request->output, request->input, err) < 0)
         return -1;
-    if (read_input(score, request->input, err) < 0)
+    if (read_input(score, request, err) < 0)
         return -1;
     if (!request->filter)
         score_propose(score, request->below_microseconds * 1e-6);
@@ -89,15 +90,15 @@ static int run(int argc, char **argv)
 {
     struct request request = {.top = 20, .below_microseconds = 10};
     const struct instr_option options[] = {
-        {"output", 'o', "FILE", "write a filter for the frequent, short functions",
+        {"output", 'o', "FILE", "Write a filter for the frequent, short functions.",
          .text = &request.output},
-        {"below", 0, "MICROSECONDS", "a short function's mean visit is under this (default: 10)",
+        {"below", 0, "MICROSECONDS", "A short function's mean visit is under this. Default: 10.",
          .number = &request.below_microseconds},
-        {"filter", 'f', "FILE", "predict the effect of this filter instead",
+        {"filter", 'f', "FILE", "Predict the effect of this filter instead.",
          .text = &request.filter},
-        {"top", 'n', "N", "list so many regions; 0 lists all (default: 20)",
+        {"top", 'n', "N", "List so many regions; 0 lists all. Default: 20.",
          .integer = &request.top, .high = INT32_MAX},
-        {"csv", 0, NULL, "list all regions as CSV", .flag = &request.csv},
+        {"csv", 0, NULL, "List all regions as CSV.", .flag = &request.csv},
         {0},
     };
     const struct instr_cli cli = {

@@ -61,14 +61,29 @@ static struct extras extras_of(const struct cube_region *region, enum score_kind
     return (struct extras){0, 0};
 }
 
+/* Time includes the threads that idle meanwhile, which make no visit longer. */
+static void find_busy_seconds(const struct cube *cube, cube_id time, bool with_callees,
+                              double *seconds)
+{
+    cube_cnode_totals(cube, time, with_callees, seconds);
+    cube_id idle = cube_find_metric(cube, "omp_idle_threads");
+    if (idle == CUBE_NONE)
+        return;
+    double *idle_seconds = instr_alloc(cube->cnode_count, sizeof *idle_seconds);
+    cube_cnode_totals(cube, idle, with_callees, idle_seconds);
+    for (cube_id id = 0; id < cube->cnode_count; id++)
+        seconds[id] -= idle_seconds[id];
+    free(idle_seconds);
+}
+
 static void add_cnodes(struct score *score, const struct cube *cube, cube_id visits, cube_id time)
 {
     double *counts = instr_alloc(3 * (size_t)cube->cnode_count, sizeof *counts);
     double *own = counts + cube->cnode_count, *whole = own + cube->cnode_count;
     bool *leads_to_parallel = instr_alloc(cube->cnode_count, sizeof *leads_to_parallel);
     cube_cnode_totals(cube, visits, false, counts);
-    cube_cnode_totals(cube, time, false, own);
-    cube_cnode_totals(cube, time, true, whole);
+    find_busy_seconds(cube, time, false, own);
+    find_busy_seconds(cube, time, true, whole);
     for (cube_id id = cube->cnode_count; id-- > 0;) {
         const struct cube_cnode *cnode = &cube->cnodes[id];
         struct score_region *region = &score->regions.items[cnode->region];
@@ -88,9 +103,9 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
     free(leads_to_parallel);
 }
 
-int score_read_profile(struct score *score, const char *path, struct instr_error *err)
+int score_read_profile(struct score *score, const char *path, const char *output, struct instr_error *err)
 {
-    struct cube *cube = instr_load_result(path, NULL, err);
+    struct cube *cube = instr_load_result(path, output, err);
     if (!cube)
         return -1;
     cube_id visits = cube_find_metric(cube, "visits"), time = cube_find_metric(cube, "time");

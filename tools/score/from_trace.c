@@ -146,7 +146,7 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
                         .tick_seconds = 1 / (double)trace->ticks_per_second,
                         .open = instr_alloc(trace->region_count, sizeof *scan.open)};
     struct instr_progress progress;
-    instr_progress_begin(&progress, "reading", trace->location_count);
+    instr_progress_begin(&progress, "Reading events", trace->location_count);
     int rc = 0;
     for (uint32_t i = 0; i < trace->location_count && rc == 0; i++) {
         rc = scan_location(&scan, trace, i, err);

@@ -46,7 +46,10 @@ static inline bool score_is_parallel(enum score_kind kind)
 void score_set_event_cost(struct score *score, const char *nanoseconds);
 
 int score_read_trace(struct score *score, const char *path, struct instr_error *err);
-int score_read_profile(struct score *score, const char *path, struct instr_error *err);
+
+/** Fails if writing `output`, which may be NULL, would destroy the profile. */
+int score_read_profile(struct score *score, const char *path, const char *output, struct instr_error *err);
+
 void score_free(struct score *score);
 
 /** Marks the functions that are frequent and short. */
