@@ -35,7 +35,7 @@ _instr_complete() {
     if [[ $typed == -* ]]; then
         words=$(sed -n 's/^  \(-., \)\{0,1\}\(--[a-z-]*\).*/\2/p' <<<"$help")
     elif [[ $before =~ ^--[a-z-]+$ ]]; then
-        words=$(sed -n "s/^  \(-., \)\{0,1\}$before=\([a-z0-9]*|[a-z0-9|]*\).*/\2/p" <<<"$help" | tr '|' ' ')
+        words=$(sed -n "s/^  \(-., \)\{0,1\}$before=\([a-z0-9+-]*|[a-z0-9+|-]*\).*/\2/p" <<<"$help" | tr '|' ' ')
     else
         words=$(_instr_subcommands)
     fi

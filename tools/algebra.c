@@ -1,8 +1,8 @@
 #include "tools/algebra.h"
 
 #include "common/path.h"
-#include "common/text.h"
 #include "cube/io.h"
+#include "tools/command.h"
 
 /* The findings are about to be dropped, but a warning about the run holds for the result too. */
 static void repeat_warnings(const struct cube_operand *operand)
@@ -46,11 +46,10 @@ int instr_save_result(const struct cube *result, const char *path, struct instr_
         instr_say("%s", result->notes[i]);
     if (cube_write(result, path, err) < 0)
         return -1;
-    struct instr_text word = {0};
-    instr_text_add_shell_word(&word, path);
-    if (strcmp(path, "-") != 0)
-        instr_say("wrote %s. Next: cube-viewer %s", path, word.data);
-    instr_text_free(&word);
+    if (strcmp(path, "-") != 0) {
+        instr_say("wrote %s", path);
+        instr_command_say_next("cube-viewer", path);
+    }
     return 0;
 }
 

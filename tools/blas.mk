@@ -1,6 +1,7 @@
 INSTR_COMMANDS += blas
 tools_instr_SOURCES += %D%/blas/backends.c %D%/blas/backends.h %D%/blas/commands.h \
-    %D%/blas/main.c %D%/blas/profile.c %D%/blas/session.c %D%/blas/session.h %D%/blas/unobserved.c
+    %D%/blas/expected.c %D%/blas/expected.h %D%/blas/logs.c %D%/blas/main.c %D%/blas/profile.c \
+    %D%/blas/rule.c %D%/blas/rule.h %D%/blas/session.c %D%/blas/session.h %D%/blas/unobserved.c
 tools_instr_LDADD += wrappers/blas/libroutines.la -ldl
 
 if HAVE_SQLITE

@@ -56,3 +56,12 @@ int instr_command_dispatch(const struct instr_command_group *group, int argc, ch
         instr_command_reject(group->commands, argv[1]);
     return command->run(argc - 1, argv + 1);
 }
+
+void instr_command_say_next(const char *command, const char *path)
+{
+    struct instr_text word = {0};
+    instr_text_add_shell_word(&word, path);
+    fflush(stdout);
+    instr_say("next: %s %s", command, word.data);
+    instr_text_free(&word);
+}

@@ -35,3 +35,6 @@ char *instr_command_describe(const char *description, const struct instr_command
 
 /** Says that `word` names no command, with the nearest that does, and exits with 2. */
 _Noreturn void instr_command_reject(const struct instr_command *const *commands, const char *word);
+
+/** Ends a step: says "next: COMMAND PATH" after the results, with `path` quoted for a shell. */
+void instr_command_say_next(const char *command, const char *path);

@@ -1,4 +1,7 @@
+#include "common/error.h"
 #include "tools/command.h"
+
+#include <stdio.h>
 
 #define X(name) extern const struct instr_command instr_##name##_command;
 #include "tools/commands.def"
@@ -22,5 +25,10 @@ int main(int argc, char **argv)
                    "instr report instr-app-1/analysis.cubex",
         .commands = commands,
     };
-    return instr_command_dispatch(&instr, argc, argv);
+    int status = instr_command_dispatch(&instr, argc, argv);
+    if (status == INSTR_EXIT_DONE && (fflush(stdout) != 0 || ferror(stdout))) {
+        instr_say("cannot write to the standard output");
+        return INSTR_EXIT_FAILURE;
+    }
+    return status;
 }

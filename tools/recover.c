@@ -2,6 +2,7 @@
 #include "common/cli.h"
 #include "common/terminal.h"
 #include "common/text.h"
+#include "tools/blas/expected.h"
 #include "tools/command.h"
 #include "tools/profile.h"
 #include "tools/report/summary.h"
@@ -75,12 +76,12 @@ static int run(int argc, char **argv)
                                             .write_profile = instr_write_profile};
     bool at_exit = false, quiet = false;
     const struct instr_option table[] = {
-        {"force", 'f', NULL, "take every process for dead; a live one may crash",
+        {"force", 'f', NULL, "Take every process for dead; a live one may crash.",
          .flag = &options.force},
-        {"wait", 'w', "SECONDS", "wait this long for processes that still run (default: 1)",
+        {"wait", 'w', "SECONDS", "Wait this long for processes that still run. Default: 1.",
          .number = &options.wait_seconds},
-        {"quiet", 'q', NULL, "say only what went wrong", .flag = &quiet},
-        {"at-exit", 0, NULL, "the form that a measured program runs as it ends; waits 30 s",
+        {"quiet", 'q', NULL, "Say only what went wrong.", .flag = &quiet},
+        {"at-exit", 0, NULL, "The form that a measured program runs as it ends; waits 30 s.",
          .flag = &at_exit},
         {0},
     };
@@ -111,8 +112,10 @@ static int run(int argc, char **argv)
         say_postponed(argv[0], &recovery, &err);
         return INSTR_EXIT_FAILURE;
     }
-    if (at_exit && !quiet)
+    if (at_exit && !quiet) {
         instr_summary_at_exit(recovery.result, recovery.is_profile);
+        blas_say_if_none_recorded(recovery.result, recovery.is_profile);
+    }
     if (!quiet)
         say_result(&recovery);
     return INSTR_EXIT_DONE;

@@ -110,6 +110,7 @@ setup() {
     usual=$(./program mixed | sed -n 2p)
     equals "$(second_line --backend=./libten.so)" 1000
     equals "$(second_line --backend='?DOT:100-=./libten.so')" 1000
+    equals "$(second_line --backend=CBLAS_DDOT=./libten.so)" 1000
     equals "$(second_line --backend=ddot:-99=./libten.so)" "$usual"
     equals "$(second_line --backend=dgemm=./libten.so)" "$usual"
 }
@@ -127,6 +128,8 @@ setup() {
     run -2 instr blas run --backend=dgem=netlib -- touch ran
     contains "$output" "did you mean"
     run -2 instr blas run --backend=dgemm:9-3=netlib -- touch ran
+    run -2 instr blas run --backend="$(printf '*%.0s' {1..70})x=netlib" -- touch ran
+    contains "$output" "a pattern may have 63 bytes"
     run -1 instr blas run --backend=nonesuch -- touch ran
     run -1 instr blas profile --backend=./missing.so -- touch ran
     run -1 instr blas profile --backend="$SRCDIR/LICENSE" -- touch ran
@@ -145,8 +148,20 @@ traced() {
 }
 
 @test "instr run --blas makes the calls regions with flops and bytes" {
-    instr run --blas -o preloaded -- ./program mixed
+    run -0 instr run --blas -o preloaded -- ./program mixed
+    refute contains "$output" "no BLAS"
     traced preloaded
+    run -0 instr run --blas --mode=profile -o profiled -- ./program mixed
+    refute contains "$output" "no BLAS"
+}
+
+@test "instr run --blas says when it recorded no call" {
+    for mode in trace profile; do
+        run -0 instr run --blas --mode=$mode -o "none-$mode" -- ./host
+        contains "$output" "no BLAS or LAPACK call was recorded"
+    done
+    run -0 instr run -o unasked -- ./host
+    refute contains "$output" BLAS
 }
 
 @test "so does the wrapper compiler" {

@@ -16,12 +16,17 @@ load common
 @test "doctor names each problem with its fix" {
     need_library instr_llvm.so
     touch file
+    echo nonsense >bad.txt
+    export INSTR_FILTER=bad.txt INSTR_METRICS_SPEC=bad.txt
     INSTR_DIR=file/run INSTR_CLOCK=monotonic INSTR_MOED=off OMP_TOOL=disabled run -1 instr doctor
     contains "$output" "cannot write in file"
     contains "$output" "fix: set INSTR_DIR"
     contains "$output" "fix: unset INSTR_CLOCK"
     contains "$output" "did you mean 'INSTR_MODE'?"
     contains "$output" "fix: unset OMP_TOOL"
+    contains "$output" "bad.txt:1:"
+    contains "$output" "fix: mend the file, or unset INSTR_FILTER"
+    contains "$output" "fix: mend the file, or unset INSTR_METRICS_SPEC"
 }
 
 @test "doctor notices a missing plugin and a missing runtime" {

@@ -31,6 +31,22 @@ setup() {
     equals "$(instr dump result-1.cubex --csv | head -n 1)" metric,callpath,rank,thread,value
     equals "$(instr export trace-1 --format csv | head -n 1)" \
         kind,rank,thread,begin,end,name,depth,peer,tag,value,message
+    equals "$(instr score trace-1 --csv | head -n 1)" \
+        region,file,kind,visits,bytes,time,time_per_visit,overhead,throttled,excluded
+    equals "$(instr report result-1.cubex --summary --format csv | head -n 1)" "$(
+        printf '%s,' kind stage event {count,seconds,flops}_{max,ratio} flops_total messages \
+            mean_length reductions {stage,run}_{time,flops,messages,length,reductions}_share
+    )flop_rate"
+    "$BUILDDIR/tests/machine/make-kernels" kernels.cubex
+    equals "$(instr report kernels.cubex --roofline --machine "$STORED/machine-1.json" --format csv | head -n 1)" \
+        callpath,cores,seconds,flops,bytes,intensity,rate,bound,share,limit
+    equals "$(instr blas profile --csv -- true)" routine,internal,calls,seconds,flops,smallest,largest,sizes
+}
+
+@test "so do those of stored BLAS calls" {
+    instr blas export --help >/dev/null 2>&1 || skip "this build has no SQLite"
+    equals "$(instr blas export "$STORED/blas-1.db" | head -n 1)" \
+        id,routine,start,end,process,pid,rank,thread,internal,caller,library,size,flops,bytes,arguments
 }
 
 @test "a stored trace and its stored result give the same values" {
@@ -53,6 +69,10 @@ setup() {
     instr recover unsealed-profile-1
     instr dump unsealed-profile-1/profile.cubex --csv >profile.csv
     equals "$(total profile.csv visits 'exchange$')" 2
+    # Nothing has looked for findings in a profile, so its report must not say that it has none.
+    run -0 instr report unsealed-profile-1
+    contains "$output" "The profile ends before the program did."
+    refute contains "$output" Findings
 }
 
 @test "a stored machine file opens" {

@@ -24,6 +24,48 @@ load product
     done < <(all_commands)
 }
 
+@test "a subcommand that an example shows is in its parent's list" {
+    local command next
+    all_commands >"$BATS_TEST_TMPDIR/listed.txt"
+    while read -ra command; do
+        for next in $("${command[@]}" --help | sed -n "/^Examples:/,\$s/^  ${command[*]} \([a-z]*\)\( .*\)\{0,1\}$/\1/p"); do
+            if [[ $("${command[@]}" "$next" --help) == "Usage: ${command[*]} $next "* ]]; then
+                grep -qx "${command[*]} $next" "$BATS_TEST_TMPDIR/listed.txt"
+            fi
+        done
+    done <"$BATS_TEST_TMPDIR/listed.txt"
+    grep -qx "instr counters plan" "$BATS_TEST_TMPDIR/listed.txt"
+}
+
+@test "the wrapper compilers have help with an example, a version and a man page" {
+    local wrapper
+    for wrapper in instr-cc instr-c++ instr-fc; do
+        contains "$("$wrapper" --help)" $'\nExamples:\n  '"$wrapper "
+        contains "$("$wrapper" --instr-version)" "$wrapper (instr) "
+        grep -q '^\.SH EXAMPLES' "$STAGE/share/man/man1/$wrapper.1"
+    done
+}
+
+@test "the next command is a message, not a part of the result" {
+    unpack_stored
+    local command
+    for command in "report result-1.cubex" counters "mean result-1.cubex"; do
+        # shellcheck disable=SC2086 # the command's words
+        run -0 --separate-stderr instr $command
+        refute contains "${output,,}" "next: "
+        contains "$stderr" ": next: "
+    done
+}
+
+@test "a result that cannot be written is a failure" {
+    unpack_stored
+    local command
+    for command in "report result-1.cubex" "dump result-1.cubex" "score trace-1 --csv" variables; do
+        run -1 bash -c "instr $command >/dev/full"
+        equals "$(grep -c 'cannot write' <<<"$output")" 1
+    done
+}
+
 @test "colour is for terminals, and NO_COLOR turns it off" {
     need_command script
     unpack_stored
@@ -43,6 +85,9 @@ completions() {
 
 @test "bash completes commands, options and their values" {
     equals "$(completions instr reco)" recover
+    equals "$(completions instr counters '')" "plan run spec"
+    equals "$(completions instr counters run --o)" --output
+    equals "$(completions instr rewrite --language fortran-fi)" fortran-fixed
     equals "$(completions instr dump --cs)" --csv
     equals "$(completions instr export --format = per)" perfetto
     equals "$(completions pattern-analyzer --wh)" --what-if

@@ -269,8 +269,7 @@ static int run(int argc, char **argv)
         printf("  (assuming %g GFlop/s, a link of %g GB/s, %g microseconds a call, and a gain of "
                "at least %dx)\n",
                given.device, given.link, given.latency, LEAST_GAIN);
-        fflush(stdout);
-        instr_say("next: instr blas replay --time %s", argv[0]);
+        instr_command_say_next("instr blas replay --time", argv[0]);
     }
     instr_vec_each (finding, &findings.list) {
         free(finding->caller);

@@ -2,12 +2,11 @@
 
 #include "common/path.h"
 #include "common/suggest.h"
-#include "common/text.h"
 #include "wrappers/blas/routines.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fnmatch.h>
+#include <limits.h>
 #include <link.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -145,61 +144,4 @@ void blas_backends_free(blas_backends *backends)
         free(backend->lapack);
     }
     instr_vec_free(backends);
-}
-
-static bool parse_bound(const char *text, int64_t *bound)
-{
-    long long value = *bound;
-    bool is_valid = !text[0] || instr_parse_integer(text, 0, INT64_MAX, &value);
-    *bound = value;
-    return is_valid;
-}
-
-static void parse_sizes(struct blas_rule *rule, char *text)
-{
-    char *dash = strchr(text, '-');
-    if (dash)
-        *dash = '\0';
-    if (!parse_bound(text, &rule->smallest) ||
-        !parse_bound(dash ? dash + 1 : text, &rule->largest) || rule->smallest > rule->largest)
-        instr_usage_error("--backend: write sizes as 16-64, -64, 16- or 16");
-}
-
-static void parse_routines(struct blas_rule *rule, const char *text)
-{
-    snprintf(rule->pattern, sizeof rule->pattern, "%s",
-             instr_starts_with(text, "cblas_") ? text + strlen("cblas_") : text);
-    struct instr_suggestion suggestion = {.typed = text};
-    for (unsigned i = 0; i < blas_entry_count; i++) {
-        if (fnmatch(rule->pattern, blas_entries[i].name, FNM_CASEFOLD) == 0)
-            return;
-        instr_suggest(&suggestion, blas_entries[i].name);
-    }
-    instr_usage_error("--backend: no routine is called '%s'%s", text,
-                      instr_suggestion_text(&suggestion));
-}
-
-int blas_rule_parse(struct blas_rule *rule, const char *text, struct instr_error *err)
-{
-    *rule = (struct blas_rule){.pattern = "*", .largest = INT64_MAX};
-    size_t length = strcspn(text, "=/");
-    if (text[length] == '=') {
-        char *calls = instr_strndup(text, length);
-        char *colon = strchr(calls, ':');
-        if (colon) {
-            *colon = '\0';
-            parse_sizes(rule, colon + 1);
-        }
-        parse_routines(rule, calls);
-        free(calls);
-        text += length + 1;
-    }
-    blas_backends chosen = {0};
-    int rc = blas_backends_add(&chosen, text, err);
-    instr_vec_each (backend, &chosen) {
-        snprintf(rule->blas, sizeof rule->blas, "%s", backend->blas);
-        snprintf(rule->lapack, sizeof rule->lapack, "%s", backend->lapack ? backend->lapack : "");
-    }
-    blas_backends_free(&chosen);
-    return rc;
 }

@@ -21,9 +21,6 @@ int blas_backends_add(blas_backends *backends, const char *name, struct instr_er
 
 void blas_backends_free(blas_backends *backends);
 
-/** Parses [ROUTINE[:SMALLEST-LARGEST]=]BACKEND. Exits on bad usage. */
-int blas_rule_parse(struct blas_rule *rule, const char *text, struct instr_error *err);
-
 #define BLAS_BACKEND_OPTION(words)                                                                 \
     {"backend", 0, "CHOICE",                                                                       \
      "Send calls to openblas, blis, netlib or the library at a path. ROUTINE=BACKEND and "         \

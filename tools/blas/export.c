@@ -4,25 +4,43 @@
 #include "common/json.h"
 #include "common/output.h"
 #include "common/path.h"
+#include "common/terminal.h"
 #include "tools/blas/commands.h"
 #include "tools/blas/timeline.h"
 
 enum { ID = 0, ARGUMENTS = 14 };
+enum { CALLS_PER_STEP = 1024 };
 
 struct calls {
     struct blas_store *store;
     sqlite3_stmt *rows, *scalars;
+    struct instr_progress progress;
+    uint64_t count;
 };
 
-static struct calls select_calls(struct blas_store *store)
+static void select_calls(struct calls *calls, struct blas_store *store)
 {
-    return (struct calls){
+    *calls = (struct calls){
         store,
         blas_store_prepare(store, "SELECT id, routine, start, end, process, pid, rank, thread,"
                                   " internal, caller, library, size, flops, bytes, arguments"
                                   " FROM calls"),
         blas_store_prepare(store, "SELECT name, real, imaginary FROM scalars WHERE event = ?"),
+        .count = 0,
     };
+    sqlite3_stmt *total = blas_store_prepare(store, "SELECT total(calls) FROM sites");
+    int64_t count = blas_store_step(store, total) ? sqlite3_column_int64(total, 0) : 0;
+    instr_progress_begin(&calls->progress, "Exporting", (uint64_t)count);
+}
+
+static bool next_call(struct calls *calls)
+{
+    bool has_row = blas_store_step(calls->store, calls->rows);
+    if (!has_row)
+        instr_progress_end(&calls->progress);
+    else if (++calls->count % CALLS_PER_STEP == 0)
+        instr_progress_advance(&calls->progress, CALLS_PER_STEP);
+    return has_row;
 }
 
 /* SQLite stores NaN as NULL. */
@@ -52,10 +70,11 @@ static json_t *arguments_of(const struct calls *calls)
 
 static void write_csv(struct blas_store *store, FILE *out)
 {
-    struct calls calls = select_calls(store);
+    struct calls calls;
+    select_calls(&calls, store);
     for (int i = 0; calls.rows && i <= ARGUMENTS; i++)
         fprintf(out, "%s%c", sqlite3_column_name(calls.rows, i), i < ARGUMENTS ? ',' : '\n');
-    while (blas_store_step(store, calls.rows)) {
+    while (next_call(&calls)) {
         for (int i = 0; i < ARGUMENTS; i++) {
             int type = sqlite3_column_type(calls.rows, i);
             if (type == SQLITE_FLOAT)
@@ -86,9 +105,10 @@ static json_t *column_json(sqlite3_stmt *row, int column)
 
 static void write_json(struct blas_store *store, FILE *out)
 {
-    struct calls calls = select_calls(store);
+    struct calls calls;
+    select_calls(&calls, store);
     fputs("{\"version\":1,\"calls\":[", out);
-    for (const char *before = "\n"; blas_store_step(store, calls.rows); before = ",\n") {
+    for (const char *before = "\n"; next_call(&calls); before = ",\n") {
         json_t *call = json_object();
         for (int i = 0; i < ARGUMENTS; i++)
             json_object_set_new(call, sqlite3_column_name(calls.rows, i),

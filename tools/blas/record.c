@@ -379,10 +379,11 @@ static int run(int argc, char **argv)
     int rc = record(&recorder, path, &backends, argv, &err);
     if (rc == 0)
         blas_session_explain(&recorder.session);
-    if (rc == 0 && blas_launcher_rank() <= 0)
-        instr_say("stored %" PRId64 " calls of the program and %" PRId64
-                  " inside the library; next: instr blas advise %s",
-                  recorder.own_calls, recorder.events - recorder.own_calls, path);
+    if (rc == 0 && blas_launcher_rank() <= 0) {
+        instr_say("stored %" PRId64 " calls of the program and %" PRId64 " inside the library",
+                  recorder.own_calls, recorder.events - recorder.own_calls);
+        instr_command_say_next("instr blas advise", path);
+    }
     int status = rc < 0 ? instr_error_print(&err) : recorder.session.status;
     release(&recorder);
     free(path);

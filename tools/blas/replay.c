@@ -174,7 +174,7 @@ static void replay_all(struct replay *replay, struct blas_store *store)
     bool has_begun = false;
     while (blas_store_step(store, rows)) {
         if (!has_begun)
-            instr_progress_begin(&progress, "replaying", (uint64_t)sqlite3_column_int64(rows, 4));
+            instr_progress_begin(&progress, "Replaying", (uint64_t)sqlite3_column_int64(rows, 4));
         has_begun = true;
         const char *routine = blas_column_text(rows, 0);
         double calls = sqlite3_column_double(rows, 2);

@@ -1,12 +1,11 @@
 #include "tools/blas/session.h"
 
-#include "common/install.h"
 #include "common/output.h"
 #include "common/path.h"
 #include "tools/blas/backends.h"
+#include "tools/blas/rule.h"
 #include "tools/run/launch.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <spawn.h>
@@ -59,24 +58,14 @@ static int make_spool(struct blas_session *session, const struct blas_settings *
 
 static int set_environment(const struct blas_session *session, struct instr_error *err)
 {
-    struct instr_launch launch = {.program = session->program};
-    instr_linkage_read(&launch.linkage, session->program, false);
-    /* AddressSanitizer refuses to start unless it is loaded first. */
-    const struct instr_linked_library *sanitizer = instr_linkage_find(&launch.linkage, "libasan.");
-    if (sanitizer && sanitizer->path)
-        instr_text_add(&launch.preload, sanitizer->path);
+    struct instr_launch launch;
+    instr_launch_begin(&launch, session->program);
     bool is_installed = instr_launch_preload(&launch, "libinstr-blas.so");
     if (is_installed) {
-        /* A path with a space cannot be preloaded, so the loader then searches for the name. */
-        char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
-        if (directory && strchr(directory, ' '))
-            instr_launch_prepend("LD_LIBRARY_PATH", directory);
-        free(directory);
-        instr_launch_prepend("LD_PRELOAD", launch.preload.data);
+        instr_launch_set_preload(&launch);
         setenv("INSTR_BLAS_SPOOL", session->spool, 1);
     }
-    instr_text_free(&launch.preload);
-    instr_linkage_free(&launch.linkage);
+    instr_launch_free(&launch);
     return is_installed ? 0 : instr_fail(err, NULL, 0, "libinstr-blas.so is not installed");
 }
 
@@ -141,6 +130,18 @@ static void mask_broken_pipe(int how)
     sigprocmask(how, &signals, NULL);
 }
 
+static int set_libraries(struct blas_rule *rule, const char *name, struct instr_error *err)
+{
+    blas_backends chosen = {0};
+    int rc = blas_backends_add(&chosen, name, err);
+    instr_vec_each (backend, &chosen) {
+        snprintf(rule->blas, sizeof rule->blas, "%s", backend->blas);
+        snprintf(rule->lapack, sizeof rule->lapack, "%s", backend->lapack ? backend->lapack : "");
+    }
+    blas_backends_free(&chosen);
+    return rc;
+}
+
 int blas_session_run(struct blas_session *session, enum blas_mode mode, const instr_words *backends,
                      char **argv, struct instr_error *err)
 {
@@ -150,9 +151,14 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
     settings.uses_counter = counter_is_safe();
     if (backends->count > BLAS_MOST_RULES)
         instr_usage_error("--backend: at most %d choices", BLAS_MOST_RULES);
-    instr_vec_each (text, backends)
-        if (blas_rule_parse(&settings.rules[settings.rule_count++], *text, err) < 0)
+    instr_vec_each (text, backends) {
+        struct blas_rule *rule = &settings.rules[settings.rule_count++];
+        const char *backend = blas_rule_parse(rule, *text, err);
+        if (!backend)
+            instr_usage_error("--backend: %s", err->text);
+        if (set_libraries(rule, backend, err) < 0)
             return -1;
+    }
     if (!session->program)
         return instr_fail(err, argv[0], 0, "no such program");
     if (make_spool(session, &settings, err) < 0 || set_environment(session, err) < 0)
@@ -167,109 +173,6 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
     session->nanoseconds = end - start;
     session->nanoseconds_per_tick = (double)session->nanoseconds / (double)ticks;
     return 0;
-}
-
-struct reading {
-    struct blas_session *session;
-    struct blas_log_view log;
-    blas_visitor *visit;
-    void *data;
-    struct blas_call_record **latest; /* in the window, by entry */
-};
-
-static int read_record(struct reading *reading, struct blas_head *head)
-{
-    struct blas_session *session = reading->session;
-    if (head->type == BLAS_THREAD) {
-        reading->log.thread = *(const struct blas_thread_record *)head;
-        session->is_cut_short |= reading->log.thread.is_cut_short;
-        return 0;
-    }
-    if (head->type == BLAS_MODULE) {
-        const char *path = ((const struct blas_module_record *)head)->path;
-        *instr_map_slot(&reading->log.paths, head->library) =
-            instr_keys_add_string(&session->paths, path);
-        if (head->is_internal)
-            instr_map_slot(&session->libraries, instr_keys_add_string(&session->paths, path));
-        return 0;
-    }
-    struct blas_call_record *call = (struct blas_call_record *)head;
-    struct blas_call_record **latest = &reading->latest[head->entry];
-    if (head->type == BLAS_CALL)
-        *latest = call;
-    if (head->type == BLAS_REPEAT && *latest) {
-        (*latest)->start = call->start;
-        (*latest)->end = call->end;
-        head = &(*latest)->head;
-    }
-    return reading->visit(reading->data, &reading->log, head);
-}
-
-/* A program that overwrites memory at random can damage its log. */
-static int read_window(struct reading *reading, char *window)
-{
-    memset((void *)reading->latest, 0, blas_entry_count * sizeof(void *));
-    for (size_t at = 0; at < BLAS_WINDOW;) {
-        struct blas_head *head = (struct blas_head *)(window + at);
-        if (head->type == BLAS_END)
-            break;
-        if (head->type > BLAS_REPEAT || head->length == 0 || head->length % sizeof *head != 0 ||
-            head->length > BLAS_WINDOW - at || head->entry >= blas_entry_count) {
-            reading->session->is_cut_short = true;
-            break;
-        }
-        if (read_record(reading, head) < 0)
-            return -1;
-        at += head->length;
-    }
-    return 0;
-}
-
-static int read_log(struct reading reading, const char *path, struct instr_error *err)
-{
-    FILE *in = fopen(path, "rb");
-    if (!in)
-        return instr_fail(err, path, 0, "cannot open: %s", strerror(errno));
-    char *window = instr_alloc(2, BLAS_WINDOW); /* with room for a damaged record to overrun */
-    reading.latest = (struct blas_call_record **)instr_alloc(blas_entry_count, sizeof(void *));
-    int rc = 0;
-    while (rc == 0 && fread(window, BLAS_WINDOW, 1, in) == 1)
-        rc = read_window(&reading, window);
-    if (rc == 0 && ferror(in))
-        rc = instr_fail(err, path, 0, "cannot read: %s", strerror(errno));
-    if (rc == 0)
-        rc = reading.visit(reading.data, &reading.log, NULL);
-    free((void *)reading.latest);
-    free(window);
-    instr_map_free(&reading.log.paths);
-    fclose(in);
-    unlink(path);
-    return rc;
-}
-
-int blas_session_read(struct blas_session *session, blas_visitor *visit, void *data,
-                      struct instr_error *err)
-{
-    DIR *directory = opendir(session->spool);
-    if (!directory)
-        return instr_fail(err, session->spool, 0, "cannot open: %s", strerror(errno));
-    const struct reading reading = {session, .visit = visit, .data = data};
-    int rc = 0;
-    for (const struct dirent *file; rc == 0 && (file = readdir(directory));) {
-        char *path = instr_path_join(session->spool, file->d_name);
-        if (instr_starts_with(file->d_name, "log-"))
-            rc = read_log(reading, path, err);
-        free(path);
-    }
-    closedir(directory);
-    return rc;
-}
-
-const char *blas_session_path(const struct blas_session *session, const struct blas_log_view *log,
-                              unsigned module)
-{
-    const uint64_t *path = instr_map_find(&log->paths, module);
-    return path ? instr_keys_string(&session->paths, (uint32_t)*path) : "?";
 }
 
 char *blas_path_for_rank(const char *path)

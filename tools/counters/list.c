@@ -96,5 +96,6 @@ void instr_counters_list(const struct instr_spec *spec, bool all)
     instr_papi_each_name(print_if_countable, &natives);
     if (!all && natives.count > 0)
         printf("\n--all adds %zu native events.\n", natives.count);
-    printf("\nNext: INSTR_METRICS=%s ./app\n", obstacle ? "page-faults,task-clock" : "IPC");
+    fflush(stdout);
+    instr_say("next: INSTR_METRICS=%s ./app", obstacle ? "page-faults,task-clock" : "IPC");
 }

@@ -1,6 +1,5 @@
 /* instr counters: what this machine can count, and runs that count more than fits in one. */
 #include "common/cli.h"
-#include "common/suggest.h"
 #include "common/text.h"
 #include "common/variables.h"
 #include "measurement/counters/reader.h"
@@ -20,10 +19,20 @@ static bool fits(const struct instr_counter *counters, size_t count)
     return instr_counters_fit(counters, count, &why);
 }
 
-static instr_counter_plan make_plan(const struct instr_spec *spec, char **names, int count)
+static struct instr_spec load_spec(void)
 {
+    struct instr_spec spec;
+    struct instr_error err;
+    if (instr_spec_load(&spec, instr_variable_text(INSTR_VAR_METRICS_SPEC), &err) < 0)
+        exit(instr_error_print(&err));
+    return spec;
+}
+
+static instr_counter_plan make_plan(char **names, int count)
+{
+    struct instr_spec spec = load_spec();
     instr_papi_assume_program_events();
-    struct instr_wish wish = {.spec = spec, .report = say, .whole_trees = true};
+    struct instr_wish wish = {.spec = &spec, .report = say, .whole_trees = true};
     for (int i = 0; i < count; i++)
         instr_wish_add(&wish, names[i]);
 
@@ -40,6 +49,7 @@ static instr_counter_plan make_plan(const struct instr_spec *spec, char **names,
     }
     free(runs);
     instr_vec_free(&wish.counters);
+    instr_spec_free(&spec);
     return plan;
 }
 
@@ -54,12 +64,9 @@ static void print_plan(const instr_counter_plan *plan)
 }
 
 /* Prints the plan, or with a command carries it out. */
-static int plan_and_run(const struct instr_spec *spec, char **names, int count, char **command,
-                        const char *output)
+static int plan_and_run(char **names, int count, char **command, const char *output)
 {
-    if (count == 0)
-        instr_usage_error("name the counters or groups to measure");
-    instr_counter_plan plan = make_plan(spec, names, count);
+    instr_counter_plan plan = make_plan(names, count);
     int status = INSTR_EXIT_DONE;
     if (plan.count == 0) {
         instr_say("none of these can be counted here");
@@ -88,67 +95,103 @@ static char **split_command(int *argc, char **argv)
     return NULL;
 }
 
-enum action { LIST, PLAN, RUN, SPEC };
-
-static enum action parse_action(const char *word)
+static int run_plan(int argc, char **argv)
 {
-    static const char *const actions[] = {
-        [LIST] = "list", [PLAN] = "plan", [RUN] = "run", [SPEC] = "spec"};
-    struct instr_suggestion suggestion = {.typed = word};
-    for (size_t i = 0; i < INSTR_COUNT(actions); i++) {
-        if (strcmp(word, actions[i]) == 0)
-            return (enum action)i;
-        instr_suggest(&suggestion, actions[i]);
-    }
-    instr_usage_error("expected plan, run or spec, not '%s'%s", word,
-                      instr_suggestion_text(&suggestion));
+    const struct instr_cli cli = {
+        .name = "instr counters plan",
+        .usage = "GROUP...",
+        .description = "Splits counters, groups and whole trees into the fewest runs, and prints "
+                       "each run's setting of INSTR_METRICS. Use it where the job will run.",
+        .example = "instr counters plan INSTRUCTION DATA_ACCESS",
+        .min_operands = 1,
+        .max_operands = -1,
+    };
+    int count = instr_cli_parse(&cli, argc, argv);
+    return plan_and_run(argv, count, NULL, NULL);
 }
 
-static int run(int argc, char **argv)
+static int run_runs(int argc, char **argv)
 {
-    bool all = false;
     const char *output = NULL;
     const struct instr_option options[] = {
-        {"all", 'a', .help = "List the native events too.", .flag = &all},
-        {"output", 'o', "FILE", "With run: where the merged result goes.", .text = &output},
+        {"output", 'o', "FILE", "Where the merged result goes. Default: beside the runs.",
+         .text = &output},
         {0},
     };
     const struct instr_cli cli = {
-        .name = "instr counters",
-        .usage = "[--all] | plan GROUP... | run [-o FILE] GROUP... -- COMMAND | spec",
-        .description =
-            "Lists what this machine can count, for INSTR_METRICS.\n\n"
-            "plan splits counters, groups and whole trees into the fewest runs, and prints each "
-            "run's setting. run does those runs and merges their results. spec prints the "
-            "built-in specification, which INSTR_METRICS_SPEC replaces.",
-        .example = "instr counters plan INSTRUCTION DATA_ACCESS\n"
-                   "instr counters run INSTRUCTION DATA_ACCESS -- mpirun -n 4 ./app",
+        .name = "instr counters run",
+        .usage = "[-o FILE] GROUP... -- COMMAND [ARGUMENT]...",
+        .description = "Runs COMMAND as often as these counters, groups and whole trees need, "
+                       "analyses each run, and merges the results.",
+        .example = "instr counters run INSTRUCTION DATA_ACCESS -- mpirun -n 4 ./app",
         .options = options,
+        .min_operands = 1,
         .max_operands = -1,
     };
     char **command = split_command(&argc, argv);
     int count = instr_cli_parse(&cli, argc, argv);
-    enum action action = count > 0 ? parse_action(argv[0]) : LIST;
-    if ((action == RUN) != (command != NULL))
-        instr_usage_error(command ? "only run takes a command" : "expected -- COMMAND");
-    if ((action == LIST || action == SPEC) && count > 1)
-        instr_usage_error("unexpected argument '%s'", argv[1]);
+    if (!command)
+        instr_usage_error("expected -- COMMAND");
+    return plan_and_run(argv, count, command, output);
+}
 
-    struct instr_spec spec;
-    struct instr_error err;
-    if (action == SPEC) {
-        fputs(instr_builtin_spec, stdout);
-        return INSTR_EXIT_DONE;
-    }
-    if (instr_spec_load(&spec, instr_variable_text(INSTR_VAR_METRICS_SPEC), &err) < 0)
-        return instr_error_print(&err);
-    int status = INSTR_EXIT_DONE;
-    if (action == LIST)
-        instr_counters_list(&spec, all);
-    else
-        status = plan_and_run(&spec, argv + 1, count - 1, command, output);
+static int run_spec(int argc, char **argv)
+{
+    const struct instr_cli cli = {
+        .name = "instr counters spec",
+        .usage = "",
+        .description = "Prints the built-in specification of aliases, groups and formulas. "
+                       "INSTR_METRICS_SPEC names a file to use in its place.",
+        .example = "instr counters spec > my.spec",
+    };
+    instr_cli_parse(&cli, argc, argv);
+    fputs(instr_builtin_spec, stdout);
+    return INSTR_EXIT_DONE;
+}
+
+static const struct instr_command *const commands[] = {
+    &(const struct instr_command){"plan", "Split counters into the fewest runs.", run_plan},
+    &(const struct instr_command){"run", "Do those runs, and merge their results.", run_runs},
+    &(const struct instr_command){"spec", "Print the built-in specification.", run_spec},
+    NULL,
+};
+
+static int run_list(int argc, char **argv)
+{
+    bool all = false;
+    const struct instr_option options[] = {
+        {"all", 'a', .help = "List the native events too.", .flag = &all},
+        {0},
+    };
+    char *description =
+        instr_command_describe("Lists what this machine can count, for INSTR_METRICS.", commands);
+    const struct instr_cli cli = {
+        .name = "instr counters",
+        .usage = "[--all] | COMMAND [ARGUMENT]...",
+        .description = description,
+        .example = "instr counters\n"
+                   "instr counters run INSTRUCTION DATA_ACCESS -- mpirun -n 4 ./app",
+        .options = options,
+        .runs_program = true,
+        .max_operands = -1,
+    };
+    int count = instr_cli_parse(&cli, argc, argv);
+    free(description);
+    if (count > 0 && instr_command_find(commands, argv[0]))
+        instr_usage_error("'%s' must come before any option", argv[0]);
+    if (count > 0)
+        instr_command_reject(commands, argv[0]);
+
+    struct instr_spec spec = load_spec();
+    instr_counters_list(&spec, all);
     instr_spec_free(&spec);
-    return status;
+    return INSTR_EXIT_DONE;
+}
+
+static int run(int argc, char **argv)
+{
+    const struct instr_command *command = instr_command_find(commands, argv[1]);
+    return command ? command->run(argc - 1, argv + 1) : run_list(argc, argv);
 }
 
 const struct instr_command instr_counters_command = {

@@ -1,6 +1,8 @@
 #include "tools/doctor/doctor.h"
 
 #include "common/cli.h"
+#include "common/filter.h"
+#include "common/spec.h"
 #include "common/terminal.h"
 #include "common/variables.h"
 #include "tools/command.h"
@@ -53,6 +55,29 @@ static void report_variable(const char *message)
     doctor_advise("correct or unset it; `instr variables` lists them");
 }
 
+static void report_file(enum instr_variable_id id, const struct instr_error *err)
+{
+    doctor_report(VERDICT_LIMIT, "Variables", "%s", err->text);
+    doctor_advise("mend the file, or unset %s", instr_variables[id].name);
+}
+
+static void check_variables(void)
+{
+    instr_variables_check(report_variable);
+    struct instr_error err;
+    const char *path = instr_variable_text(INSTR_VAR_FILTER);
+    struct instr_filter *filter = path ? instr_filter_load(path, &err) : NULL;
+    if (path && !filter)
+        report_file(INSTR_VAR_FILTER, &err);
+    instr_filter_free(filter);
+
+    struct instr_spec spec;
+    if (instr_spec_load(&spec, instr_variable_text(INSTR_VAR_METRICS_SPEC), &err) < 0)
+        report_file(INSTR_VAR_METRICS_SPEC, &err);
+    else
+        instr_spec_free(&spec);
+}
+
 static int run(int argc, char **argv)
 {
     const struct instr_cli cli = {
@@ -65,7 +90,7 @@ static int run(int argc, char **argv)
         .example = "instr doctor",
     };
     instr_cli_parse(&cli, argc, argv);
-    instr_variables_check(report_variable);
+    check_variables();
     doctor_check_compilers();
     doctor_check_mpi();
     doctor_check_disk();

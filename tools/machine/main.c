@@ -2,7 +2,6 @@
 #include "common/cli.h"
 #include "common/keys.h"
 #include "common/output.h"
-#include "common/text.h"
 #include "tools/command.h"
 #include "tools/machine/kernels.h"
 #include "tools/machine/measure.h"
@@ -166,12 +165,8 @@ static int present(const struct machine *machine, const char *path, bool every_s
     }
     if (instr_output_open(&out, path, &err) < 0 || save(machine, &out, &err) < 0)
         return instr_error_print(&err);
-
-    struct instr_text word = {0};
-    instr_text_add_shell_word(&word, path);
     if (strcmp(path, "-") != 0)
-        instr_say("next: instr report RESULT --roofline --machine %s", word.data);
-    instr_text_free(&word);
+        instr_command_say_next("instr report RESULT --roofline --machine", path);
     return INSTR_EXIT_DONE;
 }
 

@@ -3,6 +3,7 @@
 #include "analyzer/report/frame.h"
 #include "common/alloc.h"
 #include "common/input.h"
+#include "common/json.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "cube/catalog.h"
@@ -11,7 +12,6 @@
 #include "tools/profile/conversion.h"
 #include "trace/layout.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,7 +69,7 @@ static int add_process(struct cube *cube, const struct instr_run *run, uint32_t 
 
 static void add_note(json_t *notes, const char *level, const char *text)
 {
-    json_array_append_new(notes, json_pack("{ssss}", "level", level, "text", text));
+    json_array_append_new(notes, json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
 }
 
 static void add_notes(struct cube *cube, const struct instr_trace *trace, bool has_folded)

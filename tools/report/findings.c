@@ -118,7 +118,8 @@ void instr_report_findings(const struct instr_report *report)
 {
     json_t *root = instr_load_findings(report->cube);
     /* A profile has notes, but nothing has looked for findings in it. */
-    if (json_object_get(root, "findings"))
+    if (json_array_size(json_object_get(root, "findings")) > 0 ||
+        json_object_get(json_object_get(root, "summary"), "healthy"))
         print_findings(report, root);
     print_hotspots(report, json_object_get(root, "hotspots"));
     print_efficiencies(report, json_object_get(root, "efficiencies"));

@@ -1,5 +1,4 @@
 /* instr report: a result as text. */
-#include "common/text.h"
 #include "cube/machine.h"
 #include "tools/command.h"
 #include "tools/report/report.h"
@@ -25,14 +24,6 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
     if (report->threshold > 0)
         printf("\nRows under %g%% are left out; --threshold 0 shows all.\n",
                100 * report->threshold);
-}
-
-static void print_next_command(const char *path)
-{
-    struct instr_text word = {0};
-    instr_text_add_shell_word(&word, path);
-    printf("Next: cube-viewer %s\n", word.data);
-    instr_text_free(&word);
 }
 
 static int run(int argc, char **argv)
@@ -96,7 +87,7 @@ static int run(int argc, char **argv)
         if (metrics.count == 0 && cube->metric_count > 0)
             instr_vec_push(&metrics, instr_main_metric(cube));
         print_trees(&report, &metrics, flat);
-        print_next_command(argv[0]);
+        instr_command_say_next("cube-viewer", argv[0]);
     }
     cube_free(cube);
     instr_vec_free(&metrics);

@@ -4,6 +4,8 @@
 
 #include "common/install.h"
 #include "common/path.h"
+#include "trace/definition.h"
+#include "trace/identity.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -20,7 +22,8 @@ static char *installed(const char *name)
     return path;
 }
 
-void instr_launch_prepend(const char *variable, const char *value)
+/* Puts `value` before the present value of a variable that is a list with colons. */
+static void prepend(const char *variable, const char *value)
 {
     const char *old = getenv(variable);
     char *list = old && *old ? instr_format("%s:%s", value, old) : instr_strdup(value);
@@ -28,34 +31,43 @@ void instr_launch_prepend(const char *variable, const char *value)
     free(list);
 }
 
+void instr_launch_begin(struct instr_launch *launch, const char *program)
+{
+    *launch = (struct instr_launch){.program = program};
+    instr_linkage_read(&launch->linkage, program, false);
+    /* AddressSanitizer refuses to start unless it is loaded first. */
+    const struct instr_linked_library *sanitizer = instr_linkage_find(&launch->linkage, "libasan.");
+    if (sanitizer && sanitizer->path)
+        instr_text_add(&launch->preload, sanitizer->path);
+}
+
 bool instr_launch_preload(struct instr_launch *launch, const char *name)
 {
     char *path = installed(name);
     bool exists = instr_path_exists(path);
     /* A space would end the entry, so the loader then has to search for the name. */
-    bool by_name = strchr(path, ' ') != NULL;
-    if (exists && by_name && strcmp(name, "libinstr.so") == 0) {
-        char *directory = instr_path_directory(path);
-        instr_launch_prepend("LD_LIBRARY_PATH", directory);
-        free(directory);
-    }
+    launch->preloads_by_name = strchr(path, ' ') != NULL;
     if (exists)
         instr_text_printf(&launch->preload, "%s%s", launch->preload.length ? ":" : "",
-                          by_name ? name : path);
+                          launch->preloads_by_name ? name : path);
     free(path);
     return exists;
 }
 
-static bool is_first_rank(void)
+void instr_launch_set_preload(const struct instr_launch *launch)
 {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                            "SLURM_PROCID"};
-    for (size_t i = 0; i < INSTR_COUNT(variables); i++) {
-        const char *rank = getenv(variables[i]);
-        if (rank)
-            return strcmp(rank, "0") == 0;
+    if (launch->preloads_by_name) {
+        char *directory = installed(NULL);
+        prepend("LD_LIBRARY_PATH", directory);
+        free(directory);
     }
-    return true;
+    prepend("LD_PRELOAD", launch->preload.data);
+}
+
+void instr_launch_free(struct instr_launch *launch)
+{
+    instr_linkage_free(&launch->linkage);
+    instr_text_free(&launch->preload);
 }
 
 void instr_launch_say(const char *format, ...)
@@ -65,7 +77,8 @@ void instr_launch_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (is_first_rank())
+    uint32_t rank = instr_launch_rank();
+    if (rank == 0 || rank == INSTR_NO_ID)
         instr_say("%s", text);
 }
 
@@ -99,7 +112,7 @@ bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi)
     }
     /* An adapter that meets another MPI than its own says so, and stands back. */
     if (!preload_mpi(launch, guess_mpi(&launch->linkage)) &&
-        !preload_mpi(launch, INSTR_MPI_DEFAULT) && (instr_linkage_find(&launch->linkage, "libmpi")))
+        !preload_mpi(launch, INSTR_MPI_DEFAULT) && instr_linkage_find(&launch->linkage, "libmpi"))
         instr_launch_say("MPI calls are not recorded: this instr was built without MPI");
     return true;
 }
@@ -135,7 +148,7 @@ static char *try_libomp(const char *program)
     bool exists = instr_path_exists(stand_in);
     char *directory = instr_path_directory(stand_in);
     char *old_path = instr_strdup(getenv("LD_LIBRARY_PATH"));
-    instr_launch_prepend("LD_LIBRARY_PATH", directory);
+    prepend("LD_LIBRARY_PATH", directory);
 
     char *obstacle = exists ? find_obstacle(program, directory)
                             : instr_strdup("this instr was built without libomp");

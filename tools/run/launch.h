@@ -1,4 +1,4 @@
-/* The environment in which `instr run` starts a program. */
+/* The environment in which `instr run` and `instr blas` start a program. */
 #pragma once
 
 #include "common/text.h"
@@ -8,13 +8,18 @@ struct instr_launch {
     const char *program; /* its path */
     struct instr_linkage linkage;
     struct instr_text preload; /* what goes before the user's own LD_PRELOAD */
+    bool preloads_by_name;
 };
+
+/** Finds out what `program` is linked with. Keeps the pointer. */
+void instr_launch_begin(struct instr_launch *launch, const char *program);
+void instr_launch_free(struct instr_launch *launch);
 
 /** Adds one of our libraries to the preloaded ones. False if this installation lacks it. */
 bool instr_launch_preload(struct instr_launch *launch, const char *name);
 
-/** Puts `value` before the present value of a variable that is a list with colons. */
-void instr_launch_prepend(const char *variable, const char *value);
+/** Puts the libraries that were added, of which there must be one, into the environment. */
+void instr_launch_set_preload(const struct instr_launch *launch);
 
 /** A message from the job's first rank only. */
 void instr_launch_say(const char *format, ...) INSTR_PRINTF(1, 2);

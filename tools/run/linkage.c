@@ -5,6 +5,8 @@
 #include <elf.h>
 #include <stdio.h>
 
+enum { LONGEST_REPORT = 16 << 20 };
+
 static bool is_elf(const char *path)
 {
     char magic[SELFMAG] = {0};
@@ -44,6 +46,13 @@ static void read_line(struct instr_linkage *linkage, const char *line)
     }
 }
 
+void instr_linkage_parse(struct instr_linkage *linkage, char *report)
+{
+    *linkage = (struct instr_linkage){0};
+    while (report)
+        read_line(linkage, instr_trim(strsep(&report, "\n")));
+}
+
 void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined)
 {
     *linkage = (struct instr_linkage){0};
@@ -59,12 +68,13 @@ void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool
     if (!report)
         return;
 
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, report) != -1)
-        read_line(linkage, instr_trim(line));
-    free(line);
+    struct instr_text text = {0};
+    char buffer[4096];
+    while (text.length < LONGEST_REPORT && !feof(report) && !ferror(report))
+        instr_text_append(&text, buffer, fread(buffer, 1, sizeof buffer, report));
     pclose(report);
+    instr_linkage_parse(linkage, text.data);
+    instr_text_free(&text);
 }
 
 const struct instr_linked_library *instr_linkage_find(const struct instr_linkage *linkage,

@@ -23,6 +23,9 @@ struct instr_linkage {
 /** Asks ldd, in the present environment. Looking for undefined symbols takes longer. */
 void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined);
 
+/** Takes what ldd printed, and changes it. */
+void instr_linkage_parse(struct instr_linkage *linkage, char *report);
+
 /** The first library whose name starts with `prefix`, or NULL. */
 const struct instr_linked_library *instr_linkage_find(const struct instr_linkage *linkage,
                                                       const char *prefix);

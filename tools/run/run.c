@@ -67,12 +67,6 @@ static bool prepare(struct instr_launch *launch)
         instr_launch_say("%s: cannot measure a program that is linked statically", launch->program);
         return false;
     }
-
-    /* AddressSanitizer refuses to start unless it is loaded first. */
-    const struct instr_linked_library *sanitizer = instr_linkage_find(&launch->linkage, "libasan.");
-    if (sanitizer && sanitizer->path)
-        instr_text_add(&launch->preload, sanitizer->path);
-
     if (!instr_launch_preload(launch, "libinstr.so")) {
         instr_launch_say("libinstr.so is missing from this installation");
         return false;
@@ -86,10 +80,10 @@ static bool prepare(struct instr_launch *launch)
     if (instr_linkage_find(&launch->linkage, "libpetsc") &&
         instr_launch_preload(launch, "libinstr-petsc.so"))
         setenv("INSTR_CALLERS", "0", false); /* its events place the MPI calls already */
-    if (given.blas)
-        instr_launch_preload(launch, "libinstr-blas.so");
+    if (given.blas && instr_launch_preload(launch, "libinstr-blas.so"))
+        setenv("INSTR_EXPECTS_BLAS", "on", 1);
     instr_launch_choose_openmp(launch, given.libomp);
-    instr_launch_prepend("LD_PRELOAD", launch->preload.data);
+    instr_launch_set_preload(launch);
     pass_options_on();
     return true;
 }
@@ -112,14 +106,13 @@ static int run(int argc, char **argv)
         return INSTR_EXIT_FAILURE;
     }
 
-    struct instr_launch launch = {.program = program};
-    instr_linkage_read(&launch.linkage, program, false);
+    struct instr_launch launch;
+    instr_launch_begin(&launch, program);
     if (prepare(&launch)) {
         execvp(argv[0], argv);
         instr_launch_say("%s: cannot run: %s", program, strerror(errno));
     }
-    instr_linkage_free(&launch.linkage);
-    instr_text_free(&launch.preload);
+    instr_launch_free(&launch);
     free(program);
     return INSTR_EXIT_FAILURE;
 }
