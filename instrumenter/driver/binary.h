@@ -1,4 +1,5 @@
-/* Questions about object files, archives, libraries and programs. Any bytes are safe to ask about. */
+/* Questions about object files, archives, libraries and programs. Any bytes are safe to ask about.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -20,8 +20,3 @@ EXTRA_DIST += \
     %D%/roofline.mjs \
     %D%/safety.mjs \
     %D%/trees.mjs
-
-FUZZ_TARGETS += tests/fuzz/export-selection
-tests_fuzz_export_selection_SOURCES = tests/fuzz/export-selection.c tools/export/selection.c
-tests_fuzz_export_selection_LDADD = common/libcommon.la
-tests_fuzz_export_selection_LDFLAGS = $(FUZZ_LDFLAGS)

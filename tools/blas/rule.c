@@ -34,7 +34,8 @@ static int parse_sizes(struct blas_rule *rule, char *text, struct instr_error *e
 
 static int parse_routines(struct blas_rule *rule, const char *text, struct instr_error *err)
 {
-    size_t prefix = strncasecmp(text, CBLAS_PREFIX, strlen(CBLAS_PREFIX)) ? 0 : strlen(CBLAS_PREFIX);
+    size_t prefix =
+        strncasecmp(text, CBLAS_PREFIX, strlen(CBLAS_PREFIX)) ? 0 : strlen(CBLAS_PREFIX);
     const char *pattern = text + prefix;
     if (strlen(pattern) >= sizeof rule->pattern)
         return instr_fail(err, NULL, 0, "a pattern may have %zu bytes", sizeof rule->pattern - 1);
@@ -58,8 +59,8 @@ const char *blas_rule_parse(struct blas_rule *rule, const char *text, struct ins
         return text;
     char *calls = instr_strndup(text, length), *sizes = calls;
     const char *routines = strsep(&sizes, ":");
-    bool is_valid = (!sizes || parse_sizes(rule, sizes, err) == 0) &&
-                    parse_routines(rule, routines, err) == 0;
+    bool is_valid =
+        (!sizes || parse_sizes(rule, sizes, err) == 0) && parse_routines(rule, routines, err) == 0;
     free(calls);
     return is_valid ? text + length + 1 : NULL;
 }

@@ -69,7 +69,8 @@ static int add_process(struct cube *cube, const struct instr_run *run, uint32_t 
 
 static void add_note(json_t *notes, const char *level, const char *text)
 {
-    json_array_append_new(notes, json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
+    json_array_append_new(notes,
+                          json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
 }
 
 static void add_notes(struct cube *cube, const struct instr_trace *trace, bool has_folded)

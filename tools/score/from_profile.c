@@ -103,7 +103,8 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
     free(leads_to_parallel);
 }
 
-int score_read_profile(struct score *score, const char *path, const char *output, struct instr_error *err)
+int score_read_profile(struct score *score, const char *path, const char *output,
+                       struct instr_error *err)
 {
     struct cube *cube = instr_load_result(path, output, err);
     if (!cube)

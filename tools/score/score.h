@@ -48,7 +48,8 @@ void score_set_event_cost(struct score *score, const char *nanoseconds);
 int score_read_trace(struct score *score, const char *path, struct instr_error *err);
 
 /** Fails if writing `output`, which may be NULL, would destroy the profile. */
-int score_read_profile(struct score *score, const char *path, const char *output, struct instr_error *err);
+int score_read_profile(struct score *score, const char *path, const char *output,
+                       struct instr_error *err);
 
 void score_free(struct score *score);
 

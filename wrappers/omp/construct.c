@@ -4,9 +4,9 @@
 #include "instr/pomp.h"
 #include "measurement/define.h"
 #include "measurement/job.h"
+#include "wrappers/omp/site.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define PREFIX "!$omp "
@@ -128,25 +128,20 @@ static enum omp_kind kind_named(const char *name)
 __attribute__((cold, noinline)) static const struct omp_construct *
 add_site(uint64_t key, const char *site, size_t length)
 {
-    char copy[PATH_MAX + 512], *text = copy;
+    char copy[PATH_MAX + 512];
     snprintf(copy, sizeof copy, "%.*s", (int)length, site);
-    enum { KEY, VERSION, KIND, FIRST, LAST, NAME, FIELD_COUNT };
-    const char *fields[FIELD_COUNT];
-    for (int i = 0; i < FIELD_COUNT; i++)
-        fields[i] = strsep(&text, "|");
-
-    bool is_known = text && strtol(fields[VERSION], NULL, 10) == POMP_SITE_VERSION;
-    enum omp_kind kind = is_known ? kind_named(fields[KIND]) : OMP_KIND_COUNT;
+    struct omp_site fields = {0};
+    enum omp_kind kind = omp_site_parse(&fields, copy) ? kind_named(fields.kind) : OMP_KIND_COUNT;
     if (kind == OMP_KIND_COUNT) {
         instr_say_once("this program holds OpenMP constructs that a later version of instr "
                        "rewrote; they are not recorded");
         return NULL;
     }
 
-    struct place place = {.name = fields[NAME],
-                          .file = text,
-                          .first_line = strtoul(fields[FIRST], NULL, 10),
-                          .last_line = strtoul(fields[LAST], NULL, 10)};
+    struct place place = {.name = fields.name,
+                          .file = fields.file,
+                          .first_line = fields.first_line,
+                          .last_line = fields.last_line};
     struct omp_construct *construct = make_construct(key, kind, &place);
     if (!construct)
         return NULL;

@@ -5,6 +5,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
     %D%/observer.c %D%/observer.h \
     %D%/pomp.c %D%/pomp.h %D%/pomp_locks.c %D%/pomp_manual.c \
     %D%/runtime.c %D%/runtime.h \
+    %D%/site.c %D%/site.h \
     %D%/stack.c %D%/stack.h \
     %D%/task.c %D%/task.h \
     %D%/team.c %D%/team.h
