@@ -306,7 +306,9 @@ void instr_defer(enum instr_adapter adapter, instr_deferred *hook, void *data)
         return;
     thread->deferred[adapter].hook = hook;
     thread->deferred[adapter].data = data;
-    if (hook)
-        set_key_bit(thread, INSTR_KEY_DEFERRED, true);
+    bool has_hooks = false;
+    for (size_t i = 0; i < INSTR_ADAPTER_COUNT; i++)
+        has_hooks |= thread->deferred[i].hook != NULL;
+    set_key_bit(thread, INSTR_KEY_DEFERRED, has_hooks);
     instr_thread_release(thread);
 }

@@ -10,6 +10,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
     %D%/task.c %D%/task.h \
     %D%/team.c %D%/team.h
 %C%_libinstr_omp_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPT_CFLAGS)
+%C%_libinstr_omp_la_CFLAGS = $(AM_CFLAGS) -fno-plt
 %C%_libinstr_omp_la_LDFLAGS = $(RUNTIME_LDFLAGS)
 %C%_libinstr_omp_la_LIBADD = wrappers/support/libsupport.la measurement/libinstr.la \
     common/libcommon.la -ldl

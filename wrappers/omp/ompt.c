@@ -17,7 +17,14 @@ const struct omp_construct *ompt_construct(struct omp_thread *thread, const void
         if (frame && frame->construct)
             address = frame->construct->address;
     }
-    return omp_construct_at(address ? address : (const void *)(runtime_code.begin + 1), kind);
+    if (!address)
+        address = (const void *)(runtime_code.begin + 1);
+
+    const struct omp_construct **recent =
+        &thread->recent[instr_hash((uintptr_t)address + kind) % OMP_RECENT];
+    if (!*recent || (*recent)->address != address || (*recent)->kind != kind)
+        *recent = omp_construct_at(address, kind);
+    return *recent;
 }
 
 void ompt_leave(struct omp_thread *thread, enum omp_kind kind)

@@ -172,6 +172,8 @@ static void begin_closing_barrier(struct omp_thread *thread)
     uint64_t time = instr_now();
     omp_close(thread, team + 1, time);
     omp_enter_barrier(thread, time);
+    if (thread->context.index == 0)
+        omp_expect_release(thread);
     ompt_resume_waiting(thread);
 }
 
@@ -231,6 +233,10 @@ static void on_sync_region(ompt_sync_region_t type, ompt_scope_endpoint_t endpoi
     if (is_closing) {
         if (begins)
             begin_closing_barrier(thread);
+        else if (thread->context.index > 0) {
+            __builtin_prefetch(&thread->released_at);
+            __builtin_prefetch(thread->last_fork);
+        }
         return;
     }
 

@@ -38,7 +38,7 @@ struct omp_frame {
     };
 };
 
-enum { OMP_HELD_LOCKS = 8, OMP_APART = 128 };
+enum { OMP_HELD_LOCKS = 8, OMP_RECENT = 256, OMP_APART = 128 };
 
 struct omp_thread {
     struct omp_frame *frames;
@@ -60,6 +60,10 @@ struct omp_thread {
     uint32_t last_team;    /* the latest that it was a worker of */
     uint32_t initial_team; /* holds its tasks outside any parallel region */
     bool is_named;
+    const struct omp_fork *last_fork;
+
+    /* For OMPT. The program's loops empty the caches, so each step of a search would miss. */
+    const struct omp_construct *recent[OMP_RECENT];
 
     /* When a team that it worked for last ended. Only masters write here. */
     _Alignas(OMP_APART) _Atomic uint64_t released_at;

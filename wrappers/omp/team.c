@@ -18,10 +18,12 @@ struct known_team {
 
 /* A master reuses one of these for each depth of nesting. */
 struct omp_fork {
-    /* Workers read these, so they are together and written only when they change. */
+    /* Workers read these, which most regions change. */
     const struct omp_construct *construct;
     instr_callpath path;
-    struct omp_thread **workers; /* by thread number */
+
+    /* And these, which seldom change, and so stay in every cache. */
+    _Alignas(OMP_APART) struct omp_thread **workers; /* by thread number */
     uint32_t room, parent_team;
     struct known_team shared;
 
@@ -63,12 +65,12 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
     fork->next = master->fork;
     master->fork = fork;
     instr_callpath path = instr_callpath_current();
-    if (fork->construct != construct || fork->path != path ||
-        fork->parent_team != master->context.team) {
+    if (fork->construct != construct || fork->path != path) {
         fork->construct = construct;
         fork->path = path;
-        fork->parent_team = master->context.team;
     }
+    if (fork->parent_team != master->context.team)
+        fork->parent_team = master->context.team;
     fork->new_team = INSTR_NO_ID;
     fork->size = 0;
 
@@ -139,6 +141,7 @@ static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint
     }
     if (index < fork->room && fork->workers[index] != thread)
         fork->workers[index] = thread;
+    thread->last_fork = fork;
     instr_callpath_continue(fork->path);
 }
 
@@ -162,6 +165,26 @@ void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t i
     if (frame)
         frame->outer = thread->context;
     thread->context = (struct omp_context){.team = team, .index = index, .task.creator = index};
+}
+
+static inline void prefetch_to_write(const void *address)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
+void omp_expect_release(const struct omp_thread *master)
+{
+    const struct omp_fork *fork = master->fork;
+    if (!fork)
+        return;
+    prefetch_to_write(&fork->construct);
+    for (size_t i = 1; i < fork->size && i < fork->room; i++)
+        if (fork->workers[i])
+            prefetch_to_write(&fork->workers[i]->released_at);
 }
 
 void omp_release_workers(struct omp_thread *master, uint64_t time)

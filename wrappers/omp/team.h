@@ -12,6 +12,9 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
 void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t index,
                     uint32_t size);
 
+/** While a master waits in its closing barrier, fetches the memory that it will write next. */
+void omp_expect_release(const struct omp_thread *master);
+
 /** Tells the workers of the latest fork when its closing barrier ended. */
 void omp_release_workers(struct omp_thread *master, uint64_t time);
 
