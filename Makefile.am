@@ -52,7 +52,6 @@ include wrappers/petsc/local.mk
 include instrumenter/rewriter/local.mk
 include instrumenter/local.mk
 include analyzer/local.mk
-include analyzer/extras/local.mk
 include cube-viewer/local.mk
 include examples/mpi/local.mk
 include examples/omp/local.mk

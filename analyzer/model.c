@@ -1,7 +1,5 @@
 #include "analyzer/model.h"
 
-#include "analyzer/regions.h"
-
 static int check_limits(const struct instr_trace *trace, struct instr_error *err)
 {
     if (trace->location_count == 0)
@@ -199,18 +197,4 @@ instr_ticks location_shift_at(const struct location *location, instr_ticks time)
          i < location->clock_steps.count && location->clock_steps.items[i].time <= time; i++)
         shift = location->clock_steps.items[i].shift;
     return shift;
-}
-
-uint32_t remote_group(const struct instr_trace *trace, uint32_t process, struct instr_map *cache,
-                      uint32_t comm)
-{
-    const uint64_t *known = instr_map_find(cache, comm);
-    if (known)
-        return *known;
-    const struct instr_trace_group *first = &trace->groups[trace->comms[comm].group];
-    bool in_first = first->is_self;
-    for (uint32_t i = 0; i < first->size && !in_first; i++)
-        in_first = first->locations[i] == trace->processes[process].first_location;
-    return *instr_map_slot(cache, comm) =
-               in_first ? trace->comms[comm].other_group : trace->comms[comm].group;
 }

@@ -8,12 +8,14 @@
  * Locations and processes have the trace's indices. */
 #pragma once
 
-#include "analyzer/extras/extras.h"
 #include "analyzer/memory.h"
+#include "analyzer/regions.h"
+#include "analyzer/timeline.h"
 #include "common/map.h"
 #include "common/vec.h"
 #include "cube/catalog.h"
 #include "trace/decode.h"
+#include "trace/peers.h"
 
 #define NONE UINT32_MAX
 
@@ -47,28 +49,6 @@ static inline instr_ticks ticks_between(instr_ticks from, instr_ticks to)
 {
     return to > from ? to - from : 0;
 }
-
-/* Regions. */
-
-enum region_kind {
-    REGION_PLAIN,
-    REGION_MPI, /* entering these two takes nothing special */
-    REGION_THROTTLED,
-    REGION_MPI_INIT,
-    REGION_MPI_FINALIZE,
-    REGION_PARALLEL,
-    REGION_OMP_BARRIER,
-    REGION_OMP_TASKWAIT,
-};
-
-struct region_traits {
-    uint8_t kind;          /* enum region_kind */
-    bool polls;            /* returns at once, so it never waits for a partner */
-    bool awaits_receiver;  /* a send that it completes can have waited */
-    bool among_neighbours; /* a collective of only some of its communicator */
-    uint16_t time_class;   /* enum instr_metric */
-    uint16_t contention;   /* the metric for waiting for a lock here, or METRIC_NONE */
-};
 
 /* Call paths. Each location numbers its own; `global` leads to the united tree. */
 
@@ -469,27 +449,6 @@ static inline uint32_t world_series(const struct instr_trace *trace)
 
 /** The number of processes or threads that take part. */
 uint32_t series_size(const struct instr_trace *trace, uint32_t series);
-
-/** The group of an inter-communicator that does not hold `process`. `cache` is the caller's. */
-uint32_t remote_group(const struct instr_trace *trace, uint32_t process, struct instr_map *cache,
-                      uint32_t comm);
-
-/** The process that `process` calls `rank` in a communicator, or NONE. */
-static inline uint32_t peer_process(const struct instr_trace *trace, uint32_t process,
-                                    struct instr_map *cache, uint32_t comm, uint32_t rank)
-{
-    if (comm >= trace->comm_count)
-        return NONE;
-    bool is_inter = trace->comms[comm].other_group != NONE;
-    const struct instr_trace_group *group =
-        &trace->groups[is_inter ? remote_group(trace, process, cache, comm)
-                                : trace->comms[comm].group];
-    if (group->is_self && rank == 0)
-        return process;
-    if (rank >= group->size || group->locations[rank] == NONE)
-        return NONE;
-    return trace->locations[group->locations[rank]].process;
-}
 
 static inline const struct call *call_at(const struct analysis *analysis, struct point point)
 {

@@ -1,5 +1,7 @@
 #include "analyzer/regions.h"
 
+#include "cube/catalog.h"
+
 #include <fnmatch.h>
 
 static const char *const paradigm_words[] = {
@@ -63,6 +65,34 @@ const char *region_role_word(const struct instr_trace_region *region)
 {
     bool known = region->role < INSTR_COUNT(role_words) && role_words[region->role];
     return known ? role_words[region->role] : "unknown";
+}
+
+const char *region_activity_word(const struct instr_trace_region *region)
+{
+    switch (region->paradigm) {
+    case INSTR_PARADIGM_MPI:
+        return "mpi";
+    case INSTR_PARADIGM_OPENMP: {
+        /* The bodies of constructs are the user's work. */
+        uint8_t role = region->role;
+        bool waits = role == INSTR_ROLE_BARRIER || role == INSTR_ROLE_IMPLICIT_BARRIER ||
+                     role == INSTR_ROLE_CRITICAL || role == INSTR_ROLE_ATOMIC ||
+                     role == INSTR_ROLE_ORDERED || role == INSTR_ROLE_TASK_WAIT ||
+                     role == INSTR_ROLE_FLUSH || role == INSTR_ROLE_WRAPPER;
+        return waits ? "openmp" : "user";
+    }
+    case INSTR_PARADIGM_PTHREAD:
+        return "pthread";
+    case INSTR_PARADIGM_CUDA:
+    case INSTR_PARADIGM_HIP:
+    case INSTR_PARADIGM_OPENACC:
+    case INSTR_PARADIGM_OPENCL:
+        return "gpu";
+    case INSTR_PARADIGM_MEASUREMENT:
+        return "overhead";
+    default:
+        return "user";
+    }
 }
 
 bool region_is_user_code(const struct instr_trace_region *region)

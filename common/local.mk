@@ -4,8 +4,10 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/cli.c %D%/cli.h \
     %D%/csv.c %D%/csv.h \
     %D%/error.c %D%/error.h \
+    %D%/filter.c %D%/filter.h \
     %D%/input.c %D%/input.h \
     %D%/install.c %D%/install.h \
+    %D%/json.h \
     %D%/keys.c %D%/keys.h \
     %D%/lines.c %D%/lines.h \
     %D%/map.c %D%/map.h \
@@ -14,9 +16,11 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/path.c %D%/path.h \
     %D%/random.h \
     %D%/ranges.c %D%/ranges.h \
+    %D%/spec.c %D%/spec.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \
+    %D%/utf8.c %D%/utf8.h \
     %D%/variables.c %D%/variables.def %D%/variables.h \
     %D%/vec.c %D%/vec.h
 
@@ -26,3 +30,11 @@ GENERATED += %D%/directories.h
 	@printf '#define INSTR_CONFIGURED_%s "%s"\n' BINDIR '$(bindir)' PKGLIBDIR '$(pkglibdir)' \
 	    INCLUDEDIR '$(includedir)' PKGDATADIR '$(pkgdatadir)' >$@.new
 	@$(REPLACE_IF_CHANGED)
+
+nodist_%C%_libcommon_la_SOURCES = %D%/builtin_spec.c
+EXTRA_DIST += %D%/metrics.spec
+GENERATED += %D%/builtin_spec.c
+%D%/builtin_spec.c: $(srcdir)/%D%/metrics.spec
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN){ echo '#include "common/spec.h"'; echo 'const char instr_builtin_spec[] ='; \
+	    sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/%D%/metrics.spec; echo ';'; } >$@

@@ -13,13 +13,3 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/tar.c %D%/tar.h \
     %D%/xml.c %D%/xml.h
 %C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
-
-# The measurement reads counter specifications too, so their parser is in common/.
-common_libcommon_la_SOURCES += common/spec.c common/spec.h
-nodist_common_libcommon_la_SOURCES = common/builtin_spec.c
-EXTRA_DIST += common/metrics.spec
-GENERATED += common/builtin_spec.c
-common/builtin_spec.c: $(srcdir)/common/metrics.spec
-	@$(MKDIR_P) $(@D)
-	$(AM_V_GEN){ echo '#include "common/spec.h"'; echo 'const char instr_builtin_spec[] ='; \
-	    sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' $(srcdir)/common/metrics.spec; echo ';'; } >$@

@@ -1,5 +1,3 @@
-common_libcommon_la_SOURCES += common/filter.c common/filter.h
-
 # What `instr doctor` shares with the wrapper compilers.
 noinst_LTLIBRARIES += %D%/libtoolchain.la
 %C%_libtoolchain_la_SOURCES = \

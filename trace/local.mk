@@ -19,6 +19,7 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/liveness.c %D%/liveness.h \
     %D%/local_definitions.c %D%/local_definitions.h \
     %D%/nesting.c %D%/nesting.h \
+    %D%/peers.c %D%/peers.h \
     %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
     %D%/recover.c %D%/recover.h \
     %D%/repair.c %D%/repair.h \

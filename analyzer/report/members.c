@@ -1,5 +1,6 @@
 #include "analyzer/report/members.h"
 
+#include "analyzer/report/sources.h"
 #include "common/text.h"
 
 #include <inttypes.h>

@@ -126,17 +126,21 @@ static bool wants_message(struct window_lane *lane, instr_ticks now)
     return lane->received.count < MAX_MESSAGES;
 }
 
-static void receive(struct reader *reader, const struct instr_record *record)
+static uint32_t sender_of(struct reader *reader, const struct instr_record *record)
 {
     const struct instr_trace *trace = reader->analysis->trace;
+    return instr_trace_peer(trace, trace->locations[reader->index].process, &reader->remote_groups,
+                            record->comm, record->peer);
+}
+
+static void receive(struct reader *reader, const struct instr_record *record)
+{
     const struct link *link = NULL;
     for (size_t i = 0; i < reader->begun; i++) {
         if (!wants_message(reader->lanes[i], reader->now))
             continue;
         if (!link)
-            link =
-                find_link(reader, peer_process(trace, trace->locations[reader->index].process,
-                                               &reader->remote_groups, record->comm, record->peer));
+            link = find_link(reader, sender_of(reader, record));
         if (!link)
             return;
         instr_ticks sent =

@@ -1,6 +1,5 @@
 #include "analyzer/report/windows.h"
 
-#include "analyzer/extras/walk.h"
 #include "analyzer/workers.h"
 #include "common/json.h"
 
@@ -104,7 +103,7 @@ static json_t *lane_json(const struct instr_trace *trace, const struct instr_run
             const struct instr_trace_region *region = &trace->regions[visit->region];
             json_array_append_new(regions,
                                   json_pack("{s:o, s:s}", "name", instr_json_text(region->name),
-                                            "kind", instr_region_kind(region)));
+                                            "kind", region_activity_word(region)));
             *number = json_array_size(regions);
         }
         json_array_append_new(visits,

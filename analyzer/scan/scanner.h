@@ -224,7 +224,7 @@ struct route *scan_route(struct process_scan *scan, uint32_t peer);
 
 static inline uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank)
 {
-    return peer_process(scan->analysis->trace, scan->index, &scan->remote_group_of_comm, comm,
+    return instr_trace_peer(scan->analysis->trace, scan->index, &scan->remote_group_of_comm, comm,
                         rank);
 }
 

@@ -12,6 +12,7 @@ tests_fuzz_analyzer_LDADD = tests/generator/libwriter.la $(ANALYZER_LIBS)
 tests_fuzz_analyzer_LDFLAGS = $(FUZZ_LDFLAGS)
 
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/names
+UNIT_TESTS += %D%/members %D%/names
+%C%_members_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 %C%_names_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 endif

@@ -1,7 +1,7 @@
 /* An output format of `instr export`: handlers for the walk of each process. */
 #pragma once
 
-#include "analyzer/extras/walk.h"
+#include "tools/export/walk.h"
 
 #include <stdio.h>
 

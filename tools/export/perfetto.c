@@ -1,4 +1,5 @@
 /* The Trace Event Format in JSON, which Perfetto, chrome://tracing and speedscope open. */
+#include "analyzer/regions.h"
 #include "common/json.h"
 #include "tools/export/format.h"
 
@@ -80,7 +81,7 @@ static void enter(void *context, struct instr_visit *visit)
     const struct names *names = job->state;
     open_event(job, 'B', visit->location, export_nanoseconds(job, visit->enter));
     fputs_unlocked(",\"cat\":\"", job->out);
-    fputs_unlocked(instr_region_kind(&job->trace->regions[visit->region]), job->out);
+    fputs_unlocked(region_activity_word(&job->trace->regions[visit->region]), job->out);
     fputs_unlocked("\",\"name\":", job->out);
     fputs_unlocked(names->regions[visit->region], job->out);
     putc_unlocked('}', job->out);

@@ -41,7 +41,7 @@ const WAITING_ROLES = [
 ];
 
 /**
- * As instr_region_kind() in analyzer/extras/walk.c.
+ * As region_activity_word() in analyzer/regions.c.
  * @param {Region} region
  */
 function kindOf({ paradigm, role }) {

@@ -1,10 +1,10 @@
-/* One process's events as well-nested visits and matched messages, for timelines and exports.
+/* One process's events as well-nested visits and matched messages.
  *
  * A suspended task's regions are left at the switch and entered again when it resumes. A Leave
  * closes whatever lies deeper, one without an Enter is ignored, and the end closes the rest. */
 #pragma once
 
-#include "analyzer/extras/messages.h"
+#include "tools/export/messages.h"
 
 struct instr_visit {
     uint32_t location, region, depth;
@@ -27,6 +27,3 @@ struct instr_walk {
  *  same, and every visit that was entered is left. */
 int instr_walk_process(const struct instr_trace *trace, uint32_t process,
                        const struct instr_walk *walk, struct instr_error *err);
-
-/** "user", "mpi", "openmp", "pthread", "gpu" or "overhead". */
-const char *instr_region_kind(const struct instr_trace_region *region);

@@ -30,7 +30,7 @@ struct instr_message_matcher {
     uint64_t removed;              /* from the front of `posted` */
     struct instr_map open;         /* request -> place in `posted`, plus `removed` */
     struct instr_map count;        /* envelope -> messages so far */
-    struct instr_map remote_group; /* inter-communicator -> the group of the peers, plus 1 */
+    struct instr_map remote_group; /* the cache of instr_trace_peer() */
 };
 
 /** Takes the process's events in order of time. Those that are not of messages do nothing. Ends

@@ -1,5 +1,4 @@
-/* The whole run at a bounded resolution. */
-#include "analyzer/extras/extras.h"
+#include "analyzer/timeline.h"
 
 #include "common/alloc.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/extras/walk.h"
+#include "tools/export/walk.h"
 
 /* With more locations than this open at once, each gets a small window on its file. */
 enum { MANY_LOCATIONS = 64, SMALL_WINDOW = 16 << 10 };
@@ -31,34 +31,6 @@ struct walker {
     struct instr_error *err;
     int status;
 };
-
-const char *instr_region_kind(const struct instr_trace_region *region)
-{
-    switch (region->paradigm) {
-    case INSTR_PARADIGM_MPI:
-        return "mpi";
-    case INSTR_PARADIGM_OPENMP: {
-        /* The bodies of constructs are the user's work. */
-        uint8_t role = region->role;
-        bool waits = role == INSTR_ROLE_BARRIER || role == INSTR_ROLE_IMPLICIT_BARRIER ||
-                     role == INSTR_ROLE_CRITICAL || role == INSTR_ROLE_ATOMIC ||
-                     role == INSTR_ROLE_ORDERED || role == INSTR_ROLE_TASK_WAIT ||
-                     role == INSTR_ROLE_FLUSH || role == INSTR_ROLE_WRAPPER;
-        return waits ? "openmp" : "user";
-    }
-    case INSTR_PARADIGM_PTHREAD:
-        return "pthread";
-    case INSTR_PARADIGM_CUDA:
-    case INSTR_PARADIGM_HIP:
-    case INSTR_PARADIGM_OPENACC:
-    case INSTR_PARADIGM_OPENCL:
-        return "gpu";
-    case INSTR_PARADIGM_MEASUREMENT:
-        return "overhead";
-    default:
-        return "user";
-    }
-}
 
 static void announce(const struct instr_walk *walk, struct thread *thread, size_t depth)
 {

@@ -1,5 +1,4 @@
-/* The source files that travel with a result. */
-#include "analyzer/extras/extras.h"
+#include "analyzer/report/sources.h"
 
 #include "common/json.h"
 #include "common/keys.h"

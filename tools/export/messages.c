@@ -1,4 +1,6 @@
-#include "analyzer/extras/messages.h"
+#include "tools/export/messages.h"
+
+#include "trace/peers.h"
 
 /* A request that stays open holds up no more than this many later messages. */
 enum { MAX_WAITING = 1 << 16 };
@@ -9,47 +11,6 @@ struct instr_posted_message {
     bool is_open;
 };
 
-static uint32_t process_of(const struct instr_trace *trace, uint32_t location)
-{
-    return location == INSTR_NO_ID ? INSTR_NO_ID : trace->locations[location].process;
-}
-
-static bool holds_process(const struct instr_trace *trace, uint32_t group, uint32_t process)
-{
-    for (uint32_t rank = 0; rank < trace->groups[group].size; rank++) {
-        if (process_of(trace, trace->groups[group].locations[rank]) == process)
-            return true;
-    }
-    return trace->groups[group].is_self;
-}
-
-static const struct instr_trace_group *peer_group(struct instr_message_matcher *matcher,
-                                                  uint32_t comm_id)
-{
-    const struct instr_trace *trace = matcher->trace;
-    const struct instr_trace_comm *comm = &trace->comms[comm_id];
-    if (comm->other_group == INSTR_NO_ID)
-        return &trace->groups[comm->group];
-    uint64_t *known = instr_map_slot(&matcher->remote_group, comm_id);
-    if (!*known) {
-        bool is_in_first = holds_process(trace, comm->group, matcher->process);
-        *known = 1 + (uint64_t)(is_in_first ? comm->other_group : comm->group);
-    }
-    return &trace->groups[*known - 1];
-}
-
-static uint32_t peer_process(struct instr_message_matcher *matcher,
-                             const struct instr_record *record)
-{
-    if (record->comm == INSTR_NO_ID)
-        return INSTR_NO_ID;
-    const struct instr_trace_group *group = peer_group(matcher, record->comm);
-    if (group->is_self)
-        return matcher->process;
-    return record->peer < group->size ? process_of(matcher->trace, group->locations[record->peer])
-                                      : INSTR_NO_ID;
-}
-
 static struct instr_message_end end_of(struct instr_message_matcher *matcher, uint32_t location,
                                        const struct instr_event *event)
 {
@@ -58,7 +19,7 @@ static struct instr_message_end end_of(struct instr_message_matcher *matcher, ui
         .time = event->time,
         .bytes = record->bytes,
         .location = location,
-        .peer = peer_process(matcher, record),
+        .peer = instr_trace_peer(matcher->trace, matcher->process, &matcher->remote_group, record->comm, record->peer),
         .comm = record->comm,
         .tag = record->tag,
         .is_send = record->kind == INSTR_RECORD_MPI_SEND || record->kind == INSTR_RECORD_MPI_ISEND,

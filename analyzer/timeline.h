@@ -1,5 +1,5 @@
-/* What the analyzer adds to a result for the viewer: the timeline and source files.
- * docs/formats/results.md gives the JSON.
+/* The whole run at a bounded resolution: sampled during the scan, and stored as
+ * instr.timeline.json, which docs/formats/results.md describes.
  *
  * Times are the trace's ticks. A function that returns JSON returns a new reference. */
 #pragma once
@@ -70,7 +70,3 @@ void instr_lane_free(struct instr_lane *lane);
 /** Returns instr.timeline.json. Takes over `lanes`, an array of instr_lane_json's results. */
 json_t *instr_timeline_json(const struct instr_run_span *span, size_t location_count, json_t *lanes,
                             struct instr_path_segments critical_path);
-
-/** Returns instr.sources.json for `paths`, most wanted first. They may repeat, or be NULL or empty.
- *  Files that cannot be read are left out. */
-json_t *instr_sources_json(const char *const *paths, size_t count);
