@@ -93,23 +93,12 @@ static void parse_arguments(struct request *request, int argc, char **argv)
     request->options.exchange = &exchange;
 }
 
-/* So that a long analysis does not end in finding that its result has nowhere to go. */
-static int check_output(const char *path, const struct instr_trace *trace, struct instr_error *err)
+static int check_output(const char *path, struct instr_error *err)
 {
-    struct instr_output output;
     if (strcmp(path, "-") == 0)
         return instr_fail(err, NULL, 0, "the result needs a file; --json prints the findings");
-    if (instr_ends_with(path, ".otf2") || instr_ends_with(path, ".def") ||
-        instr_ends_with(path, ".evt"))
-        return instr_fail(err, path, 0,
-                          "would be taken for a part of a trace; end the name in .cubex");
-    if (instr_output_spares(path, trace->anchor, err) < 0)
-        return -1;
-    if (instr_path_exists(path) && !instr_path_is_directory(path))
-        return 0;
-    if (instr_output_open(&output, path, err) < 0)
+    if (instr_output_check(path, err) < 0)
         return instr_fail(err, NULL, 0, "%s; name another file with -o", err->text);
-    instr_output_discard(&output);
     return 0;
 }
 
@@ -186,7 +175,7 @@ static int analyze_trace(const struct request *request, const struct instr_trace
     json_t *report = NULL;
     struct cube *cube = NULL;
     int status;
-    if (check_output(output, trace, &err) < 0 ||
+    if (check_output(output, &err) < 0 ||
         !(cube = analyze(trace, &request->options, &report, &err)) ||
         cube_write(cube, output, &err) < 0 || print_findings(request, report, output, &err) < 0)
         status = instr_error_print(&err);

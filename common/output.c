@@ -12,12 +12,6 @@
 
 static void open_temporary(struct instr_output *out)
 {
-    /* Renaming onto a symbolic link would replace the link, and not the file behind it. */
-    char *target = realpath(out->path, NULL);
-    if (target) {
-        free(out->path);
-        out->path = target;
-    }
     for (unsigned attempt = 0;; attempt++) {
         char *name = instr_format("%s.tmp%ld-%u", out->path, (long)getpid(), attempt);
         out->file = fopen(name, "wxe");
@@ -31,13 +25,15 @@ static void open_temporary(struct instr_output *out)
     }
 }
 
-/* No command writes a trace this way, and a slip of the shell's completion must not cost a run. */
+/* No command writes a trace this way, and a slip of the shell's completion must not cost a run.
+ * A second anchor would make its directory ambiguous; the other two endings have other uses. */
 static bool is_part_of_trace(const char *path)
 {
-    if (!instr_ends_with(path, ".otf2") && !instr_ends_with(path, ".def") &&
-        !instr_ends_with(path, ".evt"))
-        return false;
     enum { OTF2_CHUNK_MARK = 3 };
+    if (instr_ends_with(path, ".otf2"))
+        return true;
+    if (!instr_ends_with(path, ".def") && !instr_ends_with(path, ".evt"))
+        return false;
     FILE *in = fopen(path, "re");
     bool is_trace = in && fgetc(in) == OTF2_CHUNK_MARK;
     if (in)
@@ -45,29 +41,67 @@ static bool is_part_of_trace(const char *path)
     return is_trace;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* To replace the file behind /dev/stdout would drop what `>>` meant to keep. */
+static bool is_standard_output(const char *path)
+{
+    struct stat named, standard;
+    if (!path || strcmp(path, "-") == 0)
+        return true;
+    return stat(path, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           is_same_file(&named, &standard);
+}
+
+/* Renaming onto a symbolic link would replace the link, and not the file behind it. */
+static char *behind_links(const char *path)
+{
+    char *target = realpath(path, NULL);
+    return target ? target : instr_strdup(path);
+}
+
 int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err)
 {
-    if (!path || strcmp(path, "-") == 0) {
+    if (is_standard_output(path)) {
         *out = (struct instr_output){.file = stdout, .path = instr_strdup("standard output")};
         return 0;
     }
 
-    *out = (struct instr_output){0};
-    if (is_part_of_trace(path))
-        return instr_fail(err, path, 0, "is part of a trace; choose another name for the result");
-
-    out->path = instr_strdup(path);
     struct stat existing;
-    if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode))
+    bool exists = stat(path, &existing) == 0;
+    *out = (struct instr_output){.path = behind_links(path)};
+    if (exists && !S_ISREG(existing.st_mode)) {
         out->file = fopen(path, "we");
-    else
+    } else if (is_part_of_trace(out->path)) {
+        instr_output_discard(out);
+        return instr_fail(err, path, 0, "is the name of a part of a trace, not of a result");
+    } else {
         open_temporary(out);
+        if (out->file && exists) /* a private result stays private */
+            fchmod(fileno(out->file), existing.st_mode & ACCESSPERMS);
+    }
     if (out->file)
         return 0;
 
     instr_fail(err, path, 0, "cannot write: %s", strerror(errno));
     instr_output_discard(out);
     return -1;
+}
+
+int instr_output_check(const char *path, struct instr_error *err)
+{
+    /* A pipe's reader would take the trial for an empty result. */
+    struct stat existing;
+    if (stat(path, &existing) == 0 && S_ISFIFO(existing.st_mode))
+        return 0;
+    struct instr_output trial;
+    if (instr_output_open(&trial, path, err) < 0)
+        return -1;
+    instr_output_discard(&trial);
+    return 0;
 }
 
 int instr_output_commit(struct instr_output *out, struct instr_error *err)
@@ -104,8 +138,7 @@ void instr_output_discard(struct instr_output *out)
 int instr_output_spares(const char *path, const char *input, struct instr_error *err)
 {
     struct stat written, read;
-    if (path && stat(path, &written) == 0 && stat(input, &read) == 0 && S_ISREG(read.st_mode) &&
-        written.st_dev == read.st_dev && written.st_ino == read.st_ino)
+    if (path && stat(path, &written) == 0 && stat(input, &read) == 0 && is_same_file(&written, &read))
         return instr_fail(err, path, 0, "is also an input; choose another name for the result");
     return 0;
 }

@@ -11,8 +11,12 @@ struct instr_output {
     char *temporary; /* NULL for stdout, a pipe or a device, which are written directly */
 };
 
-/** A `path` of NULL or "-" means stdout. Refuses to replace a file of an OTF2 archive. */
+/** A `path` of NULL or "-" means stdout. Refuses to replace a file of an OTF2 archive. A file
+ *  that is replaced passes on its permissions. */
 int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err);
+
+/** Fails if opening would, so that long work does not end with nowhere to put its result. */
+int instr_output_check(const char *path, struct instr_error *err);
 
 /** Reports any write that failed since the open, or else puts the file in place.
  *  Releases `out` either way. */

@@ -142,7 +142,8 @@ static int show(char **files, const char *output, const char *machine, bool with
         files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
     if (!cube)
         return -1;
-    if (machine && add_roofline(cube, machine, err) < 0) {
+    if (machine &&
+        (instr_output_spares(output, machine, err) < 0 || add_roofline(cube, machine, err) < 0)) {
         cube_free(cube);
         return -1;
     }

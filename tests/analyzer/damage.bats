@@ -55,6 +55,10 @@ damaged() {
     "$GENERATE" mixed run
     run -1 pattern-analyzer run -o run/trace.otf2
     run -1 pattern-analyzer run -o run/trace/0.evt
+    run -1 pattern-analyzer run -o run/second.otf2
+    ln -s run/trace/0.evt link.cubex
+    run -1 pattern-analyzer run -o link.cubex
+    contains "$output" "a part of a trace"
     valid_trace run
     run -1 pattern-analyzer run -o absent/result.cubex
     contains "$output" "name another file with -o"

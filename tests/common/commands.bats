@@ -12,3 +12,16 @@ load ../helpers
     contains "$output" "INSTR_THROTLE is ignored; did you mean 'INSTR_THROTTLE'?"
     contains "$output" "INSTR_MODE takes trace|profile|off, not 'tracing'; using trace"
 }
+
+@test "a result that is replaced keeps its permissions, and a log that is appended to its start" {
+    cd "$BATS_TEST_TMPDIR"
+    "$GENERATE" mixed run -c 2
+    pattern-analyzer run
+    chmod 600 run/analysis.cubex
+    pattern-analyzer run
+    equals "$(stat -c %a run/analysis.cubex)" 600
+
+    echo earlier >log
+    instr dump run --csv -o /dev/stdout >>log
+    equals "$(head -n 2 log)" $'earlier\nmetric,callpath,rank,thread,value'
+}
