@@ -233,6 +233,31 @@ static inline bool handle_call_end(struct scanner *scanner, const struct instr_e
     return true;
 }
 
+/* Sealing takes the extent of a run from its events, on a clock that goes on between runs. Other
+ * tools may declare anything. */
+static bool is_of_this_run(const struct instr_trace *trace, instr_ticks time)
+{
+    instr_ticks outside =
+        ticks_between(time, trace->begin) + ticks_between(trace->begin + trace->length, time);
+    return trace->version == 0 || outside <= trace->ticks_per_second / 1000;
+}
+
+/* Takes the time of the first event. Returns false if the file is not to be read. */
+static bool start_clock(struct scanner *scanner, instr_ticks time)
+{
+    if (!is_of_this_run(scanner->analysis->trace, time)) {
+        struct instr_error err;
+        instr_fail(&err, instr_decoder_path(&scanner->decoder), 0,
+                   "its events begin outside this run, so it is damaged or from another run");
+        scanner_report_damage(scanner, err.text);
+        return false;
+    }
+    scanner->first_time = time;
+    scanner->now = is_master(scanner->analysis, scanner->index) ? time : 0;
+    instr_lane_advance(&scanner->location->lane, scanner->now, PATH_OUTSIDE);
+    return true;
+}
+
 enum batch_end { BATCH_FULL, BATCH_BLOCKED, BATCH_LAST };
 
 static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
@@ -250,12 +275,9 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
             end = BATCH_LAST;
             break;
         }
+        if (__builtin_expect(limit == 1, 0) && !start_clock(scanner, event.time))
+            return BATCH_LAST;
         count++;
-        if (__builtin_expect(limit == 1, 0)) {
-            scanner->first_time = event.time;
-            scanner->now = is_master(scanner->analysis, scanner->index) ? event.time : 0;
-            instr_lane_advance(&scanner->location->lane, scanner->now, PATH_OUTSIDE);
-        }
         event.time = ticks_max(event.time, scanner->now);
         if (handle_function(scanner, &event, traits))
             continue;

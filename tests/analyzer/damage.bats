@@ -42,6 +42,22 @@ damaged() {
     done
 }
 
+@test "an event file from another run is refused, or left out on request" {
+    for start in 100 900; do
+        "$BUILDDIR/tests/analyzer/write-trace" "at-$start" <<END
+0: $start +main $((start + 10)) -
+1: $start +main $((start + 20)) -
+END
+    done
+    mv at-100/trace/1.evt early.evt
+    mv at-900/trace/1.evt at-100/trace/1.evt
+    mv early.evt at-900/trace/1.evt
+    refused at-100 "1.evt: its events begin outside this run"
+    refused at-900 "1.evt: its events begin outside this run"
+    look at-100 --partial
+    equals "$(found '.summary | [.partial, .wall_time] | @csv')" true,0.01
+}
+
 @test "a failed analysis leaves the earlier result as it was" {
     "$GENERATE" mixed run
     pattern-analyzer run

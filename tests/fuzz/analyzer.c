@@ -42,6 +42,7 @@ static void prepare(void)
     free(directory);
     if (!trace)
         abort();
+    trace->version = 0; /* as another tool's, whose events may lie outside the declared run */
 }
 
 static struct instr_record record_from(const uint8_t *bytes, uint32_t *stack, size_t *depth)
