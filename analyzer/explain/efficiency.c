@@ -17,20 +17,30 @@ static void use(struct usage *usage, double ticks)
     usage->count++;
 }
 
+/* How much of a stretch lies between MPI_Init and MPI_Finalize. A thread may run through either. */
+static inline double working_share(const struct analysis *analysis, instr_ticks begin,
+                                   instr_ticks end)
+{
+    if (begin >= analysis->work_begin && end <= analysis->work_end)
+        return 1;
+    instr_ticks inside =
+        ticks_between(ticks_max(begin, analysis->work_begin), ticks_min(end, analysis->work_end));
+    return inside > 0 ? (double)inside / (double)(end - begin) : 0;
+}
+
 /* A location's time by path, while the work went on. */
 static void add_work(const struct analysis *analysis, const struct location *location,
                      double *ticks)
 {
-    for (uint32_t i = 1; i < location->calls.count; i++) {
+    for (uint32_t i = location->facts.init_call + 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
-        if (call->enter > analysis->work_end || call->enter <= analysis->work_begin ||
-            i <= location->facts.init_call)
-            continue;
+        double share = working_share(analysis, call[-1].leave, call->enter);
         for (uint32_t k = call[-1].slices_end; k < call->slices_end; k++)
-            ticks[location->slices.items[k].path] += (double)location->slices.items[k].ticks;
+            ticks[location->slices.items[k].path] += share * (double)location->slices.items[k].ticks;
         if (i == location->facts.finalize_call)
             break;
-        ticks[call->path] += (double)(call->leave - call->enter);
+        ticks[call->path] +=
+            working_share(analysis, call->enter, call->leave) * (double)(call->leave - call->enter);
     }
 }
 

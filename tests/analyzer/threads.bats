@@ -143,3 +143,13 @@ END
     equals "$(found '.findings[0].cause.text')" "work() at app.c:1 takes 4.0× longer on all ranks, thread 1."
     refute grep -q schedule <(found '.findings[0].advice')
 }
+
+@test "a thread that runs through MPI_Init or MPI_Finalize counts for the time between them" {
+    scripted <<'END'
+0: 0 +main +pthread_create create:1 - +pthread_create create:2 - +MPI_Init 20 - +work 80 -
+   +MPI_Finalize 100 - -
+0.1: 0 thread:1 +work 100 - thread-end:1
+0.2: 0 thread:2 +work 35 - thread-end:2
+END
+    equals "$(found '.efficiencies[0].value')" 0.75
+}
