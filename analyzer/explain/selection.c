@@ -2,6 +2,7 @@
 #include "analyzer/explain/what_if.h"
 
 #include "analyzer/names.h"
+#include "common/keys.h"
 #include "common/suggest.h"
 
 /* Each step of a description costs a pass over the tree, and in deep recursion tells little. */
@@ -45,11 +46,20 @@ static bool step_fits(const char *typed, size_t length, const struct analysis *a
            name_fits(typed, at - typed, name);
 }
 
+/* The ';' before the last step of `region`, or NULL. A name that a user chose may hold some too. */
+static const char *find_separator(const char *region, size_t length, const char *name)
+{
+    const char *separator = memrchr(region, ';', length);
+    for (const char *at = name; separator && (at = strchr(at, ';')); at++)
+        separator = memrchr(region, ';', separator - region);
+    return separator;
+}
+
 bool what_if_names(const char *region, const struct analysis *analysis, uint32_t path)
 {
     for (size_t length = strlen(region); path != NONE; path = analysis->tree.items[path].parent) {
-        const char *separator = memrchr(region, ';', length),
-                   *step = separator ? separator + 1 : region;
+        const char *separator = find_separator(region, length, analysis_path_name(analysis, path));
+        const char *step = separator ? separator + 1 : region;
         if (!step_fits(step, region + length - step, analysis, path))
             return false;
         if (!separator)
@@ -65,18 +75,21 @@ struct description {
     size_t others;
 };
 
-/* Takes over `text`, and keeps it if it fits fewer others. */
-static void consider(struct description *best, const struct analysis *analysis, char *text)
+/* Takes over `text`, and keeps it if it fits `path`, and fewer others. */
+static void consider(struct description *best, const struct analysis *analysis, uint32_t path,
+                     char *text)
 {
-    size_t count = 0;
+    size_t others = 0;
     for (uint32_t i = 0; i < analysis->tree.count; i++)
-        count += what_if_names(text, analysis, i);
-    if (best->text && (count == 0 || count - 1 >= best->others)) {
+        others += i != path && what_if_names(text, analysis, i);
+    if (!what_if_names(text, analysis, path))
+        others = SIZE_MAX;
+    if (best->text && others >= best->others) {
         free(text);
         return;
     }
     free(best->text);
-    *best = (struct description){text, count - (count > 0)};
+    *best = (struct description){text, others};
 }
 
 char *what_if_region(const struct analysis *analysis, uint32_t path)
@@ -84,21 +97,43 @@ char *what_if_region(const struct analysis *analysis, uint32_t path)
     /* Each caller is added in turn, and each line only where it tells paths apart. */
     struct description best = {NULL, 1};
     char *below = instr_strdup("");
-    for (int steps = 0; path != NONE && best.others > 0 && steps < MOST_STEPS; steps++) {
-        const char *name = analysis_path_name(analysis, path);
+    uint32_t at = path;
+    for (int steps = 0; at != NONE && best.others > 0 && steps < MOST_STEPS; steps++) {
+        const char *name = analysis_path_name(analysis, at);
         char *brief = name_shorten(name, strlen(name));
         struct description step = {NULL, 0};
-        consider(&step, analysis, instr_format("%s%s", brief, below));
-        consider(&step, analysis, instr_format("%s%s", name, below));
-        consider(&step, analysis, instr_format("%s@%u%s", brief, call_line(analysis, path), below));
+        consider(&step, analysis, path, instr_format("%s%s", brief, below));
+        consider(&step, analysis, path, instr_format("%s%s", name, below));
+        consider(&step, analysis, path,
+                 instr_format("%s@%u%s", brief, call_line(analysis, at), below));
         free(brief);
         free(below);
         below = instr_format(";%s", step.text);
-        consider(&best, analysis, step.text);
-        path = analysis->tree.items[path].parent;
+        consider(&best, analysis, path, step.text);
+        at = analysis->tree.items[at].parent;
     }
     free(below);
     return best.text;
+}
+
+/* Names are offered as the findings spell them. */
+static int fail_with_nearest(const char *region, const struct analysis *analysis,
+                             struct instr_error *err)
+{
+    const char *separator = strrchr(region, ';');
+    struct instr_suggestion suggestion = {.typed = separator ? separator + 1 : region};
+    struct instr_keys offered = {0};
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        const char *name = analysis_path_name(analysis, i);
+        char *brief = name_shorten(name, strlen(name));
+        instr_suggest(&suggestion,
+                      instr_keys_string(&offered, instr_keys_add_string(&offered, brief)));
+        free(brief);
+    }
+    instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s", region,
+               instr_suggestion_text(&suggestion));
+    instr_keys_free(&offered);
+    return -1;
 }
 
 int what_if_check(const struct what_if *what_if, const struct analysis *analysis,
@@ -106,12 +141,9 @@ int what_if_check(const struct what_if *what_if, const struct analysis *analysis
 {
     if (!what_if->region)
         return 0;
-    struct instr_suggestion suggestion = {.typed = what_if->region};
     for (uint32_t i = 0; i < analysis->tree.count; i++) {
         if (what_if_names(what_if->region, analysis, i))
             return 0;
-        instr_suggest(&suggestion, analysis_path_name(analysis, i));
     }
-    return instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s",
-                      what_if->region, instr_suggestion_text(&suggestion));
+    return fail_with_nearest(what_if->region, analysis, err);
 }

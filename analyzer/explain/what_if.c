@@ -1,6 +1,7 @@
 #include "analyzer/explain/what_if.h"
 
 #include "analyzer/explain/replay.h"
+#include "common/suggest.h"
 #include "common/text.h"
 
 #include <math.h>
@@ -10,6 +11,9 @@ static const char *const kind_words[] = {
     [WHAT_IF_BALANCE] = "balance", [WHAT_IF_SPEEDUP] = "speedup", [WHAT_IF_THREADS] = "parallelize",
     [WHAT_IF_NO_WAIT] = "nowait",  [WHAT_IF_NETWORK] = "network",
 };
+
+#define FORMS \
+    "balance=REGION, speedup=REGION:FACTOR, parallelize=REGION, nowait=REGION or network=ideal"
 
 static int parse_factor(struct what_if *what_if, const char *text, struct instr_error *err)
 {
@@ -24,22 +28,31 @@ static int parse_factor(struct what_if *what_if, const char *text, struct instr_
     return 0;
 }
 
+static int parse_kind(struct what_if *what_if, const char *word, struct instr_error *err)
+{
+    struct instr_suggestion suggestion = {.typed = word};
+    for (what_if->kind = 0; what_if->kind < INSTR_COUNT(kind_words); what_if->kind++) {
+        if (strcasecmp(word, kind_words[what_if->kind]) == 0)
+            return 0;
+        instr_suggest(&suggestion, kind_words[what_if->kind]);
+    }
+    return instr_fail(err, NULL, 0, "'%s' is not " FORMS "%s", word,
+                      instr_suggestion_text(&suggestion));
+}
+
 int what_if_parse(struct what_if *what_if, const char *text, struct instr_error *err)
 {
     *what_if = (struct what_if){0};
     size_t length = strcspn(text, "=");
-    while (what_if->kind < INSTR_COUNT(kind_words) &&
-           (strlen(kind_words[what_if->kind]) != length ||
-            strncasecmp(kind_words[what_if->kind], text, length) != 0))
-        what_if->kind++;
+    char *word = instr_strndup(text, length);
+    int rc = parse_kind(what_if, word, err);
+    free(word);
+    if (rc < 0)
+        return -1;
+
     const char *value = text[length] ? text + length + 1 : "";
-    if (what_if->kind == INSTR_COUNT(kind_words) || !*value ||
-        (what_if->kind == WHAT_IF_NETWORK && strcasecmp(value, "ideal") != 0))
-        return instr_fail(err, NULL, 0,
-                          "'%s' is not balance=REGION, speedup=REGION:FACTOR, parallelize=REGION, "
-                          "nowait=REGION or "
-                          "network=ideal",
-                          text);
+    if (!*value || (what_if->kind == WHAT_IF_NETWORK && strcasecmp(value, "ideal") != 0))
+        return instr_fail(err, NULL, 0, "'%s' is not " FORMS, text);
     if (what_if->kind == WHAT_IF_NETWORK)
         return 0;
     what_if->region = instr_strdup(value);

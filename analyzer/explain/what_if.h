@@ -17,7 +17,7 @@ struct what_if {
     double factor;
 };
 
-/** Returns 0, or -1 for bad usage. The caller frees `region`. */
+/** Returns 0, or -1 for bad usage. The caller frees `region` either way. */
 int what_if_parse(struct what_if *what_if, const char *text, struct instr_error *err);
 
 /** The text that what_if_parse() would take. The caller frees it. */

@@ -180,3 +180,19 @@ END
         near "$(total values.csv delay)" "$(jq -n "$lost + $(total values.csv omp_idle_threads)")" 0.001
     done
 }
+
+@test "a region with a semicolon in its name gets its gain" {
+    scripted <<'END'
+0: 0 +main +read;sort 100 - +MPI_Send send:1:0 - -
+1: 0 +main +read;sort 20 - +MPI_Recv 100 recv:0:0 - -
+END
+    equals "$(found '.findings[0].gain | [.what_if, .seconds] | @csv')" '"balance=read;sort",0.04'
+}
+
+@test "a misspelt change, or C++ name in a call path, gets the nearest" {
+    scripted <<<'0: 0 +main +Mesh::refine(std::vector<double>&,int) 10 - -'
+    run -2 pattern-analyzer run --what-if parallelise=main
+    contains "$output" "did you mean 'parallelize'?"
+    run -1 pattern-analyzer run --what-if 'balance=main;Mesh::refien'
+    contains "$output" "did you mean 'Mesh::refine'?"
+}

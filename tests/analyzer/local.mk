@@ -11,6 +11,10 @@ tests_fuzz_analyzer_SOURCES = tests/fuzz/analyzer.c %D%/script.c
 tests_fuzz_analyzer_LDADD = tests/generator/libwriter.la $(ANALYZER_LIBS)
 tests_fuzz_analyzer_LDFLAGS = $(FUZZ_LDFLAGS)
 
+FUZZ_TARGETS += tests/fuzz/what-if
+tests_fuzz_what_if_LDADD = $(ANALYZER_LIBS)
+tests_fuzz_what_if_LDFLAGS = $(FUZZ_LDFLAGS)
+
 if HAVE_CMOCKA
 UNIT_TESTS += %D%/members %D%/names
 %C%_members_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
