@@ -152,3 +152,48 @@ END
     equals "$(ms mpi_polling_wait 'MPI_Iprobe$' 0)" 20
     equals "$(found '.predictions[0].wall_time')" 0.08
 }
+
+@test "on an inter-communicator, a peer is a rank of the other group" {
+    scripted <<'END'
+0: inter:2 0 +main +MPI_Recv 31 recv:1:0 - -
+1: 0 +main +MPI_Ssend send:0:0 51 - -
+2: 0 +main 50 +MPI_Recv 51 recv:1:0 - -
+3: 0 +main 30 +MPI_Send send:0:0 - -
+END
+    equals "$(found .summary.partial)" false
+    equals "$(ms mpi_latesender '' 0)" 30
+    equals "$(ms mpi_latereceiver '' 1)" 50
+    equals "$(member communication .pairs)" '[[1,2,1,8,0.05],[3,0,1,8,0.03]]'
+}
+
+# between_groups CALL RECORD0 ... RECORD3: ranks 0 and 1 face 2 and 3; they enter at 20, 90, 0 and 50.
+between_groups() {
+    scripted <<END
+0: inter:2 0 +main +work 20 - +$1 begin 91 end:$2 - -
+1: 0 +main +work 90 - +$1 begin 91 end:$3 - -
+2: 0 +main +$1 begin 91 end:$4 - -
+3: 0 +main +work 50 - +$1 begin 91 end:$5 - -
+END
+    equals "$(found .summary.partial)" false
+}
+
+by_rank() {
+    echo "$(ms "$1" '' 0) $(ms "$1" '' 1) $(ms "$1" '' 2) $(ms "$1" '' 3)"
+}
+
+@test "a barrier or an Allreduce between two groups waits for the last of both" {
+    between_groups MPI_Barrier barrier:-1 barrier:-1 barrier:-1 barrier:-1
+    equals "$(by_rank mpi_barrier_wait)" "70 0 90 40"
+    between_groups MPI_Allreduce allreduce:-1 allreduce:-1 allreduce:-1 allreduce:-1
+    equals "$(by_rank mpi_wait_nxn)" "70 0 90 40"
+    equals "$(ms delay_n2n 'work$' 1)" 200
+}
+
+@test "between two groups, the root's own group neither waits nor is waited for" {
+    between_groups MPI_Bcast bcast:-2 bcast:-3 bcast:0 bcast:0
+    equals "$(by_rank mpi_latebroadcast)" "0 0 20 0"
+    between_groups MPI_Bcast bcast:-3 bcast:-2 bcast:1 bcast:1
+    equals "$(by_rank mpi_latebroadcast)" "0 0 90 40"
+    between_groups MPI_Reduce reduce:-2 reduce:-3 reduce:0 reduce:0
+    equals "$(by_rank mpi_earlyreduce)" "30 0 0 0"
+}

@@ -20,6 +20,7 @@ struct actor {
 struct script {
     struct actor ranks[MAX_RANKS];
     uint32_t size;
+    uint32_t first_remote; /* the rank at which the world is split into an inter-communicator */
 
     /* Of the line at hand. */
     struct actor *actor;
@@ -36,6 +37,8 @@ static const struct {
     {"MPI_@(*[Ss]end*|*[Rr]ecv|*[Pp]robe)", INSTR_PARADIGM_MPI, INSTR_ROLE_POINT2POINT},
     {"MPI_Barrier", INSTR_PARADIGM_MPI, INSTR_ROLE_BARRIER},
     {"MPI_*[Aa]ll@(reduce|toallv)", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ALL2ALL},
+    {"MPI_Bcast", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ONE2ALL},
+    {"MPI_Reduce", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ALL2ONE},
     {"MPI_@(Put|Get)", INSTR_PARADIGM_MPI, INSTR_ROLE_RMA},
     {"MPI_*", INSTR_PARADIGM_MPI, INSTR_ROLE_FUNCTION},
     {"omp:parallel*", INSTR_PARADIGM_OPENMP, INSTR_ROLE_PARALLEL},
@@ -78,6 +81,18 @@ static uint32_t world_id(struct script *script)
                        (struct instr_definition){INSTR_DEF_COMM, .comm.form = INSTR_COMM_WORLD});
 }
 
+static uint32_t inter_id(struct script *script)
+{
+    uint32_t ranks[MAX_RANKS], split = script->first_remote;
+    for (uint32_t i = 0; i < script->size; i++)
+        ranks[i] = i;
+    struct instr_comm_def comm = {.form = INSTR_COMM_INTER,
+                                  .parent = INSTR_NO_ID,
+                                  .members = {split, ranks},
+                                  .remote_members = {script->size - split, ranks + split}};
+    return define_once(script, " inter", (struct instr_definition){INSTR_DEF_COMM, .comm = comm});
+}
+
 static uint32_t window_id(struct script *script)
 {
     return define_once(
@@ -109,7 +124,7 @@ static void emit(struct script *script, struct instr_record record)
     script->attributes.count = 0;
 }
 
-/* The fields: W world, N window, C contingent, and from the next argument: p peer, t tag or order,
+/* The fields: W communicator, N window, C contingent, and from the next argument: p peer, t tag or order,
  * r request or sequence, l lock, o operation, T team, G group, s stop time, x type of lock. */
 static const struct {
     const char *word, *fields;
@@ -157,6 +172,8 @@ static uint8_t operation_of(const char *name)
 {
     return instr_starts_with(name, "allreduce")   ? INSTR_OP_ALLREDUCE
            : instr_starts_with(name, "alltoallv") ? INSTR_OP_ALLTOALLV
+           : instr_starts_with(name, "bcast")     ? INSTR_OP_BCAST
+           : instr_starts_with(name, "reduce")    ? INSTR_OP_REDUCE
            : instr_starts_with(name, "create")    ? INSTR_OP_CREATE_HANDLE
                                                   : INSTR_OP_BARRIER;
 }
@@ -178,7 +195,7 @@ static void fill_field(struct script *script, struct instr_record *record, char 
 {
     switch (field) {
     case 'W':
-        record->comm = world_id(script);
+        record->comm = script->first_remote ? inter_id(script) : world_id(script);
         break;
     case 'N':
         record->window = window_id(script);
@@ -215,6 +232,18 @@ static void fill_field(struct script *script, struct instr_record *record, char 
     }
 }
 
+/* A rooted operation is for an inter-communicator, where -2 is MPI_ROOT and -3 MPI_PROC_NULL. */
+static void set_bytes(struct instr_record *record)
+{
+    record->bytes = record->bytes_received = record->operation == INSTR_OP_BARRIER ? 0 : 8;
+    if (record->operation != INSTR_OP_BCAST && record->operation != INSTR_OP_REDUCE)
+        return;
+    bool takes_part = record->root != INSTR_ROOT_THIS_GROUP;
+    bool sends = (record->root == INSTR_ROOT_SELF) == (record->operation == INSTR_OP_BCAST);
+    record->bytes = takes_part && sends ? 8 : 0;
+    record->bytes_received = takes_part && !sends ? 8 : 0;
+}
+
 static bool is_word(const char *token, const char *word)
 {
     return strcspn(token, ":") == strlen(word) && instr_starts_with(token, word);
@@ -228,7 +257,7 @@ static bool take_record(struct script *script, const char *token)
         struct instr_record record = {.kind = records[i].kind, .paradigm = INSTR_PARADIGM_OPENMP};
         for (const char *field = records[i].fields; *field; field++)
             fill_field(script, &record, *field, &token);
-        record.bytes = record.bytes_received = record.operation == INSTR_OP_BARRIER ? 0 : 8;
+        set_bytes(&record);
         emit(script, record);
         return true;
     }
@@ -293,6 +322,8 @@ static void take_token(struct script *script, const char *token)
         script->thread = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
     } else if (isdigit((unsigned char)*token)) {
         script->time = ticks_of(token);
+    } else if (is_word(token, "inter")) {
+        script->first_remote = next_number(&token);
     } else if (*token == '+') {
         instr_vec_push(&script->stack, region_id(script, token + 1));
         emit(script, (struct instr_record){.kind = INSTR_RECORD_ENTER,

@@ -5,7 +5,8 @@
  *
  * A line holds events of one rank, or rank.thread. A number sets the time in milliseconds. `+NAME`
  * enters a region, whose name gives its kind; `+omp:KIND` is a construct. `-` leaves the innermost,
- * and `-NAME` that region.
+ * and `-NAME` that region. After `inter:K`, messages and collectives use the inter-communicator
+ * between the ranks below K and the others.
  * script.c lists the other words: records, and attributes of the next Enter or Leave. */
 #pragma once
 
