@@ -1,10 +1,16 @@
 #include "analyzer/report/frame.h"
 
 #include "analyzer/regions.h"
+#include "common/alloc.h"
+#include "common/map.h"
 #include "common/text.h"
+#include "cube/catalog.h"
 #include "cube/counters.h"
 
 #include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 cube_id frame_add_region(struct cube *cube, const struct instr_trace_region *region)
 {
@@ -31,6 +37,18 @@ cube_id frame_add_call(struct cube *cube, const struct instr_trace *trace, cube_
                                   trace->callsites[site].line);
 }
 
+/* The description of a quantity starts with "[UNIT] ", that of a built-in one with where it is
+ * found. Returns the rest. */
+static const char *split_description(const char *description, char *unit, size_t size)
+{
+    const char *unit_end = strstr(description, "] "), *colon = strstr(description, ": ");
+    if (description[0] == '[' && unit_end) {
+        snprintf(unit, size, "%.*s", (int)(unit_end - description - 1), description + 1);
+        return unit_end + 2;
+    }
+    return colon && instr_starts_with(description, "Enter") ? colon + 2 : description;
+}
+
 cube_id frame_add_amount(struct cube *cube, const struct instr_trace_attribute *attribute)
 {
     const char *title = attribute->name;
@@ -41,14 +59,15 @@ cube_id frame_add_amount(struct cube *cube, const struct instr_trace_attribute *
     char *name = instr_format(instr_catalog_find(title) == METRIC_NONE ? "%s" : "user_%s", title);
     for (char *at = name; *at; at++)
         *at = isalnum((unsigned char)*at) ? *at : '_';
-    const char *meaning = strstr(attribute->description, ": ");
+
+    char unit[32] = "";
+    const char *description = split_description(attribute->description, unit, sizeof unit);
+    const char *usual_unit = strstr(name, "bytes") ? "bytes" : "occ";
     struct cube_metric metric = {
         .name = name,
         .title = title,
-        .unit = strstr(name, "bytes") ? "bytes" : "occ",
-        .description = meaning && instr_starts_with(attribute->description, "Enter")
-                           ? meaning + 2
-                           : attribute->description,
+        .unit = *unit ? unit : usual_unit,
+        .description = description,
         .parent = CUBE_NONE,
     };
     cube_id id = cube_add_metric(cube, &metric);

@@ -1,4 +1,5 @@
-/* The timeline's sampling, and the choice of source files. */
+/* The timeline's sampling, the choice of source files, and the metrics of amounts. */
+#include "analyzer/report/frame.h"
 #include "analyzer/report/sources.h"
 #include "analyzer/timeline.h"
 #include "common/error.h"
@@ -89,6 +90,16 @@ TEST(only_source_files_are_taken_each_once_and_as_clean_text)
     json_decref(sources);
 }
 
+TEST(a_quantity_has_the_unit_that_it_was_defined_with)
+{
+    struct cube *cube = cube_new();
+    struct instr_trace_attribute attribute = {"heat", "[J] Given off.", INSTR_TYPE_DOUBLE};
+    cube_id id = frame_add_amount(cube, &attribute);
+    assert_string_equal(cube->metrics[id].unit, "J");
+    assert_string_equal(cube->metrics[id].description, "Given off.");
+    cube_free(cube);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +107,7 @@ int main(void)
         cmocka_unit_test(a_large_run_gets_512_short_lanes),
         cmocka_unit_test(the_critical_path_loses_only_stretches_shorter_than_a_step),
         cmocka_unit_test(only_source_files_are_taken_each_once_and_as_clean_text),
+        cmocka_unit_test(a_quantity_has_the_unit_that_it_was_defined_with),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
