@@ -7,6 +7,7 @@ import * as format from '#viewer/model/format.js';
 import { defaultRoles, foldGrid, parseRoles } from '#viewer/model/grid.js';
 import { Hierarchy } from '#viewer/model/hierarchy.js';
 import { Scale } from '#viewer/model/scale.js';
+import { wholeRun } from '#viewer/model/tracks.js';
 import { TreeState } from '#viewer/model/tree-state.js';
 import { selectedItems } from '#viewer/model/values.js';
 
@@ -119,4 +120,23 @@ test('folding gives every point of a grid a cell of its own', () => {
   assert.equal(x.length * y.length * z.length, 144);
   assert.equal(new Set(cells.map((cell) => `${cell.x} ${cell.y} ${cell.z}`)).size, 144);
   assert.equal(foldGrid(topology, parseRoles(topology, '2.7.what')).cells.length, 48);
+});
+
+test('on the timeline, time outside every region is computation and not measurement', () => {
+  const regions = [
+    { name: 'app', paradigm: 'measurement', role: 'artificial' },
+    { name: 'TRACE BUFFER FLUSH', paradigm: 'measurement', role: 'artificial' },
+    { name: 'MPI_Recv', paradigm: 'mpi', role: 'point2point' },
+  ];
+  const result = {
+    cnodes: [{ parent: -1 }, { parent: 0 }, { parent: 0 }],
+    region: (cnode) => regions[cnode],
+    callName: (cnode) => regions[cnode].name,
+  };
+  const lanes = [{ location: 0, runs: [0, 1, 1, 1, 2, 1] }];
+  const [{ blocks }] = wholeRun(result, { begin: 0, end: 3, samples: 3, lanes }).tracks;
+  assert.deepEqual(
+    blocks.map(({ activity }) => activity.kind),
+    ['user', 'overhead', 'mpi'],
+  );
 });

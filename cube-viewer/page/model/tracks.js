@@ -57,8 +57,11 @@ function kindOf({ paradigm, role }) {
  * @returns {Tracks}
  */
 export function wholeRun(result, { begin, end, samples, lanes, critical_path: path = [] }) {
-  const activities = result.cnodes.map((_, cnode) => {
-    return { name: result.callName(cnode), kind: kindOf(result.region(cnode)), cnode };
+  const activities = result.cnodes.map(({ parent }, cnode) => {
+    // The root stands for the program: without function probes, all its computation lies there.
+    const region = result.region(cnode);
+    const kind = parent < 0 && region.role === 'artificial' ? 'user' : kindOf(region);
+    return { name: result.callName(cnode), kind, cnode };
   });
   const timeOf = (/** @type {number} */ step) => begin + ((end - begin) * step) / samples;
   const tracks = lanes.map(({ location, runs }) => {

@@ -82,7 +82,7 @@ function link(text, onclick) {
 function worstInstanceLink(session, { metric, cnode }, patterns) {
   const worst = patterns.find((pattern) => pattern.metric === metric)?.worst ?? [];
   const index = worst.findIndex((instance) => instance.cnode === cnode && instance.window);
-  if (!metric || index < 0) return null;
+  if (!metric || index < 0 || !session.result.hasMember('timeline')) return null;
   const { location, seconds } = worst[index];
   const text = `${session.result.locationName(location)} waited ${formatValue(seconds, 'sec')}`;
   return link(`${text} in one go. See it on the timeline.`, () =>
