@@ -287,8 +287,8 @@ struct location {
 
     /** Severities in ticks, by column and path. A column is a metric, whose cells leave out its
      *  child metrics; after those come the trace's counters, its attributes, and the costs
-     *  behind each finding. Each is NULL, or
-     *  as long as `paths` has room for. Sums of ticks stay exact in a double up to 2^53. */
+     *  behind each finding. Each is NULL, or as long as `paths` has room for. Sums of ticks stay
+     *  exact in a double up to 2^53. */
     double **columns;
 
     /* From later stages; in order of time. */
@@ -417,6 +417,7 @@ static inline uint32_t location_wait_index(const struct location *location, uint
     return location_search_wait(location, call, hint);
 }
 
+/** About how much clock repair added to the times around `time`. */
 instr_ticks location_shift_at(const struct location *location, instr_ticks time);
 
 static inline uint32_t counter_column(uint32_t counter)

@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 
 struct batch {
     void (*work)(void *context, size_t index);
@@ -44,5 +45,7 @@ void workers_run(unsigned jobs, size_t count, void (*work)(void *context, size_t
 unsigned workers_available(void)
 {
     cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+    return get_nprocs(); /* there are more than a cpu_set_t holds */
 }

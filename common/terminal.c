@@ -1,12 +1,12 @@
 #include "common/terminal.h"
 
 #include "common/error.h"
+#include "common/monotonic.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { PIPE_WIDTH = 100, BAR_WIDTH = 30, FIRST_DRAW_MS = 400, REDRAW_MS = 100 };
@@ -113,9 +113,7 @@ struct instr_quantity instr_count_text(double count)
 
 static int64_t now_ms(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(instr_monotonic_nanoseconds() / 1000000);
 }
 
 void instr_progress_begin(struct instr_progress *progress, const char *label, uint64_t total)

@@ -195,21 +195,26 @@ static bool is_unsealed_run(const char *path)
     return is_unsealed;
 }
 
+/* `advice` ends in a command, which gets `path` as its argument. */
+static void refuse(const char *path, const char *advice, struct instr_error *err)
+{
+    struct instr_text word = {0};
+    instr_text_add_shell_word(&word, path);
+    instr_fail(err, path, 0, "%s %s", advice, word.data);
+    instr_text_free(&word);
+}
+
 struct cube *cube_read(const char *path, struct instr_error *err)
 {
     char *file = cube_result_path(path);
     struct cube *cube = NULL;
     if (is_unsealed_run(file))
-        instr_fail(err, path, 0, "holds a run that did not finish; first run: instr recover %s",
-                   path);
+        refuse(path, "holds a run that did not finish; first run: instr recover", err);
     else if (instr_path_is_directory(file))
-        instr_fail(
-            err, path, 0,
-            "holds no analysis.cubex or profile.cubex; for a trace, run: pattern-analyzer %s",
-            path);
+        refuse(path, "holds no analysis.cubex or profile.cubex; for a trace, run: pattern-analyzer",
+               err);
     else if (instr_ends_with(file, ".otf2"))
-        instr_fail(err, path, 0, "is a trace, not a .cubex file; first run: pattern-analyzer %s",
-                   path);
+        refuse(path, "is a trace, not a .cubex file; first run: pattern-analyzer", err);
     else
         cube = read_file(file, err);
     free(file);

@@ -1,7 +1,7 @@
 /* Reads the visits and messages of a location's windows. */
 #include "analyzer/report/windows.h"
 
-enum { MAX_VISITS = 400, MAX_MESSAGES = 400, LEAVE_SEARCH_DEPTH = 64 };
+enum { MAX_VISITS = 400, LEAVE_SEARCH_DEPTH = 64 };
 
 struct reader {
     const struct analysis *analysis;
@@ -122,8 +122,8 @@ static bool wants_message(struct window_lane *lane, instr_ticks now)
 {
     if (now > lane->end)
         return false;
-    lane->is_truncated |= lane->received.count == MAX_MESSAGES;
-    return lane->received.count < MAX_MESSAGES;
+    lane->is_truncated |= lane->received.count == WINDOW_MAX_MESSAGES;
+    return lane->received.count < WINDOW_MAX_MESSAGES;
 }
 
 static uint32_t sender_of(struct reader *reader, const struct instr_record *record)

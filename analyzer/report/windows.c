@@ -3,7 +3,7 @@
 #include "analyzer/workers.h"
 #include "common/json.h"
 
-enum { MAX_LANES = 8, LANES_OF_A_LARGE_RUN = 4, MAX_MESSAGES = 400, MAX_SEGMENTS = 2000 };
+enum { MAX_LANES = 8, LANES_OF_A_LARGE_RUN = 4, MAX_SEGMENTS = 2000 };
 
 /* What a window shows before and after the wait, as a share of the wait. */
 static const double MARGIN = 0.6;
@@ -120,7 +120,7 @@ static void add_messages(json_t *messages, const struct instr_run_span *span, st
     instr_vec_each (message, &lane->received) {
         if (message->sent < view->begin || !has_lane(view, message->from))
             continue;
-        if (json_array_size(messages) == MAX_MESSAGES) {
+        if (json_array_size(messages) == WINDOW_MAX_MESSAGES) {
             view->is_truncated = true;
             return;
         }

@@ -3,6 +3,8 @@
 
 #include "analyzer/model.h"
 
+enum { WINDOW_MAX_MESSAGES = 400 };
+
 struct window_visit {
     uint32_t region, depth;
     instr_ticks enter, leave;

@@ -8,6 +8,13 @@ enum { LONGEST_NAME = 60, MOST_RANGES = 6, MOST_LOCATIONS = 3 };
 
 typedef INSTR_VEC(uint32_t) numbers;
 
+/* Where a call path lies in the user's code. */
+struct place {
+    const char *function; /* the innermost of the user's; NULL if there is none */
+    const char *file;     /* "" if unknown */
+    uint32_t line;
+};
+
 /* A call that a system header inlined is better named by the function around it. */
 static bool is_users_site(const struct instr_trace *trace, uint32_t site)
 {
@@ -15,7 +22,7 @@ static bool is_users_site(const struct instr_trace *trace, uint32_t site)
            !strstr(trace->callsites[site].file, "/c++/");
 }
 
-struct place words_place(const struct analysis *analysis, uint32_t path)
+static struct place place_of(const struct analysis *analysis, uint32_t path)
 {
     /* The line is the innermost one known: of a call, of a construct, or of the function. */
     struct place place = {.file = ""};
@@ -53,7 +60,7 @@ void words_add_name(struct instr_text *text, const char *name, bool as_call)
 void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
                      bool name_call)
 {
-    struct place place = words_place(analysis, path);
+    struct place place = place_of(analysis, path);
     const char *name = analysis_path_name(analysis, path);
     if (!place.function || (name_call && name != place.function)) {
         const char *at = place.line > 0 ? strstr(name, " @") : NULL;
@@ -72,7 +79,7 @@ void words_set_place(json_t *object, const struct result *result, uint32_t path)
     json_object_set_new(object, "cnode", json_integer(path));
     json_object_set_new(object, "callpath", instr_json_text(callpath));
     free(callpath);
-    struct place place = words_place(result->analysis, path);
+    struct place place = place_of(result->analysis, path);
     if (place.function)
         json_object_set_new(object, "function", instr_json_text(place.function));
     if (*place.file)

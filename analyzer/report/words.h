@@ -5,15 +5,6 @@
 #include "common/json.h"
 #include "common/text.h"
 
-/** Where a call path lies in the user's code. */
-struct place {
-    const char *function; /* the innermost of the user's; NULL if there is none */
-    const char *file;     /* "" if unknown */
-    uint32_t line;
-};
-
-struct place words_place(const struct analysis *analysis, uint32_t path);
-
 /** Appends a region's name, shortened. With `as_call`, a function's ends in "()". */
 void words_add_name(struct instr_text *text, const char *name, bool as_call);
 

@@ -56,6 +56,9 @@ setup() {
     [ ! -e page.html ]
     run -1 cube-viewer run -o absent/page.html
     contains "$output" "absent/page.html"
+    mkdir "my run"
+    run -1 cube-viewer "my run"
+    contains "$output" "pattern-analyzer 'my run'"
     run -2 cube-viewer
     run -2 cube-viewer run --no-sources
     contains "$output" "no-source"
