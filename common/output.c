@@ -138,7 +138,8 @@ void instr_output_discard(struct instr_output *out)
 int instr_output_spares(const char *path, const char *input, struct instr_error *err)
 {
     struct stat written, read;
-    if (path && stat(path, &written) == 0 && stat(input, &read) == 0 && is_same_file(&written, &read))
+    if (path && stat(path, &written) == 0 && stat(input, &read) == 0 &&
+        is_same_file(&written, &read))
         return instr_fail(err, path, 0, "is also an input; choose another name for the result");
     return 0;
 }

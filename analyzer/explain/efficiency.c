@@ -36,7 +36,8 @@ static void add_work(const struct analysis *analysis, const struct location *loc
         const struct call *call = &location->calls.items[i];
         double share = working_share(analysis, call[-1].leave, call->enter);
         for (uint32_t k = call[-1].slices_end; k < call->slices_end; k++)
-            ticks[location->slices.items[k].path] += share * (double)location->slices.items[k].ticks;
+            ticks[location->slices.items[k].path] +=
+                share * (double)location->slices.items[k].ticks;
         if (i == location->facts.finalize_call)
             break;
         ticks[call->path] +=

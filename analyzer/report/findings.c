@@ -53,6 +53,15 @@ static bool is_loss(enum instr_metric metric)
            (instr_catalog[metric].kind == METRIC_IS_WAIT && metric != METRIC_INIT_WAIT);
 }
 
+/* The nearest ancestor that is a loss, or METRIC_NONE. */
+static enum instr_metric enclosing_loss(enum instr_metric metric)
+{
+    do
+        metric = instr_catalog[metric].parent;
+    while (metric != METRIC_NONE && !is_loss(metric));
+    return metric;
+}
+
 static void add_row(const struct result *result, enum instr_metric metric, uint32_t path,
                     double sign, double *by_location, double *sum)
 {
@@ -95,7 +104,7 @@ static double loss_at(const struct result *result, enum instr_metric metric, uin
     add_row(result, metric, path, 1, by_location, &sum);
     for (enum instr_metric i = metric + 1; i < METRIC_COUNT && instr_catalog_within(i, metric);
          i++) {
-        if (is_loss(i) && result->ids[i] != CUBE_NONE)
+        if (is_loss(i) && enclosing_loss(i) == metric && result->ids[i] != CUBE_NONE)
             add_row(result, i, path, -1, by_location, &sum);
     }
     if (is_cost(metric))

@@ -225,7 +225,7 @@ struct route *scan_route(struct process_scan *scan, uint32_t peer);
 static inline uint32_t scan_peer(struct process_scan *scan, uint32_t comm, uint32_t rank)
 {
     return instr_trace_peer(scan->analysis->trace, scan->index, &scan->remote_group_of_comm, comm,
-                        rank);
+                            rank);
 }
 
 static inline struct operation scan_operation(const struct scanner *scanner, struct point at,

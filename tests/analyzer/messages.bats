@@ -144,6 +144,14 @@ END
     equals "$(found '.findings[0].cause.text')" "work() at app.c:1 takes 4.0× longer on rank 1."
 }
 
+@test "a transfer in the test that ends the polling is a finding of its own" {
+    scripted <<'END'
+0: 0 +main +MPI_Irecv post:1 - 50 polls:1000:50 +MPI_Test - +MPI_Test 90 irecv:1:0:1 - -
+1: 0 +main +work 50 - +MPI_Send send:0:0 - 90 -
+END
+    equals "$(found '[.findings[] | .metric, .seconds] | @csv')" '"mpi_polling_wait",0.05,"mpi_point2point",0.04'
+}
+
 @test "work between polls is no waiting" {
     scripted --what-if speedup=slow:inf <<'END'
 0: 0 +main 100 polls:10:20 +MPI_Iprobe - +MPI_Recv recv:1:0 - -

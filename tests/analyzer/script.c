@@ -124,8 +124,9 @@ static void emit(struct script *script, struct instr_record record)
     script->attributes.count = 0;
 }
 
-/* The fields: W communicator, N window, C contingent, and from the next argument: p peer, t tag or order,
- * r request or sequence, l lock, o operation, T team, G group, s stop time, x type of lock. */
+/* The fields: W communicator, N window, C contingent, and from the next argument: p peer, t tag or
+ * order, r request or sequence, l lock, o operation, T team, G group, s stop time, x type of lock.
+ */
 static const struct {
     const char *word, *fields;
     uint8_t kind;

@@ -17,7 +17,8 @@ static void check_argument(const char *text, const struct analysis *analysis)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *text = instr_strndup(size > 0 ? (const char *)data : "", size < MAX_INPUT ? size : MAX_INPUT);
+    char *text =
+        instr_strndup(size > 0 ? (const char *)data : "", size < MAX_INPUT ? size : MAX_INPUT);
     char *rest = text;
     const char *argument = strsep(&rest, "\n");
 
