@@ -149,25 +149,39 @@ traced() {
 
 @test "instr run --blas makes the calls regions with flops and bytes" {
     run -0 instr run --blas -o preloaded -- ./program mixed
-    refute contains "$output" "no BLAS"
+    refute contains "$output" BLAS
     traced preloaded
     run -0 instr run --blas --mode=profile -o profiled -- ./program mixed
     refute contains "$output" "no BLAS"
-}
-
-@test "instr run --blas says when it recorded no call" {
-    for mode in trace profile; do
-        run -0 instr run --blas --mode=$mode -o "none-$mode" -- ./host
-        contains "$output" "no BLAS or LAPACK call was recorded"
-    done
-    run -0 instr run -o unasked -- ./host
-    refute contains "$output" BLAS
 }
 
 @test "so does the wrapper compiler" {
     instr-cc --instr-compiler=cc "$SRCDIR/tests/blas/program.c" -o rebuilt -pthread -llapack -lblas
     equals "$(INSTR_DIR=linked ./rebuilt mixed)" "$(./program mixed)"
     traced linked
+}
+
+@test "instr run --blas names a BLAS that it cannot see, and says when it recorded no call" {
+    cc -DLIBRARY -DFACTOR=1 "$SRCDIR/tests/blas"/{host,unusual}.c -o built-in -ldl
+    run -0 instr run --blas -- ./built-in
+    contains "$output" "built-in has BLAS or LAPACK routines linked statically"
+
+    cat >threads.c <<'END'
+#include <pthread.h>
+static void *idle(void *argument) { return argument; }
+int main(void)
+{
+    pthread_t thread;
+    return pthread_create(&thread, 0, idle, 0) || pthread_join(thread, 0);
+}
+END
+    cc threads.c -o threads -pthread
+    for mode in trace profile; do
+        run -0 instr run --blas --mode=$mode -o "none-$mode" -- ./threads
+        contains "$output" "no BLAS or LAPACK call was recorded"
+    done
+    run -0 instr run -o unasked -- ./threads
+    refute contains "$output" BLAS
 }
 
 @test "a reader that leaves early does not leave the spool behind" {

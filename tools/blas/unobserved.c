@@ -2,6 +2,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "instrumenter/driver/binary.h"
+#include "tools/blas/expected.h"
 #include "tools/blas/session.h"
 
 #include <dirent.h>
@@ -79,6 +80,18 @@ static void read_lists(const char *spool, struct instr_keys *files, struct instr
 }
 
 /* Returns whether it had something to say. */
+static bool say_if_unobservable(const char *path, const struct findings *found)
+{
+    if (found->renamed[0])
+        instr_say("not observed: %s has a BLAS with renamed symbols, such as %s", path,
+                  found->renamed);
+    else if (found->hidden[0] || found->exported[0])
+        instr_say("not observed: %s has BLAS or LAPACK routines linked statically, such as %s",
+                  path, found->hidden[0] ? found->hidden : found->exported);
+    return found->renamed[0] || found->hidden[0] || found->exported[0];
+}
+
+/* Likewise. */
 static bool explain_file(const struct blas_session *session, const char *path, bool is_program)
 {
     uint32_t number = instr_keys_find_string(&session->paths, path);
@@ -92,13 +105,30 @@ static bool explain_file(const struct blas_session *session, const char *path, b
                       path);
         return session->libraries.count == 0;
     }
-    if (found.renamed[0])
-        instr_say("not observed: %s has a BLAS with renamed symbols, such as %s", path,
-                  found.renamed);
-    else if (found.hidden[0] || found.exported[0])
-        instr_say("not observed: %s has BLAS or LAPACK routines linked statically, such as %s",
-                  path, found.hidden[0] ? found.hidden : found.exported);
-    return found.renamed[0] || found.hidden[0] || found.exported[0];
+    return say_if_unobservable(path, &found);
+}
+
+static void list_symbols(void)
+{
+    for (unsigned i = 0; i < blas_entry_count; i++)
+        instr_keys_add_string(&symbols, blas_entries[i].symbol);
+}
+
+void blas_say_if_unobservable(const char *program, const struct instr_linkage *linkage)
+{
+    if (blas_launcher_rank() > 0)
+        return;
+    list_symbols();
+    struct findings found = search_file(program);
+    say_if_unobservable(program, &found);
+    instr_vec_each (library, &linkage->libraries) {
+        if (!library->path)
+            continue;
+        found = search_file(library->path);
+        if (!found.exported[0])
+            say_if_unobservable(library->path, &found);
+    }
+    instr_keys_free(&symbols);
 }
 
 void blas_session_explain(const struct blas_session *session)
@@ -108,8 +138,7 @@ void blas_session_explain(const struct blas_session *session)
                   session->spool);
     if (blas_launcher_rank() > 0)
         return;
-    for (unsigned i = 0; i < blas_entry_count; i++)
-        instr_keys_add_string(&symbols, blas_entries[i].symbol);
+    list_symbols();
     struct instr_keys files = {0}, programs = {0};
     char *program = realpath(session->program, NULL);
     instr_keys_add_string(&files, program ? program : session->program);

@@ -2,6 +2,7 @@
 #include "common/cli.h"
 #include "common/path.h"
 #include "common/variables.h"
+#include "tools/blas/expected.h"
 #include "tools/command.h"
 #include "tools/run/launch.h"
 
@@ -80,8 +81,10 @@ static bool prepare(struct instr_launch *launch)
     if (instr_linkage_find(&launch->linkage, "libpetsc") &&
         instr_launch_preload(launch, "libinstr-petsc.so"))
         setenv("INSTR_CALLERS", "0", false); /* its events place the MPI calls already */
-    if (given.blas && instr_launch_preload(launch, "libinstr-blas.so"))
+    if (given.blas && instr_launch_preload(launch, "libinstr-blas.so")) {
+        blas_say_if_unobservable(launch->program, &launch->linkage);
         setenv("INSTR_EXPECTS_BLAS", "on", 1);
+    }
     instr_launch_choose_openmp(launch, given.libomp);
     instr_launch_set_preload(launch);
     pass_options_on();
