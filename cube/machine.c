@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MACHINE_VERSION = 1, MACHINE_FILE_LIMIT = 1 << 20 };
 
@@ -52,9 +53,22 @@ double machine_bandwidth(const struct machine_level *level, enum machine_crew cr
     return best;
 }
 
+/* People write these files too, so a key may be in any letter case. */
+static const json_t *member_of(const json_t *object, const char *wanted)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)object, key, value)
+    {
+        if (strcasecmp(key, wanted) == 0)
+            return value;
+    }
+    return NULL;
+}
+
 static void read_text(char *to, size_t size, const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_string_value(member_of(object, key));
     size_t length = text ? strlen(text) : 0;
     if (length >= size)
         for (length = size - 1; (text[length] & 0xc0) == 0x80;)
@@ -64,7 +78,7 @@ static void read_text(char *to, size_t size, const json_t *object, const char *k
 
 static double number_at(const json_t *object, const char *key)
 {
-    return json_number_value(json_object_get(object, key));
+    return json_number_value(member_of(object, key));
 }
 
 static bool is_rate(double value)
@@ -77,7 +91,7 @@ static int read_level(struct machine_level *level, const json_t *object, const c
 {
     read_text(level->name, sizeof level->name, object, "name");
     for (int crew = 0; crew < CREW_COUNT; crew++) {
-        const json_t *stream = json_object_get(object, crew_names[crew]);
+        const json_t *stream = member_of(object, crew_names[crew]);
         level->crews[crew].bytes = number_at(stream, "bytes");
         for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
             level->crews[crew].rates[kernel] = number_at(stream, machine_kernel_names[kernel]);
@@ -103,7 +117,7 @@ static int from_json(struct machine *machine, const json_t *root, const char *na
                      struct instr_error *err)
 {
     double version = number_at(root, "version");
-    const json_t *levels = json_object_get(root, "levels");
+    const json_t *levels = member_of(root, "levels");
     if (version > MACHINE_VERSION)
         return instr_fail(err, name, 0, "has version %g; it needs a later instr", version);
     if (version != MACHINE_VERSION || !json_is_array(levels))
@@ -118,7 +132,7 @@ static int from_json(struct machine *machine, const json_t *root, const char *na
         read_count(&machine->hosts, root, "hosts", name, err) < 0)
         return -1;
     for (int crew = 0; crew < CREW_COUNT; crew++) {
-        machine->peak[crew] = number_at(json_object_get(root, "peak_flops"), crew_names[crew]);
+        machine->peak[crew] = number_at(member_of(root, "peak_flops"), crew_names[crew]);
         if (!is_rate(machine->peak[crew]))
             return instr_fail(err, name, 0, "peak_flops.%s must be a number of flops a second",
                               crew_names[crew]);

@@ -36,9 +36,11 @@ point() {
     equals "$(cut -d, -f1 <<<"$output" | xargs)" "callpath main;shared_axpy main;=gemm main;csr main;axpy"
 }
 
-@test "a machine file works with a BOM and CRLF, and a bad one is named with its fault" {
+@test "a machine file works with a BOM, CRLF, blank lines and capitals, and a bad one is named with its fault" {
     { printf '\xef\xbb\xbf' && sed 's/$/\r\n/' "$PUBLISHED"; } >saved.json
     equals "$(point saved.json axpy)" "425 47 memory"
+    tr '[:lower:]' '[:upper:]' <"$PUBLISHED" >capitals.json
+    equals "$(point capitals.json axpy)" "425 47 memory"
 
     local report=(instr report "$KERNELS" --roofline --machine bad.json)
     sed 's/"cores": 2,/"cores" 2,/' "$PUBLISHED" >bad.json

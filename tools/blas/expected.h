@@ -7,5 +7,6 @@
  *  renamed symbols. */
 void blas_say_if_unobservable(const char *program, const struct instr_linkage *linkage);
 
-/** After it: says so if BLAS calls were asked for and `result`, an anchor file or a profile, has none. */
+/** After it: says so if BLAS calls were asked for and `result`, an anchor file or a profile, has
+ * none. */
 void blas_say_if_none_recorded(const char *result, bool is_profile);
