@@ -36,6 +36,7 @@ static bool is_cost(enum instr_metric metric)
     case METRIC_OMP_ORDERED:
     case METRIC_OMP_TASKWAIT:
     case METRIC_OMP_FLUSH:
+    case METRIC_PTHREAD_SYNCHRONIZATION:
     case METRIC_PTHREAD_LOCK_API:
     case METRIC_ACCELERATOR_API:
     case METRIC_OVERHEAD:
@@ -91,15 +92,22 @@ static void leave_out_unfinished(const struct result *result, enum instr_metric 
     }
 }
 
-/* A metric's loss leaves out the children that are losses of their own. Threads that idle while
- * their master is in MPI are a consequence, and not a finding. */
+/* Threads that idle while their master is in MPI are a consequence, and not a finding. Of the POSIX
+ * synchronization only barriers count here: to sleep on a condition may be a thread's job. */
+static bool counts_at(const struct call_path *path, enum instr_metric metric)
+{
+    if (metric == METRIC_IDLE_THREADS)
+        return path->time_class == METRIC_COMP;
+    return metric != METRIC_PTHREAD_SYNCHRONIZATION || path->time_class == metric;
+}
+
+/* A metric's loss leaves out the children that are losses of their own. */
 static double loss_at(const struct result *result, enum instr_metric metric, uint32_t path,
                       double *by_location)
 {
     double sum = 0;
     if (!cube_row(result->cube, result->ids[metric], path) ||
-        (metric == METRIC_IDLE_THREADS &&
-         result->analysis->tree.items[path].time_class != METRIC_COMP))
+        !counts_at(&result->analysis->tree.items[path], metric))
         return 0;
     add_row(result, metric, path, 1, by_location, &sum);
     for (enum instr_metric i = metric + 1; i < METRIC_COUNT && instr_catalog_within(i, metric);

@@ -108,7 +108,8 @@ static struct what_if choose_remedy(const struct analysis *analysis, const struc
     if (finding->metric == METRIC_IDLE_THREADS)
         return remedy_at(analysis, WHAT_IF_THREADS, finding->spread ? 0 : finding->path);
     if (finding->spread || finding->metric == METRIC_ACCELERATOR_API ||
-        finding->metric == METRIC_LIMITED_PARALLELISM || finding->metric == METRIC_OMP_MANAGEMENT)
+        finding->metric == METRIC_LIMITED_PARALLELISM || finding->metric == METRIC_OMP_MANAGEMENT ||
+        finding->metric == METRIC_PTHREAD_SYNCHRONIZATION)
         return (struct what_if){0}; /* no replay can take just these away */
     return remedy_at(analysis, WHAT_IF_SPEEDUP, finding->path);
 }

@@ -32,6 +32,8 @@ static const char *loss_title(enum instr_metric metric)
     case METRIC_OMP_EBARRIER:
     case METRIC_OMP_IBARRIER:
         return "Barrier Overhead";
+    case METRIC_PTHREAD_SYNCHRONIZATION:
+        return "Barrier Time";
     case METRIC_MPI_MGMT_COMM:
         return "Communicator Management";
     case METRIC_MPI_MGMT_FILE:

@@ -153,3 +153,14 @@ END
 END
     equals "$(found '.efficiencies[0].value')" 0.75
 }
+
+@test "time in a POSIX barrier is a finding, and sleeping on a condition is none" {
+    scripted <<'END'
+0: 0 +main +pthread_create create:1 - +pthread_create create:2 - +work 20 - +pthread_barrier_wait 110 - -
+0.1: 0 thread:1 +work 110 - +pthread_barrier_wait - thread-end:1
+0.2: 0 thread:2 +pthread_cond_wait 110 - thread-end:2
+END
+    equals "$(found '.findings[].text')" \
+        "27% of the time is Barrier Time in pthread_barrier_wait in main() at app.c:1, thread 0."
+    equals "$(found '.findings[0].gain.seconds')" 0.03
+}
