@@ -41,6 +41,7 @@ include trace/local.mk
 include cube/local.mk
 include measurement/local.mk
 include measurement/counters/local.mk
+include measurement/sampling/local.mk
 include measurement/user/local.mk
 include wrappers/support/local.mk
 include wrappers/mpi/local.mk

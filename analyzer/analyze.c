@@ -121,12 +121,14 @@ static json_t *conclude(struct study *study)
     struct result *result = &study->result;
     result_add_explanations(result);
     struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
+    struct instr_error err;
+    if (members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
+        notes_add(&notes, true, "The samples are left out: %s.", err.text);
     json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
     json_object_set_new(report, "predictions", study->predictions);
     if (!study->options->omit_sources)
         members_store(result->cube, "instr.sources.json", members_sources(result));
 
-    struct instr_error err;
     if (result_finish(result, &err) < 0)
         notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);
     members_store(result->cube, "instr.findings.json", json_incref(report));

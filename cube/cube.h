@@ -27,6 +27,7 @@ typedef uint32_t cube_id;
 #define CUBE_ATTR_HOSTS "instr.hosts"         /* separated by ", " */
 #define CUBE_ATTR_COMPILER "instr.compiler"   /* what built the program */
 #define CUBE_ATTR_SETTINGS "instr.settings"   /* NAME=value, separated by spaces */
+#define CUBE_ATTR_BINARIES "instr.binaries"   /* a line each: the identity, a space, the path */
 #define CUBE_ATTR_OPERATION "instr.operation" /* "diff", "merge", "mean" or "cut", if derived */
 #define CUBE_ATTR_OPERANDS "instr.operands"   /* the files that the operation read */
 #define CUBE_ATTR_SIGNED "instr.signed"       /* "true": values are differences */

@@ -10,6 +10,7 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/io.h %D%/read.c %D%/write.c \
     %D%/lookup.c %D%/lookup.h \
     %D%/machine.c %D%/machine.h %D%/roofline.c %D%/roofline.h \
+    %D%/samples.c %D%/samples.h \
     %D%/tar.c %D%/tar.h \
     %D%/xml.c %D%/xml.h
 %C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm

@@ -7,6 +7,7 @@
 #include "measurement/family.h"
 #include "measurement/hold.h"
 #include "measurement/quantities.h"
+#include "measurement/sampling/sampling.h"
 #include "measurement/settings.h"
 #include "measurement/shelter.h"
 #include "measurement/tree.h"
@@ -81,6 +82,7 @@ static void journal_end(enum instr_ending how, int code, uint64_t time)
         instr_note("Visits made by signal handlers that interrupted a probe are not recorded: %llu "
                    "of them.",
                    (unsigned long long)dropped);
+    instr_sampling_save();
     instr_calibration_add();
     instr_process_journal(
         &(struct instr_definition){.kind = INSTR_DEF_END, .end = {how, code, time}});
@@ -89,6 +91,7 @@ static void journal_end(enum instr_ending how, int code, uint64_t time)
 /* Leaves the marker, unless some thread may yet write. Returns whether it did. */
 static bool mark_done(void)
 {
+    instr_sampling_end();
     instr_experiment_place();
     atomic_store(&instr_process.has_journal, false);
     instr_family_announce(instr_process.parent);

@@ -3,6 +3,7 @@ pkginclude_HEADERS += include/instr/probe.h
 pkglib_LTLIBRARIES += %D%/libinstr.la
 %C%_libinstr_la_SOURCES = \
     %D%/api.h \
+    %D%/binaries.c %D%/binaries.h \
     %D%/calibration.h \
     %D%/callpath.c %D%/callpath.h \
     %D%/chunk.c %D%/chunk.h \

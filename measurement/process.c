@@ -1,11 +1,13 @@
 #include "measurement/process.h"
 
+#include "measurement/binaries.h"
 #include "measurement/calibration.h"
 #include "measurement/clock.h"
 #include "measurement/counting.h"
 #include "measurement/define.h"
 #include "measurement/family.h"
 #include "measurement/hold.h"
+#include "measurement/sampling/sampling.h"
 #include "measurement/settings.h"
 #include "measurement/shelter.h"
 #include "measurement/signals.h"
@@ -48,6 +50,7 @@ __attribute__((constructor)) static void prepare(void)
         return;
     instr_clock_start();
     instr_family_prepare();
+    instr_binaries_prepare();
     instr_threads_prepare();
     instr_hold_prepare();
     prepare_for_forks();
@@ -130,9 +133,11 @@ static bool begin_recording(const struct instr_settings *settings)
     process->is_mapped = instr_storage_should_map();
     instr_calibration_begin();
     instr_settings_journal();
+    instr_binaries_journal();
     instr_family_announce(instr_process_dir_path(&process->dir));
     instr_counting_select();
     instr_signals_watch();
+    instr_sampling_begin();
     instr_calibration_add();
     instr_throttle_prepare();
     say_decisions(settings);

@@ -5,13 +5,21 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 enum { ROOMY_STACK_SIZE = 128 << 10 };
 
 bool instr_shelter_is_nested(const struct instr_shelter *shelter)
 {
     return shelter->thread == &instr_sheltered_thread;
+}
+
+/* Our own pthread_sigmask would let the sampling signal through. */
+static void mask_signals(int how, const sigset_t *set, sigset_t *previous)
+{
+    syscall(SYS_rt_sigprocmask, how, set, previous, _NSIG / 8);
 }
 
 void instr_shelter_begin(struct instr_shelter *shelter)
@@ -23,7 +31,7 @@ void instr_shelter_begin(struct instr_shelter *shelter)
 
     sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &shelter->signals);
+    mask_signals(SIG_BLOCK, &all, &shelter->signals);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
     feholdexcept(&shelter->arithmetic);
     /* A handler that ran just now may have given the thread its location. */
@@ -37,7 +45,7 @@ void instr_shelter_end(const struct instr_shelter *shelter)
         instr_this_thread = shelter->thread;
         fesetenv(&shelter->arithmetic);
         pthread_setcancelstate(shelter->cancel_state, NULL);
-        pthread_sigmask(SIG_SETMASK, &shelter->signals, NULL);
+        mask_signals(SIG_SETMASK, &shelter->signals, NULL);
     }
     errno = shelter->saved_errno;
 }

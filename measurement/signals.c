@@ -27,6 +27,12 @@ static atomic_bool is_watching;
 /* What the program asked for, where one of our handlers is installed in its place. */
 static struct sigaction asked[NSIG];
 
+static struct {
+    atomic_int number; /* 0 for none */
+    instr_signal_handler *handler;
+    void (*give_back)(void);
+} borrowed;
+
 INSTR_NEXT(sigaction)
 INSTR_NEXT(signal)
 INSTR_NEXT(sysv_signal)
@@ -58,7 +64,8 @@ static void relay(int number, siginfo_t *info, void *context)
 
 static bool is_ours(const struct sigaction *action)
 {
-    return action->sa_sigaction == on_fatal || action->sa_sigaction == relay;
+    return action->sa_sigaction == on_fatal || action->sa_sigaction == relay ||
+           (borrowed.handler && action->sa_sigaction == borrowed.handler);
 }
 
 /* Looks at what is installed for a signal, and takes its place if we need to. */
@@ -100,16 +107,65 @@ void instr_signals_watch(void)
             stand_in(number);
 }
 
-/* A child of vfork shares `asked` with its parent, and so must not change it. */
+static bool is_function(sighandler_t handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+static bool install_borrowed(int number)
+{
+    struct sigaction present;
+    if (next_sigaction()(number, NULL, &present) < 0 || is_function(present.sa_handler))
+        return false;
+    struct sigaction ours = {.sa_sigaction = borrowed.handler,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    sigfillset(&ours.sa_mask);
+    asked[number] = present;
+    return next_sigaction()(number, &ours, NULL) == 0;
+}
+
+bool instr_signals_borrow(int number, instr_signal_handler *handler, void (*give_back)(void))
+{
+    borrowed.handler = handler;
+    borrowed.give_back = give_back;
+    atomic_store(&borrowed.number, install_borrowed(number) ? number : 0);
+    return atomic_load(&borrowed.number) != 0;
+}
+
+static bool is_borrowed(int number)
+{
+    return number > 0 && number == atomic_load(&borrowed.number);
+}
+
+/* A child of vfork shares our variables with its parent, and so must not change them. */
+static bool owns_variables(void)
+{
+    return !instr_process.pid || instr_process.pid == getpid();
+}
+
+static void precede_change(int number, sighandler_t handler)
+{
+    if (is_borrowed(number) && is_function(handler) && owns_variables()) {
+        int saved_errno = errno;
+        atomic_store(&borrowed.number, 0);
+        borrowed.give_back();
+        errno = saved_errno;
+    }
+}
+
 static void follow_change(int number)
 {
-    if (is_watched(number) && (!instr_process.pid || instr_process.pid == getpid()))
+    if (is_watched(number) && owns_variables())
         stand_in(number);
+    else if (is_borrowed(number) && owns_variables())
+        install_borrowed(number);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
 {
+    if (action)
+        precede_change(number, action->sa_handler);
     int result = next_sigaction()(number, action, previous);
     if (result == 0 && previous && is_ours(previous))
         *previous = asked[number];
@@ -130,17 +186,20 @@ static sighandler_t after_signal_call(int number, sighandler_t previous)
 
 INSTR_EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
+    precede_change(number, handler);
     return after_signal_call(number, next_signal()(number, handler));
 }
 
 INSTR_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 {
+    precede_change(number, handler);
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
 
 /* What `signal` means in a program that is compiled as strict ISO C. */
 INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
+    precede_change(number, handler);
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -4,6 +4,7 @@
 #include "measurement/calibration.h"
 #include "measurement/cost.h"
 #include "measurement/counting.h"
+#include "measurement/sampling/sampling.h"
 #include "measurement/shelter.h"
 #include "measurement/signals.h"
 #include "measurement/visit.h"
@@ -114,6 +115,7 @@ static bool take_location(void)
     if (atomic_load(&has_end_key))
         pthread_setspecific(end_key, thread);
     instr_signals_add_stack(thread);
+    instr_sampling_add_thread();
     instr_counting_start(thread);
     if (thread->counting)
         set_key_bit(thread, INSTR_KEY_GENERAL, true);

@@ -58,5 +58,6 @@ include %D%/viewer/local.mk
 include %D%/blas/local.mk
 include %D%/machine/local.mk
 include %D%/offload/local.mk
+include %D%/sampling/local.mk
 include %D%/user/local.mk
 include %D%/product/local.mk

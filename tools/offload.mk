@@ -6,6 +6,10 @@ dist_targets_DATA = %D%/offload/targets/fpga.target %D%/offload/targets/gpu.targ
     %D%/offload/targets/vector.target
 
 # The instruction mix.
+tools_instr_SOURCES += %D%/offload/mix.c %D%/offload/mix.h %D%/offload/mix_command.c \
+    %D%/offload/mix_count.c %D%/offload/mix_count.h %D%/offload/mix_decode.c \
+    %D%/offload/mix_decode.h %D%/offload/mix_reader.h
+tools_instr_LDADD += $(ZYDIS_LIBS)
 
 # Memory runs.
 tools_instr_SOURCES += %D%/offload/footprint.h %D%/offload/growth.h

@@ -7,11 +7,12 @@ noinst_LTLIBRARIES += %D%/libcodec.la
     %D%/journal.c %D%/journal.h \
     %D%/journal_format.c %D%/journal_format.h \
     %D%/layout.c %D%/layout.h \
-    %D%/phrase.h %D%/records.h %D%/vocabulary.h %D%/wire.h
+    %D%/phrase.h %D%/records.h %D%/samples_format.h %D%/vocabulary.h %D%/wire.h
 
 # Reading and sealing. It holds libcodec; link common/libcommon.la after it.
 noinst_LTLIBRARIES += %D%/libtrace.la
 %C%_libtrace_la_SOURCES = \
+    %D%/binary.c %D%/binary.h \
     %D%/decode.c %D%/decode.h %D%/decode_file.c %D%/decoder_state.h \
     %D%/demangle.c %D%/symbols.c %D%/symbols.h \
     %D%/journal_reader.c %D%/journal_reader.h \
@@ -24,7 +25,8 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/recover.c %D%/recover.h \
     %D%/repair.c %D%/repair.h \
     %D%/run.h %D%/run_clock.c %D%/seal.c %D%/write_definitions.c \
+    %D%/run_samples.c %D%/samples.c %D%/samples.h \
     %D%/storage.c %D%/storage.h \
     %D%/unclaimed.c %D%/unclaimed.h \
     %D%/unify.c %D%/unify_code.c %D%/unify_communication.c
-%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS) -ldl
+%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -ldl

@@ -14,6 +14,7 @@
 #include "trace/layout.h"
 #include "trace/liveness.h"
 #include "trace/run.h"
+#include "trace/samples.h"
 #include "trace/unclaimed.h"
 
 enum { FIRST_PAUSE_MICROSECONDS = 200, LONGEST_PAUSE_MICROSECONDS = 50000 };
@@ -221,7 +222,9 @@ static int write_result(uint32_t count, const struct instr_recover_options *opti
 
     int rc;
     name_result(recovery, run->is_profile);
-    if (!run->is_profile)
+    if (instr_run_gather_samples(run, !run->is_profile, err) < 0)
+        rc = -1;
+    else if (!run->is_profile)
         rc = instr_run_seal(run, err);
     else if (options->write_profile)
         rc = options->write_profile(run, recovery->result, err);

@@ -54,6 +54,7 @@ struct instr_run {
     struct instr_keys hosts, metadata_keys, notes;
     INSTR_VEC(struct instr_run_module) modules;
     INSTR_VEC(struct instr_comm_claim) claims;
+    struct json_t *samples; /* see samples.h */
     struct instr_map names; /* a kept symbol's address to its readable name */
 };
 

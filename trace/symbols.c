@@ -152,8 +152,20 @@ static void look_up(struct instr_module *module, uint64_t offset, bool is_declar
     find_source(module, offset, is_declaration, place);
 }
 
+struct Dwfl_Module *instr_module_code(const struct instr_module *module)
+{
+    return module->code;
+}
+
 #else
 
+struct Dwfl_Module *instr_module_code(const struct instr_module *module)
+{
+    (void)module;
+    return NULL;
+}
+
+#define find_source(module, offset, is_declaration, place) (void)(offset)
 #define load(module, path) (void)(path)
 #define unload(module) (void)0
 #define look_up(module, offset, is_declaration, place) (void)(place)
@@ -185,4 +197,12 @@ struct instr_code_place instr_module_find(struct instr_module *module, uint64_t 
         *number = module->places.count;
     }
     return module->places.items[*number - 1];
+}
+
+struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset)
+{
+    struct instr_code_place place = {0};
+    if (instr_module_code(module))
+        find_source(module, offset, false, &place);
+    return place;
 }

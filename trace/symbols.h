@@ -24,6 +24,12 @@ void instr_module_close(struct instr_module *module);
 struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
                                           bool is_declaration);
 
+/** Only the instruction's file and line, which is much cheaper. */
+struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset);
+
+/** libdw's handle, or NULL. */
+struct Dwfl_Module *instr_module_code(const struct instr_module *module);
+
 bool instr_is_fortran_file(const char *path);
 
 /** Returns a new string: "f(int)" for C++, "module::name" for Fortran, else `symbol` itself.

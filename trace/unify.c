@@ -1,6 +1,7 @@
 /* Folds the journals of a run, one at a time, into one set of definitions. */
 #include "trace/run.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 #include "common/text.h"
@@ -41,6 +42,7 @@ void instr_run_free(struct instr_run *run)
     instr_keys_free(&run->metadata_keys);
     instr_keys_free(&run->notes);
     instr_map_free(&run->names);
+    json_decref(run->samples);
     instr_vec_free(&run->processes);
     instr_vec_free(&run->locations);
     instr_vec_free(&run->modules);

@@ -210,4 +210,6 @@ enum instr_ending {
 #define INSTR_META_HOSTS "hosts" /* added by sealing */
 #define INSTR_META_COMPILER "compiler"
 #define INSTR_META_SETTINGS "settings"
+#define INSTR_META_BINARIES "binaries" /* a line each: the identity, a space, the path */
+#define INSTR_META_BINARIES_AT_EXIT "binaries_at_exit"
 #define INSTR_META_EVENT_COST "event_cost_ns" /* of one Enter or Leave, a decimal number */

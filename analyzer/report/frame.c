@@ -144,9 +144,13 @@ static void add_topology(struct cube *cube, const struct instr_trace_topology *t
 static void add_provenance(struct cube *cube, const struct instr_trace *trace)
 {
     static const char *const keys[][2] = {
-        {INSTR_META_COMMAND, CUBE_ATTR_COMMAND},   {INSTR_META_DATE, CUBE_ATTR_DATE},
-        {INSTR_META_HOSTS, CUBE_ATTR_HOSTS},       {INSTR_META_COMPILER, CUBE_ATTR_COMPILER},
+        {INSTR_META_COMMAND, CUBE_ATTR_COMMAND},
+        {INSTR_META_DATE, CUBE_ATTR_DATE},
+        {INSTR_META_HOSTS, CUBE_ATTR_HOSTS},
+        {INSTR_META_COMPILER, CUBE_ATTR_COMPILER},
         {INSTR_META_SETTINGS, CUBE_ATTR_SETTINGS},
+        {INSTR_META_BINARIES, CUBE_ATTR_BINARIES},
+        {INSTR_META_BINARIES_AT_EXIT, CUBE_ATTR_BINARIES},
     };
     for (size_t i = 0; i < INSTR_COUNT(keys); i++) {
         const char *value = instr_trace_metadata(trace, keys[i][0]);

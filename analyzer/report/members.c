@@ -1,7 +1,11 @@
 #include "analyzer/report/members.h"
 
 #include "analyzer/report/sources.h"
+#include "common/input.h"
+#include "common/path.h"
 #include "common/text.h"
+#include "cube/samples.h"
+#include "trace/samples.h"
 
 #include <inttypes.h>
 
@@ -119,11 +123,35 @@ json_t *members_sources(const struct result *result)
         instr_vec_push(&files, cube->regions[node->region].file);
         instr_vec_push(&files, node->file);
     }
+    struct cube_samples samples;
+    cube_samples_load(&samples, cube);
+    instr_vec_each (line, &samples.lines)
+        instr_vec_push(&files, line->file);
     json_t *sources = instr_sources_json(files.items, files.count);
+    cube_samples_free(&samples);
     instr_vec_free(&files);
     free(order);
     free(time);
     return sources;
+}
+
+int members_take_samples(struct cube *cube, const char *directory, struct instr_error *err)
+{
+    char *path = instr_path_join(directory, INSTR_SAMPLES_SIDE_FILE);
+    struct cube_samples samples = {0};
+    char *text = NULL;
+    size_t size = 0;
+    int rc = 0;
+    if (instr_path_exists(path)) {
+        text = instr_read_file(path, CUBE_SAMPLES_LIMIT, &size, err);
+        rc = text ? cube_samples_parse(&samples, path, text, size, err) : -1;
+    }
+    if (text && rc == 0)
+        cube_set_member(cube, CUBE_MEMBER_SAMPLES, text, size);
+    cube_samples_free(&samples);
+    free(text);
+    free(path);
+    return rc;
 }
 
 void members_store_text(struct cube *cube, const char *name, char *text)

@@ -16,6 +16,9 @@ json_t *members_timeline(const struct analysis *analysis);
 /** Needs the result in ticks or in seconds. */
 json_t *members_sources(const struct result *result);
 
+/** Stores the sampled profile that lies in `directory`, if there is one. */
+int members_take_samples(struct cube *cube, const char *directory, struct instr_error *err);
+
 /** Each takes over its last argument, which may be NULL. */
 void members_store(struct cube *cube, const char *name, json_t *json);
 void members_store_text(struct cube *cube, const char *name, char *text);

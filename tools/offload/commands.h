@@ -3,5 +3,4 @@
 
 #include "tools/command.h"
 
-extern const struct instr_command offload_mix_command;
 extern const struct instr_command offload_memory_command;

@@ -1,6 +1,8 @@
 #include "tools/profile.h"
 
 #include "analyzer/report/frame.h"
+#include "analyzer/report/members.h"
+#include "analyzer/report/sources.h"
 #include "common/alloc.h"
 #include "common/input.h"
 #include "common/json.h"
@@ -9,8 +11,10 @@
 #include "cube/catalog.h"
 #include "cube/counters.h"
 #include "cube/io.h"
+#include "cube/samples.h"
 #include "tools/profile/conversion.h"
 #include "trace/layout.h"
+#include "trace/samples.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,6 +117,21 @@ static void finish_counters(struct cube *cube, bool are_partial)
         instr_say("%s; the counters are listed without a hierarchy", err.text);
 }
 
+/* The viewer shows samples beside their source, so the files come along. */
+static void add_samples(struct cube *cube, const struct instr_run *run)
+{
+    members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(run)));
+    struct cube_samples samples;
+    if (!cube_samples_load(&samples, cube))
+        return;
+    INSTR_VEC(const char *) files = {0};
+    instr_vec_each (line, &samples.lines)
+        instr_vec_push(&files, line->file);
+    members_store(cube, "instr.sources.json", instr_sources_json(files.items, files.count));
+    instr_vec_free(&files);
+    cube_samples_free(&samples);
+}
+
 int instr_write_profile(const struct instr_run *run, const char *path, struct instr_error *err)
 {
     const struct instr_trace *trace = instr_run_definitions(run);
@@ -129,6 +148,7 @@ int instr_write_profile(const struct instr_run *run, const char *path, struct in
         rc = add_process(cube, run, process, &remarks, err);
     if (rc == 0) {
         add_notes(cube, trace, remarks.has_folded);
+        add_samples(cube, run);
         finish_counters(cube, remarks.lacks_counters);
         rc = cube_write(cube, path, err);
     }

@@ -21,16 +21,22 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
             instr_report_call_tree(report, metrics->items[i]);
         instr_report_system_tree(report, metrics->items[i]);
     }
+    instr_report_hottest_lines(report);
+}
+
+static void print_ending(const struct instr_report *report, const char *path)
+{
     if (report->threshold > 0)
         printf("\nRows under %g%% are left out; --threshold 0 shows all.\n",
                100 * report->threshold);
+    instr_command_say_next("cube-viewer", path);
 }
 
 static int run(int argc, char **argv)
 {
     instr_words names = {0};
     double percent = 1;
-    bool flat = false, roofline = false, summary = false;
+    bool flat = false, lines = false, roofline = false, summary = false;
     const char *machine = NULL;
     struct instr_report report = {
         .format = "text", .depth = INT_MAX, .width = instr_terminal_width(stdout)};
@@ -44,13 +50,15 @@ static int run(int argc, char **argv)
         {"depth", 'd', "N", "Show at most N levels of the call tree.", .integer = &report.depth,
          .low = 1, .high = INT_MAX},
         {"summary", .help = "Print a table of the stages and events, instead.", .flag = &summary},
+        {"lines", .help = "Print the samples of INSTR_SAMPLE by function and line, instead.",
+         .flag = &lines},
         {"roofline", .help = "Print how far each region is from the machine's limit, instead.",
          .flag = &roofline},
         {"machine", 0, "FILE",
          "For --roofline: the file from `instr machine`; by default " MACHINE_DEFAULT_FILE ".",
          .text = &machine},
-        {"format", .help = "For --summary and --roofline; by default text.", .text = &report.format,
-         .choices = "text|csv|json"},
+        {"format", .help = "For --summary, --lines and --roofline; by default text.",
+         .text = &report.format, .choices = "text|csv|json"},
         {0},
     };
     const struct instr_cli cli = {
@@ -68,10 +76,12 @@ static int run(int argc, char **argv)
         instr_usage_error("--threshold takes a percentage from 0 to 100");
     if (summary && roofline)
         instr_usage_error("give --summary or --roofline, not both");
+    if (lines && (summary || roofline))
+        instr_usage_error("give --lines or --%s, not both", summary ? "summary" : "roofline");
     if (machine && !roofline)
         instr_usage_error("--machine goes with --roofline");
-    if (!roofline && !summary && strcmp(report.format, "text") != 0)
-        instr_usage_error("--format goes with --roofline or --summary");
+    if (!roofline && !summary && !lines && strcmp(report.format, "text") != 0)
+        instr_usage_error("--format goes with --roofline, --summary or --lines");
     report.threshold = percent / 100;
 
     struct instr_error err;
@@ -81,13 +91,17 @@ static int run(int argc, char **argv)
     report.cube = cube;
     if (rc == 0 && summary) {
         instr_report_summary(cube, report.format);
+    } else if (rc == 0 && lines) {
+        rc = instr_report_lines(&report, argv[0], &err);
+        if (rc == 0 && strcmp(report.format, "text") == 0)
+            print_ending(&report, argv[0]);
     } else if (rc == 0 && roofline) {
         rc = instr_report_roofline(&report, argv[0], machine, &err);
     } else if (rc == 0) {
         if (metrics.count == 0 && cube->metric_count > 0)
             instr_vec_push(&metrics, instr_main_metric(cube));
         print_trees(&report, &metrics, flat);
-        instr_command_say_next("cube-viewer", argv[0]);
+        print_ending(&report, argv[0]);
     }
     cube_free(cube);
     instr_vec_free(&metrics);

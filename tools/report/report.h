@@ -26,5 +26,12 @@ void instr_report_system_tree(const struct instr_report *report, cube_id metric)
 int instr_report_roofline(const struct instr_report *report, const char *result,
                           const char *machine_path, struct instr_error *err);
 
+/** The first lines of the sampled profile, if the result has one. */
+void instr_report_hottest_lines(const struct instr_report *report);
+
+/** A report of its own: all of that profile. */
+int instr_report_lines(const struct instr_report *report, const char *result,
+                       struct instr_error *err);
+
 /** Starts a section: its title, and for a `metric` other than CUBE_NONE that one's. */
 void instr_report_heading(const struct instr_report *report, const char *title, cube_id metric);

@@ -3,6 +3,7 @@
 #include "measurement/define.h"
 #include "measurement/event.h"
 #include "measurement/location.h"
+#include "measurement/sampling/sampling.h"
 #include "wrappers/pthread/real.h"
 #include "wrappers/support/registry.h"
 
@@ -103,7 +104,8 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 {
     struct start *start = is_recorded(CALLER) ? malloc(sizeof *start) : NULL;
     if (!start)
-        return REAL(pthread_create)(id, attributes, routine, argument);
+        return instr_sampling_create_thread(REAL(pthread_create), id, attributes, routine,
+                                            argument);
 
     uint64_t sequence = atomic_fetch_add(&created_count, 1) + 1;
     *start = (struct start){routine, argument, sequence, instr_callpath_current()};
@@ -111,7 +113,7 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     uint64_t time = instr_now();
     instr_token token = instr_enter(&create_region, time, CALLER);
 
-    int rc = REAL(pthread_create)(id, attributes, run_thread, start);
+    int rc = instr_sampling_create_thread(REAL(pthread_create), id, attributes, run_thread, start);
     if (rc == 0)
         instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_CREATE,
                                                  .comm = comm,

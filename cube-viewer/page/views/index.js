@@ -4,6 +4,7 @@ import { distribution } from '#viewer/views/distribution.js';
 import { explore } from '#viewer/views/explore.js';
 import { flame } from '#viewer/views/flame.js';
 import { help } from '#viewer/views/help.js';
+import { lines } from '#viewer/views/lines.js';
 import { matrix } from '#viewer/views/matrix.js';
 import { overview } from '#viewer/views/overview.js';
 import { roofline } from '#viewer/views/roofline.js';
@@ -33,6 +34,7 @@ export const views = [
   overview,
   explore(() => views),
   timeline,
+  lines,
   roofline,
   metricTree,
   callTree,

@@ -1,0 +1,241 @@
+#include "measurement/sampling/table.h"
+
+#include "measurement/process.h"
+#include "measurement/sampling/mappings.h"
+#include "measurement/storage.h"
+#include "trace/samples_format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    INDEX_SLOTS = 2 * INSTR_SAMPLES_MOST_ENTRIES,
+    MOST_RANGES = 512,
+    SPINS_BEFORE_YIELD = 2000,
+    MOST_YIELDS = 20000,
+};
+
+#define NOWHERE UINT64_MAX
+
+struct file {
+    struct instr_samples_header header;
+    char text[INSTR_SAMPLES_TEXT_SIZE];
+    struct instr_samples_entry entries[INSTR_SAMPLES_MOST_ENTRIES];
+};
+
+/* Addresses whose place in the file is known. */
+struct range {
+    uintptr_t start, end;
+    uint64_t first_place; /* or NOWHERE */
+    bool is_file;         /* otherwise all of its addresses are one place */
+};
+
+static struct table {
+    atomic_bool is_locked, has_stale_ranges;
+    _Atomic uint64_t periods;
+    struct file *file;
+    uint32_t *index; /* by the hash of a place: its entry's number plus one */
+    bool has_file, is_mapped, is_closed;
+    uint32_t range_count;
+    struct range ranges[MOST_RANGES];
+} table;
+
+/* The holder takes no signal and waits for nothing, but it may have lost its processor. */
+static bool lock(void)
+{
+    for (unsigned tries = 0; tries < SPINS_BEFORE_YIELD + MOST_YIELDS; tries++) {
+        if (!atomic_load_explicit(&table.is_locked, memory_order_relaxed) &&
+            !atomic_exchange_explicit(&table.is_locked, true, memory_order_acquire))
+            return true;
+        if (tries >= SPINS_BEFORE_YIELD)
+            sched_yield();
+    }
+    return false;
+}
+
+bool instr_sample_table_create(uint32_t hz)
+{
+    if (table.file)
+        munmap(table.file, sizeof *table.file);
+    memset(&table, 0, offsetof(struct table, ranges));
+    table.index = instr_pages_new(INDEX_SLOTS * sizeof *table.index);
+    table.file = table.index ? instr_pages_new(sizeof *table.file) : NULL;
+    if (!table.file)
+        return false;
+    struct instr_samples_header *header = &table.file->header;
+    memcpy(header->magic, INSTR_SAMPLES_MAGIC, sizeof header->magic);
+    header->version = INSTR_SAMPLES_VERSION;
+    header->hz = hz;
+    header->text_capacity = sizeof table.file->text;
+    return true;
+}
+
+static void publish(uint32_t *count, uint32_t value)
+{
+    atomic_signal_fence(memory_order_release);
+    *(volatile uint32_t *)count = value;
+}
+
+/* Returns the binary's position in the text area, or NOWHERE if that is full. */
+static uint64_t add_binary(const char *stamp, const char *path)
+{
+    struct file *file = table.file;
+    size_t stamp_size = strlen(stamp) + 1, path_size = strlen(path) + 1, at = 0;
+    while (at < file->header.text_size) {
+        const char *known_path = strchr(file->text + at, '\0') + 1;
+        if (strcmp(file->text + at, stamp) == 0 && strcmp(known_path, path) == 0)
+            return at;
+        at = (size_t)(known_path - file->text) + strlen(known_path) + 1;
+    }
+    if (at + stamp_size + path_size > sizeof file->text)
+        return NOWHERE;
+    memcpy(file->text + at, stamp, stamp_size);
+    memcpy(file->text + at + stamp_size, path, path_size);
+    publish(&file->header.text_size, (uint32_t)(at + stamp_size + path_size));
+    return at;
+}
+
+/* A file that was replaced under the program has " (deleted)" after its name, and gets no stamp. */
+static const struct range *add_range(uintptr_t address)
+{
+    struct instr_mapping mapping;
+    if (!instr_mapping_find(address, &mapping))
+        return NULL;
+    struct stat status;
+    char stamp[INSTR_STAMP_SIZE] = "";
+    bool is_file = mapping.path[0] == '/' && stat(mapping.path, &status) == 0;
+    if (is_file)
+        instr_file_stamp(&status, stamp);
+    uint64_t place = add_binary(stamp, mapping.path[0] ? mapping.path : "[anonymous]");
+    if (place != NOWHERE)
+        place = (place << INSTR_SAMPLES_OFFSET_BITS) + (is_file ? mapping.offset : 0);
+
+    if (table.range_count == MOST_RANGES)
+        table.range_count = 0;
+    table.ranges[table.range_count] = (struct range){mapping.start, mapping.end, place, is_file};
+    return &table.ranges[table.range_count++];
+}
+
+static uint64_t place_of(uintptr_t address)
+{
+    if (atomic_exchange(&table.has_stale_ranges, false))
+        table.range_count = 0;
+    const struct range *range = NULL;
+    for (uint32_t i = 0; i < table.range_count && !range; i++)
+        if (address >= table.ranges[i].start && address < table.ranges[i].end)
+            range = &table.ranges[i];
+    range = range ? range : add_range(address);
+    if (!range || range->first_place == NOWHERE)
+        return NOWHERE;
+    return range->first_place + (range->is_file ? address - range->start : 0);
+}
+
+static struct instr_sample_count *count_of(uint64_t place)
+{
+    struct file *file = table.file;
+    if (place == NOWHERE)
+        return &file->header.lost;
+    size_t slot = instr_hash(place) % INDEX_SLOTS;
+    for (; table.index[slot]; slot = (slot + 1) % INDEX_SLOTS)
+        if (file->entries[table.index[slot] - 1].place == place)
+            return &file->entries[table.index[slot] - 1].count;
+
+    uint32_t number = file->header.entry_count;
+    if (number == INSTR_SAMPLES_MOST_ENTRIES)
+        return &file->header.lost;
+    file->entries[number].place = place;
+    table.index[slot] = number + 1;
+    publish(&file->header.entry_count, number + 1);
+    return &file->entries[number].count;
+}
+
+void instr_sample_table_count(uintptr_t address, uint64_t periods)
+{
+    if (!lock())
+        return;
+    if (!table.is_closed) {
+        struct instr_sample_count *count = count_of(place_of(address));
+        count->periods += periods;
+        count->samples++;
+        atomic_fetch_add(&table.periods, periods);
+    }
+    instr_lock_drop(&table.is_locked);
+}
+
+void instr_sample_table_forget_mappings(void)
+{
+    atomic_store(&table.has_stale_ranges, true);
+}
+
+void instr_sample_table_miss_thread(void)
+{
+    __atomic_fetch_add(&table.file->header.missed_threads, 1, __ATOMIC_RELAXED);
+}
+
+void instr_sample_table_mark_yielded(void)
+{
+    __atomic_store_n(&table.file->header.has_yielded, 1, __ATOMIC_RELAXED);
+}
+
+double instr_sample_table_seconds(void)
+{
+    return (double)atomic_load(&table.periods) / table.file->header.hz;
+}
+
+/* The header comes last, since it counts the rest. */
+static int write_used(int fd)
+{
+    const struct file *file = table.file;
+    size_t start = offsetof(struct file, text);
+    size_t size = sizeof file->text + file->header.entry_count * sizeof *file->entries;
+    int error = instr_storage_write(fd, (const char *)file + start, size, start);
+    return error ? error : instr_storage_write(fd, &file->header, sizeof file->header, 0);
+}
+
+static int move_to_file(int fd)
+{
+    int error = write_used(fd);
+    if (error)
+        return error;
+    table.has_file = true;
+    struct file *mapped = instr_process.is_mapped ? instr_storage_map(fd, 0, sizeof *mapped) : NULL;
+    /* The old pages stay: a thread may be about to mark their header. */
+    if (mapped)
+        __atomic_store_n(&table.file, mapped, __ATOMIC_RELEASE);
+    table.is_mapped = mapped != NULL;
+    return 0;
+}
+
+int instr_sample_table_attach(void)
+{
+    int fd = instr_process_dir_open(&instr_process.dir, INSTR_SAMPLES_FILE, O_RDWR | O_CREAT);
+    if (fd < 0)
+        return errno;
+    int error = instr_storage_reserve(fd, 0, sizeof *table.file, sizeof *table.file);
+    if (!error && !lock())
+        error = EBUSY;
+    if (!error) {
+        error = move_to_file(fd);
+        instr_lock_drop(&table.is_locked);
+    }
+    close(fd);
+    return error;
+}
+
+void instr_sample_table_save(bool is_last)
+{
+    if (!lock())
+        return;
+    if (table.has_file && !table.is_mapped && !table.is_closed) {
+        int fd = instr_process_dir_open(&instr_process.dir, INSTR_SAMPLES_FILE, O_WRONLY);
+        if (fd >= 0) {
+            write_used(fd);
+            close(fd);
+        }
+    }
+    table.is_closed |= is_last;
+    instr_lock_drop(&table.is_locked);
+}

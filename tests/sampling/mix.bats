@@ -1,0 +1,160 @@
+# instr offload mix, against objdump's listing as classify.awk counts it.
+load sampling
+
+KERNELS=(triad product stencil chase elementary)
+
+setup_file() {
+    [ "$HAVE_ZYDIS" = yes ] || skip "this build has no Zydis"
+    [ "$(uname -m)" = x86_64 ] || skip "only x86-64 is decoded"
+    need_command objdump
+    need_command node
+    cd "$BATS_FILE_TMPDIR"
+    instr-cc -O2 -fno-tree-vectorize -fno-unroll-loops -g -fopenmp "$HERE/kernels.c" -o app -lm
+    INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.25
+    instr offload mix sampled --json --top 30 >sampled.json
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR"
+    export INSTR_MODE=profile INSTR_THROTTLE=off INSTR_DIR=$BATS_TEST_TMPDIR/run
+}
+
+# of NAME EXPRESSION: evaluates it with that routine of the JSON on stdin as `r`.
+of() {
+    json "((r) => $2)(it.routines.find(({ name }) => name === '$1'))"
+}
+
+# The symbol's size, and not the next symbol, ends a listing.
+listing() {
+    local address size _ symbol
+    nm -S "$1" | while read -r address size _ symbol; do
+        if [[ $symbol == "$2" || $symbol == "$2".* ]]; then
+            objdump -d -M intel --no-show-raw-insn --start-address=$((16#$address)) \
+                --stop-address=$((16#$address + 16#$size)) "$1"
+        fi
+    done
+}
+
+# agrees_with_objdump COMPILER FLAG...
+agrees_with_objdump() {
+    need_command "$1"
+    cd "$BATS_TEST_TMPDIR"
+    instr-cc --instr-compiler="$1" "${@:2}" -fopenmp "$HERE/kernels.c" -o app -lm
+    ./app
+    instr offload mix run --json | json 'it.routines.flatMap(({ name, static: s }) =>
+        Object.entries({ ...s.counts, instructions: s.instructions })
+            .filter(([, count]) => count).map((pair) => `${name} ${pair.join(" ")}`)).join("\n")' >ours
+    local kernel
+    for kernel in "${KERNELS[@]}"; do
+        listing app "$kernel" | awk -v name="$kernel" -f "$HERE/classify.awk" | sort >theirs
+        grep -q instructions theirs
+        sed -n "s/^$kernel //p" ours | sort | diff - theirs
+    done
+}
+
+need_feature() {
+    grep -qw "$1" /proc/cpuinfo || skip "this processor has no $1"
+}
+
+@test "GCC's scalar code has the mix that objdump shows" {
+    agrees_with_objdump gcc -O1
+    grep -qx 'triad double 2' ours
+    grep -qx 'stencil single 4' ours
+    grep -qx 'elementary transcendental 2' ours
+    refute grep -q '^chase \(single\|double\)' ours
+}
+
+@test "so has its 256-bit code, with cold parts, OpenMP bodies and calls that bypass the PLT" {
+    need_feature avx2
+    agrees_with_objdump gcc -O3 -mavx2 -mfma -fno-plt
+    nm app | grep -q 'elementary\.cold'
+    nm app | grep -q 'product\._omp_fn'
+    grep -q '^product double_256' ours
+    grep -q '^stencil single_256' ours
+}
+
+@test "so has Clang's 128-bit code" {
+    agrees_with_objdump clang-19 -O2 -fcf-protection -no-pie
+    grep -q '^product double_128' ours
+}
+
+@test "so has Clang's 512-bit code" {
+    need_feature avx512vl
+    agrees_with_objdump clang-19 -O3 -march=skylake-avx512 -mprefer-vector-width=512
+    grep -q '^triad double_512' ours
+    grep -q '^stencil single_512' ours
+}
+
+@test "samples weight the mix towards the inner loop" {
+    # Two loads, a product, a sum and a store; and a load alone. Each counts and branches too.
+    near "$(of triad 'r.sampled.shares.load / r.sampled.shares.store' <sampled.json)" 2
+    near "$(of triad 'r.sampled.shares.double / r.sampled.shares.store' <sampled.json)" 2
+    near "$(of chase 'r.sampled.shares.load / r.sampled.shares.branch' <sampled.json)" 1
+    between "$(of chase 'r.sampled.shares.call' <sampled.json)" 0 0.01
+    between "$(of chase 'r.static.shares.call' <sampled.json)" 0.02 1
+    between "$(of product 'r.sampled.shares.double / r.static.shares.double' <sampled.json)" 3 100
+}
+
+@test "the score is the share times the weighted classes, and says which mix it used" {
+    sed -E 's/^(weight\.[a-z0-9_]+ *=).*/\1 0/; s/^(weight\.load *=).*/\1 0.5/' \
+        "$SRCDIR/tools/offload/targets/gpu.target" >loads.target
+    instr offload mix sampled --json --target loads.target >loads.json
+    near "$(of triad 'r.score / (r.share * r.sampled.shares.load)' <loads.json)" 0.5 0.01
+    equals "$(of triad '[r.score_from, it.shares_from]' <loads.json)" sampled,samples
+    run -0 instr offload mix sampled
+    contains "$output" "static  sampled"
+    equals "$(instr offload mix sampled --json --top 2 | json it.routines.length)" 2
+}
+
+@test "routines are found in shared libraries, stripped ones too" {
+    cd "$BATS_TEST_TMPDIR"
+    instr-cc -O2 -fPIC -shared -Dmain=all_kernels "$HERE/kernels.c" -o libkernels.so -lm
+    cc -O1 -s -fPIC -shared -fvisibility=hidden -DNAME=hidden -o libbare.so -I"$HERE" -x c - <<<'
+        #include "plugin.c"
+        __attribute__((visibility("default"))) void shown(void) { hidden(0.2); hidden(0); }'
+    instr-cc -O2 -x c - -x none -L. -lkernels -lbare -Wl,-rpath,"$PWD" -o host <<<'
+        int all_kernels(int, char **); void shown(void);
+        int main(void) { shown(); return all_kernels(0, 0); }'
+    ./host
+    contains "$(instr offload mix run --json | of triad '[r.binary, r.score_from]')" libkernels.so,static
+    INSTR_SAMPLE=1000 INSTR_DIR=sampled ./host
+    run -0 instr offload mix sampled --top 1
+    contains "$output" "sampled   libbare.so+0x"
+}
+
+@test "a rebuilt program is refused, and a copy of the old one serves" {
+    cd "$BATS_TEST_TMPDIR"
+    cp "$BATS_FILE_TMPDIR/app" app
+    INSTR_MODE=trace ./app
+    pattern-analyzer run
+    mv app old
+    instr-cc -O1 "$HERE/kernels.c" -o app -lm
+    run -1 instr offload mix run
+    contains "$output" "app has been rebuilt since the run"
+    run -1 instr offload mix run --binary app
+    contains "$output" "app: is not the build of any program or library of this run"
+    run -1 instr offload mix run --binary "$HERE/kernels.c"
+    contains "$output" "kernels.c: cannot be read as a program or library"
+    run -0 instr offload mix run --binary old
+    contains "$output" "static    product"
+}
+
+@test "static functions of one name are kept apart, also without a build id" {
+    cd "$BATS_TEST_TMPDIR"
+    local type
+    for type in float double; do
+        echo "static __attribute__((noinline)) $type work($type x) {
+            for (volatile int i = 0; i < 2000000; i++) x *= x; return x; }
+            int use_$type(int x) { return work(x); }" >"$type.c"
+    done
+    echo 'int use_float(int), use_double(int);
+        int main(int n, char **v) { return use_float(n - 1) + use_double(n - 1); }' >main.c
+    instr-cc -O2 float.c double.c main.c -Wl,--build-id=none -o app
+    ./app
+    equals "$(instr offload mix run --json | json 'it.routines.filter(({ name }) => name === "work")
+        .map((r) => `${r.static.counts.single > 0}/${r.static.counts.double > 0}`).sort()')" \
+        false/true,true/false
+    touch -d '1 hour' app
+    run -1 instr offload mix run
+    contains "$output" "rebuilt"
+}
