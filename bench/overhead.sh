@@ -7,12 +7,13 @@
 # The commands run in a scratch directory. Without any, the Jacobi example is used.
 #
 # Identical runs can differ by more than the overhead. So each round runs the plain command twice and
-# the measured one once, in an order that rotates, and the ratios within rounds give a confidence
-# interval. A sum of counts times measured costs gives a second estimate, which noise cannot reach.
+# the measured one once, and the ratios within rounds give a confidence interval. The three take turns
+# of TURN milliseconds, which cancels a drifting machine; TURN=0 runs them one after the other, as a
+# program that sleeps needs. A sum of counts times measured costs gives a second estimate.
 # shellcheck source=bench/lib.sh
 . "$SRCDIR/bench/lib.sh"
 
-rounds=${ROUNDS:-12}
+rounds=${ROUNDS:-12} turn=${TURN:-30}
 sources=$SRCDIR/bench/measurement
 export INSTR_DIR=$scratch/run
 
@@ -44,14 +45,14 @@ slowdown() {
         }'
 }
 
+cc -O2 -D_GNU_SOURCE "$sources/turns.c" -o turns
 plain_times=() measured_ratios=() plain_ratios=()
 for ((round = 0; round < rounds; round++)); do
-    times=()
-    for turn in 0 1 2; do
-        which=$(((round + turn) % 3))
-        times[which]=$(seconds bash -c "${commands[which]}")
-        rm -rf run
-    done
+    a=$((round % 3)) b=$(((round + 1) % 3)) c=$(((round + 2) % 3)) times=()
+    ./turns "$turn" "${commands[a]}" "${commands[b]}" "${commands[c]}" >times.txt 2>log ||
+        { cat log >&2 && exit 1; }
+    read -r "times[$a]" "times[$b]" "times[$c]" <times.txt
+    rm -rf run
     plain_times+=("${times[0]}")
     plain_ratios+=("$(calculate "${times[1]} / ${times[0]}")")
     measured_ratios+=("$(calculate "${times[2]} / sqrt(${times[0]} * ${times[1]})")")
@@ -66,6 +67,23 @@ otf2-print -G run/trace.otf2 >definitions
 events=$(sed -n 's/^LOCATION .*# Events: \([0-9]*\).*/\1/p' definitions | sort -n | tail -1)
 event_cost=$(sed -n 's/.*"instr::event_cost_ns".*Value: "\([0-9.]*\)".*/\1/p' definitions)
 figure "Trace" "$(calculate "$(du -sb run | cut -f1) / 1e6")" MB
+
+# region_nanoseconds MODE: of one empty parallel region.
+region_nanoseconds() {
+    local times=()
+    for _ in 1 2 3 4 5 6 7 8 9; do
+        times+=("$(INSTR_MODE=$1 INSTR_DIR=regions OMP_NUM_THREADS=2 ./constructs region 50000 2>/dev/null)")
+        rm -rf regions
+    done
+    median "${times[@]}"
+}
+
+# A region's eight events are priced with the others; this is what it costs beyond them.
+regions=$(otf2-print -L 0 run/trace.otf2 | grep -c '^THREAD_FORK' || true) region_cost=0
+if [ "$regions" -gt 0 ] && grep -q 'OMP thread 1' definitions; then
+    instr-cc -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o constructs
+    region_cost=$(calculate "$(region_nanoseconds trace) - $(region_nanoseconds off) - 8 * $event_cost")
+fi
 
 # most_visits THROTTLE: those of the busiest location, counted in profile mode.
 most_visits() {
@@ -93,8 +111,10 @@ percent() {
     calculate "($1) * 100 / $plain_time"
 }
 in_events="$events * $event_cost / 1e9"
+in_regions="$regions * $region_cost / 1e9"
 in_throttled="$throttled_calls * $throttled_cost / 1e9"
 figure "$events events of $event_cost ns on the busiest thread" "$(percent "$in_events")" %
+figure "$regions parallel regions of $region_cost ns more" "$(percent "$in_regions")" %
 figure "$throttled_calls throttled calls of $throttled_cost ns" "$(percent "$in_throttled")" %
 figure "Start and end of an empty program, $start_cost s" "$(percent "$start_cost")" %
-figure "Their sum" "$(percent "$in_events + $in_throttled + $start_cost")" %
+figure "Their sum" "$(percent "$in_events + $in_regions + $in_throttled + $start_cost")" %

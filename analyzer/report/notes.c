@@ -11,6 +11,10 @@ enum { MOST_THROTTLED = 8, MANY_INSTANCES = 10000 };
 static const double LARGE_OVERHEAD = 0.05, NOTABLE_OVERHEAD = 0.01, LONG_START = 0.2;
 static const double TINY_SECONDS = 20e-6;
 
+/* What a parallel region costs beyond its events: the cache lines that its threads pass each other.
+ * A run cannot measure this by itself; the figure is from bench/overhead.sh on LULESH. */
+static const double REGION_SECONDS = 0.8e-6;
+
 void notes_add(struct notes *notes, bool is_warning, const char *format, ...)
 {
     char text[4096];
@@ -42,7 +46,35 @@ static void add_throttled(struct notes *notes, const struct instr_trace *trace)
     instr_text_free(&names);
 }
 
-/* The location with the most events is held up the most, and others may then wait for it. */
+/* Adds `factor` times each location's value to its `seconds`. */
+static void add_costs(const struct result *result, enum instr_metric metric, cube_id path,
+                      double factor, double *seconds)
+{
+    uint32_t count = result->analysis->trace->location_count;
+    double *values = instr_alloc(count, sizeof *values);
+    cube_location_totals(result->cube, result->ids[metric], path, path == CUBE_NONE, values);
+    for (uint32_t i = 0; i < count; i++)
+        seconds[i] += factor * values[i];
+    free(values);
+}
+
+/* The seconds that measuring took from the location that it held up most. Others wait for it. */
+static double worst_overhead(const struct result *result, double event_seconds)
+{
+    const struct analysis *analysis = result->analysis;
+    double *seconds = instr_alloc(analysis->trace->location_count, sizeof *seconds), worst = 0;
+    add_costs(result, METRIC_OVERHEAD, CUBE_NONE, analysis_seconds(analysis, 1), seconds);
+    for (uint32_t path = 0; path < analysis->tree.count; path++) {
+        uint32_t region = analysis->tree.items[path].region;
+        if (region != NONE && analysis_region(analysis, region)->role == INSTR_ROLE_PARALLEL)
+            add_costs(result, METRIC_VISITS, path, REGION_SECONDS, seconds);
+    }
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        worst = fmax(worst, seconds[i] + (double)analysis->locations[i].facts.events * event_seconds);
+    free(seconds);
+    return worst;
+}
+
 static void add_overhead(struct notes *notes, const struct result *result,
                          const struct findings *findings)
 {
@@ -52,14 +84,7 @@ static void add_overhead(struct notes *notes, const struct result *result,
         run_time = analysis_seconds(analysis, (double)(analysis->end - analysis->begin));
     if (!recorded || !instr_parse_double(recorded, &cost_ns) || run_time == 0)
         return;
-    double *flushing = instr_alloc(analysis->trace->location_count, sizeof *flushing), worst = 0;
-    cube_location_totals(result->cube, result->ids[METRIC_OVERHEAD], CUBE_NONE, true, flushing);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        worst = fmax(worst, (double)analysis->locations[i].facts.events * cost_ns * 1e-9 +
-                                analysis_seconds(analysis, flushing[i]));
-    free(flushing);
-
-    notes->overhead = fmin(1, worst / run_time);
+    notes->overhead = fmin(1, worst_overhead(result, cost_ns * 1e-9) / run_time);
     double smallest = findings->count == 0 ? 1
                                            : findings->items[findings->count - 1].ticks /
                                                  result_total(result, METRIC_TIME);

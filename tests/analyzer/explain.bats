@@ -102,6 +102,15 @@ END
     equals "$(notes)" ""
 }
 
+@test "a parallel region counts for more overhead than its events" {
+    {
+        echo "0: event-cost:0 0 +main"
+        printf 'fork team:0 +omp:parallel - team-end:0 join\n%.0s' {1..1000}
+        echo "10 -"
+    } | scripted
+    between "$(found .summary.overhead)" 0.0799 0.0801
+}
+
 @test "tiny parallel regions are said to dominate" {
     "$GENERATE" regions run -c 6000
     look run
