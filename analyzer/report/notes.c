@@ -70,7 +70,8 @@ static double worst_overhead(const struct result *result, double event_seconds)
             add_costs(result, METRIC_VISITS, path, REGION_SECONDS, seconds);
     }
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        worst = fmax(worst, seconds[i] + (double)analysis->locations[i].facts.events * event_seconds);
+        worst =
+            fmax(worst, seconds[i] + (double)analysis->locations[i].facts.events * event_seconds);
     free(seconds);
     return worst;
 }
