@@ -25,16 +25,16 @@ load product
 }
 
 @test "a subcommand that an example shows is in its parent's list" {
-    local command next
-    all_commands >"$BATS_TEST_TMPDIR/listed.txt"
+    local command next listed
+    listed=$(all_commands)
     while read -ra command; do
         for next in $("${command[@]}" --help | sed -n "/^Examples:/,\$s/^  ${command[*]} \([a-z]*\)\( .*\)\{0,1\}$/\1/p"); do
             if [[ $("${command[@]}" "$next" --help) == "Usage: ${command[*]} $next "* ]]; then
-                grep -qx "${command[*]} $next" "$BATS_TEST_TMPDIR/listed.txt"
+                grep -qx "${command[*]} $next" <<<"$listed"
             fi
         done
-    done <"$BATS_TEST_TMPDIR/listed.txt"
-    grep -qx "instr counters plan" "$BATS_TEST_TMPDIR/listed.txt"
+    done <<<"$listed"
+    grep -qx "instr counters plan" <<<"$listed"
 }
 
 @test "the wrapper compilers have help with an example, a version and a man page" {

@@ -122,6 +122,7 @@ EOF
     instr-cc -fopenmp idle.c -o idle
     INSTR_MODE=profile INSTR_DIR=idle-run ./idle
     instr dump idle-run --csv >idle-values.csv
+    between "$(total idle-values.csv omp_idle_threads 'nap$')" 0.14 1000
     instr score idle-run --csv >idle.csv
     near "$(field idle.csv nap time_per_visit)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
     near "$(field idle.csv nap time)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
