@@ -37,3 +37,14 @@ load common
     contains "$output" "fix: install its plugin headers"
     contains "$output" "a small C program does not"
 }
+
+@test "doctor tries the MPI, and notices one that does not start" {
+    need_mpi openmpi
+    need_plugin
+    run -0 instr doctor
+    contains "$output" "the calls of a small program are recorded"
+    contains "$output" "openmpi (the default)" || skip "Open MPI is not the default"
+    OMPI_MCA_pml=absent run -0 instr doctor
+    contains "$output" "started without mpirun, does not run"
+    contains "$output" "fix: load the MPI's module"
+}

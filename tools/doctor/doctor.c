@@ -93,6 +93,7 @@ static int run(int argc, char **argv)
     check_variables();
     doctor_check_compilers();
     doctor_check_mpi();
+    doctor_check_mpi_calls();
     doctor_check_disk();
     doctor_check_measurement();
     doctor_check_openmp();

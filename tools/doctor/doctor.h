@@ -19,6 +19,7 @@ void doctor_check_mpi(void);
 
 /* trial.c: these build and run a small program. */
 void doctor_check_measurement(void);
+void doctor_check_mpi_calls(void);
 void doctor_check_openmp(void);
 
 /* machine.c */

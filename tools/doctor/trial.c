@@ -6,12 +6,13 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
+#include "config.h"
 #include "instrumenter/driver/binary.h"
 #include "instrumenter/driver/process.h"
 
 #include <strings.h>
 
-static const char program_text[] = "volatile int sink;\n"
+static const char team_program[] = "volatile int sink;\n"
                                    "int main(void)\n"
                                    "{\n"
                                    "#pragma omp parallel num_threads(2)\n"
@@ -19,30 +20,38 @@ static const char program_text[] = "volatile int sink;\n"
                                    "    return 0;\n"
                                    "}\n";
 
+static const char mpi_program[] = "#include <mpi.h>\n"
+                                  "int main(void)\n"
+                                  "{\n"
+                                  "    MPI_Init(0, 0);\n"
+                                  "    MPI_Barrier(MPI_COMM_WORLD);\n"
+                                  "    return MPI_Finalize();\n"
+                                  "}\n";
+
 struct trial {
     const char *failed_step; /* or NULL */
     char *messages;          /* of the last step */
 };
 
-static char *write_source(void)
+static char *write_source(const char *text)
 {
     char *path = process_scratch_path("trial.c");
     struct instr_output out;
     struct instr_error err;
     if (instr_output_open(&out, path, &err) < 0)
         exit(instr_error_print(&err));
-    fputs(program_text, out.file);
+    fputs(text, out.file);
     if (instr_output_commit(&out, &err) < 0)
         exit(instr_error_print(&err));
     return path;
 }
 
-static bool build(const char *flag, const char *executable, char **messages)
+static bool build(const char *text, const char *flag, const char *executable, char **messages)
 {
     words wrapper = {0}, arguments = {0};
     words_adopt(&wrapper, instr_install_path(INSTR_BIN_DIR, "instr-cc"));
     words_add(&arguments, flag, "-o", executable);
-    words_adopt(&arguments, write_source());
+    words_adopt(&arguments, write_source(text));
     int status = process_capture(&wrapper, &arguments, messages);
     words_free(&arguments);
     words_free(&wrapper);
@@ -54,7 +63,8 @@ static bool measure(const char *executable, const char *experiment, char **messa
     words env = {0}, arguments = {0};
     words_add(&env, "env", "-u", "INSTR_FILTER", "INSTR_INFO=on", "INSTR_MODE=trace");
     words_adopt(&arguments, instr_format("INSTR_DIR=%s", experiment));
-    words_add(&arguments, executable);
+    /* On a login node, MPI_Init may wait for ever. */
+    words_add(&arguments, "timeout", "--foreground", "--kill-after=5", "60", executable);
     int status = process_capture(&env, &arguments, messages);
     words_free(&arguments);
     words_free(&env);
@@ -63,7 +73,7 @@ static bool measure(const char *executable, const char *experiment, char **messa
 
 /* The trial succeeds if the trace defines `region`. It runs where the user's experiment would go,
  * if that is writable, so that it meets the same file system. */
-static struct trial try_program(const char *flag, const char *region)
+static struct trial try_program(const char *text, const char *flag, const char *region)
 {
     char *executable = process_scratch_path("trial");
     char *parent = doctor_experiment_parent();
@@ -76,7 +86,7 @@ static struct trial try_program(const char *flag, const char *region)
     char *definitions = instr_path_join(experiment, "trace.def");
 
     struct trial trial = {0};
-    if (!build(flag, executable, &trial.messages)) {
+    if (!build(text, flag, executable, &trial.messages)) {
         trial.failed_step = "does not build";
     } else {
         free(trial.messages);
@@ -123,7 +133,7 @@ static void report_decisions(const char *messages)
 
 void doctor_check_measurement(void)
 {
-    struct trial trial = try_program("-O1", "trial.c");
+    struct trial trial = try_program(team_program, "-O1", "trial.c");
     if (trial.failed_step) {
         doctor_report(VERDICT_FAULT, "Measurement", "a small C program %s:\n%s", trial.failed_step,
                       instr_trim(trial.messages));
@@ -135,9 +145,25 @@ void doctor_check_measurement(void)
     free(trial.messages);
 }
 
+void doctor_check_mpi_calls(void)
+{
+    if (!*INSTR_MPI_DEFAULT)
+        return;
+    struct trial trial = try_program(mpi_program, "-O1", "MPI_Barrier");
+    if (trial.failed_step) {
+        doctor_report(VERDICT_LIMIT, "MPI", "a small MPI program, started without mpirun, %s:\n%s",
+                      trial.failed_step, instr_trim(trial.messages));
+        doctor_advise("load the MPI's module, and try on a compute node; if the MPI has changed, "
+                      "build instr again");
+    } else {
+        doctor_report(VERDICT_OK, "MPI", "the calls of a small program are recorded");
+    }
+    free(trial.messages);
+}
+
 void doctor_check_openmp(void)
 {
-    struct trial trial = try_program("-fopenmp", "!$omp parallel");
+    struct trial trial = try_program(team_program, "-fopenmp", "!$omp parallel");
     const char *tool = getenv("OMP_TOOL");
     if (!trial.failed_step) {
         doctor_report(VERDICT_OK, "OpenMP", "a parallel region is recorded");
