@@ -8,6 +8,7 @@
 #include "analyzer/share/share.h"
 #include "analyzer/workers.h"
 #include "common/terminal.h"
+#include "cube/samples.h"
 
 /* What the steps after detection share. Steps of one group run side by side. */
 struct study {
@@ -124,6 +125,9 @@ static json_t *conclude(struct study *study)
     struct instr_error err;
     if (members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
         notes_add(&notes, true, "The samples are left out: %s.", err.text);
+    else if (cube_member(result->cube, CUBE_MEMBER_SAMPLES))
+        notes_add(&notes, false,
+                  "The run was sampled: `instr report --lines` lists its hot lines.");
     json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
     json_object_set_new(report, "predictions", study->predictions);
     if (!study->options->omit_sources)

@@ -70,11 +70,12 @@ static bool read_function(struct cube_samples *samples, const json_t *json)
 static bool read_line(struct cube_samples *samples, const json_t *json)
 {
     struct cube_sampled_line *line = instr_vec_add(&samples->lines);
+    const json_t *number = json_object_get(json, "line");
     line->file = text_at(json, "file");
     return read_weight(json, &line->weight) &&
            read_index(json_object_get(json, "function"), samples->functions.count,
                       &line->function) &&
-           (!line->file || read_index(json_object_get(json, "line"), UINT32_MAX, &line->line));
+           (!number || read_index(number, UINT32_MAX, &line->line));
 }
 
 static int read_list(struct cube_samples *samples, const char *key,

@@ -34,7 +34,8 @@ struct cube_sampled_function {
 
 struct cube_sampled_line {
     const char *file; /* or NULL */
-    uint32_t line, function;
+    uint32_t line;    /* or 0 */
+    uint32_t function;
     struct cube_weight weight;
 };
 

@@ -117,8 +117,7 @@ static bool install_borrowed(int number)
     struct sigaction present;
     if (next_sigaction()(number, NULL, &present) < 0 || is_function(present.sa_handler))
         return false;
-    struct sigaction ours = {.sa_sigaction = borrowed.handler,
-                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    struct sigaction ours = {.sa_sigaction = borrowed.handler, .sa_flags = SA_SIGINFO | SA_RESTART};
     sigfillset(&ours.sa_mask);
     asked[number] = present;
     return next_sigaction()(number, &ours, NULL) == 0;

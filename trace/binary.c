@@ -15,7 +15,9 @@
 #include <elfutils/libdwfl.h>
 #endif
 
-enum { NONE = UINT32_MAX };
+#define NONE UINT32_MAX
+
+enum { ADDRESSING_SIZE = 6 }; /* of lea without its prefix */
 
 struct segment {
     uint64_t address, offset, size;
@@ -230,6 +232,54 @@ static void add_symbol(struct instr_binary *binary, const struct symbol *symbol,
     *owner = (uint64_t)routine + 1;
 }
 
+/* Where the x86-64 instruction at `bytes` puts a constant address into a register, that address. */
+static uint64_t address_taken(const uint8_t *bytes, uint64_t address)
+{
+    enum { LEA = 0x8d, OPERAND_MASK = 0xc7, RELATIVE = 0x05, MOVE = 0xb8, REGISTER_MASK = 0x07 };
+    int32_t operand;
+    memcpy(&operand, bytes + 2, sizeof operand);
+    if (bytes[0] == LEA && (bytes[1] & OPERAND_MASK) == RELATIVE)
+        return address + ADDRESSING_SIZE + (uint64_t)operand;
+    return (bytes[1] & ~REGISTER_MASK) == MOVE ? (uint32_t)operand : 0;
+}
+
+/* Clang names a task's body .omp_task_entry., after no function. It belongs to the one that hands
+ * its address to the runtime. `orphans` maps addresses to sizes. */
+static void adopt(struct instr_binary *binary, struct instr_map *orphans, struct instr_map *owners)
+{
+    for (size_t i = 0; i < binary->bodies.count && orphans->count > 0; i++) {
+        struct owned_body parent = binary->bodies.items[i];
+        const uint8_t *bytes = instr_binary_bytes(binary, parent.body.address, &parent.body.size);
+        for (uint64_t at = 0; at + ADDRESSING_SIZE <= parent.body.size; at++) {
+            uint64_t address = address_taken(bytes + at, parent.body.address + at);
+            const uint64_t *size = address ? instr_map_find(orphans, address) : NULL;
+            if (!size)
+                continue;
+            add_body(binary, parent.routine, (struct instr_body){address, *size});
+            *instr_map_slot(owners, address) = (uint64_t)parent.routine + 1;
+            instr_map_remove(orphans, address);
+        }
+    }
+}
+
+static void add_symbols(struct instr_binary *binary, const struct symbol *symbols, size_t count)
+{
+    struct instr_map owners = {0}, orphans = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].name[0] == '.')
+            *instr_map_slot(&orphans, symbols[i].body.address) = symbols[i].body.size;
+        else
+            add_symbol(binary, &symbols[i], &owners);
+    }
+    if (instr_binary_is_x86_64(binary))
+        adopt(binary, &orphans, &owners);
+    for (size_t i = 0; i < count; i++)
+        if (symbols[i].name[0] == '.')
+            add_symbol(binary, &symbols[i], &owners);
+    instr_map_free(&owners);
+    instr_map_free(&orphans);
+}
+
 static void read_symbols(struct instr_binary *binary, Dwfl_Module *code)
 {
     INSTR_VEC(struct symbol) symbols = {0};
@@ -249,10 +299,7 @@ static void read_symbols(struct instr_binary *binary, Dwfl_Module *code)
                        {name, is_local ? unit : "", {address, entry.st_size}, is_copy, is_local});
     }
     instr_vec_sort(&symbols, compare_symbols);
-    struct instr_map owners = {0};
-    instr_vec_each (symbol, &symbols)
-        add_symbol(binary, symbol, &owners);
-    instr_map_free(&owners);
+    add_symbols(binary, symbols.items, symbols.count);
     instr_vec_free(&symbols);
 }
 

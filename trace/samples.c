@@ -174,18 +174,20 @@ static uint32_t add_function(struct instr_sample_sum *sum, const struct source *
     return number;
 }
 
-/* The compiler gives line 0 to code that it cannot place. */
+/* The compiler gives line 0 to code that it has merged from several. */
 static void add_line(struct instr_sample_sum *sum, uint32_t function, struct instr_code_place place,
                      struct weight weight)
 {
-    bool is_known = place.file && place.line > 0;
-    uint64_t key[] = {function, is_known ? (uintptr_t)place.file : 0, is_known ? place.line : 0};
+    uint64_t key[] = {function, (uintptr_t)place.file, place.line};
     struct tally *line =
         add_to(&sum->lines, instr_keys_add(&sum->line_keys, key, sizeof key), weight);
-    if (!line->json)
-        line->json = is_known ? json_pack("{so sI si}", "file", instr_json_text(place.file), "line",
-                                          (json_int_t)place.line, "function", function)
-                              : json_pack("{si}", "function", function);
+    if (line->json)
+        return;
+    line->json = json_pack("{si}", "function", function);
+    if (place.file)
+        json_object_set_new(line->json, "file", instr_json_text(place.file));
+    if (place.file && place.line > 0)
+        json_object_set_new(line->json, "line", json_integer(place.line));
 }
 
 static int compare_keys(const void *left, const void *right)

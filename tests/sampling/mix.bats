@@ -122,6 +122,62 @@ need_feature() {
     contains "$output" "sampled   libbare.so+0x"
 }
 
+@test "a loop has the instructions of its own lines" {
+    cd "$BATS_TEST_TMPDIR"
+    cat >loops.c <<'SOURCE'
+float x[999];
+double y[999];
+int main(int count, char **words)
+{
+    for (int i = 0; i < 999 * count; i++)
+        x[i] *= x[i];
+    for (int i = 0; i < 999 * count; i++)
+        y[i] /= y[i] + 1;
+}
+SOURCE
+    instr-cc -O1 -g --instr-loops loops.c -o app
+    ./app
+    instr offload mix run --json -r 'loop @loops.c:5' -r 'loop @loops.c:7' -r main >mix.json
+    local counts='[r.static.counts.single, r.static.counts.double, r.static.counts.divide]'
+    equals "$(of 'loop @loops.c:5' "$counts" <mix.json)" 1,0,0
+    equals "$(of 'loop @loops.c:7' "$counts" <mix.json)" 0,1,1
+    equals "$(of main "$counts" <mix.json)" 1,1,1
+    run -1 instr offload mix run -r mian
+    contains "$output" "has no region 'mian'; did you mean 'main'?"
+}
+
+@test "a task's body counts with the function that makes the task, and system calls are left out" {
+    need_command clang-19
+    cd "$BATS_TEST_TMPDIR"
+    cat >tasks.c <<'SOURCE'
+#include "spin.h"
+#include <fcntl.h>
+#include <unistd.h>
+char buffer[1 << 20];
+__attribute__((noinline)) void spawn(void)
+{
+#pragma omp parallel num_threads(1)
+#pragma omp task
+    SPIN(0.1)
+}
+int main(void)
+{
+    for (int fd = open("/dev/urandom", O_RDONLY); thread_seconds() < 0.2;)
+        read(fd, buffer, sizeof buffer);
+    spawn();
+}
+SOURCE
+    local linking
+    for linking in -pie '-fno-pie -no-pie'; do
+        rm -rf run
+        # shellcheck disable=SC2086 # two words
+        instr-cc --instr-compiler=clang-19 -O1 -w -fopenmp $linking -I"$HERE" tasks.c -o app
+        INSTR_SAMPLE=1000 ./app
+        near "$(seconds_in run 3 spawn)" 0.1 25
+        equals "$(instr offload mix run --json --top 1 | json 'it.routines[0].name')" spawn
+    done
+}
+
 @test "a rebuilt program is refused, and a copy of the old one serves" {
     cd "$BATS_TEST_TMPDIR"
     cp "$BATS_FILE_TMPDIR/app" app

@@ -37,8 +37,11 @@ test('each line shows its share beside the source', { skip }, async (t) => {
 
   await page.getByRole('tab', { name: 'Explore' }).click();
   await settled(page);
-  await page.locator('[data-place=call] .row', { hasText: 'two_lines' }).click();
-  await settled(page);
+  await page.locator('[data-place=call] .row').first().click();
+  for (const key of ['ArrowRight', 'ArrowDown']) {
+    await page.keyboard.press(key);
+    await settled(page);
+  }
   const cell = page.locator('.line', { hasText: '/* long */' }).locator('.sampled');
   assertShows(await cell.textContent(), seconds[0] / total, 'in the Source panel');
 });

@@ -70,7 +70,7 @@ struct mix {
     const char *binary; /* the path of the file that holds it, or NULL */
     struct mix_counts fixed, sampled;
     const char *why_no_static, *why_no_sampled; /* a clause; NULL if that mix is there */
-    uint64_t samples;
+    uint64_t samples;                           /* without those in system calls */
     double sampled_seconds;
     uint32_t bodies; /* the function, its OpenMP bodies and its copies */
 };

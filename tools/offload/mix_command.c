@@ -1,6 +1,7 @@
 /* instr offload mix: the instruction mix of the routines that take most time. */
 #include "common/json.h"
 #include "common/path.h"
+#include "common/suggest.h"
 #include "tools/command.h"
 #include "tools/offload/mix_reader.h"
 #include "tools/offload/share.h"
@@ -22,19 +23,25 @@ struct survey {
     struct target target;
     struct mix_reader *reader;
     size_t top;
+    instr_words regions; /* asked for by name */
+    bool has_samples;
     bool is_sampled; /* the shares are of the samples, and not of the measured time */
     INSTR_VEC(struct row) rows;
 };
 
+/* The instructions of a routine that spends its time in system calls say nothing about it. */
 static void choose_sampled(struct survey *survey)
 {
     const struct cube_samples *samples = mix_samples(survey->reader);
-    instr_vec_each (function, &samples->functions)
-        if (survey->rows.count < survey->top &&
-            !mix_is_our_library(samples->binaries.items[function->binary].path))
-            instr_vec_push(&survey->rows,
-                           {.mix = mix_of_sampled(survey->reader, function),
-                            .share = function->weight.seconds / samples->total.seconds});
+    instr_vec_each (function, &samples->functions) {
+        if (survey->rows.count == survey->top ||
+            mix_is_our_library(samples->binaries.items[function->binary].path))
+            continue;
+        struct mix mix = mix_of_sampled(survey->reader, function);
+        double seconds = function->weight.seconds;
+        if (mix.why_no_static || mix.sampled_seconds >= seconds / 2)
+            instr_vec_push(&survey->rows, {.mix = mix, .share = seconds / samples->total.seconds});
+    }
 }
 
 static int compare_largest(const void *left, const void *right)
@@ -44,25 +51,52 @@ static int compare_largest(const void *left, const void *right)
     return order ? order : INSTR_COMPARE(a->region, b->region);
 }
 
+static void add_functions(struct survey *survey, const struct shares *shares)
+{
+    for (cube_id id = 0; id < shares->cube->region_count; id++) {
+        bool is_routine = shares->kinds[id] == NODE_FUNCTION &&
+                          shares->first_node[id] != CUBE_NONE &&
+                          strcmp(shares->cube->regions[id].role, "function") == 0;
+        double share = is_routine ? share_of_own_code(shares, id).share : 0;
+        if (share > 0)
+            instr_vec_push(&survey->rows, {.share = share, .region = id});
+    }
+}
+
+static int add_named(struct survey *survey, const struct shares *shares, const char *name,
+                     struct instr_error *err)
+{
+    struct instr_suggestion suggestion = {.typed = name};
+    size_t count = survey->rows.count;
+    for (cube_id id = 0; id < shares->cube->region_count; id++) {
+        instr_suggest(&suggestion, shares->cube->regions[id].name);
+        if (strcmp(shares->cube->regions[id].name, name) == 0)
+            instr_vec_push(&survey->rows,
+                           {.share = share_of_own_code(shares, id).share, .region = id});
+    }
+    if (survey->rows.count > count)
+        return 0;
+    return instr_fail(err, survey->path, 0, "has no region '%s'%s", name,
+                      instr_suggestion_text(&suggestion));
+}
+
 static int choose_measured(struct survey *survey, const struct cube *cube, struct instr_error *err)
 {
     struct shares shares;
     if (shares_open(&shares, cube, survey->path, err) < 0)
         return -1;
-    for (cube_id id = 0; id < cube->region_count; id++) {
-        bool is_routine = shares.kinds[id] == NODE_FUNCTION && shares.first_node[id] != CUBE_NONE &&
-                          strcmp(cube->regions[id].role, "function") == 0;
-        double share = is_routine ? share_of_own_code(&shares, id).share : 0;
-        if (share > 0)
-            instr_vec_push(&survey->rows, {.share = share, .region = id});
-    }
+    int rc = 0;
+    for (size_t i = 0; i < survey->regions.count && rc == 0; i++)
+        rc = add_named(survey, &shares, survey->regions.items[i], err);
+    if (survey->regions.count == 0)
+        add_functions(survey, &shares);
     shares_close(&shares);
     instr_vec_sort(&survey->rows, compare_largest);
     if (survey->rows.count > survey->top)
         survey->rows.count = survey->top;
     instr_vec_each (row, &survey->rows)
         row->mix = mix_of_region(survey->reader, row->region);
-    return 0;
+    return rc;
 }
 
 static int check_rows(const struct survey *survey, struct instr_error *err)
@@ -129,7 +163,7 @@ static json_t *row_json(const struct survey *survey, const struct row *row)
     json_object_set_new(json, "score", instr_json_number(row->share * fit_of(survey, row)));
     json_object_set_new(json, "score_from", json_string(basis_of(mix)));
     json_object_set_new(json, "static", counts_json(survey, &mix->fixed, true));
-    if (survey->is_sampled)
+    if (survey->has_samples)
         json_object_set_new(json, "samples", json_integer((json_int_t)mix->samples));
     if (mix->why_no_sampled)
         json_object_set_new(json, "why_no_sampled", instr_json_text(mix->why_no_sampled));
@@ -206,7 +240,7 @@ static void print_routine(const struct survey *survey, const struct mix *mix, in
     printf(", %.0f instructions", mix->fixed.instructions);
     if (mix->bodies > 1)
         printf(" in %u bodies", mix->bodies);
-    if (survey->is_sampled)
+    if (survey->has_samples)
         printf(", %" PRIu64 " %s%s", mix->samples, mix->samples == 1 ? "sample" : "samples",
                mix->why_no_sampled ? " (too few to weight the mix)" : "");
     putchar('\n');
@@ -221,18 +255,14 @@ static void print_text(const struct survey *survey)
     printf("%s\n", instr_style(stdout, INSTR_PLAIN));
     print_ranking(survey, width);
     putchar('\n');
-    instr_print_wrapped(
-        stdout,
-        survey->is_sampled
-            ? "Shares are of the sampled processor time, without callees. Score = share x fit, and "
-              "fit is the sum of weight x class share. A static mix counts each instruction once; "
-              "a "
-              "sampled one weights it by the time sampled in its basic block."
-            : "Shares are of the measured time, without callees. Score = share x fit, and fit is "
-              "the sum of weight x class share. A static mix counts each instruction once, in a "
-              "hot "
-              "loop or not: run with INSTR_SAMPLE=250 to weight it by time.",
-        0, width);
+    char *legend = instr_format(
+        "Shares are of the %s time, without callees. Score = share x fit, and fit is the sum of "
+        "weight x class share. A static mix counts each instruction once%s",
+        survey->is_sampled ? "sampled processor" : "measured",
+        survey->has_samples ? "; a sampled one weights it by the time sampled in its basic block."
+                            : ", in a hot loop or not: run with INSTR_SAMPLE=250 to weight it.");
+    instr_print_wrapped(stdout, legend, 0, width);
+    free(legend);
     instr_vec_each (row, &survey->rows)
         print_routine(survey, &row->mix, width);
     instr_command_say_next("instr offload", survey->path);
@@ -245,7 +275,8 @@ static int survey_result(struct survey *survey, const struct cube *cube,
         if (mix_use_binary(survey->reader, *path, err) < 0)
             return -1;
     struct cube_weight total = mix_samples(survey->reader)->total;
-    survey->is_sampled = total.samples >= MIX_LEAST_SAMPLES && total.seconds > 0;
+    survey->has_samples = total.samples >= MIX_LEAST_SAMPLES && total.seconds > 0;
+    survey->is_sampled = survey->has_samples && survey->regions.count == 0;
     if (survey->is_sampled)
         choose_sampled(survey);
     else if (choose_measured(survey, cube, err) < 0)
@@ -257,11 +288,13 @@ int mix_command(int argc, char **argv)
 {
     long long top = DEFAULT_TOP;
     const char *target = TARGET_DEFAULT;
-    instr_words binaries = {0};
+    instr_words binaries = {0}, regions = {0};
     bool json = false;
     const struct instr_option options[] = {
         {"top", 'n', "N", "Decode the N routines that take most time; by default 10.",
          .integer = &top, .low = 1, .high = MOST_TOP},
+        {"region", 'r', "NAME", "Decode this function or loop instead; may be repeated.",
+         .list = &regions},
         {"target", 0, "NAME|FILE", "Score for gpu (the default), fpga, vector, or a target file.",
          .text = &target},
         {"binary", 0, "FILE",
@@ -284,7 +317,7 @@ int mix_command(int argc, char **argv)
     instr_cli_parse(&cli, argc, argv);
 
     struct instr_error err;
-    struct survey survey = {.path = argv[0], .top = (size_t)top};
+    struct survey survey = {.path = argv[0], .top = (size_t)top, .regions = regions};
     struct cube *cube = NULL;
     int rc = -1;
     if (target_load(&survey.target, target, &err) == 0 &&
@@ -297,6 +330,7 @@ int mix_command(int argc, char **argv)
     }
     instr_vec_free(&survey.rows);
     instr_vec_free(&binaries);
+    instr_vec_free(&regions);
     cube_free(cube);
     return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
 }

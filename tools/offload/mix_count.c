@@ -10,6 +10,7 @@ enum { STUB_INSTRUCTIONS = 2, LONGEST_INSTRUCTION = 15 };
 struct step {
     struct mix_instruction instruction;
     bool is_counted;
+    bool follows_system_call; /* so its samples are the kernel's */
 };
 
 typedef INSTR_VEC(struct step) listing;
@@ -101,7 +102,8 @@ static listing decode_body(const struct instr_binary *binary, const struct instr
         const char *callee = callee_of(binary, routine, &next);
         if (callee && mix_is_transcendental(callee))
             next.class = MIX_TRANSCENDENTAL;
-        instr_vec_push(&steps, {next, true});
+        bool follows = steps.count > 0 && instr_vec_last(&steps).instruction.is_system_call;
+        instr_vec_push(&steps, {next, true, follows});
     }
     return steps;
 }
@@ -128,13 +130,25 @@ static void add_instruction(struct mix_counts *counts, const struct mix_instruct
     counts->bytes_stored += weight * instruction->bytes_stored;
 }
 
+static struct cube_weight block_weight(const struct step *first, const struct step *end,
+                                       const struct cube_sampled_binary *samples)
+{
+    struct cube_weight sum = {0};
+    for (const struct step *step = first; step < end; step++) {
+        uint64_t address = step->instruction.address;
+        uint64_t length = step->follows_system_call ? 0 : step->instruction.length;
+        struct cube_weight weight = mix_weight_between(samples, address, address + length);
+        sum.samples += weight.samples;
+        sum.seconds += weight.seconds;
+    }
+    return sum;
+}
+
 /* A sample lands after the instruction that was slow, so only its block is to be believed. */
 static void add_block(struct mix *mix, const struct step *first, const struct step *end,
                       const struct cube_sampled_binary *samples)
 {
-    const struct mix_instruction *last = &end[-1].instruction;
-    struct cube_weight weight =
-        mix_weight_between(samples, first->instruction.address, last->address + last->length);
+    struct cube_weight weight = block_weight(first, end, samples);
     double each = weight.seconds / (double)(end - first);
     bool is_any_counted = false;
     for (const struct step *step = first; step < end; step++) {

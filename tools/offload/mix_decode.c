@@ -250,6 +250,7 @@ struct mix_instruction mix_decode(const uint8_t *bytes, size_t size, uint64_t ad
     decoded.mnemonic = ZydisMnemonicGetString(decoded.instruction.mnemonic);
     find_vectors(&decoded);
     out.length = decoded.instruction.length;
+    out.is_system_call = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_SYSCALL;
     out.class = classify(&decoded);
     out.flops = out.class == MIX_MOVE ? 0 : (uint8_t)count_flops(&decoded);
     find_accesses(&decoded, &out);

@@ -12,7 +12,7 @@ struct mix_instruction {
     uint64_t slot;   /* where an indirect one finds its target, if that place is fixed; or 0 */
     enum mix_class class;
     uint8_t length, flops;
-    bool loads, stores;
+    bool loads, stores, is_system_call;
     uint16_t bytes_loaded, bytes_stored;
 };
 

@@ -48,6 +48,14 @@ static void print_functions(const struct instr_report *report, const struct cube
     }
 }
 
+static char *place_of(const struct cube_samples *samples, const struct cube_sampled_line *line)
+{
+    if (!line->file)
+        return instr_format("(%s)", instr_path_base(binary_of(samples, line->function)));
+    const char *file = instr_path_base(line->file);
+    return line->line ? instr_format("%s:%u", file, line->line) : instr_format("%s:?", file);
+}
+
 static void print_lines(const struct instr_report *report, const struct cube_samples *samples,
                         size_t most)
 {
@@ -57,9 +65,7 @@ static void print_lines(const struct instr_report *report, const struct cube_sam
         const struct cube_sampled_line *line = &samples->lines.items[i];
         if (share_of(samples, line->weight.seconds) < report->threshold)
             continue;
-        char *place =
-            line->file ? instr_format("%s:%u", instr_path_base(line->file), line->line)
-                       : instr_format("(%s)", instr_path_base(binary_of(samples, line->function)));
+        char *place = place_of(samples, line);
         print_row(report, samples, line->weight, place, line->function);
         free(place);
     }
@@ -87,7 +93,7 @@ static void print_csv(const struct cube_samples *samples)
     puts("file,line,function,binary,samples,seconds");
     instr_vec_each (line, &samples->lines) {
         instr_csv_text(stdout, line->file ? line->file : "");
-        if (line->file)
+        if (line->line)
             printf(",%u,", line->line);
         else
             fputs(",,", stdout);

@@ -53,7 +53,8 @@ class LinesView {
     const files = (await result.member('sources'))?.files ?? [];
     /** @type {Samples} */
     const samples = await result.member('samples');
-    const fileOf = (/** @type {SampledLine} */ { file }) => files.find(({ path }) => path === file);
+    const fileOf = (/** @type {SampledLine} */ { file, line }) =>
+      files.find(({ path }) => line && path === file);
     const wanted = this.session.getNumber(CHOICE, -1);
     const chosen = samples.lines[wanted] ? wanted : Math.max(0, samples.lines.findIndex(fileOf));
     if (chosen === this.#chosen) return;
@@ -91,10 +92,10 @@ class LinesView {
       return;
     }
     const { name, binary } = namesOf(samples, row);
-    this.name.textContent = row.file ? `${name} at ${row.file}:${row.line}` : name;
-    this.note.textContent = row.file
+    this.name.textContent = row.line ? `${name} at ${row.file}:${row.line}` : name;
+    this.note.textContent = row.line
       ? `This page does not hold ${row.file}.`
-      : `${binary} has no line information for this code.`;
+      : `${baseName(binary)} gives no line for this code.`;
     const line = row.line ?? 0;
     if (file)
       this.code.show(file, { line, end: line }, sharesByLine(samples, file.path), LINES_ABOVE);
@@ -118,7 +119,7 @@ class LinesView {
     if (!samples) return [];
     return samples.lines.slice(first, end).map((row, i) => {
       const { name, binary } = namesOf(samples, row);
-      const place = row.file ? `${baseName(row.file)}:${row.line}` : `(${baseName(binary)})`;
+      const place = row.file ? `${baseName(row.file)}:${row.line ?? '?'}` : `(${baseName(binary)})`;
       const onclick = () => this.session.set({ [CHOICE]: first + i });
       const isChosen = first + i === this.#chosen;
       return h(
