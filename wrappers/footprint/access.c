@@ -1,0 +1,156 @@
+/* The probes of loads and stores: the inner loop of a memory run. */
+#include "wrappers/footprint/dependence.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+INLINE uint32_t cursor_index(const struct instr_memory_site *site)
+{
+    return __atomic_load_n(&site->id, __ATOMIC_RELAXED) - 1;
+}
+
+INLINE void count_access(struct thread *thread, struct cursor *cursor, uintptr_t address,
+                         size_t size)
+{
+    uintptr_t stride = address - cursor->address;
+    /* No branch, since an irregular access would mispredict it. */
+    size_t class = COUNT_IRREGULAR - (stride == cursor->stride);
+    class = (stride == size) | (stride == -size) ? COUNT_UNIT : class;
+    class = stride == 0 ? COUNT_SAME : class;
+    thread->counts.of[class]++;
+    thread->counts.of[COUNT_TRAFFIC] += size;
+    cursor->address = address;
+    cursor->stride = stride;
+}
+
+static struct cursor *cursor_of(struct thread *thread, struct instr_memory_site *site)
+{
+    uint32_t index = cursor_index(site);
+    if (index < thread->cursor_count && thread->cursors[index].place)
+        return &thread->cursors[index];
+    return place_of(thread, site) ? &thread->cursors[cursor_index(site)] : NULL;
+}
+
+static struct page *aim(struct thread *thread, struct cursor *cursor, uint64_t number)
+{
+    if (cursor->page_number == number && cursor->serial == thread->serial)
+        return cursor->page;
+    /* Whatever the program has on its stack lies above this function's frame. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0) & -(uintptr_t)PAGE_BYTES;
+    if (here < thread->lowest_stack && here + PAGE_BYTES > thread->stack_begin)
+        thread->lowest_stack = here > thread->stack_begin ? here : thread->stack_begin;
+
+    cursor->page = bytes_page(&thread->top->holder->usage.bytes, &thread->pool, number);
+    cursor->page_number = number;
+    cursor->serial = cursor->page ? thread->serial : 0;
+    return cursor->page;
+}
+
+/* Each marks bytes within one word of a bitmap, unless it takes more than a store. */
+INLINE bool try_read(struct page *page, size_t word, uint64_t bits)
+{
+    uint64_t fresh = bits & ~page->in->words[word];
+    if (!fresh)
+        return true;
+    uint64_t own = fresh & page->written->words[word];
+    if (!own)
+        return bitmap_try_set(page->in, word, fresh);
+    return own == fresh && bitmap_try_set(page->reread, word, fresh);
+}
+
+INLINE bool try_write(struct page *page, size_t word, uint64_t bits)
+{
+    return !(page->dead->words[word] & bits) && bitmap_try_set(page->written, word, bits);
+}
+
+INLINE bool try_mark(struct page *page, uintptr_t address, size_t size, bool writes)
+{
+    size_t word = address / WORD_BITS % PAGE_WORDS, first = address % WORD_BITS;
+    if (UNLIKELY(size - 1 >= WORD_BITS - first))
+        return false;
+    uint64_t bits = bits_from(first, size);
+    return writes ? try_write(page, word, bits) : try_read(page, word, bits);
+}
+
+INLINE void access_page(struct thread *thread, const struct page_access *access, bool writes)
+{
+    struct page *page = aim(thread, access->cursor, access->address >> PAGE_SHIFT);
+    size_t begin = access->address % PAGE_BYTES;
+    if (page && !try_mark(page, access->address, access->size, writes))
+        (writes ? page_write : page_read)(page, &thread->pool, begin, begin + access->size);
+    if (run_is_full)
+        (writes ? dependence_write : dependence_read)(thread, access);
+}
+
+/* Takes any access of a busy thread, and releases that. */
+INLINE void access_in_general(struct instr_memory_site *site, uintptr_t address, size_t size,
+                              bool writes)
+{
+    struct thread *thread = own_thread;
+    struct cursor *cursor = size ? cursor_of(thread, site) : NULL;
+    if (cursor) {
+        count_access(thread, cursor, address, size);
+        if (run_is_full)
+            hot_count(&thread->top->holder->usage.hot, &thread->pool, address, cursor->place);
+    }
+    while (cursor && size && !pool_has_failed()) {
+        size_t room = PAGE_BYTES - address % PAGE_BYTES, part = size < room ? size : room;
+        access_page(thread, &(struct page_access){address, part, site->update, cursor}, writes);
+        address += part;
+        size -= part;
+    }
+    thread_release(thread);
+}
+
+__attribute__((noinline)) static void read_in_general(struct instr_memory_site *site,
+                                                      uintptr_t address, size_t size)
+{
+    access_in_general(site, address, size, false);
+}
+
+__attribute__((noinline)) static void write_in_general(struct instr_memory_site *site,
+                                                       uintptr_t address, size_t size)
+{
+    access_in_general(site, address, size, true);
+}
+
+/* The first level, on the page that this instruction reached last time. It calls nothing. */
+INLINE bool try_access(struct thread *thread, const struct instr_memory_site *site,
+                       uintptr_t address, size_t size, bool writes)
+{
+    uint32_t index = cursor_index(site);
+    if (UNLIKELY(index >= thread->cursor_count))
+        return false;
+    struct cursor *cursor = &thread->cursors[index];
+    if (UNLIKELY(cursor->page_number != address >> PAGE_SHIFT || cursor->serial != thread->serial ||
+                 !try_mark(cursor->page, address, size, writes)))
+        return false;
+    count_access(thread, cursor, address, size);
+    return true;
+}
+
+INLINE void probe(struct instr_memory_site *site, uintptr_t address, size_t size, bool writes)
+{
+    struct thread *thread = own_thread;
+    enum thread_state state = thread->state;
+    if (UNLIKELY(state > THREAD_FULL))
+        return;
+    thread->state = THREAD_BUSY;
+    atomic_signal_fence(memory_order_seq_cst);
+    if (UNLIKELY(state == THREAD_FULL || !try_access(thread, site, address, size, writes))) {
+        (writes ? write_in_general : read_in_general)(site, address, size);
+        return;
+    }
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->state = THREAD_FOOTPRINTS;
+}
+
+void instr_memory_read(struct instr_memory_site *site, const void *address, size_t size)
+{
+    probe(site, (uintptr_t)address, size, false);
+}
+
+void instr_memory_write(struct instr_memory_site *site, const void *address, size_t size)
+{
+    probe(site, (uintptr_t)address, size, true);
+}
