@@ -50,6 +50,7 @@ include wrappers/pthread/local.mk
 include wrappers/blas/local.mk
 include wrappers/malloc/local.mk
 include wrappers/petsc/local.mk
+include wrappers/footprint/local.mk
 include instrumenter/rewriter/local.mk
 include instrumenter/local.mk
 include analyzer/local.mk

@@ -47,7 +47,13 @@ pkglib_LTLIBRARIES += %D%/instr_llvm.la
     %D%/llvm/flang.cpp \
     %D%/llvm/functions.cpp \
     %D%/llvm/jumps.cpp \
-    %D%/llvm/loops.cpp \
+    %D%/llvm/loops.cpp %D%/llvm/loops.hpp \
+    %D%/llvm/memory/accesses.cpp %D%/llvm/memory/accesses.hpp \
+    %D%/llvm/memory/calls.cpp %D%/llvm/memory/calls.hpp \
+    %D%/llvm/memory/pass.cpp \
+    %D%/llvm/memory/recurrences.cpp %D%/llvm/memory/recurrences.hpp \
+    %D%/llvm/memory/variables.cpp %D%/llvm/memory/variables.hpp \
+    %D%/llvm/memory/work.cpp %D%/llvm/memory/work.hpp \
     %D%/llvm/passes.hpp \
     %D%/llvm/plugin.cpp \
     %D%/llvm/probes.cpp %D%/llvm/probes.hpp \

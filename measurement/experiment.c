@@ -78,6 +78,14 @@ const char *instr_experiment_shown_path(void)
     return shortened(instr_process_dir_path(&instr_process.dir));
 }
 
+int instr_job_open(const char *name, int flags)
+{
+    if (instr_process_begin())
+        return instr_process_dir_open(&instr_process.dir, name, flags);
+    errno = ENOENT;
+    return -1;
+}
+
 void instr_job_claim(char experiment[PATH_MAX])
 {
     experiment[0] = '\0';

@@ -31,6 +31,10 @@ INSTR_EXPORT void instr_note(const char *format, ...) INSTR_PRINTF(1, 2);
  *  reverse order; false means that there are too many. */
 INSTR_EXPORT bool instr_at_exit(void (*hook)(void));
 
+/** As open(2), for a file in this process's directory. Starts recording if need be. Unlike the rest
+ *  of this header it sets errno, and fails if the process does not record. */
+INSTR_EXPORT int instr_job_open(const char *name, int flags);
+
 /** In MPI_Init, on rank 0: claims the experiment's directory. On failure it says why, and stores
  *  an empty string. Either result goes to every rank. */
 INSTR_EXPORT void instr_job_claim(char experiment[PATH_MAX]);

@@ -43,6 +43,9 @@ static bool is_build_test(void)
     return strcmp(settings.program, "a.out") == 0 && instr_path_exists("confdefs.h");
 }
 
+/* Defined if code that was built with --instr-memory is loaded. */
+extern void instr_memory_barrier(void) __attribute__((weak, visibility("default")));
+
 static enum instr_mode choose_mode(void)
 {
     if (instr_variable_is(INSTR_VAR_MODE, "off"))
@@ -52,6 +55,9 @@ static enum instr_mode choose_mode(void)
             instr_say("%s is a build system's test program: not measured", settings.program);
         return INSTR_MODE_OFF;
     }
+    /* A memory run's events are dropped at its end, so they should take no room. */
+    if (instr_memory_barrier)
+        return INSTR_MODE_PROFILE;
     return instr_variable_is(INSTR_VAR_MODE, "profile") ? INSTR_MODE_PROFILE : INSTR_MODE_TRACE;
 }
 
@@ -162,6 +168,8 @@ static void list_variables(char text[LONGEST_METADATA])
 void instr_settings_journal(void)
 {
     char text[LONGEST_METADATA];
+    if (instr_memory_barrier)
+        instr_process_describe(INSTR_META_MEMORY_RUN, "on");
     instr_process_describe(INSTR_META_PROGRAM, settings.program);
     read_command_line(text);
     instr_process_describe(INSTR_META_COMMAND, text);

@@ -45,7 +45,7 @@ static void say_result(const struct instr_recovery *recovery)
     say_losses(recovery);
     if (recovery->was_sealed)
         instr_say("%s is complete already", result);
-    else if (recovery->is_profile)
+    else if (recovery->is_profile || recovery->is_memory_run)
         instr_say("wrote %s", result);
     else
         instr_say("wrote %s (%s events)", result, instr_count_text((double)recovery->events).text);
@@ -55,7 +55,8 @@ static void say_result(const struct instr_recovery *recovery)
                   staging);
         free(staging);
     }
-    instr_say("next: %s %s", recovery->is_profile ? "cube-viewer" : "pattern-analyzer", result);
+    const char *next = recovery->is_profile ? "cube-viewer" : "pattern-analyzer";
+    instr_say("next: %s %s", recovery->is_memory_run ? "instr offload memory" : next, result);
     free(result);
 }
 
@@ -112,7 +113,7 @@ static int run(int argc, char **argv)
         say_postponed(argv[0], &recovery, &err);
         return INSTR_EXIT_FAILURE;
     }
-    if (at_exit && !quiet) {
+    if (at_exit && !quiet && !recovery.is_memory_run) {
         instr_summary_at_exit(recovery.result, recovery.is_profile);
         blas_say_if_none_recorded(recovery.result, recovery.is_profile);
     }

@@ -139,7 +139,8 @@ bool instr_is_plain_directory(const char *path)
     char processes[PATH_MAX];
     return holds(path, ".") && join(processes, path, INSTR_PROCESSES_DIR) == 0 &&
            !is_directory_without(processes, is_foreign_to_processes) &&
-           !holds(path, INSTR_ANCHOR_FILE) && !holds(path, INSTR_PROFILE_FILE);
+           !holds(path, INSTR_ANCHOR_FILE) && !holds(path, INSTR_PROFILE_FILE) &&
+           !holds(path, INSTR_MEMORY_FILE);
 }
 
 /* Whoever creates processes/ owns the name, which also settles a race for an empty directory.

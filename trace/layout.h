@@ -5,6 +5,7 @@
  *   EXPERIMENT/processes/RANK/  the same directory once it has moved in:
  *       journal                 definitions and facts (trace/journal.h)
  *       THREAD.evt              events; in profile mode, THREAD.profile
+ *       memory                  in a memory run, its lines of memory.jsonl
  *       done                    the marker: this process writes no more
  *       children/               experiments of the processes that it started
  *
@@ -23,6 +24,7 @@
 #define INSTR_ARCHIVE_NAME "trace"
 #define INSTR_ANCHOR_FILE "trace.otf2"
 #define INSTR_PROFILE_FILE "profile.cubex"
+#define INSTR_MEMORY_FILE "memory.jsonl"
 #define INSTR_STAGING_INFIX ".running."
 #define INSTR_PROCESSES_DIR "processes"
 #define INSTR_SEALING_DIR "sealing" /* in processes/ */
@@ -31,6 +33,13 @@
 #define INSTR_MARKER_FILE "done"
 #define INSTR_EVENTS_SUFFIX ".evt"
 #define INSTR_PROFILE_SUFFIX ".profile"
+
+/* Of a run of a program that was built with --instr-memory. */
+#define INSTR_MEMORY_PART "memory"
+#define INSTR_MEMORY_FORMAT "instr-memory"
+#define INSTR_MEMORY_VERSION 1
+#define INSTR_MEMORY_END "\"record\":\"end\""
+#define INSTR_META_MEMORY_RUN "memory_run" /* in a journal: the times are not to be used */
 
 /** Leaves room in a file name for a host's name and two numbers. */
 enum { INSTR_MAX_PROGRAM_NAME = 100 };

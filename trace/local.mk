@@ -24,7 +24,7 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
     %D%/recover.c %D%/recover.h \
     %D%/repair.c %D%/repair.h \
-    %D%/run.h %D%/run_clock.c %D%/seal.c %D%/write_definitions.c \
+    %D%/run.h %D%/run_clock.c %D%/seal.c %D%/seal_memory.c %D%/write_definitions.c \
     %D%/run_samples.c %D%/samples.c %D%/samples.h \
     %D%/storage.c %D%/storage.h \
     %D%/unclaimed.c %D%/unclaimed.h \

@@ -29,7 +29,8 @@ static bool holds(const char *directory, const char *name)
 
 static bool is_sealed(const char *directory)
 {
-    return holds(directory, INSTR_ANCHOR_FILE) || holds(directory, INSTR_PROFILE_FILE);
+    return holds(directory, INSTR_ANCHOR_FILE) || holds(directory, INSTR_PROFILE_FILE) ||
+           holds(directory, INSTR_MEMORY_FILE);
 }
 
 static char *process_directory(const char *experiment, uint32_t rank)
@@ -192,8 +193,9 @@ static void tidy(const struct instr_run *run)
 
 static void name_result(struct instr_recovery *recovery, bool is_profile)
 {
+    const char *name = is_profile ? INSTR_PROFILE_FILE : INSTR_ANCHOR_FILE;
     char *path =
-        instr_path_join(recovery->directory, is_profile ? INSTR_PROFILE_FILE : INSTR_ANCHOR_FILE);
+        instr_path_join(recovery->directory, recovery->is_memory_run ? INSTR_MEMORY_FILE : name);
     snprintf(recovery->result, sizeof recovery->result, "%s", path);
     recovery->is_profile = is_profile;
     free(path);
@@ -202,6 +204,8 @@ static void name_result(struct instr_recovery *recovery, bool is_profile)
 static void summarise(const struct instr_trace *trace, struct instr_recovery *recovery)
 {
     recovery->processes = trace->process_count;
+    if (recovery->is_memory_run)
+        return;
     for (uint32_t i = 0; i < trace->process_count; i++) {
         uint8_t ending = trace->processes[i].ending;
         recovery->missing_processes += ending == INSTR_ENDED_MISSING;
@@ -221,8 +225,11 @@ static int write_result(uint32_t count, const struct instr_recover_options *opti
         return -1;
 
     int rc;
+    recovery->is_memory_run = instr_trace_metadata(run->trace, INSTR_META_MEMORY_RUN) != NULL;
     name_result(recovery, run->is_profile);
-    if (instr_run_gather_samples(run, !run->is_profile, err) < 0)
+    if (recovery->is_memory_run)
+        rc = instr_run_seal_memory(run, recovery->result, &recovery->missing_processes, err);
+    else if (instr_run_gather_samples(run, !run->is_profile, err) < 0)
         rc = -1;
     else if (!run->is_profile)
         rc = instr_run_seal(run, err);
@@ -312,6 +319,7 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
     int lock = lock_directory(recovery->directory);
     recovery->was_sealed = is_sealed(recovery->directory);
     if (recovery->was_sealed) {
+        recovery->is_memory_run = holds(recovery->directory, INSTR_MEMORY_FILE);
         name_result(recovery, !holds(recovery->directory, INSTR_ANCHOR_FILE));
         instr_unclaimed_find(recovery->directory, true, recovery->unclaimed);
     } else {
@@ -346,6 +354,8 @@ int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct 
     struct instr_recovery recovery;
     if (instr_recover(path, &options, &recovery, err) < 0)
         return -1;
+    if (recovery.is_memory_run)
+        return 0;
     if (!recovery.was_sealed)
         instr_say("the run did not finish its trace; recovered it as %s", recovery.result);
     memcpy(trace_path, recovery.result, PATH_MAX);

@@ -32,9 +32,10 @@ struct instr_recover_options {
 
 struct instr_recovery {
     char directory[PATH_MAX]; /* differs from the one asked for if the run had yet to claim it */
-    char result[PATH_MAX];    /* the anchor file or the profile */
+    char result[PATH_MAX];    /* the anchor file, the profile or memory.jsonl */
     char unclaimed[PATH_MAX]; /* if was_sealed: a later run that died before it had a name, or "" */
     bool is_profile;
+    bool is_memory_run;
     bool was_sealed; /* there was nothing to do, and the counts are zero */
     bool is_live;    /* the reason for a failure: a process is still running */
     uint32_t processes, unfinished_processes, missing_processes;

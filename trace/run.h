@@ -111,6 +111,10 @@ uint64_t instr_run_local_time(const struct instr_run_process *process, uint64_t 
 /** Writes the archive of a finished run. The anchor appears last. */
 int instr_run_seal(struct instr_run *run, struct instr_error *err);
 
+/** Writes the result of a memory run instead, and counts the processes that left no footprints. */
+int instr_run_seal_memory(const struct instr_run *run, const char *path, uint32_t *missing,
+                          struct instr_error *err);
+
 /** Has libotf2 write the anchor and the global definitions into `directory`, which must not hold
  *  an archive. The first group of each paradigm must list all its locations. */
 int instr_write_definitions(const struct instr_trace *trace, const char *directory,

@@ -34,6 +34,25 @@ static enum omp_method choose_omp(const struct build *build)
     return setting_is(wanted, "ompt") ? OMP_OMPT : OMP_REWRITE;
 }
 
+static int check_memory(const struct build *build, struct instr_error *err)
+{
+    if (build->compiler.family == FAMILY_GCC)
+        return instr_fail(err, NULL, 0,
+                          "--instr-memory needs %s, since only the LLVM plugin probes loads and "
+                          "stores; name it with --instr-compiler=CMD",
+                          build->language == LANGUAGE_FORTRAN ? "Flang" : "Clang");
+    if (build->probes != PROBES_PLUGIN)
+        return instr_fail(err, NULL, 0,
+                          "--instr-memory needs the LLVM plugin, which is not in use for '%s'; see "
+                          "`instr doctor`",
+                          build->compiler.version);
+    if (setting_is(build->settings.functions, "none"))
+        return instr_fail(err, NULL, 0,
+                          "--instr-memory counts by function, so it cannot go with "
+                          "--instr-functions=none");
+    return 0;
+}
+
 static int check(const struct build *build, struct instr_error *err)
 {
     const struct settings *settings = &build->settings;
@@ -44,6 +63,8 @@ static int check(const struct build *build, struct instr_error *err)
                           "cannot link with -static: the measurement is one shared library per "
                           "process, which stands between the program and MPI, OpenMP and libc");
 
+    if (settings->memory && check_memory(build, err) < 0)
+        return -1;
     bool needs_plugin =
         settings->loops || settings->filter || setting_is(settings->probes, "plugin");
     if (needs_plugin && build->probes != PROBES_PLUGIN)

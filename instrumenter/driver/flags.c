@@ -29,6 +29,8 @@ static words plugin_settings(const struct settings *settings)
     }
     if (settings->loops)
         words_add(&list, "loops=on");
+    if (settings->memory)
+        words_add(&list, "memory=on");
     if (settings->filter)
         words_adopt(&list, instr_format("filter=%s", settings->filter));
     return list;
@@ -102,7 +104,9 @@ void add_probe_flags(const struct build *build, words *out)
     if (!build->measured || build->compiler.family == FAMILY_UNKNOWN)
         return;
     /* Regions, MPI calls and OpenMP constructs get their file and line from these tables. */
-    if (!build->invocation.debug_information)
+    if (!build->invocation.debug_information && build->settings.memory)
+        words_add(out, "-g"); /* for the names of variables too */
+    else if (!build->invocation.debug_information)
         words_add(out, build->compiler.family == FAMILY_GCC ? "-g1" : "-gline-tables-only");
 
     words settings = plugin_settings(&build->settings);

@@ -97,6 +97,7 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
 static void add_trailing_libraries(const struct build *build, bool keep_mpi, words *out)
 {
     words_add(out, KEEP_USED);
+    add_if_installed("libinstr-footprint.so", out);
     /* Even a configure test may link a library that was instrumented or rewritten. */
     if (!build->measured || build->omp == OMP_NONE)
         add_if_installed("libinstr-omp.so", out);

@@ -28,6 +28,10 @@ static void parse_own(struct settings *settings, enum language language)
         {"instr-filter", 0, "FILE", "Leave out what this Score-P filter file excludes.",
          .text = &settings->filter},
         {"instr-loops", 0, NULL, "Make outer loops regions.", .flag = &settings->loops},
+        {"instr-memory", 0, NULL,
+         "Probe every load and store, for `instr offload memory`. A run then records footprints "
+         "and no times. Needs Clang or Flang.",
+         .flag = &settings->memory},
         {"instr-omp", 0, "HOW",
          "How OpenMP is observed. Default: ompt with Clang and Flang, rewrite with GCC.",
          .text = &settings->omp, .choices = "ompt|rewrite|none"},

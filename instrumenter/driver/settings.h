@@ -12,6 +12,7 @@ struct settings {
     const char *filter;
     const char *probes;
     bool loops;
+    bool memory;
     bool verbose;
     words storage;
 };

@@ -13,8 +13,7 @@ using namespace llvm;
 namespace instr
 {
 
-// Returns the place after the fixed-size allocas, which must all stay in the first block.
-static Instruction *entryPoint(Function &function)
+Instruction *entryPoint(Function &function)
 {
     BasicBlock &entry = function.getEntryBlock();
     Instruction *first = nullptr;

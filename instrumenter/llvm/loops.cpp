@@ -1,6 +1,6 @@
 // Probes around outer loops. Nothing goes inside a loop that could be vectorised.
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
+#include "instrumenter/llvm/loops.hpp"
+
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
@@ -12,16 +12,6 @@ using namespace llvm;
 
 namespace instr
 {
-
-namespace
-{
-// Instructions stay valid while probes split blocks; the loop analysis does not.
-struct LoopSite {
-    Region region;
-    Instruction *entry = nullptr;
-    SmallVector<Instruction *> exits;
-};
-} // namespace
 
 // The loop around a dynamic schedule is the compiler's. The construct ends inside it.
 static bool fetchesWork(const Loop &loop, const LoopInfo &loops)
@@ -81,7 +71,7 @@ static unsigned lastLine(const Loop &loop, const DILocation &start)
     return last;
 }
 
-static std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &function,
+std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &function,
                                       const instr_selection &selection)
 {
     const DILocation *start = loop.getStartLoc();
@@ -102,6 +92,34 @@ static std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &fun
     return site;
 }
 
+void simplifyLoops(DominatorTree &dominators, LoopInfo &loops)
+{
+    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
+        simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+}
+
+SmallVector<Loop *> outerLoops(const LoopInfo &loops)
+{
+    SmallVector<Loop *> outer;
+    collectOuter(loops.getTopLevelLoops(), nullptr, loops, outer);
+    return outer;
+}
+
+void encloseLoops(MutableArrayRef<LoopSite> sites, Probes &probes)
+{
+    // One loop's exit can be the next one's preheader: a placeholder keeps their order.
+    for (LoopSite &site : sites)
+        for (Instruction *&exit : site.exits)
+            exit = new FreezeInst(PoisonValue::get(probes.tokenType()), "", exit);
+    for (LoopSite &site : sites) {
+        site.token = probes.enter(site.region, site.entry, site.carried);
+        for (Instruction *exit : site.exits) {
+            probes.exit(site.token, exit);
+            exit->eraseFromParent();
+        }
+    }
+}
+
 void probeLoops(Function &function, const instr_selection &selection, Probes &probes)
 {
     // A token that is set after setjmp is indeterminate after longjmp.
@@ -110,28 +128,13 @@ void probeLoops(Function &function, const instr_selection &selection, Probes &pr
 
     DominatorTree dominators(function);
     LoopInfo loops(dominators);
-    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
-        simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
-    SmallVector<Loop *> outer;
-    collectOuter(loops.getTopLevelLoops(), nullptr, loops, outer);
-
+    simplifyLoops(dominators, loops);
     FunctionFacts facts = surveyFunction(function);
     std::vector<LoopSite> sites;
-    for (const Loop *loop : outer)
+    for (const Loop *loop : outerLoops(loops))
         if (std::optional<LoopSite> site = siteOf(*loop, facts, selection))
             sites.push_back(*site);
-
-    // One loop's exit can be the next one's preheader: a placeholder keeps their order.
-    for (LoopSite &site : sites)
-        for (Instruction *&exit : site.exits)
-            exit = new FreezeInst(PoisonValue::get(probes.tokenType()), "", exit);
-    for (const LoopSite &site : sites) {
-        Value *token = probes.enter(site.region, site.entry);
-        for (Instruction *exit : site.exits) {
-            probes.exit(token, exit);
-            exit->eraseFromParent();
-        }
-    }
+    encloseLoops(sites, probes);
 }
 
 } // namespace instr

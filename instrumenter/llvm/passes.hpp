@@ -22,10 +22,18 @@ void pinCallSites(llvm::Function &function);
 /// After inlining and before vectorisation, which would turn one source loop into several.
 void probeLoops(llvm::Function &function, const instr_selection &selection, Probes &probes);
 
+/// At the same point, in place of all other probes: those of a memory run. `region` is the
+/// function's, and may have no name.
+void probeMemory(llvm::Function &function, const Region &region, const instr_selection &selection,
+                 Probes &probes);
+
 /// Last: closes the regions that `longjmp`, or an exception through C code, leaves open.
 void repairJumps(llvm::Function &function, Probes &probes);
 
 /// Last: enters the function's region, and leaves it on every way out.
 void probeFunction(llvm::Function &function, const Region &region, Probes &probes);
+
+/// The place after the fixed-size allocas, which it gathers at the start of the first block.
+llvm::Instruction *entryPoint(llvm::Function &function);
 
 } // namespace instr

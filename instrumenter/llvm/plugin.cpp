@@ -70,8 +70,35 @@ void prepare(Module &module)
     }
 }
 
+Region regionOf(const Function &function, const FunctionSet &leading)
+{
+    FunctionFacts known = surveyFunction(function);
+    known.facts.leads_to_parallel = leading.contains(&function);
+    return known.region(selection());
+}
+
+void probeAllMemory(Module &module)
+{
+    Probes probes(module, Probes::Memory);
+    FunctionSet leading = functionsLeadingToParallel(module);
+    SmallVector<Function *> functions; // the pass adds some of its own
+    for (Function &function : module)
+        if (isUnfinished(function))
+            functions.push_back(&function);
+    for (Function *function : functions)
+        if (!optedOut(*function))
+            probeMemory(*function, regionOf(*function, leading), selection(), probes);
+    for (Function &function : module)
+        if (isUnfinished(function))
+            function.addFnAttr(finished);
+}
+
 void probeAllLoops(Module &module)
 {
+    if (selection().memory) {
+        probeAllMemory(module);
+        return;
+    }
     if (!selection().loops)
         return;
     Probes probes(module);
@@ -87,9 +114,7 @@ void probeAllFunctions(Module &module)
     for (Function &function : module) {
         if (!isUnfinished(function))
             continue;
-        FunctionFacts known = surveyFunction(function);
-        known.facts.leads_to_parallel = leading.contains(&function);
-        Region region = known.region(selection());
+        Region region = regionOf(function, leading);
         repairJumps(function, probes);
         if (!region.name.empty() && !optedOut(function))
             probeFunction(function, region, probes);

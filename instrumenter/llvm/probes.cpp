@@ -9,8 +9,8 @@ using namespace llvm;
 namespace instr
 {
 
-Probes::Probes(Module &module)
-    : module(module), token(module.getDataLayout().getIntPtrType(module.getContext()))
+Probes::Probes(Module &module, Family family)
+    : module(module), family(family), token(module.getDataLayout().getIntPtrType(module.getContext()))
 {
 }
 
@@ -50,6 +50,8 @@ GlobalVariable *Probes::descriptor(const Region &region)
 // calls whose cost matters are the frequent ones, and those are switched off.
 Instruction *Probes::rarely(Value *condition, Instruction *before)
 {
+    if (family == Memory) // where none is switched off for being frequent
+        return SplitBlockAndInsertIfThen(condition, before, false);
     MDNode *weights = MDBuilder(module.getContext()).createBranchWeights(1, 2000);
     return SplitBlockAndInsertIfThen(condition, before, false, weights);
 }
@@ -63,8 +65,9 @@ CallInst *Probes::call(const char *name, Type *result, ArrayRef<Value *> values,
     // Bound at load time, so that no call goes through a PLT stub.
     AttributeList attributes = AttributeList::get(module.getContext(), AttributeList::FunctionIndex,
                                                   {Attribute::NoUnwind, Attribute::NonLazyBind});
-    FunctionCallee callee =
-        module.getOrInsertFunction(name, FunctionType::get(result, parameters, false), attributes);
+    std::string symbol = (family == Memory ? "instr_memory_" : "instr_probe_") + std::string(name);
+    auto *type = FunctionType::get(result ? result : Type::getVoidTy(module.getContext()), parameters, false);
+    FunctionCallee callee = module.getOrInsertFunction(symbol, type, attributes);
 
     CallInst *call = IRBuilder<>(before).CreateCall(callee, values);
     call->setDoesNotThrow();
@@ -80,7 +83,21 @@ CallInst *Probes::call(const char *name, Type *result, ArrayRef<Value *> values,
     return call;
 }
 
-Value *Probes::enter(const Region &region, Instruction *before)
+CallInst *Probes::callEnter(Value *variable, unsigned role, Constant *carried, Instruction *before)
+{
+    if (family == Times)
+        return call("enter", token, {variable}, before);
+    IRBuilder<> builder(before);
+    if (role != INSTR_PROBE_ROLE_FUNCTION)
+        return call("enter_loop", token,
+                    {variable, carried ? carried : Constant::getNullValue(builder.getPtrTy())},
+                    before);
+    Value *frame =
+        builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0));
+    return call("enter", token, {variable, frame}, before);
+}
+
+Value *Probes::enter(const Region &region, Instruction *before, Constant *carried)
 {
     GlobalVariable *variable = descriptor(region);
     IRBuilder<> builder(before);
@@ -90,7 +107,7 @@ Value *Probes::enter(const Region &region, Instruction *before)
 
     BasicBlock *skipped = before->getParent();
     CallInst *entered =
-        call("instr_probe_enter", token, {variable}, rarely(builder.CreateIsNull(off), before));
+        callEnter(variable, region.role, carried, rarely(builder.CreateIsNull(off), before));
 
     builder.SetInsertPoint(before);
     PHINode *result = builder.CreatePHI(token, 2, "instr.token");
@@ -102,18 +119,18 @@ Value *Probes::enter(const Region &region, Instruction *before)
 void Probes::exit(Value *entered, Instruction *before)
 {
     IRBuilder<> builder(before);
-    call("instr_probe_exit", builder.getVoidTy(), {entered},
+    call("exit", nullptr, {entered},
          rarely(builder.CreateIsNotNull(entered), before));
 }
 
 Value *Probes::mark(Instruction *before)
 {
-    return call("instr_probe_mark", token, {}, before);
+    return call("mark", token, {}, before);
 }
 
 void Probes::unwind(Value *mark, Instruction *before)
 {
-    call("instr_probe_unwind", Type::getVoidTy(module.getContext()), {mark}, before);
+    call("unwind", nullptr, {mark}, before);
 }
 
 } // namespace instr

@@ -14,10 +14,14 @@ namespace instr
 class Probes
 {
   public:
-    explicit Probes(llvm::Module &module);
+    /// Times are those of <instr/probe.h>, and Memory those of <instr/memory_probe.h>.
+    enum Family { Times, Memory };
 
-    /// Returns the token, which is available at `before`.
-    llvm::Value *enter(const Region &region, llvm::Instruction *before);
+    explicit Probes(llvm::Module &module, Family family = Times);
+
+    /// Returns the token, which is available at `before`. `carried` is for a loop of a memory run.
+    llvm::Value *enter(const Region &region, llvm::Instruction *before,
+                       llvm::Constant *carried = nullptr);
     void exit(llvm::Value *entered, llvm::Instruction *before);
 
     llvm::Value *mark(llvm::Instruction *before);
@@ -28,14 +32,21 @@ class Probes
         return token;
     }
 
-  private:
+    /// Null for an empty text.
     llvm::Constant *string(const std::string &text);
-    llvm::GlobalVariable *descriptor(const Region &region);
-    llvm::Instruction *rarely(llvm::Value *condition, llvm::Instruction *before);
+
+    /// Calls the family's function that ends in `name`. A null `result` is void.
     llvm::CallInst *call(const char *name, llvm::Type *result, llvm::ArrayRef<llvm::Value *> values,
                          llvm::Instruction *before);
 
+  private:
+    llvm::GlobalVariable *descriptor(const Region &region);
+    llvm::Instruction *rarely(llvm::Value *condition, llvm::Instruction *before);
+    llvm::CallInst *callEnter(llvm::Value *variable, unsigned role, llvm::Constant *carried,
+                              llvm::Instruction *before);
+
     llvm::Module &module;
+    Family family;
     llvm::IntegerType *token;
     llvm::StringMap<llvm::Constant *> strings;
 };

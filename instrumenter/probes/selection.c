@@ -35,6 +35,10 @@ static int set(struct instr_selection *selection, const char *key, const char *v
         selection->loops = true;
         return 0;
     }
+    if (strcmp(key, "memory") == 0) {
+        selection->memory = selection->loops = true;
+        return 0;
+    }
     if (strcmp(key, "filter") == 0) {
         instr_filter_free(selection->filter);
         selection->filter = instr_filter_load(value, err);

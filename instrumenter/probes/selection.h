@@ -16,6 +16,7 @@ enum instr_functions { INSTR_FUNCTIONS_AUTO, INSTR_FUNCTIONS_ALL, INSTR_FUNCTION
 struct instr_selection {
     enum instr_functions functions;
     bool loops;
+    bool memory; /* probes of loads and stores, in place of those that take times */
     struct instr_filter *filter;
 };
 
@@ -30,7 +31,7 @@ struct instr_function_facts {
     unsigned size;          /* operations */
 };
 
-/** Applies one setting from the wrapper: `functions`, `loops` or `filter`. Prints the cause and
+/** Applies one setting from the wrapper: `functions`, `loops`, `memory` or `filter`. Prints the cause and
  *  returns -1 if it is bad. */
 int instr_selection_set(struct instr_selection *selection, const char *key, const char *value);
 

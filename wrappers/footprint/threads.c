@@ -2,6 +2,7 @@
 #include "wrappers/footprint/state.h"
 
 #include "common/variables.h"
+#include "measurement/define.h"
 #include "measurement/job.h"
 #include "measurement/location.h"
 #include "trace/layout.h"
@@ -76,11 +77,11 @@ static bool begin_run(void)
 {
     static struct instr_region event = INSTR_REGION_INIT(
         "memory run", INSTR_PROBE_ROLE_CODE, INSTR_PROBE_PARADIGM_COMPILER, 0, NULL, 0, 0);
-    /* The measurement library makes this file itself, unless we were loaded by dlopen. */
-    int fd = instr_job_open(INSTR_MEMORY_PART, O_WRONLY | O_CREAT);
-    if (fd < 0)
+    /* The measurement library notes this itself, unless we were loaded by dlopen. */
+    const struct instr_definition fact = {.kind = INSTR_DEF_METADATA,
+                                          .metadata = {INSTR_META_MEMORY_RUN, "on"}};
+    if (instr_define(&fact) == INSTR_NO_ID)
         return false;
-    close(fd);
     /* A process without any event leaves no experiment. */
     instr_probe_exit(instr_probe_enter(&event));
     run_is_full = instr_variable_is(INSTR_VAR_MEMORY, "full");
