@@ -12,7 +12,10 @@ tools_instr_SOURCES += %D%/offload/mix.c %D%/offload/mix.h %D%/offload/mix_comma
 tools_instr_LDADD += $(ZYDIS_LIBS)
 
 # Memory runs.
-tools_instr_SOURCES += %D%/offload/footprint.h %D%/offload/growth.h
+tools_instr_SOURCES += %D%/offload/footprint.c %D%/offload/footprint.h \
+    %D%/offload/footprint_command.c %D%/offload/footprint_json.c %D%/offload/footprint_read.c \
+    %D%/offload/footprint_report.h %D%/offload/footprint_text.c \
+    %D%/offload/growth.c %D%/offload/growth.h
 
 # The projection and the verdict.
 INSTR_COMMANDS += offload

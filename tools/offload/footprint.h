@@ -123,5 +123,8 @@ static inline double footprint_reuse(const struct footprint_region *region)
                                  : 0;
 }
 
+/** "function", "loop" or "inner loop". */
+const char *footprint_kind_name(enum footprint_kind kind);
+
 /** "unknown", "independent", "reduction" or "carried". */
 const char *footprint_dependence_name(enum footprint_dependence dependence);
