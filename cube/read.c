@@ -204,12 +204,22 @@ static void refuse(const char *path, const char *advice, struct instr_error *err
     instr_text_free(&word);
 }
 
+static bool is_memory_run(const char *path)
+{
+    char *file = instr_path_join(path, "memory.jsonl");
+    bool is_run = instr_path_exists(file) || strcmp(instr_path_base(path), "memory.jsonl") == 0;
+    free(file);
+    return is_run;
+}
+
 struct cube *cube_read(const char *path, struct instr_error *err)
 {
     char *file = cube_result_path(path);
     struct cube *cube = NULL;
     if (is_unsealed_run(file))
         refuse(path, "holds a run that did not finish; first run: instr recover", err);
+    else if (is_memory_run(file))
+        refuse(path, "is a memory run, which has no times; run: instr offload memory", err);
     else if (instr_path_is_directory(file))
         refuse(path, "holds no analysis.cubex or profile.cubex; for a trace, run: pattern-analyzer",
                err);

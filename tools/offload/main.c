@@ -132,6 +132,7 @@ static int list_targets(int argc, char **argv)
 
 static const struct instr_command *const commands[] = {
     &(const struct instr_command){"mix", "Decode the routines that take most time.", mix_command},
+    &offload_memory_command,
     &(const struct instr_command){"targets", "List the targets, or print one.", list_targets},
     NULL,
 };
