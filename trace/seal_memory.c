@@ -13,11 +13,10 @@ static void write_process(const struct instr_trace *trace, uint32_t rank, FILE *
 {
     const char *program = instr_trace_metadata(trace, INSTR_META_PROGRAM);
     const char *command = instr_trace_metadata(trace, INSTR_META_COMMAND);
-    json_t *record =
-        json_pack("{ss ss si sI so so}", "record", "process", "format", INSTR_MEMORY_FORMAT,
-                  "version", INSTR_MEMORY_VERSION, "rank", (json_int_t)rank, "program",
-                  instr_json_text(program ? program : ""), "command",
-                  instr_json_text(command ? command : ""));
+    json_t *record = json_pack("{ss ss si sI so so}", "record", "process", "format",
+                               INSTR_MEMORY_FORMAT, "version", INSTR_MEMORY_VERSION, "rank",
+                               (json_int_t)rank, "program", instr_json_text(program ? program : ""),
+                               "command", instr_json_text(command ? command : ""));
     json_dumpf(record, out, JSON_COMPACT);
     fputc('\n', out);
     json_decref(record);

@@ -72,7 +72,7 @@ static unsigned lastLine(const Loop &loop, const DILocation &start)
 }
 
 std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &function,
-                                      const instr_selection &selection)
+                               const instr_selection &selection)
 {
     const DILocation *start = loop.getStartLoc();
     if (!start || !loop.getLoopPreheader() || !loop.hasDedicatedExits())

@@ -10,7 +10,8 @@ namespace instr
 {
 
 Probes::Probes(Module &module, Family family)
-    : module(module), family(family), token(module.getDataLayout().getIntPtrType(module.getContext()))
+    : module(module), family(family),
+      token(module.getDataLayout().getIntPtrType(module.getContext()))
 {
 }
 
@@ -66,7 +67,8 @@ CallInst *Probes::call(const char *name, Type *result, ArrayRef<Value *> values,
     AttributeList attributes = AttributeList::get(module.getContext(), AttributeList::FunctionIndex,
                                                   {Attribute::NoUnwind, Attribute::NonLazyBind});
     std::string symbol = (family == Memory ? "instr_memory_" : "instr_probe_") + std::string(name);
-    auto *type = FunctionType::get(result ? result : Type::getVoidTy(module.getContext()), parameters, false);
+    auto *type = FunctionType::get(result ? result : Type::getVoidTy(module.getContext()),
+                                   parameters, false);
     FunctionCallee callee = module.getOrInsertFunction(symbol, type, attributes);
 
     CallInst *call = IRBuilder<>(before).CreateCall(callee, values);
@@ -119,8 +121,7 @@ Value *Probes::enter(const Region &region, Instruction *before, Constant *carrie
 void Probes::exit(Value *entered, Instruction *before)
 {
     IRBuilder<> builder(before);
-    call("exit", nullptr, {entered},
-         rarely(builder.CreateIsNotNull(entered), before));
+    call("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before));
 }
 
 Value *Probes::mark(Instruction *before)

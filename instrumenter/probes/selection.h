@@ -31,8 +31,8 @@ struct instr_function_facts {
     unsigned size;          /* operations */
 };
 
-/** Applies one setting from the wrapper: `functions`, `loops`, `memory` or `filter`. Prints the cause and
- *  returns -1 if it is bad. */
+/** Applies one setting from the wrapper: `functions`, `loops`, `memory` or `filter`. Prints the
+ * cause and returns -1 if it is bad. */
 int instr_selection_set(struct instr_selection *selection, const char *key, const char *value);
 
 bool instr_selects_function(const struct instr_selection *selection,

@@ -136,7 +136,8 @@ static void read_dependence(struct reader *reader, struct footprint_region *regi
                             const json_t *record)
 {
     const char *name = text_at(reader, record, "dependence");
-    for (enum footprint_dependence kind = region->dependence + 1; kind <= FOOTPRINT_CARRIED; kind++) {
+    for (enum footprint_dependence kind = region->dependence + 1; kind <= FOOTPRINT_CARRIED;
+         kind++) {
         if (strcmp(name, footprint_dependence_name(kind)) == 0) {
             region->dependence = kind;
             read_place(reader, &region->cause, json_object_get(record, "cause"));
@@ -159,7 +160,8 @@ static void read_hot(struct reader *reader, struct footprint_region *region, con
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         struct footprint_address hot = {strtoull(text_at(reader, item, "address"), NULL, 16),
-                                        count_at(reader, item, "accesses"), {0}};
+                                        count_at(reader, item, "accesses"),
+                                        {0}};
         read_place(reader, &hot.place, item);
         size_t match = 0;
         while (match < earlier &&
@@ -341,8 +343,9 @@ static int read_lines(struct reader *reader, FILE *in)
         return instr_fail(reader->err, reader->name, reader->line,
                           "is cut short: the last process has no end record");
     if (reader->ended == 0)
-        return instr_fail(reader->err, reader->name, 0,
-                          "holds no footprints: they are written at exit, which no process reached");
+        return instr_fail(
+            reader->err, reader->name, 0,
+            "holds no footprints: they are written at exit, which no process reached");
     return 0;
 }
 

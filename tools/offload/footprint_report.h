@@ -6,8 +6,8 @@
 struct footprint_report {
     const struct footprint_run *runs;
     size_t run_count;
-    const double *sizes;               /* one for each run, or NULL */
-    const struct footprint_run *shown; /* the run that did most work */
+    const double *sizes;                                /* one for each run, or NULL */
+    const struct footprint_run *shown;                  /* the run that did most work */
     INSTR_VEC(const struct footprint_region *) regions; /* chosen from that one */
     bool is_detailed;                                   /* they were chosen by name */
 };

@@ -31,7 +31,7 @@ static void print_region(FILE *out, const struct footprint_region *region)
         fputs(" in ", out);
         instr_print_name(out, region->function);
     }
-    if (region->in_team)
+    if (region->in_team && region->kind != FOOTPRINT_INNER_LOOP)
         fputs(" (per thread)", out);
 }
 
@@ -40,7 +40,7 @@ static void print_place(FILE *out, const struct footprint_place *place)
     instr_print_name(out, place->variable);
     if (!place->line)
         return;
-    fputs(*place->variable ? " at " : "at ", out);
+    fputs(*place->variable ? ", " : "", out);
     instr_print_name(out, instr_path_base(place->file));
     fprintf(out, ":%" PRIu32, place->line);
 }
@@ -88,8 +88,9 @@ static void print_footprints(const struct footprint_report *report, FILE *out)
 
 static void print_totals(const struct footprint_report *report, FILE *out)
 {
-    print_heading(out, "All calls together, and accesses by stride",
-                  "   flops    touched         in        out  same  unit strided irregular  region");
+    print_heading(
+        out, "All calls together, and accesses by stride",
+        "   flops    touched         in        out  same  unit strided irregular  region");
     instr_vec_each (each, &report->regions) {
         const struct footprint_region *region = *each;
         static const int widths[] = {5, 5, 7, 9};

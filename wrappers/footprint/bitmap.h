@@ -20,8 +20,8 @@ extern struct bitmap bitmap_empty __attribute__((visibility("hidden")));
 extern struct bitmap bitmap_full __attribute__((visibility("hidden")));
 
 /** Loops with `word` as the number of each bit that is set in `mask`. */
-#define each_word(word, mask)                                                          \
-    for (uint64_t word##_left = (mask), word;                                          \
+#define each_word(word, mask)                                                    \
+    for (uint64_t word##_left = (mask), word;                                    \
          word##_left && ((word) = (uint64_t)__builtin_ctzll(word##_left), true); \
          word##_left &= word##_left - 1)
 

@@ -5,8 +5,8 @@
 #include "wrappers/footprint/table.h"
 
 struct page {
-    struct entry entry;    /* by the address, shifted */
-    struct bitmap *in;     /* read before it was written */
+    struct entry entry; /* by the address, shifted */
+    struct bitmap *in;  /* read before it was written */
     struct bitmap *written;
     struct bitmap *reread; /* read after that; need not be set where `in` is */
     struct bitmap *dead;   /* freed since it was last written */

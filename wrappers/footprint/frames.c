@@ -64,7 +64,8 @@ static struct frame *open_region(struct thread *thread, struct instr_region *des
     if (!region || (!thread->top && !region->is_chosen) || !count_visit(thread, region, 0))
         return NULL;
     bool is_open = thread->open_visits[region->id] > 0;
-    /* The outermost call of a recursion covers the others, but not the iterations of their loops. */
+    /* The outermost call of a recursion covers the others, but not the iterations of their loops.
+     */
     if (is_open && (region->role == INSTR_PROBE_ROLE_FUNCTION || !run_is_full))
         return NULL;
     enum frame_kind kind = region->role == INSTR_MEMORY_ROLE_INNER_LOOP ? FRAME_INNER : FRAME_CALL;

@@ -187,7 +187,8 @@ void regions_prepare(void);
 /** Returns NULL for a region that is left out, and switches its descriptor off. */
 struct region *region_of(struct thread *thread, struct instr_region *descriptor);
 
-/** Gives the site an id, and the thread a cursor for it, if they have none. NULL when out of memory. */
+/** Gives the site an id, and the thread a cursor for it, if they have none. NULL when out of
+ * memory. */
 const struct place *place_of(struct thread *thread, struct instr_memory_site *site);
 
 /** Calls `visit` for each region, holding its lock. */

@@ -36,7 +36,7 @@ void *table_add(struct table *table, struct pool *pool, uint64_t key, size_t siz
 void table_remove(struct table *table, struct pool *pool, void *entry, size_t size);
 
 /** Loops with `item` pointing at each entry, which the body may remove. */
-#define table_each(type, item, table)                                                   \
-    for (type *item = (type *)(table)->first, *item##_next;                             \
+#define table_each(type, item, table)                                            \
+    for (type *item = (type *)(table)->first, *item##_next;                      \
          (item) && (item##_next = (type *)((struct entry *)(item))->next, true); \
          (item) = item##_next)

@@ -1,7 +1,8 @@
 /* Makes the threads of an OpenMP team count towards the calls that are open where it was forked.
  *
  * Each member hands in its bytes before every barrier and at its end. Between two barriers no
- * thread of a correct program reads what another writes, so the order of arrival does not matter. */
+ * thread of a correct program reads what another writes, so the order of arrival does not matter.
+ */
 #include "wrappers/footprint/state.h"
 
 struct instr_memory_team *instr_memory_fork(void)

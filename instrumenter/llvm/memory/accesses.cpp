@@ -50,8 +50,8 @@ struct CopyForm {
 };
 
 constexpr CopyForm copyForms[] = {
-    {"memcpy", 0, 1, 2},       {"memmove", 0, 1, 2},       {"mempcpy", 0, 1, 2},
-    {"__memcpy_chk", 0, 1, 2}, {"__memmove_chk", 0, 1, 2}, {"__mempcpy_chk", 0, 1, 2},
+    {"memcpy", 0, 1, 2},       {"memmove", 0, 1, 2},         {"mempcpy", 0, 1, 2},
+    {"__memcpy_chk", 0, 1, 2}, {"__memmove_chk", 0, 1, 2},   {"__mempcpy_chk", 0, 1, 2},
     {"memset", 0, none, 2},    {"__memset_chk", 0, none, 2}, {"bzero", 0, none, 1},
     {"bcopy", 1, 0, 2},
 };
@@ -202,9 +202,10 @@ static void probeLanes(const Access &access, Probes &probes)
     }
     SplitBlockAndInsertForEachLane(
         lanes, probes.tokenType(), access.instruction, [&](IRBuilderBase &builder, Value *lane) {
-            Value *size = builder.CreateSelect(isSelected(access, builder, lane),
-                                               sizeOf(access.type->getScalarType(), builder, probes),
-                                               ConstantInt::get(probes.tokenType(), 0));
+            Value *size =
+                builder.CreateSelect(isSelected(access, builder, lane),
+                                     sizeOf(access.type->getScalarType(), builder, probes),
+                                     ConstantInt::get(probes.tokenType(), 0));
             emit(access, builder, addressOfLane(access, builder, lane), size, probes);
         });
 }
@@ -221,7 +222,8 @@ static Value *zeroedSize(CallBase &call, IRBuilderBase &builder, Probes &probes)
     auto factor = [&](unsigned i) {
         return builder.CreateZExtOrTrunc(call.getArgOperand(i), probes.tokenType());
     };
-    return builder.CreateSelect(builder.CreateIsNull(&call), ConstantInt::get(probes.tokenType(), 0),
+    return builder.CreateSelect(builder.CreateIsNull(&call),
+                                ConstantInt::get(probes.tokenType(), 0),
                                 builder.CreateMul(factor(0), factor(1)));
 }
 

@@ -18,10 +18,9 @@ static Math mathKindOf(StringRef name)
 {
     static constexpr StringLiteral simple[] = {"sqrt", "fmod", "remainder", "fdim"};
     static constexpr StringLiteral transcendental[] = {
-        "acos", "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",  "cbrt", "cos",
-        "cosh", "erf",   "erfc",  "exp",   "exp10", "exp2",  "expm1",  "hypot", "lgamma",
-        "log",  "log10", "log1p", "log2",  "pow",   "powi",  "sin",    "sinh", "tan",
-        "tanh", "tgamma"};
+        "acos",  "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt",   "cos",   "cosh",
+        "erf",   "erfc",  "exp",  "exp10", "exp2", "expm1", "hypot", "lgamma", "log",   "log10",
+        "log1p", "log2",  "pow",  "powi",  "sin",  "sinh",  "tan",   "tanh",   "tgamma"};
     if (is_contained(simple, name))
         return Math::Simple;
     return is_contained(transcendental, name) ? Math::Transcendental : Math::None;
@@ -49,10 +48,11 @@ static bool isNew(StringRef name)
 static bool allocates(const CallBase &call)
 {
     StringRef name = calleeName(call);
-    return !call.arg_empty() && (isNew(name) || StringSwitch<bool>(name)
-                                    .Cases("malloc", "calloc", "realloc", "aligned_alloc", true)
-                                    .Cases("memalign", "posix_memalign", true)
-                                    .Default(false));
+    return !call.arg_empty() &&
+           (isNew(name) || StringSwitch<bool>(name)
+                               .Cases("malloc", "calloc", "realloc", "aligned_alloc", true)
+                               .Cases("memalign", "posix_memalign", true)
+                               .Default(false));
 }
 
 static bool frees(const CallBase &call)
@@ -129,8 +129,8 @@ static void finishTasks(IRBuilder<> &builder, const CallBase &fork, Value *threa
         return;
     FunctionCallee barrier = module.getOrInsertFunction("__kmpc_barrier", builder.getVoidTy(),
                                                         builder.getPtrTy(), builder.getInt32Ty());
-    builder.CreateCall(barrier, {fork.getArgOperand(0),
-                                 builder.CreateLoad(builder.getInt32Ty(), threadAddress)});
+    builder.CreateCall(
+        barrier, {fork.getArgOperand(0), builder.CreateLoad(builder.getInt32Ty(), threadAddress)});
 }
 
 // What each thread runs in place of `body`. Its one argument holds the team, then those of `body`.

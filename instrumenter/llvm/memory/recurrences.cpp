@@ -194,9 +194,12 @@ static Values sourcesOf(PHINode &variable, const Loop &loop)
 static bool isFloatingCounter(const PHINode &variable, const Values &sources)
 {
     const auto *step = sources.size() == 2 ? dyn_cast<BinaryOperator>(sources[0]) : nullptr;
-    return step && any_of(step->operands(), [&](const Use &use) {
-               return use.get() == &variable && updateBy(use) == INSTR_UPDATE_SUM;
-           }) && step->getOperand(0) != step->getOperand(1);
+    return step &&
+           any_of(step->operands(),
+                  [&](const Use &use) {
+                      return use.get() == &variable && updateBy(use) == INSTR_UPDATE_SUM;
+                  }) &&
+           step->getOperand(0) != step->getOperand(1);
 }
 
 // The bounds of a thread's next chunk, which the compiler's own loop carries.
@@ -206,8 +209,9 @@ static bool comesFromSchedule(const Value *value, unsigned depth = 0)
         return isScheduleVariable(load->getPointerOperand());
     const auto *instruction = dyn_cast<Instruction>(value);
     return instruction && depth < 3 && isa<PHINode, CastInst, SelectInst, MinMaxIntrinsic>(value) &&
-           any_of(instruction->operands(),
-                  [&](const Value *operand) { return comesFromSchedule(operand, depth + 1); });
+           any_of(
+               instruction->operands(),
+               [&](const Value *operand) { return comesFromSchedule(operand, depth + 1); });
 }
 
 // For a variable that does not depend on itself. The optimiser makes such ones to save a load: of

@@ -41,8 +41,8 @@ static const DILocalVariable *variableOf(Value *value, bool isAddress)
     SmallVector<DbgVariableRecord *> records;
     findDbgUsers(intrinsics, value, &records);
     for (DbgVariableRecord *record : records)
-        consider(record,
-                 record->isDbgDeclare() || (record->isDbgAssign() && record->getAddress() == value));
+        consider(record, record->isDbgDeclare() ||
+                             (record->isDbgAssign() && record->getAddress() == value));
 #else
     findDbgUsers(intrinsics, value);
 #endif

@@ -21,7 +21,8 @@ static Value *wordAddress(IRBuilder<> &builder, enum instr_memory_work word)
     // What was inferred about the function no longer holds.
     builder.GetInsertBlock()->getParent()->removeFnAttr(Attribute::Memory);
     builder.GetInsertBlock()->getParent()->removeFnAttr(Attribute::Speculatable);
-    return builder.CreateConstInBoundsGEP2_32(type, builder.CreateThreadLocalAddress(work), 0, word);
+    return builder.CreateConstInBoundsGEP2_32(type, builder.CreateThreadLocalAddress(work), 0,
+                                              word);
 }
 
 static void add(IRBuilder<> &builder, enum instr_memory_work word, Value *amount)
