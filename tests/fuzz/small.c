@@ -1,6 +1,5 @@
 /* The parsers that are too small for a target of their own. The first byte picks one, and the rest
  * is its input. */
-#include "analyzer/explain/what_if.h"
 #include "analyzer/names.h"
 #include "common/cli.h"
 #include "common/json.h"
@@ -94,14 +93,6 @@ static void counter_names(struct input input)
     struct instr_wish wish = {.spec = &spec, .report = ignore, .whole_trees = input.bytes.size % 2};
     instr_wish_add(&wish, input.text);
     instr_vec_free(&wish.counters);
-}
-
-static void what_if(struct input input)
-{
-    struct what_if parsed;
-    if (what_if_parse(&parsed, input.text, NULL) == 0)
-        free(what_if_text(&parsed));
-    free(parsed.region);
 }
 
 static void names(struct input input)
@@ -227,7 +218,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static void (*const parsers[256])(struct input) = {
         ['b'] = backend_rule, ['c'] = command_line, ['e'] = object_file,   ['f'] = findings,
         ['k'] = kernel_files, ['l'] = ldd_report,   ['m'] = counter_names, ['n'] = numbers,
-        ['p'] = pomp_site,    ['s'] = names,        ['v'] = variable,      ['w'] = what_if,
+        ['p'] = pomp_site,    ['s'] = names,        ['v'] = variable,
     };
     if (size == 0 || !parsers[data[0]])
         return -1;

@@ -47,6 +47,13 @@ anchors() {
     done
 }
 
+@test "the table of limits has a row for every fuzz target" {
+    local target
+    for target in $(basename -s .c "$SRCDIR"/tests/fuzz/*.c); do
+        grep -q "^|.*\`$target\`[^|]*|$" "$SRCDIR/docs/limits.md" || { echo "no row: $target" && false; }
+    done
+}
+
 @test "folders include only those that the architecture page allows" {
     cd "$SRCDIR"
     local folder allowed used count=0
