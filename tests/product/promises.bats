@@ -75,6 +75,15 @@ setup() {
     refute contains "$output" Findings
 }
 
+@test "stored samples open, in a result and in the table of a run that was never sealed" {
+    run -0 instr report sampled-1 --lines --format csv
+    near "$(awk -F, '$3 == "two_lines" && $2 == 20 { print $NF }' <<<"$output")" 0.3
+
+    instr recover unsealed-sampled-1
+    run -0 instr report unsealed-sampled-1 --lines --format csv
+    near "$(awk -F, '$4 ~ /shares$/ { sum += $NF } END { print sum }' <<<"$output")" 0.4
+}
+
 @test "a stored machine file opens" {
     "$BUILDDIR/tests/machine/make-kernels" kernels.cubex
     run -0 instr report kernels.cubex --roofline --machine "$STORED/machine-1.json"
