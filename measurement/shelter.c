@@ -11,6 +11,15 @@
 
 enum { ROOMY_STACK_SIZE = 128 << 10 };
 
+static INSTR_TLS volatile bool is_unmasking;
+
+bool instr_shelter_held_signal_back(void)
+{
+    bool was_unmasking = is_unmasking;
+    is_unmasking = false; /* in case a handler of the program's jumps away from there */
+    return was_unmasking;
+}
+
 bool instr_shelter_is_nested(const struct instr_shelter *shelter)
 {
     return shelter->thread == &instr_sheltered_thread;
@@ -45,7 +54,9 @@ void instr_shelter_end(const struct instr_shelter *shelter)
         instr_this_thread = shelter->thread;
         fesetenv(&shelter->arithmetic);
         pthread_setcancelstate(shelter->cancel_state, NULL);
+        is_unmasking = true;
         mask_signals(SIG_SETMASK, &shelter->signals, NULL);
+        is_unmasking = false;
     }
     errno = shelter->saved_errno;
 }

@@ -22,6 +22,9 @@ void instr_shelter_end(const struct instr_shelter *shelter);
 /** Whether the thread was sheltered before this shelter began. */
 bool instr_shelter_is_nested(const struct instr_shelter *shelter);
 
+/** For a signal handler: whether its signal has waited for the end of a shelter. */
+bool instr_shelter_held_signal_back(void);
+
 /** Shelters the rest of the enclosing block. */
 #define INSTR_SHELTERED(name)                                              \
     struct instr_shelter name __attribute__((cleanup(instr_shelter_end))); \

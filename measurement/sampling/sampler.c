@@ -78,7 +78,10 @@ static void on_timer(int number, siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sampler)
         return;
     int saved_errno = errno;
-    instr_sample_table_count(interrupted_address(context), 1 + (uint64_t)info->si_overrun);
+    /* Such time is ours, and not that of the C library, where the signal gets through. */
+    uintptr_t address = instr_shelter_held_signal_back() ? (uintptr_t)instr_shelter_end
+                                                         : interrupted_address(context);
+    instr_sample_table_count(address, 1 + (uint64_t)info->si_overrun);
     errno = saved_errno;
 }
 

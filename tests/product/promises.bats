@@ -77,7 +77,7 @@ setup() {
 
 @test "stored samples open, in a result and in the table of a run that was never sealed" {
     run -0 instr report sampled-1 --lines --format csv
-    near "$(awk -F, '$3 == "two_lines" && $2 == 20 { print $NF }' <<<"$output")" 0.3
+    near "$(awk -F, '$3 == "two_lines" && $2 == 19 { print $NF }' <<<"$output")" 0.3
 
     instr recover unsealed-sampled-1
     run -0 instr report unsealed-sampled-1 --lines --format csv
