@@ -3,7 +3,7 @@ load sampling
 
 setup_file() {
     need_lines
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O1 -g -fopenmp -pthread "$HERE/shares.c" -o shares -ldl
     cc -O1 -g -fopenmp -pthread "$HERE/shares.c" -o plain -ldl
     cc -O1 -g -shared -fPIC -DNAME=first "$HERE/plugin.c" -o libfirst.so
@@ -13,7 +13,7 @@ setup_file() {
 }
 
 setup() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     export INSTR_SAMPLE=1000 INSTR_MODE=profile INSTR_DIR=$BATS_TEST_TMPDIR/run
 }
 

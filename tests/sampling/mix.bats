@@ -8,14 +8,14 @@ setup_file() {
     [ "$(uname -m)" = x86_64 ] || skip "only x86-64 is decoded"
     need_command objdump
     need_command node
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O2 -fno-tree-vectorize -fno-unroll-loops -g -fopenmp "$HERE/kernels.c" -o app -lm
     INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.25
     instr offload mix sampled --json --top 30 >sampled.json
 }
 
 setup() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     export INSTR_MODE=profile INSTR_THROTTLE=off INSTR_DIR=$BATS_TEST_TMPDIR/run
 }
 
@@ -38,12 +38,12 @@ listing() {
 # agrees_with_objdump COMPILER FLAG...
 agrees_with_objdump() {
     need_command "$1"
-    cd "$BATS_TEST_TMPDIR"
+    cd "$BATS_TEST_TMPDIR" || return
     instr-cc --instr-compiler="$1" "${@:2}" -fopenmp "$HERE/kernels.c" -o app -lm
     ./app
     instr offload mix run --json | json 'it.routines.flatMap(({ name, static: s }) =>
         Object.entries({ ...s.counts, instructions: s.instructions })
-            .filter(([, count]) => count).map((pair) => `${name} ${pair.join(" ")}`)).join("\n")' >ours
+            .filter(([, count]) => count).map((pair) => [name, ...pair].join(" "))).join("\n")' >ours
     local kernel
     for kernel in "${KERNELS[@]}"; do
         listing app "$kernel" | awk -v name="$kernel" -f "$HERE/classify.awk" | sort >theirs
@@ -208,7 +208,7 @@ SOURCE
     instr-cc -O2 float.c double.c main.c -Wl,--build-id=none -o app
     ./app
     equals "$(instr offload mix run --json | json 'it.routines.filter(({ name }) => name === "work")
-        .map((r) => `${r.static.counts.single > 0}/${r.static.counts.double > 0}`).sort()')" \
+        .map((r) => [r.static.counts.single > 0, r.static.counts.double > 0].join("/")).sort()')" \
         false/true,true/false
     touch -d '1 hour' app
     run -1 instr offload mix run

@@ -2,12 +2,12 @@
 load sampling
 
 setup_file() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O1 -g -pthread "$HERE/system.c" -o system
 }
 
 setup() {
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     export INSTR_SAMPLE=10000 INSTR_MODE=profile INSTR_DIR=$BATS_TEST_TMPDIR/run
 }
 

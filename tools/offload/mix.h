@@ -87,9 +87,10 @@ struct mix_reader;
 struct mix_reader *mix_open(const struct cube *cube);
 void mix_close(struct mix_reader *reader);
 
-/** The mix of a function's region, without its callees. A loop or an OpenMP construct gets that of
- *  the instructions on its lines, or, if it names no range of lines, that of its function. */
-struct mix mix_of_region(struct mix_reader *reader, cube_id region);
+/** The mix of the region `id`: a function's, without its callees. A loop or an OpenMP construct
+ * gets that of the instructions on its lines, or, if it names no range of lines, that of its
+ * function. */
+struct mix mix_of_region(struct mix_reader *reader, cube_id id);
 
 /** `instr offload mix`; argv[0] is "mix". Returns the exit status. */
 int mix_command(int argc, char **argv);
