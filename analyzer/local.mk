@@ -5,7 +5,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/workers.c %D%/workers.h \
     %D%/scan/counters.c %D%/scan/events.c %D%/scan/mpi.c %D%/scan/order.c %D%/scan/process.c \
     %D%/scan/rma.c %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c %D%/scan/tasks.c \
-    %D%/scan/teams.c %D%/scan/threads.c %D%/scan/unite.c \
+    %D%/scan/teams.c %D%/scan/threads.c %D%/scan/unfinished.c %D%/scan/unite.c \
     %D%/share/exchange.c %D%/share/exchange.h %D%/share/share.c %D%/share/share.h \
     %D%/match/causes.c %D%/match/links.c %D%/match/match.c %D%/match/match.h \
     %D%/match/meetings.c %D%/match/messages.c %D%/match/order.c %D%/match/repair.c \
@@ -16,6 +16,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c \
     %D%/explain/replay.c %D%/explain/replay.h %D%/explain/selection.c \
     %D%/explain/what_if.c %D%/explain/what_if.h \
+    %D%/report/deadlock.c %D%/report/deadlock.h %D%/report/needs.c %D%/report/needs.h \
     %D%/report/endings.c %D%/report/endings.h %D%/report/faults.c \
     %D%/report/findings.c %D%/report/findings.h %D%/report/frame.c %D%/report/frame.h \
     %D%/report/imbalance.c %D%/report/instances.c %D%/report/members.c %D%/report/members.h \

@@ -58,6 +58,7 @@ static void free_location(struct location *location, uint32_t column_count)
     instr_vec_free(&location->waits);
     instr_vec_free(&location->bookmarks);
     instr_vec_free(&location->marked_regions);
+    instr_vec_free(&location->awaited);
     instr_vec_free(&location->clock_steps);
 }
 
@@ -70,6 +71,8 @@ static void free_process(struct process *process)
     instr_vec_free(&process->arrivals);
     instr_vec_free(&process->handoffs);
     instr_vec_free(&process->window_locks);
+    instr_vec_free(&process->held_locks);
+    instr_vec_free(&process->unmatched_sends);
     instr_vec_free(&process->skipped);
 }
 

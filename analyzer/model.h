@@ -166,6 +166,11 @@ struct transfer {
     };
 };
 
+/** What is kept of a send that no finished call received. */
+struct unmatched_send {
+    uint32_t peer, series, tag;
+};
+
 /** All that one process sent to another. */
 struct route {
     uint32_t peer, first_send;
@@ -253,8 +258,15 @@ struct fault {
 /** The call in which a location stood when its process was killed. */
 struct last_stand {
     uint32_t path; /* PATH_OUTSIDE if it ended in order */
-    uint32_t awaited, comm, peer, tag;
     instr_ticks duration;
+};
+
+/** One of the things that this call was started for. It may have come about since. */
+struct awaited {
+    uint32_t kind;   /* enum instr_awaited */
+    uint32_t series; /* NONE if unknown */
+    uint32_t peer;   /* a process, or NONE */
+    uint32_t tag;
 };
 
 /** A place from which a location's events can be read again. */
@@ -284,6 +296,7 @@ struct location {
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
     INSTR_VEC(uint32_t) marked_regions;
+    INSTR_VEC(struct awaited) awaited; /* in its last stand */
 
     /** Severities in ticks, by column and path. A column is a metric, whose cells leave out its
      *  child metrics; after those come the trace's counters, its attributes, and the costs
@@ -314,7 +327,9 @@ struct process {
     INSTR_VEC(struct arrival) arrivals;
     INSTR_VEC(struct handoff) handoffs;
     INSTR_VEC(struct window_lock) window_locks;
+    INSTR_VEC(struct window_lock) held_locks; /* asked for and never released; without calls */
     INSTR_VEC(struct skipped_records) skipped;
+    INSTR_VEC(struct unmatched_send) unmatched_sends; /* from the matching */
 };
 
 /** The steps of one location up to, but not including, call `end`. */

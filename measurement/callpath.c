@@ -5,11 +5,9 @@
 #include "measurement/quantities.h"
 #include "measurement/tree.h"
 #include "measurement/visit.h"
+#include "trace/sums.h"
 
 #include <stdio.h>
-
-/* The rest of a deeper path is cut off, and its sums go to the deepest region that is kept. */
-enum { DEEPEST_PATH = 256 };
 
 /* A path that only continues another is that other one. */
 static instr_callpath path_of(const struct instr_thread *thread, uint32_t node)
@@ -95,75 +93,27 @@ void instr_quantity_add_at(instr_callpath path, uint32_t quantity, double value)
         add_and_release(thread, node_of(thread, path), quantity, value);
 }
 
-static const struct instr_thread *held_location(uint32_t number)
+static const struct instr_profile_header *held_tree(void *writing_thread, uint32_t number)
 {
+    const struct instr_thread *own = writing_thread;
+    if (own->number == number)
+        return own->tree.header;
     for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
         if (thread->number == number)
-            return thread;
+            return thread->tree.header;
     return NULL;
 }
 
-/* The keys of a path's regions, in a ring that keeps those nearest the root. */
-struct chain {
-    uint64_t keys[DEEPEST_PATH];
-    size_t length;
-};
-
-static void follow(const struct instr_thread *thread, uint32_t index, struct chain *chain)
-{
-    chain->length = 0;
-    while (thread && index) {
-        const struct instr_profile_node *node = instr_tree_node(&thread->tree, index);
-        if (node->kind == INSTR_NODE_CONTINUED) {
-            thread = held_location(instr_profile_path_thread(node->key));
-            index = instr_profile_path_node(node->key);
-        } else {
-            chain->keys[chain->length++ % DEEPEST_PATH] = node->key;
-            index = node->parent;
-        }
-    }
-}
-
-static uint64_t key_at_depth(const struct chain *chain, size_t depth)
-{
-    return chain->keys[(chain->length - 1 - depth) % DEEPEST_PATH];
-}
-
-static void write_visit(struct instr_thread *thread, uint8_t kind, uint64_t key,
+static void write_visit(void *writing_thread, const struct instr_record *record,
                         const struct instr_attribute *attributes, size_t count)
 {
+    struct instr_thread *thread = writing_thread;
     if (instr_make_room(thread, thread->last_time))
-        instr_write_visit_fully(thread, kind, (uint32_t)key, attributes, count, thread->depth);
-}
-
-static void write_sum(struct instr_thread *thread, const struct chain *chain,
-                      const struct instr_attribute *sum)
-{
-    size_t length = chain->length < DEEPEST_PATH ? chain->length : DEEPEST_PATH;
-    for (size_t depth = 0; depth < length; depth++) {
-        uint64_t key = key_at_depth(chain, depth), callsite = key >> 32;
-        struct instr_attribute attributes[] = {
-            {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, 0},
-            instr_callsite_attribute((uint32_t)callsite - 1),
-        };
-        write_visit(thread, INSTR_RECORD_ENTER, key, attributes, callsite ? 2 : 1);
-    }
-    for (size_t depth = length; depth > 0; depth--)
-        write_visit(thread, INSTR_RECORD_LEAVE, key_at_depth(chain, depth - 1), sum,
-                    depth == length);
+        instr_write_visit_fully(thread, record->kind, record->region, attributes, count,
+                                thread->depth);
 }
 
 void instr_quantities_write(struct instr_thread *thread)
 {
-    const struct instr_tree *tree = &thread->tree;
-    for (uint32_t index = 1; tree->header && index < tree->header->node_count; index++) {
-        const struct instr_profile_node *node = instr_tree_node(tree, index);
-        if (node->kind != INSTR_NODE_QUANTITY || node->sum == 0)
-            continue;
-        struct chain chain;
-        follow(thread, node->parent, &chain);
-        write_sum(thread, &chain,
-                  &(struct instr_attribute){(uint32_t)node->key, INSTR_TYPE_DOUBLE,
-                                            instr_double_bits(node->sum)});
-    }
+    instr_sums_write(&(struct instr_sum_writer){thread, held_tree, write_visit}, thread->number, 0);
 }

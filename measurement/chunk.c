@@ -129,7 +129,7 @@ bool instr_chunk_renew(struct instr_thread *thread, uint64_t time)
     uint64_t began = instr_now();
     INSTR_SHELTERED(shelter);
     bool is_full = thread->chunk.room == INSTR_CHUNK_SIZE;
-    int fd = instr_storage_open(thread->number);
+    int fd = instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX);
     int error = errno;
     if (fd >= 0) {
         error = thread->chunk.start && !is_full ? widen(thread, fd) : begin_chunk(thread, fd);
@@ -153,7 +153,7 @@ void instr_chunk_save(struct instr_thread *thread)
     struct instr_chunk *chunk = &thread->chunk;
     if (instr_process.is_mapped || !chunk->start)
         return;
-    int fd = instr_storage_open(thread->number);
+    int fd = instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX);
     if (fd < 0)
         return;
     /* An event that a signal interrupted may lie beyond the cursor. */
@@ -166,7 +166,7 @@ void instr_chunk_save(struct instr_thread *thread)
 void instr_chunk_finish(struct instr_thread *thread)
 {
     struct instr_chunk *chunk = &thread->chunk;
-    int fd = chunk->start ? instr_storage_open(thread->number) : -1;
+    int fd = chunk->start ? instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX) : -1;
     if (fd < 0)
         return;
     instr_chunk_end(chunk->start, thread->events);

@@ -52,15 +52,14 @@ static void run_last_hooks(const struct instr_thread *own)
 
 static void save(struct instr_thread *thread)
 {
-    if (instr_process.is_profile)
-        instr_tree_save(thread);
-    else
-        instr_chunk_save(thread);
+    instr_tree_save(thread);
+    instr_chunk_save(thread);
 }
 
 /* Teams and collectives that are still open are left to sealing, which knows how they nest. So are
- * the visits of a rank that is cut short, since they tell where it failed. */
-static void finish(struct instr_thread *thread, uint64_t time, bool is_cut_short)
+ * the visits of a rank that is cut short, since they tell where it failed. Returns whether the
+ * event file was ended. */
+static bool finish(struct instr_thread *thread, uint64_t time, bool is_cut_short)
 {
     bool stays_open = is_cut_short && !instr_process.is_profile && thread->depth > INSTR_ROOT_DEPTH;
     if (!has_stopped() && thread->open_scopes == 0 && !stays_open) {
@@ -69,10 +68,22 @@ static void finish(struct instr_thread *thread, uint64_t time, bool is_cut_short
             instr_quantities_write(thread);
     }
     if (instr_process.is_profile || stays_open || has_stopped() || thread->open_scopes ||
-        thread->is_miscounted)
-        save(thread);
-    else
-        instr_chunk_finish(thread);
+        thread->is_miscounted) {
+        instr_chunk_save(thread);
+        return false;
+    }
+    instr_chunk_finish(thread);
+    return true;
+}
+
+/* What is left to sealing needs the call trees, and one thread's may continue another's. */
+static void finish_locations(uint64_t time, bool is_cut_short)
+{
+    bool are_all_ended = true;
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        are_all_ended &= finish(thread, time, is_cut_short);
+    for (struct instr_thread *thread = NULL; !are_all_ended && instr_next_held(&thread);)
+        instr_tree_save(thread);
 }
 
 static void journal_end(enum instr_ending how, int code, uint64_t time)
@@ -157,8 +168,7 @@ static void finish_all(const void *data)
 
     uint64_t time = instr_now();
     bool is_cut_short = is_before_finalize();
-    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
-        finish(thread, time, is_cut_short);
+    finish_locations(time, is_cut_short);
     instr_cost_settle();
     bool is_unfinalized = is_cut_short && cause->how == INSTR_ENDED_EXIT;
     journal_end(is_unfinalized ? INSTR_ENDED_UNFINALIZED : cause->how, cause->code, time);

@@ -140,15 +140,54 @@ void instr_leave_with(instr_token token, uint64_t time, const struct instr_attri
     instr_thread_release(thread);
 }
 
-void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
+/* The time makes the note valid, so it is stored last. */
+INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t count,
+                            uint32_t sending_region)
+{
+    note->count = (uint32_t)count;
+    note->sending_region = sending_region;
+    atomic_signal_fence(memory_order_release);
+    note->enter_time = time;
+}
+
+INSTR_INLINE void note_waits(const struct instr_wait *waits, size_t count)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
     if (thread->chunk.start) {
-        uint64_t entered = thread->frames[thread->depth].entered;
-        *instr_chunk_wait_note(thread->chunk.start) =
-            (struct instr_wait_note){entered, awaited, comm, peer, tag};
+        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+        for (size_t i = 0; i < count; i++)
+            note->waits[i] = waits[i];
+        date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
+    }
+    instr_thread_release(thread);
+}
+
+void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
+{
+    note_waits(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
+}
+
+void instr_await_each(const struct instr_wait *waits, size_t count)
+{
+    note_waits(waits, count);
+}
+
+void instr_announce_send(struct instr_region *region, uint64_t time,
+                         const struct instr_record *send)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
+    if (!thread)
+        return;
+    bool has_note = thread->chunk.start && !instr_process.is_forked;
+    const struct instr_known_region *known = has_note ? instr_region_resolve(thread, region) : NULL;
+    if (known) {
+        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+        note->waits[0] =
+            (struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}};
+        note->bytes_sent = send->bytes;
+        date_note(note, time, 1, known->id);
     }
     instr_thread_release(thread);
 }

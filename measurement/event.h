@@ -45,8 +45,16 @@ INSTR_EXPORT void instr_leave_with(instr_token token, uint64_t time,
                                    const struct instr_attribute *attributes, size_t count);
 
 /** Notes what the innermost open visit is about to block for, in case the process is killed there.
- *  `awaited` is an enum instr_awaited. Costs a few stores and no trace bytes. */
+ *  The arguments are the fields of a struct instr_wait. Costs a few stores and no trace bytes. */
 INSTR_EXPORT void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag);
+
+/** The same for up to INSTR_MAX_WAITS things. */
+INSTR_EXPORT void instr_await_each(const struct instr_wait *waits, size_t count);
+
+/** Notes a send whose Enter and record will be written once it has returned. If the process dies
+ *  before that, sealing writes them, without a call site. */
+INSTR_EXPORT void instr_announce_send(struct instr_region *region, uint64_t time,
+                                      const struct instr_record *send);
 
 /** Switches the compiler's and the user's probes off or on, on all threads. Visits that are open
  *  stay open until their exit. */

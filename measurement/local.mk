@@ -28,7 +28,6 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/probe.c \
     %D%/process.c %D%/process.h \
     %D%/profile.c %D%/profile.h \
-    %D%/profile_format.h \
     %D%/quantities.h \
     %D%/regions.c %D%/regions.h \
     %D%/settings.c %D%/settings.h \

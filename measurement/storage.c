@@ -37,9 +37,8 @@ bool instr_storage_should_map(void)
     }
 }
 
-int instr_storage_open(uint32_t thread)
+int instr_storage_open(uint32_t thread, const char *suffix)
 {
-    const char *suffix = instr_process.is_profile ? INSTR_PROFILE_SUFFIX : INSTR_EVENTS_SUFFIX;
     return instr_process_dir_open_thread(&instr_process.dir, thread, suffix, O_RDWR | O_CREAT);
 }
 
@@ -105,6 +104,8 @@ void *instr_storage_map(int fd, uint64_t offset, size_t size)
 
 int instr_storage_write(int fd, const void *bytes, size_t size, uint64_t offset)
 {
+    if (!is_within_file_limit(offset + size))
+        return EFBIG;
     for (size_t done = 0; done < size;) {
         ssize_t written =
             pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));

@@ -9,7 +9,7 @@
 bool instr_storage_should_map(void);
 
 /** Opens the thread's event or profile file, creating it if need be. Returns -1 and sets errno. */
-int instr_storage_open(uint32_t thread);
+int instr_storage_open(uint32_t thread, const char *suffix);
 
 /** Takes `size` bytes at `offset` out of INSTR_MAX_SIZE and the free space. For a mapped file, they
  *  are allocated too, so that storing to them cannot fault. `file_size` is the least length that

@@ -46,6 +46,7 @@ struct instr_tree {
     size_t size, node_size;
     struct instr_map children;
     bool is_in_file;
+    uint64_t save_time; /* when a profile in memory is next written; 0 for any other tree */
 };
 
 enum instr_activity {

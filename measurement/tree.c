@@ -1,6 +1,7 @@
 #include "measurement/tree.h"
 
 #include "measurement/calibration.h"
+#include "measurement/clock.h"
 #include "measurement/counting.h"
 #include "measurement/shelter.h"
 #include "measurement/storage.h"
@@ -14,6 +15,9 @@ enum {
     /* Functions that call each other in ever new orders could fill any memory above the folding
      * depth. In a tree of this many nodes, recursion is folded at any depth. */
     MANY_NODES = 100000,
+    /* A profile in memory is written whenever the run's age has doubled, within these bounds. */
+    SHORTEST_SAVE_SECONDS = 1,
+    LONGEST_SAVE_SECONDS = 60,
 };
 
 static int resize_in_memory(struct instr_tree *tree, size_t size)
@@ -39,7 +43,7 @@ static int remap(struct instr_tree *tree, int fd, size_t size)
 static int resize_file(struct instr_thread *thread, size_t size)
 {
     struct instr_tree *tree = &thread->tree;
-    int fd = instr_storage_open(thread->number);
+    int fd = instr_storage_open(thread->number, INSTR_PROFILE_SUFFIX);
     if (fd < 0)
         return errno;
     int error = instr_storage_reserve(fd, tree->size, size - tree->size, size);
@@ -48,6 +52,17 @@ static int resize_file(struct instr_thread *thread, size_t size)
     close(fd);
     instr_calibration_refresh();
     return error;
+}
+
+static void plan_save(struct instr_tree *tree)
+{
+    uint64_t now = instr_now(), second = (uint64_t)instr_ticks_per_second();
+    uint64_t pause = now > instr_clock_start() ? now - instr_clock_start() : 0;
+    if (pause < SHORTEST_SAVE_SECONDS * second)
+        pause = SHORTEST_SAVE_SECONDS * second;
+    if (pause > LONGEST_SAVE_SECONDS * second)
+        pause = LONGEST_SAVE_SECONDS * second;
+    tree->save_time = now + pause;
 }
 
 static void plant(struct instr_thread *thread)
@@ -61,6 +76,8 @@ static void plant(struct instr_thread *thread)
         .counter_count = counting ? counting->count : 0,
     };
     thread->tree.node_size = instr_profile_node_size(thread->tree.header->counter_count);
+    if (thread->tree.is_in_file && !instr_process.is_mapped)
+        plan_save(&thread->tree);
 }
 
 static int make_room(struct instr_thread *thread)
@@ -149,16 +166,28 @@ void instr_tree_add_quantity(struct instr_thread *thread, uint32_t node, uint32_
         instr_tree_node(&thread->tree, child)->sum += value;
 }
 
+/* The header goes last: a kill may cut the writing short, and it must not promise more nodes than
+ * the file has. */
+static int write_tree(const struct instr_tree *tree, int fd)
+{
+    const struct instr_profile_header *header = tree->header;
+    int error =
+        instr_storage_write(fd, header + 1, header->node_count * tree->node_size, sizeof *header);
+    return error ? error : instr_storage_write(fd, header, sizeof *header, 0);
+}
+
 void instr_tree_save(struct instr_thread *thread)
 {
-    const struct instr_tree *tree = &thread->tree;
+    struct instr_tree *tree = &thread->tree;
     if (instr_process.is_mapped || !tree->header)
         return;
-    size_t size = sizeof *tree->header + tree->header->node_count * tree->node_size;
-    int fd = instr_storage_open(thread->number);
-    int error = fd < 0 ? errno : instr_storage_write(fd, tree->header, size, 0);
+    INSTR_SHELTERED(shelter);
+    int fd = instr_storage_open(thread->number, INSTR_PROFILE_SUFFIX);
+    int error = fd < 0 ? errno : write_tree(tree, fd);
     if (fd >= 0)
         close(fd);
     if (error)
         instr_process_stop(error);
+    if (tree->save_time)
+        plan_save(tree);
 }

@@ -2,7 +2,7 @@
  * adapter asks for a call path. The thread is claimed or held. */
 #pragma once
 
-#include "measurement/profile_format.h"
+#include "trace/profile_format.h"
 #include "measurement/regions.h"
 
 /** Valid until a node is added. */
@@ -37,5 +37,12 @@ uint32_t instr_tree_current(struct instr_thread *thread);
 void instr_tree_add_quantity(struct instr_thread *thread, uint32_t node, uint32_t quantity,
                              double value);
 
-/** Writes a profile that is only in memory so far. The caller is sheltered. */
+/** Writes a tree that is kept in memory to its file. */
 void instr_tree_save(struct instr_thread *thread);
+
+/** The same from time to time, so that SIGKILL leaves most of a profile. */
+INSTR_INLINE void instr_tree_save_if_due(struct instr_thread *thread)
+{
+    if (INSTR_UNLIKELY(thread->tree.save_time && thread->last_time > thread->tree.save_time))
+        instr_tree_save(thread);
+}

@@ -21,20 +21,25 @@ enum {
     INSTR_MAX_COUNTERS = 64,
     /** No single call below writes more. */
     INSTR_MAX_EVENT_SIZE = 1024,
-    /** Calls may start at any offset below this one. There is then room for two of them, such as
-     *  a metric and its Enter, for the end of the file and for the wait note. */
-    INSTR_CHUNK_LIMIT = INSTR_CHUNK_SIZE - 2 * INSTR_MAX_EVENT_SIZE - 64,
 };
 
 /** What a thread is about to block for. It lies in the unused end of the current chunk, so it costs
  *  a few stores and no trace bytes. If the process dies inside the visit that was entered at
- *  `enter_time`, sealing turns the note into attributes of the Leave that it adds. */
+ *  `enter_time`, sealing puts the note into the trace. Ids are local ones. */
 struct instr_wait_note {
     uint64_t enter_time;
-    uint32_t awaited; /* enum instr_awaited */
-    uint32_t comm;    /* a local id */
-    uint32_t peer;    /* a rank in it, or INSTR_NO_ID */
-    uint32_t tag;     /* or INSTR_NO_ID */
+    uint32_t count;
+    /* Unless this is INSTR_NO_ID, the visit is a send whose events are written afterwards. */
+    uint32_t sending_region;
+    uint64_t bytes_sent;
+    struct instr_wait waits[INSTR_MAX_WAITS];
+};
+
+/** Calls may start at any offset below this one. There is then room for two of them, such as a
+ *  metric and its Enter, for the end of the file and for the wait note. */
+enum {
+    INSTR_CHUNK_LIMIT =
+        INSTR_CHUNK_SIZE - 2 * INSTR_MAX_EVENT_SIZE - 40 - sizeof(struct instr_wait_note)
 };
 
 static inline struct instr_wait_note *instr_chunk_wait_note(uint8_t *chunk)

@@ -7,7 +7,9 @@ noinst_LTLIBRARIES += %D%/libcodec.la
     %D%/journal.c %D%/journal.h \
     %D%/journal_format.c %D%/journal_format.h \
     %D%/layout.c %D%/layout.h \
-    %D%/phrase.h %D%/records.h %D%/samples_format.h %D%/vocabulary.h %D%/wire.h
+    %D%/sums.c %D%/sums.h \
+    %D%/phrase.h %D%/profile_format.h %D%/records.h %D%/samples_format.h \
+    %D%/vocabulary.h %D%/wire.h
 
 # Reading and sealing. It holds libcodec; link common/libcommon.la after it.
 noinst_LTLIBRARIES += %D%/libtrace.la
@@ -16,11 +18,13 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/decode.c %D%/decode.h %D%/decode_file.c %D%/decoder_state.h \
     %D%/demangle.c %D%/symbols.c %D%/symbols.h \
     %D%/journal_reader.c %D%/journal_reader.h \
+    %D%/left_trees.c %D%/left_trees.h \
     %D%/library_errors.c %D%/library_errors.h \
     %D%/liveness.c %D%/liveness.h \
     %D%/local_definitions.c %D%/local_definitions.h \
     %D%/nesting.c %D%/nesting.h \
     %D%/peers.c %D%/peers.h \
+    %D%/profile_file.c %D%/profile_file.h \
     %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
     %D%/recover.c %D%/recover.h \
     %D%/repair.c %D%/repair.h \

@@ -56,6 +56,19 @@ struct instr_attribute {
     uint64_t value;
 };
 
+/** One of the things that a blocked call waits for. */
+struct instr_wait {
+    uint32_t awaited; /* enum instr_awaited */
+    uint32_t comm;    /* with a window, INSTR_NO_ID stands for the window's own */
+    uint32_t peer;    /* a rank in it, or INSTR_NO_ID */
+    union {
+        uint32_t tag; /* or INSTR_NO_ID */
+        uint32_t window;
+    };
+};
+
+enum { INSTR_MAX_WAITS = 128 };
+
 /* X(NAME, number, framing, fields). A SIZED record has a length before its fields, a BARE one has
  * none. F(encoding, member) is a field; an encoding that names a definition is a mapped U32. */
 /* clang-format off */

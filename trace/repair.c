@@ -10,6 +10,7 @@
 #include "trace/decoder_state.h"
 #include "trace/encode.h"
 #include "trace/nesting.h"
+#include "trace/sums.h"
 
 const struct instr_mapped_kind instr_mapped_kinds[] = {
     {INSTR_DEF_STRING, INSTR_SPACE_STRING}, {INSTR_DEF_ATTRIBUTE, INSTR_SPACE_ATTRIBUTE},
@@ -29,11 +30,14 @@ struct instr_repair {
     uint64_t end;                     /* of the last event */
     uint32_t counter_set;             /* the last reading of the counters */
     INSTR_VEC(uint64_t) counters;
+    bool follows_sum_enter; /* see sums.h */
+    uint64_t sums_written;
+    struct instr_wait_note *note; /* NULL if it says nothing */
 
     /* While finishing. */
     FILE *file;
     uint64_t time;
-    struct instr_wait_note awaited;
+    const struct instr_left_trees *trees;
 };
 
 static struct instr_run_location *location_of(const struct instr_repair *repair)
@@ -71,8 +75,22 @@ static void count_event(struct instr_repair *repair, uint64_t time)
     location->end.last_time = time;
 }
 
+static void count_sums(struct instr_repair *repair, const struct instr_event *event)
+{
+    uint64_t visits = 1;
+    if (event->record.kind == INSTR_RECORD_ENTER) {
+        instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &visits);
+        repair->follows_sum_enter = visits == 0;
+    } else if (event->record.kind == INSTR_RECORD_LEAVE) {
+        repair->sums_written += repair->follows_sum_enter && event->attribute_count == 1 &&
+                                event->attributes[0].type == INSTR_TYPE_DOUBLE;
+        repair->follows_sum_enter = false;
+    }
+}
+
 static void follow(struct instr_repair *repair, const struct instr_event *event)
 {
+    count_sums(repair, event);
     count_event(repair, event->time);
     instr_nesting_follow(&repair->nesting, &event->record, event->time);
     if (event->record.kind == INSTR_RECORD_METRIC && event->value_count > 0) {
@@ -80,6 +98,52 @@ static void follow(struct instr_repair *repair, const struct instr_event *event)
         instr_vec_resize(&repair->counters, event->value_count);
         memcpy(repair->counters.items, event->values, event->value_count * sizeof *event->values);
     }
+}
+
+static bool is_defined(const struct instr_repair *repair, unsigned kind, uint32_t id)
+{
+    return instr_run_map(repair->run, process_of(repair), kind, id) != INSTR_NO_ID;
+}
+
+static bool is_for_window(const struct instr_wait *wait)
+{
+    return wait->awaited >= INSTR_AWAITED_POST;
+}
+
+static bool is_sound(const struct instr_repair *repair, const struct instr_wait *wait)
+{
+    if (wait->awaited >= INSTR_AWAITED_COUNT)
+        return false;
+    if (!is_for_window(wait))
+        return is_defined(repair, INSTR_DEF_COMM, wait->comm);
+    return is_defined(repair, INSTR_DEF_WINDOW, wait->window) &&
+           (wait->comm == INSTR_NO_ID || is_defined(repair, INSTR_DEF_COMM, wait->comm));
+}
+
+static void read_wait_note(struct instr_repair *repair)
+{
+    struct instr_wait_note note;
+    uint64_t chunk_end = repair->chunk_events.count * INSTR_CHUNK_SIZE;
+    int fd = chunk_end < repair->end + sizeof note ? -1 : open(repair->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    bool is_read = pread(fd, &note, sizeof note, (off_t)(chunk_end - sizeof note)) == sizeof note;
+    close(fd);
+    if (!is_read || note.count == 0 || note.count > INSTR_MAX_WAITS)
+        return;
+    for (uint32_t i = 0; i < note.count; i++)
+        if (!is_sound(repair, &note.waits[i]))
+            note.waits[i].awaited = INSTR_AWAITED_UNKNOWN;
+    if (repair->is_damaged || note.enter_time <= location_of(repair)->end.last_time ||
+        note.waits[0].awaited != INSTR_AWAITED_RECEIVER ||
+        !is_defined(repair, INSTR_DEF_REGION, note.sending_region))
+        note.sending_region = INSTR_NO_ID;
+    repair->note = memcpy(instr_alloc(1, sizeof note), &note, sizeof note);
+}
+
+static bool has_unwritten_send(const struct instr_repair *repair)
+{
+    return repair->note && repair->note->sending_region != INSTR_NO_ID;
 }
 
 struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location, const char *path,
@@ -105,14 +169,18 @@ struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location,
     repair->is_damaged = failure == INSTR_DECODER_DAMAGED ||
                          (failure != INSTR_DECODER_CUT && decoder.undefined_references);
     instr_decoder_close(&decoder);
-    if (failure != INSTR_DECODER_UNREADABLE)
-        return repair;
-    instr_repair_free(repair);
-    return NULL;
+    if (failure == INSTR_DECODER_UNREADABLE) {
+        instr_repair_free(repair);
+        return NULL;
+    }
+    read_wait_note(repair);
+    return repair;
 }
 
 bool instr_repair_is_in_mpi(struct instr_repair *repair)
 {
+    if (has_unwritten_send(repair))
+        return true;
     uint32_t region = instr_run_map(repair->run, process_of(repair), INSTR_DEF_REGION,
                                     instr_nesting_region(&repair->nesting));
     return region != INSTR_NO_ID &&
@@ -126,6 +194,7 @@ void instr_repair_free(struct instr_repair *repair)
     instr_nesting_free(&repair->nesting);
     instr_vec_free(&repair->chunk_events);
     instr_vec_free(&repair->counters);
+    free(repair->note);
     free(repair->path);
     free(repair);
 }
@@ -150,16 +219,6 @@ static int save_damaged_tail(struct instr_repair *repair, struct instr_error *er
     return instr_output_commit(&out, err);
 }
 
-static void read_wait_note(struct instr_repair *repair)
-{
-    uint64_t chunk_end = repair->chunk_events.count * INSTR_CHUNK_SIZE;
-    struct instr_wait_note note;
-    if (chunk_end >= repair->end + sizeof note &&
-        pread(fileno(repair->file), &note, sizeof note, (off_t)(chunk_end - sizeof note)) ==
-            sizeof note)
-        repair->awaited = note;
-}
-
 /* The header's numbers are filled in at the end. */
 static void begin_chunk(struct instr_repair *repair)
 {
@@ -181,41 +240,91 @@ static void append(struct instr_repair *repair, const uint8_t *bytes, const uint
     repair->end += size;
 }
 
-static size_t describe_unfinished(struct instr_repair *repair, uint64_t entered,
-                                  struct instr_attribute attributes[4])
+static void write_event(void *context, const struct instr_record *record,
+                        const struct instr_attribute *attributes, size_t count)
 {
-    struct instr_wait_note note = repair->awaited;
-    repair->awaited.awaited = INSTR_AWAITED_UNKNOWN; /* a caller may have the same time */
-    if (note.enter_time != entered || note.awaited > INSTR_AWAITED_COLLECTIVE ||
-        instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, note.comm) == INSTR_NO_ID)
-        note.awaited = INSTR_AWAITED_UNKNOWN;
-    attributes[0] =
-        (struct instr_attribute){INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, note.awaited};
-    attributes[1] = (struct instr_attribute){INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, note.comm};
-    attributes[2] = (struct instr_attribute){INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, note.peer};
-    attributes[3] = (struct instr_attribute){INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, note.tag};
-    if (note.awaited == INSTR_AWAITED_UNKNOWN)
-        return 1;
-    return note.awaited == INSTR_AWAITED_COLLECTIVE ? 2 : 4;
+    struct instr_repair *repair = context;
+    uint8_t bytes[INSTR_MAX_EVENT_SIZE];
+    bool is_visit = record->kind == INSTR_RECORD_ENTER || record->kind == INSTR_RECORD_LEAVE;
+    if (is_visit && repair->counters.count > 0) {
+        append(repair, bytes,
+               instr_encode_metric(bytes, repair->time, repair->counter_set, repair->counters.items,
+                                   repair->counters.count));
+        count_event(repair, repair->time);
+    }
+    append(repair, bytes, instr_encode_attributed(bytes, repair->time, record, attributes, count));
+    count_event(repair, repair->time);
+}
+
+static void write_announced_send(struct instr_repair *repair)
+{
+    const struct instr_wait_note *note = repair->note;
+    struct instr_record enter = {.kind = INSTR_RECORD_ENTER, .region = note->sending_region};
+    struct instr_record send = {.kind = INSTR_RECORD_MPI_SEND,
+                                .comm = note->waits[0].comm,
+                                .peer = note->waits[0].peer,
+                                .tag = note->waits[0].tag,
+                                .bytes = note->bytes_sent};
+    repair->time = note->enter_time;
+    write_event(repair, &enter, NULL, 0);
+    write_event(repair, &send, NULL, 0);
+    instr_nesting_follow(&repair->nesting, &enter, note->enter_time);
+}
+
+static void write_with_wait(struct instr_repair *repair, const struct instr_record *record,
+                            const struct instr_wait *wait)
+{
+    const struct instr_attribute attributes[] = {
+        {INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, wait->awaited},
+        {INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, wait->comm},
+        {INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, wait->peer},
+        {INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, wait->tag},
+    };
+    size_t count = wait->awaited == INSTR_AWAITED_UNKNOWN      ? 1
+                   : wait->awaited == INSTR_AWAITED_COLLECTIVE ? 2
+                   : is_for_window(wait)                       ? 3
+                                                               : 4;
+    write_event(repair, record, attributes, count);
+}
+
+/* A Leave can name one thing and no window, so each gets the record of a test that failed. */
+static void write_failed_tests(struct instr_repair *repair)
+{
+    for (uint32_t i = 0; i < repair->note->count; i++) {
+        const struct instr_wait *wait = &repair->note->waits[i];
+        struct instr_record test = {
+            .kind = is_for_window(wait) ? INSTR_RECORD_RMA_OP_TEST : INSTR_RECORD_MPI_REQUEST_TEST,
+            .window = wait->window,
+            .request = UINT64_MAX,
+        };
+        write_with_wait(repair, &test, wait);
+    }
 }
 
 static void emit(void *context, const struct instr_record *record, uint64_t opened)
 {
     struct instr_repair *repair = context;
-    uint8_t bytes[INSTR_MAX_EVENT_SIZE];
-    struct instr_attribute attributes[4];
-    size_t count = 0;
-    if (record->kind == INSTR_RECORD_LEAVE) {
-        count = describe_unfinished(repair, opened, attributes);
-        if (repair->counters.count > 0) {
-            append(repair, bytes,
-                   instr_encode_metric(bytes, repair->time, repair->counter_set,
-                                       repair->counters.items, repair->counters.count));
-            count_event(repair, repair->time);
-        }
+    if (record->kind != INSTR_RECORD_LEAVE) {
+        write_event(repair, record, NULL, 0);
+        return;
     }
-    append(repair, bytes, instr_encode_attributed(bytes, repair->time, record, attributes, count));
-    count_event(repair, repair->time);
+    struct instr_wait wait = {.awaited = INSTR_AWAITED_UNKNOWN};
+    const struct instr_wait_note *note = repair->note;
+    if (note && note->enter_time == opened) {
+        if (note->count == 1 && !is_for_window(note->waits))
+            wait = note->waits[0];
+        else
+            write_failed_tests(repair);
+    }
+    free(repair->note); /* a caller may have the same time */
+    repair->note = NULL;
+    write_with_wait(repair, record, &wait);
+}
+
+static const struct instr_profile_header *tree_of(void *context, uint32_t thread)
+{
+    const struct instr_repair *repair = context;
+    return instr_left_tree(repair->trees, thread);
 }
 
 static uint32_t number_in_team(void *context, uint32_t local_comm)
@@ -244,32 +353,36 @@ static void number_chunks(struct instr_repair *repair)
 
 /* The file is cut first and then only grows, so a repair that is itself killed leaves a file that
  * the next one can take up. */
-static bool rewrite_tail(struct instr_repair *repair)
+static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
 {
     if (ftruncate(fileno(repair->file), (off_t)repair->end) < 0 ||
         fseeko(repair->file, (off_t)repair->end, SEEK_SET) < 0)
         return false;
     if (repair->end == 0)
         begin_chunk(repair);
+    if (has_unwritten_send(repair))
+        write_announced_send(repair);
+    const struct instr_run_location *location = location_of(repair);
+    repair->time = time > location->end.last_time ? time : location->end.last_time;
     instr_nesting_close(&repair->nesting, &(struct instr_closer){repair, emit, number_in_team});
+    instr_sums_write(&(struct instr_sum_writer){repair, tree_of, write_event}, location->thread,
+                     repair->sums_written);
     uint8_t bytes[2];
     append(repair, bytes, instr_encode_end_of_file(bytes));
     number_chunks(repair);
     return fflush(repair->file) == 0 && !ferror(repair->file);
 }
 
-int instr_repair_finish(struct instr_repair *repair, uint64_t time, struct instr_error *err)
+int instr_repair_finish(struct instr_repair *repair, uint64_t time, const struct instr_left_trees *trees, struct instr_error *err)
 {
-    struct instr_location_end_def *end = &location_of(repair)->end;
-    repair->time = time > end->last_time ? time : end->last_time;
+    repair->trees = trees;
     repair->file = fopen(repair->path, "r+e");
     if (!repair->file)
         return instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));
-    read_wait_note(repair);
     int rc = repair->is_damaged ? save_damaged_tail(repair, err) : 0;
-    bool is_written = rc == 0 && rewrite_tail(repair);
+    bool is_written = rc == 0 && rewrite_tail(repair, time);
     if ((fclose(repair->file) != 0 || !is_written) && rc == 0)
         rc = instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));
-    end->size = repair->end;
+    location_of(repair)->end.size = repair->end;
     return rc;
 }

@@ -99,16 +99,22 @@ static int finish_process(struct instr_run *run, uint32_t index, struct instr_re
     const struct instr_run_process *process = &run->processes.items[index];
     const struct instr_trace_process *threads = &run->trace->processes[index];
     uint64_t end = process->end_time ? process->end_time : last_sign_of_life(run, index);
-    for (uint32_t thread = 0; thread < threads->location_count; thread++) {
+    struct instr_left_trees trees = {0};
+    bool has_trees = false;
+    int rc = 0;
+    for (uint32_t thread = 0; thread < threads->location_count && rc == 0; thread++) {
         struct instr_repair *repair = repairs[threads->first_location + thread];
         if (!repair)
             continue;
+        if (!has_trees)
+            instr_left_trees_load(&trees, run, index);
+        has_trees = true;
         bool waits_on = !process->end_time && instr_repair_is_in_mpi(repair);
-        if (instr_repair_finish(repair, waits_on ? instr_run_local_time(process, latest) : end,
-                                err) < 0)
-            return -1;
+        uint64_t time = waits_on ? instr_run_local_time(process, latest) : end;
+        rc = instr_repair_finish(repair, time, &trees, err);
     }
-    return 0;
+    instr_left_trees_free(&trees);
+    return rc;
 }
 
 static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,

@@ -188,6 +188,11 @@ enum instr_awaited {
     INSTR_AWAITED_MESSAGE = 1,    /* from PEER, or from anyone if that is INSTR_NO_ID */
     INSTR_AWAITED_RECEIVER = 2,   /* PEER has yet to take our message */
     INSTR_AWAITED_COLLECTIVE = 3, /* the other members of COMM */
+    /* These concern a window. */
+    INSTR_AWAITED_POST = 4,     /* PEER has yet to call MPI_Win_post */
+    INSTR_AWAITED_COMPLETE = 5, /* PEER has yet to call MPI_Win_complete */
+    INSTR_AWAITED_TARGET = 6,   /* access to the window of PEER, or of all if that is INSTR_NO_ID */
+    INSTR_AWAITED_COUNT
 };
 
 /** How a process ended. */

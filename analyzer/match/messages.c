@@ -187,6 +187,7 @@ static void report_unmatched_sends(struct process *process, uint32_t first_locat
     instr_vec_each (route, &process->routes) {
         for (uint32_t i = route->first_send; i != NONE; i = process->sends.items[i].next) {
             const struct transfer *send = &process->sends.items[i];
+            instr_vec_push(&process->unmatched_sends, {route->peer, send->series, send->tag});
             if (send->op.kind == LINK_MESSAGE)
                 process_fault(process, FAULT_UNMATCHED_SEND, first_location + send->op.start_thread,
                               route->peer, send->tag);

@@ -1,6 +1,7 @@
 /* Where the threads of a killed run stood, and for whom they waited. */
 #include "analyzer/report/findings.h"
 
+#include "analyzer/report/deadlock.h"
 #include "analyzer/report/endings.h"
 #include "analyzer/report/words.h"
 #include "common/terminal.h"
@@ -12,7 +13,7 @@ struct scene {
     const struct result *result;
     const struct analysis *analysis;
     uint32_t *speaker;         /* by process: the location that shows where it stood, or NONE */
-    struct instr_map absentee; /* by collective: a process that was not in it */
+    struct needs needs;
 };
 
 static const struct last_stand *stand_of(const struct analysis *analysis, uint32_t location)
@@ -34,71 +35,6 @@ static bool was_stopped(const struct analysis *analysis, uint32_t location)
             ending == INSTR_ENDED_ABORT || ending == INSTR_ENDED_UNFINALIZED);
 }
 
-/* A collective is known by its communicator and its function: a barrier does not meet MPI_Finalize.
- */
-static uint64_t collective_of(const struct analysis *analysis, uint32_t location)
-{
-    return (uint64_t)stand_of(analysis, location)->comm << 32 |
-           analysis->tree.items[stand_path(analysis, location)].region;
-}
-
-static bool is_in_collective(const struct scene *scene, uint32_t process, uint64_t collective)
-{
-    uint32_t speaker = scene->speaker[process];
-    return speaker != NONE &&
-           stand_of(scene->analysis, speaker)->awaited == INSTR_AWAITED_COLLECTIVE &&
-           collective_of(scene->analysis, speaker) == collective;
-}
-
-/* Marks the members that had not joined the collective. Returns the process of one, or NONE. */
-static uint32_t find_absent(const struct scene *scene, uint64_t collective, bool *absent)
-{
-    uint32_t comm = collective >> 32;
-    const struct instr_trace *trace = scene->analysis->trace;
-    uint32_t found = NONE, groups[] = {trace->comms[comm].group, trace->comms[comm].other_group};
-    for (size_t side = 0; side < INSTR_COUNT(groups) && groups[side] != NONE; side++) {
-        for (uint32_t i = 0; i < trace->groups[groups[side]].size; i++) {
-            uint32_t location = trace->groups[groups[side]].locations[i];
-            if (location == NONE ||
-                is_in_collective(scene, trace->locations[location].process, collective))
-                continue;
-            found = found == NONE ? trace->locations[location].process : found;
-            if (absent)
-                absent[location] = true;
-        }
-    }
-    return found;
-}
-
-static uint32_t awaited_process(struct scene *scene, uint32_t process)
-{
-    if (scene->speaker[process] == NONE)
-        return NONE;
-    const struct last_stand *stand = stand_of(scene->analysis, scene->speaker[process]);
-    if (stand->awaited != INSTR_AWAITED_COLLECTIVE || stand->comm == NONE)
-        return stand->awaited == INSTR_AWAITED_UNKNOWN ? NONE : stand->peer;
-    uint64_t collective = collective_of(scene->analysis, scene->speaker[process]);
-    if (!instr_map_find(&scene->absentee, collective))
-        *instr_map_slot(&scene->absentee, collective) = find_absent(scene, collective, NULL);
-    return *instr_map_find(&scene->absentee, collective);
-}
-
-/* Each process waits for at most one, so a cycle shows as a walk that meets itself. */
-static uint32_t find_cycle(struct scene *scene)
-{
-    uint32_t count = scene->analysis->trace->process_count, found = NONE;
-    uint32_t *walk_of = instr_alloc(count, sizeof *walk_of);
-    for (uint32_t first = 0; first < count && found == NONE; first++) {
-        uint32_t at = first;
-        for (; at != NONE && walk_of[at] == 0; at = awaited_process(scene, at))
-            walk_of[at] = first + 1;
-        if (at != NONE && walk_of[at] == first + 1)
-            found = at;
-    }
-    free(walk_of);
-    return found;
-}
-
 static json_t *new_finding(const struct scene *scene, const char *title, const bool *chosen,
                            uint32_t example)
 {
@@ -116,29 +52,39 @@ static json_t *new_finding(const struct scene *scene, const char *title, const b
     return object;
 }
 
-static json_t *describe_cycle(struct scene *scene, uint32_t first)
+static bool stood_in_message(const struct analysis *analysis, uint32_t location)
+{
+    uint32_t region = analysis->tree.items[stand_path(analysis, location)].region;
+    return region != NONE && analysis_region(analysis, region)->role == INSTR_ROLE_POINT2POINT;
+}
+
+static json_t *describe_cycle(const struct scene *scene, const deadlock_cycle *cycle)
 {
     const struct instr_trace *trace = scene->analysis->trace;
     bool *chosen = instr_alloc(trace->location_count, sizeof *chosen);
+    instr_vec_each (process, cycle)
+        chosen[scene->speaker[*process]] = true;
+
     struct instr_text text = {0};
-    instr_text_printf(&text, "Deadlock: rank %u", trace->processes[first].rank);
-    uint32_t at = first, length = 0;
-    do {
-        chosen[scene->speaker[at]] = true;
-        at = awaited_process(scene, at);
-        if (++length <= MOST_EXAMPLES)
-            instr_text_printf(&text, "%s waited for rank %u", length > 1 ? ", which" : "",
-                              trace->processes[at].rank);
-    } while (at != first);
-    if (length > MOST_EXAMPLES)
-        instr_text_printf(&text, ", and so on around %u ranks", length);
+    instr_text_printf(&text, "Deadlock: rank %u", trace->processes[cycle->items[0]].rank);
+    for (size_t i = 1; i <= cycle->count && i <= MOST_EXAMPLES; i++)
+        instr_text_printf(&text, "%s waited for rank %u", i > 1 ? ", which" : "",
+                          trace->processes[cycle->items[i % cycle->count]].rank);
+    if (cycle->count > MOST_EXAMPLES)
+        instr_text_printf(&text, ", and so on around %zu ranks", cycle->count);
     instr_text_add(&text, ".");
 
-    json_t *object = new_finding(scene, "Deadlock", chosen, scene->speaker[first]);
+    bool has_blocking_message = false;
+    instr_vec_each (process, cycle)
+        has_blocking_message |= stood_in_message(scene->analysis, scene->speaker[*process]);
+    const char *advice = has_blocking_message
+                             ? "Change the order of the calls on one of these ranks, or use "
+                               "MPI_Sendrecv or non-blocking calls."
+                             : "Change the order of the calls on one of these ranks.";
+    json_t *object = new_finding(scene, "Deadlock", chosen, scene->speaker[cycle->items[0]]);
     words_set_text(object, "text", &text);
     json_object_set_new(object, "advice",
-                        json_string("Change the order of the calls on one of these ranks, or use "
-                                    "MPI_Sendrecv or non-blocking calls."));
+                        json_string(advice));
     free(chosen);
     return object;
 }
@@ -195,59 +141,114 @@ static void describe_lock_deadlock(const struct scene *scene, const bool *stoppe
     json_array_append_new(array, object);
 }
 
-static void add_peer(struct instr_text *text, const struct analysis *analysis,
-                     const struct last_stand *stand)
+static void add_rank(struct instr_text *text, const struct analysis *analysis, uint32_t process,
+                     const char *if_none)
 {
-    if (stand->peer == NONE)
-        instr_text_add(text, "any rank");
+    if (process == NONE)
+        instr_text_add(text, if_none);
     else
-        instr_text_printf(text, "rank %u", analysis->trace->processes[stand->peer].rank);
-    if (stand->tag != NONE)
-        instr_text_printf(text, " (tag %u)", stand->tag);
+        instr_text_printf(text, "rank %u", analysis->trace->processes[process].rank);
 }
 
-static void add_partners(struct instr_text *text, const struct analysis *analysis,
-                         const bool *chosen, uint32_t example, size_t count)
+static void add_absent(struct instr_text *text, const struct scene *scene, uint32_t collective)
 {
-    bool for_message = stand_of(analysis, example)->awaited == INSTR_AWAITED_MESSAGE;
-    instr_text_add(text, for_message ? ", waiting for a message" : ", waiting for a receive");
-    size_t listed = 0;
-    for (uint32_t i = example; i < analysis->trace->location_count && listed < MOST_EXAMPLES; i++) {
-        if (!chosen[i])
-            continue;
-        if (count > 1)
-            instr_text_printf(text, "%s rank %u", listed ? "," : ":", rank_of(analysis, i));
-        instr_text_add(text, for_message ? " from " : " by ");
-        add_peer(text, analysis, stand_of(analysis, i));
-        listed++;
-    }
-    instr_text_add(text, listed < count ? ", and so on" : "");
-}
-
-static void add_absent(struct instr_text *text, const struct scene *scene, uint64_t collective)
-{
-    bool *absent = instr_alloc(scene->analysis->trace->location_count, sizeof *absent);
-    if (collective >> 32 != NONE && find_absent(scene, collective, absent) != NONE) {
-        instr_text_add(text, ", waiting for ");
-        words_add_locations(text, scene->analysis, absent, false);
-    }
+    const struct instr_trace *trace = scene->analysis->trace;
+    bool *absent = instr_alloc(trace->location_count, sizeof *absent);
+    instr_vec_each (process, &scene->needs.collectives.items[collective].absent)
+        absent[trace->processes[*process].first_location] = true;
+    words_add_locations(text, scene->analysis, absent, false);
     free(absent);
+}
+
+/* With `is_further`, it follows one of its kind, and leaves out the words that they share. */
+static void add_need(struct instr_text *text, const struct scene *scene, const struct need *need,
+                     bool is_further)
+{
+    static const char *const words[INSTR_AWAITED_COUNT][2] = {
+        [INSTR_AWAITED_MESSAGE] = {"a message from ", "from "},
+        [INSTR_AWAITED_RECEIVER] = {"a receive by ", "by "},
+        [INSTR_AWAITED_COLLECTIVE] = {"", ""},
+        [INSTR_AWAITED_POST] = {"MPI_Win_post by ", "by "},
+        [INSTR_AWAITED_COMPLETE] = {"MPI_Win_complete by ", "by "},
+        [INSTR_AWAITED_TARGET] = {"the window of ", "of "},
+    };
+    instr_text_add(text, words[need->kind][is_further]);
+    if (need->kind == INSTR_AWAITED_COLLECTIVE) {
+        add_absent(text, scene, need->collective);
+    } else if (need->kind == INSTR_AWAITED_TARGET) {
+        add_rank(text, scene->analysis, need->target, "every rank");
+        if (need->partner != NONE)
+            instr_text_printf(text, " (locked by rank %u)",
+                              scene->analysis->trace->processes[need->partner].rank);
+    } else {
+        add_rank(text, scene->analysis, need->partner, "any rank");
+        if (need->tag != NONE)
+            instr_text_printf(text, " (tag %u)", need->tag);
+    }
+}
+
+static void add_needs(struct instr_text *text, const struct scene *scene, uint32_t location)
+{
+    const struct thread_needs *needs = &scene->needs.threads[location];
+    const struct need *list = needs->list.items;
+    const char *link = needs->takes_any ? " or " : " and ";
+    for (size_t i = 0; i < needs->list.count && i < MOST_EXAMPLES; i++) {
+        instr_text_add(text, i > 0 ? link : "");
+        if (list[i].kind == INSTR_AWAITED_COLLECTIVE && needs->list.count > 1)
+            instr_text_add(text, "a collective with ");
+        add_need(text, scene, &list[i], i > 0 && list[i].kind == list[i - 1].kind);
+    }
+    if (needs->is_incomplete)
+        instr_text_printf(text, "%sperhaps others", link);
+    else if (needs->list.count > MOST_EXAMPLES)
+        instr_text_printf(text, "%s%zu more", link, needs->list.count - MOST_EXAMPLES);
+}
+
+static bool need_the_same(const struct thread_needs *a, const struct thread_needs *b)
+{
+    return a->list.count == b->list.count && a->is_incomplete == b->is_incomplete &&
+           (a->list.count == 0 ||
+            memcmp(a->list.items, b->list.items, a->list.count * sizeof *a->list.items) == 0);
+}
+
+static void add_waiting(struct instr_text *text, const struct scene *scene, const bool *chosen,
+                        uint32_t example)
+{
+    const struct thread_needs *threads = scene->needs.threads;
+    uint32_t location_count = scene->analysis->trace->location_count;
+    bool are_alike = true;
+    for (uint32_t i = example; i < location_count; i++)
+        are_alike &= !chosen[i] || need_the_same(&threads[i], &threads[example]);
+    if (are_alike) {
+        instr_text_add(text, threads[example].list.count > 0 ? ", waiting for " : "");
+        if (threads[example].list.count > 0)
+            add_needs(text, scene, example);
+        return;
+    }
+    size_t listed = 0;
+    for (uint32_t i = example; i < location_count; i++) {
+        if (!chosen[i] || threads[i].list.count == 0)
+            continue;
+        if (listed++ == MOST_EXAMPLES) {
+            instr_text_add(text, "; and so on");
+            return;
+        }
+        instr_text_printf(text, listed == 1 ? ". Rank %u waited for " : "; rank %u for ",
+                          rank_of(scene->analysis, i));
+        add_needs(text, scene, i);
+    }
 }
 
 /* Takes those locations out of `pending` that stood where `example` did. */
 static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t example)
 {
     const struct analysis *analysis = scene->analysis;
-    const struct last_stand *stand = stand_of(analysis, example);
     bool *chosen = instr_alloc(analysis->trace->location_count, sizeof *chosen);
-    size_t count = 0;
     instr_ticks longest = 0;
     for (uint32_t i = example; i < analysis->trace->location_count; i++) {
         const struct last_stand *other = stand_of(analysis, i);
-        chosen[i] = pending[i] && stand_path(analysis, i) == stand_path(analysis, example) &&
-                    other->awaited == stand->awaited && other->comm == stand->comm;
+        chosen[i] = pending[i] && stand_path(analysis, i) == stand_path(analysis, example);
         pending[i] &= !chosen[i];
-        count += chosen[i];
         longest = ticks_max(longest, chosen[i] ? other->duration : 0);
     }
 
@@ -259,10 +260,7 @@ static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t
     if (longest > 0)
         instr_text_printf(&text, " for %s",
                           instr_seconds_text(analysis_seconds(analysis, (double)longest)).text);
-    if (stand->awaited == INSTR_AWAITED_COLLECTIVE)
-        add_absent(&text, scene, collective_of(analysis, example));
-    else if (stand->awaited != INSTR_AWAITED_UNKNOWN)
-        add_partners(&text, analysis, chosen, example, count);
+    add_waiting(&text, scene, chosen, example);
     instr_text_add(&text, ".");
 
     json_t *object = new_finding(scene, "Unfinished call", chosen, example);
@@ -315,22 +313,24 @@ void findings_describe_stuck(const struct result *result, json_t *array)
 {
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
-    struct scene scene = {result, analysis, cube_new_ids(trace->process_count), {0}};
     bool *pending = instr_alloc(trace->location_count, sizeof *pending);
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    for (uint32_t i = 0; i < trace->location_count; i++)
         pending[i] = was_stopped(analysis, i);
+    struct scene scene = {result, analysis, cube_new_ids(trace->process_count),
+                          needs_find(analysis, pending)};
+    for (uint32_t i = 0; i < trace->location_count; i++) {
         uint32_t *speaker = &scene.speaker[trace->locations[i].process];
-        if (pending[i] &&
-            (*speaker == NONE || stand_of(analysis, *speaker)->awaited == INSTR_AWAITED_UNKNOWN))
+        if (pending[i] && (*speaker == NONE || scene.needs.threads[*speaker].list.count == 0))
             *speaker = i;
     }
 
     uint32_t cause = endings_find_cause(trace);
     if (cause != NONE)
         json_array_append_new(array, describe_cause(&scene, cause, pending));
-    uint32_t cycle = find_cycle(&scene);
-    if (cycle != NONE)
-        json_array_append_new(array, describe_cycle(&scene, cycle));
+    deadlock_cycle cycle = deadlock_find(&scene.needs, scene.speaker);
+    if (cycle.count > 0)
+        json_array_append_new(array, describe_cycle(&scene, &cycle));
+    instr_vec_free(&cycle);
     describe_lock_deadlock(&scene, pending, array);
     for (uint32_t i = 0, places = 0; i < trace->location_count && places < MOST_PLACES; i++) {
         if (pending[i]) {
@@ -340,5 +340,5 @@ void findings_describe_stuck(const struct result *result, json_t *array)
     }
     free(pending);
     free(scene.speaker);
-    instr_map_free(&scene.absentee);
+    needs_free(&scene.needs);
 }

@@ -80,32 +80,6 @@ static bool find_frame(struct scanner *scanner, uint32_t region, instr_ticks tim
     return false;
 }
 
-/* Sealing closes the regions of a killed process from the inside out, so the first is the one. */
-static bool note_unfinished(struct scanner *scanner, const struct instr_event *event,
-                            instr_ticks *time)
-{
-    uint64_t awaited, comm = NONE, peer = NONE, tag = NONE;
-    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_UNFINISHED, &awaited))
-        return false;
-    if (scan_outlived_team(scanner, time))
-        return true;
-    struct last_stand *stand = &scanner->location->facts.stand;
-    if (stand->path != PATH_OUTSIDE)
-        return true;
-    instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &comm);
-    instr_event_attribute(event, INSTR_ATTRIBUTE_PEER, &peer);
-    instr_event_attribute(event, INSTR_ATTRIBUTE_TAG, &tag);
-    *stand = (struct last_stand){
-        .path = scanner_top(scanner)->path,
-        .awaited = awaited,
-        .comm = comm,
-        .peer = scan_peer(scanner->scan, comm, peer),
-        .tag = tag,
-        .duration = event->time - scanner->now,
-    };
-    return true;
-}
-
 static void leave(struct scanner *scanner, const struct instr_event *event)
 {
     uint32_t region = event->record.region;
@@ -117,7 +91,7 @@ static void leave(struct scanner *scanner, const struct instr_event *event)
     bool is_finished = true;
     if (event->attribute_count > 0) {
         scan_additive_attributes(scanner, event);
-        is_finished = !note_unfinished(scanner, event, &time);
+        is_finished = !scan_unfinished_leave(scanner, event, &time);
     }
     if (kind == REGION_OMP_BARRIER)
         scan_barrier_leave(scanner, time);
@@ -184,7 +158,7 @@ static void handle(struct scanner *scanner, const struct instr_event *event)
         leave(scanner, event);
     } else {
         bool is_known = is_thread(scanner->analysis, scanner->index) &&
-                        (scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
+                        ((event->attribute_count > 0 && scan_unfinished_record(scanner, event)) || scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
                          scan_team_record(scanner, event) || scan_task_record(scanner, event) ||
                          scan_thread_record(scanner, event) || scan_rma_record(scanner, event) ||
                          other_record(scanner, event));
@@ -320,6 +294,7 @@ static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t c
 static void finish(struct scanner *scanner)
 {
     scan_teams_end(scanner);
+    scan_rma_finish(scanner);
     scanner_unwind(scanner, 1);
     scanner_span(scanner, scanner->now);
     struct call *calls = scanner->location->calls.items;

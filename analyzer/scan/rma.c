@@ -208,3 +208,15 @@ bool scan_rma_record(struct scanner *scanner, const struct instr_event *event)
     }
     return true;
 }
+
+void scan_rma_finish(struct scanner *scanner)
+{
+    struct instr_map_entry open;
+    for (size_t at = 0; instr_map_next(&scanner->open_window_locks, &at, &open);) {
+        struct instr_record key = {.window = open.key >> 32, .peer = (uint32_t)open.key};
+        struct window_lock held = {.window = key.window,
+                                   .target = window_peer(scanner, &key),
+                                   .is_exclusive = open.value & 1};
+        instr_vec_push(&scanner->scan->process->held_locks, held);
+    }
+}

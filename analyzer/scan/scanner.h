@@ -248,6 +248,14 @@ void scan_order_records(struct process_scan *scan);
 
 /* rma.c */
 bool scan_rma_record(struct scanner *scanner, const struct instr_event *event);
+void scan_rma_finish(struct scanner *scanner);
+
+/* unfinished.c */
+bool scan_unfinished_record(struct scanner *scanner, const struct instr_event *event);
+
+/** Whether sealing added this Leave. May move `time` back, as scan_outlived_team does. */
+bool scan_unfinished_leave(struct scanner *scanner, const struct instr_event *event,
+                           instr_ticks *time);
 
 /* teams.c */
 bool scan_team_is_ready(struct scanner *scanner, uint32_t comm);

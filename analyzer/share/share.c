@@ -62,6 +62,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
     move_vec(channel, &process->arrivals);
     move_vec(channel, &process->handoffs);
     move_vec(channel, &process->window_locks);
+    move_vec(channel, &process->held_locks);
     move_vec(channel, &process->skipped);
 
     const struct instr_trace_process *definition = &analysis->trace->processes[index];
@@ -73,6 +74,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->slices);
         move_vec(channel, &location->bookmarks);
         move_vec(channel, &location->marked_regions);
+        move_vec(channel, &location->awaited);
         move_columns(channel, location, analysis->column_count);
         if (location->lane.paths) {
             move(channel, &location->lane.taken, sizeof location->lane.taken);

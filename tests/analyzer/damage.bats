@@ -116,7 +116,7 @@ END
     equals "$(found '.findings[0].text')" \
         "Deadlock: rank 0 waited for rank 1, which waited for rank 2, which waited for rank 0."
     contains "$(found '.findings[1].text')" "all ranks stood in MPI_Recv"
-    contains "$(found '.findings[1].text')" "rank 2 from rank 0"
+    contains "$(found '.findings[1].text')" "rank 2 for a message from rank 0 (tag 7)."
     refute grep -q Transfer <(found '.findings[] | select(.callpath | endswith("MPI_Recv")).title')
 }
 

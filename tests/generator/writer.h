@@ -44,7 +44,7 @@ void writer_advance(struct writer_thread *thread, const uint8_t *end, uint64_t t
 void writer_record(struct writer_thread *thread, uint64_t time, struct instr_record record);
 
 /** Fills in the wait note of the current chunk. */
-void writer_await(struct writer_thread *thread, struct instr_wait_note note);
+void writer_await(struct writer_thread *thread, struct instr_wait wait);
 
 enum writer_ending {
     WRITER_EXITS,   /* ends its files, and promises that sealing need not read them */

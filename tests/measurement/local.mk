@@ -13,6 +13,5 @@ check_PROGRAMS += %D%/programs/subject %D%/programs/call-paths %D%/programs/kill
 %C%_programs_killer_SOURCES = %D%/killer.c
 
 FUZZ_TARGETS += tests/fuzz/profile
-tests_fuzz_profile_SOURCES = tests/fuzz/profile.c tools/profile/thread_file.c
-tests_fuzz_profile_LDADD = common/libcommon.la
+tests_fuzz_profile_LDADD = trace/libtrace.la common/libcommon.la
 tests_fuzz_profile_LDFLAGS = $(FUZZ_LDFLAGS)

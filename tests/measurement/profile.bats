@@ -93,6 +93,11 @@ value() {
     contains "$(tar -xOf run/profile.cubex instr.findings.json)" "ends before the program did"
 }
 
+@test "a profile in memory is saved from time to time, for SIGKILL" {
+    INSTR_BUFFER=memory profile killed-after-a-while
+    between "$(value visits 'main;leaf')" 1 101
+}
+
 @test "a damaged profile file is named, and nothing is lost" {
     INSTR_MODE=profile INSTR_DIR=run run -139 subject die segv
     truncate -s 100 run/processes/0/0.profile

@@ -86,6 +86,42 @@ dies() {
     equals "$(visits 'main;MPI_Send')" 2
 }
 
+# keeps_flops DIR
+keeps_flops() {
+    analyse "$1"
+    valid_trace "$1"
+    equals "$(total "$1/values.csv" flops 'main;kernel$')" 30
+    equals "$(total "$1/values.csv" flops 'main;helper$')" 500
+    equals "$(total "$1/values.csv" flops)" 537
+    equals "$(total "$1/values.csv" visits 'kernel$')" 3
+}
+
+@test "logged flops survive a crash, and in a mapped file SIGKILL" {
+    INSTR_DIR=crashed INSTR_BUFFER=memory run -139 subject die-with-flops segv
+    instr recover crashed
+    keeps_flops crashed
+    INSTR_DIR=killed INSTR_BUFFER=mapped run -137 subject die-with-flops kill
+    cp -a killed.running.* left
+    instr recover killed
+    keeps_flops killed
+
+    # As if that recovery had been killed just before its end: the next adds nothing twice.
+    rm killed/trace.otf2 left/*.evt
+    mkdir killed/processes
+    mv left killed/processes/0
+    instr recover killed
+    keeps_flops killed
+}
+
+@test "damaged sums cost no event" {
+    INSTR_DIR=run run -139 subject die-with-flops segv
+    truncate -s 100 run/processes/0/0.profile
+    instr recover run
+    inspect run
+    equals "$(visits 'main;kernel')" 3
+    contains "$(fact note)" "rank 0, thread 0 had summed up are unreadable"
+}
+
 # kills FIRST_SEED LAST_SEED SIGNAL
 kills() {
     local seed begun ended

@@ -124,17 +124,7 @@ awaited() {
 @test "a deadlock that is killed shows what each rank waited for" {
     use_any
     build scenes
-    # shellcheck disable=SC2016
-    launch 3 sh -c 'echo $$ >>pids; exec instr run -o stuck -- ./scenes deadlock' \
-        >stuck.out 2>stuck.err 3>&- &
-    local job=$!
-    until [ "$(grep -c blocking stuck.out)" = 3 ]; do
-        kill -0 "$job"
-        sleep 0.1
-    done
-    sleep 0.5
-    xargs kill -KILL <pids
-    wait "$job" || true
+    kill_when_blocked stuck 3 ./scenes deadlock
     instr recover stuck
     print_events stuck
     equals "$(awaited 0)" "MPI_Recv unfinished 1 comm MPI_COMM_WORLD peer 1 tag 5"

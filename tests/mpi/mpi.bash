@@ -62,6 +62,22 @@ measure() {
     print_events "$1"
 }
 
+# kill_when_blocked DIR RANKS COMMAND...: measures until each rank has printed "blocking".
+kill_when_blocked() {
+    : >"$1.out"
+    # shellcheck disable=SC2016
+    launch "$2" sh -c 'echo $$ >>"$0.pids"; exec instr run -o "$0" -- "$@"' "$1" "${@:3}" \
+        >"$1.out" 2>"$1.err" 3>&- &
+    local job=$!
+    until [ "$(grep -c blocking "$1.out")" -ge "$2" ]; do
+        kill -0 "$job"
+        sleep 0.1
+    done
+    sleep 0.5
+    xargs kill -KILL <"$1.pids" || true # the launcher may be quicker
+    wait "$job" || true
+}
+
 print_events() {
     otf2-print -Werror "$1/trace.otf2" >"$1/events.txt"
 }

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "cube/cube.h"
-#include "tools/profile/thread_file.h"
+#include "trace/profile_file.h"
 #include "trace/definition.h"
 #include "trace/recover.h"
 
 struct profile_location {
     char *bytes;
-    struct profile_file file;
+    struct instr_profile_file file;
     cube_id *cnodes; /* by node; CUBE_NONE for one that stands for no call path */
 };
 

@@ -27,7 +27,7 @@ static cube_id *cnode_of(const struct profile_process *process, struct node_name
 static const struct instr_profile_node *node_of(const struct profile_process *process,
                                                 struct node_name name)
 {
-    return profile_file_node(&process->locations[name.thread].file, name.index);
+    return instr_profile_file_node(&process->locations[name.thread].file, name.index);
 }
 
 /* A path into a file that was lost ends at the root. */

@@ -88,7 +88,7 @@ static void add_quantity(struct cell cell, const struct instr_profile_node *node
 
 /* Returns how many of the location's counters have a metric. */
 static uint32_t define_counters(const struct profile_process *process,
-                                const struct profile_file *file, cube_id *metrics)
+                                const struct instr_profile_file *file, cube_id *metrics)
 {
     if (!file->header || file->header->counter_count == 0)
         return 0;
@@ -113,7 +113,7 @@ static void add_location(const struct profile_process *process, uint32_t thread)
     uint32_t counter_count = define_counters(process, &location->file, counters);
 
     for (uint32_t index = 1; index < location->file.node_count; index++) {
-        const struct instr_profile_node *node = profile_file_node(&location->file, index);
+        const struct instr_profile_node *node = instr_profile_file_node(&location->file, index);
         struct cell cell = {process, location->cnodes[index], process->first_location + thread};
         if (cell.cnode == CUBE_NONE)
             continue;
@@ -141,7 +141,7 @@ static void add_idle_threads(const struct profile_process *process)
 {
     const struct profile_location *master = &process->locations[0];
     for (uint32_t index = 1; index < master->file.node_count; index++) {
-        const struct instr_profile_node *node = profile_file_node(&master->file, index);
+        const struct instr_profile_node *node = instr_profile_file_node(&master->file, index);
         cube_id cnode = master->cnodes[index];
         if (node->kind != INSTR_NODE_REGION || is_in_parallel_region(process->cube, cnode))
             continue;

@@ -34,8 +34,8 @@ static int load_location(struct profile_process *process, uint32_t thread, struc
         return 0;
     struct profile_location *location = &process->locations[thread];
     size_t size;
-    location->bytes = instr_read_file(path, PROFILE_FILE_LIMIT, &size, err);
-    return location->bytes ? profile_file_check(&location->file, path, location->bytes, size, err)
+    location->bytes = instr_read_file(path, INSTR_MAX_PROFILE_SIZE, &size, err);
+    return location->bytes ? instr_profile_file_check(&location->file, path, location->bytes, size, err)
                            : -1;
 }
 

@@ -79,9 +79,39 @@ static inline void instr_mpi_returned(struct instr_mpi_call *call, int result)
 /** Writes a record at the call's end. */
 void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record);
 
+/** A rank or tag as the trace has it. Both MPIs' wildcards are negative. */
+static inline uint32_t instr_mpi_id_or_any(int number)
+{
+    return number < 0 ? INSTR_NO_ID : (uint32_t)number;
+}
+
 /** Notes what the call is about to block for. `awaited` is an enum instr_awaited. */
 void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm, int peer,
                      int tag);
+
+/** The same for several things. Set `count` to 0, add them, and call instr_mpi_await_each. */
+struct instr_mpi_waits {
+    size_t count;
+    struct instr_wait items[INSTR_MAX_WAITS];
+};
+
+/** False if there is no room. The last item then stands for all the rest, as unknown. */
+static inline bool instr_mpi_waits_add(struct instr_mpi_waits *waits, struct instr_wait wait)
+{
+    bool has_room = waits->count < INSTR_MAX_WAITS;
+    if (has_room)
+        waits->items[waits->count++] = wait;
+    else
+        waits->items[INSTR_MAX_WAITS - 1].awaited = INSTR_AWAITED_UNKNOWN;
+    return has_room;
+}
+
+static inline void instr_mpi_await_each(struct instr_mpi_call *call,
+                                        const struct instr_mpi_waits *waits)
+{
+    instr_mpi_enter(call, NULL);
+    instr_await_each(waits->items, waits->count);
+}
 
 void instr_mpi_end(struct instr_mpi_call *call);
 

@@ -188,6 +188,21 @@ void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle)
         adopt(handle, handle, parent->id, ordinal);
 }
 
+bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const char *name,
+                             uint32_t *id)
+{
+    struct instr_mpi_comm *comm = call->object;
+    if (!comm)
+        return false;
+    uint64_t ordinal = comm->children++; /* also on a rank where the call failed */
+    if (call->result != MPI_SUCCESS)
+        return false;
+    /* `window` and `file` are the same member. */
+    *id = instr_define(
+        &(struct instr_definition){.kind = kind, .window = {comm->id, ordinal, name}});
+    return true;
+}
+
 void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle)
 {
     (void)call;

@@ -40,6 +40,11 @@ void instr_mpi_await_members(struct instr_mpi_call *call, MPI_Comm handle);
 /** The result of such a call. */
 void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle);
 
+/** For such a call that makes an INSTR_DEF_WINDOW or INSTR_DEF_FILE. False if it made none that is
+ *  recorded. */
+bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const char *name,
+                             uint32_t *id);
+
 /** The result of MPI_Comm_idup, which may not be used yet. */
 void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle);
 

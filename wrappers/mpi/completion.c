@@ -48,46 +48,38 @@ static bool change_watched(const struct instr_mpi_watch *watch, int index,
     return instr_mpi_request_change(key, change, request);
 }
 
-static uint32_t awaited_by(const struct instr_record *record)
+static struct instr_wait wait_for(const struct instr_record *record)
 {
     switch (record->kind) {
     case INSTR_RECORD_MPI_IRECV:
-        return INSTR_AWAITED_MESSAGE;
+        return (struct instr_wait){INSTR_AWAITED_MESSAGE, record->comm, record->peer, {record->tag}};
     case INSTR_RECORD_MPI_ISEND:
-        return INSTR_AWAITED_RECEIVER;
+        return (struct instr_wait){INSTR_AWAITED_RECEIVER, record->comm, record->peer, {record->tag}};
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
-        return INSTR_AWAITED_COLLECTIVE;
+        return (struct instr_wait){.awaited = INSTR_AWAITED_COLLECTIVE, .comm = record->comm};
+    case INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING:
+        return (struct instr_wait){INSTR_AWAITED_TARGET, INSTR_NO_ID, record->peer, {record->window}};
     default:
-        return INSTR_AWAITED_UNKNOWN;
+        return (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN};
     }
 }
 
-/* Of requests with several partners, we cannot know which will be left over. */
 void instr_mpi_await_requests(struct instr_mpi_call *call)
 {
-    struct instr_record common = {0};
+    struct instr_mpi_waits waits;
+    waits.count = 0;
     for (int i = 0; i < call->watch.count; i++) {
         struct instr_mpi_request request;
         if (call->watch.handles[i] == MPI_REQUEST_NULL)
             continue;
         if (!change_watched(&call->watch, i, INSTR_MPI_KEEP, &request))
-            return;
-        struct instr_record *own = &request.record;
-        if (!own->kind || !request.is_active)
-            continue;
-        if (awaited_by(own) == INSTR_AWAITED_UNKNOWN)
-            return;
-        if (awaited_by(own) == INSTR_AWAITED_COLLECTIVE)
-            own->peer = own->tag = INSTR_NO_ID;
-        if (common.kind && (own->comm != common.comm || own->peer != common.peer))
-            return;
-        if (common.kind == own->kind && common.tag != own->tag)
-            common.tag = INSTR_NO_ID;
-        else if (common.kind != own->kind && common.kind != INSTR_RECORD_MPI_IRECV)
-            common = *own;
+            request = (struct instr_mpi_request){.is_active = true};
+        else if (!request.record.kind)
+            continue; /* with MPI_PROC_NULL, as a rule */
+        if (request.is_active && !instr_mpi_waits_add(&waits, wait_for(&request.record)))
+            break;
     }
-    if (common.kind)
-        instr_mpi_await(call, awaited_by(&common), common.comm, (int)common.peer, (int)common.tag);
+    instr_mpi_await_each(call, &waits);
 }
 
 static bool was_cancelled(const struct instr_mpi_request *request, const MPI_Status *status)

@@ -11,7 +11,7 @@
 void instr_mpi_watch(struct instr_mpi_call *call, int count, const MPI_Request *requests,
                      MPI_Status **statuses, int status_count);
 
-/** Notes what the watched requests wait for, if that is one rank or one collective. */
+/** Notes what the watched requests wait for. The analyzer works out which were left over. */
 void instr_mpi_await_requests(struct instr_mpi_call *call);
 
 /** Record the requests that have ended. `flag` is NULL in a call that blocks. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct file {
-    uint32_t id;
+    uint32_t id, comm;
     struct instr_record split_end; /* MPI allows one split collective at a time */
 };
 
@@ -32,19 +32,26 @@ static struct instr_record opening(uint32_t id, int access)
 void instr_mpi_open_file(struct instr_mpi_call *call, const char *path, int access,
                          const MPI_File *handle)
 {
-    struct instr_mpi_comm *comm = call->object;
-    if (!comm)
+    const struct instr_mpi_comm *comm = call->object;
+    uint32_t id;
+    if (!instr_mpi_define_handle(call, INSTR_DEF_FILE, path, &id))
         return;
-    uint64_t ordinal = comm->children++;
-    if (call->result != MPI_SUCCESS)
-        return;
-    uint32_t id = instr_define(
-        &(struct instr_definition){.kind = INSTR_DEF_FILE, .file = {comm->id, ordinal, path}});
     struct file *file = malloc(sizeof *file);
     if (file)
-        *file = (struct file){.id = id};
+        *file = (struct file){.id = id, .comm = comm->id};
     call->record = opening(id, access);
     call->has_record = instr_mpi_handle_add(&files, INSTR_MPI_KEY(*handle), file);
+}
+
+static void await_sharers(struct instr_mpi_call *call, const struct file *file)
+{
+    if (file)
+        instr_mpi_await(call, INSTR_AWAITED_COLLECTIVE, file->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
+}
+
+void instr_mpi_await_file(struct instr_mpi_call *call, MPI_File handle)
+{
+    await_sharers(call, instr_mpi_handle_find(&files, INSTR_MPI_KEY(handle)));
 }
 
 void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle)
@@ -53,6 +60,7 @@ void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle)
     if (handle && instr_mpi_world.size > 0)
         file = instr_mpi_handle_take(&files, INSTR_MPI_KEY(*handle));
     if (file && call->active) {
+        await_sharers(call, file);
         call->record =
             (struct instr_record){.kind = INSTR_RECORD_IO_DESTROY_HANDLE, .file = file->id};
         call->has_record = true;

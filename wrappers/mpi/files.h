@@ -10,6 +10,9 @@ void instr_mpi_open_file(struct instr_mpi_call *call, const char *path, int acce
                          const MPI_File *handle);
 void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle);
 
+/** For a call that is collective over those who opened the file. */
+void instr_mpi_await_file(struct instr_mpi_call *call, MPI_File handle);
+
 /** `status` tells how much was read, and is NULL for a write. */
 void instr_mpi_access_file(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
                            MPI_File handle, int count, MPI_Datatype type, const MPI_Status *status);

@@ -78,6 +78,7 @@ static inline void *instr_mpi_address(struct instr_mpi_symbol *symbol)
     X(ompi_mpi_comm_self)       \
     X(ompi_mpi_comm_null)       \
     X(ompi_mpi_datatype_null)   \
+    X(ompi_mpi_group_null)      \
     X(ompi_mpi_char)            \
     X(ompi_mpi_uint64_t)        \
     X(ompi_mpi_op_band)         \

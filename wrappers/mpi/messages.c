@@ -27,8 +27,8 @@ static inline struct instr_record describe(uint8_t kind, int count, MPI_Datatype
     return (struct instr_record){
         .kind = kind,
         .comm = comm->id,
-        .peer = peer < 0 ? INSTR_NO_ID : (uint32_t)peer,
-        .tag = tag < 0 ? INSTR_NO_ID : (uint32_t)tag,
+        .peer = instr_mpi_id_or_any(peer),
+        .tag = instr_mpi_id_or_any(tag),
         .bytes = instr_mpi_bytes(count, type),
     };
 }
@@ -59,7 +59,9 @@ void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Dataty
     call->record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     call->enters_late = call->record.kind && call->record.bytes <= LONGEST_ANSWER &&
                         partner_of(&call->record) == unanswered;
-    if (!call->enters_late)
+    if (call->enters_late)
+        instr_announce_send(&call->function->region, call->start, &call->record);
+    else
         begin_send(call);
 }
 
@@ -142,6 +144,22 @@ void instr_mpi_expect(struct instr_mpi_call *call, int source, int tag, MPI_Comm
         return;
     instr_mpi_need_status(call, status);
     instr_mpi_await(call, INSTR_AWAITED_MESSAGE, known->id, source, tag);
+}
+
+void instr_mpi_exchange(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                        int send_tag, int source, int receive_tag, MPI_Comm comm,
+                        MPI_Status **status)
+{
+    instr_mpi_send(call, count, type, dest, send_tag, comm);
+    instr_mpi_expect(call, source, receive_tag, comm, status);
+    const struct instr_record *send = &call->record;
+    if (!send->kind || send->comm == INSTR_NO_ID)
+        return;
+    const struct instr_wait both[] = {
+        {INSTR_AWAITED_MESSAGE, send->comm, instr_mpi_id_or_any(source), {instr_mpi_id_or_any(receive_tag)}},
+        {INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}},
+    };
+    instr_await_each(both, 2);
 }
 
 void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status)

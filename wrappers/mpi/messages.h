@@ -25,6 +25,11 @@ void instr_mpi_expect(struct instr_mpi_call *call, int source, int tag, MPI_Comm
 void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status);
 void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status);
 
+/** Before MPI_Sendrecv: the send, and then instr_mpi_expect. */
+void instr_mpi_exchange(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+                        int send_tag, int source, int receive_tag, MPI_Comm comm,
+                        MPI_Status **status);
+
 void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
                      MPI_Comm comm, const MPI_Request *request);
 void instr_mpi_recv_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int source,

@@ -9,10 +9,18 @@
 
 enum { FULL_SYNC = INSTR_RMA_LEVEL_PROCESS | INSTR_RMA_LEVEL_MEMORY };
 
+/* The other side of an epoch between MPI_Win_start and MPI_Win_post. */
+struct partners {
+    uint32_t group;          /* INSTR_NO_ID outside such an epoch */
+    struct instr_ids ranks; /* in MPI_COMM_WORLD */
+};
+
+#define NO_PARTNERS ((struct partners){.group = INSTR_NO_ID})
+
 struct window {
     uint32_t id, comm;
     int rank, size;
-    uint32_t groups[2]; /* of the open epochs, by enum instr_mpi_epoch */
+    struct partners partners[2]; /* by enum instr_mpi_epoch */
     /* The transfers to one target end together, so they share an id, which this gives. */
     struct instr_map pending;
 };
@@ -47,18 +55,14 @@ static void end_collective(struct instr_mpi_call *call, uint8_t operation, uint3
 /* The beginning is written late, since a window that fails to appear can have no end record. */
 void instr_mpi_create_window(struct instr_mpi_call *call, const MPI_Win *handle)
 {
-    struct instr_mpi_comm *comm = call->object;
-    if (!comm)
+    const struct instr_mpi_comm *comm = call->object;
+    uint32_t id;
+    if (!instr_mpi_define_handle(call, INSTR_DEF_WINDOW, NULL, &id))
         return;
-    uint64_t ordinal = comm->children++;
-    if (call->result != MPI_SUCCESS)
-        return;
-    uint32_t id = instr_define(
-        &(struct instr_definition){.kind = INSTR_DEF_WINDOW, .window = {comm->id, ordinal, NULL}});
     struct window *window = malloc(sizeof *window);
     if (window)
         *window =
-            (struct window){id, comm->id, comm->rank, comm->size, {INSTR_NO_ID, INSTR_NO_ID}, {0}};
+            (struct window){id, comm->id, comm->rank, comm->size, {NO_PARTNERS, NO_PARTNERS}, {0}};
     instr_mpi_handle_add(&windows, INSTR_MPI_KEY(*handle), window);
 
     begin_collective(call, comm->id);
@@ -117,10 +121,24 @@ static uint64_t pending_id(struct window *window, int target)
     return id;
 }
 
-static void issue(struct instr_mpi_call *call, struct instr_record record, int target,
-                  MPI_Win handle, const MPI_Request *request)
+void instr_mpi_await_target(struct instr_mpi_call *call, int target, MPI_Win handle)
 {
-    struct window *window = target == MPI_PROC_NULL ? NULL : find(handle);
+    struct window *window = find(handle);
+    bool is_valid =
+        window && (target == INSTR_MPI_ALL_TARGETS || (target >= 0 && target < window->size));
+    call->object = is_valid ? window : NULL;
+    if (!is_valid)
+        return;
+    bool needs_post = window->partners[INSTR_MPI_ACCESS].group != INSTR_NO_ID;
+    instr_mpi_enter(call, NULL);
+    instr_await(needs_post ? INSTR_AWAITED_POST : INSTR_AWAITED_TARGET, INSTR_NO_ID,
+                instr_mpi_id_or_any(target), window->id);
+}
+
+static void issue(struct instr_mpi_call *call, struct instr_record record, int target,
+                  const MPI_Request *request)
+{
+    struct window *window = call->object;
     if (!window) {
         if (request)
             instr_mpi_track(request, NULL);
@@ -137,15 +155,15 @@ static void issue(struct instr_mpi_call *call, struct instr_record record, int t
 }
 
 void instr_mpi_transfer(struct instr_mpi_call *call, uint8_t kind, int count, MPI_Datatype type,
-                        int target, MPI_Win handle, const MPI_Request *request)
+                        int target, const MPI_Request *request)
 {
     struct instr_record record = {.kind = kind, .bytes = instr_mpi_bytes(count, type)};
-    issue(call, record, target, handle, request);
+    issue(call, record, target, request);
 }
 
 void instr_mpi_atomic(struct instr_mpi_call *call, uint8_t operation,
                       const struct instr_mpi_blocks *out, const struct instr_mpi_blocks *in,
-                      int target, MPI_Win handle, const MPI_Request *request)
+                      int target, const MPI_Request *request)
 {
     struct instr_record record = {
         .kind = INSTR_RECORD_RMA_ATOMIC,
@@ -153,7 +171,7 @@ void instr_mpi_atomic(struct instr_mpi_call *call, uint8_t operation,
         .bytes = instr_mpi_bytes(out->count, out->type),
         .bytes_received = instr_mpi_bytes(in->count, in->type),
     };
-    issue(call, record, target, handle, request);
+    issue(call, record, target, request);
 }
 
 static void write_completion(struct instr_mpi_call *call, const struct window *window,
@@ -214,51 +232,78 @@ void instr_mpi_end_fence(struct instr_mpi_call *call)
 }
 
 /* Call with the lock held. */
-static uint32_t id_of_members(const uint32_t *ranks, uint32_t count)
+static struct partners keep_partners(const uint32_t *ranks, uint32_t count)
 {
     if (!instr_vec_try_reserve(&group_ids, group_ids.count + 1))
-        return INSTR_NO_ID;
+        return NO_PARTNERS;
     uint32_t number = instr_keys_try_add(&groups, ranks, count * sizeof *ranks);
     if (number == INSTR_NO_KEY)
-        return INSTR_NO_ID;
+        return NO_PARTNERS;
+    struct instr_ids kept = {count, (const void *)groups.list.items[number].bytes};
     if (number == group_ids.count)
-        group_ids.items[group_ids.count++] = instr_define(
-            &(struct instr_definition){.kind = INSTR_DEF_GROUP, .group = {count, ranks}});
-    return group_ids.items[number];
+        group_ids.items[group_ids.count++] =
+            instr_define(&(struct instr_definition){.kind = INSTR_DEF_GROUP, .group = kept});
+    return (struct partners){group_ids.items[number], kept};
 }
 
-static uint32_t id_of_group(MPI_Group group)
+static struct partners partners_in(MPI_Group group)
 {
     uint32_t *ranks = NULL;
     uint32_t count = 0;
-    uint32_t id = INSTR_NO_ID;
-    if (instr_mpi_world_ranks(group, &ranks, &count)) {
+    struct partners partners = NO_PARTNERS;
+    if (group != MPI_GROUP_NULL && instr_mpi_world_ranks(group, &ranks, &count)) {
         instr_mpi_lock();
-        id = id_of_members(ranks, count);
+        partners = keep_partners(ranks, count);
         instr_mpi_unlock();
     }
     free(ranks);
-    return id;
+    return partners;
+}
+
+void instr_mpi_choose_partners(struct instr_mpi_call *call, enum instr_mpi_epoch epoch,
+                               MPI_Group group, MPI_Win handle)
+{
+    struct window *window = find(handle);
+    call->object = window;
+    if (window)
+        window->partners[epoch] = partners_in(group);
+}
+
+void instr_mpi_await_partners(struct instr_mpi_call *call, enum instr_mpi_epoch epoch,
+                              MPI_Win handle)
+{
+    const struct window *window = find(handle);
+    if (!window)
+        return;
+    struct instr_ids ranks = window->partners[epoch].ranks;
+    uint32_t awaited = epoch == INSTR_MPI_ACCESS ? INSTR_AWAITED_POST : INSTR_AWAITED_COMPLETE;
+    struct instr_mpi_waits waits;
+    waits.count = 0;
+    for (uint32_t i = 0; i < ranks.count; i++) {
+        struct instr_wait wait = {awaited, instr_mpi_world.id, ranks.items[i], {window->id}};
+        if (!instr_mpi_waits_add(&waits, wait))
+            break;
+    }
+    instr_mpi_await_each(call, &waits);
 }
 
 static void write_group_sync(struct instr_mpi_call *call, const struct window *window,
                              enum instr_mpi_epoch epoch, uint32_t level)
 {
-    if (window->groups[epoch] != INSTR_NO_ID)
+    if (window->partners[epoch].group != INSTR_NO_ID)
         instr_mpi_write(call, &(struct instr_record){.kind = INSTR_RECORD_RMA_GROUP_SYNC,
                                                      .flags = level,
                                                      .window = window->id,
-                                                     .group = window->groups[epoch]});
+                                                     .group = window->partners[epoch].group});
 }
 
-void instr_mpi_open_epoch(struct instr_mpi_call *call, enum instr_mpi_epoch epoch, MPI_Group group,
-                          MPI_Win handle)
+void instr_mpi_open_epoch(struct instr_mpi_call *call, enum instr_mpi_epoch epoch)
 {
-    struct window *window = find(handle);
-    if (!window)
-        return;
-    window->groups[epoch] = id_of_group(group);
-    write_group_sync(call, window, epoch, INSTR_RMA_LEVEL_PROCESS);
+    struct window *window = call->object;
+    if (window && call->result == MPI_SUCCESS)
+        write_group_sync(call, window, epoch, INSTR_RMA_LEVEL_PROCESS);
+    else if (window)
+        window->partners[epoch] = NO_PARTNERS;
 }
 
 void instr_mpi_close_epoch(struct instr_mpi_call *call, enum instr_mpi_epoch epoch, bool is_over,
@@ -270,16 +315,7 @@ void instr_mpi_close_epoch(struct instr_mpi_call *call, enum instr_mpi_epoch epo
     if (epoch == INSTR_MPI_ACCESS)
         complete_transfers(call, window, INSTR_MPI_REMOTE, INSTR_MPI_ALL_TARGETS);
     write_group_sync(call, window, epoch, FULL_SYNC);
-    window->groups[epoch] = INSTR_NO_ID;
-}
-
-/* NULL also for MPI_PROC_NULL, and for a target that MPI will refuse. */
-static struct window *find_with_target(MPI_Win handle, int target)
-{
-    struct window *window = find(handle);
-    bool is_valid =
-        window && (target == INSTR_MPI_ALL_TARGETS || (target >= 0 && target < window->size));
-    return is_valid ? window : NULL;
+    window->partners[epoch] = NO_PARTNERS;
 }
 
 static struct instr_record lock_record(uint8_t kind, const struct window *window, int target)
@@ -287,13 +323,13 @@ static struct instr_record lock_record(uint8_t kind, const struct window *window
     return (struct instr_record){
         .kind = kind,
         .window = window->id,
-        .peer = target == INSTR_MPI_ALL_TARGETS ? INSTR_NO_ID : (uint32_t)target,
+        .peer = instr_mpi_id_or_any(target),
     };
 }
 
-void instr_mpi_lock_window(struct instr_mpi_call *call, int type, int target, MPI_Win handle)
+void instr_mpi_lock_window(struct instr_mpi_call *call, int type, int target)
 {
-    const struct window *window = find_with_target(handle, target);
+    const struct window *window = call->object;
     if (!window)
         return;
     struct instr_record record = lock_record(INSTR_RECORD_RMA_REQUEST_LOCK, window, target);
@@ -301,9 +337,9 @@ void instr_mpi_lock_window(struct instr_mpi_call *call, int type, int target, MP
     instr_mpi_enter(call, &record);
 }
 
-void instr_mpi_unlock_window(struct instr_mpi_call *call, int target, MPI_Win handle)
+void instr_mpi_unlock_window(struct instr_mpi_call *call, int target)
 {
-    struct window *window = find_with_target(handle, target);
+    struct window *window = call->object;
     if (!window)
         return;
     complete_transfers(call, window, INSTR_MPI_REMOTE, target);
@@ -311,10 +347,9 @@ void instr_mpi_unlock_window(struct instr_mpi_call *call, int target, MPI_Win ha
     call->has_record = true;
 }
 
-void instr_mpi_flush_window(struct instr_mpi_call *call, enum instr_mpi_reach reach, int target,
-                            MPI_Win handle)
+void instr_mpi_flush_window(struct instr_mpi_call *call, enum instr_mpi_reach reach, int target)
 {
-    struct window *window = find_with_target(handle, target);
+    struct window *window = call->object;
     if (window)
         complete_transfers(call, window, reach, target);
 }

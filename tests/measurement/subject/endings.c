@@ -1,6 +1,9 @@
 /* Scenarios in which the program ends in unusual ways. */
 #include "tests/measurement/subject/subject.h"
 
+#include "measurement/callpath.h"
+#include "trace/vocabulary.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -121,6 +124,43 @@ static int die(char **arguments)
     return 0;
 }
 
+static void *helper(void *creator)
+{
+    instr_callpath_continue(*(instr_callpath *)creator);
+    PROBED;
+    instr_quantity_add(INSTR_ATTRIBUTE_FLOPS, 500);
+    return NULL;
+}
+
+static void kernel(void)
+{
+    PROBED;
+    instr_quantity_add(INSTR_ATTRIBUTE_FLOPS, 10);
+}
+
+/* Logs flops on two threads, and then dies in the way that the argument names. */
+static int die_with_flops(char **arguments)
+{
+    instr_callpath path = instr_callpath_current();
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, helper, &path) == 0);
+    pthread_join(thread, NULL);
+    for (int i = 0; i < 3; i++)
+        kernel();
+    instr_quantity_add(INSTR_ATTRIBUTE_FLOPS, 7);
+    doomed(arguments[0]);
+    return 0;
+}
+
+static int killed_after_a_while(char **arguments)
+{
+    (void)arguments;
+    visit_leaf(100);
+    sleep_microseconds(1200000);
+    visit_leaf(1);
+    return raise(SIGKILL);
+}
+
 /* Keeps, in a mapped file, the number of visits to "leaf" that have begun and that have ended. */
 static int count_until_killed(char **arguments)
 {
@@ -159,6 +199,8 @@ static int late_events(char **arguments)
 
 const struct scenario ending_scenarios[] = {
     {"die", die},
+    {"die-with-flops", die_with_flops},
+    {"killed-after-a-while", killed_after_a_while},
     {"count-until-killed", count_until_killed},
     {"late-events", late_events},
     {NULL, NULL},

@@ -1,28 +1,28 @@
-#include "tools/profile/thread_file.h"
+#include "trace/profile_file.h"
 
 #include "trace/encode.h"
 
 #include <stdbool.h>
 
-static int check_nodes(const struct profile_file *file, const char *name, struct instr_error *err)
+static int check_nodes(const struct instr_profile_file *file, const char *name, struct instr_error *err)
 {
     for (uint32_t index = 0; index < file->node_count; index++) {
-        const struct instr_profile_node *node = profile_file_node(file, index);
+        const struct instr_profile_node *node = instr_profile_file_node(file, index);
         bool is_sound =
             index == 0 ? node->kind == INSTR_NODE_ROOT
                        : node->kind > INSTR_NODE_ROOT && node->kind <= INSTR_NODE_QUANTITY &&
                              node->parent < index &&
-                             profile_file_node(file, node->parent)->kind != INSTR_NODE_QUANTITY;
+                             instr_profile_file_node(file, node->parent)->kind != INSTR_NODE_QUANTITY;
         if (!is_sound)
             return instr_fail(err, name, 0, "call path %u is damaged", index);
     }
     return 0;
 }
 
-int profile_file_check(struct profile_file *file, const char *name, const void *bytes, size_t size,
+int instr_profile_file_check(struct instr_profile_file *file, const char *name, const void *bytes, size_t size,
                        struct instr_error *err)
 {
-    *file = (struct profile_file){0};
+    *file = (struct instr_profile_file){0};
     const struct instr_profile_header *header = bytes;
     /* A process that is killed before its first write leaves an empty file, or zeros. */
     if (size == 0 || (size >= sizeof *header && header->magic == 0))
@@ -39,7 +39,7 @@ int profile_file_check(struct profile_file *file, const char *name, const void *
         return instr_fail(err, name, 0, "is cut off after %zu of its %u call paths", whole_nodes,
                           header->node_count);
 
-    struct profile_file checked = {header, header->node_count};
+    struct instr_profile_file checked = {header, header->node_count};
     if (check_nodes(&checked, name, err) < 0)
         return -1;
     *file = checked;

@@ -2,7 +2,9 @@
  *
  * A header is followed by nodes, each with `counter_count` 64-bit sums after it. A node's parent
  * comes before it, and node 0 is the root, which stands for no region. The file is right at every
- * moment, so that a killed process leaves a profile up to its last event. Ids are local ones. */
+ * moment, so that a killed process leaves a profile up to its last event. Ids are local ones.
+ *
+ * Beside a trace, the file holds only the paths that have quantities (see sums.h). */
 #pragma once
 
 #include <stddef.h>
@@ -70,6 +72,13 @@ struct instr_profile_node {
 static inline size_t instr_profile_node_size(uint32_t counter_count)
 {
     return sizeof(struct instr_profile_node) + counter_count * sizeof(uint64_t);
+}
+
+static inline const struct instr_profile_node *
+instr_profile_node(const struct instr_profile_header *header, uint32_t index)
+{
+    return (const void *)((const char *)(header + 1) +
+                          index * instr_profile_node_size(header->counter_count));
 }
 
 /** An instr_callpath names a node of some location of the same process. */
