@@ -133,7 +133,7 @@ bool instr_chunk_renew(struct instr_thread *thread, uint64_t time)
     int error = errno;
     if (fd >= 0) {
         error = thread->chunk.start && !is_full ? widen(thread, fd) : begin_chunk(thread, fd);
-        close(fd);
+        instr_storage_close(fd);
     }
     if (error) {
         instr_process_stop(error);
@@ -160,7 +160,7 @@ void instr_chunk_save(struct instr_thread *thread)
     size_t size = (size_t)(thread->next - chunk->start) + INSTR_MAX_EVENT_SIZE;
     if (write_chunk(chunk, fd, size < INSTR_CHUNK_SIZE ? size : INSTR_CHUNK_SIZE) == 0)
         instr_storage_write(fd, chunk->start + LAST_PAGE, INSTR_PAGE, chunk->offset + LAST_PAGE);
-    close(fd);
+    instr_storage_close(fd);
 }
 
 void instr_chunk_finish(struct instr_thread *thread)
@@ -175,10 +175,9 @@ void instr_chunk_finish(struct instr_thread *thread)
     if (!error && ftruncate(fd, (off_t)(chunk->offset + size)) < 0)
         error = errno;
     /* A network file system reports a full disk only here. */
-    if (close(fd) < 0 && !error)
-        error = errno;
-    if (error) {
-        instr_process_stop(error);
+    int late_error = instr_storage_close(fd);
+    if (error || late_error) {
+        instr_process_stop(error ? error : late_error);
         return;
     }
     struct instr_location_end_def end = {thread->number, thread->events, chunk->offset + size,

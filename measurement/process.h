@@ -35,6 +35,7 @@ struct instr_process {
 
     _Alignas(64) instr_lock start_lock;
     _Atomic uint64_t reserved_bytes, dropped_events;
+    atomic_uint open_files; /* see instr_storage_open */
 
     instr_lock lock; /* guards what follows */
     struct instr_arena arena;

@@ -15,6 +15,10 @@
  * own output needs room, and so does sealing. */
 enum { SPARED_BYTES = 64 << 20, SPARED_PART = 8 };
 
+/* Each thread holds a descriptor only for a moment, but a thousand can be preempted in that moment.
+ * So they take turns in this part of the process's limit, and leave the rest to the program. */
+enum { DESCRIPTOR_SHARE = 8, PATIENCE_MICROSECONDS = 1000000 };
+
 bool instr_storage_should_map(void)
 {
     enum instr_buffer wanted = instr_settings()->buffer;
@@ -37,9 +41,44 @@ bool instr_storage_should_map(void)
     }
 }
 
+static unsigned most_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur > UINT_MAX)
+        return UINT_MAX;
+    return (unsigned)limit.rlim_cur / DESCRIPTOR_SHARE + 1;
+}
+
+static void await_turn(void)
+{
+    atomic_uint *count = &instr_process.open_files;
+    unsigned most = most_open_files();
+    for (int waited = 0; waited < PATIENCE_MICROSECONDS;) {
+        unsigned open = atomic_load(count);
+        if (open >= most) {
+            instr_pause();
+            waited += INSTR_PAUSE_MICROSECONDS;
+        } else if (atomic_compare_exchange_weak(count, &open, open + 1)) {
+            return;
+        }
+    }
+    atomic_fetch_add(count, 1);
+}
+
 int instr_storage_open(uint32_t thread, const char *suffix)
 {
-    return instr_process_dir_open_thread(&instr_process.dir, thread, suffix, O_RDWR | O_CREAT);
+    await_turn();
+    int fd = instr_process_dir_open_thread(&instr_process.dir, thread, suffix, O_RDWR | O_CREAT);
+    if (fd < 0)
+        atomic_fetch_sub(&instr_process.open_files, 1);
+    return fd;
+}
+
+int instr_storage_close(int fd)
+{
+    int error = close(fd) < 0 ? errno : 0;
+    atomic_fetch_sub(&instr_process.open_files, 1);
+    return error;
 }
 
 static bool leaves_enough_free(int fd, uint64_t size)

@@ -8,8 +8,10 @@
 /** Whether files in the process's directory should be written through shared mappings. */
 bool instr_storage_should_map(void);
 
-/** Opens the thread's event or profile file, creating it if need be. Returns -1 and sets errno. */
+/** Opens the thread's event or profile file, creating it if need be. Returns -1 and sets errno.
+ *  May wait for other threads to close theirs, so close it soon, and open no second one. */
 int instr_storage_open(uint32_t thread, const char *suffix);
+int instr_storage_close(int fd);
 
 /** Takes `size` bytes at `offset` out of INSTR_MAX_SIZE and the free space. For a mapped file, they
  *  are allocated too, so that storing to them cannot fault. `file_size` is the least length that

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     FIRST_SIZE = 16 << 10,
@@ -49,7 +48,7 @@ static int resize_file(struct instr_thread *thread, size_t size)
     int error = instr_storage_reserve(fd, tree->size, size - tree->size, size);
     if (!error)
         error = instr_process.is_mapped ? remap(tree, fd, size) : resize_in_memory(tree, size);
-    close(fd);
+    instr_storage_close(fd);
     instr_calibration_refresh();
     return error;
 }
@@ -185,7 +184,7 @@ void instr_tree_save(struct instr_thread *thread)
     int fd = instr_storage_open(thread->number, INSTR_PROFILE_SUFFIX);
     int error = fd < 0 ? errno : write_tree(tree, fd);
     if (fd >= 0)
-        close(fd);
+        instr_storage_close(fd);
     if (error)
         instr_process_stop(error);
     if (tree->save_time)

@@ -287,7 +287,7 @@ static int open_once(const struct instr_process_dir *dir, const char *name, int 
     return open_in(dir->moved, name, flags);
 }
 
-/* Each thread holds a descriptor only for a moment, but many can be preempted in that moment. */
+/* The program may be at its limit of descriptors for a moment, which should not end the recording. */
 int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags)
 {
     enum { MOST_TRIES = 500, PAUSE_NS = 2000000 };

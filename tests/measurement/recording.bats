@@ -67,8 +67,8 @@ load subject
     equals "$(visits '.*key_destructor')" 1000
 }
 
-@test "1,000 threads at once need few descriptors" {
-    (ulimit -n 40 && subject batches 1 1000)
+@test "1,000 threads at once leave the program its descriptors" {
+    (ulimit -n 48 && subject batches 1 1000)
     call-paths instr-subject-1 >paths.txt
     equals "$(fact locations)" 1001
     equals "$(visits 'short_lived;leaf')" 3000

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static pthread_barrier_t barrier;
 static pthread_key_t key;
@@ -32,6 +33,15 @@ static void *short_lived(void *argument)
     return argument;
 }
 
+static void need_descriptors(void)
+{
+    int fds[20];
+    for (int i = 0; i < 20; i++)
+        REQUIRE((fds[i] = dup(STDOUT_FILENO)) >= 0);
+    for (int i = 0; i < 20; i++)
+        close(fds[i]);
+}
+
 /* Arguments: how many batches, and how many threads live at once in each. */
 static int batches(char **arguments)
 {
@@ -40,8 +50,10 @@ static int batches(char **arguments)
     pthread_key_create(&key, key_destructor);
     pthread_barrier_init(&barrier, NULL, (unsigned)width);
     for (long batch = number(arguments[0]); batch > 0; batch--) {
-        for (long i = 0; i < width; i++)
+        for (long i = 0; i < width; i++) {
             threads[i] = start(short_lived, NULL);
+            need_descriptors();
+        }
         for (long i = 0; i < width; i++)
             pthread_join(threads[i], NULL);
     }
