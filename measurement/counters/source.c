@@ -53,22 +53,19 @@ static void keep_those_that_fit(instr_counter_list *counters)
     counters->count = kept;
 }
 
-static char *spec_text;
-
 /* The analysis may run elsewhere, so the run carries the user's specification. */
-static void record_spec(void)
+static void record_spec(const char *path)
 {
-    struct instr_definition metadata = {
-        .kind = INSTR_DEF_METADATA,
-        .metadata = {"metrics_spec", spec_text},
-    };
-    if (spec_text)
-        instr_define(&metadata);
+    size_t size;
+    char *text = instr_read_file(path, MAX_RECORDED_SPEC, &size, NULL);
+    if (text)
+        instr_define(&(struct instr_definition){.kind = INSTR_DEF_METADATA,
+                                                .metadata = {"metrics_spec", text}});
+    free(text);
 }
 
 static void at_exit(void)
 {
-    record_spec();
     for (size_t i = 0; i < chosen.count; i++) {
         if (!(atomic_load(&unseen) >> i & 1))
             continue;
@@ -106,9 +103,8 @@ size_t instr_counters_select(const struct instr_counter_def **counters)
         unseen |= (uint64_t)counter->software_defined << i;
     }
     const char *path = instr_variable_text(INSTR_VAR_METRICS_SPEC);
-    size_t size;
     if (path && chosen.count > 0)
-        spec_text = instr_read_file(path, MAX_RECORDED_SPEC, &size, NULL);
+        record_spec(path);
     instr_at_exit(at_exit);
     return chosen.count;
 }

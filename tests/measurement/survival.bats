@@ -113,6 +113,16 @@ keeps_flops() {
     keeps_flops killed
 }
 
+@test "a killed run with counters keeps their specification, and its flops" {
+    echo 'measure TRAPS = page-faults' >own.spec
+    INSTR_METRICS_SPEC=own.spec INSTR_METRICS=traps INSTR_DIR=run run -137 subject die-with-flops kill
+    instr recover run
+    contains "$(otf2-print -G run/trace.otf2)" 'measure TRAPS = page-faults'
+    INSTR_DIR=flops INSTR_METRICS=page-faults INSTR_BUFFER=mapped run -137 subject die-with-flops kill
+    instr recover flops
+    keeps_flops flops
+}
+
 @test "damaged sums cost no event" {
     INSTR_DIR=run run -139 subject die-with-flops segv
     truncate -s 100 run/processes/0/0.profile
