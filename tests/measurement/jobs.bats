@@ -38,6 +38,18 @@ counts() {
     diff <(counts traced/values.csv) <(counts profile.csv)
 }
 
+@test "two jobs that start at once in one directory each get all their ranks" {
+    job 3>&- &
+    job
+    wait $!
+    equals "$(echo instr-*)" "instr-job-1 instr-job-2"
+    local run
+    for run in instr-*; do
+        analyse "$run"
+        equals "$(total "$run/values.csv" bytes_sent MPI_Sendrecv)" 5120
+    done
+}
+
 @test "a job loses no event when a rank aborts, crashes or leaves" {
     local way
     for way in 3:abort 139:segv 4:exit; do

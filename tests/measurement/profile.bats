@@ -25,6 +25,11 @@ value() {
     between "$(value time main)" 0 0.05
 }
 
+@test "a profile does not grow with the number of visits" {
+    INSTR_MAX_SIZE=16k profile leaves 3000000
+    equals "$(value visits 'main;leaf')" 3000000
+}
+
 @test "a profile has the bytes of messages, by call site" {
     profile job finalises
     equals "$(value bytes_sent 'main;MPI_Send')" 1024
