@@ -70,4 +70,41 @@ static inline MPI_Win open_window(void)
     return window;
 }
 
+/* The whole of a program that calls `update` once, on every rank, with such a window. */
+UNSEEN static inline int run_with_window(int *argc, char ***argv, void (*update)(int rank, MPI_Win window))
+{
+    int rank = start(argc, argv);
+    MPI_Win window = open_window();
+    update(rank, window);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_free(&window);
+    MPI_Finalize();
+    return 0;
+}
+
+/* Rank 0 puts a value into the window of rank 1, in an epoch between those two. */
+struct delays {
+    int before_post, before_start, before_complete; /* in milliseconds */
+};
+
+UNSEEN static inline void put_in_epoch(int rank, MPI_Win window, struct delays delays)
+{
+    if (rank > 1)
+        return;
+    int value = 42;
+    MPI_Group partner = group_of(1 - rank);
+    if (rank == 0) {
+        work(delays.before_start);
+        MPI_Win_start(partner, 0, window);
+        MPI_Put(&value, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+        work(delays.before_complete);
+        MPI_Win_complete(window);
+    } else {
+        work(delays.before_post);
+        MPI_Win_post(partner, 0, window);
+        MPI_Win_wait(window);
+    }
+    MPI_Group_free(&partner);
+}
+
 #endif

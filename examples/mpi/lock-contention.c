@@ -23,11 +23,5 @@ STEP static void update(int rank, MPI_Win window)
 
 int main(int argc, char **argv)
 {
-    int rank = start(&argc, &argv);
-    MPI_Win window = open_window();
-    update(rank, window);
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Win_free(&window);
-    MPI_Finalize();
-    return 0;
+    return run_with_window(&argc, &argv, update);
 }
