@@ -38,12 +38,17 @@ char *instr_strndup(const char *text, size_t length)
     return checked(strndup(text, length));
 }
 
-char *instr_format(const char *format, ...)
+char *instr_vformat(const char *format, va_list arguments)
 {
     char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *instr_format(const char *format, ...)
+{
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    char *text = instr_vformat(format, args);
     va_end(args);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }

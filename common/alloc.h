@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 
 _Noreturn void instr_out_of_memory(void);
@@ -17,4 +18,6 @@ char *instr_strdup(const char *text);
 char *instr_strndup(const char *text, size_t length) __attribute__((returns_nonnull));
 
 /** Returns a new string, which the caller frees. */
+char *instr_vformat(const char *format, va_list arguments) INSTR_PRINTF(1, 0)
+    __attribute__((returns_nonnull));
 char *instr_format(const char *format, ...) INSTR_PRINTF(1, 2) __attribute__((returns_nonnull));

@@ -26,6 +26,7 @@ INSTR_EXPORT uint32_t instr_quantity_define(const char *name, const char *unit,
 /** Adds to a quantity of the current call path, or of `path`, on the calling thread's location.
  *
  *  Sums are kept in the call tree. A trace gets them at its end (see trace/sums.h), as DOUBLE
- *  attributes whose description is "[UNIT] DESCRIPTION". For a value per visit, use instr_leave_with. */
+ *  attributes whose description is "[UNIT] DESCRIPTION". For a value per visit, use
+ * instr_leave_with. */
 INSTR_EXPORT void instr_quantity_add(uint32_t quantity, double value);
 INSTR_EXPORT void instr_quantity_add_at(instr_callpath path, uint32_t quantity, double value);

@@ -1,13 +1,13 @@
 #include "measurement/clock.h"
 
+#include "common/monotonic.h"
 #include "common/variables.h"
 #include "measurement/calibration.h"
 #include "measurement/process.h"
 #include "measurement/shelter.h"
+#include "trace/identity.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -24,33 +24,14 @@ static atomic_bool is_chosen;
 static struct instr_clock_def origin;
 static _Atomic uint64_t calibrated_age;
 
-static uint64_t monotonic_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
-/* Leaves `text` empty if the file cannot be read. */
-static void read_kernel_file(const char *path, char *text, size_t size)
-{
-    ssize_t length = 0;
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        length = read(fd, text, size - 1);
-        close(fd);
-    }
-    text[length > 0 ? length : 0] = '\0';
-}
-
 static enum instr_clock_source best_source(void)
 {
 #if defined(__x86_64__)
     /* The kernel withdraws the counter from this list when it finds it out of step between cores.
      */
     char sources[256];
-    read_kernel_file("/sys/devices/system/clocksource/clocksource0/available_clocksource", sources,
-                     sizeof sources);
+    instr_read_kernel_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                           sources, sizeof sources);
     if (sources[0] && !strstr(sources, "tsc"))
         return INSTR_TICKS_MONOTONIC;
     enum { POWER_LEAF = 7, INVARIANT_TSC = 1 << 8 };
@@ -68,14 +49,14 @@ static struct instr_clock_def read_both(enum instr_clock_source source)
 {
     struct instr_clock_def both = {.source = source};
     if (source == INSTR_TICKS_MONOTONIC) {
-        both.ticks = both.nanoseconds = monotonic_nanoseconds();
+        both.ticks = both.nanoseconds = instr_monotonic_nanoseconds();
         both.frequency = NANOSECONDS_PER_SECOND;
         return both;
     }
     uint64_t shortest = UINT64_MAX;
     for (int try = 0; try < 4; try++) {
         uint64_t before = instr_clock_read_counter();
-        uint64_t nanoseconds = monotonic_nanoseconds();
+        uint64_t nanoseconds = instr_monotonic_nanoseconds();
         uint64_t length = instr_clock_read_counter() - before;
         if (length < shortest) {
             shortest = length;
@@ -108,7 +89,7 @@ uint64_t instr_clock_start(void)
 uint64_t instr_clock_read_slowly(void)
 {
     instr_clock_start();
-    return origin.source == INSTR_TICKS_MONOTONIC ? monotonic_nanoseconds()
+    return origin.source == INSTR_TICKS_MONOTONIC ? instr_monotonic_nanoseconds()
                                                   : instr_clock_read_counter();
 }
 
@@ -141,12 +122,12 @@ uint64_t instr_clock_identity(void)
     instr_clock_start();
     INSTR_SHELTERED(shelter);
     char text[256];
-    read_kernel_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    instr_read_kernel_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
     if (!text[0])
         gethostname(text, sizeof text - 1);
     uint64_t identity = instr_hash(instr_hash_bytes(text, strlen(text)) ^ origin.source);
     if (origin.source == INSTR_TICKS_MONOTONIC) {
-        read_kernel_file("/proc/self/timens_offsets", text, sizeof text);
+        instr_read_kernel_file("/proc/self/timens_offsets", text, sizeof text);
         identity = instr_hash(identity ^ instr_hash_bytes(text, strlen(text)));
     }
     return identity;

@@ -16,7 +16,6 @@
 #include "measurement/throttle.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -76,13 +75,7 @@ static bool is_read_only_target(const struct instr_wish *wish)
 {
     if (wish->numbered || access(wish->path, W_OK) == 0 || (errno != EACCES && errno != EROFS))
         return false;
-    int fd = open(wish->path, O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return true;
-    bool holds_result = faccessat(fd, INSTR_ANCHOR_FILE, F_OK, 0) == 0 ||
-                        faccessat(fd, INSTR_PROFILE_FILE, F_OK, 0) == 0;
-    close(fd);
-    return !holds_result;
+    return !instr_is_sealed(wish->path);
 }
 
 static int open_files(const struct instr_settings *settings)

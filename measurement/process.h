@@ -44,7 +44,7 @@ struct instr_process {
     struct instr_thread *_Atomic threads; /* the newest; each links to the one before */
     bool master_is_taken;
 
-    /* The experiment: see job.c. */
+    /* The experiment: see experiment.c. */
     atomic_bool is_placed, is_rank, is_finalized;
     uint32_t rank;
     char experiment[PATH_MAX];

@@ -11,7 +11,6 @@
 #include "trace/identity.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -141,16 +140,10 @@ void instr_settings_complain(void)
 
 static void read_command_line(char text[LONGEST_METADATA])
 {
-    ssize_t length = 0;
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        length = read(fd, text, LONGEST_METADATA);
-        close(fd);
-    }
-    for (ssize_t i = 0; i < length; i++)
+    size_t length = instr_read_kernel_file("/proc/self/cmdline", text, LONGEST_METADATA);
+    for (size_t i = 0; i + 1 < length; i++)
         if (!text[i])
             text[i] = ' ';
-    text[length > 0 ? length - 1 : 0] = '\0';
 }
 
 static void list_variables(char text[LONGEST_METADATA])

@@ -1,5 +1,5 @@
 /* A location's call tree. In profile mode it is the result; beside a trace it grows only where an
- * adapter asks for a call path. The thread is claimed or held. */
+ * adapter asks for a call path or adds to a quantity. The thread is claimed or held. */
 #pragma once
 
 #include "trace/profile_format.h"

@@ -96,7 +96,7 @@ build_with_thread_sanitizer() {
     export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"
     "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR"/measurement/*.c \
         "$SRCDIR"/measurement/sampling/*.c "$SRCDIR/tests/measurement/no_counters.c" \
-        "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout}.c \
+        "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout,sums}.c \
         "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
         "$@"
 }

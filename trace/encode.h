@@ -64,11 +64,6 @@ static inline uint64_t instr_pack_region(uint32_t id)
     return size | (uint64_t)id << 8 | (size + 1) << 56;
 }
 
-static inline uint32_t instr_unpack_region(uint64_t packed)
-{
-    return (uint32_t)(packed >> 8);
-}
-
 /** Makes the event at `at` visible. Only the order of this thread's stores matters: a kill is an
  *  interrupt on its own core. */
 static inline void instr_encode_commit(uint8_t *at, uint8_t first_byte)

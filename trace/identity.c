@@ -9,15 +9,15 @@
 #include "trace/phrase.h"
 #include "trace/vocabulary.h"
 
-static bool read_text(const char *path, char *text, size_t capacity)
+size_t instr_read_kernel_file(const char *path, char *text, size_t capacity)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, text, capacity - 1);
-    close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    return size > 0;
+    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0)
+        close(fd);
+    size_t length = size > 0 ? (size_t)size : 0;
+    text[length] = '\0';
+    return length;
 }
 
 static uint64_t leading_number(const char *text)
@@ -42,7 +42,7 @@ void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE])
     struct instr_phrase phrase = instr_phrase_in(boot, INSTR_IDENTITY_SIZE);
     char id[64];
     struct stat namespace;
-    if (!read_text("/proc/sys/kernel/random/boot_id", id, sizeof id))
+    if (!instr_read_kernel_file("/proc/sys/kernel/random/boot_id", id, sizeof id))
         return;
     id[strcspn(id, "\n")] = '\0';
     instr_phrase_add(&phrase, id);
@@ -68,7 +68,7 @@ bool instr_process_start(uint32_t pid, uint64_t *start)
     instr_phrase_add(&phrase, "/proc/");
     instr_phrase_add_number(&phrase, pid);
     instr_phrase_add(&phrase, "/stat");
-    if (!read_text(path, line, sizeof line))
+    if (!instr_read_kernel_file(path, line, sizeof line))
         return false;
     *start = leading_number(stat_field(line, FIELD_START));
 

@@ -3,9 +3,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { INSTR_IDENTITY_SIZE = 128 };
+
+/** Reads what fits of a file in /proc or /sys, and ends it with a zero. Returns its length, which
+ *  is 0 if it cannot be read. */
+size_t instr_read_kernel_file(const char *path, char *text, size_t capacity);
 
 /** This host's name, with nothing in it that a file name cannot hold. */
 void instr_identify_host(char host[INSTR_IDENTITY_SIZE]);

@@ -127,20 +127,25 @@ static int join(char path[PATH_MAX], const char *directory, const char *name)
     return instr_phrase_check(&phrase);
 }
 
-static bool holds(const char *directory, const char *name)
+bool instr_directory_holds(const char *directory, const char *name)
 {
     char path[PATH_MAX];
     return join(path, directory, name) == 0 && access(path, F_OK) == 0;
+}
+
+bool instr_is_sealed(const char *directory)
+{
+    return instr_directory_holds(directory, INSTR_ANCHOR_FILE) ||
+           instr_directory_holds(directory, INSTR_PROFILE_FILE) ||
+           instr_directory_holds(directory, INSTR_MEMORY_FILE);
 }
 
 /* Sealing removes processes/ after it has written the result, so this order misses no run. */
 bool instr_is_plain_directory(const char *path)
 {
     char processes[PATH_MAX];
-    return holds(path, ".") && join(processes, path, INSTR_PROCESSES_DIR) == 0 &&
-           !is_directory_without(processes, is_foreign_to_processes) &&
-           !holds(path, INSTR_ANCHOR_FILE) && !holds(path, INSTR_PROFILE_FILE) &&
-           !holds(path, INSTR_MEMORY_FILE);
+    return instr_directory_holds(path, ".") && join(processes, path, INSTR_PROCESSES_DIR) == 0 &&
+           !is_directory_without(processes, is_foreign_to_processes) && !instr_is_sealed(path);
 }
 
 /* Whoever creates processes/ owns the name, which also settles a race for an empty directory.
@@ -287,7 +292,8 @@ static int open_once(const struct instr_process_dir *dir, const char *name, int 
     return open_in(dir->moved, name, flags);
 }
 
-/* The program may be at its limit of descriptors for a moment, which should not end the recording. */
+/* The program may be at its limit of descriptors for a moment, which should not end the recording.
+ */
 int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags)
 {
     enum { MOST_TRIES = 500, PAUSE_NS = 2000000 };

@@ -4,7 +4,8 @@
  *   NAME/.running.HOST.PID/     the same, where the user has made NAME and it holds no run
  *   EXPERIMENT/processes/RANK/  the same directory once it has moved in:
  *       journal                 definitions and facts (trace/journal.h)
- *       THREAD.evt              events; in profile mode, THREAD.profile
+ *       THREAD.evt              events
+ *       THREAD.profile          the call tree: a profile, or the sums of a trace
  *       memory                  in a memory run, its lines of memory.jsonl
  *       done                    the marker: this process writes no more
  *       children/               experiments of the processes that it started
@@ -58,6 +59,11 @@ int instr_wish_init(struct instr_wish *wish, const char *directory, const char *
  *  process that started this one. Fails, leaving `wish` alone, if that has moved or gone. A child
  *  stages under the ordinary wish, since its parent may move, and uses this one to claim. */
 int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *program);
+
+bool instr_directory_holds(const char *directory, const char *name);
+
+/** Whether it holds a sealed trace, profile or memory run. */
+bool instr_is_sealed(const char *directory);
 
 /** Whether `path` is a directory that is no run's experiment. What is meant for it stays in it. */
 bool instr_is_plain_directory(const char *path);

@@ -5,19 +5,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "common/path.h"
 #include "trace/identity.h"
 #include "trace/layout.h"
 
 enum { QUIET_SECONDS = 60 };
-
-static bool has_marker(const char *directory)
-{
-    char *marker = instr_path_join(directory, INSTR_MARKER_FILE);
-    bool exists = instr_path_exists(marker);
-    free(marker);
-    return exists;
-}
 
 static bool changed_lately(const char *directory)
 {
@@ -54,7 +45,8 @@ static char *liveness_of(const struct instr_process_def *process, const char *di
 char *instr_process_liveness(const char *directory)
 {
     struct instr_journal_contents journal;
-    if (has_marker(directory) || instr_journal_load(&journal, directory, NULL) < 0)
+    if (instr_directory_holds(directory, INSTR_MARKER_FILE) ||
+        instr_journal_load(&journal, directory, NULL) < 0)
         return NULL;
     const struct instr_definition *identity = instr_journal_last(&journal, INSTR_DEF_PROCESS);
     char *reason = identity ? liveness_of(&identity->process, directory) : NULL;

@@ -4,23 +4,25 @@
 
 #include <stdbool.h>
 
-static int check_nodes(const struct instr_profile_file *file, const char *name, struct instr_error *err)
+static int check_nodes(const struct instr_profile_file *file, const char *name,
+                       struct instr_error *err)
 {
     for (uint32_t index = 0; index < file->node_count; index++) {
         const struct instr_profile_node *node = instr_profile_file_node(file, index);
         bool is_sound =
-            index == 0 ? node->kind == INSTR_NODE_ROOT
-                       : node->kind > INSTR_NODE_ROOT && node->kind <= INSTR_NODE_QUANTITY &&
-                             node->parent < index &&
-                             instr_profile_file_node(file, node->parent)->kind != INSTR_NODE_QUANTITY;
+            index == 0
+                ? node->kind == INSTR_NODE_ROOT
+                : node->kind > INSTR_NODE_ROOT && node->kind <= INSTR_NODE_QUANTITY &&
+                      node->parent < index &&
+                      instr_profile_file_node(file, node->parent)->kind != INSTR_NODE_QUANTITY;
         if (!is_sound)
             return instr_fail(err, name, 0, "call path %u is damaged", index);
     }
     return 0;
 }
 
-int instr_profile_file_check(struct instr_profile_file *file, const char *name, const void *bytes, size_t size,
-                       struct instr_error *err)
+int instr_profile_file_check(struct instr_profile_file *file, const char *name, const void *bytes,
+                             size_t size, struct instr_error *err)
 {
     *file = (struct instr_profile_file){0};
     const struct instr_profile_header *header = bytes;

@@ -15,11 +15,11 @@ struct instr_profile_file {
 
 /** `bytes` are aligned as by malloc. On success, every node lies within them, has a known kind, and
  *  has a parent that comes before it and is no quantity. `name` is for the message. */
-int instr_profile_file_check(struct instr_profile_file *file, const char *name, const void *bytes, size_t size,
-                       struct instr_error *err);
+int instr_profile_file_check(struct instr_profile_file *file, const char *name, const void *bytes,
+                             size_t size, struct instr_error *err);
 
-static inline const struct instr_profile_node *instr_profile_file_node(const struct instr_profile_file *file,
-                                                                 uint32_t index)
+static inline const struct instr_profile_node *
+instr_profile_file_node(const struct instr_profile_file *file, uint32_t index)
 {
     return instr_profile_node(file->header, index);
 }

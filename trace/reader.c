@@ -24,14 +24,6 @@ static int is_anchor_name(const struct dirent *entry)
     return entry->d_name[0] != '.' && instr_ends_with(entry->d_name, ANCHOR_SUFFIX);
 }
 
-static bool holds(const char *directory, const char *name)
-{
-    char *path = instr_path_join(directory, name);
-    bool exists = instr_path_exists(path);
-    free(path);
-    return exists;
-}
-
 static char *find_only_anchor(const char *directory, struct instr_error *err)
 {
     struct dirent **entries;
@@ -46,10 +38,10 @@ static char *find_only_anchor(const char *directory, struct instr_error *err)
     else if (count > 1)
         instr_fail(err, directory, 0, "holds several traces, such as %s and %s: name one",
                    entries[0]->d_name, entries[1]->d_name);
-    else if (holds(directory, INSTR_MEMORY_FILE))
+    else if (instr_directory_holds(directory, INSTR_MEMORY_FILE))
         instr_fail(err, directory, 0,
                    "is a memory run, which has no times: give it to `instr offload memory`");
-    else if (holds(directory, INSTR_PROFILE_FILE))
+    else if (instr_directory_holds(directory, INSTR_PROFILE_FILE))
         instr_fail(err, directory, 0,
                    "holds a profile and no trace: give its " INSTR_PROFILE_FILE " to cube-viewer");
     else

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/monotonic.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "trace/layout.h"
@@ -18,20 +19,6 @@
 #include "trace/unclaimed.h"
 
 enum { FIRST_PAUSE_MICROSECONDS = 200, LONGEST_PAUSE_MICROSECONDS = 50000 };
-
-static bool holds(const char *directory, const char *name)
-{
-    char *path = instr_path_join(directory, name);
-    bool exists = instr_path_exists(path);
-    free(path);
-    return exists;
-}
-
-static bool is_sealed(const char *directory)
-{
-    return holds(directory, INSTR_ANCHOR_FILE) || holds(directory, INSTR_PROFILE_FILE) ||
-           holds(directory, INSTR_MEMORY_FILE);
-}
 
 static char *process_directory(const char *experiment, uint32_t rank)
 {
@@ -70,17 +57,10 @@ static void unlock_directory(int fd)
         close(fd);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static int await_processes(uint32_t count, double seconds, struct instr_recovery *recovery,
                            struct instr_error *err)
 {
-    double deadline = seconds_now() + seconds;
+    double deadline = instr_monotonic_seconds() + seconds;
     unsigned pause = FIRST_PAUSE_MICROSECONDS;
     for (uint32_t rank = 0; rank < count;) {
         char *directory = process_directory(recovery->directory, rank);
@@ -90,7 +70,7 @@ static int await_processes(uint32_t count, double seconds, struct instr_recovery
             rank++;
             continue;
         }
-        if (seconds_now() >= deadline)
+        if (instr_monotonic_seconds() >= deadline)
             return instr_refuse_live(recovery->directory, reason, recovery, err);
         free(reason);
         usleep(pause);
@@ -267,7 +247,7 @@ static int seal(const struct instr_recover_options *options, struct instr_recove
 
 static bool lacks_run(const char *path)
 {
-    return !is_sealed(path) && count_ranks(path) == 0;
+    return !instr_is_sealed(path) && count_ranks(path) == 0;
 }
 
 /* Leaves the experiment's name in `recovery->directory`, having given the run one if need be. */
@@ -317,10 +297,10 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
         return -1;
 
     int lock = lock_directory(recovery->directory);
-    recovery->was_sealed = is_sealed(recovery->directory);
+    recovery->was_sealed = instr_is_sealed(recovery->directory);
     if (recovery->was_sealed) {
-        recovery->is_memory_run = holds(recovery->directory, INSTR_MEMORY_FILE);
-        name_result(recovery, !holds(recovery->directory, INSTR_ANCHOR_FILE));
+        recovery->is_memory_run = instr_directory_holds(recovery->directory, INSTR_MEMORY_FILE);
+        name_result(recovery, !instr_directory_holds(recovery->directory, INSTR_ANCHOR_FILE));
         instr_unclaimed_find(recovery->directory, true, recovery->unclaimed);
     } else {
         rc = seal(options, recovery, err);
@@ -332,9 +312,9 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
 static bool needs_recovery(const char *path)
 {
     char staging[PATH_MAX];
-    if (instr_is_staging(path) || holds(path, INSTR_PROCESSES_DIR))
-        return !is_sealed(path);
-    if (is_sealed(path) || !instr_unclaimed_find(path, false, staging))
+    if (instr_is_staging(path) || instr_directory_holds(path, INSTR_PROCESSES_DIR))
+        return !instr_is_sealed(path);
+    if (instr_is_sealed(path) || !instr_unclaimed_find(path, false, staging))
         return false;
     return !instr_path_exists(path) ||
            instr_starts_with(instr_path_base(staging), INSTR_STAGING_INFIX);

@@ -12,8 +12,6 @@ struct instr_run;
 /** The unified definitions, with addresses turned into names. Process i is rank i. */
 const struct instr_trace *instr_run_definitions(const struct instr_run *run);
 
-const char *instr_run_directory(const struct instr_run *run);
-
 /** Maps a local id of `process` to an index of the definitions. `kind` is an INSTR_DEF_* that has
  *  ids. Returns INSTR_NO_ID if the journal does not define it. */
 uint32_t instr_run_map(const struct instr_run *run, uint32_t process, unsigned kind, uint32_t id);

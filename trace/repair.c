@@ -373,7 +373,8 @@ static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
     return fflush(repair->file) == 0 && !ferror(repair->file);
 }
 
-int instr_repair_finish(struct instr_repair *repair, uint64_t time, const struct instr_left_trees *trees, struct instr_error *err)
+int instr_repair_finish(struct instr_repair *repair, uint64_t time,
+                        const struct instr_left_trees *trees, struct instr_error *err)
 {
     repair->trees = trees;
     repair->file = fopen(repair->path, "r+e");

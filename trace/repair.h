@@ -13,9 +13,11 @@ struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location,
 /** Whether the thread's last event left it inside an MPI call. */
 bool instr_repair_is_in_mpi(struct instr_repair *repair);
 
-/** Cuts the file there, closes what is open at `time` or at its last event if that is later, adds the
- *  thread's sums from its process's `trees`, and ends it. Repairing a repaired file changes nothing. */
-int instr_repair_finish(struct instr_repair *repair, uint64_t time, const struct instr_left_trees *trees, struct instr_error *err);
+/** Cuts the file there, closes what is open at `time` or at its last event if that is later, adds
+ * the thread's sums from its process's `trees`, and ends it. Repairing a repaired file changes
+ * nothing. */
+int instr_repair_finish(struct instr_repair *repair, uint64_t time,
+                        const struct instr_left_trees *trees, struct instr_error *err);
 
 /** Ignores NULL. */
 void instr_repair_free(struct instr_repair *repair);

@@ -1,6 +1,7 @@
 /* Settles a run's time base from the clock readings and offsets in its journals. */
 #include "trace/run.h"
 
+#include "common/monotonic.h"
 #include "trace/decode.h"
 
 #define NANOSECONDS 1000000000
@@ -15,13 +16,11 @@ enum { MIN_SPAN_NANOSECONDS = 1000000 };
 static void read_clocks_now(struct instr_clock_def *reading)
 {
 #ifdef __x86_64__
-    struct timespec now;
     if (reading->source != INSTR_TICKS_TSC)
         return;
-    clock_gettime(CLOCK_MONOTONIC, &now); /* the first call is slow */
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    instr_monotonic_nanoseconds(); /* the first call is slow */
+    reading->nanoseconds = instr_monotonic_nanoseconds();
     reading->ticks = __builtin_ia32_rdtsc();
-    reading->nanoseconds = (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
 #else
     (void)reading;
 #endif

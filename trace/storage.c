@@ -1,7 +1,6 @@
 #include "trace/storage.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 /* An array up to this id costs 4 MiB at most, however sparse the ids are. */
 enum { SMALL_ID_LIMIT = 1 << 20 };
@@ -50,13 +49,10 @@ const char *instr_trace_text(struct instr_trace *trace, const char *text)
 
 const char *instr_trace_format(struct instr_trace *trace, const char *format, ...)
 {
-    char *text;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = instr_vformat(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        instr_out_of_memory();
     const char *kept = instr_trace_text(trace, text);
     free(text);
     return kept;

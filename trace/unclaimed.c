@@ -31,11 +31,8 @@ int instr_refuse_live(const char *path, char *reason, struct instr_recovery *rec
 
 bool instr_is_staging(const char *path)
 {
-    char *journal = instr_path_join(path, INSTR_JOURNAL_FILE);
-    bool is_staging =
-        strstr(instr_path_base(path), INSTR_STAGING_INFIX) && instr_path_exists(journal);
-    free(journal);
-    return is_staging;
+    return strstr(instr_path_base(path), INSTR_STAGING_INFIX) &&
+           instr_directory_holds(path, INSTR_JOURNAL_FILE);
 }
 
 /* Takes over `path`. */

@@ -57,11 +57,6 @@ const struct instr_trace *instr_run_definitions(const struct instr_run *run)
     return run->trace;
 }
 
-const char *instr_run_directory(const struct instr_run *run)
-{
-    return run->directory;
-}
-
 uint32_t instr_run_map(const struct instr_run *run, uint32_t process, unsigned kind, uint32_t id)
 {
     const instr_indices *map = &run->processes.items[process].maps[instr_id_space(kind)];

@@ -35,7 +35,8 @@ static void add_process(struct node *nodes, uint32_t process, const struct threa
     count_missing(&nodes[process], needs->takes_any);
 }
 
-/* A rank that seems absent from a non-blocking one may have started it, but not all of them have. */
+/* A rank that seems absent from a non-blocking one may have started it, but not all of them have.
+ */
 static void add_collective(struct node *nodes, uint32_t index,
                            const struct open_collective *collective)
 {

@@ -75,7 +75,8 @@ static uint32_t collective_region(const struct analysis *analysis, uint32_t loca
     return stood_in(analysis, location, "MPI_Wait") ? NONE : stand_region(analysis, location);
 }
 
-static size_t count_finished(const struct process *process, const struct open_collective *collective)
+static size_t count_finished(const struct process *process,
+                             const struct open_collective *collective)
 {
     size_t count = 0;
     instr_vec_each (arrival, &process->arrivals)
@@ -167,8 +168,8 @@ static bool is_queueing(const struct search *search, uint32_t process,
     return false;
 }
 
-/* Libraries may take a lock later than they are asked to, so we know only that one of these held it.
- * Without any, the call waited for the target itself to serve it. */
+/* Libraries may take a lock later than they are asked to, so we know only that one of these held
+ * it. Without any, the call waited for the target itself to serve it. */
 static void add_holders(const struct search *search, uint32_t location,
                         const struct awaited *awaited)
 {
@@ -269,8 +270,8 @@ struct needs needs_find(const struct analysis *analysis, const bool *stopped)
     struct needs needs = {analysis, instr_alloc(trace->location_count, sizeof *needs.threads), {0}};
     if (!memchr(stopped, true, trace->location_count))
         return needs;
-    struct search search = {&needs, analysis, stopped,
-                            instr_alloc(trace->process_count, sizeof *search.inboxes), {0}};
+    struct search search = {
+        &needs, analysis, stopped, instr_alloc(trace->process_count, sizeof *search.inboxes), {0}};
     fill_inboxes(&search);
     for (uint32_t i = 0; i < trace->location_count; i++)
         if (stopped[i])

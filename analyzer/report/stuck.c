@@ -12,7 +12,7 @@ static const double LONG_SECONDS = 0.5;
 struct scene {
     const struct result *result;
     const struct analysis *analysis;
-    uint32_t *speaker;         /* by process: the location that shows where it stood, or NONE */
+    uint32_t *speaker; /* by process: the location that shows where it stood, or NONE */
     struct needs needs;
 };
 
@@ -83,8 +83,7 @@ static json_t *describe_cycle(const struct scene *scene, const deadlock_cycle *c
                              : "Change the order of the calls on one of these ranks.";
     json_t *object = new_finding(scene, "Deadlock", chosen, scene->speaker[cycle->items[0]]);
     words_set_text(object, "text", &text);
-    json_object_set_new(object, "advice",
-                        json_string(advice));
+    json_object_set_new(object, "advice", json_string(advice));
     free(chosen);
     return object;
 }

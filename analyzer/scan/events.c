@@ -158,7 +158,8 @@ static void handle(struct scanner *scanner, const struct instr_event *event)
         leave(scanner, event);
     } else {
         bool is_known = is_thread(scanner->analysis, scanner->index) &&
-                        ((event->attribute_count > 0 && scan_unfinished_record(scanner, event)) || scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
+                        ((event->attribute_count > 0 && scan_unfinished_record(scanner, event)) ||
+                         scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
                          scan_team_record(scanner, event) || scan_task_record(scanner, event) ||
                          scan_thread_record(scanner, event) || scan_rma_record(scanner, event) ||
                          other_record(scanner, event));

@@ -71,7 +71,8 @@ static inline MPI_Win open_window(void)
 }
 
 /* The whole of a program that calls `update` once, on every rank, with such a window. */
-UNSEEN static inline int run_with_window(int *argc, char ***argv, void (*update)(int rank, MPI_Win window))
+UNSEEN static inline int run_with_window(int *argc, char ***argv,
+                                         void (*update)(int rank, MPI_Win window))
 {
     int rank = start(argc, argv);
     MPI_Win window = open_window();

@@ -85,8 +85,8 @@ size_t instr_counters_select(const struct instr_counter_def **counters)
 
     struct instr_spec spec;
     load_spec(&spec);
-    struct instr_wish wish = {.spec = &spec, .report = say};
-    instr_wish_add(&wish, list);
+    struct instr_counter_wish wish = {.spec = &spec, .report = say};
+    instr_counter_wish_add(&wish, list);
     instr_spec_free(&spec);
     chosen = wish.counters;
     keep_those_that_fit(&chosen);

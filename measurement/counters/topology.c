@@ -7,7 +7,6 @@
 #include "measurement/location.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 struct instr_topology {
@@ -29,7 +28,7 @@ static instr_topology *create(const char *name, int dimensions, const int *sizes
                        name ? name : "", INSTR_TOPOLOGY_MAX_DIMENSIONS);
         return NULL;
     }
-    instr_topology *topology = malloc(sizeof *topology + strlen(name) + 1);
+    instr_topology *topology = instr_allocate(sizeof *topology + strlen(name) + 1);
     if (!topology)
         return NULL;
     memcpy(topology->name, name, strlen(name) + 1);

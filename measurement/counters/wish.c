@@ -8,7 +8,7 @@
 
 #define SEPARATORS ", \t\r\n"
 
-__attribute__((format(printf, 2, 3))) static void report(const struct instr_wish *wish,
+__attribute__((format(printf, 2, 3))) static void report(const struct instr_counter_wish *wish,
                                                          const char *format, ...)
 {
     char message[1024];
@@ -32,7 +32,7 @@ enum instr_lookup instr_counter_find(const char *name, struct instr_counter *cou
     return INSTR_LOOKUP_FOUND;
 }
 
-static void keep(struct instr_wish *wish, const struct instr_counter *counter)
+static void keep(struct instr_counter_wish *wish, const struct instr_counter *counter)
 {
     instr_vec_each (other, &wish->counters)
         if (strcmp(other->name, counter->name) == 0 ||
@@ -72,7 +72,7 @@ enum answer { NOT_ASKED, YES, NO };
 
 /* One name's expansion. Formulas share terms, so each question is answered once. */
 struct expansion {
-    struct instr_wish *wish;
+    struct instr_counter_wish *wish;
     const struct instr_spec *spec;
     struct instr_error why; /* of the first counter that was missing */
     struct {
@@ -261,7 +261,7 @@ static void consider(const char *name, void *context)
     search->suggestion.best = search->best;
 }
 
-static void report_miss(const struct instr_wish *wish, const char *name, const char *reason)
+static void report_miss(const struct instr_counter_wish *wish, const char *name, const char *reason)
 {
     struct search search = {.suggestion.typed = name, .countable_only = reason != NULL};
     for (const struct instr_kernel_counter *kernel = instr_kernel_counters; kernel->name; kernel++)
@@ -281,7 +281,7 @@ static void report_miss(const struct instr_wish *wish, const char *name, const c
            advice);
 }
 
-static void add_defined(struct instr_wish *wish, uint32_t symbol)
+static void add_defined(struct instr_counter_wish *wish, uint32_t symbol)
 {
     struct expansion expansion = {.wish = wish, .spec = wish->spec};
     const char *name = instr_spec_name(wish->spec, symbol);
@@ -295,7 +295,7 @@ static void add_defined(struct instr_wish *wish, uint32_t symbol)
     free(expansion.symbols);
 }
 
-static void add_name(struct instr_wish *wish, const char *name)
+static void add_name(struct instr_counter_wish *wish, const char *name)
 {
     uint32_t symbol = find_defined(wish->spec, name);
     if (symbol != INSTR_SPEC_NONE) {
@@ -325,7 +325,7 @@ static size_t piece_length(const char *text)
 }
 
 /* Whether the first piece is surely a name of its own, and no part of a native one. */
-static bool is_plain_name(const struct instr_wish *wish, const char *text)
+static bool is_plain_name(const struct instr_counter_wish *wish, const char *text)
 {
     char piece[INSTR_COUNTER_TEXT];
     snprintf(piece, sizeof piece, "%.*s", (int)piece_length(text), text);
@@ -351,7 +351,7 @@ static size_t longest_native(const char *text)
     return longest;
 }
 
-static size_t name_length(const struct instr_wish *wish, const char *text)
+static size_t name_length(const struct instr_counter_wish *wish, const char *text)
 {
     size_t length = piece_length(text);
     if (!text[length] || is_plain_name(wish, text))
@@ -369,7 +369,7 @@ static size_t name_length(const struct instr_wish *wish, const char *text)
     return length;
 }
 
-void instr_wish_add(struct instr_wish *wish, const char *list)
+void instr_counter_wish_add(struct instr_counter_wish *wish, const char *list)
 {
     char *copy = strdup(list), *rest = NULL;
     if (!copy) {

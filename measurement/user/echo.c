@@ -1,5 +1,6 @@
 #include "measurement/user/echo.h"
 
+#include "common/monotonic.h"
 #include "common/variables.h"
 #include "measurement/location.h"
 #include "measurement/process.h"
@@ -8,7 +9,6 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LONGEST_LINE = 512, DEEPEST_INDENT = 32 };
@@ -16,17 +16,10 @@ enum { LONGEST_LINE = 512, DEEPEST_INDENT = 32 };
 bool instr_echo_is_on;
 static double start;
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 __attribute__((constructor)) static void read_setting(void)
 {
     instr_echo_is_on = instr_variable_is(INSTR_VAR_LOG_TRACE, "on");
-    start = seconds_now();
+    start = instr_monotonic_seconds();
 }
 
 static uint32_t own_rank(void)
@@ -42,8 +35,9 @@ void instr_echo(const char *action, const char *name, size_t depth)
     INSTR_SHELTERED(shelter);
     char line[LONGEST_LINE];
     int indent = 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT);
-    int length = snprintf(line, sizeof line, "instr: rank %u thread %u %11.6f s  %*s%s %.300s",
-                          own_rank(), thread, seconds_now() - start, indent, "", action, name);
+    int length =
+        snprintf(line, sizeof line, "instr: rank %u thread %u %11.6f s  %*s%s %.300s", own_rank(),
+                 thread, instr_monotonic_seconds() - start, indent, "", action, name);
     for (int i = 0; i < length; i++)
         if (iscntrl((unsigned char)line[i]))
             line[i] = '?';

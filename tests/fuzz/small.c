@@ -90,8 +90,9 @@ static void counter_names(struct input input)
     static struct instr_spec spec;
     if (spec.symbols.count == 0)
         require(instr_spec_load(&spec, NULL, NULL) == 0);
-    struct instr_wish wish = {.spec = &spec, .report = ignore, .whole_trees = input.bytes.size % 2};
-    instr_wish_add(&wish, input.text);
+    struct instr_counter_wish wish = {
+        .spec = &spec, .report = ignore, .whole_trees = input.bytes.size % 2};
+    instr_counter_wish_add(&wish, input.text);
     instr_vec_free(&wish.counters);
 }
 

@@ -214,6 +214,7 @@ void job_deadlock(struct job *job)
         struct writer_thread *master = writer_thread(job->ranks[rank].process, 0);
         uint32_t world = job_comm_id(job, rank, COMM_WORLD);
         job_enter(job, rank, REGION_RECV);
-        writer_await(master, (struct instr_wait){INSTR_AWAITED_MESSAGE, world, (rank + 1) % job->size, {7}});
+        writer_await(
+            master, (struct instr_wait){INSTR_AWAITED_MESSAGE, world, (rank + 1) % job->size, {7}});
     }
 }

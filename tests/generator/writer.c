@@ -119,7 +119,11 @@ void writer_record(struct writer_thread *thread, uint64_t time, struct instr_rec
 void writer_await(struct writer_thread *thread, struct instr_wait wait)
 {
     make_room(thread, INSTR_CHUNK_SIZE);
-    *instr_chunk_wait_note(thread->chunk.items) = (struct instr_wait_note){.enter_time = thread->last_time, .count = 1, .sending_region = INSTR_NO_ID, .waits = {wait}};
+    *instr_chunk_wait_note(thread->chunk.items) =
+        (struct instr_wait_note){.enter_time = thread->last_time,
+                                 .count = 1,
+                                 .sending_region = INSTR_NO_ID,
+                                 .waits = {wait}};
 }
 
 static void end_file(struct writer_thread *thread)

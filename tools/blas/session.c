@@ -110,7 +110,7 @@ static uint64_t read_both_clocks(bool uses_counter, uint64_t *nanoseconds)
     uint64_t ticks = 0, shortest = UINT64_MAX;
     for (int try = 0; try < 4; try++) {
         uint64_t before = blas_ticks(uses_counter);
-        uint64_t now = blas_nanoseconds();
+        uint64_t now = instr_monotonic_nanoseconds();
         uint64_t length = blas_ticks(uses_counter) - before;
         if (length < shortest) {
             shortest = length;

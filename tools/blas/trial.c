@@ -221,9 +221,9 @@ static uint64_t call_once(const struct blas_trial *trial, void *function, char *
 {
     struct frame frame;
     build_frame(&frame, trial, memory);
-    uint64_t start = blas_nanoseconds();
+    uint64_t start = instr_monotonic_nanoseconds();
     blas_word word = blas_invoke(function, trial->shape.entry, frame.words, &frame.floats);
-    uint64_t length = blas_nanoseconds() - start;
+    uint64_t length = instr_monotonic_nanoseconds() - start;
     keep_result(trial, memory, word, frame.floats);
     return length;
 }
@@ -232,8 +232,8 @@ static uint64_t cost_of_timing(void)
 {
     uint64_t shortest = UINT64_MAX;
     for (int i = 0; i < 16; i++) {
-        uint64_t start = blas_nanoseconds();
-        uint64_t length = blas_nanoseconds() - start;
+        uint64_t start = instr_monotonic_nanoseconds();
+        uint64_t length = instr_monotonic_nanoseconds() - start;
         shortest = MIN(shortest, length);
     }
     return shortest;
@@ -242,9 +242,9 @@ static uint64_t cost_of_timing(void)
 static uint64_t time_calls(const struct blas_trial *trial, void *function, char *memory)
 {
     char *inputs = memcpy(instr_alloc(trial->bytes, 1), memory, trial->bytes);
-    uint64_t shortest = UINT64_MAX, begin = blas_nanoseconds();
+    uint64_t shortest = UINT64_MAX, begin = instr_monotonic_nanoseconds();
     for (int n = 0; n < MOST_REPETITIONS; n++) {
-        uint64_t spent = blas_nanoseconds() - begin;
+        uint64_t spent = instr_monotonic_nanoseconds() - begin;
         if (spent > (uint64_t)TIMING_NANOSECONDS * (n < LEAST_REPETITIONS ? 200 : 1) && n > 0)
             break;
         memcpy(memory, inputs, trial->bytes);

@@ -43,8 +43,8 @@ static void print_definition(struct section *section, const struct instr_spec *s
                              uint32_t symbol)
 {
     const char *name = instr_spec_name(spec, symbol);
-    struct instr_wish wish = {.spec = spec, .report = ignore};
-    instr_wish_add(&wish, name);
+    struct instr_counter_wish wish = {.spec = spec, .report = ignore};
+    instr_counter_wish_add(&wish, name);
     struct instr_text meaning = {0};
     const struct instr_spec_statement *described =
         spec->symbols.items[symbol].first[INSTR_SPEC_DESCRIBE];

@@ -32,9 +32,9 @@ static instr_counter_plan make_plan(char **names, int count)
 {
     struct instr_spec spec = load_spec();
     instr_papi_assume_program_events();
-    struct instr_wish wish = {.spec = &spec, .report = say, .whole_trees = true};
+    struct instr_counter_wish wish = {.spec = &spec, .report = say, .whole_trees = true};
     for (int i = 0; i < count; i++)
-        instr_wish_add(&wish, names[i]);
+        instr_counter_wish_add(&wish, names[i]);
 
     size_t *runs = instr_alloc(wish.counters.count, sizeof *runs);
     size_t run_count = instr_plan_runs(wish.counters.items, wish.counters.count, fits, runs);

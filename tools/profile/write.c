@@ -35,8 +35,9 @@ static int load_location(struct profile_process *process, uint32_t thread, struc
     struct profile_location *location = &process->locations[thread];
     size_t size;
     location->bytes = instr_read_file(path, INSTR_MAX_PROFILE_SIZE, &size, err);
-    return location->bytes ? instr_profile_file_check(&location->file, path, location->bytes, size, err)
-                           : -1;
+    return location->bytes
+               ? instr_profile_file_check(&location->file, path, location->bytes, size, err)
+               : -1;
 }
 
 static int add_process(struct cube *cube, const struct instr_run *run, uint32_t index,

@@ -53,7 +53,7 @@ struct blas_module {
     bool is_adapter;
     uint16_t number;
     uintptr_t base;
-    char *path; /* empty for the program, and for code in no file */
+    char *path; /* empty for the program; "?" for code in no file */
     struct blas_module *next;
     _Atomic(struct blas_binding *) bindings[]; /* of its calls, by entry */
 };

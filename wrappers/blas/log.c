@@ -42,7 +42,7 @@ static void forget_logs_of_parent(void)
     pthread_mutex_init(&idle_lock, NULL);
     idle_logs = NULL;
     thread_count = 0;
-    process_start = blas_nanoseconds();
+    process_start = instr_monotonic_nanoseconds();
 }
 
 static bool read_settings(const char *directory)
@@ -69,7 +69,7 @@ static void start(void)
         return;
     }
     spool = strdup(directory);
-    process_start = blas_nanoseconds();
+    process_start = instr_monotonic_nanoseconds();
     pthread_atfork(NULL, NULL, forget_logs_of_parent);
 }
 

@@ -1,16 +1,16 @@
 /* The private directory through which `instr blas` and the adapter talk; INSTR_BLAS_SPOOL names it.
  *
- *     settings     struct blas_settings, from the command
- *     log-XXXXXX   one per thread: windows of BLAS_WINDOW bytes, each filled with records, then
- * zeros modules-XXXXXX   the files that a process had loaded at its exit, each ended by a zero byte
+ *     settings        struct blas_settings, from the command
+ *     log-XXXXXX      one per thread: windows of BLAS_WINDOW bytes, each with records, then zeros
+ *     modules-XXXXXX  the files that a process had loaded at its exit, each ended by a zero byte
  *
  * Logs are mapped, and a record's head is stored last, so they are whole however a process ends. */
 #pragma once
 
+#include "common/monotonic.h"
 #include "measurement/clock.h"
 
 #include <limits.h>
-#include <time.h>
 
 enum { BLAS_SPOOL_VERSION = 1, BLAS_WINDOW = 1 << 18, BLAS_MOST_RULES = 16 };
 
@@ -78,16 +78,10 @@ struct blas_call_record {
 
 enum { BLAS_OFFSET_BITS = 48 };
 
-static inline uint64_t blas_nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
-}
-
 static inline uint64_t blas_ticks(bool uses_counter)
 {
-    return __builtin_expect(uses_counter, 1) ? instr_clock_read_counter() : blas_nanoseconds();
+    return __builtin_expect(uses_counter, 1) ? instr_clock_read_counter()
+                                             : instr_monotonic_nanoseconds();
 }
 
 /** The rank that an MPI launcher gave this process, or -1. */

@@ -144,8 +144,7 @@ void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t com
                      int tag)
 {
     instr_mpi_enter(call, NULL);
-    instr_await(awaited, comm, instr_mpi_id_or_any(peer),
-                instr_mpi_id_or_any(tag));
+    instr_await(awaited, comm, instr_mpi_id_or_any(peer), instr_mpi_id_or_any(tag));
 }
 
 void instr_mpi_end(struct instr_mpi_call *call)

@@ -2,6 +2,7 @@
  * return addresses that lie at the same places in it, which takes one load per caller. */
 #include "wrappers/mpi/callers.h"
 
+#include "common/path.h"
 #include "common/text.h"
 #include "measurement/define.h"
 #include "wrappers/mpi/thread.h"
@@ -42,9 +43,8 @@ static bool ends_walk(const void *return_address)
     struct dl_phdr_info module;
     if (!module_holding((const char *)return_address - 1, &module))
         return true;
-    const char *slash = strrchr(module.dlpi_name, '/');
     for (size_t i = 0; i < INSTR_COUNT(runtimes); i++)
-        if (instr_starts_with(slash ? slash + 1 : module.dlpi_name, runtimes[i]))
+        if (instr_starts_with(instr_path_base(module.dlpi_name), runtimes[i]))
             return true;
     return module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
 }

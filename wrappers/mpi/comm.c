@@ -198,8 +198,8 @@ bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const c
     if (call->result != MPI_SUCCESS)
         return false;
     /* `window` and `file` are the same member. */
-    *id = instr_define(
-        &(struct instr_definition){.kind = kind, .window = {comm->id, ordinal, name}});
+    *id =
+        instr_define(&(struct instr_definition){.kind = kind, .window = {comm->id, ordinal, name}});
     return true;
 }
 

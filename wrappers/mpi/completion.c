@@ -52,13 +52,16 @@ static struct instr_wait wait_for(const struct instr_record *record)
 {
     switch (record->kind) {
     case INSTR_RECORD_MPI_IRECV:
-        return (struct instr_wait){INSTR_AWAITED_MESSAGE, record->comm, record->peer, {record->tag}};
+        return (struct instr_wait){
+            INSTR_AWAITED_MESSAGE, record->comm, record->peer, {record->tag}};
     case INSTR_RECORD_MPI_ISEND:
-        return (struct instr_wait){INSTR_AWAITED_RECEIVER, record->comm, record->peer, {record->tag}};
+        return (struct instr_wait){
+            INSTR_AWAITED_RECEIVER, record->comm, record->peer, {record->tag}};
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
         return (struct instr_wait){.awaited = INSTR_AWAITED_COLLECTIVE, .comm = record->comm};
     case INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING:
-        return (struct instr_wait){INSTR_AWAITED_TARGET, INSTR_NO_ID, record->peer, {record->window}};
+        return (struct instr_wait){
+            INSTR_AWAITED_TARGET, INSTR_NO_ID, record->peer, {record->window}};
     default:
         return (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN};
     }

@@ -156,7 +156,10 @@ void instr_mpi_exchange(struct instr_mpi_call *call, int count, MPI_Datatype typ
     if (!send->kind || send->comm == INSTR_NO_ID)
         return;
     const struct instr_wait both[] = {
-        {INSTR_AWAITED_MESSAGE, send->comm, instr_mpi_id_or_any(source), {instr_mpi_id_or_any(receive_tag)}},
+        {INSTR_AWAITED_MESSAGE,
+         send->comm,
+         instr_mpi_id_or_any(source),
+         {instr_mpi_id_or_any(receive_tag)}},
         {INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}},
     };
     instr_await_each(both, 2);

@@ -11,7 +11,7 @@ enum { FULL_SYNC = INSTR_RMA_LEVEL_PROCESS | INSTR_RMA_LEVEL_MEMORY };
 
 /* The other side of an epoch between MPI_Win_start and MPI_Win_post. */
 struct partners {
-    uint32_t group;          /* INSTR_NO_ID outside such an epoch */
+    uint32_t group;         /* INSTR_NO_ID outside such an epoch */
     struct instr_ids ranks; /* in MPI_COMM_WORLD */
 };
 

@@ -22,7 +22,8 @@ void instr_mpi_begin_destruction(struct instr_mpi_call *call);
 void instr_mpi_destroy_window(struct instr_mpi_call *call);
 
 /** Notes that the call may block for `target`, and leaves the window in `call->object`: NULL for
- *  MPI_PROC_NULL, and for a target that MPI will refuse. Precedes each step below with a `target`. */
+ *  MPI_PROC_NULL, and for a target that MPI will refuse. Precedes each step below with a `target`.
+ */
 void instr_mpi_await_target(struct instr_mpi_call *call, int target, MPI_Win handle);
 
 /** `request` is NULL in a call that has none. */

@@ -181,9 +181,14 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"receives", receives}, {"sends", sends},   {"slow", slow},
-                  {"many", many},         {"epochs", epochs}, {"locks", locks},
-                  {"collectives", collectives}, {"answer", answer}};
+    } scenes[] = {{"receives", receives},
+                  {"sends", sends},
+                  {"slow", slow},
+                  {"many", many},
+                  {"epochs", epochs},
+                  {"locks", locks},
+                  {"collectives", collectives},
+                  {"answer", answer}};
     start(MPI_THREAD_SINGLE);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (strcmp(argv[1], scenes[i].name) == 0)
