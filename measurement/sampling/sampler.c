@@ -31,6 +31,8 @@ struct sampled_thread {
     atomic_bool is_taken;
     atomic_int timer; /* the kernel's id plus one, or 0 */
     pid_t id;
+    uint64_t first_due;       /* the thread's processor time, in nanoseconds */
+    _Atomic uint64_t periods; /* counted so far */
     void *(*routine)(void *);
     void *argument;
 };
@@ -75,13 +77,15 @@ static uintptr_t interrupted_address(const ucontext_t *context)
 static void on_timer(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sampler)
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sampler || !own_thread)
         return;
     int saved_errno = errno;
     /* Such time is ours, and not that of the C library, where the signal gets through. */
     uintptr_t address = instr_shelter_held_signal_back() ? (uintptr_t)instr_shelter_end
                                                          : interrupted_address(context);
-    instr_sample_table_count(address, 1 + (uint64_t)info->si_overrun);
+    uint64_t periods = 1 + (uint64_t)info->si_overrun;
+    instr_sample_table_count(address, periods);
+    atomic_fetch_add(&own_thread->periods, periods);
     errno = saved_errno;
 }
 
@@ -108,6 +112,13 @@ static struct timespec span_of(uint64_t nanoseconds)
                              (long)(nanoseconds % NANOSECONDS)};
 }
 
+static uint64_t processor_time(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
 /* The first period is cut at random, so that threads shorter than one get their share. The system
  * calls are made directly, since older C libraries allocate for a timer. */
 static void arm(struct sampled_thread *thread)
@@ -126,6 +137,8 @@ static void arm(struct sampled_thread *thread)
     }
     uint64_t period = NANOSECONDS / sampler.hz;
     uint64_t first = 1 + instr_hash((uint64_t)thread->id) % period;
+    thread->first_due = processor_time() + first;
+    atomic_store(&thread->periods, 0);
     syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){span_of(period), span_of(first)},
             NULL);
     atomic_store(&thread->timer, timer + 1);
@@ -133,12 +146,26 @@ static void arm(struct sampled_thread *thread)
         disarm(thread);
 }
 
+/* The kernel looks at a timer only on a tick, and a short thread may never meet one. */
+static void count_overdue(const struct sampled_thread *thread)
+{
+    uint64_t now = processor_time(), counted = atomic_load(&thread->periods);
+    uint64_t due =
+        now < thread->first_due ? 0 : 1 + (now - thread->first_due) / (NANOSECONDS / sampler.hz);
+    if (due > counted)
+        instr_sample_table_count_placeless(due - counted);
+}
+
 static void end_thread(void *data)
 {
     struct sampled_thread *thread = data;
     if (!is_ours() || thread->id != gettid())
         return;
+    INSTR_SHELTERED(shelter);
+    if (atomic_load(&thread->timer))
+        count_overdue(thread);
     disarm(thread);
+    own_thread = NULL;
     atomic_store(&thread->is_taken, false);
 }
 

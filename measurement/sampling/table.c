@@ -165,6 +165,17 @@ void instr_sample_table_count(uintptr_t address, uint64_t periods)
     instr_lock_drop(&table.is_locked);
 }
 
+void instr_sample_table_count_placeless(uint64_t periods)
+{
+    if (!lock())
+        return;
+    if (!table.is_closed) {
+        table.file->header.lost.periods += periods;
+        atomic_fetch_add(&table.periods, periods);
+    }
+    instr_lock_drop(&table.is_locked);
+}
+
 void instr_sample_table_forget_mappings(void)
 {
     atomic_store(&table.has_stale_ranges, true);

@@ -19,6 +19,9 @@ double instr_sample_table_seconds(void);
 
 /* The callers of these are sheltered. */
 
+/** Adds time that passed without a sample. */
+void instr_sample_table_count_placeless(uint64_t periods);
+
 /** Gives the table a file in the process's directory. Returns 0 or an errno value. */
 int instr_sample_table_attach(void);
 

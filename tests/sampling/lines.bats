@@ -38,6 +38,13 @@ finds_both_lines() {
     near "$(seconds_in all 3 threads)" 0.2 20
 }
 
+@test "threads that are shorter than a tick still count in the total" {
+    need_command node
+    local seconds
+    seconds=$(./shares brief)
+    near "$(instr report "$INSTR_DIR" --lines --format json | json it.seconds)" "$seconds" 25
+}
+
 @test "libraries that are loaded in turn at one address are told apart" {
     near "$(seconds_in all 3 first)" 0.1 25
     near "$(seconds_in all 4 libsecond.so)" 0.2 20

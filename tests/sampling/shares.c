@@ -55,6 +55,24 @@ KEPT void threads(void)
     }
 }
 
+KEPT void *brief_thread(void *unused)
+{
+    for (double until = thread_seconds() + 0.001; thread_seconds() < until;) {
+    }
+    return unused;
+}
+
+KEPT void brief_threads(void)
+{
+    for (int i = 0; i < 200; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, brief_thread, NULL);
+        pthread_join(thread, NULL);
+    }
+    printf("%g\n", (double)clock() / CLOCKS_PER_SEC);
+    exit(0);
+}
+
 /* The second library is loaded where the first was. */
 KEPT void call_library(const char *path, const char *name, double seconds)
 {
@@ -92,6 +110,8 @@ int main(int argc, char **argv)
     const char *way = argc > 1 ? argv[1] : "";
     if (strcmp(way, "family") == 0)
         family();
+    if (strcmp(way, "brief") == 0)
+        brief_threads();
     two_lines();
     if (strcmp(way, "signal") == 0)
         raise(atoi(argv[2]));

@@ -8,6 +8,8 @@
 
 enum { NUMBERS_WIDTH = 31, PLACE_WIDTH = 32, LINES_IN_OVERVIEW = 10 };
 
+#define NOTABLE_LOSS 0.01
+
 static double share_of(const struct cube_samples *samples, double seconds)
 {
     return samples->total.seconds > 0 ? seconds / samples->total.seconds : 0;
@@ -83,8 +85,8 @@ static void print_basis(const struct instr_report *report, const struct cube_sam
     putchar('\n');
     instr_print_wrapped(stdout, text, 0, report->width);
     free(text);
-    if (samples->lost_seconds > 0)
-        printf("%.1f%% of that time has no place: a table of addresses was full.\n",
+    if (share_of(samples, samples->lost_seconds) >= NOTABLE_LOSS)
+        printf("%.1f%% of that time has no place: threads ended between ticks, or a table was full.\n",
                100 * share_of(samples, samples->lost_seconds));
 }
 

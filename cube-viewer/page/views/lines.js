@@ -1,6 +1,6 @@
 // The sampled lines, hottest first, beside the source of the chosen one.
 
-import { baseName, formatCount, formatValue, shortName } from '#viewer/model/format.js';
+import * as format from '#viewer/model/format.js';
 import { shareOf, sharesByLine } from '#viewer/model/samples.js';
 import { CodeList, shareCell } from '#viewer/ui/code-list.js';
 import { h } from '#viewer/ui/dom.js';
@@ -10,6 +10,9 @@ import { VirtualList } from '#viewer/ui/virtual-list.js';
 /** @import { Session } from '#viewer/model/session.js' */
 /** @import { SourceFile } from '#viewer/ui/code-list.js' */
 
+const { baseName, formatCount, formatPercent, formatValue, shortName } = format;
+
+const NOTABLE_LOSS = 0.01;
 const ROW_HEIGHT = 24;
 const LINES_ABOVE = 12;
 const CHOICE = 'lines.at';
@@ -21,6 +24,14 @@ const CHOICE = 'lines.at';
 function namesOf(samples, line) {
   const { name, binary } = samples.functions[line.function];
   return { name, binary: samples.binaries[binary].path };
+}
+
+/** @param {Samples} samples */
+function basisOf(samples) {
+  const time = formatValue(samples.seconds, 'sec');
+  const text = `${formatCount(samples.samples, 'sample')} in ${time} of processor time`;
+  const lost = samples.lost_seconds / samples.seconds;
+  return lost >= NOTABLE_LOSS ? `${text}, of which ${formatPercent(lost)} has no place` : text;
 }
 
 class LinesView {
@@ -60,8 +71,7 @@ class LinesView {
     if (chosen === this.#chosen) return;
     this.#samples = samples;
     this.#chosen = chosen;
-    const time = formatValue(samples.seconds, 'sec');
-    this.basis.textContent = `${formatCount(samples.samples, 'sample')} in ${time} of processor time`;
+    this.basis.textContent = basisOf(samples);
     this.list.resize(samples.lines.length);
     this.list.reveal(chosen);
     this.list.draw();
