@@ -76,7 +76,8 @@ static void print_lines(const struct instr_report *report, const struct cube_sam
 static void print_basis(const struct instr_report *report, const struct cube_samples *samples)
 {
     struct cube_weight total = samples->total;
-    double rate = total.seconds > 0 ? (double)total.samples / total.seconds : samples->hz;
+    double placed = total.seconds - samples->lost_seconds;
+    double rate = placed > 0 ? (double)total.samples / placed : samples->hz;
     char *text =
         instr_format("%" PRIu64 " samples in %s of processor time on %u %s: %.0f a second%s.",
                      total.samples, instr_seconds_text(total.seconds).text, samples->ranks,
@@ -86,8 +87,9 @@ static void print_basis(const struct instr_report *report, const struct cube_sam
     instr_print_wrapped(stdout, text, 0, report->width);
     free(text);
     if (share_of(samples, samples->lost_seconds) >= NOTABLE_LOSS)
-        printf("%.1f%% of that time has no place: threads ended between ticks, or a table was full.\n",
-               100 * share_of(samples, samples->lost_seconds));
+        printf(
+            "%.1f%% of that time has no place: threads ended between ticks, or a table was full.\n",
+            100 * share_of(samples, samples->lost_seconds));
 }
 
 static void print_csv(const struct cube_samples *samples)
