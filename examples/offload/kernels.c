@@ -53,10 +53,10 @@ KERNEL void gauss_seidel(size_t n, double *grid)
 
 KERNEL size_t pointer_chase(size_t steps, const size_t *next)
 {
-    size_t at = 0;
+    size_t place = 0;
     for (size_t step = 0; step < steps; step++)
-        at = next[at];
-    return at;
+        place = next[place];
+    return place;
 }
 
 static void *allocate(size_t count, size_t size)
@@ -101,7 +101,7 @@ static int is_wanted(const char *name, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    long given = argc > 1 ? strtol(argv[1], NULL, 10) : 400;
+    long given = argc > 1 ? strtol(argv[1], NULL, 10) : 300;
     if (given < 2 || given > 20000) {
         fputs("usage: kernels [N [KERNEL]...], with N from 2 to 20000\n", stderr);
         return 2;

@@ -106,6 +106,8 @@ END
 END
     offload a.cubex
     equals "$(report '.seconds, .ranks') $(row step '.share, .highest_share')" "10 2 0.6 0.9"
+    contains "$(report '.notes[]')" "step takes 90% on its busiest rank and 60% on average"
+    contains "$(report '.notes[]')" "40% of the run is communication, waiting or files"
     run -1 instr offload a.cubex -s MPI_Barrier
     contains "$output" "'MPI_Barrier' is not computation"
 }

@@ -17,6 +17,7 @@ EXTRA_DIST += \
     %D%/driver.mjs \
     %D%/findings.mjs \
     %D%/numbers.mjs \
+    %D%/offload.mjs \
     %D%/plots.mjs \
     %D%/roofline.mjs \
     %D%/safety.mjs \

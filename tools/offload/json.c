@@ -1,4 +1,4 @@
-/* The report of `instr offload` as JSON. */
+/* The report of `instr offload` as JSON: see docs/formats/offload.md. */
 #include "common/json.h"
 
 #include "tools/offload/report.h"
@@ -84,26 +84,121 @@ static json_t *selection_to_json(const struct report *report, const struct repor
     return object;
 }
 
+static void put_case(json_t *object, const char *key, const struct candidate *candidate,
+                     double seconds)
+{
+    if (isnan(seconds))
+        return;
+    json_t *figures = json_object();
+    put_number(figures, "seconds", seconds);
+    put_number(figures, "factor", candidate_factor(candidate, seconds));
+    put_number(figures, "speedup", candidate_speedup(candidate, seconds));
+    json_object_set_new(object, key, figures);
+}
+
+static json_t *prediction_to_json(const struct candidate *candidate, const struct target *target)
+{
+    const struct call *call = &candidate->facts.call;
+    const struct prediction *prediction = &candidate->prediction;
+    bool is_blas = candidate->facts.source == FROM_BLAS;
+    json_t *object = json_object();
+    put_text(object, "source", is_blas ? "blas" : "memory");
+    put_number(object, "operations", call->operations);
+    put_number(object, "bytes_moved", call->in + call->out);
+    put_number(object, "bytes_in", is_blas ? NAN : call->in);
+    put_number(object, "bytes_out", is_blas ? NAN : call->out);
+    put_number(object, "footprint", call->footprint);
+    put_number(object, "parallelism", isinf(call->parallelism) ? NAN : call->parallelism);
+    put_number(object, "work_exponent", candidate->facts.knows_growth ? call->exponent : NAN);
+    put_number(object, "measured_seconds", call->seconds);
+    put_number(object, "host_seconds", prediction->host);
+    put_number(object, "launch_seconds", prediction->launch);
+    put_number(object, "transfer_seconds", prediction->transfer);
+    put_number(object, "kernel_seconds", prediction->kernel);
+    put_case(object, "alone", candidate, prediction->alone);
+    put_case(object, "overlapped", candidate, prediction->overlapped);
+    put_case(object, "resident", candidate, prediction->resident);
+    if (!target->is_core)
+        json_object_set_new(object, "break_even_bytes", instr_json_number(prediction->break_even));
+    put_number(object, "break_even_size", candidate_break_even_size(candidate));
+    json_object_set_new(object, "fits", json_boolean(prediction->fits));
+    return object;
+}
+
+static json_t *candidate_to_json(const struct report *report, const struct report_input *input,
+                                 size_t index)
+{
+    const struct candidate *candidate = &input->verdict.candidates.items[index];
+    json_t *object = json_object();
+    put_integer(object, "rank", index + 1);
+    put_place(object, input->cube, candidate->cnode);
+    put_text(object, "kind", candidate->is_loop ? "loop" : "function");
+    put_text(object, "within", candidate->within ? candidate->within->name : NULL);
+    put_share(object, &candidate->share, report->goal);
+    put_text(object, "mix", candidate->mix);
+    put_number(object, "fit", candidate->fit);
+    put_number(object, "score", candidate->score);
+    put_text(object, "dependence", footprint_dependence_name(candidate->facts.dependence));
+    if (candidate_is_predicted(candidate))
+        json_object_set_new(object, "prediction", prediction_to_json(candidate, &report->target));
+    put_text(object, "verdict", verdict_answer_name(candidate->answer));
+    put_text(object, "obstacle", verdict_obstacle_name(candidate->obstacle));
+    put_text(object, "reason", candidate->reason);
+    return object;
+}
+
+static void put_verdict(json_t *object, const struct report *report,
+                        const struct report_input *input)
+{
+    const struct verdict *verdict = &input->verdict;
+    json_t *candidates = json_array(), *recommended = json_object();
+    for (size_t i = 0; i < report_shown(report, verdict->candidates.count); i++)
+        json_array_append_new(candidates, candidate_to_json(report, input, i));
+    json_object_set_new(object, "candidates", candidates);
+    put_number(recommended, "share", verdict->share);
+    put_number(recommended, "speedup", verdict->speedup);
+    put_number(recommended, "overlapped_speedup", verdict->overlapped_speedup);
+    json_object_set_new(object, "recommended", recommended);
+}
+
 static json_t *input_to_json(const struct report *report, const struct report_input *input)
 {
-    json_t *object = json_object();
+    json_t *object = json_object(), *notes = json_array();
     put_text(object, "path", input->path);
     put_text(object, "command", cube_attr(&input->cube->attrs, CUBE_ATTR_COMMAND));
+    put_text(object, "memory_run", input->evidence.run ? input->evidence.run->path : NULL);
     put_number(object, "seconds", input->shares.seconds);
     put_integer(object, "ranks", input->shares.ranks);
     put_integer(object, "threads", input->shares.most_threads);
     json_object_set_new(object, "projection", projection_to_json(report, input));
     if (report->selection.count)
         json_object_set_new(object, "selection", selection_to_json(report, input));
+    put_verdict(object, report, input);
+    instr_vec_each (note, &input->notes)
+        json_array_append_new(notes, instr_json_text(*note));
+    json_object_set_new(object, "notes", notes);
     return object;
+}
+
+static json_t *ranking_to_json(const struct report *report, const struct report_ranking *ranking)
+{
+    json_t *ranks = json_array();
+    for (size_t i = 0; i < report->inputs.count; i++)
+        json_array_append_new(ranks, ranking->ranks[i] ? json_integer((json_int_t)ranking->ranks[i])
+                                                       : json_null());
+    return json_pack("{so so sb}", "name", instr_json_text(ranking->candidate->region->name),
+                     "ranks", ranks, "changes", ranking->changes);
 }
 
 json_t *report_to_json(const struct report *report)
 {
     static const char *const units[] = {"function", "callpath", "loop"};
-    json_t *inputs = json_array();
+    json_t *inputs = json_array(), *rankings = json_array();
     instr_vec_each (input, &report->inputs)
         json_array_append_new(inputs, input_to_json(report, input));
-    return json_pack("{si so sf ss so}", "version", 1, "target", target_to_json(&report->target),
-                     "goal", report->goal, "by", units[report->unit], "inputs", inputs);
+    instr_vec_each (ranking, &report->rankings)
+        json_array_append_new(rankings, ranking_to_json(report, ranking));
+    return json_pack("{si so sf ss so so}", "version", 1, "target", target_to_json(&report->target),
+                     "goal", report->goal, "by", units[report->unit], "inputs", inputs, "rankings",
+                     rankings);
 }

@@ -14,12 +14,23 @@
 
 struct request {
     char **paths; /* of results and memory runs; ends with NULL */
-    const char *target, *format, *output;
+    const char *target, *format, *output, *blas;
+    long long ranks_per_device;
+    bool is_same_size;
+    INSTR_VEC(struct footprint_run) runs;
+    blas_recording recording;
 };
 
 static int load_path(struct report *report, struct request *request, const char *path,
                      struct instr_error *err)
 {
+    if (footprint_is_run(path)) {
+        struct footprint_run run;
+        if (footprint_load(&run, path, err) < 0)
+            return -1;
+        instr_vec_push(&request->runs, run);
+        return 0;
+    }
     struct report_input *input = instr_vec_add(&report->inputs);
     input->path = path;
     input->cube = instr_load_result(path, request->output, err);
@@ -33,17 +44,32 @@ static int load(struct report *report, struct request *request, struct instr_err
     for (char **path = request->paths; *path; path++)
         if (load_path(report, request, *path, err) < 0)
             return -1;
-    return 0;
+    if (report->inputs.count == 0)
+        return instr_fail(err, request->paths[0], 0,
+                          "is a memory run, whose probes make its times meaningless; also name the "
+                          "result of a build without --instr-memory");
+    return request->blas ? blas_recording_load(&request->recording, request->blas, err) : 0;
 }
 
-static int analyse(struct report *report, struct instr_error *err)
+static int analyse(struct report *report, const struct request *request, struct instr_error *err)
 {
     instr_vec_each (input, &report->inputs) {
         if (report->selection.count && projection_of_names(&input->shares, &report->selection,
                                                            input->path, &input->selected, err) < 0)
             return -1;
         input->rows = projection_of(&input->shares, report->unit, report->threshold);
+        input->evidence = (struct evidence){
+            .runs = request->runs.items,
+            .run_count = request->runs.count,
+            .blas = &request->recording,
+            .ranks_per_device = fmin((double)request->ranks_per_device, input->shares.ranks),
+        };
+        evidence_choose_run(&input->evidence, &input->shares, request->is_same_size);
+        input->verdict =
+            verdict_of(&input->shares, &report->target, &input->evidence, report->threshold);
+        report_add_notes(report, input);
     }
+    report_compare_ranks(report);
     return 0;
 }
 
@@ -66,15 +92,42 @@ static int write_result(const struct report *report, const char *path, struct in
     return cube_write(cube, path, err);
 }
 
+static bool wants_memory_run(const struct report_input *input)
+{
+    instr_vec_each (candidate, &input->verdict.candidates)
+        if (candidate->obstacle == OBSTACLE_NO_FOOTPRINT && !evidence_is_blas(candidate->region))
+            return !input->evidence.run;
+    return false;
+}
+
+/* Rebuilding the program itself would lose the binary that the mix is read from. */
+static void say_how_to_make_memory_run(const struct report_input *input, const char *command)
+{
+    const char *measured = cube_attr(&input->cube->attrs, CUBE_ATTR_COMMAND);
+    char *arguments = report_printable(measured ? evidence_arguments(measured) : " ARGUMENTS");
+    char launcher[32] = "";
+    if (input->shares.ranks > 1)
+        snprintf(launcher, sizeof launcher, "mpirun -n %u ", input->shares.ranks);
+    instr_say("next: build a COPY of the program with --instr-memory, and then\n"
+              "    INSTR_DIR=memory-run %sCOPY%s\n"
+              "    %s memory-run%s",
+              launcher, arguments, command, measured ? "" : " --same-size");
+    free(arguments);
+}
+
 /* `command` is this one, as it was typed. */
-static void print_next_command(const struct request *request, const char *command)
+static void say_next_command(const struct report *report, const struct request *request,
+                             const char *command)
 {
     struct instr_text output = {0};
+    fflush(stdout);
     if (request->output) {
         instr_text_add_shell_word(&output, request->output);
-        printf("\nNext: cube-viewer %s\n", output.data);
+        instr_say("next: cube-viewer %s", output.data);
+    } else if (wants_memory_run(report->inputs.items)) {
+        say_how_to_make_memory_run(report->inputs.items, command);
     } else {
-        printf("\nNext: %s -o offload.cubex && cube-viewer offload.cubex\n", command);
+        instr_say("next: %s -o offload.cubex && cube-viewer offload.cubex", command);
     }
     instr_text_free(&output);
 }
@@ -82,7 +135,7 @@ static void print_next_command(const struct request *request, const char *comman
 static int make_report(struct report *report, struct request *request, const char *command,
                        struct instr_error *err)
 {
-    if (load(report, request, err) < 0 || analyse(report, err) < 0)
+    if (load(report, request, err) < 0 || analyse(report, request, err) < 0)
         return -1;
     if (request->output && write_result(report, request->output, err) < 0)
         return -1;
@@ -92,7 +145,7 @@ static int make_report(struct report *report, struct request *request, const cha
         free(text);
     } else {
         report_print(report);
-        print_next_command(request, command);
+        say_next_command(report, request, command);
     }
     return 0;
 }
@@ -157,6 +210,12 @@ static void parse(struct report *report, struct request *request, int argc, char
          .high = INT_MAX},
         {"threshold", 't', "PERCENT", "Leave out what has a smaller share; by default 1.",
          .number = &percent},
+        {"ranks-per-device", 0, "N", "So many ranks share a device and its link; by default 1.",
+         .integer = &request->ranks_per_device, .low = 1, .high = INT_MAX},
+        {"same-size", .help = "Use a memory run with other arguments: its calls do the same work.",
+         .flag = &request->is_same_size},
+        {"blas", 0, "FILE", "Take the size of each BLAS call from this `instr blas record`.",
+         .text = &request->blas},
         {"format", .help = "By default text.", .text = &request->format, .choices = "text|json"},
         {"output", 'o', "FILE", "Also write the first result with this report, for cube-viewer.",
          .text = &request->output},
@@ -164,11 +223,12 @@ static void parse(struct report *report, struct request *request, int argc, char
     };
     char *description = instr_command_describe(
         "Says which routines are worth moving to an accelerator, and what the whole program would "
-        "gain. A result gives the times.",
+        "gain. A result gives the times. A run built with --instr-memory adds the data moved and "
+        "the dependences. Several results, for several inputs, show whose rank changes.",
         commands);
     const struct instr_cli cli = {
         .name = "instr offload",
-        .usage = "RESULT... [OPTION]...",
+        .usage = "RESULT... [MEMORY-RUN]... [OPTION]...",
         .description = description,
         .example = "instr offload instr-app-1\n"
                    "instr offload instr-app-1 instr-app-2 --target fpga\n"
@@ -215,19 +275,18 @@ static int run(int argc, char **argv)
         instr_text_add_shell_word(&typed, argv[i]);
     }
     struct report report = {.goal = 2};
-    struct request request = {.paths = argv, .target = TARGET_DEFAULT, .format = "text"};
+    struct request request = {
+        .paths = argv, .target = TARGET_DEFAULT, .format = "text", .ranks_per_device = 1};
     parse(&report, &request, argc, argv);
     reject_misspelt_command(argv[0]);
 
     struct instr_error err;
     int rc = make_report(&report, &request, typed.data, &err);
-    instr_vec_each (input, &report.inputs) {
-        instr_vec_free(&input->rows);
-        shares_close(&input->shares);
-        cube_free(input->cube);
-    }
-    instr_vec_free(&report.inputs);
-    instr_vec_free(&report.selection);
+    report_free(&report);
+    instr_vec_each (memory_run, &request.runs)
+        footprint_free(memory_run);
+    instr_vec_free(&request.runs);
+    instr_vec_free(&request.recording);
     instr_text_free(&typed);
     return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
 }

@@ -24,10 +24,12 @@ static void predict_kernel(const struct target *target, const struct call *call,
 {
     double copies = target->is_core ? call->threads : 1 / call->sharers;
     double traffic = call->streamed + call->irregular * target->line;
+    double chain =
+        call->operations / target->serial_rate + call->irregular * target->memory_latency;
     const double bounds[] = {
         [LIMIT_RATE] = call->operations / (target->rate * call->fit * copies),
         [LIMIT_MEMORY] = traffic / (target->memory_bandwidth * copies),
-        [LIMIT_CHAIN] = call->operations / call->parallelism / target->serial_rate,
+        [LIMIT_CHAIN] = chain / call->parallelism,
     };
     for (enum kernel_limit limit = 0; limit < INSTR_COUNT(bounds); limit++) {
         if (bounds[limit] > prediction->kernel) {
@@ -35,11 +37,13 @@ static void predict_kernel(const struct target *target, const struct call *call,
             prediction->limit = limit;
         }
     }
-    /* What keeps today's code from its bound, such as latency, will still do so on the same core.
-     */
-    double today = host_bound(target, call);
-    if (target->is_core && today > 0)
-        prediction->kernel *= fmax(call->seconds / today, 1);
+    if (!target->is_core)
+        return;
+    /* What keeps today's code from its bound will still do so on the same core, and at worst that
+     * code stays. */
+    double bound = host_bound(target, call);
+    double slowness = bound > 0 ? fmax(call->seconds / bound, 1) : 1;
+    prediction->kernel = fmin(prediction->kernel * slowness, call->seconds);
 }
 
 /* Seconds that the target saves on a call that moves `scale` times as much. */

@@ -1,11 +1,12 @@
 /* All that `instr offload` finds, for the terminal and for JSON. */
 #pragma once
 
-#include "common/terminal.h"
 #include "tools/offload/projection.h"
-#include "tools/offload/target.h"
+#include "tools/offload/verdict.h"
 
 #include <jansson.h>
+
+typedef INSTR_VEC(char *) report_sentences;
 
 /** One result. */
 struct report_input {
@@ -14,6 +15,16 @@ struct report_input {
     struct shares shares;
     projection_rows rows;
     struct share selected;
+    struct evidence evidence;
+    struct verdict verdict;
+    report_sentences notes;
+};
+
+/** A candidate's place in each input, from 1; 0 where it is none. */
+struct report_ranking {
+    const struct candidate *candidate; /* in the first input that has it */
+    size_t *ranks;
+    bool changes;
 };
 
 struct report {
@@ -23,6 +34,7 @@ struct report {
     size_t top;
     instr_words selection;
     INSTR_VEC(struct report_input) inputs;
+    INSTR_VEC(struct report_ranking) rankings; /* empty for one input */
 };
 
 /** How many of `count` rows the report shows. */
@@ -30,6 +42,13 @@ static inline size_t report_shown(const struct report *report, size_t count)
 {
     return count < report->top ? count : report->top;
 }
+
+void report_add_notes(const struct report *report, struct report_input *input);
+void report_compare_ranks(struct report *report);
+void report_free(struct report *report);
+
+/** A copy with '?' for each control character, since sentences quote the user's files. */
+char *report_printable(const char *text);
 
 void report_print(const struct report *report);
 json_t *report_to_json(const struct report *report);

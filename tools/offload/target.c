@@ -43,6 +43,7 @@ static const struct figure {
     FIGURE(rate, rates, false),
     FIGURE(serial_rate, rates, false),
     FIGURE(memory_bandwidth, bandwidths, false),
+    FIGURE(memory_latency, times, false),
     FIGURE(memory_size, sizes, true),
     FIGURE(line, sizes, false),
     FIGURE(link_bandwidth, bandwidths, true),

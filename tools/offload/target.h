@@ -14,8 +14,9 @@ struct target {
     char name[64], description[512];
     bool is_core; /* the host's own core: there is no link, and the rates are for each thread */
     double rate, memory_bandwidth, memory_size;
-    double serial_rate; /* of operations that each wait for the one before */
-    double line;        /* what one irregular access moves */
+    double serial_rate;    /* of operations that each wait for the one before */
+    double memory_latency; /* of an irregular access in such a chain */
+    double line;           /* what one irregular access moves */
     double link_bandwidth, link_latency, launch;
     double host_rate, host_bandwidth; /* of the cores that one device would replace */
     double weights[MIX_CLASS_COUNT];  /* 0 to 1: how well each class suits the target */

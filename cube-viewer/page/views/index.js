@@ -6,6 +6,7 @@ import { flame } from '#viewer/views/flame.js';
 import { help } from '#viewer/views/help.js';
 import { lines } from '#viewer/views/lines.js';
 import { matrix } from '#viewer/views/matrix.js';
+import { offload } from '#viewer/views/offload.js';
 import { overview } from '#viewer/views/overview.js';
 import { roofline } from '#viewer/views/roofline.js';
 import { source } from '#viewer/views/source.js';
@@ -36,6 +37,7 @@ export const views = [
   timeline,
   lines,
   roofline,
+  offload,
   metricTree,
   callTree,
   flatProfile,
