@@ -143,3 +143,11 @@ END
     contains "$output" "the launcher comes first"
     run -2 instr run
 }
+
+@test "a program with nothing to observe is told what would work" {
+    serial_setup
+    echo 'int main(void) { return 0; }' >idle.c
+    cc idle.c -o idle
+    run -0 instr run -- ./idle
+    contains "$output" "idle links neither MPI nor OpenMP"
+}

@@ -91,6 +91,20 @@ static bool prepare(struct instr_launch *launch)
     return true;
 }
 
+/* A program that causes no event leaves no directory, and so no message of its own. */
+static void say_if_nothing_to_observe(const struct instr_launch *launch)
+{
+    static const char *const observed[] = {"libmpi", "libomp", "libiomp", "libgomp", "libinstr"};
+    for (size_t i = 0; i < INSTR_COUNT(observed); i++)
+        if (instr_linkage_find(&launch->linkage, observed[i]))
+            return;
+    if (launch->linkage.kind == INSTR_LINKAGE_DYNAMIC && !given.blas &&
+        !instr_variable_text(INSTR_VAR_SAMPLE) && !instr_variable_is(INSTR_VAR_MALLOC, "on"))
+        instr_launch_say("%s links neither MPI nor OpenMP, so there may be nothing to record. To "
+                         "see its functions, rebuild it with instr-cc or set INSTR_SAMPLE=1000",
+                         instr_path_base(launch->program));
+}
+
 static int run(int argc, char **argv)
 {
     instr_cli_parse(&cli, argc, argv);
@@ -112,6 +126,9 @@ static int run(int argc, char **argv)
     struct instr_launch launch;
     instr_launch_begin(&launch, program);
     if (prepare(&launch)) {
+        /* A name without a directory is mostly a shell or an interpreter, which starts the rest. */
+        if (strchr(argv[0], '/'))
+            say_if_nothing_to_observe(&launch);
         execvp(argv[0], argv);
         instr_launch_say("%s: cannot run: %s", program, strerror(errno));
     }
