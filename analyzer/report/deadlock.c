@@ -51,10 +51,14 @@ static void release(struct node *nodes, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         if (nodes[i].missing == 0)
             instr_vec_push(&released, i);
-    for (size_t next = 0; next < released.count; next++)
-        instr_vec_each (waiter, &nodes[released.items[next]].waiters)
-            if (nodes[*waiter].missing > 0 && --nodes[*waiter].missing == 0)
+    for (size_t next = 0; next < released.count; next++) {
+        instr_vec_each (waiter, &nodes[released.items[next]].waiters) {
+            size_t *missing = &nodes[*waiter].missing;
+            if (*missing == 1)
                 instr_vec_push(&released, *waiter);
+            *missing -= *missing > 0;
+        }
+    }
     instr_vec_free(&released);
 }
 

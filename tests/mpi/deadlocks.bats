@@ -71,6 +71,8 @@ check_locks() {
 
 @test "a wait for a window names who had locked it" {
     on_each_mpi check_locks
+    use_any
+    contains "$(launch 2 pattern-analyzer locks | tr -s ' \n' ' ')" "(locked by rank 0)."
 }
 
 check_collectives() {
