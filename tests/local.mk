@@ -60,4 +60,5 @@ include %D%/machine/local.mk
 include %D%/offload/local.mk
 include %D%/sampling/local.mk
 include %D%/user/local.mk
+include %D%/footprint/local.mk
 include %D%/product/local.mk

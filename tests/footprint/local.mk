@@ -1,0 +1,18 @@
+SCRIPT_TESTS += %D%/kernels.bats %D%/parallel.bats %D%/stored.bats
+EXTRA_DIST += %D%/footprint.bash %D%/programs
+
+if HAVE_CMOCKA
+UNIT_TESTS += %D%/bytes
+%C%_bytes_SOURCES = %D%/bytes.c wrappers/footprint/bitmap.c wrappers/footprint/bytes.c \
+    wrappers/footprint/hot.c wrappers/footprint/pool.c wrappers/footprint/table.c
+# Flags of its own give it objects of its own, apart from those that Libtool builds.
+%C%_bytes_CPPFLAGS = $(AM_CPPFLAGS)
+%C%_bytes_LDADD = $(CMOCKA_LIBS)
+endif
+
+FUZZ_TARGETS += tests/fuzz/memory
+tests_fuzz_memory_SOURCES = tests/fuzz/memory.c tools/offload/footprint.c \
+    tools/offload/footprint_json.c tools/offload/footprint_read.c tools/offload/footprint_text.c \
+    tools/offload/growth.c
+tests_fuzz_memory_LDADD = common/libcommon.la $(JANSSON_LIBS) -lm
+tests_fuzz_memory_LDFLAGS = $(FUZZ_LDFLAGS)
