@@ -24,3 +24,4 @@ include %D%/cube.mk
 include %D%/viewer.mk
 include %D%/blas.mk
 include %D%/machine.mk
+include %D%/footprint.mk

@@ -71,6 +71,12 @@ void instr_memory_unwind(instr_token mark);
 void instr_memory_read(struct instr_memory_site *site, const void *address, __SIZE_TYPE__ size);
 void instr_memory_write(struct instr_memory_site *site, const void *address, __SIZE_TYPE__ size);
 
+/** Faster, for a site whose accesses all have that size. */
+void instr_memory_read_4(struct instr_memory_site *site, const void *address);
+void instr_memory_read_8(struct instr_memory_site *site, const void *address);
+void instr_memory_write_4(struct instr_memory_site *site, const void *address);
+void instr_memory_write_8(struct instr_memory_site *site, const void *address);
+
 /** After an allocation, which may have failed, and before a block is freed. */
 void instr_memory_allocate(const void *block, __SIZE_TYPE__ size);
 void instr_memory_free(const void *block);

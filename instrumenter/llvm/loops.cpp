@@ -71,10 +71,22 @@ static unsigned lastLine(const Loop &loop, const DILocation &start)
     return last;
 }
 
+// Flang gives the loop of an OpenMP construct no place, but its dependences must still be judged.
+static const DILocation *firstPlaceIn(const Loop &loop)
+{
+    for (const BasicBlock *block : loop.blocks())
+        for (const Instruction &instruction : *block)
+            if (instruction.getDebugLoc() && instruction.getDebugLoc().getLine())
+                return instruction.getDebugLoc();
+    return nullptr;
+}
+
 std::optional<LoopSite> siteOf(const Loop &loop, const FunctionFacts &function,
                                const instr_selection &selection)
 {
     const DILocation *start = loop.getStartLoc();
+    if (!start && selection.memory)
+        start = firstPlaceIn(loop);
     if (!start || !loop.getLoopPreheader() || !loop.hasDedicatedExits())
         return std::nullopt;
 

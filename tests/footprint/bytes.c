@@ -44,6 +44,8 @@ static void apply(size_t depth, enum kind kind, size_t begin, size_t end)
 static void check_and_leave(size_t depth)
 {
     struct call *call = &calls[depth];
+    if (depth % 2)
+        bytes_compact(&call->bytes, &pool);
     struct byte_counts expected = {0}, found = bytes_count(&call->bytes);
     for (size_t at = 0; at < SPACE; at++) {
         expected.read += call->model[at].read;
@@ -78,7 +80,7 @@ TEST(nested_calls_agree_with_the_model_and_give_all_back)
 {
     for (uint64_t seed = 0, round = 0; round < 400; round++)
         run_call(0, &seed);
-    assert_in_range(pool_peak(), 1, 1 << 17);
+    assert_in_range(pool_peak(), 1, 1 << 18);
 }
 
 TEST(an_array_that_is_used_whole_takes_no_bitmaps)

@@ -66,7 +66,7 @@ setup_file() {
     for level in O0 O2 O3; do
         instr-cc --instr-memory -$level "$PROGRAMS/loops.c" -o loops -lm
         measure $level ./loops
-        judged $level 26
+        judged $level 28
     done
     cc -O2 "$PROGRAMS/loops.c" -o plain -lm
     equals "$(cat O2.out)" "$(./plain)"

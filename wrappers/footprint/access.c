@@ -13,11 +13,12 @@ INLINE void count_access(struct thread *thread, struct cursor *cursor, uintptr_t
                          size_t size)
 {
     uintptr_t stride = address - cursor->address;
-    /* No branch, since an irregular access would mispredict it. */
-    size_t class = COUNT_IRREGULAR - (stride == cursor->stride);
-    class = (stride == size) | (stride == -size) ? COUNT_UNIT : class;
-    class = stride == 0 ? COUNT_SAME : class;
-    thread->counts.of[class]++;
+    if (stride == size || stride == -size)
+        thread->counts.of[COUNT_UNIT]++;
+    else if (stride == 0)
+        thread->counts.of[COUNT_SAME]++;
+    else
+        thread->counts.of[COUNT_IRREGULAR - (stride == cursor->stride)]++;
     thread->counts.of[COUNT_TRAFFIC] += size;
     cursor->address = address;
     cursor->stride = stride;
@@ -122,8 +123,12 @@ INLINE bool try_access(struct thread *thread, const struct instr_memory_site *si
     if (UNLIKELY(index >= thread->cursor_count))
         return false;
     struct cursor *cursor = &thread->cursors[index];
-    if (UNLIKELY(cursor->page_number != address >> PAGE_SHIFT || cursor->serial != thread->serial ||
-                 !try_mark(cursor->page, address, size, writes)))
+    if (UNLIKELY(cursor->serial != thread->serial))
+        return false;
+    /* Reading the same bytes again changes nothing. Writing may: they can have been freed. */
+    bool repeats = __builtin_constant_p(size) && !writes && address == cursor->address;
+    if (!repeats && UNLIKELY(cursor->page_number != address >> PAGE_SHIFT ||
+                             !try_mark(cursor->page, address, size, writes)))
         return false;
     count_access(thread, cursor, address, size);
     return true;
@@ -153,4 +158,24 @@ void instr_memory_read(struct instr_memory_site *site, const void *address, size
 void instr_memory_write(struct instr_memory_site *site, const void *address, size_t size)
 {
     probe(site, (uintptr_t)address, size, true);
+}
+
+void instr_memory_read_4(struct instr_memory_site *site, const void *address)
+{
+    probe(site, (uintptr_t)address, 4, false);
+}
+
+void instr_memory_read_8(struct instr_memory_site *site, const void *address)
+{
+    probe(site, (uintptr_t)address, 8, false);
+}
+
+void instr_memory_write_4(struct instr_memory_site *site, const void *address)
+{
+    probe(site, (uintptr_t)address, 4, true);
+}
+
+void instr_memory_write_8(struct instr_memory_site *site, const void *address)
+{
+    probe(site, (uintptr_t)address, 8, true);
 }

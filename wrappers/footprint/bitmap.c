@@ -1,6 +1,10 @@
 #include "wrappers/footprint/bitmap.h"
 
+#include "wrappers/footprint/table.h"
+
 #include <string.h>
+
+enum { LEAST_SWEEP = 64 };
 
 struct bitmap bitmap_empty;
 struct bitmap bitmap_full = {
@@ -78,4 +82,48 @@ void bitmap_add(struct bitmap **bitmap, struct pool *pool, struct bitmap *other)
     if (*bitmap != &bitmap_full)
         each_word (word, other->used)
             bitmap_set(bitmap, pool, word, other->words[word]);
+}
+
+struct interned {
+    struct entry entry; /* by a hash of the words */
+    struct bitmap *bitmap;
+};
+
+static struct {
+    spin_lock lock;
+    struct table table;
+    uint32_t survivors; /* of the last sweep */
+} known;
+
+/* Drops those that nothing else holds. */
+static void sweep(struct pool *pool)
+{
+    table_each (struct interned, interned, &known.table) {
+        if (!is_private(interned->bitmap))
+            continue;
+        bitmap_replace(&interned->bitmap, pool, &bitmap_empty);
+        table_remove(&known.table, pool, interned, sizeof *interned);
+    }
+    known.survivors = known.table.count;
+}
+
+void bitmap_intern(struct bitmap **bitmap, struct pool *pool)
+{
+    if (!is_private(*bitmap))
+        return;
+    uint64_t key = (*bitmap)->used;
+    each_word (word, (*bitmap)->used)
+        key = instr_hash(key) ^ (*bitmap)->words[word];
+
+    spin_take(&known.lock);
+    if (known.table.count > known.survivors + known.survivors / 4 + LEAST_SWEEP)
+        sweep(pool);
+    struct interned *interned = table_find(&known.table, key);
+    if (!interned && (interned = table_add(&known.table, pool, key, sizeof *interned))) {
+        interned->bitmap = &bitmap_empty;
+        bitmap_replace(&interned->bitmap, pool, *bitmap);
+    } else if (interned && !memcmp(interned->bitmap->words, (*bitmap)->words, PAGE_BYTES / 8)) {
+        bitmap_replace(bitmap, pool, interned->bitmap);
+    }
+    spin_drop(&known.lock);
 }

@@ -67,6 +67,9 @@ void bitmap_add(struct bitmap **bitmap, struct pool *pool, struct bitmap *other)
 /** Lets go of `*bitmap`, and shares `other` in its place. */
 void bitmap_replace(struct bitmap **bitmap, struct pool *pool, struct bitmap *other);
 
+/** Shares an equal bitmap that came here before, if there is one. It takes a lock. */
+void bitmap_intern(struct bitmap **bitmap, struct pool *pool);
+
 static inline bool bitmap_is_uniform(const struct bitmap *bitmap)
 {
     return bitmap == &bitmap_empty || bitmap == &bitmap_full;

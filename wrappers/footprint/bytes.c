@@ -132,6 +132,16 @@ void bytes_append(struct table *bytes, struct pool *pool, const struct table *la
     }
 }
 
+void bytes_compact(struct table *bytes, struct pool *pool)
+{
+    table_each (struct page, page, bytes) {
+        bitmap_intern(&page->in, pool);
+        bitmap_intern(&page->written, pool);
+        bitmap_intern(&page->reread, pool);
+        bitmap_intern(&page->dead, pool);
+    }
+}
+
 /* Without a flag for the processor, the compiler's own is a library call. */
 static uint64_t count_bits(uint64_t bits)
 {

@@ -36,6 +36,9 @@ void bytes_pop_stack(struct table *bytes, struct pool *pool, uintptr_t low, uint
 /** Adds what happened `later`. Adding the same again changes no count. */
 void bytes_append(struct table *bytes, struct pool *pool, const struct table *later);
 
+/** Saves memory by sharing bitmaps with other tables, and within this one. */
+void bytes_compact(struct table *bytes, struct pool *pool);
+
 struct byte_counts bytes_count(const struct table *bytes);
 
 void bytes_clear(struct table *bytes, struct pool *pool);

@@ -3,6 +3,8 @@
 
 #include "measurement/job.h"
 
+enum { PAGES_WORTH_COMPACTING = 32, COMPACTING_INTERVAL = 8 };
+
 static struct counts counts_now(const struct thread *thread)
 {
     struct counts counts = thread->counts;
@@ -195,6 +197,12 @@ static void record_call(struct thread *thread, const struct frame *frame, const 
         main_loop_offer(&region->main_loop, frame->main_loop);
     add_call(&region->total, call);
     usage_append(&region->usage, &thread->pool, &frame->usage);
+    /* So rarely that the walk costs a fraction of the appending. */
+    region->pages_appended += frame->usage.bytes.count;
+    if (region->pages_appended > (uint64_t)COMPACTING_INTERVAL * region->usage.bytes.count) {
+        bytes_compact(&region->usage.bytes, &thread->pool);
+        region->pages_appended = 0;
+    }
 }
 
 static void close_region(struct thread *thread, struct frame *frame, struct counts counts)
@@ -202,6 +210,8 @@ static void close_region(struct thread *thread, struct frame *frame, struct coun
     bool is_loop = frame->loop == frame;
     if (is_loop)
         finish_loop(thread, frame, &counts);
+    if (frame->usage.bytes.count >= PAGES_WORTH_COMPACTING)
+        bytes_compact(&frame->usage.bytes, &thread->pool);
     struct call call = {counts, bytes_count(&frame->usage.bytes)};
     spin_take(&frame->region->lock);
     record_findings(frame->region, frame);

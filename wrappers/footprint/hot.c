@@ -22,8 +22,9 @@ static inline void add(struct hot *hot, struct pool *pool, const struct hot_addr
             return;
         address->missed = hot->slack;
         address->place = given->place;
-    } else if (!address->place->variable[0]) {
-        address->place = given->place;
+    } else if (!address->place->variable[0] ||
+               (given->accesses > address->accesses && given->place->variable[0])) {
+        address->place = given->place; /* a block that was freed may have had another name */
     }
     address->accesses += given->accesses;
     address->missed += given->missed;

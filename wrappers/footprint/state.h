@@ -72,6 +72,7 @@ struct region {
     uint64_t calls, iterations;
     struct call total, largest, *first_calls;
     struct usage usage;
+    uint64_t pages_appended; /* since that was compacted */
 };
 
 /** What the threads of a team have handed in. */

@@ -1,5 +1,6 @@
 #include "instrumenter/llvm/memory/accesses.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -161,6 +162,12 @@ Constant *makeSite(Module &module, const std::string &variable, const DILocation
 static void emit(const Access &access, IRBuilderBase &builder, Value *address, Value *size,
                  Probes &probes)
 {
+    auto *known = dyn_cast<ConstantInt>(size);
+    if (known && (known->equalsInt(4) || known->equalsInt(8))) {
+        std::string name = (access.writes ? "write_" : "read_") + utostr(known->getZExtValue());
+        probes.call(name.c_str(), nullptr, {access.site, address}, &*builder.GetInsertPoint());
+        return;
+    }
     probes.call(access.writes ? "write" : "read", nullptr,
                 {access.site, address, builder.CreateZExtOrTrunc(size, probes.tokenType())},
                 &*builder.GetInsertPoint());

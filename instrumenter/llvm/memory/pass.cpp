@@ -45,6 +45,16 @@ static void promoteVariables(Function &function, DominatorTree &dominators)
         PromoteMemToReg(variables, dominators);
 }
 
+// A load that the optimiser has moved has no line, so it takes that of a neighbour or of its loop.
+static const DILocation *placeOf(const Instruction &instruction, const LoopInfo &loops)
+{
+    for (const Instruction *next = &instruction; next; next = next->getNextNode())
+        if (next->getDebugLoc() && next->getDebugLoc().getLine())
+            return next->getDebugLoc();
+    const Loop *loop = loops.getLoopFor(instruction.getParent());
+    return loop ? loop->getStartLoc().get() : nullptr;
+}
+
 static void planAccesses(Function &function, const LoopInfo &loops, Plan &plan, Probes &probes)
 {
     Module &module = *function.getParent();
@@ -55,7 +65,7 @@ static void planAccesses(Function &function, const LoopInfo &loops, Plan &plan, 
             instruction.isAtomic() ? INSTR_UPDATE_ATOMIC : updates.lookup(&instruction);
         for (Access &access : accesses) {
             access.site = makeSite(module, nameAt(access.address, module.getDataLayout()),
-                                   instruction.getDebugLoc(), update, probes);
+                                   placeOf(instruction, loops), update, probes);
             plan.accesses.push_back(access);
         }
         auto *call = dyn_cast<CallBase>(&instruction);

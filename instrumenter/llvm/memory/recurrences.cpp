@@ -233,12 +233,43 @@ static bool forwardsResult(const Values &sources, const Loop &loop)
             any_of(sources, [](Value *source) { return isa<LoadInst>(source); }));
 }
 
+// The values between which the loop's phi nodes choose.
+static Values choicesOf(Value *value, const Loop &loop)
+{
+    Values seen, choices;
+    seen.insert(value);
+    for (size_t i = 0; i < seen.size(); i++) {
+        auto *phi = dyn_cast<PHINode>(seen[i]);
+        if (phi && loop.contains(phi))
+            seen.insert(phi->op_begin(), phi->op_end());
+        else
+            choices.insert(seen[i]);
+    }
+    return choices;
+}
+
+// Whether it is computed alike in each iteration, but for what memory holds. A value that feeds on
+// itself, as a counter or `p = p->next` does, runs into the limit.
+static bool isSteady(Value *value, const Loop &loop, unsigned depth)
+{
+    return all_of(choicesOf(value, loop), [&](Value *choice) {
+        if (loop.isLoopInvariant(choice))
+            return depth > 0 || isa<Instruction>(choice);
+        if (depth == deepestExpression ||
+            !isa<LoadInst, GetElementPtrInst, CastInst, BinaryOperator>(choice))
+            return false;
+        return all_of(cast<Instruction>(choice)->operands(),
+                      [&](Value *operand) { return isSteady(operand, loop, depth + 1); });
+    });
+}
+
 static Carried classify(PHINode &variable, const Loop &loop, ScalarEvolution &evolution)
 {
     if (evolution.isSCEVable(variable.getType()) &&
         evolution.hasComputableLoopEvolution(evolution.getSCEV(&variable), &loop))
         return {};
-    if (comesFromSchedule(&variable))
+    // The optimiser keeps `s->count` in a register, and loads it again on paths that may change it.
+    if (comesFromSchedule(&variable) || isSteady(&variable, loop, 0))
         return {};
     Values sources = sourcesOf(variable, loop);
     Chain chain = chainFrom(variable, &loop);

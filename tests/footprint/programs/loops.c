@@ -148,6 +148,16 @@ KERNEL void reduction_in_callee(int n)
         add_to_total(x[i]);
 }
 
+void (*volatile hidden_add)(double) = add_to_total;
+
+/* The optimiser passes the bound from one iteration to the next, and loads it after each call. */
+KERNEL void reduction_reloaded_bound(struct totals **totals)
+{
+    for (int i = 0; i < (*totals)->count; i++)
+        for (int j = 0; j < bins[i % 8]; j++)
+            hidden_add(x[j]);
+}
+
 KERNEL void reduction_atomic(int n)
 {
     for (int i = 0; i < n; i++)
@@ -206,6 +216,16 @@ KERNEL int carried_compaction(int n, const double *from, double *to)
     return kept;
 }
 
+KERNEL void carried_fill(int n, const double *restrict from, double *restrict to)
+{
+    double last = from[0];
+    for (int i = 0; i < n; i++) {
+        if (bins[i % 8] > 9)
+            last = from[i];
+        to[i] = last;
+    }
+}
+
 /* One byte of a wider load comes from the iteration before. */
 KERNEL void carried_one_byte(int n, char *text)
 {
@@ -256,12 +276,15 @@ int main(int argc, char **argv)
     reduction_histogram(n);
     reduction_pairs(n, x, y);
     reduction_in_callee(n);
+    totals.count = n;
+    reduction_reloaded_bound(&(struct totals *){&totals});
     reduction_atomic(n);
     carried_sweep(n, y);
     carried_relaxation(n, y);
     carried_prefix(n, x, y);
     carried_prefix_in_callee(n);
     total += carried_horner(n, x) + carried_list(nodes) + carried_compaction(n, x, y);
+    carried_fill(n, x, y);
     carried_one_byte(n, letters);
     carried_time_steps(n, x, y);
     unknown_single_pass(argc, x);

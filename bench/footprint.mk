@@ -1,0 +1,1 @@
+BENCHMARKS += %D%/footprint.sh
