@@ -52,6 +52,7 @@ pkglib_LTLIBRARIES += %D%/instr_llvm.la
     %D%/llvm/memory/calls.cpp %D%/llvm/memory/calls.hpp \
     %D%/llvm/memory/pass.cpp \
     %D%/llvm/memory/recurrences.cpp %D%/llvm/memory/recurrences.hpp \
+    %D%/llvm/memory/sweeps.cpp %D%/llvm/memory/sweeps.hpp \
     %D%/llvm/memory/variables.cpp %D%/llvm/memory/variables.hpp \
     %D%/llvm/memory/work.cpp %D%/llvm/memory/work.hpp \
     %D%/llvm/passes.hpp \

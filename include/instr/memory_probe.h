@@ -36,6 +36,14 @@ struct instr_memory_site {
     const char *variable, *file; /* null: unknown */
 };
 
+/** An access that every iteration of a loop makes, `step` bytes further each time. */
+struct instr_memory_sweep {
+    struct instr_memory_site *site;
+    const void *start;
+    __INTPTR_TYPE__ step;
+    __UINT32_TYPE__ size, writes;
+};
+
 /** The words of instr_memory_work, which instrumented code keeps up itself. */
 enum instr_memory_work {
     INSTR_WORK_OPERATIONS,
@@ -76,6 +84,11 @@ void instr_memory_read_4(struct instr_memory_site *site, const void *address);
 void instr_memory_read_8(struct instr_memory_site *site, const void *address);
 void instr_memory_write_4(struct instr_memory_site *site, const void *address);
 void instr_memory_write_8(struct instr_memory_site *site, const void *address);
+
+/** Offers sweeps, in the order of the body, as their loop begins. If it writes, they must be all of
+ *  its accesses. Returns 0 if it still has to report them, and its iterations, one by one. */
+int instr_memory_sweep(const struct instr_memory_sweep *sweeps, __SIZE_TYPE__ count,
+                       __SIZE_TYPE__ iterations, instr_token loop);
 
 /** After an allocation, which may have failed, and before a block is freed. */
 void instr_memory_allocate(const void *block, __SIZE_TYPE__ size);

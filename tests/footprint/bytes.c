@@ -71,7 +71,8 @@ static void run_call(size_t depth, uint64_t *seed)
         size_t longest = (size_t)4 << instr_random_below(seed, 13);
         size_t begin = instr_random_below(seed, SPACE);
         size_t end = begin + 1 + instr_random_below(seed, longest);
-        apply(depth, (enum kind)(instr_random_below(seed, 5) / 2), begin, end < SPACE ? end : SPACE);
+        apply(depth, (enum kind)(instr_random_below(seed, 5) / 2), begin,
+              end < SPACE ? end : SPACE);
     }
     check_and_leave(depth);
 }

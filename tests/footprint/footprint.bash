@@ -27,6 +27,12 @@ bytes() {
     of "$1" "$2" ".${3:-total} | .read, .written, .touched, .in, .out"
 }
 
+# figures RUN: all that both levels have.
+figures() {
+    jq -c '.regions[] | select(.kind != "inner loop") |
+        [.name, .calls, .iterations, .total, .whole, .strides.same, .strides.unit]' "$1.json" | sort
+}
+
 # judged RUN COUNT: that many functions are named after a dependence, and each has it.
 judged() {
     local named='.regions[] | select(.name | test("^(independent|reduction|carried|unknown)_"))'

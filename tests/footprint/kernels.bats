@@ -66,7 +66,10 @@ setup_file() {
     for level in O0 O2 O3; do
         instr-cc --instr-memory -$level "$PROGRAMS/loops.c" -o loops -lm
         measure $level ./loops
-        judged $level 28
+        judged $level 29
+        # The first level takes regular loops at once, and must come to the same figures.
+        INSTR_MEMORY=footprint measure $level-first ./loops
+        equals "$(figures $level-first)" "$(figures $level)"
     done
     cc -O2 "$PROGRAMS/loops.c" -o plain -lm
     equals "$(cat O2.out)" "$(./plain)"

@@ -1,30 +1,14 @@
 /* The probes of loads and stores: the inner loop of a memory run. */
-#include "wrappers/footprint/dependence.h"
+#include "wrappers/footprint/access.h"
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#include "wrappers/footprint/dependence.h"
 
 INLINE uint32_t cursor_index(const struct instr_memory_site *site)
 {
     return __atomic_load_n(&site->id, __ATOMIC_RELAXED) - 1;
 }
 
-INLINE void count_access(struct thread *thread, struct cursor *cursor, uintptr_t address,
-                         size_t size)
-{
-    uintptr_t stride = address - cursor->address;
-    if (stride == size || stride == -size)
-        thread->counts.of[COUNT_UNIT]++;
-    else if (stride == 0)
-        thread->counts.of[COUNT_SAME]++;
-    else
-        thread->counts.of[COUNT_IRREGULAR - (stride == cursor->stride)]++;
-    thread->counts.of[COUNT_TRAFFIC] += size;
-    cursor->address = address;
-    cursor->stride = stride;
-}
-
-static struct cursor *cursor_of(struct thread *thread, struct instr_memory_site *site)
+struct cursor *cursor_of(struct thread *thread, struct instr_memory_site *site)
 {
     uint32_t index = cursor_index(site);
     if (index < thread->cursor_count && thread->cursors[index].place)
@@ -73,7 +57,7 @@ INLINE bool try_mark(struct page *page, uintptr_t address, size_t size, bool wri
     return writes ? try_write(page, word, bits) : try_read(page, word, bits);
 }
 
-INLINE void access_page(struct thread *thread, const struct page_access *access, bool writes)
+INLINE void mark_page(struct thread *thread, const struct page_access *access, bool writes)
 {
     struct page *page = aim(thread, access->cursor, access->address >> PAGE_SHIFT);
     size_t begin = access->address % PAGE_BYTES;
@@ -83,6 +67,21 @@ INLINE void access_page(struct thread *thread, const struct page_access *access,
         (writes ? dependence_write : dependence_read)(thread, access);
 }
 
+INLINE void mark_pages(struct thread *thread, struct page_access access, bool writes)
+{
+    for (size_t left = access.size; left; left -= access.size, access.address += access.size) {
+        size_t room = PAGE_BYTES - access.address % PAGE_BYTES;
+        access.size = left < room ? left : room;
+        mark_page(thread, &access, writes);
+    }
+}
+
+void mark_bytes(struct thread *thread, struct cursor *cursor, uintptr_t address, size_t size,
+                bool writes)
+{
+    mark_pages(thread, (struct page_access){address, size, INSTR_UPDATE_NONE, cursor}, writes);
+}
+
 /* Takes any access of a busy thread, and releases that. */
 INLINE void access_in_general(struct instr_memory_site *site, uintptr_t address, size_t size,
                               bool writes)
@@ -90,15 +89,10 @@ INLINE void access_in_general(struct instr_memory_site *site, uintptr_t address,
     struct thread *thread = own_thread;
     struct cursor *cursor = size ? cursor_of(thread, site) : NULL;
     if (cursor) {
-        count_access(thread, cursor, address, size);
+        count_accesses(thread, cursor, address, size, 1);
         if (run_is_full)
             hot_count(&thread->top->holder->usage.hot, &thread->pool, address, cursor->place);
-    }
-    while (cursor && size && !pool_has_failed()) {
-        size_t room = PAGE_BYTES - address % PAGE_BYTES, part = size < room ? size : room;
-        access_page(thread, &(struct page_access){address, part, site->update, cursor}, writes);
-        address += part;
-        size -= part;
+        mark_pages(thread, (struct page_access){address, size, site->update, cursor}, writes);
     }
     thread_release(thread);
 }
@@ -130,7 +124,7 @@ INLINE bool try_access(struct thread *thread, const struct instr_memory_site *si
     if (!repeats && UNLIKELY(cursor->page_number != address >> PAGE_SHIFT ||
                              !try_mark(cursor->page, address, size, writes)))
         return false;
-    count_access(thread, cursor, address, size);
+    count_accesses(thread, cursor, address, size, 1);
     return true;
 }
 

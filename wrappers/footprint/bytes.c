@@ -67,6 +67,8 @@ static void write_bitmap(struct page *page, struct pool *pool, struct bitmap *wr
 
 void page_read(struct page *page, struct pool *pool, size_t begin, size_t end)
 {
+    if (page->in == &bitmap_full || page->reread == &bitmap_full)
+        return;
     if (end - begin == PAGE_BYTES) {
         read_bitmap(page, pool, &bitmap_full);
         return;
@@ -77,6 +79,8 @@ void page_read(struct page *page, struct pool *pool, size_t begin, size_t end)
 
 void page_write(struct page *page, struct pool *pool, size_t begin, size_t end)
 {
+    if (page->written == &bitmap_full && page->dead == &bitmap_empty)
+        return;
     if (end - begin == PAGE_BYTES) {
         write_bitmap(page, pool, &bitmap_full);
         return;

@@ -2,7 +2,7 @@ pkginclude_HEADERS += include/instr/memory_probe.h
 
 pkglib_LTLIBRARIES += %D%/libinstr-footprint.la
 %C%_libinstr_footprint_la_SOURCES = \
-    %D%/access.c \
+    %D%/access.c %D%/access.h \
     %D%/bitmap.c %D%/bitmap.h \
     %D%/blocks.c \
     %D%/bytes.c %D%/bytes.h \
@@ -13,6 +13,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-footprint.la
     %D%/pool.c %D%/pool.h \
     %D%/regions.c \
     %D%/state.h \
+    %D%/sweeps.c \
     %D%/table.c %D%/table.h \
     %D%/teams.c \
     %D%/threads.c

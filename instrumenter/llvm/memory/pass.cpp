@@ -12,6 +12,7 @@
 #include "instrumenter/llvm/memory/accesses.hpp"
 #include "instrumenter/llvm/memory/calls.hpp"
 #include "instrumenter/llvm/memory/recurrences.hpp"
+#include "instrumenter/llvm/memory/sweeps.hpp"
 #include "instrumenter/llvm/memory/variables.hpp"
 #include "instrumenter/llvm/memory/work.hpp"
 #include "instrumenter/llvm/passes.hpp"
@@ -24,13 +25,18 @@ namespace instr
 
 namespace
 {
+struct LoopPlan {
+    BasicBlock *body; // where an iteration begins
+    SmallVector<BasicBlock *> exits;
+    Sweeps sweeps;
+};
+
 // Where the probes go. All is found before the first goes in.
 struct Plan {
     std::vector<Access> accesses;
     SmallVector<CallBase *> unseenCalls, libraryCalls;
-    std::vector<LoopSite> loops;
-    SmallVector<BasicBlock *> iterations; // where one of each loop begins
-    SmallVector<SmallVector<BasicBlock *>> exits;
+    std::vector<LoopSite> sites;
+    std::vector<LoopPlan> loops; // one for each site
 };
 } // namespace
 
@@ -135,7 +141,7 @@ static void planLoops(Function &function, DominatorTree &dominators, LoopInfo &l
     ScalarEvolution evolution(function, library, assumptions, dominators, loops);
 
     FunctionFacts facts = surveyFunction(function);
-    SmallVector<Loop *> outer = outerLoops(loops);
+    SmallVector<Loop *> outer = outerLoops(loops), planned;
     for (Loop *loop : loops.getLoopsInPreorder()) {
         std::optional<LoopSite> site = siteOf(*loop, facts, selection);
         if (!site)
@@ -143,27 +149,33 @@ static void planLoops(Function &function, DominatorTree &dominators, LoopInfo &l
         if (!is_contained(outer, loop))
             site->region.role = INSTR_MEMORY_ROLE_INNER_LOOP;
         site->carried = carriedSite(*loop, evolution, probes);
-        plan.loops.push_back(*site);
-        plan.iterations.push_back(iterationStart(*loop));
-        loop->getUniqueExitBlocks(plan.exits.emplace_back());
+        plan.sites.push_back(*site);
+        plan.loops.push_back({iterationStart(*loop), {}, {}});
+        loop->getUniqueExitBlocks(plan.loops.back().exits);
+        planned.push_back(loop);
     }
+    // Last, since it adds code that the analysis of other loops should not see.
+    for (auto [loop, details] : zip(planned, plan.loops))
+        details.sweeps = extractSweeps(*loop, plan.accesses, evolution, dominators);
 }
 
 // These go first in their blocks, ahead of the counts and probes that are there by now.
 static void probeLoopsOf(Plan &plan, Probes &probes)
 {
     SmallVector<Instruction *> starts;
-    for (size_t i = 0; i < plan.loops.size(); i++) {
+    for (auto [site, loop] : zip(plan.sites, plan.loops)) {
         starts.push_back(new FreezeInst(PoisonValue::get(probes.tokenType()), "",
-                                        &*plan.iterations[i]->getFirstInsertionPt()));
-        for (auto [exit, block] : zip(plan.loops[i].exits, plan.exits[i]))
+                                        &*loop.body->getFirstInsertionPt()));
+        for (auto [exit, block] : zip(site.exits, loop.exits))
             exit = &*block->getFirstInsertionPt();
     }
-    encloseLoops(plan.loops, probes);
-    for (auto [loop, start] : zip(plan.loops, starts)) {
-        Value *isOpen = IRBuilder<>(start).CreateIsNotNull(loop.token);
-        probes.call("iterate", nullptr, {loop.token},
-                    SplitBlockAndInsertIfThen(isOpen, start, false));
+    encloseLoops(plan.sites, probes);
+    for (auto [site, loop, start] : zip(plan.sites, plan.loops, starts)) {
+        Value *declined = probeSweeps(loop.sweeps, site.token, site.entry, probes);
+        IRBuilder<> builder(site.entry);
+        Value *counts = builder.CreateAnd(builder.CreateIsNotNull(site.token), declined);
+        probes.call("iterate", nullptr, {site.token},
+                    SplitBlockAndInsertIfThen(counts, start, false));
         start->eraseFromParent();
     }
 }

@@ -41,9 +41,9 @@ KERNEL void masked(double *values, int count)
 
 KERNEL void gathered(double *values, int count)
 {
-    __m256d found = _mm256_mask_i32gather_pd(_mm256_setzero_pd(), values + 10,
-                                             _mm_setr_epi32(-10, 7, 7, 20),
-                                             _mm256_castsi256_pd(first_lanes(count)), 8);
+    __m256d found =
+        _mm256_mask_i32gather_pd(_mm256_setzero_pd(), values + 10, _mm_setr_epi32(-10, 7, 7, 20),
+                                 _mm256_castsi256_pd(first_lanes(count)), 8);
     _mm256_maskstore_pd(values + 500, first_lanes(count), found);
 }
 

@@ -66,6 +66,12 @@ KERNEL void independent_reads_ahead(int n, double *a)
         a[i] = a[i + 1] * 2;
 }
 
+KERNEL void independent_backwards(int n, const double *from, double *to)
+{
+    for (int i = n - 1; i >= 0; i--)
+        to[i] = from[3 * i] + from[0];
+}
+
 KERNEL void independent_neighbouring_bytes(int n, char *text)
 {
     for (int i = 0; i < n; i++)
@@ -267,6 +273,7 @@ int main(int argc, char **argv)
     independent_reads_ahead(n, y);
     independent_neighbouring_bytes(n, letters);
     independent_counters(n, y);
+    independent_backwards(n, x, y);
     independent_fresh_block(n, y);
     total += reduction_dot(n, x, y) + reduction_maximum(n, x);
     reduction_nested(n, &totals, x);
