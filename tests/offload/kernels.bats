@@ -44,6 +44,9 @@ measure() {
     offload times memory
     equals "$(report '.ranks, .threads')" "2 2"
     equals "$(candidate multiply '.verdict, .calls, .prediction.bytes_in')" "yes 1 960000"
+    # Each of the two threads counts the whole of b.
+    equals "$(report '.candidates[] | select(.kind == "loop" and .within == null) |
+        .verdict, .calls, .prediction.bytes_in')" "yes 1 1280000"
 }
 
 @test "the score is the share times the weighted mix" {

@@ -16,6 +16,7 @@ static cube_id region_named(struct cube *cube, const char *name)
         {"MPI_", "mpi", "function"},
         {"loop @", "compiler", "loop"},
         {"!$omp parallel", "openmp", "parallel"},
+        {"!$omp for", "openmp", "loop"},
         {"!$omp implicit barrier", "openmp", "implicit barrier"},
         {"pthread_", "pthread", "wrapper"},
         {"", "compiler", "function"},

@@ -22,7 +22,14 @@ int main(int argc, char **argv)
         for (int j = 0; j < N; j++)
             a[i][j] = b[i][j] = i + j + argc;
     multiply();
-    printf("%g\n", c[argc][argc]);
+
+    /* The same again, in a construct that no function of its own holds. */
+#pragma omp parallel for
+    for (int i = 0; i < N; i++)
+        for (int k = 0; k < N; k++)
+            for (int j = 0; j < N; j++)
+                a[i][j] += c[i][k] * b[k][j];
+    printf("%g\n", a[argc][argc]);
     MPI_Finalize();
     return 0;
 }

@@ -49,10 +49,12 @@ halo 10 1e9 8e6 2e6 1000 1000 independent
 narrow 10 1e9 8e6 2e6 4 2.5e8 independent
 END
     offload a.cubex memory --target "$ROUND"
-    equals "$(report '.candidates | sort_by(.name)[] | "\(.name):\(.verdict):\(.obstacle)"')" \
-        "$(echo chain:not_as_is:recurrence halo:not_as_is:communication huge:not_as_is:capacity \
-            narrow:no:kernel steps:not_as_is:outer_loop stream:not_as_is:transfer \
-            sum:not_as_is:reduction tiny:no:launch unseen:unknown:no_footprint)"
+    local expected
+    for expected in chain:not_as_is:recurrence halo:not_as_is:communication huge:not_as_is:capacity \
+        narrow:no:kernel steps:not_as_is:outer_loop stream:not_as_is:transfer \
+        sum:not_as_is:reduction tiny:no:launch unseen:unknown:no_footprint; do
+        equals "$(candidate "${expected%%:*}" '"\(.name):\(.verdict):\(.obstacle)"')" $expected
+    done
     equals "$(report .recommended.share)" 0
     contains "$(candidate chain .reason)" "loop @chain.c:1 need what earlier ones computed (x at chain.c:2)"
     contains "$(candidate stream .reason)" "if its data stays on the device"
@@ -133,4 +135,15 @@ END
     equals "$(jq -c '.rankings | map([.name, .ranks, .changes])' report.json)" \
         '[["top",[1,1],false],["setup",[2,null],true],["solve",[3,2],true]]'
     contains "$(instr offload small.cubex large.cubex)" "  3   2  changes  solve"
+}
+
+@test "a parallel region stands for its only loop, and gives way to several" {
+    profile a.cubex <<'END'
+0 0 2 1 main;!$omp parallel @a.c:1
+0 0 2 1 main;!$omp parallel @a.c:1;!$omp for @a.c:1
+0 0 3 1 main;!$omp parallel @a.c:5;!$omp for @a.c:7
+0 0 1 1 main;!$omp parallel @a.c:5;!$omp for @a.c:9
+END
+    offload a.cubex
+    equals "$(report '.candidates[].name | sub("^..omp "; "")')" "parallel @a.c:1 for @a.c:7 for @a.c:9"
 }

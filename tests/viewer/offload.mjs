@@ -2,11 +2,13 @@
 
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { gunzipSync } from 'node:zlib';
 import { BUILDDIR, Viewer, makePage, run, scratch } from './driver.mjs';
 
+const STORED = join(process.env.SRCDIR, 'tests/product/stored');
 const MARKUP = '<img src=x onerror=alert(1)>';
 
 function makeProfile(name, lines) {
@@ -39,7 +41,7 @@ export default function offload() {
   makeProfile('one.cubex', ['1 10 main;dense', `0.25 1 main;${MARKUP}`, '0.1 1 main;rest']);
   makeProfile('two.cubex', ['1 10 main;dense', `0.05 1 main;${MARKUP}`, '0.1 1 main;rest']);
   makeMemoryRun();
-  const target = join(process.env.SRCDIR, 'tests/product/stored/round-1.target');
+  const target = join(STORED, 'round-1.target');
   const inputs = ['one.cubex', 'two.cubex', 'memory-run'];
   run('instr', 'offload', ...inputs, '--target', target, '-o', 'offload.cubex');
   const page = makePage('offload.cubex');
@@ -58,5 +60,15 @@ export default function offload() {
 
     await viewer.click(viewer.page.locator('.candidate button'));
     assert.deepEqual(await viewer.selected('call'), ['dense']);
+  });
+
+  test('a stored offload report opens', async (t) => {
+    const stored = gunzipSync(readFileSync(join(STORED, 'offload-1.cubex.gz')));
+    writeFileSync(join(scratch, 'stored.cubex'), stored);
+    const viewer = await Viewer.open(t, makePage('stored.cubex'), 'page=offload');
+    assert.deepEqual(await viewer.page.locator('.answer').allTextContents(), [
+      'Move it',
+      'Unknown',
+    ]);
   });
 }

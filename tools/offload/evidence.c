@@ -33,17 +33,31 @@ void evidence_choose_run(struct evidence *evidence, const struct shares *shares,
     }
 }
 
-/* A memory run knows an OpenMP construct by the loop that its threads run. */
-static const struct footprint_region *loop_of_construct(const struct footprint_run *run,
-                                                        const struct cube_region *construct)
+/* The worksharing loop of a parallel region, or else the construct itself. */
+static const struct cube_region *directive_of_loop(const struct shares *shares, cube_id construct)
 {
-    instr_vec_each (loop, &run->regions) {
-        if (loop->kind == FOOTPRINT_LOOP && loop->in_team && loop->line >= construct->begin_line &&
-            loop->line < construct->begin_line + DIRECTIVE_LINES &&
-            strcmp(instr_path_base(loop->file), instr_path_base(construct->file)) == 0)
-            return loop;
+    const struct cube *cube = shares->cube;
+    for (cube_id child = cube->cnodes[shares->first_node[construct]].links.first_child;
+         child != CUBE_NONE; child = cube->cnodes[child].links.next_sibling) {
+        const struct cube_region *region = &cube->regions[cube->cnodes[child].region];
+        if (strcmp(region->paradigm, "openmp") == 0 && strcmp(region->role, "loop") == 0)
+            return region;
     }
-    return NULL;
+    return &cube->regions[construct];
+}
+
+/* A memory run knows an OpenMP construct by the loop that its threads run. */
+static const struct footprint_region *loop_after(const struct footprint_run *run,
+                                                 const struct cube_region *directive)
+{
+    const struct footprint_region *nearest = NULL;
+    instr_vec_each (loop, &run->regions) {
+        if (loop->kind == FOOTPRINT_LOOP && loop->in_team && loop->line >= directive->begin_line &&
+            loop->line < (nearest ? nearest->line : directive->begin_line + DIRECTIVE_LINES) &&
+            strcmp(instr_path_base(loop->file), instr_path_base(directive->file)) == 0)
+            nearest = loop;
+    }
+    return nearest;
 }
 
 static void add_growth(struct facts *facts, const struct evidence *evidence)
@@ -89,10 +103,11 @@ static void take_figures(struct facts *facts, double calls)
 }
 
 static void from_memory_run(struct facts *facts, const struct evidence *evidence,
-                            const struct cube_region *region, const struct share *share)
+                            const struct shares *shares, cube_id id, const struct share *share)
 {
+    const struct cube_region *region = &shares->cube->regions[id];
     bool is_construct = strcmp(region->paradigm, "openmp") == 0;
-    facts->footprint = is_construct ? loop_of_construct(evidence->run, region)
+    facts->footprint = is_construct ? loop_after(evidence->run, directive_of_loop(shares, id))
                                     : footprint_find(evidence->run, region->name, region->file,
                                                      region->begin_line);
     if (!facts->footprint)
@@ -214,6 +229,6 @@ struct facts evidence_about(const struct evidence *evidence, const struct target
     if (evidence_is_blas(&shares->cube->regions[region]))
         from_blas(&facts, evidence, target, shares, region);
     else if (evidence->run)
-        from_memory_run(&facts, evidence, &shares->cube->regions[region], share);
+        from_memory_run(&facts, evidence, shares, region, share);
     return facts;
 }

@@ -98,6 +98,31 @@ static double share_of_loops(const struct shares *shares, cube_id region)
     return share;
 }
 
+static bool is_construct(const struct cube *cube, cube_id cnode, const char *role)
+{
+    const struct cube_region *region = &cube->regions[cube->cnodes[cnode].region];
+    return strcmp(region->paradigm, "openmp") == 0 && strcmp(region->role, role) == 0;
+}
+
+static unsigned count_worksharing_loops(const struct cube *cube, cube_id parent)
+{
+    unsigned count = 0;
+    for (cube_id child = cube->cnodes[parent].links.first_child; child != CUBE_NONE;
+         child = cube->cnodes[child].links.next_sibling)
+        count += is_construct(cube, child, "loop");
+    return count;
+}
+
+/* A parallel region stands for its only worksharing loop. With several, each is a kernel. */
+static bool has_stand_in(const struct cube *cube, cube_id cnode)
+{
+    cube_id parent = cube->cnodes[cnode].parent;
+    if (is_construct(cube, cnode, "parallel"))
+        return count_worksharing_loops(cube, cnode) > 1;
+    return is_construct(cube, cnode, "loop") && parent != CUBE_NONE &&
+           is_construct(cube, parent, "parallel") && count_worksharing_loops(cube, parent) == 1;
+}
+
 /* A callee that is too short to launch by itself would move with its caller. A region whose time
  * is mostly in longer ones only drives them, and at most its own code is a candidate. */
 static bool take_row(struct candidate *candidate, const struct shares *shares,
@@ -141,7 +166,8 @@ static void add_candidates(struct verdict *verdict, const struct shares *shares,
     projection_rows rows = projection_of(shares, unit, threshold);
     instr_vec_each (row, &rows) {
         struct candidate candidate;
-        if (!take_row(&candidate, shares, target, row, threshold))
+        if (has_stand_in(shares->cube, row->cnode) ||
+            !take_row(&candidate, shares, target, row, threshold))
             continue;
         const struct candidate *outer = innermost_around(verdict, shares, &candidate);
         if (outer && candidate.is_loop && candidate.share.share >= SAME_PART * outer->share.share)
