@@ -147,3 +147,17 @@ END
     offload a.cubex
     equals "$(report '.candidates[].name | sub("^..omp "; "")')" "parallel @a.c:1 for @a.c:7 for @a.c:9"
 }
+
+@test "time in a library without probes gives no prediction" {
+    printf '0 0 1 10 main;%s\n' wrapper dense | profile a.cubex
+    memory_run seen ./app <<END
+wrapper 10 1000 800 80 10 10 independent
+dense 10 1e9 8e6 2e6 1000 1000 independent
+END
+    mkdir memory
+    sed 's/"unseen_calls":0/"unseen_calls":10/' seen/memory.jsonl >memory/memory.jsonl
+    offload a.cubex memory
+    equals "$(candidate wrapper '.verdict, has("prediction")')" "unknown false"
+    contains "$(candidate wrapper .reason)" "mostly in code without probes"
+    contains "$(candidate dense '.verdict, .reason')" "also calls code without probes"
+}

@@ -102,6 +102,15 @@ static void take_figures(struct facts *facts, double calls)
         call->launches = fmax((double)loop->iterations / (double)loop->calls, 1);
 }
 
+/* Whether a call lasts longer than even a cache miss for each counted operation would explain. */
+static bool is_mostly_unseen(const struct footprint_region *region, double calls, double seconds)
+{
+    const double slowest_operation = 100e-9, slowest_byte = 1e-9;
+    double explained = (double)region->total.operations * slowest_operation +
+                       (double)region->total.traffic * slowest_byte;
+    return region->unseen_calls > 0 && seconds * calls > explained;
+}
+
 static void from_memory_run(struct facts *facts, const struct evidence *evidence,
                             const struct shares *shares, cube_id id, const struct share *share)
 {
@@ -119,6 +128,9 @@ static void from_memory_run(struct facts *facts, const struct evidence *evidence
                                                    : calls / share->threads;
     if (evidence->likeness == OTHER_PROBLEM || !(calls > 0) ||
         facts->footprint->kind == FOOTPRINT_INNER_LOOP || facts->footprint->total.operations == 0)
+        return;
+    facts->is_unseen = is_mostly_unseen(facts->footprint, calls, facts->call.seconds);
+    if (facts->is_unseen)
         return;
     take_figures(facts, calls);
     add_growth(facts, evidence);

@@ -46,6 +46,7 @@ struct facts {
     struct call call;                         /* only its seconds, from time alone */
     const struct footprint_region *footprint; /* may be of another problem; or NULL */
     enum footprint_dependence dependence;
+    bool is_unseen;         /* its time is mostly in code that the memory run did not see */
     bool knows_growth;      /* else the work is taken to grow as the data does */
     struct growth_law size; /* bytes moved against the problem's size */
     /* Where a recording shows that only some calls are large enough, `call` is their mean. */

@@ -81,7 +81,7 @@ static void say_transfer(struct instr_text *text, const struct candidate *candid
 {
     const struct prediction *prediction = &candidate->prediction;
     instr_text_printf(text,
-                      "It does only %.2g operations for each byte that crosses the link: moving %s "
+                      "It does %.2g operations for each byte that crosses the link: moving %s "
                       "takes %s, and the host's cores could do the whole call in %s.",
                       candidate->facts.call.operations / fmax(moved(candidate), 1),
                       BYTES(moved(candidate)), SECONDS(prediction->transfer),
@@ -148,6 +148,8 @@ static void say_no_footprint(struct instr_text *text, const struct candidate *ca
 
     if (evidence_is_blas(candidate->region))
         instr_text_add(text, " The size of this routine's operands is not recorded.");
+    else if (facts->is_unseen)
+        instr_text_add(text, " Its time is mostly in code without probes, such as a library.");
     else if (evidence->run && !facts->footprint)
         instr_text_add(text, " The memory run does not have it.");
     else if (facts->dependence > FOOTPRINT_INDEPENDENT) {
