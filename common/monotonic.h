@@ -1,6 +1,5 @@
 /* The system's monotonic clock, for timeouts and for timing our own work. */
-#ifndef INSTR_COMMON_MONOTONIC_H
-#define INSTR_COMMON_MONOTONIC_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -17,5 +16,3 @@ static inline double instr_monotonic_seconds(void)
 {
     return (double)instr_monotonic_nanoseconds() * 1e-9;
 }
-
-#endif

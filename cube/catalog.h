@@ -1,7 +1,6 @@
 /* The metrics that instr reports, each declared once, in catalog.def. The result file, the
  * terminal, the viewer and the manual all take names, meanings and advice from here. */
-#ifndef INSTR_CUBE_CATALOG_H
-#define INSTR_CUBE_CATALOG_H
+#pragma once
 
 #include "cube/cube.h"
 
@@ -55,5 +54,3 @@ cube_id instr_catalog_define(struct cube *cube, enum instr_metric metric);
  */
 void instr_catalog_add(struct cube *cube, enum instr_metric metric, cube_id cnode, cube_id location,
                        double value);
-
-#endif
