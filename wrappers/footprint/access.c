@@ -109,25 +109,36 @@ __attribute__((noinline)) static void write_in_general(struct instr_memory_site 
     access_in_general(site, address, size, true);
 }
 
-/* The first level, on the page that this instruction reached last time. It calls nothing. */
-INLINE bool try_access(struct thread *thread, const struct instr_memory_site *site,
-                       uintptr_t address, size_t size, bool writes)
+/* Whether the access adds nothing to its page's bitmaps. */
+INLINE bool is_marked(const struct page *page, uintptr_t address, size_t size, bool writes)
 {
-    uint32_t index = cursor_index(site);
-    if (UNLIKELY(index >= thread->cursor_count))
+    size_t word = address / WORD_BITS % PAGE_WORDS, first = address % WORD_BITS;
+    if (UNLIKELY(size - 1 >= WORD_BITS - first))
         return false;
-    struct cursor *cursor = &thread->cursors[index];
-    if (UNLIKELY(cursor->serial != thread->serial))
-        return false;
-    /* Reading the same bytes again changes nothing. Writing may: they can have been freed. */
-    bool repeats = __builtin_constant_p(size) && !writes && address == cursor->address;
-    if (!repeats && UNLIKELY(cursor->page_number != address >> PAGE_SHIFT ||
-                             !try_mark(cursor->page, address, size, writes)))
-        return false;
-    count_accesses(thread, cursor, address, size, 1);
-    return true;
+    uint64_t marked = writes ? page->written->words[word] & ~page->dead->words[word]
+                             : page->in->words[word] | page->reread->words[word];
+    return !(~marked & bits_from(first, size));
 }
 
+INLINE void count_and_release(struct thread *thread, struct cursor *cursor, uintptr_t address,
+                              size_t size)
+{
+    count_accesses(thread, cursor, address, size, 1);
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->state = THREAD_FOOTPRINTS;
+}
+
+/* At the first level, for bytes that are new on the cursor's page. */
+__attribute__((noinline)) static void mark_new(struct instr_memory_site *site, uintptr_t address,
+                                               size_t size, struct cursor *cursor, bool writes)
+{
+    if (try_mark(cursor->page, address, size, writes))
+        count_and_release(own_thread, cursor, address, size);
+    else
+        (writes ? write_in_general : read_in_general)(site, address, size);
+}
+
+/* All but the commonest case ends in a jump, so that this saves no registers. */
 INLINE void probe(struct instr_memory_site *site, uintptr_t address, size_t size, bool writes)
 {
     struct thread *thread = own_thread;
@@ -136,12 +147,21 @@ INLINE void probe(struct instr_memory_site *site, uintptr_t address, size_t size
         return;
     thread->state = THREAD_BUSY;
     atomic_signal_fence(memory_order_seq_cst);
-    if (UNLIKELY(state == THREAD_FULL || !try_access(thread, site, address, size, writes))) {
+    uint32_t index = cursor_index(site);
+    if (UNLIKELY(state == THREAD_FULL || index >= thread->cursor_count ||
+                 thread->cursors[index].serial != thread->serial)) {
         (writes ? write_in_general : read_in_general)(site, address, size);
         return;
     }
-    atomic_signal_fence(memory_order_seq_cst);
-    thread->state = THREAD_FOOTPRINTS;
+    struct cursor *cursor = &thread->cursors[index];
+    /* Reading the same bytes again changes nothing. Writing may: they can have been freed. */
+    bool repeats = __builtin_constant_p(size) && !writes && address == cursor->address;
+    if (!repeats && UNLIKELY(cursor->page_number != address >> PAGE_SHIFT))
+        (writes ? write_in_general : read_in_general)(site, address, size);
+    else if (repeats || is_marked(cursor->page, address, size, writes))
+        count_and_release(thread, cursor, address, size);
+    else
+        mark_new(site, address, size, cursor, writes);
 }
 
 void instr_memory_read(struct instr_memory_site *site, const void *address, size_t size)

@@ -1,10 +1,32 @@
 #include "wrappers/footprint/bytes.h"
 
+enum { PAGES_BETWEEN_COMPACTING = 64 };
+
+static void compact_newest(struct table *bytes, struct pool *pool, uint32_t count)
+{
+    table_each (struct page, page, bytes) {
+        if (count-- == 0)
+            break;
+        bitmap_intern(&page->in, pool);
+        bitmap_intern(&page->written, pool);
+        bitmap_intern(&page->reread, pool);
+        bitmap_intern(&page->dead, pool);
+    }
+}
+
+void bytes_compact(struct table *bytes, struct pool *pool)
+{
+    compact_newest(bytes, pool, bytes->count);
+}
+
 struct page *bytes_page(struct table *bytes, struct pool *pool, uint64_t number)
 {
     struct page *page = table_find(bytes, number);
     if (page)
         return page;
+    /* Pages that a sweep has left behind mostly share a few patterns. */
+    if (bytes->count % PAGES_BETWEEN_COMPACTING == 0)
+        compact_newest(bytes, pool, PAGES_BETWEEN_COMPACTING);
     page = table_add(bytes, pool, number, sizeof *page);
     if (page)
         page->in = page->written = page->reread = page->dead = &bitmap_empty;
@@ -133,16 +155,6 @@ void bytes_append(struct table *bytes, struct pool *pool, const struct table *la
         write_bitmap(page, pool, from->written);
         bitmap_add(&page->reread, pool, from->reread);
         bitmap_add(&page->dead, pool, from->dead);
-    }
-}
-
-void bytes_compact(struct table *bytes, struct pool *pool)
-{
-    table_each (struct page, page, bytes) {
-        bitmap_intern(&page->in, pool);
-        bitmap_intern(&page->written, pool);
-        bitmap_intern(&page->reread, pool);
-        bitmap_intern(&page->dead, pool);
     }
 }
 

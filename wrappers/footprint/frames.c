@@ -3,7 +3,7 @@
 
 #include "measurement/job.h"
 
-enum { PAGES_WORTH_COMPACTING = 32, COMPACTING_INTERVAL = 8 };
+enum { PAGES_WORTH_COMPACTING = 32 };
 
 static struct counts counts_now(const struct thread *thread)
 {
@@ -124,6 +124,13 @@ void usage_append(struct usage *usage, struct pool *pool, const struct usage *la
 {
     bytes_append(&usage->bytes, pool, &later->bytes);
     hot_add(&usage->hot, pool, &later->hot);
+    /* So rarely that the walk costs no more than the appending. */
+    usage->pages_appended += later->bytes.count;
+    if (usage->pages_appended >= usage->bytes.count &&
+        usage->bytes.count >= PAGES_WORTH_COMPACTING) {
+        bytes_compact(&usage->bytes, pool);
+        usage->pages_appended = 0;
+    }
 }
 
 void main_loop_offer(struct main_loop *main_loop, struct main_loop candidate)
@@ -197,12 +204,6 @@ static void record_call(struct thread *thread, const struct frame *frame, const 
         main_loop_offer(&region->main_loop, frame->main_loop);
     add_call(&region->total, call);
     usage_append(&region->usage, &thread->pool, &frame->usage);
-    /* So rarely that the walk costs a fraction of the appending. */
-    region->pages_appended += frame->usage.bytes.count;
-    if (region->pages_appended > (uint64_t)COMPACTING_INTERVAL * region->usage.bytes.count) {
-        bytes_compact(&region->usage.bytes, &thread->pool);
-        region->pages_appended = 0;
-    }
 }
 
 static void close_region(struct thread *thread, struct frame *frame, struct counts counts)

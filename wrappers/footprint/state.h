@@ -54,6 +54,7 @@ struct main_loop {
 struct usage {
     struct table bytes;
     struct hot hot;
+    uint64_t pages_appended; /* since `bytes` was compacted */
 };
 
 struct region {
@@ -72,7 +73,6 @@ struct region {
     uint64_t calls, iterations;
     struct call total, largest, *first_calls;
     struct usage usage;
-    uint64_t pages_appended; /* since that was compacted */
 };
 
 /** What the threads of a team have handed in. */
