@@ -109,7 +109,8 @@ setup_file() {
 
 @test "locals and freed blocks neither come in nor go out" {
     equals "$(bytes forms temporaries)" "1600 1600 1600 0 0"
-    equals "$(bytes forms sum)" "1600 0 1600 1600 0"
+    equals "$(bytes forms sum largest)" "800 0 800 800 0"
+    equals "$(bytes forms by_value)" "72 0 72 72 0"
 }
 
 @test "a recursion is one call, and longjmp and exit close what is open" {

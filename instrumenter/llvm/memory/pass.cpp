@@ -82,8 +82,9 @@ static void planAccesses(Function &function, const LoopInfo &loops, Plan &plan, 
     }
 }
 
-// The caller's copy of a structure that is passed by value has no probe.
-static void planParameters(Function &function, Plan &plan, Probes &probes)
+// The copy of a structure that is passed by value. Ahead of the function's region, it is the
+// caller's.
+static void probeParameters(Function &function, Probes &probes)
 {
     Module &module = *function.getParent();
     for (Argument &parameter : function.args()) {
@@ -93,7 +94,7 @@ static void planParameters(Function &function, Plan &plan, Probes &probes)
                        parameter.getParamByValType()};
         copy.site = makeSite(module, nameAt(&parameter, module.getDataLayout()), nullptr,
                              INSTR_UPDATE_NONE, probes);
-        plan.accesses.push_back(copy);
+        probeAccess(copy, probes);
     }
 }
 
@@ -192,7 +193,6 @@ static Plan makePlan(Function &function, const instr_selection &selection, Probe
     simplifyLoops(dominators, loops);
 
     Plan plan;
-    planParameters(function, plan, probes);
     planAccesses(function, loops, plan, probes);
     if (!canJump)
         planLoops(function, dominators, loops, selection, plan, probes);
@@ -219,6 +219,7 @@ void probeMemory(Function &function, const Region &region, const instr_selection
     repairJumps(function, probes);
     if (!region.name.empty())
         probeFunction(function, region, probes);
+    probeParameters(function, probes);
     if (!instr_symbol_is_outlined(function.getName().str().c_str()))
         countAsSeen(entryPoint(function));
 }

@@ -71,6 +71,15 @@ KERNEL double temporaries(size_t count)
     return result;
 }
 
+struct nine {
+    double values[9];
+};
+
+KERNEL double by_value(struct nine nine, size_t count)
+{
+    return sum(nine.values, count);
+}
+
 KERNEL void window(size_t start, size_t size)
 {
     memset(to + start, 2, size);
@@ -120,6 +129,7 @@ int main(void)
     atomics((long *)(to + 8 * one), (int *)(to + 16 * one));
     every_third(5000 * one);
     printf("%g\n", temporaries(100 * one));
+    printf("%g\n", by_value((struct nine){{1, (double)one}}, 9 * one));
     window(0, 100 * one);
     window(50, 300 * one);
     window(0, 200 * one);
