@@ -55,7 +55,7 @@ setup_file() {
         between "$(of full $kernel .parallelism)" 1000 1e9
     done
     equals "$(of full gauss_seidel '.dependence, .cause.variable')" "carried grid[]"
-    equals "$(of full pointer_chase '.dependence, .cause.variable')" "carried at"
+    equals "$(of full pointer_chase '.dependence, .cause.variable')" "carried place"
     between "$(of full gauss_seidel .parallelism)" 1 1.01
     equals "$(of first gauss_seidel '.dependence, .parallelism // "none"')" "unknown none"
     equals "$(of first pointer_chase .dependence)" carried
