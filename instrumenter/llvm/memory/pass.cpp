@@ -4,7 +4,6 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/TargetParser/Triple.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -175,8 +174,7 @@ static void probeLoopsOf(Plan &plan, Probes &probes)
         Value *declined = probeSweeps(loop.sweeps, site.token, site.entry, probes);
         IRBuilder<> builder(site.entry);
         Value *counts = builder.CreateAnd(builder.CreateIsNotNull(site.token), declined);
-        probes.call("iterate", nullptr, {site.token},
-                    SplitBlockAndInsertIfThen(counts, start, false));
+        probes.call("iterate", nullptr, {site.token}, ifDeclined(counts, start));
         start->eraseFromParent();
     }
 }

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -132,6 +133,12 @@ static Value *describe(const Sweeps &sweeps, IRBuilder<> &builder, Probes &probe
     return array;
 }
 
+Instruction *ifDeclined(Value *condition, Instruction *before)
+{
+    MDNode *weights = MDBuilder(before->getContext()).createBranchWeights(1, 20);
+    return SplitBlockAndInsertIfThen(condition, before, false, weights);
+}
+
 Value *probeSweeps(const Sweeps &sweeps, Value *token, Instruction *entry, Probes &probes)
 {
     IRBuilder<> builder(entry);
@@ -143,7 +150,7 @@ Value *probeSweeps(const Sweeps &sweeps, Value *token, Instruction *entry, Probe
                     {describe(sweeps, builder, probes), count, sweeps.iterations, token}, entry));
     for (const Sweeps::Sweep &sweep : sweeps.list) {
         Access guarded = sweep.access;
-        guarded.instruction = SplitBlockAndInsertIfThen(declined, guarded.instruction, false);
+        guarded.instruction = ifDeclined(declined, guarded.instruction);
         probeAccess(guarded, probes);
     }
     return declined;

@@ -24,6 +24,10 @@ struct Sweeps {
 Sweeps extractSweeps(const llvm::Loop &loop, std::vector<Access> &accesses,
                      llvm::ScalarEvolution &evolution, const llvm::DominatorTree &dominators);
 
+/// The place for a probe that runs if `condition` holds. It is laid out of line: jumping over the
+/// probes would be most of the cost of a loop whose sweeps were taken.
+llvm::Instruction *ifDeclined(llvm::Value *condition, llvm::Instruction *before);
+
 /// Reports them at `entry`, and gives each its own probe too. Returns whether the library declined.
 llvm::Value *probeSweeps(const Sweeps &sweeps, llvm::Value *token, llvm::Instruction *entry,
                          Probes &probes);
