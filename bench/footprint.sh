@@ -40,10 +40,10 @@ figure "second level / first level" "$(calculate "${second[0]} / $(median "${fir
 
 # shadow_of RUN: all that the library mapped, at its peak.
 shadow_of() {
-    instr offload memory "$1" --json | jq '.runs[0].shadow'
+    instr offload memory "$1" --format json | jq '.runs[0].shadow'
 }
 
-footprint=$(instr offload memory footprint --json | jq '.regions[0].whole.touched')
+footprint=$(instr offload memory footprint --format json | jq '.regions[0].whole.touched')
 figure "footprint" "$(calculate "$footprint / 2^20")" MiB
 ratio "shadow / footprint, footprints alone" "$(shadow_of footprint)" "$footprint" "< 0.5"
 ratio "growth of the resident set / footprint" \

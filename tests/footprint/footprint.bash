@@ -14,7 +14,7 @@ measure() {
     local name=$1
     shift
     INSTR_DIR=$name timeout 120 "$@" >"$name.out" || echo "status $?" >>"$name.out"
-    instr offload memory "$name" --json >"$name.json"
+    instr offload memory "$name" --format json >"$name.json"
 }
 
 # of RUN REGION EXPRESSION: the values of a jq expression for that region, on one line.
@@ -35,7 +35,7 @@ figures() {
 
 # judged RUN COUNT: that many functions are named after a dependence, and each has it.
 judged() {
-    local named='.regions[] | select(.name | test("^(independent|reduction|carried|unknown)_"))'
+    local named='.regions[] | select(.name | test("^(independent|reduction|anti|carried|unknown)_"))'
     equals "$(jq -r "$named | select(.dependence as \$it | .name | startswith(\$it) | not) |
         \"\(.name) is \(.dependence)\"" "$1.json")" ""
     equals "$(jq "[$named] | length" "$1.json")" "$2"

@@ -66,14 +66,15 @@ setup_file() {
     for level in O0 O2 O3; do
         instr-cc --instr-memory -$level "$PROGRAMS/loops.c" -o loops -lm
         measure $level ./loops
-        judged $level 29
+        judged $level 30
         # The first level takes regular loops at once, and must come to the same figures.
         INSTR_MEMORY=footprint measure $level-first ./loops
         equals "$(figures $level-first)" "$(figures $level)"
     done
     cc -O2 "$PROGRAMS/loops.c" -o plain -lm
     equals "$(cat O2.out)" "$(./plain)"
-    equals "$(of O2 independent_temporary .needs_private)" true
+    equals "$(of O2 independent_temporary '.needs_private, .overwrites_result')" "true false"
+    equals "$(of O2 independent_last_wins '.needs_private, .overwrites_result')" "false true"
     equals "$(of O2 independent_window .needs_private)" false
     equals "$(of O2 reduction_nested .cause.variable)" "totals->energy"
     between "$(of O2 carried_time_steps .parallelism)" 1000 4096
@@ -137,11 +138,13 @@ setup_file() {
 
 @test "calls of code without probes are counted" {
     equals "$(of forms library .unseen_calls) $(of forms temporaries .unseen_calls)" "5 0"
-    contains "$(instr offload memory forms --region library)" "calls code without probes"
+    run -0 instr offload memory forms --region library
+    contains "$output" "none seen"
+    contains "$output" "calls code without probes"
 }
 
 @test "footprint and work grow by the known laws" {
-    instr offload memory small large full --json >growth.json
+    instr offload memory small large full --format json >growth.json
     equals "$(jq -c '[.runs[].size, .shown]' growth.json)" "[20,60,40,1]"
     equals "$(of growth matrix_product '.growth | .touched.factor, .touched.exponent,
         .flops.factor, .flops.exponent')" "24 2 2 3"
@@ -151,10 +154,15 @@ setup_file() {
     contains "$output" "n^1.00      n^1.00      n^1.50"
 }
 
+@test "runs of different programs are refused" {
+    run -1 instr offload memory small forms
+    contains "$output" "runs of one program"
+}
+
 @test "a run can be limited to chosen regions" {
     INSTR_DIR=chosen INSTR_MEMORY_REGIONS='tri*, stencil,misspelt' run -0 ./kernels 40
     contains "$output" "named 'misspelt'"
-    instr offload memory chosen --json >chosen.json
+    instr offload memory chosen --format json >chosen.json
     equals "$(jq -r '[.regions[] | select(.kind == "function").name] | join(" ")' chosen.json)" \
         "stencil triad"
     equals "$(bytes chosen stencil whole)" "$(bytes full stencil whole)"

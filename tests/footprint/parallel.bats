@@ -28,6 +28,12 @@ need_openmp() {
         '.in_team, .calls, .iterations, .whole.in')" "true 3 6000 96000"
 }
 
+@test "input that a loop's threads share comes in once for each fork" {
+    need_openmp
+    equals "$(of full "$(of full shared_input .main_loop)" '.total.in, .largest.in, .total.out')" \
+        "1600 800 96000"
+}
+
 @test "what a thread reads from another, after a barrier, does not come in" {
     need_openmp
     equals "$(bytes full phases)" "96000 96000 144000 48000 96000"

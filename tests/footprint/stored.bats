@@ -14,7 +14,7 @@ refused() {
 }
 
 @test "a stored run opens" {
-    instr offload memory "$stored" --json >run.json
+    instr offload memory "$stored" --format json >run.json
     equals "$(jq -c '.regions[] | select(.name == "matrix_product") |
         [.total.in, .total.out, .total.flops, .dependence]' run.json)" '[6400,3200,16000,"independent"]'
     run -0 instr offload memory "$stored"
@@ -23,8 +23,8 @@ refused() {
 
 @test "unknown keys and records are passed over" {
     sed -e 's/"calls"/"later":[1],&/' -e '1a{"record":"later"}' "$stored" >later.jsonl
-    equals "$(instr offload memory later.jsonl --json | jq -c .regions)" \
-        "$(instr offload memory "$stored" --json | jq -c .regions)"
+    equals "$(instr offload memory later.jsonl --format json | jq -c .regions)" \
+        "$(instr offload memory "$stored" --format json | jq -c .regions)"
 }
 
 @test "a damaged one is refused with the place and the cause" {

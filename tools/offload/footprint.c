@@ -103,7 +103,7 @@ const struct footprint_region *footprint_find(const struct footprint_run *run, c
 
 const char *footprint_dependence_name(enum footprint_dependence dependence)
 {
-    static const char *const names[] = {"unknown", "independent", "reduction", "carried"};
+    static const char *const names[] = {"unknown", "independent", "reduction", "anti", "carried"};
     return names[dependence];
 }
 

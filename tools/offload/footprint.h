@@ -1,7 +1,8 @@
 /* What a program built with --instr-memory did to memory: see docs/formats/memory.md.
  *
  * A region's figures include its callees, and the OpenMP teams that it forked. A recursive call is
- * part of the outermost one. Within a team, each thread's visit is a call, as in a profile. */
+ * part of the outermost one. Within a team, each thread's visit is a call, as in a profile;
+ * but the distinct bytes of a loop that the whole team runs count once for each fork. */
 #pragma once
 
 #include "common/error.h"
@@ -21,6 +22,7 @@ enum footprint_dependence {
     FOOTPRINT_UNKNOWN,     /* the run did not look, or no call made two iterations */
     FOOTPRINT_INDEPENDENT, /* no iteration read what an earlier one wrote */
     FOOTPRINT_REDUCTION,   /* only to add to it, or the like: the order does not matter */
+    FOOTPRINT_ANTI,        /* one overwrites what an earlier one read: it needs a second array */
     FOOTPRINT_CARRIED,     /* a true recurrence */
 };
 
@@ -78,13 +80,15 @@ struct footprint_region {
     struct footprint_figures largest; /* the call that touched most */
     INSTR_VEC(struct footprint_figures) first_calls; /* of the first process that entered it */
 
-    /* For a function, these three are those of `main_loop`. Without one, it is UNKNOWN. */
+    /* For a function, these four are those of `main_loop`. Without one, it is UNKNOWN. */
     enum footprint_dependence dependence;
-    struct footprint_place cause;             /* a read that makes it CARRIED or a REDUCTION */
-    bool needs_private;                       /* iterations overwrite the same temporary */
+    struct footprint_place cause; /* the access that makes it a REDUCTION or worse */
+    bool needs_private;           /* iterations overwrite the same temporary */
+    bool overwrites_result;       /* or the same bytes with no read between: the last one wins */
     const struct footprint_region *main_loop; /* the outermost loop within that did most work */
-    /* Operations that could run at once if every loop within that is not CARRIED ran in parallel:
-     * about 1 for Gauss-Seidel, large for a time loop around a Jacobi sweep. 0 if unknown. */
+    /* Operations that could run at once if every loop within that is not ANTI or CARRIED ran in
+     * parallel: about 1 for Gauss-Seidel, large for a time loop around a Jacobi sweep. 0 if
+     * unknown. */
     double parallelism;
 
     INSTR_VEC(struct footprint_address) hot; /* with over 2% of the accesses, most first */
@@ -126,5 +130,5 @@ static inline double footprint_reuse(const struct footprint_region *region)
 /** "function", "loop" or "inner loop". */
 const char *footprint_kind_name(enum footprint_kind kind);
 
-/** "unknown", "independent", "reduction" or "carried". */
+/** "unknown", "independent", "reduction", "anti" or "carried". */
 const char *footprint_dependence_name(enum footprint_dependence dependence);

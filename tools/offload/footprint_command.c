@@ -9,6 +9,7 @@
 #include "trace/layout.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 enum { DEFAULT_TOP = 10 };
 
@@ -127,6 +128,23 @@ static int print(const struct footprint_report *report, const struct request *re
     return 0;
 }
 
+/* Builds for different sizes often differ in their names, so the functions decide. */
+static int check_same_program(const struct footprint_run *runs, size_t count,
+                              struct instr_error *err)
+{
+    for (size_t i = 1; i < count; i++) {
+        bool is_same = strcmp(runs[i].program, runs[0].program) == 0;
+        instr_vec_each (region, &runs[i].regions)
+            is_same = is_same || footprint_find(runs, region->name, region->file, region->line);
+        if (!is_same)
+            return instr_fail(err, runs[i].path, 0,
+                              "is a run of %s, which shares no region with %s in %s; growth needs "
+                              "runs of one program",
+                              runs[i].program, runs[0].program, runs[0].path);
+    }
+    return 0;
+}
+
 static int report_on(const struct request *request, struct instr_error *err)
 {
     double *sizes = instr_alloc(request->count, sizeof *sizes);
@@ -137,6 +155,8 @@ static int report_on(const struct request *request, struct instr_error *err)
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < request->count; i++)
         rc = footprint_load(&runs[i], request->paths[i], err);
+    if (rc == 0)
+        rc = check_same_program(runs, request->count, err);
     if (rc == 0 && (request->sizes || growth_guess_sizes(runs, request->count, sizes)))
         report.sizes = sizes;
     if (rc == 0)
@@ -155,6 +175,7 @@ static int report_on(const struct request *request, struct instr_error *err)
 static int run(int argc, char **argv)
 {
     struct request request = {.paths = argv};
+    const char *format = "text";
     const struct instr_option options[] = {
         {"region", 'r', "NAME",
          "Show this loop, or this function with its loops, in detail. May hold wildcards, and be "
@@ -167,7 +188,8 @@ static int run(int argc, char **argv)
         {"sizes", 0, "N,...",
          "Each run's problem size. Default: the first number in which their command lines differ.",
          .text = &request.sizes},
-        {"json", .help = "Write JSON, with exact counts.", .flag = &request.json},
+        {"format", 0, "FORMAT", "text, or json with exact counts. Default: text.", .text = &format,
+         .choices = "text|json"},
         {"output", 'o', "FILE", "Write to FILE instead of the standard output.",
          .text = &request.output},
         {0},
@@ -187,6 +209,7 @@ static int run(int argc, char **argv)
         .max_operands = -1,
     };
     request.count = (size_t)instr_cli_parse(&cli, argc, argv);
+    request.json = strcasecmp(format, "json") == 0;
 
     struct instr_error err;
     int rc = report_on(&request, &err);

@@ -94,6 +94,7 @@ static void set_dependence(json_t *object, const struct footprint_region *region
                         region->dependence >= FOOTPRINT_REDUCTION ? place_json(&region->cause)
                                                                   : json_null());
     json_object_set_new(object, "needs_private", json_boolean(region->needs_private));
+    json_object_set_new(object, "overwrites_result", json_boolean(region->overwrites_result));
     set_text(object, "main_loop", region->main_loop ? region->main_loop->name : NULL);
     json_object_set_new(object, "parallelism",
                         region->parallelism > 0 ? json_real(region->parallelism) : json_null());

@@ -143,6 +143,7 @@ static void read_dependence(struct reader *reader, struct footprint_region *regi
             read_place(reader, &region->cause, json_object_get(record, "cause"));
         }
     }
+    region->overwrites_result |= json_is_true(json_object_get(record, "overwrites_result"));
     region->needs_private |= json_is_true(json_object_get(record, "needs_private"));
 }
 
@@ -379,6 +380,7 @@ static void adopt_main_loop(struct footprint_region *region, const struct footpr
 {
     region->main_loop = loop;
     region->dependence = loop->dependence;
+    region->overwrites_result = loop->overwrites_result;
     region->needs_private = loop->needs_private;
     set_place(&region->cause, loop->cause.variable, loop->cause.file, loop->cause.line);
 }

@@ -125,11 +125,16 @@ static void print_calls(const struct footprint_region *region, FILE *out)
 
 static void print_loop(const struct footprint_region *loop, FILE *out)
 {
-    static const enum instr_style styles[] = {INSTR_DIM, INSTR_GREEN, INSTR_YELLOW, INSTR_RED};
+    static const enum instr_style styles[] = {INSTR_DIM, INSTR_GREEN, INSTR_YELLOW, INSTR_RED,
+                                              INSTR_RED};
+    /* No read depends on an earlier iteration, but the loop is not known to be safe. */
+    bool is_doubtful = loop->dependence == FOOTPRINT_INDEPENDENT &&
+                       (loop->unseen_calls || loop->overwrites_result);
     fprintf(out, "%10s%12s  %s%-11s%s",
             instr_count_text((double)loop->iterations / (double)loop->calls).text,
             loop->parallelism > 0 ? instr_count_text(loop->parallelism).text : "-",
-            instr_style(out, styles[loop->dependence]), footprint_dependence_name(loop->dependence),
+            instr_style(out, is_doubtful ? INSTR_YELLOW : styles[loop->dependence]),
+            is_doubtful ? "none seen" : footprint_dependence_name(loop->dependence),
             instr_style(out, INSTR_PLAIN));
     print_region(out, loop);
     if (loop->dependence >= FOOTPRINT_REDUCTION && (*loop->cause.variable || loop->cause.line)) {
@@ -138,6 +143,8 @@ static void print_loop(const struct footprint_region *loop, FILE *out)
     }
     if (loop->needs_private && loop->dependence != FOOTPRINT_CARRIED)
         fputs("; overwrites a temporary", out);
+    if (loop->overwrites_result && loop->dependence != FOOTPRINT_CARRIED)
+        fputs("; iterations write the same bytes, and the last one wins", out);
     if (loop->unseen_calls && loop->dependence != FOOTPRINT_CARRIED)
         fputs("; calls code without probes", out);
     fputc('\n', out);

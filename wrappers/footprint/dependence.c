@@ -11,9 +11,10 @@ struct cell {
     /* An update in an earlier iteration that `latest` added to. Whoever reads the sum for any other
      * purpose depends on that too. */
     _Atomic uint64_t earlier;
+    _Atomic uint64_t read; /* a read since `latest`, from an earlier iteration if there is one */
 };
 
-/* A cell for each byte would take 16 times the footprint. A write goes to the coarsest grain that
+/* A cell for each byte would take 24 times the footprint. An access goes to the coarsest grain that
  * fits it, and a read takes the latest from all grains that the page has needed. */
 static const unsigned grain_shifts[] = {3, 2, 0};
 enum { GRAINS = INSTR_COUNT(grain_shifts) };
@@ -72,19 +73,19 @@ void dependence_note(struct frame *loop, enum finding finding, const struct plac
 {
     if (!loop || RELAXED(loop->findings) & finding)
         return;
-    atomic_store_explicit(&loop->causes[finding == FOUND_CARRIED], cause, memory_order_relaxed);
+    if (harm_of(finding) > harm_of(RELAXED(loop->findings)))
+        atomic_store_explicit(&loop->cause, cause, memory_order_relaxed);
     atomic_fetch_or(&loop->findings, finding);
 }
 
-static struct history *history_of(struct thread *thread, const struct page_access *access,
-                                  bool creates)
+static struct history *history_of(struct thread *thread, const struct page_access *access)
 {
     uint64_t number = access->address >> PAGE_SHIFT;
     struct history *history = access->cursor->history;
     if (history && history->entry.key == number)
         return history;
     history = registry_find(&histories, number);
-    if (!history && creates && (history = pool_take(&thread->pool, sizeof *history))) {
+    if (!history && (history = pool_take(&thread->pool, sizeof *history))) {
         history->entry.key = number;
         history = registry_add(&histories, &history->entry);
     }
@@ -106,9 +107,9 @@ static struct cell *make_cells(struct history *history, size_t grain)
     return present;
 }
 
-/* The last write of a byte. */
+/* The last write of a byte, and a read of it. */
 struct write {
-    uint64_t latest, earlier;
+    uint64_t latest, earlier, read;
     size_t extent; /* the bytes around it that share this */
 };
 
@@ -121,6 +122,8 @@ static inline struct write last_write(struct history *history, size_t offset)
             continue;
         struct cell *cell = &cells[offset >> grain_shifts[grain]];
         last.extent = (size_t)1 << grain_shifts[grain];
+        if (RELAXED(cell->read) > last.read)
+            last.read = RELAXED(cell->read);
         if (RELAXED(cell->latest) > last.latest) {
             last.latest = RELAXED(cell->latest);
             last.earlier = RELAXED(cell->earlier);
@@ -129,53 +132,88 @@ static inline struct write last_write(struct history *history, size_t offset)
     return last;
 }
 
+static uint64_t stamp_now(const struct thread *thread, unsigned update)
+{
+    return thread->clock << CLOCK_SHIFT | (uint64_t)short_number(thread->number) << UPDATE_BITS |
+           update;
+}
+
+/* The cells that take an access, and how far to shift an offset for them. NULL when out of memory.
+ */
+static struct cell *cells_for(struct history *history, size_t offset, size_t end, unsigned *shift)
+{
+    size_t grain = 0;
+    while (grain < GRAINS - 1 && (offset | end) % ((size_t)1 << grain_shifts[grain]))
+        grain++;
+    *shift = grain_shifts[grain];
+    struct cell *cells = cells_of(history, grain);
+    return cells ? cells : make_cells(history, grain);
+}
+
+static bool is_read_since_written(struct write last)
+{
+    return last.read && last.read >> CLOCK_SHIFT >= last.latest >> CLOCK_SHIFT;
+}
+
+static void check_read(struct thread *thread, struct write last, const struct page_access *access)
+{
+    const struct place *place = access->cursor->place;
+    if (access->update && access->update == update_of(last.latest)) {
+        dependence_note(carrier_of(thread, last.latest), FOUND_REDUCTION, place);
+    } else {
+        dependence_note(carrier_of(thread, last.latest), FOUND_CARRIED, place);
+        dependence_note(carrier_of(thread, last.earlier), FOUND_CARRIED, place);
+    }
+}
+
 void dependence_read(struct thread *thread, const struct page_access *access)
 {
-    struct history *history = thread->top->loop ? history_of(thread, access, false) : NULL;
+    struct history *history = thread->top->loop ? history_of(thread, access) : NULL;
     size_t offset = access->address % PAGE_BYTES, end = offset + access->size;
-    const struct place *place = access->cursor->place;
-    while (history && offset < end) {
+    unsigned shift;
+    struct cell *cells = history ? cells_for(history, offset, end, &shift) : NULL;
+    while (cells && offset < end) {
         struct write last = last_write(history, offset);
-        if (access->update && access->update == update_of(last.latest)) {
-            dependence_note(carrier_of(thread, last.latest), FOUND_REDUCTION, place);
-        } else {
-            dependence_note(carrier_of(thread, last.latest), FOUND_CARRIED, place);
-            dependence_note(carrier_of(thread, last.earlier), FOUND_CARRIED, place);
-        }
+        check_read(thread, last, access);
+        /* An update's own read must not make its sum look like a temporary that was used. */
+        if (!access->update && !(is_read_since_written(last) && carrier_of(thread, last.read)))
+            atomic_store_explicit(&cells[offset >> shift].read, stamp_now(thread, 0),
+                                  memory_order_relaxed);
         offset = (offset | (last.extent - 1)) + 1;
     }
 }
 
 /* Returns what becomes the cell's `earlier`. */
-static uint64_t overwrite(struct thread *thread, struct write last, unsigned update)
+static uint64_t overwrite(struct thread *thread, struct write last,
+                          const struct page_access *access)
 {
+    /* What the loop itself wrote first is a temporary, and not its input. */
+    struct frame *reader = carrier_of(thread, last.read);
+    if (reader && last.latest >> CLOCK_SHIFT < reader->entry_clock)
+        dependence_note(reader, FOUND_ANTI, access->cursor->place);
+
     struct frame *loop = carrier_of(thread, last.latest);
-    if (update && update == update_of(last.latest))
+    if (access->update && access->update == update_of(last.latest))
         return loop && !carrier_of(thread, last.earlier) ? last.latest : last.earlier;
-    if (loop && !(RELAXED(loop->findings) & FOUND_OVERWRITE))
-        atomic_fetch_or(&loop->findings, FOUND_OVERWRITE);
+    bool is_local = access->address - thread->stack_begin < thread->stack_end - thread->stack_begin;
+    unsigned finding = is_local || is_read_since_written(last) ? FOUND_OVERWRITE : FOUND_LAST_WINS;
+    if (loop && !(RELAXED(loop->findings) & finding))
+        atomic_fetch_or(&loop->findings, finding);
     return 0;
 }
 
 void dependence_write(struct thread *thread, const struct page_access *access)
 {
     /* Outside all loops, older stamps do no harm: they precede any loop to come. */
-    struct history *history = thread->top->loop ? history_of(thread, access, true) : NULL;
-    if (!history)
-        return;
-    size_t grain = 0, offset = access->address % PAGE_BYTES, end = offset + access->size;
-    while (grain < GRAINS - 1 && (offset | end) % ((size_t)1 << grain_shifts[grain]))
-        grain++;
-    struct cell *cells = cells_of(history, grain);
-    if (!cells && !(cells = make_cells(history, grain)))
-        return;
-
-    uint64_t stamp = thread->clock << CLOCK_SHIFT |
-                     (uint64_t)short_number(thread->number) << UPDATE_BITS | access->update;
-    for (; offset < end; offset += (size_t)1 << grain_shifts[grain]) {
-        struct cell *cell = &cells[offset >> grain_shifts[grain]];
-        uint64_t earlier = overwrite(thread, last_write(history, offset), access->update);
+    struct history *history = thread->top->loop ? history_of(thread, access) : NULL;
+    size_t offset = access->address % PAGE_BYTES, end = offset + access->size;
+    unsigned shift;
+    struct cell *cells = history ? cells_for(history, offset, end, &shift) : NULL;
+    for (; cells && offset < end; offset += (size_t)1 << shift) {
+        struct cell *cell = &cells[offset >> shift];
+        uint64_t earlier = overwrite(thread, last_write(history, offset), access);
         atomic_store_explicit(&cell->earlier, earlier, memory_order_relaxed);
-        atomic_store_explicit(&cell->latest, stamp, memory_order_relaxed);
+        atomic_store_explicit(&cell->latest, stamp_now(thread, access->update),
+                              memory_order_relaxed);
     }
 }

@@ -149,7 +149,7 @@ static void finish_loop(struct thread *thread, struct frame *loop, struct counts
     if (site)
         dependence_note(loop, site->update ? FOUND_REDUCTION : FOUND_CARRIED,
                         place_of(thread, site));
-    if (atomic_fetch_or(&loop->findings, FOUND_REPEATED) & FOUND_CARRIED)
+    if (atomic_fetch_or(&loop->findings, FOUND_REPEATED) & (FOUND_CARRIED | FOUND_ANTI))
         return;
     uint64_t span = counts->of[COUNT_OPERATIONS] - counts->of[COUNT_PARALLEL];
     uint64_t saved = span - (span + loop->iterations - 1) / loop->iterations;
@@ -159,12 +159,9 @@ static void finish_loop(struct thread *thread, struct frame *loop, struct counts
 
 static void record_findings(struct region *region, const struct frame *frame)
 {
-    unsigned findings = frame->findings, news = findings & ~region->findings;
-    region->findings |= findings;
-    if (news & FOUND_CARRIED)
-        region->cause = frame->causes[1];
-    else if (news & FOUND_REDUCTION && !(region->findings & FOUND_CARRIED))
-        region->cause = frame->causes[0];
+    if (harm_of(frame->findings) > harm_of(region->findings))
+        region->cause = frame->cause;
+    region->findings |= frame->findings;
 }
 
 static const struct region *function_around(const struct frame *frame)
@@ -174,7 +171,7 @@ static const struct region *function_around(const struct frame *frame)
     return frame ? frame->region : NULL;
 }
 
-static void add_call(struct call *total, const struct call *call)
+void add_call(struct call *total, const struct call *call)
 {
     for (size_t i = 0; i < COUNT_KINDS; i++)
         total->counts.of[i] += call->counts.of[i];
@@ -185,7 +182,8 @@ static void add_call(struct call *total, const struct call *call)
     total->bytes.out += call->bytes.out;
 }
 
-static void record_call(struct thread *thread, const struct frame *frame, const struct call *call)
+static void record_call(struct thread *thread, const struct frame *frame, const struct call *call,
+                        bool is_shared)
 {
     struct region *region = frame->region;
     if (region->calls == 0) {
@@ -202,7 +200,7 @@ static void record_call(struct thread *thread, const struct frame *frame, const 
     region->in_team |= frame->in_team;
     if (frame->loop != frame)
         main_loop_offer(&region->main_loop, frame->main_loop);
-    add_call(&region->total, call);
+    add_call(&region->total, is_shared ? &(struct call){.counts = call->counts} : call);
     usage_append(&region->usage, &thread->pool, &frame->usage);
 }
 
@@ -214,10 +212,11 @@ static void close_region(struct thread *thread, struct frame *frame, struct coun
     if (frame->usage.bytes.count >= PAGES_WORTH_COMPACTING)
         bytes_compact(&frame->usage.bytes, &thread->pool);
     struct call call = {counts, bytes_count(&frame->usage.bytes)};
+    bool is_shared = team_take_loop(thread, frame, &counts);
     spin_take(&frame->region->lock);
     record_findings(frame->region, frame);
     if (frame->kind != FRAME_REPEAT)
-        record_call(thread, frame, &call);
+        record_call(thread, frame, &call, is_shared);
     spin_drop(&frame->region->lock);
     count_visit(thread, frame->region, -1);
     if (!frame->parent)

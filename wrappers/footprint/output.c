@@ -118,6 +118,8 @@ static const char *dependence_of(unsigned findings)
         return "carried";
     if (!run_is_full || !(findings & FOUND_REPEATED))
         return "unknown";
+    if (findings & FOUND_ANTI)
+        return "anti";
     return findings & FOUND_REDUCTION ? "reduction" : "independent";
 }
 
@@ -125,6 +127,7 @@ static void put_dependence(struct writer *out, const struct region *region)
 {
     put(out, ",\"dependence\":\"%s\",\"needs_private\":%s", dependence_of(region->findings),
         region->findings & FOUND_OVERWRITE ? "true" : "false");
+    put(out, ",\"overwrites_result\":%s", region->findings & FOUND_LAST_WINS ? "true" : "false");
     if (region->cause && (run_is_full || region->findings & FOUND_CARRIED)) {
         put(out, ",\"cause\":{");
         put_place(out, region->cause);

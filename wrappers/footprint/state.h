@@ -36,9 +36,19 @@ enum finding {
     FOUND_REPEATED = 1 << 0, /* it made two iterations in one call */
     FOUND_REDUCTION = 1 << 1,
     FOUND_CARRIED = 1 << 2,
-    FOUND_OVERWRITE = 1 << 3,
-    FOUND_FORK = 1 << 4, /* other threads have worked for it */
+    FOUND_OVERWRITE = 1 << 3, /* of a temporary */
+    FOUND_FORK = 1 << 4,      /* other threads have worked for it */
+    FOUND_ANTI = 1 << 5,      /* an iteration overwrote the input of an earlier one */
+    FOUND_LAST_WINS = 1 << 6, /* or its result, unread */
 };
+
+/** Ranks the worst dependence among `findings`; 0 if there is none. */
+static inline int harm_of(unsigned findings)
+{
+    if (findings & FOUND_CARRIED)
+        return 3;
+    return findings & FOUND_ANTI ? 2 : (findings & FOUND_REDUCTION) != 0;
+}
 
 struct call {
     struct counts counts;
@@ -111,9 +121,10 @@ struct frame {
     uint64_t iterations, entry_clock, iteration_clock;
     struct instr_memory_site *in_register;
     _Atomic unsigned findings;
-    const struct place *_Atomic causes[2]; /* of a reduction, and of a recurrence */
+    const struct place *_Atomic cause; /* of the worst of them */
 
     struct instr_memory_team team; /* of a fork */
+    struct table shared_loops;     /* the same; guarded by the team's lock */
 };
 
 /** What one thread remembers about an instruction. */
@@ -210,11 +221,17 @@ void frames_close(struct thread *thread, uint32_t depth);
 bool count_visit(struct thread *thread, const struct region *region, int change);
 
 void usage_append(struct usage *usage, struct pool *pool, const struct usage *later);
+void add_call(struct call *total, const struct call *call);
 void main_loop_offer(struct main_loop *main_loop, struct main_loop candidate);
 
 /* teams.c. `counts` are those since the frame was opened. */
 
 void team_close_member(struct thread *thread, struct frame *member, const struct counts *counts);
+
+/** Takes the bytes of a loop that each thread of a team runs, so that they count once for all.
+ *  Returns false for any other frame. */
+bool team_take_loop(struct thread *thread, const struct frame *loop, const struct counts *counts);
+
 void team_close_fork(struct thread *thread, struct frame *fork);
 
 /* output.c */

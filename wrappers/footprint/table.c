@@ -51,3 +51,9 @@ void table_remove(struct table *table, struct pool *pool, void *entry, size_t si
     table->count--;
     pool_give(pool, entry, size);
 }
+
+void table_release(struct table *table, struct pool *pool)
+{
+    pool_give(pool, (void *)table->buckets, table->bucket_count * sizeof(struct entry *));
+    *table = (struct table){0};
+}

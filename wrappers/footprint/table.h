@@ -35,6 +35,9 @@ void *table_add(struct table *table, struct pool *pool, uint64_t key, size_t siz
 
 void table_remove(struct table *table, struct pool *pool, void *entry, size_t size);
 
+/** Gives back what an emptied table still holds. */
+void table_release(struct table *table, struct pool *pool);
+
 /** Loops with `item` pointing at each entry, which the body may remove. */
 #define table_each(type, item, table)                                            \
     for (type *item = (type *)(table)->first, *item##_next;                      \

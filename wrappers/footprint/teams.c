@@ -91,6 +91,48 @@ void team_close_member(struct thread *thread, struct frame *member, const struct
     spin_drop(&team->lock);
 }
 
+struct shared_loop {
+    struct entry entry; /* by the region's id */
+    struct region *region;
+    struct call call;
+    struct table bytes;
+};
+
+bool team_take_loop(struct thread *thread, const struct frame *loop, const struct counts *counts)
+{
+    if (loop->kind != FRAME_CALL || loop->loop != loop || !loop->parent ||
+        loop->parent->holder->kind != FRAME_MEMBER)
+        return false;
+    struct frame *fork = loop->parent->holder->parent;
+    spin_take(&fork->team.lock);
+    struct shared_loop *shared = table_find(&fork->shared_loops, loop->region->id);
+    if (!shared)
+        shared = table_add(&fork->shared_loops, &thread->pool, loop->region->id, sizeof *shared);
+    if (shared) {
+        shared->region = loop->region;
+        add_call(&shared->call, &(struct call){.counts = *counts});
+        bytes_append(&shared->bytes, &thread->pool, &loop->usage.bytes);
+    }
+    spin_drop(&fork->team.lock);
+    return true;
+}
+
+static void record_shared_loops(struct thread *thread, struct frame *fork)
+{
+    table_each (struct shared_loop, shared, &fork->shared_loops) {
+        struct region *region = shared->region;
+        shared->call.bytes = bytes_count(&shared->bytes);
+        spin_take(&region->lock);
+        add_call(&region->total, &(struct call){.bytes = shared->call.bytes});
+        if (shared->call.bytes.touched >= region->largest.bytes.touched)
+            region->largest = shared->call;
+        spin_drop(&region->lock);
+        bytes_clear(&shared->bytes, &thread->pool);
+        table_release(&shared->bytes, &thread->pool);
+        table_remove(&fork->shared_loops, &thread->pool, shared, sizeof *shared);
+    }
+}
+
 /* The lock matters when the master calls exit, while its workers go on. */
 void team_close_fork(struct thread *thread, struct frame *fork)
 {
@@ -103,6 +145,7 @@ void team_close_fork(struct thread *thread, struct frame *fork)
         thread->clock = team->last_clock;
     usage_append(&fork->holder->usage, &thread->pool, &fork->usage);
     main_loop_offer(&fork->parent->main_loop, fork->main_loop);
+    record_shared_loops(thread, fork);
     bytes_clear(&fork->usage.bytes, &thread->pool);
     hot_clear(&fork->usage.hot, &thread->pool);
     spin_drop(&team->lock);

@@ -60,10 +60,16 @@ KERNEL void independent_window(int n, const double *restrict from, double *restr
         to[i] = from[i - 1] + from[i] + from[i + 1];
 }
 
-KERNEL void independent_reads_ahead(int n, double *a)
+KERNEL void anti_reads_ahead(int n, double *a)
 {
     for (int i = 0; i + 1 < n; i++)
         a[i] = a[i + 1] * 2;
+}
+
+KERNEL void independent_last_wins(int n, const double *from, double *to)
+{
+    for (int i = 0; i < n; i++)
+        to[i / 2] = from[i];
 }
 
 KERNEL void independent_backwards(int n, const double *from, double *to)
@@ -270,10 +276,11 @@ int main(int argc, char **argv)
     independent_temporary(n);
     independent_private_sum(n, &total, x, y);
     independent_window(n, x, y);
-    independent_reads_ahead(n, y);
+    anti_reads_ahead(n, y);
     independent_neighbouring_bytes(n, letters);
     independent_counters(n, y);
     independent_backwards(n, x, y);
+    independent_last_wins(n, x, y);
     independent_fresh_block(n, y);
     total += reduction_dot(n, x, y) + reduction_maximum(n, x);
     reduction_nested(n, &totals, x);

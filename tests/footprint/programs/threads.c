@@ -38,6 +38,13 @@ KERNEL double reduction_dot(void)
     return sum;
 }
 
+KERNEL void shared_input(void)
+{
+#pragma omp parallel for num_threads(THREADS)
+    for (int i = 0; i < N; i++)
+        a[i] = b[i % 100];
+}
+
 /* After the barrier each thread reads what another wrote, which need not come in. */
 KERNEL void phases(void)
 {
@@ -85,6 +92,8 @@ int main(int argc, char **argv)
     independent_chunks();
     independent_dynamic();
     double sum = reduction_dot();
+    shared_input();
+    shared_input();
     phases();
     tasks();
     carried_steps(argc + 9);
