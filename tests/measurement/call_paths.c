@@ -6,6 +6,7 @@
 #include "trace/decode.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { SHOWN_DEPTH = 5 };
 
@@ -94,7 +95,11 @@ static void print_facts(const struct instr_trace *trace)
     for (uint32_t i = 0; i < trace->note_count; i++)
         printf("# note %s\n", trace->notes[i]);
     for (uint32_t i = 0; i < trace->metadata_count; i++)
-        printf("# %s %s\n", trace->metadata[i].key, trace->metadata[i].value);
+        for (const char *line = trace->metadata[i].value; *line; line += *line == '\n') {
+            int length = (int)strcspn(line, "\n");
+            printf("# %s %.*s\n", trace->metadata[i].key, length, line);
+            line += length;
+        }
 }
 
 int main(int count, char **arguments)

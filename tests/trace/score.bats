@@ -33,7 +33,8 @@ setup() {
     near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.2
     near "$(field functions.csv smooth time_per_visit)" 140e-9 1
     run -0 --separate-stderr instr score functions
-    contains "${lines[0]}" "Trace: 9.17 MiB in 800 k events"
+    contains "${lines[0]}" \
+        "Trace: $(size_of_events functions | awk '{ printf "%.2f", $1 / 2 ^ 20 }') MiB in 800 k events"
     contains "${stderr:?}" "next: instr score functions -o app.filter"
 }
 
