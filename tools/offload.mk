@@ -20,6 +20,7 @@ tools_instr_SOURCES += %D%/offload/footprint.c %D%/offload/footprint.h \
 # The projection and the verdict.
 INSTR_COMMANDS += offload
 tools_instr_SOURCES += %D%/offload/blas_recording.c %D%/offload/evidence.c %D%/offload/evidence.h \
+    %D%/offload/join.c %D%/offload/join.h \
     %D%/offload/json.c %D%/offload/main.c %D%/offload/model.c %D%/offload/model.h \
     %D%/offload/print.c %D%/offload/projection.c %D%/offload/projection.h %D%/offload/reasons.c \
     %D%/offload/report.c %D%/offload/report.h %D%/offload/verdict.c %D%/offload/verdict.h

@@ -44,9 +44,33 @@ measure() {
     offload times memory
     equals "$(report '.ranks, .threads')" "2 2"
     equals "$(candidate multiply '.verdict, .calls, .prediction.bytes_in')" "yes 1 960000"
-    # Each of the two threads counts the whole of b.
-    equals "$(report '.candidates[] | select(.kind == "loop" and .within == null) |
-        .verdict, .calls, .prediction.bytes_in')" "yes 1 1280000"
+    # Both threads read the whole of b, which counts once.
+    local construct='.candidates[] | select(.kind == "loop" and .within == null)'
+    equals "$(report "$construct | .verdict, .calls")" "yes 1"
+    between "$(report "$construct | .prediction.bytes_in")" 960000 961000
+}
+
+@test "a construct gets the data of its own loop, and never that of the next function" {
+    need_library libinstr-omp.so
+    export OMP_NUM_THREADS=2
+    measure "$SRCDIR/tests/offload/neighbours.c" -fopenmp
+    offload times memory --threshold 0 --top 30 --region '*omp*'
+    # moved LINE: the bytes of the constructs on that line.
+    moved() {
+        report "[.candidates[] | select(.kind == \"loop\" and .line == $1).prediction.bytes_moved] | unique[]"
+    }
+    equals "$(moved 6)" null
+    between "$(moved 9)" 960000 961000
+    between "$(moved 12)" 960000 961000
+    between "$(report '[.candidates[] | select(.line == 9).prediction.operations] | max')" 1 1e6
+}
+
+@test "no loop is recommended whose order matters" {
+    measure "$SRCDIR/tests/offload/ordered.c"
+    offload times memory --threshold 0
+    equals "$(report '.candidates[] | select(.verdict == "yes") | .name')" free_of_order
+    equals "$(candidate shift .obstacle) $(candidate last_wins .obstacle) $(candidate draw .obstacle)" \
+        "anti overwrite unseen_calls"
 }
 
 @test "the score is the share times the weighted mix" {

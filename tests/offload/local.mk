@@ -1,5 +1,5 @@
 SCRIPT_TESTS += %D%/projection.bats %D%/target.bats %D%/verdict.bats %D%/kernels.bats
-EXTRA_DIST += %D%/offload.bash %D%/products.c %D%/threads.c
+EXTRA_DIST += %D%/offload.bash %D%/neighbours.c %D%/ordered.c %D%/products.c %D%/threads.c
 check_PROGRAMS += %D%/make-profile
 %C%_make_profile_LDADD = cube/libcube.la common/libcommon.la
 

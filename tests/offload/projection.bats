@@ -37,13 +37,13 @@ END
 END
     offload a.cubex
     equals "$(row walk '.share, .own_share, .calls')" "0.55 0.35 4"
-    offload a.cubex -s walk -s visit -s walk
+    offload a.cubex -r walk -r visit -r walk
     exactly "$(report .selection.share)" 0.55
-    offload a.cubex -s visit -s other
+    offload a.cubex -r 'v*' -r 'oth?r'
     exactly "$(report .selection.share)" 0.5
-    offload a.cubex -s 'other;walk' -s rest
+    offload a.cubex -r 'other;walk' -r rest
     exactly "$(report .selection.share)" 0.35
-    contains "$(instr offload a.cubex -s walk -s rest)" "selected: walk + rest"
+    contains "$(instr offload a.cubex -r walk -r rest)" "selected: walk + rest"
     offload a.cubex --by callpath --top 3
     equals "$(report '.projection[] | .callpath, .share')" "main 1 main;walk 0.5 main;walk;visit 0.4"
 }
@@ -59,7 +59,7 @@ END
             }
         }' >lines
         profile a.cubex <lines
-        offload a.cubex -s f0 -s f1
+        offload a.cubex -r f0 -r f1
         exactly "$(report .selection.share)" \
             "$(awk '{ all += $3 } /;f[01]/ { in_set += $3 } END { printf "%.12g", in_set / all }' lines)"
         exactly "$(row f0 .share)" \
@@ -108,7 +108,7 @@ END
     equals "$(report '.seconds, .ranks') $(row step '.share, .highest_share')" "10 2 0.6 0.9"
     contains "$(report '.notes[]')" "step takes 90% on its busiest rank and 60% on average"
     contains "$(report '.notes[]')" "40% of the run is communication, waiting or files"
-    run -1 instr offload a.cubex -s MPI_Barrier
+    run -1 instr offload a.cubex -r MPI_Barrier
     contains "$output" "'MPI_Barrier' is not computation"
 }
 
@@ -119,19 +119,21 @@ END
 0 0 6 1 main;void ns::solve<double>(int);loop @s.cpp:4
 0 0 2 1 main;void ns::solve<double>(int);loop @s.cpp:4;dot(int)
 END
-    offload a.cubex --by loop -s 'ns::solve;dot'
+    offload a.cubex --by loop -r 'ns::solve;dot'
     equals "$(row 'loop @s.cpp:4' '.share, .own_share') $(report .selection.share)" "0.8 0.6 0.2"
 }
 
 @test "bad input gets a message, and overwrites nothing" {
     printf '0 0 1 1 %s\n' main 'main;solve' | profile a.cubex
-    run -1 instr offload a.cubex -s slove
-    contains "$output" "a.cubex: no region is called 'slove'; did you mean 'solve'?"
-    run -1 instr offload a.cubex -s 'solve;main'
+    run -1 instr offload a.cubex -r slove
+    contains "$output" "a.cubex: has no region 'slove'; did you mean 'solve'?"
+    run -1 instr offload a.cubex -r 'solve;main'
     contains "$output" "no call path ends in 'solve;main'"
     run -2 instr offload a.cubex --goal 1
     run -2 instr offload targest
     contains "$output" "did you mean 'targets'?"
+    run -2 instr offload --target fpga mix a.cubex
+    contains "$output" "put 'mix' before the options"
     run -1 instr offload absent.cubex
 
     cp a.cubex before

@@ -27,6 +27,8 @@ edited() {
     contains "$plain" "moves under 4.66 GiB"
     equals "$(edited '1s/^/\xef\xbb\xbf/; s/$/\r/')" "$plain"
     equals "$(edited '/^name/!s/.*/\U&/')" "$plain"
+    equals "$(edited 's/.*/\L&/' 2>messages)" "$plain"
+    contains "$(cat messages)" "my.target:10: 'gb/s' is taken as GB/s: bytes, not bits"
     equals "$(edited 's/^link_bandwidth.*/\tlink_bandwidth=10000MB\/s  # measured\n/')" "$plain"
 }
 
@@ -41,7 +43,9 @@ s/^version = 1/version = 2/|:2: the version is '2'
 s/^launch/lunch/|:12: unknown key 'lunch'; did you mean 'launch'?
 s/10 GB.s/10/|:10: link_bandwidth is '10'; expected a number and one of MB/s, GB/s, TB/s
 s/10 GB.s/10,5 GB\/s/|:10: link_bandwidth is '10,5 GB/s'; expected a number
-s/10 GB.s/10 Gb\/s/|:10: 'Gb/s' is bits a second
+s/10 GB.s/10 Gb\/s/|:10: 'Gb/s' is bits
+s/^memory_size.*/memory_size = 40 Gb/|:8: 'Gb' is bits
+s/^memory_size.*/memory_size = 40 Gib/|:8: 'Gib' is bits
 s/10 GB.s/0 GB\/s/|:10: link_bandwidth is '0 GB/s', which is out of range
 s/10 us/nan us/|:12: launch is 'nan us', which is out of range
 s/^weight.load.*/weight.load = 2/|:30: weight.load is '2'; expected a number from 0 to 1

@@ -18,10 +18,10 @@ dense() {
     exactly "$(candidate dense .prediction.resident.seconds)" 2.11e-3
     exactly "$(candidate dense .prediction.alone.speedup)" 1.94137
     exactly "$(report .recommended.speedup)" 1.94137
-    # 97 ms are saved on 10 MB, and 20 us are fixed.
-    exactly "$(candidate dense .prediction.break_even_bytes)" 2061.86
+    # On 10 MB, transfer and kernel take 47 ms less than half the host's time, and 20 us are fixed.
+    exactly "$(candidate dense .prediction.break_even_bytes)" 4255.32
     contains "$(instr offload a.cubex memory --target "$ROUND")" \
-        "33.1x    49.5x    47.4x   1.94x  ~2.01 KiB  yes  dense"
+        "1.00x    33.1x    49.5x    47.4x   1.94x  ~4.16 KiB  yes  dense"
 }
 
 @test "runs of several sizes give the growth, and the break-even as a size" {
@@ -30,8 +30,8 @@ dense() {
     offload a.cubex memory small --target "$ROUND"
     equals "$(report .memory_run)" memory
     exactly "$(candidate dense .prediction.work_exponent)" 1.5
-    # The root of 0.098 x^3 = 0.001 x^2 + 0.00002 is x = 0.0625 of the size 100.
-    between "$(candidate dense .prediction.break_even_size)" 6.24 6.26
+    # The root of 0.048 x^3 = 0.001 x^2 + 0.00002 is x = 0.0823 of the size 100.
+    between "$(candidate dense .prediction.break_even_size)" 8.22 8.24
 }
 
 @test "each obstacle is found and named" {
@@ -159,5 +159,44 @@ END
     offload a.cubex memory
     equals "$(candidate wrapper '.verdict, has("prediction")')" "unknown false"
     contains "$(candidate wrapper .reason)" "mostly in code without probes"
-    contains "$(candidate dense '.verdict, .reason')" "also calls code without probes"
+    equals "$(candidate dense '.verdict, .obstacle')" "unknown unseen_calls"
+    equals "$(report .recommended.share)" 0
+}
+
+@test "the verdict, the host's column and the break-even agree" {
+    local work
+    for work in 1e6 1e8 3e8 4e8 1e9 1e10; do
+        echo "0 0 10 10 main;kernel" | profile a.cubex
+        memory_run memory ./app <<<"kernel 10 $work 8e6 2e6 10000 1000 independent"
+        offload a.cubex memory --target "$ROUND"
+        candidate kernel '[.verdict == "yes", (.prediction | 2 * .alone.seconds <= .host_seconds,
+            (.break_even_bytes // infinite) <= .bytes_moved)] | unique[]' >>answers
+    done
+    equals "$(uniq answers | xargs)" "false true"
+}
+
+@test "the loop that repeats small kernels is judged whole, as is what --region names" {
+    local loop='main;solve;loop @solve.c:1'
+    printf '0 0 %s\n' '0 1 main;solve' "0.1 1 $loop" "6 100 $loop;apply" "3 200 $loop;dot" \
+        '0.001 1 main;setup' | profile a.cubex
+    memory_run memory ./app <<END
+solve 1 1e9 1e8 1e6 100 1000 carried
+apply 100 8e6 1e8 1e6 10000 10 independent
+dot 200 1e5 1e6 8 10000 10 reduction
+setup 1 1e6 8 1e6 1000 10 independent
+END
+    offload a.cubex memory --target "$ROUND" --top 2
+    equals "$(candidate apply '.obstacle, .driver')" "transfer loop @solve.c:1"
+    contains "$(candidate apply .reason)" "See loop @solve.c:1"
+    equals "$(candidate 'loop @solve.c:1' '.obstacle, (.prediction | .launches, .bytes_moved)')" \
+        "driver 300 101000000"
+
+    offload a.cubex memory --target "$ROUND" --top 1 --region solve --region 'set*'
+    equals "$(candidate solve '.prediction.launches') $(candidate setup '.prediction.launches')" "300 1"
+}
+
+@test "a routine that the memory run lacks gets the advice to use one compiler" {
+    dense
+    offload a.cubex memory
+    contains "$(candidate rest .reason)" "Time a build with the same compiler"
 }

@@ -1,5 +1,5 @@
-SCRIPT_TESTS += %D%/installed.bats %D%/manual.bats %D%/promises.bats %D%/voice.bats
-EXTRA_DIST += %D%/interface.txt %D%/list-interface %D%/product.bash %D%/stored
+SCRIPT_TESTS += %D%/installed.bats %D%/keys.bats %D%/manual.bats %D%/promises.bats %D%/voice.bats
+EXTRA_DIST += %D%/interface.txt %D%/keys.txt %D%/list-interface %D%/product.bash %D%/stored
 
 FUZZ_TARGETS += tests/fuzz/small
 tests_fuzz_small_SOURCES = tests/fuzz/small.c measurement/compiler_name.c \

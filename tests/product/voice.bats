@@ -88,6 +88,9 @@ completions() {
     equals "$(completions instr counters '')" "plan run spec"
     equals "$(completions instr counters run --o)" --output
     equals "$(completions instr rewrite --language fortran-fi)" fortran-fixed
+    equals "$(completions instr offload mi)" mix
+    equals "$(completions instr offload mix --format j)" json
+    equals "$(completions instr offload memory --si)" --sizes
     equals "$(completions instr dump --cs)" --csv
     equals "$(completions instr export --format = per)" perfetto
     equals "$(completions pattern-analyzer --wh)" --what-if

@@ -11,7 +11,7 @@ setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O2 -fno-tree-vectorize -fno-unroll-loops -g -fopenmp "$HERE/kernels.c" -o app -lm
     INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.25
-    instr offload mix sampled --json --top 30 >sampled.json
+    instr offload mix sampled --format json --top 30 >sampled.json
 }
 
 setup() {
@@ -41,7 +41,7 @@ agrees_with_objdump() {
     cd "$BATS_TEST_TMPDIR" || return
     instr-cc --instr-compiler="$1" "${@:2}" -fopenmp "$HERE/kernels.c" -o app -lm
     ./app
-    instr offload mix run --json | json 'it.routines.flatMap(({ name, static: s }) =>
+    instr offload mix run --format json | json 'it.routines.flatMap(({ name, static: s }) =>
         Object.entries({ ...s.counts, instructions: s.instructions })
             .filter(([, count]) => count).map((pair) => [name, ...pair].join(" "))).join("\n")' >ours
     local kernel
@@ -98,12 +98,12 @@ need_feature() {
 @test "the score is the share times the weighted classes, and says which mix it used" {
     sed -E 's/^(weight\.[a-z0-9_]+ *=).*/\1 0/; s/^(weight\.load *=).*/\1 0.5/' \
         "$SRCDIR/tools/offload/targets/gpu.target" >loads.target
-    instr offload mix sampled --json --target loads.target >loads.json
+    instr offload mix sampled --format json --target loads.target >loads.json
     near "$(of triad 'r.score / (r.share * r.sampled.shares.load)' <loads.json)" 0.5 0.01
     equals "$(of triad '[r.score_from, it.shares_from]' <loads.json)" sampled,samples
     run -0 instr offload mix sampled
     contains "$output" "static  sampled"
-    equals "$(instr offload mix sampled --json --top 2 | json it.routines.length)" 2
+    equals "$(instr offload mix sampled --format json --top 2 | json it.routines.length)" 2
 }
 
 @test "routines are found in shared libraries, stripped ones too" {
@@ -116,7 +116,7 @@ need_feature() {
         int all_kernels(int, char **); void shown(void);
         int main(void) { shown(); return all_kernels(0, 0); }'
     ./host
-    contains "$(instr offload mix run --json | of triad '[r.binary, r.score_from]')" libkernels.so,static
+    contains "$(instr offload mix run --format json | of triad '[r.binary, r.score_from]')" libkernels.so,static
     INSTR_SAMPLE=1000 INSTR_DIR=sampled ./host
     run -0 instr offload mix sampled --top 1
     contains "$output" "sampled   libbare.so+0x"
@@ -137,7 +137,7 @@ int main(int count, char **words)
 SOURCE
     instr-cc -O1 -g --instr-loops loops.c -o app
     ./app
-    instr offload mix run --json -r 'loop @loops.c:5' -r 'loop @loops.c:7' -r main >mix.json
+    instr offload mix run --format json -r 'loop @loops.c:5' -r 'loop @loops.c:7' -r main >mix.json
     local counts='[r.static.counts.single, r.static.counts.double, r.static.counts.divide]'
     equals "$(of 'loop @loops.c:5' "$counts" <mix.json)" 1,0,0
     equals "$(of 'loop @loops.c:7' "$counts" <mix.json)" 0,1,1
@@ -174,7 +174,7 @@ SOURCE
         instr-cc --instr-compiler=clang-19 -O1 -w -fopenmp $linking -I"$HERE" tasks.c -o app
         INSTR_SAMPLE=1000 ./app
         near "$(seconds_in run 3 spawn)" 0.1 25
-        equals "$(instr offload mix run --json --top 1 | json 'it.routines[0].name')" spawn
+        equals "$(instr offload mix run --format json --top 1 | json 'it.routines[0].name')" spawn
     done
 }
 
@@ -207,10 +207,27 @@ SOURCE
         int main(int n, char **v) { return use_float(n - 1) + use_double(n - 1); }' >main.c
     instr-cc -O2 float.c double.c main.c -Wl,--build-id=none -o app
     ./app
-    equals "$(instr offload mix run --json | json 'it.routines.filter(({ name }) => name === "work")
+    equals "$(instr offload mix run --format json | json 'it.routines.filter(({ name }) => name === "work")
         .map((r) => [r.static.counts.single > 0, r.static.counts.double > 0].join("/")).sort()')" \
         false/true,true/false
     touch -d '1 hour' app
     run -1 instr offload mix run
     contains "$output" "rebuilt"
+}
+
+@test "--region takes wildcards, and -o writes a file but spares the result" {
+    instr offload mix sampled -r 'tri*' -r triad --format json -o "$BATS_TEST_TMPDIR/mix.json"
+    equals "$(json 'it.routines.map(({ name }) => name).join()' <"$BATS_TEST_TMPDIR/mix.json")" triad
+    run -1 instr offload mix sampled -o sampled/profile.cubex
+    run -0 instr offload mix sampled
+}
+
+@test "a run with too few samples is told so, and gets no rate" {
+    INSTR_SAMPLE=10 ./app 0.05
+    run -0 instr offload mix "$INSTR_DIR"
+    contains "$(xargs <<<"$output")" "This run has too few samples"
+    refute contains "$output" INSTR_SAMPLE=
+    run -0 instr report "$INSTR_DIR" --lines
+    contains "$output" "too few to rely on"
+    refute contains "$output" "a second"
 }

@@ -1,15 +1,12 @@
 #include "tools/offload/evidence.h"
 
-#include "common/path.h"
 #include "common/text.h"
+#include "tools/offload/join.h"
 
 #include <fnmatch.h>
 #include <math.h>
 
-enum {
-    MATH_CALL_OPERATIONS = 20, /* a polynomial and a range reduction, as in exp or sin */
-    DIRECTIVE_LINES = 4,       /* a loop starts within so many lines of its OpenMP directive */
-};
+enum { MATH_CALL_OPERATIONS = 20 }; /* a polynomial and a range reduction, as in exp or sin */
 
 const char *evidence_arguments(const char *command)
 {
@@ -31,33 +28,6 @@ void evidence_choose_run(struct evidence *evidence, const struct shares *shares,
         evidence->run = run;
         evidence->likeness = is_same ? SAME_PROBLEM : is_same_size ? SAME_SIZE : OTHER_PROBLEM;
     }
-}
-
-/* The worksharing loop of a parallel region, or else the construct itself. */
-static const struct cube_region *directive_of_loop(const struct shares *shares, cube_id construct)
-{
-    const struct cube *cube = shares->cube;
-    for (cube_id child = cube->cnodes[shares->first_node[construct]].links.first_child;
-         child != CUBE_NONE; child = cube->cnodes[child].links.next_sibling) {
-        const struct cube_region *region = &cube->regions[cube->cnodes[child].region];
-        if (strcmp(region->paradigm, "openmp") == 0 && strcmp(region->role, "loop") == 0)
-            return region;
-    }
-    return &cube->regions[construct];
-}
-
-/* A memory run knows an OpenMP construct by the loop that its threads run. */
-static const struct footprint_region *loop_after(const struct footprint_run *run,
-                                                 const struct cube_region *directive)
-{
-    const struct footprint_region *nearest = NULL;
-    instr_vec_each (loop, &run->regions) {
-        if (loop->kind == FOOTPRINT_LOOP && loop->in_team && loop->line >= directive->begin_line &&
-            loop->line < (nearest ? nearest->line : directive->begin_line + DIRECTIVE_LINES) &&
-            strcmp(instr_path_base(loop->file), instr_path_base(directive->file)) == 0)
-            nearest = loop;
-    }
-    return nearest;
 }
 
 static void add_growth(struct facts *facts, const struct evidence *evidence)
@@ -87,17 +57,17 @@ static void take_figures(struct facts *facts, double calls)
     call->out = (double)total->out / calls;
     call->resident = ((double)region->whole.in + (double)region->whole.out) / calls;
     call->streamed = ((double)total->read + (double)total->written) / calls;
+    call->footprint = fmax((double)region->largest.touched, (double)total->touched / calls);
     call->irregular = (double)region->strides[FOOTPRINT_IRREGULAR] / calls;
 
     /* The threads of a team each make a part of a construct's call, side by side. */
     double parts = fmax((double)region->calls / calls, 1);
-    call->footprint = fmin((double)region->largest.touched * parts, (double)region->most_touched);
     if (region->parallelism > 0)
         call->parallelism = region->parallelism * parts;
 
     /* A loop that must run in order stays on the host, and launches the loops within it. */
     const struct footprint_region *loop = evidence_main_loop(region);
-    if (region->dependence == FOOTPRINT_CARRIED && evidence_has_parallel_loops(region) &&
+    if (evidence_is_in_order(region->dependence) && evidence_has_parallel_loops(region) &&
         loop->calls > 0)
         call->launches = fmax((double)loop->iterations / (double)loop->calls, 1);
 }
@@ -116,9 +86,7 @@ static void from_memory_run(struct facts *facts, const struct evidence *evidence
 {
     const struct cube_region *region = &shares->cube->regions[id];
     bool is_construct = strcmp(region->paradigm, "openmp") == 0;
-    facts->footprint = is_construct ? loop_after(evidence->run, directive_of_loop(shares, id))
-                                    : footprint_find(evidence->run, region->name, region->file,
-                                                     region->begin_line);
+    facts->footprint = join_region(evidence->run, shares, id);
     if (!facts->footprint)
         return;
     facts->dependence = facts->footprint->dependence;
@@ -134,6 +102,16 @@ static void from_memory_run(struct facts *facts, const struct evidence *evidence
         return;
     take_figures(facts, calls);
     add_growth(facts, evidence);
+}
+
+void evidence_add_kernels(struct facts *facts, const struct evidence *evidence,
+                          const struct shares *shares, cube_id region, const struct share *share)
+{
+    if (facts->source != FROM_MEMORY_RUN)
+        return;
+    struct kernels kernels = join_kernels(evidence->run, shares, region);
+    facts->call.launches = fmax(facts->call.launches, kernels.launches / share->calls);
+    facts->call.streamed = fmax(facts->call.streamed, kernels.streamed / share->calls);
 }
 
 bool evidence_is_blas(const struct cube_region *region)

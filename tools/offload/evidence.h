@@ -58,6 +58,11 @@ struct facts evidence_about(const struct evidence *evidence, const struct target
                             const struct shares *shares, cube_id region, const struct share *share,
                             double fit);
 
+/** For a region that drives others: each call of a kernel within is a launch, and streams its data
+ *  from the target's memory again. */
+void evidence_add_kernels(struct facts *facts, const struct evidence *evidence,
+                          const struct shares *shares, cube_id region, const struct share *share);
+
 bool evidence_is_blas(const struct cube_region *region);
 
 /** The loop that the region's dependence is of. */
@@ -65,6 +70,12 @@ static inline const struct footprint_region *
 evidence_main_loop(const struct footprint_region *region)
 {
     return region->kind == FOOTPRINT_FUNCTION && region->main_loop ? region->main_loop : region;
+}
+
+/** Whether a loop's iterations cannot run side by side as they are written. */
+static inline bool evidence_is_in_order(enum footprint_dependence dependence)
+{
+    return dependence == FOOTPRINT_ANTI || dependence == FOOTPRINT_CARRIED;
 }
 
 /** Whether enough of its work is in loops that could run in parallel to be worth launching them. */

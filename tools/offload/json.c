@@ -112,6 +112,7 @@ static json_t *prediction_to_json(const struct candidate *candidate, const struc
     put_number(object, "work_exponent", candidate->facts.knows_growth ? call->exponent : NAN);
     put_number(object, "measured_seconds", call->seconds);
     put_number(object, "host_seconds", prediction->host);
+    put_number(object, "launches", call->launches);
     put_number(object, "launch_seconds", prediction->launch);
     put_number(object, "transfer_seconds", prediction->transfer);
     put_number(object, "kernel_seconds", prediction->kernel);
@@ -134,6 +135,7 @@ static json_t *candidate_to_json(const struct report *report, const struct repor
     put_place(object, input->cube, candidate->cnode);
     put_text(object, "kind", candidate->is_loop ? "loop" : "function");
     put_text(object, "within", candidate->within ? candidate->within->name : NULL);
+    put_text(object, "driver", candidate->driver ? candidate->driver->name : NULL);
     put_share(object, &candidate->share, report->goal);
     put_text(object, "mix", candidate->mix);
     put_number(object, "fit", candidate->fit);
@@ -152,8 +154,9 @@ static void put_verdict(json_t *object, const struct report *report,
 {
     const struct verdict *verdict = &input->verdict;
     json_t *candidates = json_array(), *recommended = json_object();
-    for (size_t i = 0; i < report_shown(report, verdict->candidates.count); i++)
-        json_array_append_new(candidates, candidate_to_json(report, input, i));
+    for (size_t i = 0; i < verdict->candidates.count; i++)
+        if (report_shows(report, verdict, i))
+            json_array_append_new(candidates, candidate_to_json(report, input, i));
     json_object_set_new(object, "candidates", candidates);
     put_number(recommended, "share", verdict->share);
     put_number(recommended, "speedup", verdict->speedup);

@@ -54,8 +54,10 @@ static int load(struct report *report, struct request *request, struct instr_err
 static int analyse(struct report *report, const struct request *request, struct instr_error *err)
 {
     instr_vec_each (input, &report->inputs) {
-        if (report->selection.count && projection_of_names(&input->shares, &report->selection,
-                                                           input->path, &input->selected, err) < 0)
+        input->is_selected = instr_alloc(input->cube->region_count, sizeof *input->is_selected);
+        if (report->selection.count &&
+            projection_of_names(&input->shares, &report->selection, input->path, &input->selected,
+                                input->is_selected, err) < 0)
             return -1;
         input->rows = projection_of(&input->shares, report->unit, report->threshold);
         input->evidence = (struct evidence){
@@ -65,8 +67,8 @@ static int analyse(struct report *report, const struct request *request, struct 
             .ranks_per_device = fmin((double)request->ranks_per_device, input->shares.ranks),
         };
         evidence_choose_run(&input->evidence, &input->shares, request->is_same_size);
-        input->verdict =
-            verdict_of(&input->shares, &report->target, &input->evidence, report->threshold);
+        input->verdict = verdict_of(&input->shares, &report->target, &input->evidence,
+                                    report->threshold, input->is_selected);
         report_add_notes(report, input);
     }
     report_compare_ranks(report);
@@ -108,10 +110,11 @@ static void say_how_to_make_memory_run(const struct report_input *input, const c
     char launcher[32] = "";
     if (input->shares.ranks > 1)
         snprintf(launcher, sizeof launcher, "mpirun -n %u ", input->shares.ranks);
-    instr_say("next: build a COPY of the program with --instr-memory, and then\n"
-              "    INSTR_DIR=memory-run %sCOPY%s\n"
-              "    %s memory-run%s",
-              launcher, arguments, command, measured ? "" : " --same-size");
+    instr_say(
+        "next: build a COPY of the program with --instr-memory, by the same compiler, and then\n"
+        "    INSTR_DIR=memory-run %sCOPY%s\n"
+        "    %s memory-run%s",
+        launcher, arguments, command, measured ? "" : " --same-size");
     free(arguments);
 }
 
@@ -200,9 +203,9 @@ static void parse(struct report *report, struct request *request, int argc, char
          .text = &request->target},
         {"by", .help = "What the projection lists; by default functions.", .text = &unit,
          .choices = "function|callpath|loop"},
-        {"select", 's', "REGION",
-         "Also project these together. A name, or the end of a call path such as 'solve;sweep'. "
-         "May be repeated.",
+        {"region", 'r', "NAME",
+         "Also judge this function or loop with its callees, and project all such together. May "
+         "hold wildcards, be the end of a call path such as 'solve;sweep', and be repeated.",
          .list = &report->selection},
         {"goal", 0, "SPEEDUP", "Say what factor gives the program this speed-up; by default 2.",
          .number = &report->goal},
@@ -232,7 +235,7 @@ static void parse(struct report *report, struct request *request, int argc, char
         .description = description,
         .example = "instr offload instr-app-1\n"
                    "instr offload instr-app-1 instr-app-2 --target fpga\n"
-                   "instr offload instr-app-1 --select force --select 'solve;sweep' --goal 3",
+                   "instr offload instr-app-1 --region force --region 'solve;sweep' --goal 3",
         .options = options,
         .min_operands = 1,
         .max_operands = -1,
@@ -258,8 +261,11 @@ static void reject_misspelt_command(const char *word)
     struct instr_suggestion suggestion = {.typed = word};
     for (const struct instr_command *const *command = commands; *command; command++)
         instr_suggest(&suggestion, (*command)->name);
-    if (suggestion.best && !instr_path_exists(word))
-        instr_command_reject(commands, word);
+    if (!suggestion.best || instr_path_exists(word))
+        return;
+    if (instr_command_find(commands, word))
+        instr_usage_error("put '%s' before the options: instr offload %s [OPTION]...", word, word);
+    instr_command_reject(commands, word);
 }
 
 static int run(int argc, char **argv)

@@ -1,10 +1,10 @@
 /* instr offload mix: the instruction mix of the routines that take most time. */
 #include "common/json.h"
+#include "common/output.h"
 #include "common/path.h"
-#include "common/suggest.h"
 #include "tools/command.h"
 #include "tools/offload/mix_reader.h"
-#include "tools/offload/share.h"
+#include "tools/offload/projection.h"
 #include "tools/offload/target.h"
 #include "tools/results.h"
 
@@ -20,6 +20,7 @@ struct row {
 
 struct survey {
     const char *path;
+    FILE *out;
     struct target target;
     struct mix_reader *reader;
     size_t top;
@@ -63,21 +64,27 @@ static void add_functions(struct survey *survey, const struct shares *shares)
     }
 }
 
+static bool has_row(const struct survey *survey, cube_id region)
+{
+    instr_vec_each (row, &survey->rows)
+        if (row->region == region)
+            return true;
+    return false;
+}
+
 static int add_named(struct survey *survey, const struct shares *shares, const char *name,
                      struct instr_error *err)
 {
-    struct instr_suggestion suggestion = {.typed = name};
-    size_t count = survey->rows.count;
+    bool *is_called = projection_regions_called(shares->cube, name);
+    bool is_found = false;
     for (cube_id id = 0; id < shares->cube->region_count; id++) {
-        instr_suggest(&suggestion, shares->cube->regions[id].name);
-        if (strcmp(shares->cube->regions[id].name, name) == 0)
+        is_found = is_found || is_called[id];
+        if (is_called[id] && !has_row(survey, id))
             instr_vec_push(&survey->rows,
                            {.share = share_of_own_code(shares, id).share, .region = id});
     }
-    if (survey->rows.count > count)
-        return 0;
-    return instr_fail(err, survey->path, 0, "has no region '%s'%s", name,
-                      instr_suggestion_text(&suggestion));
+    free(is_called);
+    return is_found ? 0 : projection_fail_unknown(shares->cube, name, survey->path, err);
 }
 
 static int choose_measured(struct survey *survey, const struct cube *cube, struct instr_error *err)
@@ -102,8 +109,10 @@ static int choose_measured(struct survey *survey, const struct cube *cube, struc
 static int check_rows(const struct survey *survey, struct instr_error *err)
 {
     if (survey->rows.count == 0)
-        return instr_fail(err, survey->path, 0,
-                          "names no function; run the program with INSTR_SAMPLE=250");
+        return instr_fail(err, survey->path, 0, "names no function; %s",
+                          mix_samples(survey->reader)->hz
+                              ? "it has too few samples, so run the program for longer"
+                              : "run the program with INSTR_SAMPLE=250");
     instr_vec_each (row, &survey->rows)
         if (mix_best(&row->mix))
             return 0;
@@ -180,28 +189,29 @@ static void print_json(const struct survey *survey)
     json_t *json =
         json_pack("{si so ss so}", "version", 1, "target", instr_json_text(survey->target.name),
                   "shares_from", survey->is_sampled ? "samples" : "time", "routines", routines);
-    json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    putchar('\n');
+    json_dumpf(json, survey->out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    fputc('\n', survey->out);
     json_decref(json);
 }
 
-static void print_styled(enum instr_style style, const char *text)
+static void print_styled(const struct survey *survey, enum instr_style style, const char *text)
 {
-    printf("%s%s%s\n", instr_style(stdout, style), text, instr_style(stdout, INSTR_PLAIN));
+    fprintf(survey->out, "%s%s%s\n", instr_style(survey->out, style), text,
+            instr_style(survey->out, INSTR_PLAIN));
 }
 
 static void print_ranking(const struct survey *survey, int width)
 {
-    print_styled(INSTR_DIM, "  share    fit   score  mix       routine");
+    print_styled(survey, INSTR_DIM, "  share    fit   score  mix       routine");
     instr_vec_each (row, &survey->rows) {
-        printf("%6.1f%% ", 100 * row->share);
+        fprintf(survey->out, "%6.1f%% ", 100 * row->share);
         if (mix_best(&row->mix))
-            printf("%6.2f %7.3f  %-8s  ", fit_of(survey, row), row->share * fit_of(survey, row),
-                   basis_of(&row->mix));
+            fprintf(survey->out, "%6.2f %7.3f  %-8s  ", fit_of(survey, row),
+                    row->share * fit_of(survey, row), basis_of(&row->mix));
         else
-            printf("%6s %7s  %-8s  ", "-", "-", "none");
-        instr_print_shortened(stdout, row->mix.name, width - RANKING_WIDTH);
-        putchar('\n');
+            fprintf(survey->out, "%6s %7s  %-8s  ", "-", "-", "none");
+        instr_print_shortened(survey->out, row->mix.name, width - RANKING_WIDTH);
+        fputc('\n', survey->out);
     }
 }
 
@@ -211,61 +221,84 @@ static void print_classes(const struct survey *survey, const struct mix *mix)
     static const char *const titles[] = {MIX_CLASSES(X)};
 #undef X
     bool is_sampled = !mix->why_no_sampled;
-    print_styled(INSTR_DIM, is_sampled
-                                ? "  class                     weight   count   static  sampled"
-                                : "  class                     weight   count   static");
+    print_styled(survey, INSTR_DIM,
+                 is_sampled ? "  class                     weight   count   static  sampled"
+                            : "  class                     weight   count   static");
     for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++) {
         if (mix->fixed.classes[class] == 0)
             continue;
-        printf("  %-25s %6.2f %7.0f %7.1f%%", titles[class], survey->target.weights[class],
-               mix->fixed.classes[class], 100 * mix_share(&mix->fixed, class));
+        fprintf(survey->out, "  %-25s %6.2f %7.0f %7.1f%%", titles[class],
+                survey->target.weights[class], mix->fixed.classes[class],
+                100 * mix_share(&mix->fixed, class));
         if (is_sampled)
-            printf(" %7.1f%%", 100 * mix_share(&mix->sampled, class));
-        putchar('\n');
+            fprintf(survey->out, " %7.1f%%", 100 * mix_share(&mix->sampled, class));
+        fputc('\n', survey->out);
     }
 }
 
 static void print_routine(const struct survey *survey, const struct mix *mix, int width)
 {
-    printf("\n%s", instr_style(stdout, INSTR_BOLD));
-    instr_print_shortened(stdout, mix->name, width);
-    printf("%s\n  ", instr_style(stdout, INSTR_PLAIN));
+    fprintf(survey->out, "\n%s", instr_style(survey->out, INSTR_BOLD));
+    instr_print_shortened(survey->out, mix->name, width);
+    fprintf(survey->out, "%s\n  ", instr_style(survey->out, INSTR_PLAIN));
     if (mix->why_no_static) {
-        fputs("No mix: ", stdout);
-        instr_print_name(stdout, mix->why_no_static);
-        puts(".");
+        fputs("No mix: ", survey->out);
+        instr_print_name(survey->out, mix->why_no_static);
+        fputs(".\n", survey->out);
         return;
     }
-    instr_print_name(stdout, instr_path_base(mix->binary));
-    printf(", %.0f instructions", mix->fixed.instructions);
+    instr_print_name(survey->out, instr_path_base(mix->binary));
+    fprintf(survey->out, ", %.0f instructions", mix->fixed.instructions);
     if (mix->bodies > 1)
-        printf(" in %u bodies", mix->bodies);
+        fprintf(survey->out, " in %u bodies", mix->bodies);
     if (survey->has_samples)
-        printf(", %" PRIu64 " %s%s", mix->samples, mix->samples == 1 ? "sample" : "samples",
-               mix->why_no_sampled ? " (too few to weight the mix)" : "");
-    putchar('\n');
+        fprintf(survey->out, ", %" PRIu64 " %s%s", mix->samples,
+                mix->samples == 1 ? "sample" : "samples",
+                mix->why_no_sampled ? " (too few to weight the mix)" : "");
+    fputc('\n', survey->out);
     print_classes(survey, mix);
+}
+
+static const char *end_of_legend(const struct survey *survey)
+{
+    if (survey->has_samples)
+        return "; a sampled one weights it by the time sampled in its basic block.";
+    if (mix_samples(survey->reader)->hz)
+        return ", in a hot loop or not. This run has too few samples to weight it: let it run "
+               "longer.";
+    return ", in a hot loop or not: run with INSTR_SAMPLE=250 to weight it.";
 }
 
 static void print_text(const struct survey *survey)
 {
-    int width = instr_terminal_width(stdout);
-    printf("%sInstruction mix, scored for ", instr_style(stdout, INSTR_BOLD));
-    instr_print_name(stdout, survey->target.name);
-    printf("%s\n", instr_style(stdout, INSTR_PLAIN));
+    int width = instr_terminal_width(survey->out);
+    fprintf(survey->out, "%sInstruction mix, scored for ", instr_style(survey->out, INSTR_BOLD));
+    instr_print_name(survey->out, survey->target.name);
+    fprintf(survey->out, "%s\n", instr_style(survey->out, INSTR_PLAIN));
     print_ranking(survey, width);
-    putchar('\n');
+    fputc('\n', survey->out);
     char *legend = instr_format(
         "Shares are of the %s time, without callees. Score = share x fit, and fit is the sum of "
         "weight x class share. A static mix counts each instruction once%s",
-        survey->is_sampled ? "sampled processor" : "measured",
-        survey->has_samples ? "; a sampled one weights it by the time sampled in its basic block."
-                            : ", in a hot loop or not: run with INSTR_SAMPLE=250 to weight it.");
-    instr_print_wrapped(stdout, legend, 0, width);
+        survey->is_sampled ? "sampled processor" : "measured", end_of_legend(survey));
+    instr_print_wrapped(survey->out, legend, 0, width);
     free(legend);
     instr_vec_each (row, &survey->rows)
         print_routine(survey, &row->mix, width);
-    instr_command_say_next("instr offload", survey->path);
+}
+
+static int print(struct survey *survey, bool is_json, const char *path, struct instr_error *err)
+{
+    struct instr_output output;
+    if (instr_output_open(&output, path, err) < 0)
+        return -1;
+    survey->out = output.file;
+    (is_json ? print_json : print_text)(survey);
+    if (instr_output_commit(&output, err) < 0)
+        return -1;
+    if (!is_json)
+        instr_command_say_next("instr offload", survey->path);
+    return 0;
 }
 
 static int survey_result(struct survey *survey, const struct cube *cube,
@@ -287,20 +320,21 @@ static int survey_result(struct survey *survey, const struct cube *cube,
 int mix_command(int argc, char **argv)
 {
     long long top = DEFAULT_TOP;
-    const char *target = TARGET_DEFAULT;
+    const char *target = TARGET_DEFAULT, *format = "text", *output = NULL;
     instr_words binaries = {0}, regions = {0};
-    bool json = false;
     const struct instr_option options[] = {
         {"top", 'n', "N", "Decode the N routines that take most time; by default 10.",
          .integer = &top, .low = 1, .high = MOST_TOP},
-        {"region", 'r', "NAME", "Decode this function or loop instead; may be repeated.",
+        {"region", 'r', "NAME",
+         "Decode this function or loop instead. May hold wildcards, and be repeated.",
          .list = &regions},
         {"target", 0, "NAME|FILE", "Score for gpu (the default), fpga, vector, or a target file.",
          .text = &target},
         {"binary", 0, "FILE",
          "Read this copy of a program or library that has moved; may be repeated.",
          .list = &binaries},
-        {"json", .help = "Print JSON.", .flag = &json},
+        {"format", .help = "By default text.", .text = &format, .choices = "text|json"},
+        {"output", 'o', "FILE", "Write to FILE instead of the standard output.", .text = &output},
         {0},
     };
     const struct instr_cli cli = {
@@ -321,11 +355,11 @@ int mix_command(int argc, char **argv)
     struct cube *cube = NULL;
     int rc = -1;
     if (target_load(&survey.target, target, &err) == 0 &&
-        (cube = instr_load_result(survey.path, NULL, &err))) {
+        (cube = instr_load_result(survey.path, output, &err))) {
         survey.reader = mix_open(cube);
         rc = survey_result(&survey, cube, &binaries, &err);
         if (rc == 0)
-            (json ? print_json : print_text)(&survey);
+            rc = print(&survey, strcmp(format, "json") == 0, output, &err);
         mix_close(survey.reader);
     }
     instr_vec_free(&survey.rows);

@@ -46,39 +46,13 @@ static void predict_kernel(const struct target *target, const struct call *call,
     prediction->kernel = fmin(prediction->kernel * slowness, call->seconds);
 }
 
-/* Seconds that the target saves on a call that moves `scale` times as much. */
-static double saving(const struct target *target, const struct call *call,
-                     const struct prediction *prediction, double scale)
+/* All but the break-even. */
+static struct prediction predict_times(const struct target *target, const struct call *call)
 {
-    double fixed = prediction->launch + latency(target, call);
-    double moving = prediction->transfer - latency(target, call);
-    return (call->seconds - prediction->kernel) * pow(scale, call->exponent) - moving * scale -
-           fixed;
-}
-
-static double break_even(const struct target *target, const struct call *call,
-                         const struct prediction *prediction)
-{
-    double moved = call->in + call->out;
-    if (target->is_core || !(moved > 0))
-        return NAN;
-    double high = 1;
-    while (saving(target, call, prediction, high / moved) <= 0) {
-        if (high > fmax(target->memory_size, moved))
-            return NAN;
-        high *= 2;
-    }
-    double low = high / 2;
-    for (int step = 0; step < 40; step++) {
-        double middle = (low + high) / 2;
-        *(saving(target, call, prediction, middle / moved) > 0 ? &high : &low) = middle;
-    }
-    return high;
-}
-
-struct prediction model_predict(const struct target *target, const struct call *call)
-{
-    struct prediction prediction = {.host = fmin(host_bound(target, call), call->seconds)};
+    /* A chain of operations holds back the host's cores too. */
+    double on_one_core = fmin(call->seconds, call->operations / target->serial_rate);
+    double host = fmax(host_bound(target, call), on_one_core / call->parallelism);
+    struct prediction prediction = {.host = fmin(host, call->seconds)};
     predict_kernel(target, call, &prediction);
 
     double per_byte = target->is_core ? 0 : call->sharers / target->link_bandwidth;
@@ -88,7 +62,46 @@ struct prediction model_predict(const struct target *target, const struct call *
     prediction.overlapped = prediction.launch + latency(target, call) +
                             fmax(fmax(call->in, call->out) * per_byte, prediction.kernel);
     prediction.resident = prediction.launch + prediction.kernel + call->resident * per_byte;
-    prediction.break_even = break_even(target, call, &prediction);
     prediction.fits = target->is_core || call->footprint * call->sharers <= target->memory_size;
+    return prediction;
+}
+
+/* Whether a call that moves `scale` times as much gains enough. */
+static bool pays_at(const struct target *target, struct call call, double scale)
+{
+    double work = pow(scale, call.exponent);
+    call.seconds *= work;
+    call.operations *= work;
+    call.irregular *= work;
+    call.in *= scale;
+    call.out *= scale;
+    call.streamed *= scale;
+    struct prediction prediction = predict_times(target, &call);
+    return prediction.alone * MODEL_LEAST_GAIN <= prediction.host;
+}
+
+static double break_even(const struct target *target, const struct call *call)
+{
+    double moved = call->in + call->out;
+    if (target->is_core || !(moved > 0))
+        return NAN;
+    double high = 1;
+    while (!pays_at(target, *call, high / moved)) {
+        if (high > fmax(target->memory_size, moved))
+            return NAN;
+        high *= 2;
+    }
+    double low = high / 2;
+    for (int step = 0; step < 40; step++) {
+        double middle = (low + high) / 2;
+        *(pays_at(target, *call, middle / moved) ? &high : &low) = middle;
+    }
+    return high;
+}
+
+struct prediction model_predict(const struct target *target, const struct call *call)
+{
+    struct prediction prediction = predict_times(target, call);
+    prediction.break_even = break_even(target, call);
     return prediction;
 }

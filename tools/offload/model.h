@@ -3,6 +3,9 @@
 
 #include "tools/offload/target.h"
 
+/** To be recommended, a call must become this many times as fast as the host could make it. */
+#define MODEL_LEAST_GAIN 2.0
+
 /** The mean call of a candidate. */
 struct call {
     double seconds; /* as measured */
@@ -30,7 +33,7 @@ struct prediction {
     double resident;   /* with the data left on the device between calls; or NAN */
     double host;       /* on all the cores that the device would replace, but never over today's */
     enum kernel_limit limit;
-    double break_even; /* the bytes moved at which `alone` is today's time; NAN if there are none */
+    double break_even; /* the bytes moved from which `alone` gains enough on `host`; or NAN */
     bool fits;
 };
 

@@ -131,6 +131,7 @@ static void print_prediction(const struct candidate *candidate, const struct tar
 {
     const struct prediction *prediction = &candidate->prediction;
     bool is_known = candidate_is_predicted(candidate);
+    print_factor(candidate, prediction->host);
     print_factor(candidate, prediction->alone);
     print_factor(candidate, prediction->overlapped);
     print_factor(candidate, prediction->resident);
@@ -195,10 +196,14 @@ static void print_total(const struct verdict *verdict)
 
 static void print_verdict(const struct report *report, const struct verdict *verdict)
 {
-    size_t shown = report_shown(report, verdict->candidates.count);
+    size_t shown = 0;
     bool has_predictions = false;
-    for (size_t i = 0; i < shown; i++)
+    for (size_t i = 0; i < verdict->candidates.count; i++) {
+        if (!report_shows(report, verdict, i))
+            continue;
+        shown++;
         has_predictions = has_predictions || candidate_is_predicted(&verdict->candidates.items[i]);
+    }
 
     print_heading("Verdict");
     fputs(": is it worth moving to the target ", stdout);
@@ -208,13 +213,19 @@ static void print_verdict(const struct report *report, const struct verdict *ver
         printf("No routine computes for %g%% of the time.\n", 100 * report->threshold);
         return;
     }
+    if (has_predictions)
+        print_paragraph("Factors are against the measured time. `host` is what the host's cores "
+                        "could reach. To pay, `alone` must be twice that, as it is from the "
+                        "break-even on.",
+                        0);
     printf("%2s  %-9s %6s %5s %-7s", "#", "move it", "share", "score", "mix");
     if (has_predictions)
-        printf(" %8s %8s %8s %7s %10s %4s", "alone", "overlap", "resident", "program", "break-even",
-               "fits");
+        printf(" %8s %8s %8s %8s %7s %10s %4s", "host", "alone", "overlap", "resident", "program",
+               "break-even", "fits");
     puts("  candidate");
-    for (size_t i = 0; i < shown; i++)
-        print_candidate(report, &verdict->candidates.items[i], i + 1, has_predictions);
+    for (size_t i = 0; i < verdict->candidates.count; i++)
+        if (report_shows(report, verdict, i))
+            print_candidate(report, &verdict->candidates.items[i], i + 1, has_predictions);
     if (shown < verdict->candidates.count)
         printf("%zu more are left out; see --top.\n", verdict->candidates.count - shown);
     if (verdict->share > 0)

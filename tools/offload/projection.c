@@ -4,6 +4,7 @@
 #include "common/suggest.h"
 #include "common/text.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 const double projection_factors[PROJECTION_FACTOR_COUNT] = {2, 5, 10, INFINITY};
@@ -77,92 +78,129 @@ projection_rows projection_of(const struct shares *shares, enum projection_unit 
     return rows;
 }
 
-struct chooser {
-    const struct shares *shares;
-    char **short_names; /* by region */
-    bool *is_chosen;    /* by call path */
-};
-
-static bool is_called(const struct chooser *chooser, cube_id region, const char *name)
+static bool is_spelt(const char *pattern, const char *name, bool has_wildcards)
 {
-    return strcmp(chooser->shares->cube->regions[region].name, name) == 0 ||
-           strcmp(chooser->short_names[region], name) == 0;
+    return (has_wildcards ? fnmatch(pattern, name, 0) : strcmp(pattern, name)) == 0;
 }
 
-/* Loops and OpenMP constructs between two of the names need not be spelt out. */
-static bool ends_in(const struct chooser *chooser, cube_id cnode, const instr_words *parts)
+static bool mark_regions(const struct cube *cube, const char *pattern, bool has_wildcards,
+                         bool *is_called)
 {
-    const struct shares *shares = chooser->shares;
-    size_t left = parts->count;
+    bool is_found = false;
+    for (cube_id id = 0; id < cube->region_count; id++) {
+        char *short_name = projection_short_name(&cube->regions[id]);
+        is_called[id] = is_spelt(pattern, cube->regions[id].name, has_wildcards) ||
+                        is_spelt(pattern, short_name, has_wildcards);
+        is_found = is_found || is_called[id];
+        free(short_name);
+    }
+    return is_found;
+}
+
+bool *projection_regions_called(const struct cube *cube, const char *pattern)
+{
+    bool *is_called = instr_alloc(cube->region_count, sizeof *is_called);
+    if (!mark_regions(cube, pattern, false, is_called))
+        mark_regions(cube, pattern, true, is_called);
+    return is_called;
+}
+
+/* One of the names in a call path. */
+struct step {
+    const char *pattern;
+    bool *is_called; /* by region */
+};
+
+typedef INSTR_VEC(struct step) steps;
+
+/* Loops and OpenMP constructs between two of the names need not be spelt out. */
+static bool ends_in(const struct shares *shares, cube_id cnode, const steps *path)
+{
+    size_t left = path->count;
     for (; left > 0 && cnode != CUBE_NONE; cnode = shares->cube->cnodes[cnode].parent) {
         cube_id region = shares->cube->cnodes[cnode].region;
-        if (is_called(chooser, region, parts->items[left - 1]))
+        if (path->items[left - 1].is_called[region])
             left--;
-        else if (left == parts->count || shares->kinds[region] == NODE_FUNCTION)
+        else if (left == path->count || shares->kinds[region] == NODE_FUNCTION)
             return false;
     }
     return left == 0;
 }
 
-static int explain_absence(const struct chooser *chooser, const char *name,
-                           const instr_words *parts, const char *file, struct instr_error *err)
+int projection_fail_unknown(const struct cube *cube, const char *pattern, const char *file,
+                            struct instr_error *err)
 {
-    const struct cube *cube = chooser->shares->cube;
-    instr_vec_each (part, parts) {
-        struct instr_suggestion suggestion = {.typed = *part};
+    INSTR_VEC(char *) names = {0};
+    struct instr_suggestion suggestion = {.typed = pattern};
+    for (cube_id id = 0; id < cube->region_count; id++) {
+        instr_vec_push(&names, projection_short_name(&cube->regions[id]));
+        instr_suggest(&suggestion, instr_vec_last(&names));
+    }
+    instr_fail(err, file, 0, "has no region '%s'%s", pattern, instr_suggestion_text(&suggestion));
+    instr_vec_each (name, &names)
+        free(*name);
+    instr_vec_free(&names);
+    return -1;
+}
+
+static int explain_absence(const struct shares *shares, const char *name, const steps *path,
+                           const char *file, struct instr_error *err)
+{
+    const struct cube *cube = shares->cube;
+    instr_vec_each (step, path) {
         cube_id region = 0;
-        for (; region < cube->region_count && !is_called(chooser, region, *part); region++)
-            instr_suggest(&suggestion, chooser->short_names[region]);
+        while (region < cube->region_count && !step->is_called[region])
+            region++;
         if (region == cube->region_count)
-            return instr_fail(err, file, 0, "no region is called '%s'%s", *part,
-                              instr_suggestion_text(&suggestion));
+            return projection_fail_unknown(cube, step->pattern, file, err);
         if (cube->regions[region].throttled)
             return instr_fail(err, file, 0, "'%s' was throttled, so its time is with its callers",
-                              *part);
-        if (chooser->shares->kinds[region] >= NODE_STAYS && part == &instr_vec_last(parts))
+                              step->pattern);
+        if (shares->kinds[region] >= NODE_STAYS && step == &instr_vec_last(path))
             return instr_fail(err, file, 0, "'%s' is not computation, and stays on the host",
-                              *part);
+                              step->pattern);
     }
     return instr_fail(err, file, 0, "no call path ends in '%s'", name);
 }
 
-static int choose(struct chooser *chooser, const char *name, const char *file,
+static int choose(const struct shares *shares, const char *name, bool *is_chosen, const char *file,
                   struct instr_error *err)
 {
-    const struct cube *cube = chooser->shares->cube;
+    const struct cube *cube = shares->cube;
     char *copy = instr_strdup(name), *rest = copy;
-    instr_words parts = {0};
-    for (char *part; (part = strsep(&rest, ";"));)
-        instr_vec_push(&parts, instr_trim(part));
+    steps path = {0};
+    for (char *part; (part = strsep(&rest, ";"));) {
+        const char *pattern = instr_trim(part);
+        instr_vec_push(&path, (struct step){pattern, projection_regions_called(cube, pattern)});
+    }
     bool is_found = false;
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
         cube_id region = cube->cnodes[cnode].region;
-        if (chooser->shares->kinds[region] < NODE_STAYS && !cube->regions[region].throttled &&
-            ends_in(chooser, cnode, &parts))
-            is_found = chooser->is_chosen[cnode] = true;
+        if (shares->kinds[region] < NODE_STAYS && !cube->regions[region].throttled &&
+            ends_in(shares, cnode, &path))
+            is_found = is_chosen[cnode] = true;
     }
-    int rc = is_found ? 0 : explain_absence(chooser, name, &parts, file, err);
-    instr_vec_free(&parts);
+    int rc = is_found ? 0 : explain_absence(shares, name, &path, file, err);
+    instr_vec_each (step, &path)
+        free(step->is_called);
+    instr_vec_free(&path);
     free(copy);
     return rc;
 }
 
 int projection_of_names(const struct shares *shares, const instr_words *names, const char *file,
-                        struct share *share, struct instr_error *err)
+                        struct share *share, bool *is_region_chosen, struct instr_error *err)
 {
     const struct cube *cube = shares->cube;
-    struct chooser chooser = {shares, (char **)instr_alloc(cube->region_count, sizeof(char *)),
-                              instr_alloc(cube->cnode_count, sizeof(bool))};
-    for (cube_id region = 0; region < cube->region_count; region++)
-        chooser.short_names[region] = projection_short_name(&cube->regions[region]);
+    bool *is_chosen = instr_alloc(cube->cnode_count, sizeof *is_chosen);
     int rc = 0;
     for (size_t i = 0; rc == 0 && i < names->count; i++)
-        rc = choose(&chooser, names->items[i], file, err);
+        rc = choose(shares, names->items[i], is_chosen, file, err);
     if (rc == 0)
-        *share = share_of_set(shares, chooser.is_chosen);
-    for (cube_id region = 0; region < cube->region_count; region++)
-        free(chooser.short_names[region]);
-    free((void *)chooser.short_names);
-    free(chooser.is_chosen);
+        *share = share_of_set(shares, is_chosen);
+    for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+        if (is_chosen[cnode])
+            is_region_chosen[cube->cnodes[cnode].region] = true;
+    free(is_chosen);
     return rc;
 }

@@ -22,10 +22,18 @@ typedef INSTR_VEC(struct projection_row) projection_rows;
 projection_rows projection_of(const struct shares *shares, enum projection_unit unit,
                               double threshold);
 
-/** The share of all that `names` choose. Each is a region's name or the end of a call path, such
- *  as "solve;sweep". `file` is for messages. */
+/** A flag for each region, for the caller to free: whether `pattern` is its name, in full or as
+ *  people say it. If it is the name of none, it may hold the shell's wildcards. */
+bool *projection_regions_called(const struct cube *cube, const char *pattern);
+
+/** Fails, saying that `file` has no such region and which name is nearest. */
+int projection_fail_unknown(const struct cube *cube, const char *pattern, const char *file,
+                            struct instr_error *err);
+
+/** The share of all that `names` choose. Each is a pattern, or several for the end of a call path,
+ *  such as "solve;sweep". Sets the flags of the chosen regions. `file` is for messages. */
 int projection_of_names(const struct shares *shares, const instr_words *names, const char *file,
-                        struct share *share, struct instr_error *err);
+                        struct share *share, bool *is_region_chosen, struct instr_error *err);
 
 /** The region's name as people say it, for the caller to free. */
 char *projection_short_name(const struct cube_region *region);

@@ -1,6 +1,7 @@
 /* Puts a candidate's verdict into words. */
 #include "common/path.h"
 #include "common/text.h"
+#include "tools/offload/projection.h"
 #include "tools/offload/verdict.h"
 
 #include <math.h>
@@ -31,15 +32,16 @@ static void say_why_it_pays(struct instr_text *text, const struct candidate *can
 {
     const struct call *call = &candidate->facts.call;
     const struct prediction *prediction = &candidate->prediction;
+    double intensity = call->operations / fmax(moved(candidate), 1);
     if (target->is_core)
         instr_text_printf(text,
                           "It does %.3g operations for each byte, so memory does not limit it.",
                           call->operations / fmax(call->streamed, 1));
     else
         instr_text_printf(text,
-                          "It does %.0f operations for each byte that crosses the link, so a call "
+                          "It does %.*f operations for each byte that crosses the link, so a call "
                           "of %s would take %s, of which %s is transfer.",
-                          call->operations / fmax(moved(candidate), 1), SECONDS(call->seconds),
+                          intensity < 10 ? 2 : 0, intensity, SECONDS(call->seconds),
                           SECONDS(prediction->alone), SECONDS(prediction->transfer));
 }
 
@@ -67,10 +69,15 @@ static void say_dependence(struct instr_text *text, const struct candidate *cand
         instr_text_add(text, ", which needs a reduction or atomic updates.");
         return;
     }
-    instr_text_printf(text, "Iterations of %s need what earlier ones computed", loop);
+    bool is_anti = footprint->dependence == FOOTPRINT_ANTI;
+    instr_text_printf(text, "Iterations of %s %s", loop,
+                      is_anti ? "overwrite what earlier ones read"
+                              : "need what earlier ones computed");
     say_cause(text, footprint);
     if (evidence_has_parallel_loops(footprint))
         instr_text_add(text, ", so it must stay in order and launch the loops within it.");
+    else if (is_anti)
+        instr_text_add(text, ", so they race in parallel. Write the results to a second array.");
     else if (footprint->parallelism > 0)
         instr_text_add(text, ", so little can run at once. Only another order or algorithm helps.");
     else
@@ -86,7 +93,7 @@ static void say_transfer(struct instr_text *text, const struct candidate *candid
                       candidate->facts.call.operations / fmax(moved(candidate), 1),
                       BYTES(moved(candidate)), SECONDS(prediction->transfer),
                       SECONDS(prediction->host));
-    if (prediction->resident * VERDICT_LEAST_GAIN <= prediction->host)
+    if (prediction->resident * MODEL_LEAST_GAIN <= prediction->host)
         instr_text_add(text, " It pays if its data stays on the device between calls.");
     else
         instr_text_add(text, " Its own calls are too few to pay for moving the data once.");
@@ -96,15 +103,20 @@ static void say_launch(struct instr_text *text, const struct candidate *candidat
                        const struct target *target)
 {
     const struct call *call = &candidate->facts.call;
+    double host = candidate_is_predicted(candidate) ? candidate->prediction.host : call->seconds;
     instr_text_printf(text, "A call takes %s", SECONDS(call->seconds));
-    if (candidate_is_predicted(candidate) && candidate->prediction.host < call->seconds)
-        instr_text_printf(text, ", or %s on the host's cores", SECONDS(candidate->prediction.host));
+    if (host < call->seconds)
+        instr_text_printf(text, ", but the host's cores could do it in %s", SECONDS(host));
+    instr_text_printf(text, ". To pay, the target must take under %s, and ",
+                      SECONDS(host / MODEL_LEAST_GAIN));
     if (call->launches > 1)
-        instr_text_printf(text, ", and its %.0f launches alone %s.", call->launches,
+        instr_text_printf(text, "its %.0f launches take %s", call->launches,
                           SECONDS(call->launches * target->launch));
     else
-        instr_text_printf(text, ", and a launch alone %s. Move the loop that calls it instead.",
-                          SECONDS(target->launch));
+        instr_text_printf(text, "a launch takes %s", SECONDS(target->launch));
+    if (candidate_is_predicted(candidate))
+        instr_text_printf(text, " and the work %s", SECONDS(candidate->prediction.kernel));
+    instr_text_add(text, ".");
 }
 
 static void say_kernel(struct instr_text *text, const struct candidate *candidate,
@@ -132,7 +144,7 @@ static void say_no_footprint(struct instr_text *text, const struct candidate *ca
                              const struct target *target, const struct evidence *evidence)
 {
     const struct facts *facts = &candidate->facts;
-    double spare = facts->call.seconds / VERDICT_LEAST_GAIN - model_least_call(target);
+    double spare = facts->call.seconds / MODEL_LEAST_GAIN - model_least_call(target);
     if (isnan(facts->call.seconds))
         instr_text_add(text, "The result has no visits, so the length of a call is unknown.");
     else if (target->is_core)
@@ -151,7 +163,9 @@ static void say_no_footprint(struct instr_text *text, const struct candidate *ca
     else if (facts->is_unseen)
         instr_text_add(text, " Its time is mostly in code without probes, such as a library.");
     else if (evidence->run && !facts->footprint)
-        instr_text_add(text, " The memory run does not have it.");
+        instr_text_add(text,
+                       " The memory run does not have it. Time a build with the same compiler "
+                       "and flags as that one, so that both inline and name it alike.");
     else if (facts->dependence > FOOTPRINT_INDEPENDENT) {
         instr_text_add(text, " ");
         say_dependence(text, candidate);
@@ -177,10 +191,40 @@ static void say_obstacle(struct instr_text *text, const struct candidate *candid
     case OBSTACLE_NO_DEPENDENCES:
         instr_text_add(text, "The memory run does not say whether its work can run in parallel.");
         break;
+    case OBSTACLE_OVERWRITE:
+        instr_text_printf(text,
+                          "Iterations of %s write to the same place, and the last one wins. In "
+                          "parallel, only that one may write.",
+                          evidence_main_loop(candidate->facts.footprint)->name);
+        break;
+    case OBSTACLE_DRIVER:
+        instr_text_printf(text, "It stays in order and makes %.0f launches: all must be ported.",
+                          candidate->facts.call.launches);
+        break;
+    case OBSTACLE_UNSEEN_CALLS:
+        instr_text_printf(text,
+                          "But %s calls code without probes, such as for output or random numbers. "
+                          "The order of those calls may matter, and the target may lack them.",
+                          evidence_main_loop(candidate->facts.footprint)->name);
+        break;
     default:
-        instr_text_add(text, candidate->facts.source == FROM_BLAS
-                                 ? "The target's own library can take its place."
-                                 : "Its iterations are independent.");
+        if (candidate->facts.source == FROM_BLAS)
+            instr_text_add(text, "The target's own library can take its place.");
+        else
+            instr_text_printf(text, "With this input, no dependence was seen in %s.",
+                              evidence_main_loop(candidate->facts.footprint)->name);
+    }
+}
+
+static void say_driver(struct instr_text *text, const struct candidate *candidate)
+{
+    if (candidate->driver) {
+        char *name = projection_short_name(candidate->driver);
+        instr_text_printf(text, " See %s, which repeats it.", name);
+        free(name);
+    } else if (candidate->obstacle == OBSTACLE_LAUNCH && candidate->facts.call.launches == 1 &&
+               candidate->share.calls > 1) {
+        instr_text_add(text, " It can gain only as a part of a larger kernel.");
     }
 }
 
@@ -195,7 +239,7 @@ static void say_caveats(struct instr_text *text, const struct candidate *candida
         return;
     if (candidate->answer == ANSWER_YES && facts->footprint->needs_private)
         instr_text_add(text, " Each needs its own copy of a temporary.");
-    if (facts->footprint->unseen_calls > 0)
+    if (facts->footprint->unseen_calls > 0 && candidate->obstacle != OBSTACLE_UNSEEN_CALLS)
         instr_text_add(text,
                        " It also calls code without probes, whose work and data are missing.");
 }
@@ -204,8 +248,11 @@ char *verdict_reason(const struct candidate *candidate, const struct target *tar
                      const struct evidence *evidence)
 {
     struct instr_text text = {0};
+    if (candidate->is_driver && candidate_is_predicted(candidate))
+        instr_text_add(&text, "This moves it whole, with its data on the device throughout. ");
     switch (candidate->obstacle) {
     case OBSTACLE_RECURRENCE:
+    case OBSTACLE_ANTI:
         say_dependence(&text, candidate);
         break;
     case OBSTACLE_TRANSFER:
@@ -230,6 +277,7 @@ char *verdict_reason(const struct candidate *candidate, const struct target *tar
         instr_text_add(&text, " ");
         say_obstacle(&text, candidate, target);
     }
+    say_driver(&text, candidate);
     say_caveats(&text, candidate);
     return instr_text_take(&text);
 }

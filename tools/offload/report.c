@@ -10,6 +10,16 @@ static const double NOTABLE_SHARE = 0.1;
 
 #define ADD_NOTE(input, ...) instr_vec_push(&(input)->notes, instr_format(__VA_ARGS__))
 
+bool report_shows(const struct report *report, const struct verdict *verdict, size_t index)
+{
+    const struct candidate *all = verdict->candidates.items;
+    for (size_t i = 0; i < verdict->candidates.count; i++)
+        if ((i < report->top || all[i].is_chosen) &&
+            (i == index || all[i].driver == all[index].region))
+            return true;
+    return false;
+}
+
 static bool has_obstacle(const struct report *report, const struct report_input *input,
                          enum obstacle obstacle)
 {
@@ -152,6 +162,7 @@ void report_free(struct report *report)
         instr_vec_free(&input->notes);
         verdict_free(&input->verdict);
         instr_vec_free(&input->rows);
+        free(input->is_selected);
         shares_close(&input->shares);
         cube_free(input->cube);
     }

@@ -15,6 +15,7 @@ struct report_input {
     struct shares shares;
     projection_rows rows;
     struct share selected;
+    bool *is_selected; /* by region */
     struct evidence evidence;
     struct verdict verdict;
     report_sentences notes;
@@ -42,6 +43,9 @@ static inline size_t report_shown(const struct report *report, size_t count)
 {
     return count < report->top ? count : report->top;
 }
+
+/** Whether a candidate is shown: it is among the first, was chosen, or drives one that is shown. */
+bool report_shows(const struct report *report, const struct verdict *verdict, size_t index);
 
 void report_add_notes(const struct report *report, struct report_input *input);
 void report_compare_ranks(struct report *report);

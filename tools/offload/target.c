@@ -107,6 +107,23 @@ static int fail_unit(struct parser *parser, const struct figure *figure, const c
     return -1;
 }
 
+/* Letter case is all that tells bits from bytes. A unit that is spelt just as bits are is refused;
+ * any other small b is taken for bytes, aloud. */
+static int check_bytes(struct parser *parser, const struct figure *figure, const struct unit *unit,
+                       const char *typed)
+{
+    const char *small_b = strchr(typed, 'b');
+    if (!small_b)
+        return 0;
+    size_t at = (size_t)(small_b - typed);
+    if (isupper((unsigned char)typed[0]) && strncmp(typed, unit->name, at) == 0 &&
+        strcmp(small_b + 1, unit->name + at + 1) == 0)
+        return FAIL(parser, "'%s' is bits; give %s in %s", typed, figure->key, unit->name);
+    instr_say("%s:%ld: '%s' is taken as %s: bytes, not bits", parser->lines.path,
+              parser->lines.number, typed, unit->name);
+    return 0;
+}
+
 static int set_figure(struct parser *parser, const struct figure *figure, const char *value)
 {
     char *end;
@@ -117,10 +134,8 @@ static int set_figure(struct parser *parser, const struct figure *figure, const 
         unit++;
     if (end == value || !unit->name)
         return fail_unit(parser, figure, value);
-    /* Links are often rated in bits, and letter case is all that tells those from bytes. */
-    if (figure->units == bandwidths && isupper((unsigned char)typed[0]) && typed[1] == 'b' &&
-        typed[3] == 's')
-        return FAIL(parser, "'%s' is bits a second; give %s in %s", typed, figure->key, unit->name);
+    if (check_bytes(parser, figure, unit, typed) < 0)
+        return -1;
 
     number *= unit->factor;
     bool is_no_time = number == 0 && figure->units == times;

@@ -4,9 +4,6 @@
 #include "common/terminal.h"
 #include "tools/offload/evidence.h"
 
-/** To be recommended, a call must become this many times as fast as the host could make it. */
-#define VERDICT_LEAST_GAIN 2.0
-
 enum answer { ANSWER_YES, ANSWER_NOT_AS_IS, ANSWER_UNKNOWN, ANSWER_NO };
 
 enum obstacle {
@@ -14,8 +11,11 @@ enum obstacle {
     OBSTACLE_REDUCTION,     /* iterations add to the same place */
     OBSTACLE_OUTER_LOOP,    /* it has a recurrence, around loops that have none */
     OBSTACLE_RECURRENCE,    /* nearly all of its work is one chain */
+    OBSTACLE_ANTI,          /* iterations overwrite what earlier ones read */
+    OBSTACLE_OVERWRITE,     /* iterations write the same result, and the last one wins */
     OBSTACLE_COMMUNICATION, /* it calls MPI */
     OBSTACLE_CAPACITY,      /* its data does not fit */
+    OBSTACLE_DRIVER,        /* it pays if all the kernels that it calls are moved */
     OBSTACLE_TRANSFER,
     OBSTACLE_LAUNCH,
     OBSTACLE_KERNEL, /* the target is not enough faster, even with the data there */
@@ -23,6 +23,7 @@ enum obstacle {
     OBSTACLE_NOT_SEPARATE, /* it is the own code of a function that mostly calls others */
     OBSTACLE_NO_FOOTPRINT,
     OBSTACLE_NO_DEPENDENCES,
+    OBSTACLE_UNSEEN_CALLS, /* its main loop calls code without probes, where order may matter */
 };
 
 /** As JSON spells them. */
@@ -34,8 +35,11 @@ struct candidate {
     const struct cube_region *region;
     char *name;                       /* as people say it */
     const struct cube_region *within; /* another candidate that contains it, or NULL */
+    const struct cube_region *driver; /* the candidate to move instead, with its callees; or NULL */
     struct share share;
     bool is_loop, is_own_code, calls_mpi;
+    bool is_driver; /* it mostly calls others, and is judged with them */
+    bool is_chosen; /* by the user */
 
     const char *mix; /* "sampled", "static" or NULL */
     double fit;      /* NAN without a mix, as is the score */
@@ -55,9 +59,10 @@ struct verdict {
     double share, speedup, overlapped_speedup;
 };
 
-/** Judges what has at least the share `threshold`. */
+/** Judges what has at least the share `threshold`, and the regions whose flag in `is_chosen` is
+ * set. */
 struct verdict verdict_of(const struct shares *shares, const struct target *target,
-                          const struct evidence *evidence, double threshold);
+                          const struct evidence *evidence, double threshold, const bool *is_chosen);
 void verdict_free(struct verdict *verdict);
 
 static inline bool candidate_is_predicted(const struct candidate *candidate)

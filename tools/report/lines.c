@@ -75,14 +75,18 @@ static void print_lines(const struct instr_report *report, const struct cube_sam
 
 static void print_basis(const struct instr_report *report, const struct cube_samples *samples)
 {
+    enum { LEAST_FOR_RATE = 10 };
     struct cube_weight total = samples->total;
     double placed = total.seconds - samples->lost_seconds;
     double rate = placed > 0 ? (double)total.samples / placed : samples->hz;
-    char *text =
-        instr_format("%" PRIu64 " samples in %s of processor time on %u %s: %.0f a second%s.",
-                     total.samples, instr_seconds_text(total.seconds).text, samples->ranks,
-                     samples->ranks == 1 ? "process" : "processes", rate,
-                     rate < 0.9 * samples->hz ? ", as the kernel's tick allows no more" : "");
+    char ending[96] = ", too few to rely on";
+    if (total.samples >= LEAST_FOR_RATE)
+        snprintf(ending, sizeof ending, ": %.0f a second%s", rate,
+                 rate < 0.9 * samples->hz ? ", as the kernel's tick allows no more" : "");
+    char *text = instr_format("%" PRIu64 " %s in %s of processor time on %u %s%s.", total.samples,
+                              total.samples == 1 ? "sample" : "samples",
+                              instr_seconds_text(total.seconds).text, samples->ranks,
+                              samples->ranks == 1 ? "process" : "processes", ending);
     putchar('\n');
     instr_print_wrapped(stdout, text, 0, report->width);
     free(text);

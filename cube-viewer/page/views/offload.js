@@ -22,7 +22,7 @@ import { fill, h, icon } from '#viewer/ui/dom.js';
  * @typedef {{bytes_moved: number, measured_seconds: number, launch_seconds: number,
  *   transfer_seconds: number, kernel_seconds: number, alone: Case, overlapped: Case,
  *   resident?: Case, break_even_bytes?: number | null, work_exponent?: number,
- *   fits: boolean}} Prediction
+ *   host_seconds: number, fits: boolean}} Prediction
  * @typedef {Row & {rank: number, within?: string, score?: number, mix?: string, verdict: string,
  *   obstacle: string, reason: string, prediction?: Prediction}} Candidate
  * @typedef {{path: string, seconds: number, projection: Row[], candidates: Candidate[],
@@ -91,6 +91,7 @@ function predictionFigures(prediction) {
   const roughly = prediction.work_exponent === undefined ? '~' : '';
   const breakEven = even ? roughly + formatValue(Math.ceil(even), 'bytes') : 'never';
   return figureList([
+    ["Host's cores", times(prediction.measured_seconds / prediction.host_seconds)],
     ['Alone', times(alone.factor)],
     ['Overlapped', times(overlapped.factor)],
     ['Data resident', resident && times(resident.factor)],
