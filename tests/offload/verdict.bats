@@ -200,3 +200,12 @@ END
     offload a.cubex memory
     contains "$(candidate rest .reason)" "Time a build with the same compiler"
 }
+
+@test "serial work beside a time loop does not make that loop a chain" {
+    echo "0 0 1 1 main;steps" | profile a.cubex
+    memory_run plain ./app <<<"steps 1 1e9 8e6 2e6 50 1000 carried"
+    mkdir memory
+    jq -c 'if .kind == "function" then .span = 1e8 else . end' plain/memory.jsonl >memory/memory.jsonl
+    offload a.cubex memory --target "$ROUND"
+    equals "$(candidate steps '.obstacle, .prediction.parallelism')" "kernel 10"
+}

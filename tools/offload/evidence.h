@@ -78,8 +78,9 @@ static inline bool evidence_is_in_order(enum footprint_dependence dependence)
     return dependence == FOOTPRINT_ANTI || dependence == FOOTPRINT_CARRIED;
 }
 
-/** Whether enough of its work is in loops that could run in parallel to be worth launching them. */
+/** Whether enough of its work, or its main loop's, could run in parallel to be worth launching. */
 static inline bool evidence_has_parallel_loops(const struct footprint_region *region)
 {
-    return region->parallelism >= 64;
+    enum { ENOUGH = 64 };
+    return region->parallelism >= ENOUGH || evidence_main_loop(region)->parallelism >= ENOUGH;
 }

@@ -7,7 +7,7 @@
 /** The same function or loop, or for an OpenMP construct the loop that its threads run. NULL if the
  *  memory run has none. */
 const struct footprint_region *join_region(const struct footprint_run *run,
-                                           const struct shares *shares, cube_id region);
+                                           const struct shares *shares, cube_id id);
 
 /** The kernels that would run if a region were moved whole: sums for one rank. */
 struct kernels {

@@ -162,6 +162,9 @@ static void say_no_footprint(struct instr_text *text, const struct candidate *ca
         instr_text_add(text, " The size of this routine's operands is not recorded.");
     else if (facts->is_unseen)
         instr_text_add(text, " Its time is mostly in code without probes, such as a library.");
+    else if (evidence->run && !facts->footprint &&
+             strcmp(candidate->region->paradigm, "openmp") == 0)
+        instr_text_add(text, " No one loop of the memory run does its work.");
     else if (evidence->run && !facts->footprint)
         instr_text_add(text,
                        " The memory run does not have it. Time a build with the same compiler "
