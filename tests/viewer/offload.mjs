@@ -51,7 +51,7 @@ export default function offload() {
     const texts = (selector) => viewer.page.locator(selector).allTextContents();
     assert.deepEqual(await texts('.candidate strong'), ['1. dense', `2. ${MARKUP}`, '3. rest']);
     assert.deepEqual(await texts('.answer'), ['Move it', 'Unknown', 'Unknown']);
-    const figures = ['33.1×', '49.5×', '47.4×', '3.55×', '10.0 MB', '~2.06 kB', 'yes'];
+    const figures = ['1.00×', '33.1×', '49.5×', '47.4×', '3.55×', '10.0 MB', '~4.26 kB', 'yes'];
     assert.deepEqual(await texts('.candidate dd'), figures);
     const rows = await texts('tbody tr');
     assert.ok(rows.includes('dense74.1%1.59×2.45×3.00×3.86×3.08×'), rows.join('\n'));
