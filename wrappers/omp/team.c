@@ -23,7 +23,7 @@ struct omp_fork {
     instr_callpath path;
 
     /* And these, which seldom change, and so stay in every cache. */
-    _Alignas(OMP_APART) struct omp_thread **workers; /* by thread number */
+    _Alignas(OMP_APART) struct omp_thread *_Atomic *workers; /* by thread number */
     uint32_t room, parent_team;
     struct known_team shared;
 
@@ -47,8 +47,8 @@ static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threa
         pthread_mutex_init(&fork->defining, NULL);
     }
     if (most_threads > fork->room) {
-        fork->workers =
-            (struct omp_thread **)omp_allocate_apart(2ul * most_threads * sizeof *fork->workers);
+        fork->workers = (struct omp_thread * _Atomic *)omp_allocate_apart(2ul * most_threads *
+                                                                          sizeof *fork->workers);
         fork->room = fork->workers ? 2 * most_threads : 0;
     }
     return fork;
@@ -182,9 +182,11 @@ void omp_expect_release(const struct omp_thread *master)
     if (!fork)
         return;
     prefetch_to_write(&fork->construct);
-    for (size_t i = 1; i < fork->size && i < fork->room; i++)
-        if (fork->workers[i])
-            prefetch_to_write(&fork->workers[i]->released_at);
+    for (size_t i = 1; i < fork->size && i < fork->room; i++) {
+        const struct omp_thread *worker = fork->workers[i]; /* it may not have begun yet */
+        if (worker)
+            prefetch_to_write(&worker->released_at);
+    }
 }
 
 void omp_release_workers(struct omp_thread *master, uint64_t time)
