@@ -17,6 +17,12 @@ static enum probe_method choose_probes(const struct build *build)
     return PROBES_NONE;
 }
 
+#ifdef HAVE_OMPT
+static const bool has_ompt_tool = true;
+#else
+static const bool has_ompt_tool = false;
+#endif
+
 /* Whether the compiler's own OpenMP runtime has OMPT. */
 static bool links_libomp(const struct build *build)
 {
@@ -28,7 +34,7 @@ static enum omp_method choose_omp(const struct build *build)
 {
     const char *wanted = build->settings.omp;
     if (!wanted)
-        return links_libomp(build) ? OMP_OMPT : OMP_REWRITE;
+        return has_ompt_tool && links_libomp(build) ? OMP_OMPT : OMP_REWRITE;
     if (setting_is(wanted, "none"))
         return OMP_NONE;
     return setting_is(wanted, "ompt") ? OMP_OMPT : OMP_REWRITE;
@@ -74,6 +80,9 @@ static int check(const struct build *build, struct instr_error *err)
                           : settings->filter ? "--instr-filter (unlike INSTR_FILTER)"
                                              : "--instr-probes=plugin",
                           build->compiler.version);
+    if (build->omp == OMP_OMPT && !has_ompt_tool)
+        return instr_fail(err, NULL, 0,
+                          "this instr was built without OMPT; use --instr-omp=rewrite");
     if (build->omp == OMP_OMPT && build->compiler.family == FAMILY_GCC &&
         !instr_path_exists(INSTR_LIBOMP_LIBRARY))
         return instr_fail(err, NULL, 0,

@@ -166,6 +166,11 @@ void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted)
 {
     const char *name = instr_path_base(launch->program);
     bool uses_libgomp = instr_linkage_find(&launch->linkage, LIBGOMP) != NULL;
+#ifndef HAVE_OMPT
+    if (instr_linkage_find(&launch->linkage, "libomp") &&
+        !instr_linkage_find(&launch->linkage, "libinstr.so"))
+        instr_launch_say("OpenMP constructs are not recorded: this instr was built without OMPT");
+#endif
     if (!is_wanted) {
         if (uses_libgomp && !instr_linkage_find(&launch->linkage, "libinstr.so"))
             instr_launch_say("%s uses libgomp, whose OpenMP constructs cannot be observed. Add "
