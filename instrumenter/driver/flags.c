@@ -99,6 +99,18 @@ static void add_hooks(const struct build *build, words *out)
               "-finstrument-functions-exclude-file-list=/usr/include/,/include/c++/,/lib/gcc/");
 }
 
+/* Probes shift the code after them, and a tight loop that lands badly in its cache line loses up to
+ * a tenth of its speed. At the start of a line, its speed does not depend on what lies before it. */
+static void align_loops(const struct build *build, words *out)
+{
+    const struct argument *level = invocation_find(&build->invocation, "-O");
+    bool wants_speed = level && level->word[2] && strchr("23456789f", level->word[2]);
+    if (wants_speed && build->compiler.family != FAMILY_FLANG &&
+        !invocation_find(&build->invocation, "-falign-loops") &&
+        !invocation_has(&build->invocation, "-fno-align-loops"))
+        words_add(out, "-falign-loops=64");
+}
+
 void add_probe_flags(const struct build *build, words *out)
 {
     if (!build->measured || build->compiler.family == FAMILY_UNKNOWN)
@@ -108,6 +120,9 @@ void add_probe_flags(const struct build *build, words *out)
         words_add(out, "-g"); /* for the names of variables too */
     else if (!build->invocation.debug_information)
         words_add(out, build->compiler.family == FAMILY_GCC ? "-g1" : "-gline-tables-only");
+
+    if (build->probes != PROBES_NONE && !setting_is(build->settings.functions, "none"))
+        align_loops(build, out);
 
     words settings = plugin_settings(&build->settings);
     if (build->probes == PROBES_HOOKS)

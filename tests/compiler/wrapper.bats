@@ -185,3 +185,14 @@ END
     run -0 instr-cc --instr-compiler=./compiler --instr-verbose -c "$PROGRAMS/calls.c"
     contains "$output" "-Xclang -load"
 }
+
+@test "optimised loops are aligned, unless the user has decided" {
+    local flags
+    run -0 instr-cc --instr-verbose -O2 -c "$PROGRAMS/loops.c"
+    contains "$output" -falign-loops=64
+    for flags in -O0 "-O2 -Os" "-O3 -falign-loops=16" "-O2 --instr-functions=none"; do
+        # shellcheck disable=SC2086 # flags are words
+        run -0 instr-cc --instr-verbose $flags -c "$PROGRAMS/loops.c"
+        refute contains "$output" -falign-loops=64
+    done
+}
