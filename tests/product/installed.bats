@@ -21,7 +21,7 @@ END
     instr-cc -O2 "$EXAMPLES/jacobi.c" -o jacobi
     run -0 ldd jacobi
     contains "$output" "$PREFIX/lib/instr/libinstr.so"
-    refute contains "$output" "$BUILDDIR"
+    refute contains "$(grep -v /early.so <<<"$output")" "$BUILDDIR" # see scripts/sanitize
     mpirun -n 2 ./jacobi 100 10
     analyse instr-jacobi-1
     equals "$(total instr-jacobi-1/values.csv visits 'relax$')" 20

@@ -18,13 +18,13 @@ setup() {
     done | sed 's/@.*//' | sort -u >exported.txt
     nm -D --defined-only "$(cc -print-file-name=libc.so.6)" | awk '{ print $3 }' | sed 's/@.*//' >libc.txt
     grep -qx instr_probe_enter exported.txt
-    equals "$(grep -viE '^(instr_|pomp_|p?mpix?_|petsc(log|finalize$)|ompt_start_tool$|__cyg_profile_func_)' exported.txt |
+    equals "$(grep -viE '^(instr_|pomp_|p?mpix?_|petsc(log|finalize$)|ompt_start_tool$|__cyg_profile_func_|__odr_asan)' exported.txt |
         grep -Fxv -f libc.txt)" ""
 }
 
 @test "the measurement library needs nothing but the C library" {
     equals "$(readelf -d "$STAGE_LIB/libinstr.so" | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' |
-        grep -vE '^(libc|libm|libdl|libpthread|librt|ld-linux.*|libasan|libubsan)\.so')" ""
+        grep -vE '^(libc|libm|libdl|libpthread|librt|ld-linux.*|libasan|libubsan|.*/early)\.so')" ""
 }
 
 @test "CSV columns keep their names and order" {
