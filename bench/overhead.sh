@@ -79,8 +79,9 @@ region_nanoseconds() {
 }
 
 # A region's eight events are priced with the others; this is what it costs beyond them.
-regions=$(otf2-print -L 0 run/trace.otf2 | grep -c '^THREAD_FORK' || true) region_cost=0
-if [ "$regions" -gt 0 ] && grep -q 'OMP thread 1' definitions; then
+regions=0 region_cost=0
+if grep -q 'OMP thread 1' definitions; then
+    regions=$(otf2-print -L 0 run/trace.otf2 | grep -c '^THREAD_FORK')
     instr-cc -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o constructs
     region_cost=$(calculate "$(region_nanoseconds trace) - $(region_nanoseconds off) - 8 * $event_cost")
 fi
@@ -114,7 +115,7 @@ in_events="$events * $event_cost / 1e9"
 in_regions="$regions * $region_cost / 1e9"
 in_throttled="$throttled_calls * $throttled_cost / 1e9"
 figure "$events events of $event_cost ns on the busiest thread" "$(percent "$in_events")" %
-figure "$regions parallel regions of $region_cost ns more" "$(percent "$in_regions")" %
+[ "$regions" -eq 0 ] || figure "$regions parallel regions of $region_cost ns more" "$(percent "$in_regions")" %
 figure "$throttled_calls throttled calls of $throttled_cost ns" "$(percent "$in_throttled")" %
 figure "Start and end of an empty program, $start_cost s" "$(percent "$start_cost")" %
 figure "Their sum" "$(percent "$in_events + $in_regions + $in_throttled + $start_cost")" %

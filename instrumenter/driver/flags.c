@@ -100,7 +100,8 @@ static void add_hooks(const struct build *build, words *out)
 }
 
 /* Probes shift the code after them, and a tight loop that lands badly in its cache line loses up to
- * a tenth of its speed. At the start of a line, its speed does not depend on what lies before it. */
+ * a tenth of its speed. At the start of a line, its speed does not depend on what lies before it.
+ */
 static void align_loops(const struct build *build, words *out)
 {
     const struct argument *level = invocation_find(&build->invocation, "-O");
