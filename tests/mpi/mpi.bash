@@ -69,7 +69,7 @@ kill_when_blocked() {
     launch "$2" sh -c 'echo $$ >>"$0.pids"; exec instr run -o "$0" -- "$@"' "$1" "${@:3}" \
         >"$1.out" 2>"$1.err" 3>&- &
     local job=$!
-    until [ "$(grep -c blocking "$1.out")" -ge "$2" ]; do
+    until [ "$(grep -o blocking "$1.out" | wc -l)" -ge "$2" ]; do
         kill -0 "$job"
         sleep 0.1
     done
