@@ -10,7 +10,7 @@ setup_file() {
     need_command node
     cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O2 -fno-tree-vectorize -fno-unroll-loops -g -fopenmp "$HERE/kernels.c" -o app -lm
-    INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.25
+    INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.7
     instr offload mix sampled --format json --top 30 >sampled.json
 }
 
