@@ -45,7 +45,7 @@ slowdown() {
         }'
 }
 
-cc -O2 -D_GNU_SOURCE "$sources/turns.c" -o turns
+cc -O2 -D_GNU_SOURCE -I"$SRCDIR" "$sources/turns.c" -o turns
 plain_times=() measured_ratios=() plain_ratios=()
 for ((round = 0; round < rounds; round++)); do
     a=$((round % 3)) b=$(((round + 1) % 3)) c=$(((round + 2) % 3)) times=()

@@ -3,6 +3,8 @@
  * whose speed drifts thus treats them alike. With 0, each runs to its end in one turn.
  *
  * A sleep goes on passing in the others' turns, so this suits programs that compute or spin. */
+#include "common/monotonic.h"
+
 #include <glob.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +13,6 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MOST_COMMANDS = 8, MOST_PROCESSES = 4096 };
@@ -23,13 +24,6 @@ struct command {
     bool has_ended;
     double seconds;
 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 static void start(struct command *command, const char *text)
 {
@@ -77,7 +71,7 @@ static void stop(struct command *command)
 /* Returns false if the command failed. */
 static bool take_turn(struct command *command, const char *text, int milliseconds)
 {
-    double began = now();
+    double began = instr_monotonic_seconds();
     for (size_t i = 0; i < command->count; i++)
         kill(command->processes[i], SIGCONT);
     if (command->count == 0)
@@ -90,7 +84,7 @@ static bool take_turn(struct command *command, const char *text, int millisecond
         waitpid(command->processes[0], &status, 0);
     else
         stop(command);
-    command->seconds += now() - began;
+    command->seconds += instr_monotonic_seconds() - began;
     return status == 0;
 }
 
