@@ -37,8 +37,10 @@ LINT_CFLAGS =
 LINT_CXXFLAGS =
 
 include common/local.mk
+include symbols/local.mk
 include trace/local.mk
 include cube/local.mk
+include result/local.mk
 include measurement/local.mk
 include measurement/counters/local.mk
 include measurement/sampling/local.mk
@@ -51,6 +53,7 @@ include wrappers/blas/local.mk
 include wrappers/malloc/local.mk
 include wrappers/petsc/local.mk
 include wrappers/footprint/local.mk
+include wrappers/hooks/local.mk
 include instrumenter/rewriter/local.mk
 include instrumenter/local.mk
 include analyzer/local.mk

@@ -1,11 +1,11 @@
 #include "analyzer/analyze.h"
 
 #include "analyzer/detect/detect.h"
+#include "analyzer/findings/summary.h"
 #include "analyzer/match/match.h"
-#include "analyzer/report/members.h"
-#include "analyzer/report/summary.h"
 #include "analyzer/scan/scan.h"
 #include "analyzer/share/share.h"
+#include "analyzer/timeline/members.h"
 #include "analyzer/workers.h"
 #include "common/terminal.h"
 #include "cube/samples.h"

@@ -1,6 +1,5 @@
 /* pattern-analyzer: finds where a traced run waited, and why. */
 #include "analyzer/analyze.h"
-#include "analyzer/report/print.h"
 #include "analyzer/share/share.h"
 #include "analyzer/workers.h"
 #include "common/cli.h"
@@ -9,7 +8,8 @@
 #include "common/text.h"
 #include "cube/gate.h"
 #include "cube/io.h"
-#include "trace/recover.h"
+#include "result/print.h"
+#include "trace/seal/recover.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -9,13 +9,13 @@
 #pragma once
 
 #include "analyzer/memory.h"
-#include "analyzer/regions.h"
-#include "analyzer/timeline.h"
+#include "analyzer/timeline/lanes.h"
 #include "common/map.h"
 #include "common/vec.h"
 #include "cube/catalog.h"
-#include "trace/decode.h"
-#include "trace/peers.h"
+#include "result/regions.h"
+#include "trace/read/decode.h"
+#include "trace/read/peers.h"
 
 #define NONE UINT32_MAX
 

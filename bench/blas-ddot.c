@@ -1,7 +1,7 @@
 /* blas-ddot calls|varied|clock COUNT: tiny dot products, equal or each unlike the one before, or
  * pairs of clock reads. Prints the nanoseconds that each took. */
 #include "common/monotonic.h"
-#include "measurement/clock.h"
+#include "measurement/api/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,15 @@
-# A benchmark is a script that sources bench/lib.sh. Its own programs are built for it:
-#     BENCHMARKS += bench/NAME.sh
-#     BENCH_TARGETS += bench/NAME
+# A benchmark is a script that sources bench/lib.sh. BENCH_TARGETS are the programs built for them.
 # One alone: make bench BENCHMARKS=bench/NAME.sh
-BENCHMARKS =
-BENCH_TARGETS =
+BENCHMARKS = %D%/sealing.sh %D%/probe.sh %D%/overhead.sh %D%/probe-off.sh %D%/mpi.sh %D%/omp.sh \
+    %D%/analyzer.sh %D%/counters.sh %D%/viewer.sh %D%/blas.sh %D%/machine.sh %D%/footprint.sh
+BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
+%C%_dgemm_LDADD = -ldl
+%C%_read_libotf2_LDADD = $(OTF2_LIBS)
+%C%_viewer_result_LDADD = cube/libcube.la common/libcommon.la
+EXTRA_%C%_viewer_result_DEPENDENCIES = tests/viewer/make-result
 EXTRA_PROGRAMS += $(BENCH_TARGETS)
-EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh
+EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh %D%/blas-ddot.c %D%/counters.c %D%/measurement \
+    %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/viewer.mjs
 
 .PHONY: bench
 bench: stage
@@ -13,15 +17,3 @@ bench: stage
 	@. tests/env.sh; status=0; for script in $(BENCHMARKS); do \
 	    echo "== $$script"; bash $(top_srcdir)/$$script || status=1; \
 	done; exit $$status
-
-include %D%/trace.mk
-include %D%/measurement.mk
-include %D%/compiler.mk
-include %D%/mpi.mk
-include %D%/omp.mk
-include %D%/analyzer.mk
-include %D%/cube.mk
-include %D%/viewer.mk
-include %D%/blas.mk
-include %D%/machine.mk
-include %D%/footprint.mk

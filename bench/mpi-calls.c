@@ -5,7 +5,7 @@
  *     mpi-calls requests COUNT       one rank; plain and added, per request, with COUNT open
  *     mpi-calls polls                one rank; plain and added, per MPI_Test that fails
  */
-#include "measurement/clock.h"
+#include "measurement/api/clock.h"
 
 #include <dlfcn.h>
 #include <mpi.h>

@@ -14,6 +14,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/monotonic.h \
     %D%/output.c %D%/output.h \
     %D%/path.c %D%/path.h \
+    %D%/phrase.h \
     %D%/random.h \
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \

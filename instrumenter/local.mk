@@ -1,7 +1,6 @@
 # What `instr doctor` shares with the wrapper compilers.
 noinst_LTLIBRARIES += %D%/libtoolchain.la
 %C%_libtoolchain_la_SOURCES = \
-    %D%/driver/binary.c %D%/driver/binary.h \
     %D%/driver/compiler.c %D%/driver/compiler.h \
     %D%/driver/invocation.c %D%/driver/invocation.h \
     %D%/driver/mpi.c %D%/driver/mpi.h \
@@ -17,7 +16,8 @@ noinst_LTLIBRARIES += %D%/libdriver.la
     %D%/driver/rewriting.c \
     %D%/driver/settings.c %D%/driver/settings.h
 
-DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la %D%/rewriter/librewriter.la common/libcommon.la
+DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la %D%/rewriter/librewriter.la \
+    symbols/libsymbols.la common/libcommon.la
 bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 %C%_instr_cc_SOURCES = %D%/driver/main.c
 %C%_instr_cc_LDADD = $(DRIVER_LIBS)
@@ -31,14 +31,13 @@ bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 # Which functions get probes, and their names.
 noinst_LTLIBRARIES += %D%/libprobes.la
 %C%_libprobes_la_SOURCES = \
-    %D%/probes/names.c %D%/probes/names.h \
     %D%/probes/region.hpp \
     %D%/probes/selection.c %D%/probes/selection.h
 
 # A plugin finds the compiler's symbols in the process that loads it.
 PLUGIN_CXXFLAGS = -std=gnu++17 -Wall -Wextra $(WERROR) -fvisibility=hidden -fno-exceptions
 PLUGIN_LDFLAGS = -module -avoid-version -Wl,--gc-sections
-PLUGIN_LIBS = %D%/libprobes.la common/libcommon.la
+PLUGIN_LIBS = %D%/libprobes.la symbols/libnames.la common/libcommon.la
 LINT_CXXFLAGS += $(LLVM_PLUGIN_CXXFLAGS) $(GCC_PLUGIN_CXXFLAGS)
 
 if HAVE_LLVM_PLUGIN
@@ -78,11 +77,4 @@ pkglib_LTLIBRARIES += %D%/instr_gcc.la
 %C%_instr_gcc_la_CXXFLAGS = $(PLUGIN_CXXFLAGS) -fno-rtti $(GCC_PLUGIN_CXXFLAGS)
 %C%_instr_gcc_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 %C%_instr_gcc_la_LIBADD = $(PLUGIN_LIBS)
-endif
-
-if HAVE_LIBDW
-pkglib_LTLIBRARIES += %D%/libinstr-hooks.la
-%C%_libinstr_hooks_la_SOURCES = %D%/hooks/hooks.c %D%/hooks/symbols.c %D%/hooks/symbols.h
-%C%_libinstr_hooks_la_LDFLAGS = $(RUNTIME_LDFLAGS)
-%C%_libinstr_hooks_la_LIBADD = $(PLUGIN_LIBS) measurement/libinstr.la $(LIBDW_LIBS)
 endif

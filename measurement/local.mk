@@ -1,43 +1,22 @@
 pkginclude_HEADERS += include/instr/probe.h
 
 pkglib_LTLIBRARIES += %D%/libinstr.la
-%C%_libinstr_la_SOURCES = \
-    %D%/api.h \
-    %D%/binaries.c %D%/binaries.h \
-    %D%/calibration.h \
-    %D%/callpath.c %D%/callpath.h \
-    %D%/chunk.c %D%/chunk.h \
-    %D%/clock.c %D%/clock.h \
-    %D%/compiler_name.c %D%/compiler_name.h \
-    %D%/cost.c %D%/cost.h \
-    %D%/counter_source.h \
-    %D%/counting.c %D%/counting.h \
-    %D%/define.h \
-    %D%/ending.c %D%/ending.h \
-    %D%/event.c %D%/event.h \
-    %D%/exits.c \
-    %D%/experiment.c %D%/experiment.h \
-    %D%/family.c %D%/family.h \
-    %D%/hold.c %D%/hold.h \
-    %D%/job.h \
-    %D%/location.h \
-    %D%/memory.c %D%/memory.h \
-    %D%/messages.c \
-    %D%/next.h \
-    %D%/places.c %D%/places.h \
-    %D%/probe.c \
-    %D%/process.c %D%/process.h \
-    %D%/profile.c %D%/profile.h \
-    %D%/quantities.h \
-    %D%/regions.c %D%/regions.h \
-    %D%/settings.c %D%/settings.h \
-    %D%/shelter.c %D%/shelter.h \
-    %D%/signals.c %D%/signals.h \
-    %D%/storage.c %D%/storage.h \
-    %D%/thread.c %D%/thread.h \
-    %D%/throttle.c %D%/throttle.h \
-    %D%/tree.c %D%/tree.h \
-    %D%/visit.c %D%/visit.h
+%C%_libinstr_la_SOURCES = %D%/api/api.h %D%/api/callpath.h %D%/api/clock.h %D%/api/define.h \
+    %D%/api/event.h %D%/api/interface.h %D%/api/job.h %D%/api/location.h %D%/api/next.h \
+    %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/signals.c %D%/interpose/signals.h \
+    %D%/process/binaries.c %D%/process/binaries.h %D%/process/compiler_name.c \
+    %D%/process/compiler_name.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
+    %D%/process/experiment.h %D%/process/family.c %D%/process/family.h %D%/process/memory.c \
+    %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
+    %D%/process/settings.c %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h \
+    %D%/record/calibration.h %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h \
+    %D%/record/clock.c %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h \
+    %D%/record/counting.c %D%/record/counting.h %D%/record/event.c %D%/record/hold.c \
+    %D%/record/hold.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \
+    %D%/record/profile.c %D%/record/profile.h %D%/record/quantities.h %D%/record/regions.c \
+    %D%/record/regions.h %D%/record/storage.c %D%/record/storage.h %D%/record/thread.c \
+    %D%/record/thread.h %D%/record/throttle.c %D%/record/throttle.h %D%/record/tree.c \
+    %D%/record/tree.h %D%/record/visit.c %D%/record/visit.h
 # Pairing the probes' stores in vector registers makes them slower.
 %C%_libinstr_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
 %C%_libinstr_la_LIBADD = trace/libcodec.la common/libcommon.la -lm

@@ -94,9 +94,9 @@ build_with_thread_sanitizer() {
     echo 'int main(void) { return 0; }' >empty.c
     { "${compiler[@]}" empty.c -o empty && setarch -R ./empty; } || skip "ThreadSanitizer does not work here"
     export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"
-    "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR"/measurement/*.c \
-        "$SRCDIR"/measurement/sampling/*.c "$SRCDIR/tests/measurement/no_counters.c" \
-        "$SRCDIR"/trace/{encode,identity,journal,journal_format,layout,sums}.c \
+    "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" \
+        "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
+        "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
         "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
         "$@"
 }

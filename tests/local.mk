@@ -44,6 +44,7 @@ EXTRA_PROGRAMS += $(FUZZ_TARGETS)
 EXTRA_DIST += %D%/fuzz/seeds
 
 include %D%/common/local.mk
+include %D%/symbols/local.mk
 include %D%/trace/local.mk
 include %D%/generator/local.mk
 include %D%/measurement/local.mk

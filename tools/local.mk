@@ -1,20 +1,27 @@
 bin_PROGRAMS += %D%/instr
-INSTR_COMMANDS = variables
-%C%_instr_SOURCES = %D%/command.c %D%/command.h %D%/main.c %D%/variables.c
+INSTR_COMMANDS =
+%C%_instr_SOURCES = %D%/main.c
 %C%_instr_LDADD =
 
-include %D%/trace.mk
-include %D%/measurement.mk
-include %D%/compiler.mk
-include %D%/rewriter.mk
-include %D%/mpi.mk
-include %D%/cube.mk
-include %D%/viewer.mk
-include %D%/blas.mk
-include %D%/machine.mk
-include %D%/offload.mk
+include %D%/blas/local.mk
+include %D%/counters/local.mk
+include %D%/cut/local.mk
+include %D%/diff/local.mk
+include %D%/doctor/local.mk
+include %D%/dump/local.mk
+include %D%/export/local.mk
+include %D%/machine/local.mk
+include %D%/merge/local.mk
+include %D%/offload/local.mk
+include %D%/recover/local.mk
+include %D%/report/local.mk
+include %D%/rewrite/local.mk
+include %D%/run/local.mk
+include %D%/score/local.mk
+include %D%/support/local.mk
+include %D%/variables/local.mk
 
-%C%_instr_LDADD += common/libcommon.la -lm
+%C%_instr_LDADD += $(ANALYZER_LIBS) $(JANSSON_LIBS) -lm
 
 GENERATED += %D%/commands.def
 %D%/commands.def: Makefile

@@ -1,5 +1,5 @@
 #include "common/error.h"
-#include "tools/command.h"
+#include "tools/support/command.h"
 
 #include <stdio.h>
 

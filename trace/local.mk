@@ -1,36 +1,24 @@
-# What goes into the user's program: no libotf2, and nothing from common/.
+# What goes into the user's program: no libotf2, and no heap.
 noinst_LTLIBRARIES += %D%/libcodec.la
-%C%_libcodec_la_SOURCES = \
-    %D%/definition.h \
-    %D%/encode.c %D%/encode.h \
-    %D%/identity.c %D%/identity.h \
-    %D%/journal.c %D%/journal.h \
-    %D%/journal_format.c %D%/journal_format.h \
-    %D%/layout.c %D%/layout.h \
-    %D%/sums.c %D%/sums.h \
-    %D%/phrase.h %D%/profile_format.h %D%/records.h %D%/samples_format.h \
-    %D%/vocabulary.h %D%/wire.h
+%C%_libcodec_la_SOURCES = %D%/format/definition.h %D%/format/encode.c %D%/format/encode.h \
+    %D%/format/journal_format.c %D%/format/journal_format.h %D%/format/layout.c \
+    %D%/format/layout.h %D%/format/profile_format.h %D%/format/records.h \
+    %D%/format/samples_format.h %D%/format/vocabulary.h %D%/format/wire.h %D%/write/identity.c \
+    %D%/write/identity.h %D%/write/journal.c %D%/write/journal.h %D%/write/sums.c %D%/write/sums.h
 
-# Reading and sealing. It holds libcodec; link common/libcommon.la after it.
+# Reading and sealing. It holds libcodec and libsymbols; link common/libcommon.la after it.
 noinst_LTLIBRARIES += %D%/libtrace.la
-%C%_libtrace_la_SOURCES = \
-    %D%/binary.c %D%/binary.h \
-    %D%/decode.c %D%/decode.h %D%/decode_file.c %D%/decoder_state.h \
-    %D%/demangle.c %D%/symbols.c %D%/symbols.h \
-    %D%/journal_reader.c %D%/journal_reader.h \
-    %D%/left_trees.c %D%/left_trees.h \
-    %D%/library_errors.c %D%/library_errors.h \
-    %D%/liveness.c %D%/liveness.h \
-    %D%/local_definitions.c %D%/local_definitions.h \
-    %D%/nesting.c %D%/nesting.h \
-    %D%/peers.c %D%/peers.h \
-    %D%/profile_file.c %D%/profile_file.h \
-    %D%/read_definitions.c %D%/read_system.c %D%/reader.c %D%/reader.h %D%/reading.h \
-    %D%/recover.c %D%/recover.h \
-    %D%/repair.c %D%/repair.h \
-    %D%/run.h %D%/run_clock.c %D%/seal.c %D%/seal_memory.c %D%/write_definitions.c \
-    %D%/run_samples.c %D%/samples.c %D%/samples.h \
-    %D%/storage.c %D%/storage.h \
-    %D%/unclaimed.c %D%/unclaimed.h \
-    %D%/unify.c %D%/unify_code.c %D%/unify_communication.c
-%C%_libtrace_la_LIBADD = %D%/libcodec.la $(OTF2_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) -ldl
+%C%_libtrace_la_SOURCES = %D%/read/decode.c %D%/read/decode.h %D%/read/decode_file.c \
+    %D%/read/decoder_state.h %D%/read/library_errors.c %D%/read/library_errors.h \
+    %D%/read/local_definitions.c %D%/read/local_definitions.h %D%/read/messages.c \
+    %D%/read/messages.h %D%/read/peers.c %D%/read/peers.h %D%/read/profile_file.c \
+    %D%/read/profile_file.h %D%/read/read_definitions.c %D%/read/read_system.c %D%/read/reader.c \
+    %D%/read/reader.h %D%/read/reading.h %D%/read/storage.c %D%/read/storage.h %D%/read/walk.c \
+    %D%/read/walk.h %D%/seal/journal_reader.c %D%/seal/journal_reader.h %D%/seal/left_trees.c \
+    %D%/seal/left_trees.h %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/nesting.c \
+    %D%/seal/nesting.h %D%/seal/recover.c %D%/seal/recover.h %D%/seal/repair.c %D%/seal/repair.h \
+    %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c %D%/seal/samples.c \
+    %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unclaimed.c \
+    %D%/seal/unclaimed.h %D%/seal/unify.c %D%/seal/unify_code.c %D%/seal/unify_communication.c \
+    %D%/seal/write_definitions.c
+%C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS)

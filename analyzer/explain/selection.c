@@ -1,9 +1,9 @@
 /* The REGION of a what-if: names joined by ';', which the end of a call path must fit. */
 #include "analyzer/explain/what_if.h"
 
-#include "analyzer/names.h"
 #include "common/keys.h"
 #include "common/suggest.h"
+#include "symbols/shorten.h"
 
 /* Each step of a description costs a pass over the tree, and in deep recursion tells little. */
 enum { MOST_STEPS = 8 };

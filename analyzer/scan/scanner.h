@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/scan/scan.h"
-#include "trace/decode.h"
+#include "trace/read/decode.h"
 
 /** An open region, or with `region` NONE the base of a thread, a team or a task. */
 struct frame {

@@ -2,7 +2,7 @@
  * The kinds take turns in short batches. Each figure is a median, so it leaves out the few batches
  * in which a chunk is written or another process runs. Build with instr-cc --instr-functions=all.
  */
-#include "measurement/clock.h"
+#include "measurement/api/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #ifdef CLOCKS
-#include "measurement/clock.h"
+#include "measurement/api/clock.h"
 static volatile uint64_t ticks;
 #endif
 

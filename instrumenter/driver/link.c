@@ -6,8 +6,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config.h"
-#include "instrumenter/driver/binary.h"
 #include "instrumenter/driver/process.h"
+#include "symbols/object.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #include "instrumenter/driver/build.h"
 
 #include "common/text.h"
-#include "instrumenter/driver/binary.h"
+#include "symbols/object.h"
 
 struct calls {
     bool forks, records;

@@ -4,9 +4,9 @@
 #include "common/output.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "instrumenter/driver/binary.h"
 #include "instrumenter/driver/process.h"
 #include "instrumenter/rewriter/rewrite.h"
+#include "symbols/object.h"
 
 #include <unistd.h>
 

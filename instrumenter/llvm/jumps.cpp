@@ -8,7 +8,7 @@
 
 #include "instrumenter/llvm/passes.hpp"
 #include "instrumenter/llvm/survey.hpp"
-#include "instrumenter/probes/names.h"
+#include "symbols/names.h"
 
 using namespace llvm;
 

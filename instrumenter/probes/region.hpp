@@ -6,8 +6,8 @@
 
 #include <instr/probe.h>
 
-#include "instrumenter/probes/names.h"
 #include "instrumenter/probes/selection.h"
+#include "symbols/names.h"
 
 namespace instr
 {

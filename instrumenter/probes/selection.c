@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "instrumenter/probes/names.h"
+#include "symbols/names.h"
 
 /* Straight-line code of this many operations runs about ten times as long as its probes. */
 #define LARGE_FUNCTION 1000

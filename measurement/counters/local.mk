@@ -16,6 +16,5 @@ else
 endif
 LINT_CFLAGS += $(PAPI_CFLAGS)
 
-pkginclude_HEADERS += include/instr/topology.h
-measurement_libinstr_la_SOURCES += %D%/source.c %D%/topology.c
+measurement_libinstr_la_SOURCES += %D%/source.c
 measurement_libinstr_la_LIBADD += %D%/libcounters.la

@@ -2,7 +2,7 @@
 
 #include "measurement/counters/kernel.h"
 #include "measurement/counters/library.h"
-#include "trace/encode.h"
+#include "trace/format/encode.h"
 
 #include <pthread.h>
 #include <time.h>

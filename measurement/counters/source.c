@@ -1,13 +1,13 @@
 /* Gives the measurement the counters that INSTR_METRICS names. */
-#include "measurement/counter_source.h"
+#include "measurement/record/counter_source.h"
 
 #include "common/input.h"
 #include "common/variables.h"
+#include "measurement/api/define.h"
+#include "measurement/api/job.h"
 #include "measurement/counters/reader.h"
 #include "measurement/counters/wish.h"
-#include "measurement/define.h"
-#include "measurement/job.h"
-#include "trace/encode.h"
+#include "trace/format/encode.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,2 @@
-measurement_libinstr_la_SOURCES += \
-    %D%/mappings.c %D%/mappings.h \
-    %D%/sampler.c %D%/sampling.h \
-    %D%/table.c %D%/table.h
+measurement_libinstr_la_SOURCES += %D%/mappings.c %D%/mappings.h %D%/sampler.c %D%/table.c \
+    %D%/table.h

@@ -4,17 +4,17 @@
  * its signal on the way back to user code, so no blocked system call is ever interrupted. That
  * holds only while the signal is not left pending, for sigwait to take or ppoll to unblock: the
  * program therefore cannot block it. SIGURG is all but unused, and harmless wherever it strays. */
-#include "measurement/sampling/sampling.h"
+#include "measurement/api/sampling.h"
 
 #include "common/text.h"
 #include "common/variables.h"
-#include "measurement/event.h"
-#include "measurement/next.h"
+#include "measurement/api/event.h"
+#include "measurement/api/next.h"
+#include "measurement/interpose/signals.h"
+#include "measurement/process/settings.h"
+#include "measurement/process/shelter.h"
 #include "measurement/sampling/table.h"
-#include "measurement/settings.h"
-#include "measurement/shelter.h"
-#include "measurement/signals.h"
-#include "trace/samples_format.h"
+#include "trace/format/samples_format.h"
 
 #include <errno.h>
 #include <sys/syscall.h>

@@ -1,9 +1,9 @@
 #include "measurement/sampling/table.h"
 
-#include "measurement/process.h"
+#include "measurement/process/process.h"
+#include "measurement/record/storage.h"
 #include "measurement/sampling/mappings.h"
-#include "measurement/storage.h"
-#include "trace/samples_format.h"
+#include "trace/format/samples_format.h"
 
 #include <errno.h>
 #include <fcntl.h>

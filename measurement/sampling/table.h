@@ -1,4 +1,5 @@
-/* This process's samples, counted by address in a table of fixed size (trace/samples_format.h). */
+/* This process's samples, counted by address in a table of fixed size
+ * (trace/format/samples_format.h). */
 #pragma once
 
 #include <stdbool.h>

@@ -2,10 +2,10 @@
 
 #include "common/monotonic.h"
 #include "common/variables.h"
-#include "measurement/location.h"
-#include "measurement/process.h"
-#include "measurement/shelter.h"
-#include "trace/identity.h"
+#include "measurement/api/location.h"
+#include "measurement/process/process.h"
+#include "measurement/process/shelter.h"
+#include "trace/write/identity.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The routines that instr.F90 declares. Arguments come by reference; a string's length follows. */
-#include "measurement/user/interface.h"
+#include "measurement/api/interface.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* A handle is the descriptor of a region. */
-#include "measurement/user/interface.h"
+#include "measurement/api/interface.h"
 
-#include "measurement/callpath.h"
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "measurement/job.h"
+#include "measurement/api/callpath.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "measurement/api/job.h"
 #include "measurement/user/nesting.h"
 
 #include <math.h>

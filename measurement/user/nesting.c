@@ -2,11 +2,11 @@
  * recording was off or is filtered, and remembers visits that a function's return has closed. */
 #include "measurement/user/nesting.h"
 
-#include "measurement/event.h"
-#include "measurement/job.h"
-#include "measurement/regions.h"
-#include "measurement/shelter.h"
-#include "measurement/thread.h"
+#include "measurement/api/event.h"
+#include "measurement/api/job.h"
+#include "measurement/process/shelter.h"
+#include "measurement/record/regions.h"
+#include "measurement/record/thread.h"
 #include "measurement/user/echo.h"
 
 enum { REMEMBERED_FAULTS = 8 };

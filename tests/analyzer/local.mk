@@ -16,7 +16,6 @@ tests_fuzz_what_if_LDADD = $(ANALYZER_LIBS)
 tests_fuzz_what_if_LDFLAGS = $(FUZZ_LDFLAGS)
 
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/members %D%/names
+UNIT_TESTS += %D%/members
 %C%_members_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
-%C%_names_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 endif

@@ -1,9 +1,9 @@
 /* The timeline's sampling, the choice of source files, and the metrics of amounts. */
-#include "analyzer/report/frame.h"
-#include "analyzer/report/sources.h"
-#include "analyzer/timeline.h"
+#include "analyzer/timeline/lanes.h"
 #include "common/error.h"
 #include "common/path.h"
+#include "result/frame.h"
+#include "result/sources.h"
 #include "tests/unit.h"
 
 #include <stdio.h>

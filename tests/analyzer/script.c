@@ -3,7 +3,7 @@
 #include "common/keys.h"
 #include "common/text.h"
 #include "tests/generator/writer.h"
-#include "trace/recover.h"
+#include "trace/seal/recover.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

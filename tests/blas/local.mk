@@ -10,7 +10,7 @@ tests_fuzz_blas_shape_LDFLAGS = $(FUZZ_LDFLAGS)
 if HAVE_SQLITE
 FUZZ_TARGETS += tests/fuzz/blas_calls
 endif
-tests_fuzz_blas_calls_SOURCES = tests/fuzz/blas_calls.c tools/command.c tools/blas/advise.c \
+tests_fuzz_blas_calls_SOURCES = tests/fuzz/blas_calls.c tools/support/command.c tools/blas/advise.c \
     tools/blas/export.c tools/blas/logs.c tools/blas/shape.c tools/blas/store.c tools/blas/timeline.c
 tests_fuzz_blas_calls_LDADD = $(tests_fuzz_blas_shape_LDADD) $(SQLITE_LIBS)
 tests_fuzz_blas_calls_LDFLAGS = $(FUZZ_LDFLAGS)

@@ -7,14 +7,13 @@ SCRIPT_TESTS += \
 EXTRA_DIST += %D%/common.bash %D%/programs %D%/project
 
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/filter %D%/names
+UNIT_TESTS += %D%/filter
 %C%_filter_LDADD = common/libcommon.la $(CMOCKA_LIBS)
-%C%_names_LDADD = instrumenter/libprobes.la common/libcommon.la $(CMOCKA_LIBS)
 endif
 
 FUZZ_TARGETS += tests/fuzz/filter tests/fuzz/arguments
 tests_fuzz_filter_LDADD = common/libcommon.la
 tests_fuzz_filter_LDFLAGS = $(FUZZ_LDFLAGS)
 tests_fuzz_arguments_LDADD = instrumenter/libtoolchain.la instrumenter/libprobes.la \
-    common/libcommon.la
+    symbols/libsymbols.la common/libcommon.la
 tests_fuzz_arguments_LDFLAGS = $(FUZZ_LDFLAGS)

@@ -11,8 +11,8 @@ UNIT_TESTS += %D%/bytes
 endif
 
 FUZZ_TARGETS += tests/fuzz/memory
-tests_fuzz_memory_SOURCES = tests/fuzz/memory.c tools/offload/footprint.c \
-    tools/offload/footprint_json.c tools/offload/footprint_read.c tools/offload/footprint_text.c \
-    tools/offload/growth.c
+tests_fuzz_memory_SOURCES = tests/fuzz/memory.c tools/offload/memory/footprint.c \
+    tools/offload/memory/json.c tools/offload/memory/read.c tools/offload/memory/text.c \
+    tools/offload/memory/growth.c
 tests_fuzz_memory_LDADD = common/libcommon.la $(JANSSON_LIBS) -lm
 tests_fuzz_memory_LDFLAGS = $(FUZZ_LDFLAGS)

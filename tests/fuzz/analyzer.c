@@ -3,7 +3,7 @@
 #include "analyzer/analyze.h"
 #include "common/path.h"
 #include "tests/analyzer/script.h"
-#include "trace/encode.h"
+#include "trace/format/encode.h"
 
 #include <inttypes.h>
 

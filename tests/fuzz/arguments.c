@@ -1,6 +1,6 @@
 /* Any text as a response file, then as a command line and as symbols. No word may be lost. */
 #include "instrumenter/driver/invocation.h"
-#include "instrumenter/probes/names.h"
+#include "symbols/names.h"
 
 #include <stdint.h>
 

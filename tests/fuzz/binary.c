@@ -1,5 +1,5 @@
 /* A program or library that a result names. */
-#include "trace/binary.h"
+#include "symbols/binary.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

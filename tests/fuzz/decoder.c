@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "trace/decoder_state.h"
-#include "trace/nesting.h"
-#include "trace/wire.h"
+#include "trace/format/wire.h"
+#include "trace/read/decoder_state.h"
+#include "trace/seal/nesting.h"
 
 enum { DEFINED = 4, SMALL_CHUNK = 600 };
 

@@ -1,6 +1,6 @@
 /* Parses any bytes as a journal, and unifies what it holds as both ranks of a job. */
-#include "trace/journal_format.h"
-#include "trace/run.h"
+#include "trace/format/journal_format.h"
+#include "trace/seal/run.h"
 
 /* The fuzzer could never guess a checksum. */
 static void mend_checksums(char *bytes, size_t size)

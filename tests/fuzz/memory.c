@@ -1,5 +1,5 @@
 /* memory.jsonl. Whatever is read must print, in both forms. */
-#include "tools/offload/footprint_report.h"
+#include "tools/offload/memory/report.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* A thread's profile, as `instr recover` finds it after a crash. */
 #include "common/alloc.h"
-#include "trace/profile_file.h"
+#include "trace/read/profile_file.h"
 
 #include <stdlib.h>
 #include <string.h>

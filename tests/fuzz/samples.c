@@ -1,7 +1,7 @@
 /* One input as a process's table of samples, as instr.samples.json, and as machine code. */
 #include "cube/samples.h"
-#include "tools/offload/mix_decode.h"
-#include "trace/samples.h"
+#include "tools/offload/mix/decode.h"
+#include "trace/seal/samples.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

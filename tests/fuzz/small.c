@@ -1,21 +1,21 @@
 /* The parsers that are too small for a target of their own. The first byte picks one, and the rest
  * is its input. */
-#include "analyzer/names.h"
 #include "common/cli.h"
 #include "common/json.h"
 #include "common/text.h"
 #include "common/variables.h"
-#include "instrumenter/driver/binary.h"
-#include "measurement/compiler_name.h"
 #include "measurement/counters/pmu.h"
 #include "measurement/counters/wish.h"
+#include "measurement/process/compiler_name.h"
+#include "symbols/module.h"
+#include "symbols/object.h"
+#include "symbols/shorten.h"
 #include "tools/blas/rule.h"
 #include "tools/export/selection.h"
 #include "tools/machine/processor.h"
 #include "tools/report/report.h"
 #include "tools/run/linkage.h"
-#include "trace/identity.h"
-#include "trace/symbols.h"
+#include "trace/write/identity.h"
 #include "wrappers/omp/site.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "tools/offload/model.h"
+#include "tools/offload/model/model.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -6,7 +6,7 @@
 #include "common/cli.h"
 #include "tests/generator/operations.h"
 #include "tests/generator/shapes.h"
-#include "trace/recover.h"
+#include "trace/seal/recover.h"
 
 struct request {
     long long ranks, threads, count, seed;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/vec.h"
-#include "trace/encode.h"
-#include "trace/journal.h"
+#include "trace/format/encode.h"
+#include "trace/write/journal.h"
 
 struct writer_process;
 

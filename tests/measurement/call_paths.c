@@ -3,7 +3,7 @@
  * cut after a few levels, so that deep recursion stays short. */
 #include "common/keys.h"
 #include "common/text.h"
-#include "trace/decode.h"
+#include "trace/read/decode.h"
 
 #include <stdio.h>
 #include <string.h>

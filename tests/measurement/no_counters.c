@@ -1,6 +1,6 @@
 /* Stands in for measurement/counters/ in the build for ThreadSanitizer, which then needs no PAPI.
  */
-#include "measurement/counter_source.h"
+#include "measurement/record/counter_source.h"
 
 size_t instr_counters_select(const struct instr_counter_def **counters)
 {

@@ -4,7 +4,7 @@ EXTRA_DIST += %D%/classify.awk %D%/kernels.c %D%/plugin.c %D%/sampling.bash %D%/
 TEST_SETTINGS += HAVE_ZYDIS='$(have_zydis)'
 
 FUZZ_TARGETS += tests/fuzz/samples
-tests_fuzz_samples_SOURCES = tests/fuzz/samples.c tools/offload/mix_decode.c
+tests_fuzz_samples_SOURCES = tests/fuzz/samples.c tools/offload/mix/decode.c
 tests_fuzz_samples_LDADD = trace/libtrace.la cube/libcube.la common/libcommon.la $(ZYDIS_LIBS)
 tests_fuzz_samples_LDFLAGS = $(FUZZ_LDFLAGS)
 

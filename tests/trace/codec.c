@@ -7,7 +7,7 @@
 #include "common/random.h"
 #include "tests/generator/writer.h"
 #include "tests/trace/library.h"
-#include "trace/recover.h"
+#include "trace/seal/recover.h"
 
 enum {
     IDS = 300, /* some take two bytes */

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "trace/decode.h"
+#include "trace/read/decode.h"
 
 static void print_group(const struct instr_trace *trace, uint32_t index)
 {

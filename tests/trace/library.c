@@ -3,10 +3,11 @@
 #include "tests/unit.h"
 
 #include "common/random.h"
-#include "trace/encode.h"
-#include "trace/storage.h"
+#include "trace/format/encode.h"
+#include "trace/read/storage.h"
 
-/* libotf2's functions and their parameters, from its headers and not from trace/records.h. */
+/* libotf2's functions and their parameters, from its headers and not from trace/format/records.h.
+ */
 /* clang-format off */
 #define MESSAGE (U32, peer)(COMM, comm)(U32, tag)(U64, bytes)
 #define COLLECTIVE (U8, operation)(COMM, comm)(U32, root)(U64, bytes)(U64, bytes_received)

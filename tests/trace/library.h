@@ -3,7 +3,7 @@
 
 #include <otf2/otf2.h>
 
-#include "trace/decode.h"
+#include "trace/read/decode.h"
 
 /** An event that owns what it points to. */
 struct sample {

@@ -2,7 +2,7 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "trace/decode.h"
+#include "trace/read/decode.h"
 
 const char *const reference_metrics[] = {
     "visits",

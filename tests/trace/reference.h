@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/keys.h"
-#include "trace/reader.h"
+#include "trace/read/reader.h"
 
 /** Values by "metric,call path,rank,thread". */
 struct cells {

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 
 #include "common/text.h"
+#include "symbols/module.h"
 #include "tests/generator/writer.h"
-#include "trace/decode.h"
-#include "trace/recover.h"
-#include "trace/symbols.h"
+#include "trace/read/decode.h"
+#include "trace/seal/recover.h"
 
 #define DEFINE(process, KIND, ...) \
     writer_define(process, (struct instr_definition){INSTR_DEF_##KIND, __VA_ARGS__})

@@ -1,12 +1,6 @@
 check_PROGRAMS += %D%/make-result
 %C%_make_result_LDADD = cube/libcube.la common/libcommon.la
 
-if HAVE_CMOCKA
-UNIT_TESTS += %D%/export-messages
-%C%_export_messages_SOURCES = %D%/export-messages.c tools/export/messages.c
-%C%_export_messages_LDADD = trace/libtrace.la common/libcommon.la $(CMOCKA_LIBS)
-endif
-
 SCRIPT_TESTS += \
     %D%/command.bats \
     %D%/export.bats \

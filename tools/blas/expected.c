@@ -2,7 +2,7 @@
 
 #include "common/variables.h"
 #include "cube/io.h"
-#include "trace/reader.h"
+#include "trace/read/reader.h"
 
 #include <string.h>
 

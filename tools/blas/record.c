@@ -2,12 +2,12 @@
 #include "common/output.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "symbols/module.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/commands.h"
 #include "tools/blas/session.h"
 #include "tools/blas/shape.h"
 #include "tools/blas/store.h"
-#include "trace/symbols.h"
 
 #include <inttypes.h>
 

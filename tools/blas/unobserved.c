@@ -1,7 +1,7 @@
 /* Searches the files that a program loaded for a BLAS whose calls cannot have reached us. */
 #include "common/path.h"
 #include "common/text.h"
-#include "instrumenter/driver/binary.h"
+#include "symbols/object.h"
 #include "tools/blas/expected.h"
 #include "tools/blas/session.h"
 

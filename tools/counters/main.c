@@ -4,9 +4,9 @@
 #include "common/variables.h"
 #include "measurement/counters/reader.h"
 #include "measurement/counters/wish.h"
-#include "tools/command.h"
 #include "tools/counters/counters.h"
 #include "tools/counters/plan.h"
+#include "tools/support/command.h"
 
 static void say(const char *message)
 {

@@ -4,8 +4,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
-#include "tools/algebra.h"
-#include "trace/layout.h"
+#include "tools/support/algebra.h"
+#include "trace/format/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #include "common/spec.h"
 #include "common/terminal.h"
 #include "common/variables.h"
-#include "tools/command.h"
+#include "tools/support/command.h"
 
 #include <stdarg.h>
 

@@ -6,7 +6,7 @@
 #include "common/terminal.h"
 #include "common/variables.h"
 #include "config.h"
-#include "trace/layout.h"
+#include "trace/format/layout.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

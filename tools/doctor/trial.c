@@ -7,8 +7,8 @@
 #include "common/text.h"
 #include "common/variables.h"
 #include "config.h"
-#include "instrumenter/driver/binary.h"
 #include "instrumenter/driver/process.h"
+#include "symbols/object.h"
 
 #include <strings.h>
 

@@ -1,11 +1,11 @@
 /* instr export: streams a trace in the formats of other tools. */
-#include "tools/command.h"
 #include "common/cli.h"
 #include "common/output.h"
 #include "common/terminal.h"
 #include "tools/export/format.h"
 #include "tools/export/selection.h"
-#include "trace/recover.h"
+#include "tools/support/command.h"
+#include "trace/seal/recover.h"
 
 #include <math.h>
 #include <strings.h>

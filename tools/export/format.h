@@ -1,7 +1,7 @@
 /* An output format of `instr export`: handlers for the walk of each process. */
 #pragma once
 
-#include "tools/export/walk.h"
+#include "trace/read/walk.h"
 
 #include <stdio.h>
 

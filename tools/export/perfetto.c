@@ -1,6 +1,6 @@
 /* The Trace Event Format in JSON, which Perfetto, chrome://tracing and speedscope open. */
-#include "analyzer/regions.h"
 #include "common/json.h"
+#include "result/regions.h"
 #include "tools/export/format.h"
 
 #include <inttypes.h>

@@ -2,10 +2,10 @@
 #include "common/cli.h"
 #include "common/keys.h"
 #include "common/output.h"
-#include "tools/command.h"
 #include "tools/machine/kernels.h"
 #include "tools/machine/measure.h"
 #include "tools/machine/processor.h"
+#include "tools/support/command.h"
 
 #include <limits.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* The subcommands of `instr offload`. */
 #pragma once
 
-#include "tools/command.h"
+#include "tools/support/command.h"
 
 extern const struct instr_command offload_memory_command;

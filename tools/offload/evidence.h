@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "tools/offload/footprint.h"
-#include "tools/offload/growth.h"
-#include "tools/offload/model.h"
-#include "tools/offload/share.h"
+#include "tools/offload/memory/footprint.h"
+#include "tools/offload/memory/growth.h"
+#include "tools/offload/model/model.h"
+#include "tools/offload/model/share.h"
 
 /** The program's calls of one BLAS routine with the same arguments, in a recording. */
 struct blas_calls {

@@ -1,8 +1,8 @@
 /* Which region of a memory run goes with a region of a result. */
 #pragma once
 
-#include "tools/offload/footprint.h"
-#include "tools/offload/share.h"
+#include "tools/offload/memory/footprint.h"
+#include "tools/offload/model/share.h"
 
 /** The same function or loop, or for an OpenMP construct the loop that its threads run. NULL if the
  *  memory run has none. */

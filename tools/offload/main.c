@@ -7,7 +7,7 @@
 #include "cube/io.h"
 #include "tools/offload/commands.h"
 #include "tools/offload/report.h"
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The report of `instr offload` as text. */
 #include "common/text.h"
 #include "tools/offload/report.h"
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Puts a candidate's verdict into words. */
 #include "common/path.h"
 #include "common/text.h"
-#include "tools/offload/projection.h"
+#include "tools/offload/model/projection.h"
 #include "tools/offload/verdict.h"
 
 #include <math.h>

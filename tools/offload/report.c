@@ -1,7 +1,7 @@
 #include "tools/offload/report.h"
 
 #include "common/path.h"
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 #include <math.h>
 

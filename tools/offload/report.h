@@ -1,7 +1,7 @@
 /* All that `instr offload` finds, for the terminal and for JSON. */
 #pragma once
 
-#include "tools/offload/projection.h"
+#include "tools/offload/model/projection.h"
 #include "tools/offload/verdict.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "tools/offload/verdict.h"
 
-#include "tools/offload/projection.h"
+#include "tools/offload/model/projection.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* instr report: a result as text. */
 #include "cube/machine.h"
-#include "tools/command.h"
 #include "tools/report/report.h"
 #include "tools/report/summary.h"
+#include "tools/support/command.h"
 
 #include <limits.h>
 

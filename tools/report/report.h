@@ -1,7 +1,7 @@
 /* The sections of `instr report`. Each prints to stdout, and starts with a blank line. */
 #pragma once
 
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 struct instr_report {
     const struct cube *cube;

@@ -1,7 +1,7 @@
 /* The summary: count, time, flops and communication of the run, its stages and their events. */
 #pragma once
 
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 #define SUMMARY_MAIN_STAGE "Main Stage"
 

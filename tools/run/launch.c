@@ -4,8 +4,8 @@
 
 #include "common/install.h"
 #include "common/path.h"
-#include "trace/definition.h"
-#include "trace/identity.h"
+#include "trace/format/definition.h"
+#include "trace/write/identity.h"
 
 #include <stdarg.h>
 #include <stdio.h>

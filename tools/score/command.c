@@ -6,8 +6,8 @@
 #include "common/output.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "tools/command.h"
-#include "trace/layout.h"
+#include "tools/support/command.h"
+#include "trace/format/layout.h"
 
 struct request {
     const char *input, *filter, *output;

@@ -2,8 +2,8 @@
 #include "tools/score/score.h"
 
 #include "common/text.h"
-#include "tools/results.h"
-#include "trace/vocabulary.h"
+#include "tools/support/results.h"
+#include "trace/format/vocabulary.h"
 
 /* Typical sizes in our traces: an Enter and a Leave with times, and the records between them. */
 enum {

@@ -2,9 +2,9 @@
 #include "tools/score/score.h"
 
 #include "common/terminal.h"
-#include "trace/decode.h"
-#include "trace/encode.h"
-#include "trace/recover.h"
+#include "trace/format/encode.h"
+#include "trace/read/decode.h"
+#include "trace/seal/recover.h"
 
 struct frame {
     uint32_t region;

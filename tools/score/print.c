@@ -3,7 +3,7 @@
 
 #include "common/csv.h"
 #include "common/terminal.h"
-#include "tools/results.h"
+#include "tools/support/results.h"
 
 /* For runs that did not measure their own: a clock reading and a few stores. */
 #define USUAL_EVENT_SECONDS 20e-9

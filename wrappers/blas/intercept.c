@@ -1,8 +1,8 @@
 /* The path of every call: read the arguments, choose the library, call it, and note what happened.
  */
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "trace/vocabulary.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "trace/format/vocabulary.h"
 #include "wrappers/blas/invoke.h"
 #include "wrappers/blas/log.h"
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "common/monotonic.h"
-#include "measurement/clock.h"
+#include "measurement/api/clock.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* Entering and leaving functions and loops. */
 #include "wrappers/footprint/dependence.h"
 
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 
 enum { PAGES_WORTH_COMPACTING = 32 };
 

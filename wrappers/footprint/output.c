@@ -2,7 +2,7 @@
 #include "wrappers/footprint/state.h"
 
 #include "common/error.h"
-#include "trace/layout.h"
+#include "trace/format/layout.h"
 
 #include <errno.h>
 #include <inttypes.h>

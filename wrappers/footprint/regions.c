@@ -3,8 +3,8 @@
 
 #include "common/filter.h"
 #include "common/variables.h"
-#include "measurement/define.h"
-#include "measurement/job.h"
+#include "measurement/api/define.h"
+#include "measurement/api/job.h"
 
 #include <errno.h>
 #include <fnmatch.h>

@@ -2,10 +2,10 @@
 #include "wrappers/footprint/state.h"
 
 #include "common/variables.h"
-#include "measurement/define.h"
-#include "measurement/job.h"
-#include "measurement/location.h"
-#include "trace/layout.h"
+#include "measurement/api/define.h"
+#include "measurement/api/job.h"
+#include "measurement/api/location.h"
+#include "trace/format/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
 #include "wrappers/malloc/ledger.h"
 
 #include "common/variables.h"
-#include "measurement/job.h"
-#include "measurement/next.h"
+#include "measurement/api/job.h"
+#include "measurement/api/next.h"
 
 #include <errno.h>
 #include <malloc.h>

@@ -6,9 +6,9 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/vec.h"
-#include "measurement/callpath.h"
-#include "measurement/job.h"
-#include "measurement/location.h"
+#include "measurement/api/callpath.h"
+#include "measurement/api/job.h"
+#include "measurement/api/location.h"
 #include "wrappers/support/module.h"
 
 #include <errno.h>

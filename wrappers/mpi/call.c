@@ -1,6 +1,6 @@
 #include "wrappers/mpi/call.h"
 
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/callers.h"
 #include "wrappers/mpi/polls.h"
 

@@ -10,7 +10,7 @@
  * array descriptors stay the library's business. */
 #pragma once
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/mpi/library.h"
 
 #pragma GCC visibility push(hidden)

@@ -4,7 +4,7 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "measurement/define.h"
+#include "measurement/api/define.h"
 #include "wrappers/mpi/thread.h"
 #include "wrappers/support/module.h"
 

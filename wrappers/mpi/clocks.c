@@ -1,7 +1,7 @@
 #include "wrappers/mpi/clocks.h"
 
-#include "measurement/clock.h"
-#include "measurement/job.h"
+#include "measurement/api/clock.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/library.h"
 
 enum { ROUND_TRIPS = 24, COLOUR_BITS = 31 };

@@ -1,7 +1,7 @@
 #include "wrappers/mpi/comm.h"
 
-#include "measurement/define.h"
-#include "measurement/job.h"
+#include "measurement/api/define.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"
 

@@ -1,7 +1,7 @@
 #include "wrappers/mpi/completion.h"
 
 #include "common/vec.h"
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/files.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"

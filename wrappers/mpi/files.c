@@ -1,6 +1,6 @@
 #include "wrappers/mpi/files.h"
 
-#include "measurement/define.h"
+#include "measurement/api/define.h"
 #include "wrappers/mpi/comm.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/requests.h"

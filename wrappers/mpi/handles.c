@@ -1,6 +1,6 @@
 #include "wrappers/mpi/handles.h"
 
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/lock.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "wrappers/mpi/job.h"
 
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/clocks.h"
 #include "wrappers/mpi/comm.h"
 #include "wrappers/mpi/completion.h"

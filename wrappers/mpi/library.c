@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "common/variables.h"
 #include "common/vec.h"
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/mpi/callers.h"
 
 #include <dlfcn.h>

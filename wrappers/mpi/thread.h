@@ -1,7 +1,7 @@
 /* What the adapter keeps for each thread. */
 #pragma once
 
-#include "measurement/location.h"
+#include "measurement/api/location.h"
 #include "wrappers/mpi/callers.h"
 #include "wrappers/mpi/polls.h"
 

@@ -1,7 +1,7 @@
 #include "wrappers/mpi/windows.h"
 
 #include "common/keys.h"
-#include "measurement/define.h"
+#include "measurement/api/define.h"
 #include "wrappers/mpi/comm.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"

@@ -2,8 +2,8 @@
 
 #include "common/path.h"
 #include "instr/pomp.h"
-#include "measurement/define.h"
-#include "measurement/job.h"
+#include "measurement/api/define.h"
+#include "measurement/api/job.h"
 #include "wrappers/omp/site.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "wrappers/omp/locks.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 
 #include <string.h>
 

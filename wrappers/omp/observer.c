@@ -1,7 +1,7 @@
 #include "wrappers/omp/observer.h"
 
 #include "common/path.h"
-#include "measurement/job.h"
+#include "measurement/api/job.h"
 #include "wrappers/support/module.h"
 
 atomic_bool omp_is_observed_by_ompt;

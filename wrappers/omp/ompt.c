@@ -2,8 +2,8 @@
 #include "wrappers/omp/ompt.h"
 
 #include "common/variables.h"
-#include "measurement/event.h"
-#include "measurement/job.h"
+#include "measurement/api/event.h"
+#include "measurement/api/job.h"
 #include "wrappers/omp/observer.h"
 #include "wrappers/support/module.h"
 

@@ -1,7 +1,7 @@
 /* OMPT's callbacks for locks, critical sections, ordered blocks and atomics. */
 #include "wrappers/omp/ompt.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/locks.h"
 
 static bool is_nestable(ompt_mutex_t kind)

@@ -1,7 +1,7 @@
 /* OMPT's callbacks for teams, work-sharing and synchronisation. */
 #include "wrappers/omp/ompt.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/team.h"
 
 /* Values that OpenMP 5.1 added or deprecated, which not every omp-tools.h names. */

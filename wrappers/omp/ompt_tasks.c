@@ -1,7 +1,7 @@
 /* OMPT's callbacks for explicit tasks. */
 #include "wrappers/omp/ompt.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/task.h"
 
 /* All that we know of a task fits in its 64 bits of tool data, so that it owns no memory. From the

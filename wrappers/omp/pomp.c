@@ -1,7 +1,7 @@
 /* The functions that rewritten constructs call, from C and from Fortran. */
 #include "wrappers/omp/pomp.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/runtime.h"
 #include "wrappers/omp/task.h"
 #include "wrappers/omp/team.h"

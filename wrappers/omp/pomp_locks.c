@@ -1,7 +1,7 @@
 /* What rewritten code calls in place of the OpenMP lock functions. */
 #include "wrappers/omp/pomp.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/locks.h"
 #include "wrappers/omp/runtime.h"
 

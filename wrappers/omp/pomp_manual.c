@@ -1,7 +1,7 @@
 /* The functions behind `#pragma pomp inst`. They work beside OMPT too. */
 #include "wrappers/omp/pomp.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 
 static void begin_region(const char *site, size_t length)
 {

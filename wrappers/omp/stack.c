@@ -1,8 +1,8 @@
 #include "wrappers/omp/stack.h"
 
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "measurement/location.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "measurement/api/location.h"
 #include "wrappers/omp/task.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "wrappers/omp/task.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/omp/team.h"
 
 static void record(struct omp_thread *thread, uint8_t kind, struct omp_task_id task, uint64_t time)

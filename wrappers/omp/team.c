@@ -4,10 +4,10 @@
  * gets a new id, to which each member adds itself; sealing merges the equal ones. */
 #include "wrappers/omp/team.h"
 
-#include "measurement/callpath.h"
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "measurement/location.h"
+#include "measurement/api/callpath.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "measurement/api/location.h"
 
 #include <pthread.h>
 #include <stdio.h>

@@ -5,8 +5,8 @@
  * them, so no structure of PETSc's is needed, and one library fits all its configurations. PETSc's
  * logging is for one thread, so there is no lock. */
 #include "common/map.h"
-#include "measurement/job.h"
-#include "measurement/user/interface.h"
+#include "measurement/api/interface.h"
+#include "measurement/api/job.h"
 
 #include <dlfcn.h>
 #include <errno.h>

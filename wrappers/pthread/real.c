@@ -3,8 +3,8 @@
 #include "common/map.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "measurement/job.h"
-#include "measurement/location.h"
+#include "measurement/api/job.h"
+#include "measurement/api/location.h"
 #include "wrappers/support/module.h"
 
 #include <dlfcn.h>

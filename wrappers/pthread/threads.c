@@ -1,9 +1,9 @@
 /* Creating and joining POSIX threads. */
-#include "measurement/callpath.h"
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "measurement/location.h"
-#include "measurement/sampling/sampling.h"
+#include "measurement/api/callpath.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "measurement/api/location.h"
+#include "measurement/api/sampling.h"
 #include "wrappers/pthread/real.h"
 #include "wrappers/support/registry.h"
 

@@ -2,7 +2,7 @@
  *
  * Programs take free mutexes by the hundred million, so a mutex is recorded only while a thread
  * waits for it. Its holder then writes its acquisition late, together with the release. */
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 #include "wrappers/pthread/real.h"
 #include "wrappers/support/lock.h"
 

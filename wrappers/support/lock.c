@@ -1,6 +1,6 @@
 #include "wrappers/support/lock.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 
 static registry locks;
 static _Atomic uint32_t lock_count;

@@ -1,7 +1,7 @@
 /* Numbers a program's locks and their acquisitions, for OTF2's lock records. */
 #pragma once
 
-#include "trace/records.h"
+#include "trace/format/records.h"
 #include "wrappers/support/registry.h"
 
 struct lock {

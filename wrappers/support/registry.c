@@ -1,6 +1,6 @@
 #include "wrappers/support/registry.h"
 
-#include "measurement/define.h"
+#include "measurement/api/define.h"
 
 void *registry_allocate(size_t size, uint64_t key)
 {

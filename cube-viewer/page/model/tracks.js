@@ -41,7 +41,7 @@ const WAITING_ROLES = [
 ];
 
 /**
- * As region_activity_word() in analyzer/regions.c.
+ * As region_activity_word() in result/regions.c.
  * @param {Region} region
  */
 function kindOf({ paradigm, role }) {

@@ -1,11 +1,11 @@
 /* Scenarios that use the adapters' interface. */
 #include "tests/measurement/subject/subject.h"
 
-#include "measurement/callpath.h"
-#include "measurement/define.h"
-#include "measurement/event.h"
-#include "measurement/job.h"
-#include "measurement/location.h"
+#include "measurement/api/callpath.h"
+#include "measurement/api/define.h"
+#include "measurement/api/event.h"
+#include "measurement/api/job.h"
+#include "measurement/api/location.h"
 
 #include <pthread.h>
 #include <semaphore.h>

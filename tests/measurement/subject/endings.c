@@ -1,8 +1,8 @@
 /* Scenarios in which the program ends in unusual ways. */
 #include "tests/measurement/subject/subject.h"
 
-#include "measurement/callpath.h"
-#include "trace/vocabulary.h"
+#include "measurement/api/callpath.h"
+#include "trace/format/vocabulary.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* Scenarios on one thread: nesting, throttling and switching off. */
 #include "tests/measurement/subject/subject.h"
 
-#include "measurement/event.h"
+#include "measurement/api/event.h"
 
 #include <errno.h>
 #include <fenv.h>

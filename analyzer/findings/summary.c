@@ -1,0 +1,134 @@
+#include "analyzer/findings/summary.h"
+
+#include "analyzer/findings/words.h"
+
+enum { MOST_HOTSPOTS = 3 };
+static const double HOT = 0.05, TOLERABLE_EFFICIENCY = 0.6;
+
+static void copy_metadata(json_t *summary, const struct instr_trace *trace, const char *key)
+{
+    const char *value = instr_trace_metadata(trace, key);
+    if (value)
+        json_object_set_new(summary, key, instr_json_text(value));
+}
+
+/* The nodes that hold processes. */
+static json_t *hosts_json(const struct instr_trace *trace)
+{
+    bool *is_listed = instr_alloc(trace->node_count, sizeof *is_listed);
+    json_t *hosts = json_array();
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        uint32_t node = trace->processes[i].node;
+        if (node != NONE && !is_listed[node]) {
+            is_listed[node] = true;
+            json_array_append_new(hosts, instr_json_text(trace->nodes[node].name));
+        }
+    }
+    free(is_listed);
+    return hosts;
+}
+
+static json_t *run_json(const struct result *result, const struct notes *notes, bool is_healthy)
+{
+    const struct analysis *analysis = result->analysis;
+    const struct instr_trace *trace = analysis->trace;
+    json_int_t events = 0;
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        events += (json_int_t)analysis->locations[i].facts.events;
+    json_t *summary = json_pack(
+        "{s:o, s:o, s:I, s:I, s:I, s:I, s:f, s:f, s:b, s:b, s:I}", "program",
+        instr_json_text(analysis->program), "hosts", hosts_json(trace), "ranks",
+        (json_int_t)analysis->master_count, "threads", (json_int_t)analysis->thread_count,
+        "locations", (json_int_t)trace->location_count, "events", events, "wall_time",
+        analysis_seconds(analysis, (double)(analysis->end - analysis->begin)), "total_time",
+        analysis_seconds(analysis, result_total(result, METRIC_TIME)), "partial", notes->is_partial,
+        "healthy", is_healthy, "clock_violations", (json_int_t)analysis->clock_violations);
+    instr_ticks work = ticks_between(analysis->work_begin, analysis->work_end);
+    json_object_set_new(summary, "work_time", json_real(analysis_seconds(analysis, (double)work)));
+    if (notes->overhead >= 0)
+        json_object_set_new(summary, "overhead", json_real(notes->overhead));
+    copy_metadata(summary, trace, INSTR_META_COMMAND);
+    copy_metadata(summary, trace, INSTR_META_DATE);
+    copy_metadata(summary, trace, INSTR_META_COMPILER);
+    return summary;
+}
+
+static json_t *efficiencies_json(const struct efficiencies *efficiencies)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < efficiencies->count; i++) {
+        const struct efficiency *item = &efficiencies->items[i];
+        json_array_append_new(list,
+                              json_pack("{s:s, s:s, s:o, s:s*, s:s}", "name", item->name, "title",
+                                        item->title, "value", instr_json_number(item->value),
+                                        "parent", item->parent, "meaning", item->meaning));
+    }
+    return list;
+}
+
+/* The regions that compute the most, over all their call paths. */
+static json_t *hotspots_json(const struct result *result)
+{
+    const struct analysis *analysis = result->analysis;
+    double *ticks = result_by_path(result, METRIC_COMP, false);
+    double *by_region = instr_alloc(result->cube->region_count, sizeof *by_region);
+    for (uint32_t i = 0; i < analysis->tree.count; i++)
+        by_region[result->cube->cnodes[i].region] += ticks[i];
+
+    double total = fmax(1, result_total(result, METRIC_TIME));
+    json_t *list = json_array();
+    while (json_array_size(list) < MOST_HOTSPOTS) {
+        uint32_t best = 0;
+        for (uint32_t i = 1; i < analysis->tree.count; i++) {
+            double lead = by_region[result->cube->cnodes[i].region] -
+                          by_region[result->cube->cnodes[best].region];
+            best = lead > 0 || (lead == 0 && ticks[i] > ticks[best]) ? i : best;
+        }
+        double *hottest = &by_region[result->cube->cnodes[best].region];
+        if (*hottest < HOT * total)
+            break;
+        json_t *object = json_pack("{s:f, s:f}", "seconds", analysis_seconds(analysis, *hottest),
+                                   "share", *hottest / total);
+        words_set_place(object, result, best);
+        struct instr_text text = {0};
+        words_add_percent(&text, *hottest / total);
+        instr_text_add(&text, " in ");
+        words_add_place(&text, analysis, best, true);
+        words_set_text(object, "text", &text);
+        json_array_append_new(list, object);
+        *hottest = 0;
+    }
+    free(by_region);
+    free(ticks);
+    return list;
+}
+
+json_t *summary_json(const struct result *result, const struct efficiencies *efficiencies,
+                     const struct findings *findings, const struct notes *notes)
+{
+    json_t *list = json_array();
+    findings_describe_stuck(result, list);
+    findings_describe(findings, result, list);
+    bool is_healthy =
+        json_array_size(list) == 0 && !notes->is_partial &&
+        (efficiencies->count == 0 || efficiencies->items[0].value >= TOLERABLE_EFFICIENCY);
+    return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", 1, "summary",
+                     run_json(result, notes, is_healthy), "efficiencies",
+                     efficiencies_json(efficiencies), "findings", list, "hotspots",
+                     hotspots_json(result), "notes", notes->list);
+}
+
+json_t *summary_prediction(const struct analysis *analysis, const struct what_if *what_if,
+                           struct prediction prediction)
+{
+    double run_time = prediction.run_time;
+    double measured = (double)(analysis->end - analysis->begin);
+    char *text = what_if_text(what_if);
+    json_t *object = json_pack("{s:o, s:f, s:f, s:f, s:f}", "what_if", instr_json_text(text),
+                               "work_time", analysis_seconds(analysis, prediction.work_time),
+                               "wall_time", analysis_seconds(analysis, run_time), "seconds",
+                               analysis_seconds(analysis, measured - run_time), "share",
+                               (measured - run_time) / fmax(1, measured));
+    free(text);
+    return object;
+}

@@ -1,0 +1,223 @@
+#include "analyzer/findings/words.h"
+
+#include "common/path.h"
+#include "result/regions.h"
+#include "symbols/shorten.h"
+
+enum { LONGEST_NAME = 60, MOST_RANGES = 6, MOST_LOCATIONS = 3 };
+
+typedef INSTR_VEC(uint32_t) numbers;
+
+/* Where a call path lies in the user's code. */
+struct place {
+    const char *function; /* the innermost of the user's; NULL if there is none */
+    const char *file;     /* "" if unknown */
+    uint32_t line;
+};
+
+/* A call that a system header inlined is better named by the function around it. */
+static bool is_users_site(const struct instr_trace *trace, uint32_t site)
+{
+    return site != NONE && !instr_starts_with(trace->callsites[site].file, "/usr/include/") &&
+           !strstr(trace->callsites[site].file, "/c++/");
+}
+
+static struct place place_of(const struct analysis *analysis, uint32_t path)
+{
+    /* The line is the innermost one known: of a call, of a construct, or of the function. */
+    struct place place = {.file = ""};
+    for (; path != NONE && !place.function; path = analysis->tree.items[path].parent) {
+        const struct call_path *node = &analysis->tree.items[path];
+        if (node->region == NONE)
+            break;
+        const struct instr_trace_region *region = analysis_region(analysis, node->region);
+        if (region_is_user_code(region))
+            place.function = region->name;
+        if (place.line > 0)
+            continue;
+        if (!place.function && is_users_site(analysis->trace, node->site)) {
+            place.file = analysis->trace->callsites[node->site].file;
+            place.line = analysis->trace->callsites[node->site].line;
+        } else if (region->begin_line > 0 || place.function) {
+            place.file = region->file;
+            place.line = region->begin_line;
+        }
+    }
+    return place;
+}
+
+void words_add_name(struct instr_text *text, const char *name, bool as_call)
+{
+    char *brief = name_shorten(name, strlen(name));
+    bool is_function = as_call && !strpbrk(brief, " @");
+    instr_text_printf(text, "%.*s%s", LONGEST_NAME, brief,
+                      strlen(brief) > LONGEST_NAME ? "..."
+                      : is_function                ? "()"
+                                                   : "");
+    free(brief);
+}
+
+void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
+                     bool name_call)
+{
+    struct place place = place_of(analysis, path);
+    const char *name = analysis_path_name(analysis, path);
+    if (!place.function || (name_call && name != place.function)) {
+        const char *at = place.line > 0 ? strstr(name, " @") : NULL;
+        instr_text_append(text, name, at ? (size_t)(at - name) : strlen(name));
+        instr_text_add(text, place.function ? " in " : "");
+    }
+    if (place.function)
+        words_add_name(text, place.function, true);
+    if (*place.file && place.line > 0)
+        instr_text_printf(text, " at %s:%u", instr_path_base(place.file), place.line);
+}
+
+void words_set_place(json_t *object, const struct result *result, uint32_t path)
+{
+    char *callpath = cube_callpath(result->cube, path, ";");
+    json_object_set_new(object, "cnode", json_integer(path));
+    json_object_set_new(object, "callpath", instr_json_text(callpath));
+    free(callpath);
+    struct place place = place_of(result->analysis, path);
+    if (place.function)
+        json_object_set_new(object, "function", instr_json_text(place.function));
+    if (*place.file)
+        json_object_set_new(object, "file", instr_json_text(place.file));
+    if (place.line > 0)
+        json_object_set_new(object, "line", json_integer(place.line));
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return INSTR_COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static numbers chosen_ranks(const struct analysis *analysis, const bool *chosen)
+{
+    numbers ranks = {0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        if (chosen[i])
+            instr_vec_push(&ranks, rank_of(analysis, i));
+    }
+    instr_vec_sort(&ranks, compare_numbers);
+    size_t kept = 0;
+    for (size_t i = 0; i < ranks.count; i++) {
+        if (kept == 0 || ranks.items[kept - 1] != ranks.items[i])
+            ranks.items[kept++] = ranks.items[i];
+    }
+    ranks.count = kept;
+    return ranks;
+}
+
+json_t *words_ranks(const struct analysis *analysis, const bool *chosen)
+{
+    numbers ranks = chosen_ranks(analysis, chosen);
+    json_t *array = json_array();
+    instr_vec_each (rank, &ranks)
+        json_array_append_new(array, json_integer(*rank));
+    instr_vec_free(&ranks);
+    return array;
+}
+
+static void add_ranges(struct instr_text *text, const char *noun, const numbers *list)
+{
+    instr_text_printf(text, "%s%s ", noun, list->count > 1 ? "s" : "");
+    size_t next = 0;
+    for (int ranges = 0; next < list->count && ranges < MOST_RANGES; ranges++) {
+        size_t first = next++;
+        while (next < list->count && list->items[next] == list->items[next - 1] + 1)
+            next++;
+        instr_text_printf(text, "%s%u", ranges ? ", " : "", list->items[first]);
+        if (next - first > 1)
+            instr_text_printf(text, "-%u", list->items[next - 1]);
+    }
+    if (next < list->count)
+        instr_text_printf(text, " and %zu more", list->count - next);
+}
+
+/* The threads that are chosen on any rank. Returns how many locations that makes. */
+static size_t chosen_threads(const struct analysis *analysis, const bool *chosen, numbers *threads)
+{
+    bool is_listed[MAX_THREADS] = {false};
+    size_t count = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        is_listed[analysis->trace->locations[i].thread] |= chosen[i];
+        count += chosen[i];
+    }
+    for (uint32_t i = 0; i < MAX_THREADS; i++) {
+        if (is_listed[i])
+            instr_vec_push(threads, i);
+    }
+    return count;
+}
+
+static bool spares_some_thread(const struct analysis *analysis, const bool *chosen)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        const struct instr_trace_process *process = &analysis->trace->processes[i];
+        bool has[2] = {false, false};
+        for (uint32_t k = process->first_location;
+             k < process->first_location + process->location_count; k++)
+            has[chosen[k]] |= is_thread(analysis, k);
+        if (has[false] && has[true])
+            return true;
+    }
+    return false;
+}
+
+static void add_each(struct instr_text *text, const struct analysis *analysis, const bool *chosen,
+                     size_t count)
+{
+    size_t listed = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count && listed < MOST_LOCATIONS; i++) {
+        if (chosen[i])
+            instr_text_printf(text, "%srank %u thread %u", listed++ ? ", " : "",
+                              rank_of(analysis, i), analysis->trace->locations[i].thread);
+    }
+    if (listed < count)
+        instr_text_printf(text, " and %zu more", count - listed);
+}
+
+void words_add_locations(struct instr_text *text, const struct analysis *analysis,
+                         const bool *chosen, bool among_threads)
+{
+    numbers ranks = chosen_ranks(analysis, chosen), threads = {0};
+    size_t count = chosen_threads(analysis, chosen, &threads);
+    bool is_alone = analysis->master_count <= 1 && analysis->thread_count > 1;
+    bool names_threads = threads.count > 0 &&
+                         (among_threads || is_alone || instr_vec_last(&threads) > 0) &&
+                         spares_some_thread(analysis, chosen);
+    if (is_alone && !names_threads) {
+        instr_text_add(text, "all threads");
+    } else if (is_alone) {
+        add_ranges(text, "thread", &threads);
+    } else if (names_threads && count != ranks.count * threads.count) {
+        add_each(text, analysis, chosen, count);
+    } else {
+        if (ranks.count > 1 && ranks.count >= analysis->master_count)
+            instr_text_add(text, "all ranks");
+        else
+            add_ranges(text, "rank", &ranks);
+        if (names_threads) {
+            instr_text_add(text, ", ");
+            add_ranges(text, "thread", &threads);
+        }
+    }
+    instr_vec_free(&ranks);
+    instr_vec_free(&threads);
+}
+
+void words_add_percent(struct instr_text *text, double fraction)
+{
+    if (fraction < 0.001)
+        instr_text_add(text, "<0.1%");
+    else
+        instr_text_printf(text, fraction < 0.0995 ? "%.1f%%" : "%.0f%%", 100 * fraction);
+}
+
+void words_set_text(json_t *object, const char *key, struct instr_text *text)
+{
+    json_object_set_new(object, key, instr_json_text(text->data ? text->data : ""));
+    instr_text_free(text);
+}

@@ -1,2 +1,0 @@
-BENCHMARKS += %D%/blas.sh
-EXTRA_DIST += %D%/blas-ddot.c

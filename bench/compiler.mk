@@ -1,2 +1,0 @@
-BENCHMARKS += %D%/probe-off.sh
-EXTRA_DIST += %D%/probe-off.c

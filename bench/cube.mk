@@ -1,2 +1,0 @@
-BENCHMARKS += bench/counters.sh
-EXTRA_DIST += bench/counters.c

@@ -1,2 +1,0 @@
-EXTRA_DIST += %D%/mpi-calls.c
-BENCHMARKS += %D%/mpi.sh

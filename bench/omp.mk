@@ -1,2 +1,0 @@
-BENCHMARKS += %D%/omp.sh
-EXTRA_DIST += %D%/omp-constructs.c

@@ -1,1 +1,0 @@
-BENCHMARKS += %D%/sealing.sh

@@ -1,0 +1,61 @@
+/* How adapters record events on the calling thread, in trace and in profile mode alike.
+ *
+ * Nothing here fails or changes errno: what cannot be recorded is dropped. Measurement starts by
+ * itself with the first call. A `time` comes from instr_now(), possibly long ago or on another
+ * thread; one before the thread's latest event is raised to that, so 0 means "as early as
+ * possible". Reading the clock once for several events is cheaper, and so is their encoding.
+ *
+ * Regions are the descriptors of <instr/probe.h>, usually static. Entered through this header they
+ * are never throttled or switched off, and only those of the user and compiler paradigms obey the
+ * filter. An MPI or OpenMP region protects all that are open around it from throttling.
+ *
+ * Visits share one stack per thread with the compiler's probes, so tokens nest per thread. */
+#pragma once
+
+#include "instr/probe.h"
+#include "measurement/api/clock.h"
+#include "trace/format/records.h"
+
+#include <stddef.h>
+
+/** Enters `region`. `caller` is a return address, recorded as the call site, or NULL. Returns 0 if
+ *  the visit is not recorded. */
+INSTR_EXPORT instr_token instr_enter(struct instr_region *region, uint64_t time,
+                                     const void *caller);
+
+/** Leaves the visit, after any still open inside it. Ignores 0 and a depth already closed. */
+INSTR_EXPORT void instr_leave(instr_token token, uint64_t time);
+
+/** Writes any record but ENTER, LEAVE and METRIC. A profile takes only the bytes from it. */
+INSTR_EXPORT void instr_write(uint64_t time, const struct instr_record *record);
+
+/** Two events at one time, for little more than the cost of one. `record` may be NULL. */
+INSTR_EXPORT instr_token instr_enter_and_write(struct instr_region *region, uint64_t time,
+                                               const void *caller,
+                                               const struct instr_record *record);
+INSTR_EXPORT void instr_write_and_leave(instr_token token, uint64_t time,
+                                        const struct instr_record *record);
+
+/** With fewer than INSTR_MAX_ATTRIBUTES attributes. A profile honours POLL_COUNT and POLL_TICKS,
+ *  and sums each attribute of type DOUBLE as a quantity (see callpath.h). */
+INSTR_EXPORT instr_token instr_enter_with(struct instr_region *region, uint64_t time,
+                                          const void *caller,
+                                          const struct instr_attribute *attributes, size_t count);
+INSTR_EXPORT void instr_leave_with(instr_token token, uint64_t time,
+                                   const struct instr_attribute *attributes, size_t count);
+
+/** Notes what the innermost open visit is about to block for, in case the process is killed there.
+ *  The arguments are the fields of a struct instr_wait. Costs a few stores and no trace bytes. */
+INSTR_EXPORT void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag);
+
+/** The same for up to INSTR_MAX_WAITS things. */
+INSTR_EXPORT void instr_await_each(const struct instr_wait *waits, size_t count);
+
+/** Notes a send whose Enter and record will be written once it has returned. If the process dies
+ *  before that, sealing writes them, without a call site. */
+INSTR_EXPORT void instr_announce_send(struct instr_region *region, uint64_t time,
+                                      const struct instr_record *send);
+
+/** Switches the compiler's and the user's probes off or on, on all threads. Visits that are open
+ *  stay open until their exit. */
+INSTR_EXPORT void instr_probes_switch(bool on);

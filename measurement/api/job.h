@@ -1,0 +1,53 @@
+/* The process as a part of a job: its state, its messages, and what MPI tells it.
+ * Thread-safe; errno is preserved. */
+#pragma once
+
+#include "common/error.h"
+#include "measurement/api/api.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum instr_mode { INSTR_MODE_OFF, INSTR_MODE_TRACE, INSTR_MODE_PROFILE };
+
+/** What the user asked for. It never changes, and holds even if recording fails, so ranks can base
+ *  collective operations on it. A build system's test program has INSTR_MODE_OFF. Creates no
+ *  file. */
+INSTR_EXPORT enum instr_mode instr_mode(void);
+
+/** Says "instr: TEXT" on stderr, once per job. Before instr_job_join, only the launcher's first
+ *  rank speaks; after it, the first rank to come to that text. */
+INSTR_EXPORT void instr_say_once(const char *format, ...) INSTR_PRINTF(1, 2);
+
+/** The same, if INSTR_INFO is on. */
+INSTR_EXPORT void instr_info(const char *format, ...) INSTR_PRINTF(1, 2);
+
+/** Keeps a sentence for every report on this run. Equal ones are given once. */
+INSTR_EXPORT void instr_note(const char *format, ...) INSTR_PRINTF(1, 2);
+
+/** Has `hook` called when a process that has recorded exits: after the program's exit handlers and
+ *  static destructors, while events are still accepted. Other threads may still run. Hooks run in
+ *  reverse order; false means that there are too many. */
+INSTR_EXPORT bool instr_at_exit(void (*hook)(void));
+
+/** As open(2), for a file in this process's directory. Starts recording if need be. Unlike the rest
+ *  of this header it sets errno, and fails if the process does not record. */
+INSTR_EXPORT int instr_job_open(const char *name, int flags);
+
+/** In MPI_Init, on rank 0: claims the experiment's directory. On failure it says why, and stores
+ *  an empty string. Either result goes to every rank. */
+INSTR_EXPORT void instr_job_claim(char experiment[PATH_MAX]);
+
+/** Then on every rank: moves into the experiment, or stops recording if there is none. */
+INSTR_EXPORT void instr_job_join(const char *experiment, uint32_t rank, uint32_t size);
+
+/** In MPI_Finalize, on every rank. Recording goes on. Only after this does rank 0, when it exits,
+ *  wait for the others and seal the experiment. */
+INSTR_EXPORT void instr_job_finalize(void);
+
+/** At this process's `time`, adding `offset` gives rank 0's time. See instr_clock_identity. */
+INSTR_EXPORT void instr_job_clock_offset(uint64_t time, int64_t offset, uint64_t deviation);
+
+/** In MPI_Abort, before the real call: saves what is still in memory, and notes the code. */
+INSTR_EXPORT void instr_job_abort(int code);

@@ -1,0 +1,29 @@
+/* INSTR_SAMPLE: a timer on each thread's processor time, whose signal counts the interrupted
+ * address. Sampling starts when the library is loaded, which may be long before recording does.
+ * All of these do nothing if the variable is not set. */
+#pragma once
+
+#include "measurement/api/api.h"
+
+#include <pthread.h>
+
+typedef int instr_thread_maker(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+
+/** Calls `create`, which is pthread_create, so that the new thread is sampled from its start. */
+INSTR_EXPORT int instr_sampling_create_thread(instr_thread_maker *create, pthread_t *id,
+                                              const pthread_attr_t *attributes,
+                                              void *(*routine)(void *), void *argument);
+
+/* The callers of these are sheltered. */
+
+/** When recording begins, in a forked child too: gives the samples their file. */
+void instr_sampling_begin(void);
+
+/** Samples the calling thread, unless that is so already. */
+void instr_sampling_add_thread(void);
+
+/** Brings the file up to date. */
+void instr_sampling_save(void);
+
+/** Nothing is written after this. */
+void instr_sampling_end(void);

@@ -1,0 +1,222 @@
+/* Our handler stands in for the default action, and for nothing else. The program's own handlers
+ * are installed as they are, since every way out of them leads back to us: exit, _exit, abort, or
+ * the default action restored. There are two exceptions, which go through a relay: the kernel
+ * restores the default itself for SA_RESETHAND, and abort does when a handler of SIGABRT returns.
+ */
+#include "measurement/interpose/signals.h"
+
+#include "measurement/api/next.h"
+#include "measurement/process/ending.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SIGNAL_STACK_SIZE = 256 << 10 };
+
+static const bool is_fatal[NSIG] = {
+    [SIGHUP] = true,  [SIGINT] = true,  [SIGQUIT] = true, [SIGILL] = true,  [SIGTRAP] = true,
+    [SIGABRT] = true, [SIGBUS] = true,  [SIGFPE] = true,  [SIGUSR1] = true, [SIGSEGV] = true,
+    [SIGUSR2] = true, [SIGPIPE] = true, [SIGALRM] = true, [SIGTERM] = true, [SIGXCPU] = true,
+    [SIGXFSZ] = true, [SIGSYS] = true,
+};
+
+static atomic_bool is_watching;
+
+/* What the program asked for, where one of our handlers is installed in its place. */
+static struct sigaction asked[NSIG];
+
+static struct {
+    atomic_int number; /* 0 for none */
+    instr_signal_handler *handler;
+    void (*give_back)(void);
+} borrowed;
+
+INSTR_NEXT(sigaction)
+INSTR_NEXT(signal)
+INSTR_NEXT(sysv_signal)
+
+static void on_fatal(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    instr_ending_crash(number);
+    next_sigaction()(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    /* It arrives again when this returns, so a core dump shows the original place and cause. */
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) < 0)
+        raise(number);
+}
+
+static void stand_in(int number);
+
+static void relay(int number, siginfo_t *info, void *context)
+{
+    struct sigaction action = asked[number];
+    if (action.sa_flags & SA_RESETHAND)
+        stand_in(number);
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, info, context);
+    else
+        action.sa_handler(number);
+    if (number == SIGABRT)
+        instr_ending_save(INSTR_ENDED_SIGNAL, number);
+}
+
+static bool is_ours(const struct sigaction *action)
+{
+    return action->sa_sigaction == on_fatal || action->sa_sigaction == relay ||
+           (borrowed.handler && action->sa_sigaction == borrowed.handler);
+}
+
+/* Looks at what is installed for a signal, and takes its place if we need to. */
+static void stand_in(int number)
+{
+    int saved_errno = errno;
+    struct sigaction present;
+    if (next_sigaction()(number, NULL, &present) == 0 && !is_ours(&present) &&
+        present.sa_handler != SIG_IGN) {
+        struct sigaction ours = present;
+        if (present.sa_handler == SIG_DFL) {
+            ours.sa_sigaction = on_fatal;
+            ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+            sigfillset(&ours.sa_mask);
+        } else if (present.sa_flags & SA_RESETHAND || number == SIGABRT) {
+            ours.sa_sigaction = relay;
+            ours.sa_flags |= SA_SIGINFO;
+        }
+        if (is_ours(&ours)) {
+            asked[number] = present;
+            next_sigaction()(number, &ours, NULL);
+        }
+    }
+    errno = saved_errno;
+}
+
+static bool is_watched(int number)
+{
+    return number > 0 && number < NSIG && is_fatal[number] && atomic_load(&is_watching);
+}
+
+void instr_signals_watch(void)
+{
+    /* A container's first process survives the signals that it does not handle. */
+    if (getpid() == 1 || atomic_exchange(&is_watching, true))
+        return;
+    for (int number = 1; number < NSIG; number++)
+        if (is_fatal[number])
+            stand_in(number);
+}
+
+static bool is_function(sighandler_t handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+static bool install_borrowed(int number)
+{
+    struct sigaction present;
+    if (next_sigaction()(number, NULL, &present) < 0 || is_function(present.sa_handler))
+        return false;
+    struct sigaction ours = {.sa_sigaction = borrowed.handler, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&ours.sa_mask);
+    asked[number] = present;
+    return next_sigaction()(number, &ours, NULL) == 0;
+}
+
+bool instr_signals_borrow(int number, instr_signal_handler *handler, void (*give_back)(void))
+{
+    borrowed.handler = handler;
+    borrowed.give_back = give_back;
+    atomic_store(&borrowed.number, install_borrowed(number) ? number : 0);
+    return atomic_load(&borrowed.number) != 0;
+}
+
+static bool is_borrowed(int number)
+{
+    return number > 0 && number == atomic_load(&borrowed.number);
+}
+
+/* A child of vfork shares our variables with its parent, and so must not change them. */
+static bool owns_variables(void)
+{
+    return !instr_process.pid || instr_process.pid == getpid();
+}
+
+static void precede_change(int number, sighandler_t handler)
+{
+    if (is_borrowed(number) && is_function(handler) && owns_variables()) {
+        int saved_errno = errno;
+        atomic_store(&borrowed.number, 0);
+        borrowed.give_back();
+        errno = saved_errno;
+    }
+}
+
+static void follow_change(int number)
+{
+    if (is_watched(number) && owns_variables())
+        stand_in(number);
+    else if (is_borrowed(number) && owns_variables())
+        install_borrowed(number);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    if (action)
+        precede_change(number, action->sa_handler);
+    int result = next_sigaction()(number, action, previous);
+    if (result == 0 && previous && is_ours(previous))
+        *previous = asked[number];
+    if (result == 0 && action)
+        follow_change(number);
+    return result;
+}
+
+static sighandler_t after_signal_call(int number, sighandler_t previous)
+{
+    if (previous == SIG_ERR)
+        return previous;
+    if (is_ours(&(struct sigaction){.sa_handler = previous}))
+        previous = asked[number].sa_handler;
+    follow_change(number);
+    return previous;
+}
+
+INSTR_EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+    precede_change(number, handler);
+    return after_signal_call(number, next_signal()(number, handler));
+}
+
+INSTR_EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    precede_change(number, handler);
+    return after_signal_call(number, next_sysv_signal()(number, handler));
+}
+
+/* What `signal` means in a program that is compiled as strict ISO C. */
+INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    precede_change(number, handler);
+    return after_signal_call(number, next_sysv_signal()(number, handler));
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+void instr_signals_add_stack(struct instr_thread *thread)
+{
+    stack_t present;
+    if (sigaltstack(NULL, &present) < 0 || !(present.ss_flags & SS_DISABLE))
+        return;
+    if (!thread->signal_stack)
+        thread->signal_stack = instr_pages_new(SIGNAL_STACK_SIZE);
+    if (thread->signal_stack)
+        sigaltstack(&(stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+}
+
+void instr_signals_remove_stack(struct instr_thread *thread)
+{
+    stack_t present;
+    if (sigaltstack(NULL, &present) == 0 && present.ss_sp == thread->signal_stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}

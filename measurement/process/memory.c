@@ -1,0 +1,92 @@
+#include "measurement/process/memory.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ARENA_BLOCK = 64 << 10, ARENA_ALIGNMENT = 16, FIRST_MAP_CAPACITY = 256, SPINS = 200 };
+
+void *instr_pages_new(size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void *instr_pages_grow(void *pages, size_t size, size_t new_size)
+{
+    /* A copy rather than mremap, whose moves ThreadSanitizer cannot follow. */
+    void *grown = instr_pages_new(new_size);
+    if (grown && pages) {
+        __builtin_memcpy(grown, pages, size);
+        munmap(pages, size);
+    }
+    return grown;
+}
+
+void *instr_arena_take(struct instr_arena *arena, size_t size)
+{
+    size = (size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    if (size > ARENA_BLOCK)
+        return instr_pages_new(size);
+    if (!arena->next || size > (size_t)(arena->end - arena->next)) {
+        char *block = instr_pages_new(ARENA_BLOCK);
+        if (!block)
+            return NULL;
+        *arena = (struct instr_arena){block, block + ARENA_BLOCK};
+    }
+    arena->next += size;
+    return arena->next - size;
+}
+
+static void place(struct instr_map *map, struct instr_map_entry entry)
+{
+    size_t at = instr_hash(entry.key);
+    while (map->entries[at & (map->capacity - 1)].key)
+        at++;
+    map->entries[at & (map->capacity - 1)] = entry;
+}
+
+static bool widen(struct instr_map *map)
+{
+    struct instr_map wider = *map;
+    wider.capacity = map->entries ? 2 * map->capacity : FIRST_MAP_CAPACITY;
+    wider.entries = instr_pages_new(wider.capacity * sizeof *wider.entries);
+    if (!wider.entries)
+        return false;
+    if (map->entries) {
+        for (size_t i = 0; i < map->capacity; i++)
+            if (map->entries[i].key)
+                place(&wider, map->entries[i]);
+        munmap(map->entries, map->capacity * sizeof *map->entries);
+    }
+    *map = wider;
+    return true;
+}
+
+bool instr_pages_map_add(struct instr_map *map, uint64_t key, uint64_t value)
+{
+    if (key == 0) {
+        map->has_zero = true;
+        map->zero_value = value;
+        return true;
+    }
+    if (2 * map->count >= map->capacity && !widen(map))
+        return false;
+    place(map, (struct instr_map_entry){key, value});
+    map->count++;
+    return true;
+}
+
+void instr_pause(void)
+{
+    struct timespec length = {.tv_nsec = INSTR_PAUSE_MICROSECONDS * 1000L};
+    syscall(SYS_nanosleep, &length, NULL);
+}
+
+void instr_lock_take(instr_lock *lock)
+{
+    for (unsigned tries = 0; atomic_exchange_explicit(lock, true, memory_order_acquire); tries++)
+        if (tries >= SPINS)
+            instr_pause();
+}

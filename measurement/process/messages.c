@@ -1,0 +1,97 @@
+/* What the measurement says, on stderr and in reports. */
+#include "measurement/api/job.h"
+
+#include "measurement/process/process.h"
+#include "measurement/process/settings.h"
+#include "measurement/process/shelter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LONGEST_MESSAGE = 2048, REMEMBERED_TEXTS = 256 };
+
+struct seen_texts {
+    _Atomic uint64_t hashes[REMEMBERED_TEXTS];
+};
+
+/* Once the list is full, every text counts as new. */
+static bool is_new(struct seen_texts *seen, uint64_t hash)
+{
+    for (size_t i = 0; i < REMEMBERED_TEXTS; i++) {
+        uint64_t found = 0;
+        if (atomic_compare_exchange_strong(&seen->hashes[i], &found, hash))
+            return true;
+        if (found == hash)
+            return false;
+    }
+    return true;
+}
+
+/* The ranks of a job share nothing but the experiment, so the first to create a file there speaks.
+ */
+static bool is_speaker(uint64_t hash)
+{
+    if (!atomic_load(&instr_process.is_rank))
+        return instr_settings()->is_first_rank;
+    if (!atomic_load(&instr_process.is_placed))
+        return instr_process.rank == 0;
+
+    char path[PATH_MAX + 64];
+    snprintf(path, sizeof path, "%s/" INSTR_PROCESSES_DIR "/said.%016" PRIx64,
+             instr_process.experiment, hash);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return errno != EEXIST;
+    close(fd);
+    return true;
+}
+
+static void say_once(const char *format, va_list arguments)
+{
+    static struct seen_texts said;
+    INSTR_SHELTERED(shelter);
+    char text[LONGEST_MESSAGE];
+    vsnprintf(text, sizeof text, format, arguments);
+    uint64_t hash = instr_hash_bytes(text, strlen(text));
+    if (is_new(&said, hash) && is_speaker(hash))
+        instr_say("%s", text);
+}
+
+void instr_say_once(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_once(format, arguments);
+    va_end(arguments);
+}
+
+void instr_info(const char *format, ...)
+{
+    if (!instr_settings()->informs)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    say_once(format, arguments);
+    va_end(arguments);
+}
+
+void instr_note(const char *format, ...)
+{
+    static struct seen_texts noted;
+    if (!instr_process_begin())
+        return;
+
+    INSTR_SHELTERED(shelter);
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (is_new(&noted, instr_hash_bytes(text, strlen(text)) ^ (uint64_t)instr_process.pid))
+        instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_NOTE, .note = text});
+}

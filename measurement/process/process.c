@@ -1,0 +1,211 @@
+#include "measurement/process/process.h"
+
+#include "measurement/api/clock.h"
+#include "measurement/api/define.h"
+#include "measurement/api/sampling.h"
+#include "measurement/interpose/signals.h"
+#include "measurement/process/binaries.h"
+#include "measurement/process/family.h"
+#include "measurement/process/settings.h"
+#include "measurement/process/shelter.h"
+#include "measurement/record/calibration.h"
+#include "measurement/record/counting.h"
+#include "measurement/record/hold.h"
+#include "measurement/record/storage.h"
+#include "measurement/record/thread.h"
+#include "measurement/record/throttle.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct instr_process instr_process;
+
+/* These two outlive a fork. */
+static uint64_t generation;
+static bool has_given_up;
+
+static void forget_parent(void)
+{
+    memset(&instr_process, 0, sizeof instr_process);
+}
+
+static void prepare_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_parent);
+    /* _Fork and clone run no handlers. */
+    if (sysconf(_SC_PAGESIZE) == INSTR_PAGE)
+        madvise(&instr_process, sizeof instr_process, MADV_WIPEONFORK);
+}
+
+/* What needs the heap or the original environment, and so cannot wait for the first event. */
+__attribute__((constructor)) static void prepare(void)
+{
+    static atomic_bool is_prepared;
+    INSTR_SHELTERED(shelter);
+    if (instr_mode() == INSTR_MODE_OFF || atomic_exchange(&is_prepared, true))
+        return;
+    instr_clock_start();
+    instr_family_prepare();
+    instr_binaries_prepare();
+    instr_threads_prepare();
+    instr_hold_prepare();
+    prepare_for_forks();
+}
+
+const char *instr_error_text(int error)
+{
+    if (error == INSTR_ERROR_MAX_SIZE)
+        return "INSTR_MAX_SIZE is reached";
+    if (error == ENOSPC)
+        return "the disk is full";
+#if __GLIBC_PREREQ(2, 32)
+    const char *text = strerrordesc_np(error);
+    return text ? text : "unknown error";
+#else
+    return strerror(error);
+#endif
+}
+
+/* Staging happens beside the directory, so this would otherwise come out only at the end. One that
+ * holds a result is passed over, and need not be writable. */
+static bool is_read_only_target(const struct instr_wish *wish)
+{
+    if (wish->numbered || access(wish->path, W_OK) == 0 || (errno != EACCES && errno != EROFS))
+        return false;
+    return !instr_is_sealed(wish->path);
+}
+
+static int open_files(const struct instr_settings *settings)
+{
+    struct instr_process *process = &instr_process;
+    if (settings->wish_errno)
+        return settings->wish_errno;
+    if (is_read_only_target(&settings->wish))
+        return EACCES;
+    if (instr_process_dir_create(&process->dir, &settings->wish) < 0)
+        return errno;
+    if (instr_journal_open(&process->journal, &process->dir, process->is_profile) < 0) {
+        int error = errno;
+        instr_process_dir_discard(&process->dir);
+        return error;
+    }
+    atomic_store(&process->has_journal, true);
+    return 0;
+}
+
+static void say_decisions(const struct instr_settings *settings)
+{
+    instr_info("recording a %s of %s; the clock is %s, at %.4g GHz",
+               instr_process.is_profile ? "profile" : "trace", settings->program,
+               instr_clock_name(), instr_ticks_per_second() / 1e9);
+    instr_info("events are kept %s", instr_process.is_mapped
+                                         ? "in mapped files, which survive SIGKILL"
+                                         : "in memory, and written when a buffer is full");
+    instr_info("throttling is %s", settings->throttles ? "on" : "off");
+}
+
+static bool begin_recording(const struct instr_settings *settings)
+{
+    struct instr_process *process = &instr_process;
+    process->pid = getpid();
+    process->is_profile = settings->mode == INSTR_MODE_PROFILE;
+    instr_family_find_parent(process->parent);
+    if (!process->parent[0])
+        instr_settings_complain();
+
+    int error = open_files(settings);
+    if (error) {
+        instr_say_once("cannot record in %s: %s; the program runs on unmeasured",
+                       settings->wish.path[0] ? settings->wish.path : "this directory",
+                       instr_error_text(error));
+        return false;
+    }
+    process->is_mapped = instr_storage_should_map();
+    instr_calibration_begin();
+    instr_settings_journal();
+    instr_binaries_journal();
+    instr_family_announce(instr_process_dir_path(&process->dir));
+    instr_counting_select();
+    instr_signals_watch();
+    instr_sampling_begin();
+    instr_calibration_add();
+    instr_throttle_prepare();
+    say_decisions(settings);
+    return true;
+}
+
+static void start(void)
+{
+    prepare();
+    const struct instr_settings *settings = instr_settings();
+    instr_process.is_forked = generation != 0;
+    generation += INSTR_GENERATION_STEP;
+    if (settings->mode == INSTR_MODE_OFF || has_given_up || !begin_recording(settings))
+        has_given_up = true;
+    atomic_fetch_or(&instr_process.gate, generation | (has_given_up ? INSTR_GATE_ENDED : 0));
+}
+
+bool instr_process_begin(void)
+{
+    if (!instr_generation(instr_gate()) && instr_this_thread != &instr_sheltered_thread) {
+        INSTR_SHELTERED(shelter);
+        instr_lock_take(&instr_process.start_lock);
+        if (!instr_generation(instr_gate()))
+            start();
+        instr_lock_drop(&instr_process.start_lock);
+    }
+    return atomic_load(&instr_process.has_journal);
+}
+
+bool instr_process_is_recording(void)
+{
+    uint64_t gate = instr_gate();
+    return instr_generation(gate) && !(gate & INSTR_GATE_ENDED) && instr_process.pid == getpid();
+}
+
+uint32_t instr_process_journal(const struct instr_definition *definition)
+{
+    if (!atomic_load(&instr_process.has_journal))
+        return INSTR_NO_ID;
+    uint32_t id = instr_journal_append(&instr_process.journal, definition);
+    if (id == INSTR_NO_ID)
+        instr_process_stop(errno);
+    return id;
+}
+
+void instr_process_describe(const char *key, const char *value)
+{
+    instr_process_journal(
+        &(struct instr_definition){.kind = INSTR_DEF_METADATA, .metadata = {key, value}});
+}
+
+void instr_process_stop(int error)
+{
+    if (atomic_fetch_or(&instr_process.gate, INSTR_GATE_STOPPED) & INSTR_GATE_STOPPED)
+        return;
+    struct instr_end_def end = {.how = INSTR_ENDED_STOPPED, .time = instr_now()};
+    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_END, .end = end});
+    instr_note("Recording stopped before the program ended: %s.", instr_error_text(error));
+    instr_say_once("recording has stopped: %s. What was recorded is kept, and the program runs on",
+                   instr_error_text(error));
+}
+
+uint32_t instr_define(const struct instr_definition *definition)
+{
+    if (!instr_process_begin() || instr_gate() & INSTR_GATE_STOPPED)
+        return INSTR_NO_ID;
+    INSTR_SHELTERED(shelter);
+    return instr_process_journal(definition);
+}
+
+void *instr_allocate(size_t size)
+{
+    INSTR_SHELTERED(shelter);
+    instr_lock_take(&instr_process.lock);
+    void *block = instr_arena_take(&instr_process.arena, size);
+    instr_lock_drop(&instr_process.lock);
+    return block;
+}

@@ -1,0 +1,90 @@
+/* The state of this process's recording.
+ *
+ * Recording starts with the first event, so a process that has none leaves no file. All of the
+ * state is zero again in a forked child, which therefore starts a recording of its own. */
+#pragma once
+
+#include "measurement/process/memory.h"
+#include "trace/write/journal.h"
+
+#include <sys/types.h>
+
+/* The gate is one word that every probe compares with its thread's key and its region's stamp. It
+ * holds the generation, which tells this process from the one that forked it, and these bits. The
+ * fast path is taken only if all three are equal. */
+enum {
+    INSTR_GATE_SILENCED = 1 << 0, /* the compiler's and the user's probes are switched off */
+    INSTR_GATE_HELD = 1 << 1,     /* events wait while one thread works on all locations */
+    INSTR_GATE_STOPPED = 1 << 2,  /* events are dropped, but the files remain to be ended */
+    INSTR_GATE_ENDED = 1 << 3,    /* events are dropped */
+    INSTR_GATE_CLOSED = INSTR_GATE_STOPPED | INSTR_GATE_ENDED,
+    /* These appear only in a thread's key. */
+    INSTR_KEY_GENERAL = 1 << 4,  /* it has counters, a profile or the slow clock */
+    INSTR_KEY_DEFERRED = 1 << 5, /* a hook is pending */
+    INSTR_GENERATION_STEP = 1 << 8,
+};
+
+enum { INSTR_PAGE = 4096 };
+
+struct instr_process {
+    _Atomic uint64_t gate; /* 0 until recording has started, or has failed to */
+    pid_t pid;
+    bool is_profile, is_mapped;
+    bool is_forked; /* ids that adapters keep are those of the parent's journal */
+    atomic_bool has_journal;
+
+    _Alignas(64) instr_lock start_lock;
+    _Atomic uint64_t reserved_bytes, dropped_events;
+    atomic_uint open_files; /* see instr_storage_open */
+
+    instr_lock lock; /* guards what follows */
+    struct instr_arena arena;
+    struct instr_map known; /* regions, modules and call sites, by a hash of what they are */
+    struct instr_thread *master, *free_threads;
+    struct instr_thread *_Atomic threads; /* the newest; each links to the one before */
+    bool master_is_taken;
+
+    /* The experiment: see experiment.c. */
+    atomic_bool is_placed, is_rank, is_finalized;
+    uint32_t rank;
+    char experiment[PATH_MAX];
+    char parent[PATH_MAX]; /* the directory of the measured process that started this one, or "" */
+
+    struct instr_process_dir dir;
+    struct instr_journal journal;
+} __attribute__((aligned(INSTR_PAGE)));
+
+extern struct instr_process instr_process __attribute__((visibility("hidden")));
+
+static inline uint64_t instr_gate(void)
+{
+    return atomic_load_explicit(&instr_process.gate, memory_order_acquire);
+}
+
+static inline uint64_t instr_generation(uint64_t gate_or_key)
+{
+    return gate_or_key & ~(uint64_t)(INSTR_GENERATION_STEP - 1);
+}
+
+/** Starts recording unless that was tried before. Returns whether there is a journal to write to.
+ *  Does not start from within a shelter. */
+bool instr_process_begin(void);
+
+/** Whether this process has files that are yet to be ended. False in a child of vfork. */
+bool instr_process_is_recording(void);
+
+/* The callers of these are sheltered. */
+
+/** Appends to the journal. A failure stops the recording and returns INSTR_NO_ID. */
+uint32_t instr_process_journal(const struct instr_definition *definition);
+
+void instr_process_describe(const char *key, const char *value);
+
+/** Drops all further events, and says why. What was recorded stays valid. `error` is an errno. */
+void instr_process_stop(int error);
+
+/** Stands for INSTR_MAX_SIZE among errno values. */
+enum { INSTR_ERROR_MAX_SIZE = -1 };
+
+/** The cause as text. Unlike strerror, it is safe in a signal handler. */
+const char *instr_error_text(int error);

@@ -1,0 +1,153 @@
+#include "measurement/api/clock.h"
+
+#include "common/monotonic.h"
+#include "common/variables.h"
+#include "measurement/process/process.h"
+#include "measurement/process/shelter.h"
+#include "measurement/record/calibration.h"
+#include "trace/write/identity.h"
+
+#include <string.h>
+#include <unistd.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#define NANOSECONDS_PER_SECOND 1000000000u
+
+/* Two readings this far apart give the rate to about 0.1%. */
+enum { SHORTEST_BASELINE_NS = 50000 };
+
+bool instr_clock_is_counter;
+
+static atomic_bool is_chosen;
+static struct instr_clock_def origin;
+static _Atomic uint64_t calibrated_age;
+
+static enum instr_clock_source best_source(void)
+{
+#if defined(__x86_64__)
+    /* The kernel withdraws the counter from this list when it finds it out of step between cores.
+     */
+    char sources[256];
+    instr_read_kernel_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                           sources, sizeof sources);
+    if (sources[0] && !strstr(sources, "tsc"))
+        return INSTR_TICKS_MONOTONIC;
+    enum { POWER_LEAF = 7, INVARIANT_TSC = 1 << 8 };
+    unsigned eax, ebx, ecx, edx;
+    if (__get_cpuid(0x80000000u + POWER_LEAF, &eax, &ebx, &ecx, &edx) && edx & INVARIANT_TSC)
+        return INSTR_TICKS_TSC;
+#elif defined(__aarch64__)
+    return INSTR_TICKS_CNTVCT;
+#endif
+    return INSTR_TICKS_MONOTONIC;
+}
+
+/* Of several tries, keeps the one that was interrupted least. */
+static struct instr_clock_def read_both(enum instr_clock_source source)
+{
+    struct instr_clock_def both = {.source = source};
+    if (source == INSTR_TICKS_MONOTONIC) {
+        both.ticks = both.nanoseconds = instr_monotonic_nanoseconds();
+        both.frequency = NANOSECONDS_PER_SECOND;
+        return both;
+    }
+    uint64_t shortest = UINT64_MAX;
+    for (int try = 0; try < 4; try++) {
+        uint64_t before = instr_clock_read_counter();
+        uint64_t nanoseconds = instr_monotonic_nanoseconds();
+        uint64_t length = instr_clock_read_counter() - before;
+        if (length < shortest) {
+            shortest = length;
+            both.ticks = before + length / 2;
+            both.nanoseconds = nanoseconds;
+        }
+    }
+    return both;
+}
+
+uint64_t instr_clock_start(void)
+{
+    if (atomic_load(&is_chosen))
+        return origin.ticks;
+
+    static instr_lock lock;
+    INSTR_SHELTERED(shelter);
+    instr_lock_take(&lock);
+    if (!atomic_load(&is_chosen)) {
+        bool plain = instr_variable_is(INSTR_VAR_CLOCK, "monotonic");
+        origin = read_both(plain ? INSTR_TICKS_MONOTONIC : best_source());
+        __atomic_store_n(&instr_clock_is_counter, origin.source != INSTR_TICKS_MONOTONIC,
+                         __ATOMIC_RELAXED);
+        atomic_store(&is_chosen, true);
+    }
+    instr_lock_drop(&lock);
+    return origin.ticks;
+}
+
+uint64_t instr_clock_read_slowly(void)
+{
+    instr_clock_start();
+    return origin.source == INSTR_TICKS_MONOTONIC ? instr_monotonic_nanoseconds()
+                                                  : instr_clock_read_counter();
+}
+
+const char *instr_clock_name(void)
+{
+    return origin.source == INSTR_TICKS_MONOTONIC ? "CLOCK_MONOTONIC" : "the cycle counter";
+}
+
+static struct instr_clock_def read_after_baseline(void)
+{
+    instr_clock_start();
+    struct instr_clock_def now;
+    do
+        now = read_both(origin.source);
+    while (!now.frequency && now.nanoseconds - origin.nanoseconds < SHORTEST_BASELINE_NS);
+    return now;
+}
+
+double instr_ticks_per_second(void)
+{
+    struct instr_clock_def now = read_after_baseline();
+    if (now.frequency)
+        return (double)now.frequency;
+    return (double)(now.ticks - origin.ticks) * NANOSECONDS_PER_SECOND /
+           (double)(now.nanoseconds - origin.nanoseconds);
+}
+
+uint64_t instr_clock_identity(void)
+{
+    instr_clock_start();
+    INSTR_SHELTERED(shelter);
+    char text[256];
+    instr_read_kernel_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    if (!text[0])
+        gethostname(text, sizeof text - 1);
+    uint64_t identity = instr_hash(instr_hash_bytes(text, strlen(text)) ^ origin.source);
+    if (origin.source == INSTR_TICKS_MONOTONIC) {
+        instr_read_kernel_file("/proc/self/timens_offsets", text, sizeof text);
+        identity = instr_hash(identity ^ instr_hash_bytes(text, strlen(text)));
+    }
+    return identity;
+}
+
+void instr_calibration_begin(void)
+{
+    instr_clock_start();
+    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_CLOCK, .clock = origin});
+}
+
+void instr_calibration_add(void)
+{
+    struct instr_clock_def now = read_after_baseline();
+    atomic_store(&calibrated_age, now.ticks - origin.ticks);
+    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_CLOCK, .clock = now});
+}
+
+void instr_calibration_refresh(void)
+{
+    if ((instr_now() - origin.ticks) / 2 > atomic_load(&calibrated_age))
+        instr_calibration_add();
+}

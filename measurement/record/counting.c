@@ -1,0 +1,73 @@
+#include "measurement/record/counting.h"
+
+#include "measurement/record/counter_source.h"
+
+#include <errno.h>
+
+static uint32_t counter_set, counter_count;
+
+void instr_counting_select(void)
+{
+    counter_count = 0;
+    if (instr_process.is_forked)
+        return;
+    const struct instr_counter_def *counters;
+    uint32_t count = (uint32_t)instr_counters_select(&counters);
+    if (count == 0)
+        return;
+
+    uint32_t ids[INSTR_MAX_COUNTERS];
+    for (uint32_t i = 0; i < count; i++)
+        ids[i] = instr_process_journal(
+            &(struct instr_definition){.kind = INSTR_DEF_COUNTER, .counter = counters[i]});
+    counter_set = instr_process_journal(
+        &(struct instr_definition){.kind = INSTR_DEF_COUNTER_SET, .counter_set = {count, ids}});
+    counter_count = counter_set == INSTR_NO_ID ? 0 : count;
+}
+
+void instr_counting_start(struct instr_thread *thread)
+{
+    /* A location has counters in all its events or in none. */
+    bool has_gone_without = !thread->counting && (thread->events || thread->tree.header);
+    struct instr_counter_reader *reader =
+        counter_count && !has_gone_without ? instr_counters_start() : NULL;
+    if (!reader)
+        return;
+    if (!thread->counting)
+        thread->counting = instr_pages_new(sizeof *thread->counting);
+    struct instr_counting *counting = thread->counting;
+    if (!counting) {
+        instr_counters_stop(reader);
+        return;
+    }
+    counting->set = counter_set;
+    counting->count = counter_count;
+    counting->reader = reader;
+
+    uint64_t first[INSTR_MAX_COUNTERS] = {0};
+    if (thread->events || thread->tree.header) {
+        instr_counters_read(reader, first);
+        for (uint32_t i = 0; i < counter_count; i++)
+            counting->before[i] = counting->values[i] - first[i];
+    }
+}
+
+void instr_counting_stop(struct instr_thread *thread)
+{
+    if (thread->counting && thread->counting->reader) {
+        instr_counters_stop(thread->counting->reader);
+        thread->counting->reader = NULL;
+    }
+}
+
+void instr_counting_read(struct instr_counting *counting)
+{
+    if (!counting->reader)
+        return;
+    int saved_errno = errno;
+    uint64_t values[INSTR_MAX_COUNTERS];
+    if (instr_counters_read(counting->reader, values))
+        for (uint32_t i = 0; i < counting->count; i++)
+            counting->values[i] = counting->before[i] + values[i];
+    errno = saved_errno;
+}

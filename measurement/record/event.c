@@ -1,0 +1,193 @@
+/* The adapters' events. */
+#include "measurement/api/event.h"
+
+#include "measurement/record/throttle.h"
+#include "measurement/record/visit.h"
+
+/* Records that begin something which a later one must end. */
+static const int8_t scope_change[UINT8_MAX + 1] = {
+    [INSTR_RECORD_MPI_COLLECTIVE_BEGIN] = 1, [INSTR_RECORD_MPI_COLLECTIVE_END] = -1,
+    [INSTR_RECORD_RMA_COLLECTIVE_BEGIN] = 1, [INSTR_RECORD_RMA_COLLECTIVE_END] = -1,
+    [INSTR_RECORD_THREAD_FORK] = 1,          [INSTR_RECORD_THREAD_JOIN] = -1,
+    [INSTR_RECORD_THREAD_TEAM_BEGIN] = 1,    [INSTR_RECORD_THREAD_TEAM_END] = -1,
+    [INSTR_RECORD_THREAD_BEGIN] = 1,         [INSTR_RECORD_THREAD_END] = -1,
+};
+
+/* In a forked child, the adapters' communicators, teams and attributes are those of the parent's
+ * journal. So it records no parallel construct and no attribute. */
+static bool is_recorded_after_fork(const struct instr_region *region)
+{
+    return region->paradigm != INSTR_PARADIGM_MPI && region->paradigm != INSTR_PARADIGM_OPENMP &&
+           region->paradigm != INSTR_PARADIGM_PTHREAD;
+}
+
+INSTR_INLINE struct instr_thread *claim_to_enter(const struct instr_region *region)
+{
+    if (!region)
+        return NULL;
+    struct instr_thread *thread = instr_this_thread;
+    /* Asked first, so that a lock or two in a child do not start a recording. */
+    if (INSTR_UNLIKELY(instr_thread_key(thread) != instr_gate() || instr_process.is_forked) &&
+        (instr_process.is_forked || instr_thread_is_inherited(thread)) &&
+        !is_recorded_after_fork(region))
+        return NULL;
+    return instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
+}
+
+INSTR_INLINE instr_token enter(struct instr_thread *thread, struct instr_region *region,
+                               uint64_t time, const void *caller,
+                               const struct instr_attribute *attributes, size_t count)
+{
+    struct instr_known_region *known = instr_region_resolve(thread, region);
+    if (!known)
+        return 0;
+    if (known->is_parallel)
+        instr_throttle_protect_open(thread);
+    const struct instr_callsite *callsite = instr_callsite_of(thread, caller);
+    return instr_visit_open(thread, region, known, time, callsite, attributes, count);
+}
+
+INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
+                               const struct instr_record *record)
+{
+    if (INSTR_UNLIKELY(instr_process.is_profile || instr_process.is_forked)) {
+        if (instr_process.is_profile)
+            instr_profile_record(thread, record);
+        return;
+    }
+    if (!instr_make_room(thread, time))
+        return;
+    bool is_same_time = time <= thread->last_time && thread->events;
+    time = is_same_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
+    thread->depth_before = thread->depth;
+    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
+    thread->open_scopes += scope_change[record->kind];
+}
+
+instr_token instr_enter_and_write(struct instr_region *region, uint64_t time, const void *caller,
+                                  const struct instr_record *record)
+{
+    struct instr_thread *thread = claim_to_enter(region);
+    if (!thread)
+        return 0;
+    instr_token token = enter(thread, region, time, caller, NULL, 0);
+    if (token && record)
+        write_record(thread, time, record);
+    instr_thread_release(thread);
+    return token;
+}
+
+instr_token instr_enter(struct instr_region *region, uint64_t time, const void *caller)
+{
+    return instr_enter_and_write(region, time, caller, NULL);
+}
+
+static size_t usable_attributes(size_t count)
+{
+    if (instr_process.is_forked)
+        return 0;
+    return count < INSTR_MAX_ATTRIBUTES ? count : INSTR_MAX_ATTRIBUTES - 1;
+}
+
+instr_token instr_enter_with(struct instr_region *region, uint64_t time, const void *caller,
+                             const struct instr_attribute *attributes, size_t count)
+{
+    struct instr_thread *thread = claim_to_enter(region);
+    if (!thread)
+        return 0;
+    instr_token token = enter(thread, region, time, caller, attributes, usable_attributes(count));
+    instr_thread_release(thread);
+    return token;
+}
+
+void instr_write(uint64_t time, const struct instr_record *record)
+{
+    if (instr_thread_is_inherited(instr_this_thread))
+        return;
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
+    if (!thread)
+        return;
+    write_record(thread, time, record);
+    instr_thread_release(thread);
+}
+
+void instr_write_and_leave(instr_token token, uint64_t time, const struct instr_record *record)
+{
+    struct instr_thread *thread = token ? instr_thread_claim(INSTR_TO_WRITE) : NULL;
+    if (!thread)
+        return;
+    if (instr_visit_expose(thread, token, time)) {
+        if (record)
+            write_record(thread, time, record);
+        instr_visit_close(thread, time, NULL, 0);
+    }
+    instr_thread_release(thread);
+}
+
+void instr_leave(instr_token token, uint64_t time)
+{
+    instr_write_and_leave(token, time, NULL);
+}
+
+void instr_leave_with(instr_token token, uint64_t time, const struct instr_attribute *attributes,
+                      size_t count)
+{
+    struct instr_thread *thread = token ? instr_thread_claim(INSTR_TO_WRITE) : NULL;
+    if (!thread)
+        return;
+    if (instr_visit_expose(thread, token, time))
+        instr_visit_close(thread, time, attributes, usable_attributes(count));
+    instr_thread_release(thread);
+}
+
+/* The time makes the note valid, so it is stored last. */
+INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t count,
+                            uint32_t sending_region)
+{
+    note->count = (uint32_t)count;
+    note->sending_region = sending_region;
+    atomic_signal_fence(memory_order_release);
+    note->enter_time = time;
+}
+
+INSTR_INLINE void note_waits(const struct instr_wait *waits, size_t count)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
+    if (!thread)
+        return;
+    if (thread->chunk.start) {
+        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+        for (size_t i = 0; i < count; i++)
+            note->waits[i] = waits[i];
+        date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
+    }
+    instr_thread_release(thread);
+}
+
+void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
+{
+    note_waits(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
+}
+
+void instr_await_each(const struct instr_wait *waits, size_t count)
+{
+    note_waits(waits, count);
+}
+
+void instr_announce_send(struct instr_region *region, uint64_t time,
+                         const struct instr_record *send)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
+    if (!thread)
+        return;
+    bool has_note = thread->chunk.start && !instr_process.is_forked;
+    const struct instr_known_region *known = has_note ? instr_region_resolve(thread, region) : NULL;
+    if (known) {
+        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+        note->waits[0] =
+            (struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}};
+        note->bytes_sent = send->bytes;
+        date_note(note, time, 1, known->id);
+    }
+    instr_thread_release(thread);
+}

@@ -1,0 +1,89 @@
+#include "measurement/record/hold.h"
+
+#include <linux/membarrier.h>
+#include <sys/single_threaded.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A thread that stays inside an event for this long is stuck in a signal handler or on the disk. */
+enum { PATIENCE_MICROSECONDS = 3000000 };
+
+static long membarrier(int command)
+{
+    return syscall(SYS_membarrier, command, 0, 0);
+}
+
+void instr_hold_prepare(void)
+{
+    if (__libc_single_threaded)
+        membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
+
+/* Afterwards, each thread has either shown its flag or will see the gate. */
+static void order_all_threads(void)
+{
+    if (__libc_single_threaded || membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+        return;
+    /* Without the kernel's help: no store waits in a processor's buffer for a millisecond. */
+    for (int waited = 0; waited < 1000; waited += INSTR_PAUSE_MICROSECONDS)
+        instr_pause();
+}
+
+static bool await_idle(const struct instr_thread *thread, int *patience)
+{
+    while (atomic_load(&thread->activity) != INSTR_IDLE) {
+        if (*patience <= 0)
+            return false;
+        *patience -= INSTR_PAUSE_MICROSECONDS;
+        instr_pause();
+    }
+    return true;
+}
+
+static bool close_gate(void)
+{
+    for (;;) {
+        uint64_t gate = instr_gate();
+        if (gate & INSTR_GATE_ENDED)
+            return false;
+        if (gate & INSTR_GATE_HELD)
+            instr_pause();
+        else if (atomic_compare_exchange_weak(&instr_process.gate, &gate, gate | INSTR_GATE_HELD))
+            return true;
+    }
+}
+
+bool instr_hold_begin(struct instr_thread *own, bool is_final)
+{
+    /* First, since another thread that holds the gate may be waiting for this one. */
+    if (is_final)
+        instr_thread_repair(own);
+    if (!close_gate())
+        return false;
+    order_all_threads();
+    instr_is_holder = true;
+
+    int patience = PATIENCE_MICROSECONDS;
+    for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread;
+         thread = thread->previous)
+        thread->is_held = thread == own || await_idle(thread, &patience);
+    return true;
+}
+
+void instr_hold_end(bool has_ended)
+{
+    instr_is_holder = false;
+    if (has_ended)
+        atomic_fetch_or(&instr_process.gate, INSTR_GATE_ENDED);
+    for (struct instr_thread *thread = NULL; !has_ended && instr_next_held(&thread);)
+        thread->is_held = false;
+    atomic_fetch_and(&instr_process.gate, ~(uint64_t)INSTR_GATE_HELD);
+}
+
+bool instr_next_held(struct instr_thread **thread)
+{
+    do
+        *thread = *thread ? (*thread)->previous : atomic_load(&instr_process.threads);
+    while (*thread && !(*thread)->is_held);
+    return *thread != NULL;
+}

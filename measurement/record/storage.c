@@ -1,0 +1,157 @@
+#include "measurement/record/storage.h"
+
+#include "measurement/process/process.h"
+#include "measurement/process/settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* We stop short of a full disk, by an eighth of it or this much, whichever is less: the program's
+ * own output needs room, and so does sealing. */
+enum { SPARED_BYTES = 64 << 20, SPARED_PART = 8 };
+
+/* Each thread holds a descriptor only for a moment, but a thousand can be preempted in that moment.
+ * So they take turns in this part of the process's limit, and leave the rest to the program. */
+enum { DESCRIPTOR_SHARE = 8, PATIENCE_MICROSECONDS = 1000000 };
+
+bool instr_storage_should_map(void)
+{
+    enum instr_buffer wanted = instr_settings()->buffer;
+    if (wanted != INSTR_BUFFER_AUTO)
+        return wanted == INSTR_BUFFER_MAPPED;
+
+    struct statfs system;
+    if (statfs(instr_process_dir_path(&instr_process.dir), &system) < 0)
+        return false;
+    switch ((uint32_t)system.f_type) {
+    case EXT4_SUPER_MAGIC:
+    case XFS_SUPER_MAGIC:
+    case BTRFS_SUPER_MAGIC:
+    case F2FS_SUPER_MAGIC:
+    case TMPFS_MAGIC:
+    case OVERLAYFS_SUPER_MAGIC:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static unsigned most_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur > UINT_MAX)
+        return UINT_MAX;
+    return (unsigned)limit.rlim_cur / DESCRIPTOR_SHARE + 1;
+}
+
+static void await_turn(void)
+{
+    atomic_uint *count = &instr_process.open_files;
+    unsigned most = most_open_files();
+    for (int waited = 0; waited < PATIENCE_MICROSECONDS;) {
+        unsigned open = atomic_load(count);
+        if (open >= most) {
+            instr_pause();
+            waited += INSTR_PAUSE_MICROSECONDS;
+        } else if (atomic_compare_exchange_weak(count, &open, open + 1)) {
+            return;
+        }
+    }
+    atomic_fetch_add(count, 1);
+}
+
+int instr_storage_open(uint32_t thread, const char *suffix)
+{
+    await_turn();
+    int fd = instr_process_dir_open_thread(&instr_process.dir, thread, suffix, O_RDWR | O_CREAT);
+    if (fd < 0)
+        atomic_fetch_sub(&instr_process.open_files, 1);
+    return fd;
+}
+
+int instr_storage_close(int fd)
+{
+    int error = close(fd) < 0 ? errno : 0;
+    atomic_fetch_sub(&instr_process.open_files, 1);
+    return error;
+}
+
+static bool leaves_enough_free(int fd, uint64_t size)
+{
+    struct statfs system;
+    if (fstatfs(fd, &system) < 0 || system.f_blocks == 0)
+        return true;
+    uint64_t spared = system.f_blocks * (uint64_t)system.f_bsize / SPARED_PART;
+    if (spared > SPARED_BYTES)
+        spared = SPARED_BYTES;
+    return system.f_bavail * (uint64_t)system.f_bsize >= size + spared;
+}
+
+/* Passing the limit would raise SIGXFSZ in the program. */
+static bool is_within_file_limit(uint64_t file_size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || file_size <= limit.rlim_cur;
+}
+
+/* Writing reserves the blocks, so that no store to the mapping can fault on a full disk. It also
+ * fills the page cache in large pieces, several times quicker than faults would; but ext4 takes
+ * quadratic time to map a piece that straddles two page tables, so they are not as large as a
+ * chunk. Long stretches go faster still if allocated first, while short ones would be slow to give
+ * back. */
+static int write_zeros(int fd, uint64_t offset, uint64_t size)
+{
+    static char zeros[256 << 10];
+    if (size >= sizeof zeros)
+        (void)fallocate(fd, 0, (off_t)offset, (off_t)size);
+    int error = 0;
+    for (uint64_t done = 0; done < size && !error; done += sizeof zeros)
+        error = instr_storage_write(
+            fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros, offset + done);
+    return error;
+}
+
+static int allocate(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
+{
+    if (!is_within_file_limit(file_size))
+        return EFBIG;
+    if (!leaves_enough_free(fd, size))
+        return ENOSPC;
+    return instr_process.is_mapped ? write_zeros(fd, offset, size) : 0;
+}
+
+int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
+{
+    uint64_t total = atomic_fetch_add(&instr_process.reserved_bytes, size) + size;
+    int error = total > instr_settings()->max_size ? INSTR_ERROR_MAX_SIZE
+                                                   : allocate(fd, offset, size, file_size);
+    if (error)
+        atomic_fetch_sub(&instr_process.reserved_bytes, size);
+    return error;
+}
+
+void *instr_storage_map(int fd, uint64_t offset, size_t size)
+{
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+int instr_storage_write(int fd, const void *bytes, size_t size, uint64_t offset)
+{
+    if (!is_within_file_limit(offset + size))
+        return EFBIG;
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return errno;
+        if (written > 0)
+            done += (size_t)written;
+    }
+    return 0;
+}

@@ -1,0 +1,163 @@
+#include "result/regions.h"
+
+#include "cube/catalog.h"
+
+#include <fnmatch.h>
+
+static const char *const paradigm_words[] = {
+    [INSTR_PARADIGM_USER] = "user",         [INSTR_PARADIGM_COMPILER] = "compiler",
+    [INSTR_PARADIGM_OPENMP] = "openmp",     [INSTR_PARADIGM_MPI] = "mpi",
+    [INSTR_PARADIGM_CUDA] = "cuda",         [INSTR_PARADIGM_MEASUREMENT] = "measurement",
+    [INSTR_PARADIGM_PTHREAD] = "pthread",   [INSTR_PARADIGM_SHMEM] = "shmem",
+    [INSTR_PARADIGM_OPENACC] = "openacc",   [INSTR_PARADIGM_OPENCL] = "opencl",
+    [INSTR_PARADIGM_SAMPLING] = "sampling", [INSTR_PARADIGM_HIP] = "hip",
+    [INSTR_PARADIGM_KOKKOS] = "kokkos",
+};
+
+static const char *const role_words[] = {
+    [INSTR_ROLE_FUNCTION] = "function",
+    [INSTR_ROLE_WRAPPER] = "wrapper",
+    [INSTR_ROLE_LOOP] = "loop",
+    [INSTR_ROLE_CODE] = "code",
+    [INSTR_ROLE_PARALLEL] = "parallel",
+    [INSTR_ROLE_SECTIONS] = "sections",
+    [INSTR_ROLE_SECTION] = "section",
+    [INSTR_ROLE_WORKSHARE] = "workshare",
+    [INSTR_ROLE_SINGLE] = "single",
+    [INSTR_ROLE_SINGLE_SBLOCK] = "single sblock",
+    [INSTR_ROLE_MASTER] = "master",
+    [INSTR_ROLE_CRITICAL] = "critical",
+    [INSTR_ROLE_CRITICAL_SBLOCK] = "critical sblock",
+    [INSTR_ROLE_ATOMIC] = "atomic",
+    [INSTR_ROLE_BARRIER] = "barrier",
+    [INSTR_ROLE_IMPLICIT_BARRIER] = "implicit barrier",
+    [INSTR_ROLE_FLUSH] = "flush",
+    [INSTR_ROLE_ORDERED] = "ordered",
+    [INSTR_ROLE_ORDERED_SBLOCK] = "ordered sblock",
+    [INSTR_ROLE_TASK] = "task",
+    [INSTR_ROLE_TASK_CREATE] = "task create",
+    [INSTR_ROLE_TASK_WAIT] = "taskwait",
+    [INSTR_ROLE_COLL_ONE2ALL] = "one2all",
+    [INSTR_ROLE_COLL_ALL2ONE] = "all2one",
+    [INSTR_ROLE_COLL_ALL2ALL] = "all2all",
+    [INSTR_ROLE_COLL_OTHER] = "other collective",
+    [INSTR_ROLE_FILE_IO] = "file io",
+    [INSTR_ROLE_POINT2POINT] = "point2point",
+    [INSTR_ROLE_RMA] = "rma",
+    [INSTR_ROLE_DATA_TRANSFER] = "data transfer",
+    [INSTR_ROLE_ARTIFICIAL] = "artificial",
+    [INSTR_ROLE_THREAD_CREATE] = "thread create",
+    [INSTR_ROLE_THREAD_WAIT] = "thread wait",
+    [INSTR_ROLE_TASK_UNTIED] = "task untied",
+    [INSTR_ROLE_ALLOCATE] = "allocate",
+    [INSTR_ROLE_DEALLOCATE] = "deallocate",
+    [INSTR_ROLE_REALLOCATE] = "reallocate",
+    [INSTR_ROLE_FILE_IO_METADATA] = "file io metadata",
+};
+
+const char *region_paradigm_word(const struct instr_trace_region *region)
+{
+    bool known = region->paradigm < INSTR_COUNT(paradigm_words) && paradigm_words[region->paradigm];
+    return known ? paradigm_words[region->paradigm] : "unknown";
+}
+
+const char *region_role_word(const struct instr_trace_region *region)
+{
+    bool known = region->role < INSTR_COUNT(role_words) && role_words[region->role];
+    return known ? role_words[region->role] : "unknown";
+}
+
+const char *region_activity_word(const struct instr_trace_region *region)
+{
+    switch (region->paradigm) {
+    case INSTR_PARADIGM_MPI:
+        return "mpi";
+    case INSTR_PARADIGM_OPENMP: {
+        /* The bodies of constructs are the user's work. */
+        uint8_t role = region->role;
+        bool waits = role == INSTR_ROLE_BARRIER || role == INSTR_ROLE_IMPLICIT_BARRIER ||
+                     role == INSTR_ROLE_CRITICAL || role == INSTR_ROLE_ATOMIC ||
+                     role == INSTR_ROLE_ORDERED || role == INSTR_ROLE_TASK_WAIT ||
+                     role == INSTR_ROLE_FLUSH || role == INSTR_ROLE_WRAPPER;
+        return waits ? "openmp" : "user";
+    }
+    case INSTR_PARADIGM_PTHREAD:
+        return "pthread";
+    case INSTR_PARADIGM_CUDA:
+    case INSTR_PARADIGM_HIP:
+    case INSTR_PARADIGM_OPENACC:
+    case INSTR_PARADIGM_OPENCL:
+        return "gpu";
+    case INSTR_PARADIGM_MEASUREMENT:
+        return "overhead";
+    default:
+        return "user";
+    }
+}
+
+bool region_is_user_code(const struct instr_trace_region *region)
+{
+    switch (region->paradigm) {
+    case INSTR_PARADIGM_UNKNOWN:
+    case INSTR_PARADIGM_USER:
+    case INSTR_PARADIGM_COMPILER:
+    case INSTR_PARADIGM_SAMPLING:
+        return region->role != INSTR_ROLE_ARTIFICIAL;
+    default:
+        return false;
+    }
+}
+
+static bool is_named(const struct instr_trace_region *region, const char *pattern)
+{
+    return fnmatch(pattern, region->name, FNM_EXTMATCH) == 0;
+}
+
+static void classify_mpi(const struct instr_trace_region *region, struct region_traits *traits)
+{
+    traits->kind = REGION_MPI;
+    if (is_named(region, "MPI_Init?(_thread)"))
+        traits->kind = REGION_MPI_INIT;
+    if (is_named(region, "MPI_Finalize"))
+        traits->kind = REGION_MPI_FINALIZE;
+    traits->polls = is_named(region, "MPI_@(Test*|I?(m)probe|Win_test|Request_*)");
+    traits->awaits_receiver = is_named(region, "MPI_@(Send|Ssend|Wait|Waitany|Waitall|Waitsome)");
+    traits->among_neighbours = is_named(region, "MPI_@(N|In)eighbor_*");
+}
+
+static enum instr_metric contention_metric(const struct instr_trace_region *region,
+                                           enum instr_metric time_class)
+{
+    switch (time_class) {
+    case METRIC_OMP_CRITICAL:
+        return METRIC_CRITICAL_CONTENTION;
+    case METRIC_OMP_LOCK_API:
+        return METRIC_LOCK_CONTENTION;
+    case METRIC_PTHREAD_LOCK_API:
+        return METRIC_MUTEX_CONTENTION;
+    case METRIC_PTHREAD_CONDITIONAL:
+        return METRIC_CONDITION_CONTENTION;
+    default:
+        return region->role == INSTR_ROLE_CRITICAL_SBLOCK ? METRIC_CRITICAL_CONTENTION
+                                                          : METRIC_NONE;
+    }
+}
+
+struct region_traits region_classify(const struct instr_trace_region *region)
+{
+    struct region_traits traits = {0};
+    traits.time_class = instr_catalog_time_class(region_paradigm_word(region),
+                                                 region_role_word(region), region->name);
+    traits.contention = contention_metric(region, traits.time_class);
+    if (region->throttled)
+        traits.kind = REGION_THROTTLED;
+    else if (region->paradigm == INSTR_PARADIGM_MPI)
+        classify_mpi(region, &traits);
+    else if (region->role == INSTR_ROLE_PARALLEL)
+        traits.kind = REGION_PARALLEL;
+    else if (traits.time_class == METRIC_OMP_EBARRIER || traits.time_class == METRIC_OMP_IBARRIER)
+        traits.kind = REGION_OMP_BARRIER;
+    else if (traits.time_class == METRIC_OMP_TASKWAIT)
+        traits.kind = REGION_OMP_TASKWAIT;
+    return traits;
+}

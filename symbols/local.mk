@@ -1,0 +1,8 @@
+# Names alone, for the compiler plugins.
+noinst_LTLIBRARIES += %D%/libnames.la
+%C%_libnames_la_SOURCES = %D%/names.c %D%/names.h
+
+noinst_LTLIBRARIES += %D%/libsymbols.la
+%C%_libsymbols_la_SOURCES = %D%/binary.c %D%/binary.h %D%/demangle.c %D%/module.c %D%/module.h \
+    %D%/object.c %D%/object.h %D%/shorten.c %D%/shorten.h
+%C%_libsymbols_la_LIBADD = %D%/libnames.la $(LIBDW_LIBS) -ldl

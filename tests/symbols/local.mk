@@ -1,0 +1,5 @@
+if HAVE_CMOCKA
+UNIT_TESTS += %D%/names %D%/shorten
+%C%_names_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)
+%C%_shorten_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)
+endif

@@ -1,0 +1,2 @@
+INSTR_COMMANDS += cut
+tools_instr_SOURCES += %D%/command.c

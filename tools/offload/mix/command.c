@@ -1,0 +1,370 @@
+/* instr offload mix: the instruction mix of the routines that take most time. */
+#include "common/json.h"
+#include "common/output.h"
+#include "common/path.h"
+#include "tools/offload/mix/reader.h"
+#include "tools/offload/model/projection.h"
+#include "tools/offload/model/target.h"
+#include "tools/support/command.h"
+#include "tools/support/results.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_TOP = 10, MOST_TOP = 10000, RANKING_WIDTH = 34 };
+
+struct row {
+    struct mix mix;
+    double share;
+    cube_id region; /* if the row comes from the call tree */
+};
+
+struct survey {
+    const char *path;
+    FILE *out;
+    struct target target;
+    struct mix_reader *reader;
+    size_t top;
+    instr_words regions; /* asked for by name */
+    bool has_samples;
+    bool is_sampled; /* the shares are of the samples, and not of the measured time */
+    INSTR_VEC(struct row) rows;
+};
+
+/* The instructions of a routine that spends its time in system calls say nothing about it. */
+static void choose_sampled(struct survey *survey)
+{
+    const struct cube_samples *samples = mix_samples(survey->reader);
+    instr_vec_each (function, &samples->functions) {
+        if (survey->rows.count == survey->top ||
+            mix_is_our_library(samples->binaries.items[function->binary].path))
+            continue;
+        struct mix mix = mix_of_sampled(survey->reader, function);
+        double seconds = function->weight.seconds;
+        if (mix.why_no_static || mix.sampled_seconds >= seconds / 2)
+            instr_vec_push(&survey->rows, {.mix = mix, .share = seconds / samples->total.seconds});
+    }
+}
+
+static int compare_largest(const void *left, const void *right)
+{
+    const struct row *a = left, *b = right;
+    int order = INSTR_COMPARE(b->share, a->share);
+    return order ? order : INSTR_COMPARE(a->region, b->region);
+}
+
+static void add_functions(struct survey *survey, const struct shares *shares)
+{
+    for (cube_id id = 0; id < shares->cube->region_count; id++) {
+        bool is_routine = shares->kinds[id] == NODE_FUNCTION &&
+                          shares->first_node[id] != CUBE_NONE &&
+                          strcmp(shares->cube->regions[id].role, "function") == 0;
+        double share = is_routine ? share_of_own_code(shares, id).share : 0;
+        if (share > 0)
+            instr_vec_push(&survey->rows, {.share = share, .region = id});
+    }
+}
+
+static bool has_row(const struct survey *survey, cube_id region)
+{
+    instr_vec_each (row, &survey->rows)
+        if (row->region == region)
+            return true;
+    return false;
+}
+
+static int add_named(struct survey *survey, const struct shares *shares, const char *name,
+                     struct instr_error *err)
+{
+    bool *is_called = projection_regions_called(shares->cube, name);
+    bool is_found = false;
+    for (cube_id id = 0; id < shares->cube->region_count; id++) {
+        is_found = is_found || is_called[id];
+        if (is_called[id] && !has_row(survey, id))
+            instr_vec_push(&survey->rows,
+                           {.share = share_of_own_code(shares, id).share, .region = id});
+    }
+    free(is_called);
+    return is_found ? 0 : projection_fail_unknown(shares->cube, name, survey->path, err);
+}
+
+static int choose_measured(struct survey *survey, const struct cube *cube, struct instr_error *err)
+{
+    struct shares shares;
+    if (shares_open(&shares, cube, survey->path, err) < 0)
+        return -1;
+    int rc = 0;
+    for (size_t i = 0; i < survey->regions.count && rc == 0; i++)
+        rc = add_named(survey, &shares, survey->regions.items[i], err);
+    if (survey->regions.count == 0)
+        add_functions(survey, &shares);
+    shares_close(&shares);
+    instr_vec_sort(&survey->rows, compare_largest);
+    if (survey->rows.count > survey->top)
+        survey->rows.count = survey->top;
+    instr_vec_each (row, &survey->rows)
+        row->mix = mix_of_region(survey->reader, row->region);
+    return rc;
+}
+
+static int check_rows(const struct survey *survey, struct instr_error *err)
+{
+    if (survey->rows.count == 0)
+        return instr_fail(err, survey->path, 0, "names no function; %s",
+                          mix_samples(survey->reader)->hz
+                              ? "it has too few samples, so run the program for longer"
+                              : "run the program with INSTR_SAMPLE=250");
+    instr_vec_each (row, &survey->rows)
+        if (mix_best(&row->mix))
+            return 0;
+    return instr_fail(err, survey->path, 0, "no routine can be decoded: %s",
+                      survey->rows.items[0].mix.why_no_static);
+}
+
+static double fit_of(const struct survey *survey, const struct row *row)
+{
+    return target_fit(&survey->target, mix_best(&row->mix));
+}
+
+static const char *basis_of(const struct mix *mix)
+{
+    return mix->why_no_sampled ? "static" : "sampled";
+}
+
+static double total_flops(const struct mix_counts *counts)
+{
+    double flops = 0;
+    for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++)
+        flops += counts->flops[class];
+    return flops;
+}
+
+static json_t *counts_json(const struct survey *survey, const struct mix_counts *counts,
+                           bool is_static)
+{
+    json_t *shares = json_object(), *numbers = json_object();
+    for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++) {
+        json_object_set_new(shares, mix_class_name(class), json_real(mix_share(counts, class)));
+        json_object_set_new(numbers, mix_class_name(class),
+                            json_integer((json_int_t)counts->classes[class]));
+    }
+    double per_instruction = counts->instructions ? total_flops(counts) / counts->instructions : 0;
+    json_t *json = json_pack("{so sf sf}", "shares", shares, "flops_per_instruction",
+                             per_instruction, "fit", target_fit(&survey->target, counts));
+    if (is_static) {
+        json_object_set_new(json, "instructions", json_integer((json_int_t)counts->instructions));
+        json_object_set(json, "counts", numbers);
+    }
+    json_decref(numbers);
+    return json;
+}
+
+static json_t *row_json(const struct survey *survey, const struct row *row)
+{
+    const struct mix *mix = &row->mix;
+    json_t *json = json_pack("{so so}", "name", instr_json_text(mix->name), "share",
+                             instr_json_number(row->share));
+    if (mix->why_no_static) {
+        json_object_set_new(json, "why_no_static", instr_json_text(mix->why_no_static));
+        return json;
+    }
+    json_object_set_new(json, "binary", instr_json_text(mix->binary));
+    json_object_set_new(json, "bodies", json_integer(mix->bodies));
+    json_object_set_new(json, "score", instr_json_number(row->share * fit_of(survey, row)));
+    json_object_set_new(json, "score_from", json_string(basis_of(mix)));
+    json_object_set_new(json, "static", counts_json(survey, &mix->fixed, true));
+    if (survey->has_samples)
+        json_object_set_new(json, "samples", json_integer((json_int_t)mix->samples));
+    if (mix->why_no_sampled)
+        json_object_set_new(json, "why_no_sampled", instr_json_text(mix->why_no_sampled));
+    else
+        json_object_set_new(json, "sampled", counts_json(survey, &mix->sampled, false));
+    return json;
+}
+
+static void print_json(const struct survey *survey)
+{
+    json_t *routines = json_array();
+    instr_vec_each (row, &survey->rows)
+        json_array_append_new(routines, row_json(survey, row));
+    json_t *json =
+        json_pack("{si so ss so}", "version", 1, "target", instr_json_text(survey->target.name),
+                  "shares_from", survey->is_sampled ? "samples" : "time", "routines", routines);
+    json_dumpf(json, survey->out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    fputc('\n', survey->out);
+    json_decref(json);
+}
+
+static void print_styled(const struct survey *survey, enum instr_style style, const char *text)
+{
+    fprintf(survey->out, "%s%s%s\n", instr_style(survey->out, style), text,
+            instr_style(survey->out, INSTR_PLAIN));
+}
+
+static void print_ranking(const struct survey *survey, int width)
+{
+    print_styled(survey, INSTR_DIM, "  share    fit   score  mix       routine");
+    instr_vec_each (row, &survey->rows) {
+        fprintf(survey->out, "%6.1f%% ", 100 * row->share);
+        if (mix_best(&row->mix))
+            fprintf(survey->out, "%6.2f %7.3f  %-8s  ", fit_of(survey, row),
+                    row->share * fit_of(survey, row), basis_of(&row->mix));
+        else
+            fprintf(survey->out, "%6s %7s  %-8s  ", "-", "-", "none");
+        instr_print_shortened(survey->out, row->mix.name, width - RANKING_WIDTH);
+        fputc('\n', survey->out);
+    }
+}
+
+static void print_classes(const struct survey *survey, const struct mix *mix)
+{
+#define X(id, name, title) title,
+    static const char *const titles[] = {MIX_CLASSES(X)};
+#undef X
+    bool is_sampled = !mix->why_no_sampled;
+    print_styled(survey, INSTR_DIM,
+                 is_sampled ? "  class                     weight   count   static  sampled"
+                            : "  class                     weight   count   static");
+    for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++) {
+        if (mix->fixed.classes[class] == 0)
+            continue;
+        fprintf(survey->out, "  %-25s %6.2f %7.0f %7.1f%%", titles[class],
+                survey->target.weights[class], mix->fixed.classes[class],
+                100 * mix_share(&mix->fixed, class));
+        if (is_sampled)
+            fprintf(survey->out, " %7.1f%%", 100 * mix_share(&mix->sampled, class));
+        fputc('\n', survey->out);
+    }
+}
+
+static void print_routine(const struct survey *survey, const struct mix *mix, int width)
+{
+    fprintf(survey->out, "\n%s", instr_style(survey->out, INSTR_BOLD));
+    instr_print_shortened(survey->out, mix->name, width);
+    fprintf(survey->out, "%s\n  ", instr_style(survey->out, INSTR_PLAIN));
+    if (mix->why_no_static) {
+        fputs("No mix: ", survey->out);
+        instr_print_name(survey->out, mix->why_no_static);
+        fputs(".\n", survey->out);
+        return;
+    }
+    instr_print_name(survey->out, instr_path_base(mix->binary));
+    fprintf(survey->out, ", %.0f instructions", mix->fixed.instructions);
+    if (mix->bodies > 1)
+        fprintf(survey->out, " in %u bodies", mix->bodies);
+    if (survey->has_samples)
+        fprintf(survey->out, ", %" PRIu64 " %s%s", mix->samples,
+                mix->samples == 1 ? "sample" : "samples",
+                mix->why_no_sampled ? " (too few to weight the mix)" : "");
+    fputc('\n', survey->out);
+    print_classes(survey, mix);
+}
+
+static const char *end_of_legend(const struct survey *survey)
+{
+    if (survey->has_samples)
+        return "; a sampled one weights it by the time sampled in its basic block.";
+    if (mix_samples(survey->reader)->hz)
+        return ", in a hot loop or not. This run has too few samples to weight it: let it run "
+               "longer.";
+    return ", in a hot loop or not: run with INSTR_SAMPLE=250 to weight it.";
+}
+
+static void print_text(const struct survey *survey)
+{
+    int width = instr_terminal_width(survey->out);
+    fprintf(survey->out, "%sInstruction mix, scored for ", instr_style(survey->out, INSTR_BOLD));
+    instr_print_name(survey->out, survey->target.name);
+    fprintf(survey->out, "%s\n", instr_style(survey->out, INSTR_PLAIN));
+    print_ranking(survey, width);
+    fputc('\n', survey->out);
+    char *legend = instr_format(
+        "Shares are of the %s time, without callees. Score = share x fit, and fit is the sum of "
+        "weight x class share. A static mix counts each instruction once%s",
+        survey->is_sampled ? "sampled processor" : "measured", end_of_legend(survey));
+    instr_print_wrapped(survey->out, legend, 0, width);
+    free(legend);
+    instr_vec_each (row, &survey->rows)
+        print_routine(survey, &row->mix, width);
+}
+
+static int print(struct survey *survey, bool is_json, const char *path, struct instr_error *err)
+{
+    struct instr_output output;
+    if (instr_output_open(&output, path, err) < 0)
+        return -1;
+    survey->out = output.file;
+    (is_json ? print_json : print_text)(survey);
+    if (instr_output_commit(&output, err) < 0)
+        return -1;
+    if (!is_json)
+        instr_command_say_next("instr offload", survey->path);
+    return 0;
+}
+
+static int survey_result(struct survey *survey, const struct cube *cube,
+                         const instr_words *binaries, struct instr_error *err)
+{
+    instr_vec_each (path, binaries)
+        if (mix_use_binary(survey->reader, *path, err) < 0)
+            return -1;
+    struct cube_weight total = mix_samples(survey->reader)->total;
+    survey->has_samples = total.samples >= MIX_LEAST_SAMPLES && total.seconds > 0;
+    survey->is_sampled = survey->has_samples && survey->regions.count == 0;
+    if (survey->is_sampled)
+        choose_sampled(survey);
+    else if (choose_measured(survey, cube, err) < 0)
+        return -1;
+    return check_rows(survey, err);
+}
+
+int mix_command(int argc, char **argv)
+{
+    long long top = DEFAULT_TOP;
+    const char *target = TARGET_DEFAULT, *format = "text", *output = NULL;
+    instr_words binaries = {0}, regions = {0};
+    const struct instr_option options[] = {
+        {"top", 'n', "N", "Decode the N routines that take most time; by default 10.",
+         .integer = &top, .low = 1, .high = MOST_TOP},
+        {"region", 'r', "NAME",
+         "Decode this function or loop instead. May hold wildcards, and be repeated.",
+         .list = &regions},
+        {"target", 0, "NAME|FILE", "Score for gpu (the default), fpga, vector, or a target file.",
+         .text = &target},
+        {"binary", 0, "FILE",
+         "Read this copy of a program or library that has moved; may be repeated.",
+         .list = &binaries},
+        {"format", .help = "By default text.", .text = &format, .choices = "text|json"},
+        {"output", 'o', "FILE", "Write to FILE instead of the standard output.", .text = &output},
+        {0},
+    };
+    const struct instr_cli cli = {
+        .name = "instr offload mix",
+        .usage = "FILE [OPTION]...",
+        .description = "Decodes the routines that take most time, in the program and its shared "
+                       "libraries, and prints their instruction mix: static, and weighted by "
+                       "samples if the run had INSTR_SAMPLE. For x86-64 code.",
+        .example = "INSTR_SAMPLE=250 INSTR_MODE=profile ./app\ninstr offload mix instr-app-1",
+        .options = options,
+        .min_operands = 1,
+        .max_operands = 1,
+    };
+    instr_cli_parse(&cli, argc, argv);
+
+    struct instr_error err;
+    struct survey survey = {.path = argv[0], .top = (size_t)top, .regions = regions};
+    struct cube *cube = NULL;
+    int rc = -1;
+    if (target_load(&survey.target, target, &err) == 0 &&
+        (cube = instr_load_result(survey.path, output, &err))) {
+        survey.reader = mix_open(cube);
+        rc = survey_result(&survey, cube, &binaries, &err);
+        if (rc == 0)
+            rc = print(&survey, strcmp(format, "json") == 0, output, &err);
+        mix_close(survey.reader);
+    }
+    instr_vec_free(&survey.rows);
+    instr_vec_free(&binaries);
+    instr_vec_free(&regions);
+    cube_free(cube);
+    return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
+}

@@ -1,0 +1,2 @@
+INSTR_COMMANDS += recover
+tools_instr_SOURCES += %D%/command.c

@@ -1,0 +1,3 @@
+INSTR_COMMANDS += score
+tools_instr_SOURCES += %D%/command.c %D%/from_profile.c %D%/from_trace.c %D%/model.c %D%/print.c \
+    %D%/score.h

@@ -1,0 +1,2 @@
+tools_instr_SOURCES += %D%/algebra.c %D%/algebra.h %D%/command.c %D%/command.h %D%/results.c \
+    %D%/results.h

@@ -1,0 +1,41 @@
+#include "common/cli.h"
+#include "common/variables.h"
+#include "tools/support/command.h"
+
+static void print_variable(enum instr_variable_id id)
+{
+    const struct instr_variable *variable = &instr_variables[id];
+    char *term = instr_format("%s=%s", variable->name, variable->values);
+    char *help = variable->fallback
+                     ? instr_format("%s Default: %s.", variable->meaning, variable->fallback)
+                     : instr_strdup(variable->meaning);
+    instr_cli_help_row(stdout, term, help);
+    free(help);
+    free(term);
+}
+
+static void report(const char *message)
+{
+    instr_say("%s", message);
+}
+
+static int run(int argc, char **argv)
+{
+    const struct instr_cli cli = {
+        .name = "instr variables",
+        .usage = "",
+        .description = "Lists the environment variables that steer a measurement, and warns about "
+                       "any INSTR_* setting in this environment that would be ignored.",
+        .example = "instr variables",
+    };
+    instr_cli_parse(&cli, argc, argv);
+    for (enum instr_variable_id id = 0; id < INSTR_VARIABLE_COUNT; id++)
+        if (instr_variables[id].meaning)
+            print_variable(id);
+    fflush(stdout);
+    instr_variables_check(report);
+    return INSTR_EXIT_DONE;
+}
+
+const struct instr_command instr_variables_command = {"variables",
+                                                      "List the environment variables.", run};

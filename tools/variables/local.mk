@@ -1,0 +1,2 @@
+INSTR_COMMANDS += variables
+tools_instr_SOURCES += %D%/command.c

@@ -1,0 +1,121 @@
+/* A run between its journals and its archive. Private to trace/.
+ *
+ * recover.c leads. unify*.c fold the journals, one at a time, into a struct instr_trace;
+ * run_clock.c settles the time base; repair.c ends the event files that were left open;
+ * seal.c and write_definitions.c write the archive. */
+#pragma once
+
+#include <time.h>
+
+#include "symbols/module.h"
+#include "trace/read/storage.h"
+#include "trace/seal/journal_reader.h"
+#include "trace/seal/recover.h"
+
+enum { INSTR_MAX_RANKS = 1 << 22 };
+
+typedef INSTR_VEC(uint32_t) instr_indices;
+
+struct instr_run_process {
+    instr_indices maps[INSTR_DEF_PROCESS]; /* by kind: local ids to indices */
+    INSTR_VEC(struct instr_clock_offset_def) offsets;
+    struct instr_clock_def first_clock, last_clock;
+    uint64_t realtime;
+    uint64_t end_time; /* 0 if it never said */
+    bool has_clock, shares_our_boot;
+};
+
+struct instr_run_location {
+    uint32_t thread;
+    struct instr_location_end_def end; /* `size` is 0 until the file is known to be whole */
+    uint64_t first_time;
+};
+
+struct instr_run_module {
+    struct instr_module *code; /* opened on first use */
+    bool is_stale;             /* rebuilt since the run */
+};
+
+/** A member's word on a communicator whose leader has not listed the members yet. */
+struct instr_comm_claim {
+    uint32_t comm, process, rank, size, leader;
+};
+
+struct instr_run {
+    char *directory;
+    struct instr_trace *trace;
+    bool is_profile;
+    bool keeps_journals; /* something in them could not be used */
+    INSTR_VEC(struct instr_run_process) processes;
+    INSTR_VEC(struct instr_run_location) locations;
+
+    /* For each kind of definition, the distinct ones in the order of the trace's array. */
+    struct instr_keys distinct[INSTR_DEF_PROCESS];
+    struct instr_keys hosts, metadata_keys, notes;
+    INSTR_VEC(struct instr_run_module) modules;
+    INSTR_VEC(struct instr_comm_claim) claims;
+    struct json_t *samples; /* see samples.h */
+    struct instr_map names; /* a kept symbol's address to its readable name */
+};
+
+/** What the unification of one journal has at hand. */
+struct instr_unifying {
+    struct instr_run *run;
+    const struct instr_journal_contents *journal;
+    time_t journal_time;
+    uint32_t process;
+    struct instr_map locations; /* by thread */
+    struct instr_map members;   /* of teams: team << 32 | index, to the thread */
+};
+
+/** Returns a run of `process_count` processes, to be added in order and then finished. */
+struct instr_run *instr_run_new(const char *directory, uint32_t process_count, bool uses_mpi);
+void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal,
+                           time_t written);
+void instr_run_finish(struct instr_run *run);
+void instr_run_free(struct instr_run *run);
+
+void instr_run_note(struct instr_run *run, const char *text);
+
+/** Finds the index of the definition with this key. Returns true if it is new: the caller then
+ *  appends it to the trace. A key must have no padding. */
+bool instr_run_is_new(struct instr_run *run, unsigned kind, const void *key, size_t size,
+                      uint32_t *index);
+
+static inline uint32_t instr_unifying_map(const struct instr_unifying *unifying, unsigned kind,
+                                          uint32_t id)
+{
+    return instr_run_map(unifying->run, unifying->process, kind, id);
+}
+
+/* Each returns the index of a definition, or INSTR_NO_ID if it cannot be used. */
+uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path);
+uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *given);
+uint32_t instr_unify_callsite(struct instr_unifying *unifying,
+                              const struct instr_callsite_def *site);
+
+/** The same for groups, communicators, teams, windows, files, topologies, and facts about them. */
+uint32_t instr_unify_communication(struct instr_unifying *unifying,
+                                   const struct instr_entry *entry);
+
+/** After the last journal: fills in the members that needed all of them. */
+void instr_unify_finish_communication(struct instr_run *run);
+
+/** Sets the trace's rate, and leaves each process with no offsets or with two or more. */
+void instr_run_settle_clocks(struct instr_run *run);
+
+/** From a process's ticks to rank 0's, and back. */
+uint64_t instr_run_global_time(const struct instr_run_process *process, uint64_t local_time);
+uint64_t instr_run_local_time(const struct instr_run_process *process, uint64_t global_time);
+
+/** Writes the archive of a finished run. The anchor appears last. */
+int instr_run_seal(struct instr_run *run, struct instr_error *err);
+
+/** Writes the result of a memory run instead, and counts the processes that left no footprints. */
+int instr_run_seal_memory(const struct instr_run *run, const char *path, uint32_t *missing,
+                          struct instr_error *err);
+
+/** Has libotf2 write the anchor and the global definitions into `directory`, which must not hold
+ *  an archive. The first group of each paradigm must list all its locations. */
+int instr_write_definitions(const struct instr_trace *trace, const char *directory,
+                            struct instr_error *err);

@@ -1,0 +1,267 @@
+/* Makes an OTF2 archive of a unified run. Every step can be repeated, and the anchor comes last,
+ * so sealing that was interrupted is simply done again. */
+#include "trace/seal/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/path.h"
+#include "common/terminal.h"
+#include "trace/format/encode.h"
+#include "trace/format/layout.h"
+#include "trace/read/local_definitions.h"
+#include "trace/seal/repair.h"
+
+/* Pipit and Scalasca's scan look for this name only. */
+#define ALIAS "traces"
+
+/* OTF2's limits on a chunk of definitions. */
+enum { MIN_DEFINITION_CHUNK = 256 << 10, MAX_DEFINITION_CHUNK = 16 << 20 };
+
+static int fail_to_write(const char *path, struct instr_error *err)
+{
+    return instr_fail(err, path, 0, "cannot write: %s", strerror(errno));
+}
+
+static char *location_file(const struct instr_run *run, uint32_t location, const char *suffix)
+{
+    return instr_format("%s/" INSTR_ARCHIVE_NAME "/%" PRIu64 "%s", run->directory,
+                        run->trace->locations[location].id, suffix);
+}
+
+/* Returns 1 if the file is as its process promised, and 0 if it needs repair. A thread that never
+ * wrote gets an empty file. */
+static int take_event_file(struct instr_run *run, uint32_t index, const char *path,
+                           struct instr_error *err)
+{
+    char source[PATH_MAX];
+    instr_run_thread_file(run, index, INSTR_EVENTS_SUFFIX, source);
+    if (rename(source, path) < 0 && errno != ENOENT)
+        return fail_to_write(path, err);
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (fd < 0)
+        return fail_to_write(path, err);
+
+    struct instr_run_location *location = &run->locations.items[index];
+    struct stat file;
+    uint8_t head[INSTR_CHUNK_HEADER_SIZE + INSTR_TIME_SIZE];
+    bool is_whole = fstat(fd, &file) == 0 && (uint64_t)file.st_size == location->end.size &&
+                    pread(fd, head, sizeof head, 0) == sizeof head &&
+                    head[INSTR_CHUNK_HEADER_SIZE] == INSTR_MARK_TIME;
+    close(fd);
+    if (is_whole)
+        memcpy(&location->first_time, head + INSTR_CHUNK_HEADER_SIZE + 1, sizeof(uint64_t));
+    return is_whole;
+}
+
+static const struct instr_run_process *process_of(const struct instr_run *run, uint32_t location)
+{
+    return &run->processes.items[run->trace->locations[location].process];
+}
+
+static void measure_span(struct instr_run *run)
+{
+    uint64_t begin = UINT64_MAX, end = 0;
+    for (uint32_t i = 0; i < run->trace->location_count; i++) {
+        const struct instr_run_location *location = &run->locations.items[i];
+        run->trace->locations[i].event_count = location->end.events;
+        if (location->end.events == 0)
+            continue;
+        uint64_t first = instr_run_global_time(process_of(run, i), location->first_time);
+        uint64_t last = instr_run_global_time(process_of(run, i), location->end.last_time);
+        begin = first < begin ? first : begin;
+        end = last > end ? last : end;
+    }
+    run->trace->begin = begin <= end ? begin : 0;
+    run->trace->length = end - run->trace->begin;
+}
+
+static uint64_t last_sign_of_life(const struct instr_run *run, uint32_t index)
+{
+    const struct instr_trace_process *process = &run->trace->processes[index];
+    uint64_t last = 0;
+    for (uint32_t thread = 0; thread < process->location_count; thread++) {
+        uint64_t time = run->locations.items[process->first_location + thread].end.last_time;
+        last = time > last ? time : last;
+    }
+    return last;
+}
+
+/* Nobody knows when a process died that was killed without a word. It is given no work beyond its
+ * last event, but a thread that was blocked in MPI is taken to have waited until `latest`. */
+static int finish_process(struct instr_run *run, uint32_t index, struct instr_repair **repairs,
+                          uint64_t latest, struct instr_error *err)
+{
+    const struct instr_run_process *process = &run->processes.items[index];
+    const struct instr_trace_process *threads = &run->trace->processes[index];
+    uint64_t end = process->end_time ? process->end_time : last_sign_of_life(run, index);
+    struct instr_left_trees trees = {0};
+    bool has_trees = false;
+    int rc = 0;
+    for (uint32_t thread = 0; thread < threads->location_count && rc == 0; thread++) {
+        struct instr_repair *repair = repairs[threads->first_location + thread];
+        if (!repair)
+            continue;
+        if (!has_trees)
+            instr_left_trees_load(&trees, run, index);
+        has_trees = true;
+        bool waits_on = !process->end_time && instr_repair_is_in_mpi(repair);
+        uint64_t time = waits_on ? instr_run_local_time(process, latest) : end;
+        rc = instr_repair_finish(repair, time, &trees, err);
+    }
+    instr_left_trees_free(&trees);
+    return rc;
+}
+
+static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,
+                          struct instr_error *err)
+{
+    measure_span(run);
+    uint64_t latest = run->trace->begin + run->trace->length;
+    instr_vec_each (process, &run->processes)
+        if (process->end_time && instr_run_global_time(process, process->end_time) > latest)
+            latest = instr_run_global_time(process, process->end_time);
+    for (uint32_t i = 0; i < run->trace->process_count; i++)
+        if (finish_process(run, i, repairs, latest, err) < 0)
+            return -1;
+    measure_span(run);
+    return 0;
+}
+
+static int end_event_files(struct instr_run *run, struct instr_error *err)
+{
+    uint32_t count = run->trace->location_count;
+    struct instr_repair **repairs = (struct instr_repair **)instr_alloc(count, sizeof *repairs);
+    struct instr_progress progress;
+    instr_progress_begin(&progress, "sealing", count);
+    int rc = 0;
+    for (uint32_t i = 0; i < count && rc >= 0; i++) {
+        char *path = location_file(run, i, INSTR_EVENTS_SUFFIX);
+        rc = take_event_file(run, i, path, err);
+        if (rc == 0 && !(repairs[i] = instr_repair_scan(run, i, path, err)))
+            rc = -1;
+        free(path);
+        instr_progress_advance(&progress, 1);
+    }
+    instr_progress_end(&progress);
+    rc = rc < 0 ? -1 : finish_repairs(run, repairs, err);
+    for (uint32_t i = 0; i < count; i++)
+        instr_repair_free(repairs[i]);
+    free((void *)repairs);
+    return rc;
+}
+
+static void encode_local_definitions(const struct instr_run_process *process,
+                                     struct instr_text *out)
+{
+    instr_local_definitions_begin(out);
+    for (size_t i = 0; i < INSTR_COUNT(instr_mapped_kinds); i++) {
+        const instr_indices *map = &process->maps[instr_mapped_kinds[i].kind];
+        instr_local_definitions_add_table(out, instr_mapped_kinds[i].space, map->items, map->count);
+    }
+    instr_vec_each (offset, &process->offsets)
+        instr_local_definitions_add_offset(out, offset->time, offset->offset,
+                                           (double)offset->deviation);
+    instr_local_definitions_end(out);
+}
+
+static int write_file(const char *path, const struct instr_text *contents, struct instr_error *err)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return fail_to_write(path, err);
+    bool is_written = fwrite(contents->data, contents->length, 1, file) == 1;
+    return fclose(file) == 0 && is_written ? 0 : fail_to_write(path, err);
+}
+
+/* Also raises `largest` to the size of the files. */
+static int write_local_definitions(const struct instr_run *run, uint32_t index, size_t *largest,
+                                   struct instr_error *err)
+{
+    const struct instr_trace_process *process = &run->trace->processes[index];
+    struct instr_text contents = {0};
+    encode_local_definitions(&run->processes.items[index], &contents);
+    *largest = contents.length > *largest ? contents.length : *largest;
+    int rc = 0;
+    for (uint32_t thread = 0; thread < process->location_count && rc == 0; thread++) {
+        char *path = location_file(run, process->first_location + thread, ".def");
+        rc = write_file(path, &contents, err);
+        free(path);
+    }
+    instr_text_free(&contents);
+    return rc;
+}
+
+/* A record must fit into one chunk: a location's whole file, a group, or a string. */
+static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct instr_error *err)
+{
+    struct instr_trace_storage *storage = run->trace->storage;
+    size_t longest_group = (size_t)run->trace->location_count + run->trace->region_count;
+    if (longest_group * (1 + sizeof(uint64_t)) > largest)
+        largest = longest_group * (1 + sizeof(uint64_t));
+    instr_vec_each (text, &storage->texts.list)
+        largest = text->size > largest ? text->size : largest;
+    storage->event_chunk_size = INSTR_CHUNK_SIZE;
+    storage->definition_chunk_size = (largest / MIN_DEFINITION_CHUNK + 2) * MIN_DEFINITION_CHUNK;
+    if (storage->definition_chunk_size <= MAX_DEFINITION_CHUNK)
+        return 0;
+    return instr_fail(err, run->directory, 0, "needs a definition of %s, and OTF2 allows 16 MiB",
+                      instr_bytes_text((double)largest).text);
+}
+
+/* Other tools can do without the links, so a file system that has none is no failure. */
+static void add_aliases(const char *directory)
+{
+    static const char *const suffixes[] = {"", ".def", ".otf2"};
+    for (size_t i = 0; i < INSTR_COUNT(suffixes); i++) {
+        char *target = instr_format(INSTR_ARCHIVE_NAME "%s", suffixes[i]);
+        char *link = instr_format("%s/" ALIAS "%s", directory, suffixes[i]);
+        int ignored = symlink(target, link);
+        (void)ignored;
+        free(target);
+        free(link);
+    }
+}
+
+static int publish(const char *from, const char *to, const char *name, struct instr_error *err)
+{
+    char *source = instr_path_join(from, name), *target = instr_path_join(to, name);
+    int rc = rename(source, target) == 0 ? 0 : fail_to_write(target, err);
+    free(source);
+    free(target);
+    return rc;
+}
+
+static int write_global_files(struct instr_run *run, struct instr_error *err)
+{
+    char *scratch = instr_format("%s/" INSTR_PROCESSES_DIR "/" INSTR_SEALING_DIR, run->directory);
+    instr_path_remove_tree(scratch);
+    int rc = instr_write_definitions(run->trace, scratch, err);
+    if (rc == 0)
+        rc = publish(scratch, run->directory, INSTR_ARCHIVE_NAME ".def", err);
+    if (rc == 0)
+        add_aliases(run->directory);
+    if (rc == 0)
+        rc = publish(scratch, run->directory, INSTR_ANCHOR_FILE, err);
+    instr_path_remove_tree(scratch);
+    free(scratch);
+    return rc;
+}
+
+int instr_run_seal(struct instr_run *run, struct instr_error *err)
+{
+    const char *archive = instr_trace_format(run->trace, "%s/" INSTR_ARCHIVE_NAME, run->directory);
+    if (mkdir(archive, 0777) < 0 && errno != EEXIST)
+        return fail_to_write(archive, err);
+    if (end_event_files(run, err) < 0)
+        return -1;
+    size_t largest = 0;
+    for (uint32_t process = 0; process < run->trace->process_count; process++)
+        if (write_local_definitions(run, process, &largest, err) < 0)
+            return -1;
+    return choose_chunk_sizes(run, largest, err) < 0 ? -1 : write_global_files(run, err);
+}

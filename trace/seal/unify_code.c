@@ -1,0 +1,159 @@
+/* Unifies modules, regions and call sites, and names those that a journal gives as addresses. */
+#include "trace/seal/run.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "common/path.h"
+
+/* File servers round their times. */
+enum { MTIME_SLACK_SECONDS = 2 };
+
+uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
+{
+    struct instr_run *run = unifying->run;
+    uint32_t index;
+    if (!path)
+        return INSTR_NO_ID;
+    if (!instr_run_is_new(run, INSTR_DEF_MODULE, path, strlen(path), &index))
+        return index;
+    struct stat file;
+    bool is_stale =
+        stat(path, &file) == 0 && file.st_mtime > unifying->journal_time + MTIME_SLACK_SECONDS;
+    instr_vec_push(&run->modules, {.is_stale = is_stale});
+    if (is_stale)
+        instr_run_note(run, instr_trace_format(run->trace,
+                                               "%s has changed since the run, so places in it are "
+                                               "given as addresses.",
+                                               path));
+    return index;
+}
+
+/* Also stores the path of the address's module, or "". */
+static struct instr_code_place find_place(struct instr_unifying *unifying,
+                                          struct instr_code_address address, bool is_declaration,
+                                          const char **path)
+{
+    struct instr_run *run = unifying->run;
+    uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);
+    *path = index == INSTR_NO_ID ? "" : instr_keys_string(&run->distinct[INSTR_DEF_MODULE], index);
+    if (index == INSTR_NO_ID || run->modules.items[index].is_stale)
+        return (struct instr_code_place){0};
+    struct instr_run_module *module = &run->modules.items[index];
+    if (!module->code)
+        module->code = instr_module_open(*path);
+    return instr_module_find(module->code, address.offset, is_declaration);
+}
+
+static const char *readable_name(struct instr_run *run, const char *symbol)
+{
+    const char *kept = instr_trace_text(run->trace, symbol);
+    uint64_t *known = instr_map_slot(&run->names, (uintptr_t)kept);
+    if (!*known) {
+        char *name = instr_demangle(kept);
+        *known = (uintptr_t)instr_trace_text(run->trace, name);
+        free(name);
+    }
+    return (const char *)(uintptr_t)*known;
+}
+
+static const char *bare_address(struct instr_run *run, const char *module, uint64_t offset)
+{
+    return instr_trace_format(run->trace, "%s%s0x%" PRIx64, instr_path_base(module),
+                              *module ? "+" : "", offset);
+}
+
+static void name_function(struct instr_unifying *unifying, struct instr_region_def *region)
+{
+    struct instr_run *run = unifying->run;
+    const char *module;
+    struct instr_code_place place = find_place(unifying, region->address, true, &module);
+    region->file = place.file ? place.file : module;
+    region->begin_line = place.file ? place.line : 0;
+    region->end_line = 0;
+    region->mangled_name = place.symbol;
+    if (!place.symbol) {
+        region->name = bare_address(run, module, region->address.offset);
+        return;
+    }
+    region->name = readable_name(run, place.symbol);
+    size_t length = strlen(region->name);
+    if (instr_is_fortran_file(region->file) && length > 1 && region->name[length - 1] == '_' &&
+        region->name[length - 2] != '_')
+        region->name = instr_trace_format(run->trace, "%.*s", (int)length - 1, region->name);
+}
+
+static void name_construct(struct instr_unifying *unifying, struct instr_region_def *region)
+{
+    struct instr_run *run = unifying->run;
+    const char *module, *kind = region->name ? region->name : "";
+    struct instr_code_place place = find_place(unifying, region->address, false, &module);
+    if (instr_is_fortran_file(place.file) && strcmp(kind, "!$omp for") == 0)
+        kind = "!$omp do";
+    if (place.file && place.line > 0)
+        region->name = instr_trace_format(run->trace, "%s @%s:%u", kind,
+                                          instr_path_base(place.file), place.line);
+    else if (place.symbol)
+        region->name = instr_trace_format(run->trace, "%s @%s+0x%" PRIx64, kind,
+                                          readable_name(run, place.symbol), place.offset_in_symbol);
+    else
+        region->name = instr_trace_format(run->trace, "%s @%s", kind,
+                                          bare_address(run, module, region->address.offset));
+    region->mangled_name = NULL;
+    region->file = place.file ? place.file : module;
+    region->begin_line = region->end_line = place.line;
+}
+
+uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *given)
+{
+    struct instr_run *run = unifying->run;
+    struct instr_trace *trace = run->trace;
+    struct instr_region_def region = *given;
+    if (region.naming == INSTR_NAME_FUNCTION) {
+        name_function(unifying, &region);
+    } else if (region.naming == INSTR_NAME_CONSTRUCT) {
+        name_construct(unifying, &region);
+    } else if (region.name && region.name[0] == '_' && region.paradigm == INSTR_PARADIGM_COMPILER) {
+        region.mangled_name = region.mangled_name ? region.mangled_name : region.name;
+        region.name = readable_name(run, region.name);
+    }
+
+    struct instr_trace_region unified = {
+        .name = instr_trace_text(trace, region.name),
+        .description = instr_trace_text(trace, region.description),
+        .file = instr_trace_text(trace, region.file),
+        .begin_line = region.begin_line,
+        .end_line = region.end_line,
+        .role = (uint8_t)region.role,
+        .paradigm = (uint8_t)region.paradigm,
+    };
+    bool is_mangled = region.mangled_name && *region.mangled_name;
+    unified.canonical_name =
+        is_mangled ? instr_trace_text(trace, region.mangled_name) : unified.name;
+
+    /* The symbol is left out: a function's clones, and a constructor's variants, are one region. */
+    uint64_t key[] = {
+        (uintptr_t)unified.name, (uintptr_t)unified.file, (uintptr_t)unified.description,
+        unified.begin_line,      unified.end_line,        unified.role,
+        unified.paradigm};
+    uint32_t index;
+    if (instr_run_is_new(run, INSTR_DEF_REGION, key, sizeof key, &index))
+        instr_trace_append(trace->regions, trace->region_count, unified);
+    return index;
+}
+
+uint32_t instr_unify_callsite(struct instr_unifying *unifying,
+                              const struct instr_callsite_def *site)
+{
+    struct instr_trace *trace = unifying->run->trace;
+    struct instr_code_place place = {.file = site->file, .line = site->line};
+    const char *module;
+    if (!site->file)
+        place = find_place(unifying, site->address, false, &module);
+    struct instr_trace_callsite unified = {instr_trace_text(trace, place.file), place.line};
+    uint64_t key[] = {(uintptr_t)unified.file, unified.line};
+    uint32_t index;
+    if (instr_run_is_new(unifying->run, INSTR_DEF_CALLSITE, key, sizeof key, &index))
+        instr_trace_append(trace->callsites, trace->callsite_count, unified);
+    return index;
+}

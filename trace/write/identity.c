@@ -1,0 +1,104 @@
+#include "trace/write/identity.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "common/phrase.h"
+#include "trace/format/vocabulary.h"
+
+size_t instr_read_kernel_file(const char *path, char *text, size_t capacity)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0)
+        close(fd);
+    size_t length = size > 0 ? (size_t)size : 0;
+    text[length] = '\0';
+    return length;
+}
+
+static uint64_t leading_number(const char *text)
+{
+    uint64_t number = 0;
+    for (; *text >= '0' && *text <= '9'; text++)
+        number = number * 10 + (uint64_t)(*text - '0');
+    return number;
+}
+
+void instr_identify_host(char host[INSTR_IDENTITY_SIZE])
+{
+    struct utsname system;
+    struct instr_phrase phrase = instr_phrase_in(host, INSTR_IDENTITY_SIZE);
+    instr_phrase_add(&phrase, uname(&system) == 0 && *system.nodename ? system.nodename : "host");
+    for (char *slash = host; (slash = strchr(slash, '/'));)
+        *slash = '_';
+}
+
+void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE])
+{
+    struct instr_phrase phrase = instr_phrase_in(boot, INSTR_IDENTITY_SIZE);
+    char id[64];
+    struct stat namespace;
+    if (!instr_read_kernel_file("/proc/sys/kernel/random/boot_id", id, sizeof id))
+        return;
+    id[strcspn(id, "\n")] = '\0';
+    instr_phrase_add(&phrase, id);
+    instr_phrase_add(&phrase, "/");
+    instr_phrase_add_number(&phrase, stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino);
+}
+
+/* The fields of /proc/PID/stat, numbered as in proc(5). */
+enum { FIELD_STATE = 3, FIELD_THREADS = 20, FIELD_START = 22 };
+
+static const char *stat_field(const char *line, int number)
+{
+    const char *at = strrchr(line, ')'); /* ends the second field, a name that may hold spaces */
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? at + 1 : "";
+}
+
+bool instr_process_start(uint32_t pid, uint64_t *start)
+{
+    char path[64], line[1024];
+    struct instr_phrase phrase = instr_phrase_in(path, sizeof path);
+    instr_phrase_add(&phrase, "/proc/");
+    instr_phrase_add_number(&phrase, pid);
+    instr_phrase_add(&phrase, "/stat");
+    if (!instr_read_kernel_file(path, line, sizeof line))
+        return false;
+    *start = leading_number(stat_field(line, FIELD_START));
+
+    /* A process whose first thread has ended shows as a zombie while its others run on. */
+    char state = *stat_field(line, FIELD_STATE);
+    return (state != 'Z' && state != 'X') || leading_number(stat_field(line, FIELD_THREADS)) > 1;
+}
+
+static const char *first_variable(const char *const *names)
+{
+    for (; *names; names++) {
+        const char *value = getenv(*names);
+        if (value && *value)
+            return value;
+    }
+    return NULL;
+}
+
+const char *instr_launch_name(void)
+{
+    static const char *const names[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
+                                        "PMI_KVSNAME",    "PMI_JOBID",
+                                        "SLURM_JOB_ID",   NULL};
+    return first_variable(names);
+}
+
+uint32_t instr_launch_rank(void)
+{
+    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+                                        "SLURM_PROCID", NULL};
+    const char *rank = first_variable(names);
+    return rank ? (uint32_t)leading_number(rank) : INSTR_NO_ID;
+}

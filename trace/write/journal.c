@@ -1,0 +1,179 @@
+#include "trace/write/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "trace/format/journal_format.h"
+#include "trace/write/identity.h"
+
+/* Held beyond the journal's end, so that a full disk still takes its last entries. Sealing takes
+ * back what is left if it lacks room for the definitions, which need most of it once per job. */
+enum { RESERVED_PER_JOB = 256 << 10, RESERVED_PER_RANK = 16 << 10 };
+
+/* An entry as pieces that point into the caller's definition, so that it needs no buffer and goes
+ * out in one append, which the kernel does not mix with another thread's. */
+struct entry {
+    struct instr_entry_header header;
+    uint32_t string_sizes[INSTR_MAX_FIELDS];
+    struct iovec pieces[1 + 3 * INSTR_MAX_FIELDS];
+    int count;
+    size_t size;
+};
+
+static void add_piece(struct entry *entry, const void *bytes, size_t size)
+{
+    if (size == 0)
+        return;
+    entry->pieces[entry->count++] = (struct iovec){.iov_base = (void *)bytes, .iov_len = size};
+    entry->size += size;
+}
+
+static void add_string(struct entry *entry, const char *text, uint32_t *size)
+{
+    static const char padding[4];
+    *size = text ? (uint32_t)strnlen(text, INSTR_MAX_ENTRY_SIZE) + 1 : 0;
+    add_piece(entry, size, sizeof *size);
+    add_piece(entry, text, *size);
+    add_piece(entry, padding, -*size % sizeof padding);
+}
+
+static void add_fields(struct entry *entry, const struct instr_definition *definition)
+{
+    const struct instr_field *fields = instr_entry_fields[definition->kind];
+    for (size_t i = 0; fields[i].type != INSTR_FIELD_NONE; i++) {
+        const void *member = (const char *)definition + fields[i].offset;
+        if (fields[i].type == INSTR_FIELD_STRING) {
+            add_string(entry, *(const char *const *)member, &entry->string_sizes[i]);
+        } else if (fields[i].type == INSTR_FIELD_IDS) {
+            const struct instr_ids *ids = member;
+            add_piece(entry, &ids->count, sizeof ids->count);
+            add_piece(entry, ids->items, ids->count * sizeof *ids->items);
+        } else {
+            add_piece(entry, member, fields[i].type == INSTR_FIELD_U64 ? 8 : 4);
+        }
+    }
+}
+
+static uint32_t checksum_of(const struct entry *entry)
+{
+    uint32_t sum = instr_checksum(INSTR_CHECKSUM_SEED, &entry->header.size,
+                                  sizeof entry->header - sizeof entry->header.checksum);
+    for (int i = 1; i < entry->count; i++)
+        sum = instr_checksum(sum, entry->pieces[i].iov_base, entry->pieces[i].iov_len);
+    return sum;
+}
+
+/* Growing a file past `ulimit -f` raises a signal that would end the program. */
+static bool within_size_limit(int fd, size_t more)
+{
+    struct rlimit limit;
+    struct stat file;
+    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ||
+        (fstat(fd, &file) == 0 && (rlim_t)file.st_size + more <= limit.rlim_cur))
+        return true;
+    errno = EFBIG;
+    return false;
+}
+
+/* Closes `fd`. The bare system calls are no points at which a thread can be cancelled. */
+static int append_and_close(struct instr_journal *journal, int fd, const struct iovec *pieces,
+                            int count, size_t size)
+{
+    long written = -1;
+    if (within_size_limit(fd, size)) {
+        do
+            written = syscall(SYS_writev, fd, pieces, count);
+        while (written < 0 && errno == EINTR);
+    }
+    int failure = written < 0 ? errno : (size_t)written < size ? ENOSPC : 0;
+    if (syscall(SYS_close, fd) < 0 && errno != EINTR && !failure)
+        failure = errno; /* NFS reports a full disk only now */
+    if (!failure)
+        return 0;
+    if (written > 0)
+        atomic_store(&journal->torn, failure);
+    errno = failure;
+    return -1;
+}
+
+uint32_t instr_journal_append(struct instr_journal *journal,
+                              const struct instr_definition *definition)
+{
+    int torn = atomic_load(&journal->torn);
+    if (torn || definition->kind == 0 || definition->kind >= INSTR_DEF_KIND_COUNT) {
+        errno = torn ? torn : EINVAL;
+        return INSTR_NO_ID;
+    }
+    struct entry entry = {.header.kind = definition->kind};
+    add_piece(&entry, &entry.header, sizeof entry.header);
+    add_fields(&entry, definition);
+    if (entry.size > INSTR_MAX_ENTRY_SIZE) {
+        errno = E2BIG;
+        return INSTR_NO_ID;
+    }
+    int fd = instr_process_dir_open(journal->dir, INSTR_JOURNAL_FILE, O_WRONLY | O_APPEND);
+    if (fd < 0)
+        return INSTR_NO_ID;
+
+    uint32_t space = instr_id_space(definition->kind);
+    entry.header.id = space ? atomic_fetch_add(&journal->next_id[space], 1) : 0;
+    entry.header.size = (uint32_t)(entry.size - sizeof entry.header);
+    entry.header.checksum = checksum_of(&entry);
+    if (append_and_close(journal, fd, entry.pieces, entry.count, entry.size) < 0)
+        return INSTR_NO_ID;
+    return entry.header.id;
+}
+
+static int append_identity(struct instr_journal *journal, bool is_profile)
+{
+    char host[INSTR_IDENTITY_SIZE], boot[INSTR_IDENTITY_SIZE];
+    struct timespec now;
+    instr_identify_host(host);
+    instr_identify_boot(boot);
+    clock_gettime(CLOCK_REALTIME, &now);
+    struct instr_definition identity = {
+        .kind = INSTR_DEF_PROCESS,
+        .process = {.host = host,
+                    .boot = boot,
+                    .launch = instr_launch_name(),
+                    .pid = (uint32_t)getpid(),
+                    .rank_hint = instr_launch_rank(),
+                    .is_profile = is_profile,
+                    .realtime = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec},
+    };
+    if (!instr_process_start(identity.process.pid, &identity.process.start))
+        boot[0] = '\0';
+    return instr_journal_append(journal, &identity) == INSTR_NO_ID ? -1 : 0;
+}
+
+int instr_journal_open(struct instr_journal *journal, const struct instr_process_dir *dir,
+                       bool is_profile)
+{
+    journal->dir = dir;
+    atomic_store(&journal->torn, 0);
+    for (int kind = 0; kind < INSTR_DEF_KIND_COUNT; kind++)
+        atomic_store(&journal->next_id[kind], 0);
+    atomic_store(&journal->next_id[INSTR_DEF_ATTRIBUTE], INSTR_BUILTIN_ATTRIBUTE_COUNT);
+
+    int fd = instr_process_dir_open(dir, INSTR_JOURNAL_FILE, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return -1;
+    uint32_t rank = instr_launch_rank();
+    off_t reserve = rank == 0 || rank == INSTR_NO_ID ? RESERVED_PER_JOB : RESERVED_PER_RANK;
+    if (within_size_limit(fd, (size_t)reserve))
+        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, reserve); /* not every system can */
+
+    struct instr_journal_header header = {.version = INSTR_JOURNAL_VERSION};
+    memcpy(header.magic, INSTR_JOURNAL_MAGIC, sizeof header.magic);
+    struct iovec piece = {.iov_base = &header, .iov_len = sizeof header};
+    if (append_and_close(journal, fd, &piece, 1, sizeof header) < 0)
+        return -1;
+    return append_identity(journal, is_profile);
+}

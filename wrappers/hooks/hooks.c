@@ -1,0 +1,145 @@
+/* The hooks of -finstrument-functions, for a compiler that no plugin fits. They do at run time what
+ * a plugin does at compile time: find the function's descriptor, and keep its token. */
+#include "common/map.h"
+#include "common/vec.h"
+#include "wrappers/hooks/symbols.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+struct frame {
+    const void *function;
+    instr_token token;
+};
+
+struct thread {
+    INSTR_VEC(struct frame) frames;
+    struct instr_map regions; /* by function; a copy of the shared ones, read without a lock */
+};
+
+static _Thread_local struct {
+    struct thread *state;
+    bool busy; /* in a hook: a signal handler, or the program's own malloc, is not recorded */
+} self __attribute__((tls_model("initial-exec")));
+
+static atomic_flag lock = ATOMIC_FLAG_INIT;
+static struct instr_map regions;
+static pthread_key_t thread_end;
+static bool has_thread_end;
+
+static void forget_thread(void *state)
+{
+    struct thread *thread = state;
+    self.busy = true;
+    self.state = NULL;
+    instr_vec_free(&thread->frames);
+    instr_map_free(&thread->regions);
+    free(thread);
+    self.busy = false;
+}
+
+/* Not a mutex, which would be recorded as one of the program's. */
+static void take_lock(void)
+{
+    while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+        sched_yield();
+}
+
+static void release_lock(void)
+{
+    atomic_flag_clear_explicit(&lock, memory_order_release);
+}
+
+static void before_fork(void)
+{
+    self.busy = true;
+    take_lock();
+}
+
+static void after_fork(void)
+{
+    release_lock();
+    self.busy = false;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    has_thread_end = pthread_key_create(&thread_end, forget_thread) == 0;
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
+
+static struct instr_region *shared_region(const void *function)
+{
+    take_lock();
+    uint64_t *slot = instr_map_find(&regions, (uintptr_t)function);
+    if (!slot && (slot = instr_map_try_slot(&regions, (uintptr_t)function)))
+        *slot = (uintptr_t)instr_describe_function(function);
+    struct instr_region *region = slot ? (struct instr_region *)(uintptr_t)*slot : NULL;
+    release_lock();
+    return region;
+}
+
+/* Makes room for one more frame, and returns the function's slot. NULL when out of memory. */
+__attribute__((cold, noinline)) static uint64_t *prepare(const void *function)
+{
+    int saved_errno = errno;
+    if (!self.state && (self.state = calloc(1, sizeof *self.state)) && has_thread_end)
+        pthread_setspecific(thread_end, self.state);
+
+    struct thread *thread = self.state;
+    uint64_t *slot = NULL;
+    if (thread && instr_vec_try_reserve(&thread->frames, thread->frames.count + 1))
+        slot = instr_map_try_slot(&thread->regions, (uintptr_t)function);
+    if (slot)
+        *slot = (uintptr_t)shared_region(function);
+    errno = saved_errno;
+    return slot;
+}
+
+static void set_busy(bool busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    self.busy = busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+EXPORTED void __cyg_profile_func_enter(void *function, void *call_site)
+{
+    (void)call_site;
+    if (self.busy)
+        return;
+    set_busy(true);
+    uint64_t *slot = self.state ? instr_map_find(&self.state->regions, (uintptr_t)function) : NULL;
+    if (!slot || self.state->frames.count == self.state->frames.capacity)
+        slot = prepare(function);
+    if (slot) {
+        struct instr_region *region = (struct instr_region *)(uintptr_t)*slot;
+        bool on = region && !__atomic_load_n(&region->off, __ATOMIC_RELAXED);
+        self.state->frames.items[self.state->frames.count++] =
+            (struct frame){function, on ? instr_probe_enter(region) : 0};
+    }
+    set_busy(false);
+}
+
+EXPORTED void __cyg_profile_func_exit(void *function, void *call_site)
+{
+    (void)call_site;
+    struct thread *thread = self.state;
+    if (self.busy || !thread)
+        return;
+    set_busy(true);
+    /* The frames above the function's own were skipped by longjmp or an exception. */
+    size_t depth = thread->frames.count;
+    while (depth > 0 && thread->frames.items[depth - 1].function != function)
+        depth--;
+    while (depth > 0 && thread->frames.count >= depth) {
+        instr_token token = thread->frames.items[--thread->frames.count].token;
+        if (token)
+            instr_probe_exit(token);
+    }
+    set_busy(false);
+}
