@@ -30,6 +30,12 @@ INSTR_CHECK_OTF2
 PKG_CHECK_MODULES([EXPAT], [expat])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
+PKG_CHECK_MODULES([LIBELF], [libelf])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [have_demangler=yes; break])
+AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [have_demangler=no])
+AS_IF([test "$have_demangler" != yes],
+      [AC_MSG_ERROR([libiberty is needed: install libiberty-dev or binutils-devel])])
 INSTR_OPTIONAL_PACKAGE([LIBDW], [libdw], [libdw], [names and lines for code addresses])
 INSTR_OPTIONAL_PACKAGE([CMOCKA], [cmocka], [cmocka], [the unit tests])
 

@@ -11,7 +11,7 @@ void instr_out_of_memory(void)
     exit(INSTR_EXIT_FAILURE);
 }
 
-static void *checked(void *memory)
+void *instr_checked(void *memory)
 {
     if (!memory)
         instr_out_of_memory();
@@ -20,28 +20,28 @@ static void *checked(void *memory)
 
 void *instr_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return instr_checked(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *instr_realloc(void *items, size_t count, size_t size)
 {
-    return checked(reallocarray(items, count ? count : 1, size ? size : 1));
+    return instr_checked(reallocarray(items, count ? count : 1, size ? size : 1));
 }
 
 char *instr_strdup(const char *text)
 {
-    return text ? checked(strdup(text)) : NULL;
+    return text ? instr_checked(strdup(text)) : NULL;
 }
 
 char *instr_strndup(const char *text, size_t length)
 {
-    return checked(strndup(text, length));
+    return instr_checked(strndup(text, length));
 }
 
 char *instr_vformat(const char *format, va_list arguments)
 {
     char *text;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return instr_checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *instr_format(const char *format, ...)

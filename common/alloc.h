@@ -9,6 +9,9 @@
 
 _Noreturn void instr_out_of_memory(void);
 
+/** Passes on the result of a function that returns NULL only when out of memory. */
+void *instr_checked(void *memory) __attribute__((returns_nonnull));
+
 /** Returns `count` zeroed items; never NULL, even for none. */
 void *instr_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *instr_realloc(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -18,6 +18,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/random.h \
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \
+    %D%/stamp.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \

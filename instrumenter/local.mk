@@ -36,7 +36,7 @@ noinst_LTLIBRARIES += %D%/libprobes.la
 
 # A plugin finds the compiler's symbols in the process that loads it.
 PLUGIN_CXXFLAGS = -std=gnu++17 -Wall -Wextra $(WERROR) -fvisibility=hidden -fno-exceptions
-PLUGIN_LDFLAGS = -module -avoid-version -Wl,--gc-sections
+PLUGIN_LDFLAGS = -module -avoid-version -Wl,--gc-sections $(HIDE_LIBIBERTY)
 PLUGIN_LIBS = %D%/libprobes.la symbols/libnames.la common/libcommon.la
 LINT_CXXFLAGS += $(LLVM_PLUGIN_CXXFLAGS) $(GCC_PLUGIN_CXXFLAGS)
 

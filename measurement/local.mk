@@ -4,8 +4,7 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
 %C%_libinstr_la_SOURCES = %D%/api/api.h %D%/api/callpath.h %D%/api/clock.h %D%/api/define.h \
     %D%/api/event.h %D%/api/interface.h %D%/api/job.h %D%/api/location.h %D%/api/next.h \
     %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/signals.c %D%/interpose/signals.h \
-    %D%/process/binaries.c %D%/process/binaries.h %D%/process/compiler_name.c \
-    %D%/process/compiler_name.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
+    %D%/process/binaries.c %D%/process/binaries.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
     %D%/process/experiment.h %D%/process/family.c %D%/process/family.h %D%/process/memory.c \
     %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
     %D%/process/settings.c %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h \

@@ -4,8 +4,9 @@
 
 #include "common/keys.h"
 #include "common/path.h"
+#include "common/stamp.h"
 #include "common/text.h"
-#include "trace/format/samples_format.h"
+#include "symbols/names.h"
 
 #include <elf.h>
 #include <inttypes.h>
@@ -116,17 +117,9 @@ const struct instr_routine *instr_binary_routine_at(const struct instr_binary *b
     return owned ? &binary->routines.items[owned->routine] : NULL;
 }
 
-/* No language puts a dot into a symbol, and every compiler starts its suffixes with one: f.cold,
- * f._omp_fn.0, f.omp_outlined. A version follows an @. */
-static size_t stem_length(const char *symbol)
-{
-    size_t length = strcspn(symbol, ".@");
-    return length ? length : strlen(symbol);
-}
-
 static uint32_t first_naming(const struct instr_binary *binary, const char *symbol)
 {
-    uint32_t name = instr_keys_find(&binary->names, symbol, stem_length(symbol));
+    uint32_t name = instr_keys_find(&binary->names, symbol, instr_symbol_stem(symbol));
     return name == INSTR_NO_KEY ? 0 : binary->last_naming.items[name];
 }
 
@@ -149,11 +142,8 @@ char *instr_routine_name(const struct instr_binary *binary, const struct instr_r
     uint64_t address = routine->bodies.items[0].address;
     if (!routine->symbol)
         return instr_format("%s+0x%" PRIx64, instr_path_base(binary->path), address);
-    char *name = instr_demangle(routine->symbol);
-    if (instr_ends_with(name, "_") && !instr_ends_with(name, "__") && name[1] &&
-        instr_is_fortran_file(instr_module_find_line(binary->module, address).file))
-        name[strlen(name) - 1] = '\0';
-    return name;
+    bool is_fortran = instr_module_find_line(binary->module, address).is_fortran;
+    return instr_checked(instr_symbol_name(routine->symbol, is_fortran));
 }
 
 #ifdef HAVE_LIBDW
@@ -172,14 +162,14 @@ static void add_body(struct instr_binary *binary, uint32_t routine, struct instr
 
 static uint32_t add_routine(struct instr_binary *binary, const char *name, const char *unit)
 {
-    char *stem = name ? instr_strndup(name, stem_length(name)) : NULL;
+    char *stem = name ? instr_strndup(name, instr_symbol_stem(name)) : NULL;
     instr_vec_push(&binary->routines, {.symbol = stem, .unit = unit});
     return (uint32_t)binary->routines.count - 1;
 }
 
 static void add_name(struct instr_binary *binary, const struct symbol *symbol, uint32_t routine)
 {
-    uint32_t name = instr_keys_add(&binary->names, symbol->name, stem_length(symbol->name));
+    uint32_t name = instr_keys_add(&binary->names, symbol->name, instr_symbol_stem(symbol->name));
     instr_vec_resize(&binary->last_naming, binary->names.list.count);
     instr_vec_push(&binary->namings, {routine, binary->last_naming.items[name], symbol->unit});
     binary->last_naming.items[name] = (uint32_t)binary->namings.count;
@@ -211,7 +201,7 @@ static int compare_symbols(const void *left, const void *right)
         return INSTR_COMPARE(a->body.address, b->body.address);
     if (a->is_local != b->is_local)
         return INSTR_COMPARE(a->is_local, b->is_local);
-    size_t a_length = stem_length(a->name), b_length = stem_length(b->name);
+    size_t a_length = instr_symbol_stem(a->name), b_length = instr_symbol_stem(b->name);
     return a_length != b_length ? INSTR_COMPARE(a_length, b_length) : strcmp(a->name, b->name);
 }
 
@@ -294,7 +284,7 @@ static void read_symbols(struct instr_binary *binary, Dwfl_Module *code)
             entry.st_shndx == SHN_UNDEF)
             continue;
         bool is_local = GELF_ST_BIND(entry.st_info) == STB_LOCAL;
-        bool is_copy = name[stem_length(name)] == '.';
+        bool is_copy = name[instr_symbol_stem(name)] == '.';
         instr_vec_push(&symbols,
                        {name, is_local ? unit : "", {address, entry.st_size}, is_copy, is_local});
     }
@@ -410,7 +400,7 @@ static const char *load(struct instr_binary *binary)
 {
     GElf_Addr bias;
     GElf_Ehdr header;
-    Dwfl_Module *code = instr_module_code(binary->module);
+    Dwfl_Module *code = binary->module ? instr_module_code(binary->module) : NULL;
     Elf *elf = code ? dwfl_module_getelf(code, &bias) : NULL;
     if (!elf || !gelf_getehdr(elf, &header) || header.e_type == ET_REL)
         return "cannot be read as a program or library";

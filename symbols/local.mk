@@ -1,8 +1,12 @@
 # Names alone, for the compiler plugins.
 noinst_LTLIBRARIES += %D%/libnames.la
 %C%_libnames_la_SOURCES = %D%/names.c %D%/names.h
+%C%_libnames_la_LIBADD = -liberty
+
+# libiberty is a static library. GCC and the user's program may hold copies of their own.
+HIDE_LIBIBERTY = -Wl,--exclude-libs,libiberty.a
 
 noinst_LTLIBRARIES += %D%/libsymbols.la
-%C%_libsymbols_la_SOURCES = %D%/binary.c %D%/binary.h %D%/demangle.c %D%/module.c %D%/module.h \
-    %D%/object.c %D%/object.h %D%/shorten.c %D%/shorten.h
-%C%_libsymbols_la_LIBADD = %D%/libnames.la $(LIBDW_LIBS) -ldl
+%C%_libsymbols_la_SOURCES = %D%/binary.c %D%/binary.h %D%/module.c %D%/module.h %D%/object.c \
+    %D%/object.h %D%/shorten.c %D%/shorten.h
+%C%_libsymbols_la_LIBADD = %D%/libnames.la $(LIBDW_LIBS) $(LIBELF_LIBS)

@@ -2,55 +2,99 @@
 
 #include "config.h"
 
-#include "common/keys.h"
-#include "common/path.h"
+#include "common/map.h"
+#include "common/vec.h"
 
 #ifdef HAVE_LIBDW
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#endif
 
+/* The maps are caches: what memory does not allow to be kept is looked up again, or unknown. */
 struct instr_module {
-    struct instr_map known; /* a question to its answer's index, plus one */
-    INSTR_VEC(struct instr_code_place) places;
-    struct instr_keys paths;
-#ifdef HAVE_LIBDW
     Dwfl *session;
     Dwfl_Module *code;
-    struct instr_map walked_units, function_starts; /* the latter to an index of `functions` */
-    INSTR_VEC(Dwarf_Die) functions;
-#endif
+    struct instr_map known; /* a question to its answer's index */
+    INSTR_VEC(struct instr_code_place) places;
+    struct instr_map paths; /* by hash */
+    struct instr_map walked_units;
+    struct instr_map function_starts; /* to the offset of the function's entry */
 };
 
-#ifdef HAVE_LIBDW
-
-static void load(struct instr_module *module, const char *path)
+static bool have_one_build_id(Dwfl_Module *code, int fd)
 {
-    static const Dwfl_Callbacks callbacks = {
-        .find_elf = dwfl_build_id_find_elf,
-        .find_debuginfo = dwfl_standard_find_debuginfo,
-        .section_address = dwfl_offline_section_address,
-    };
-    struct stat file;
-    if (stat(path, &file) < 0 || !S_ISREG(file.st_mode))
-        return;
-    unsetenv("DEBUGINFOD_URLS"); /* the end of a program must not wait for a server */
-    module->session = dwfl_begin(&callbacks);
-    if (!module->session)
-        return;
-    module->code = dwfl_report_elf(module->session, path, path, -1, 0, true);
-    dwfl_report_end(module->session, NULL, NULL);
+    const unsigned char *own;
+    const void *other;
+    GElf_Addr place;
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    int size = dwfl_module_build_id(code, &own, &place);
+    bool is_same = elf && dwelf_elf_gnu_build_id(elf, &other) == size &&
+                   (size <= 0 || memcmp(own, other, (size_t)size) == 0);
+    elf_end(elf);
+    return is_same;
 }
 
-static void unload(struct instr_module *module)
+/* libdw's standard search would also ask a debuginfod server, for which no program should wait. */
+static int find_debuginfo(Dwfl_Module *code, void **data, const char *name, Dwarf_Addr base,
+                          const char *path, const char *link, GElf_Word sum, char **found)
 {
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {"/usr/lib/debug", ""}};
+    int fd = dwfl_build_id_find_debuginfo(code, data, name, base, path, link, sum, found);
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    for (size_t i = 0; fd < 0 && link && path && i < INSTR_COUNT(places); i++) {
+        char *beside;
+        if (asprintf(&beside, "%s%.*s%s%s", places[i][0], slash ? (int)(slash + 1 - path) : 0, path,
+                     places[i][1], link) < 0)
+            break;
+        fd = strcmp(beside, path) != 0 ? open(beside, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+        if (fd >= 0 && !have_one_build_id(code, fd)) {
+            close(fd);
+            fd = -1;
+        }
+        free(beside);
+    }
+    return fd;
+}
+
+struct instr_module *instr_module_open(const char *path)
+{
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debuginfo};
+    struct stat file;
+    struct instr_module *module =
+        stat(path, &file) == 0 && S_ISREG(file.st_mode) ? calloc(1, sizeof *module) : NULL;
+    if (module && (module->session = dwfl_begin(&callbacks))) {
+        module->code = dwfl_report_elf(module->session, path, path, -1, 0, true);
+        dwfl_report_end(module->session, NULL, NULL);
+    }
+    if (module && module->code)
+        return module;
+    instr_module_close(module);
+    return NULL;
+}
+
+void instr_module_close(struct instr_module *module)
+{
+    if (!module)
+        return;
+    struct instr_map_entry path;
+    for (size_t at = 0; instr_map_next(&module->paths, &at, &path);)
+        free((char *)(uintptr_t)path.value);
     dwfl_end(module->session);
+    instr_map_free(&module->known);
+    instr_vec_free(&module->places);
+    instr_map_free(&module->paths);
     instr_map_free(&module->walked_units);
     instr_map_free(&module->function_starts);
-    instr_vec_free(&module->functions);
+    free(module);
+}
+
+struct Dwfl_Module *instr_module_code(const struct instr_module *module)
+{
+    return module->code;
 }
 
 /* Clang writes no index from addresses to units, and libdw then finds none by itself. */
@@ -78,131 +122,127 @@ static void shorten_path(char *path)
 
 static const char *absolute_path(struct instr_module *module, Dwarf_Die *unit, const char *file)
 {
-    if (!file)
-        return NULL;
     Dwarf_Attribute attribute;
     const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    char *path = *file == '/' || !directory ? instr_strdup(file) : instr_path_join(directory, file);
+    bool is_whole = !file || *file == '/' || !directory;
+    char *path;
+    if (!file ||
+        asprintf(&path, "%s%s%s", is_whole ? "" : directory, is_whole ? "" : "/", file) < 0)
+        return NULL;
     shorten_path(path);
-    uint32_t number = instr_keys_add_string(&module->paths, path);
-    free(path);
-    return instr_keys_string(&module->paths, number);
+    uint64_t *kept = instr_map_try_slot(&module->paths, instr_hash_bytes(path, strlen(path)));
+    if (kept && !*kept)
+        *kept = (uintptr_t)path;
+    else
+        free(path);
+    return kept ? (const char *)(uintptr_t)*kept : NULL;
 }
 
-static int note_function(Dwarf_Die *function, void *data)
+static int note_function(Dwarf_Die *function, void *starts)
 {
-    struct instr_module *module = data;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &start, &end)) > 0;) {
-        *instr_map_slot(&module->function_starts, start) = module->functions.count;
-        instr_vec_push(&module->functions, *function);
+        uint64_t *slot = instr_map_try_slot(starts, start);
+        if (slot)
+            *slot = dwarf_dieoffset(function);
     }
     return DWARF_CB_OK;
 }
 
 /* Walking a unit of C++ takes milliseconds, so each is walked once. */
-static Dwarf_Die *find_function(struct instr_module *module, Dwarf_Die *unit, Dwarf_Addr start)
+static bool find_function(struct instr_module *module, Dwarf_Die *unit, Dwarf_Addr start,
+                          Dwarf_Die *function)
 {
-    uint64_t *is_walked = instr_map_slot(&module->walked_units, dwarf_dieoffset(unit));
-    if (!*is_walked)
-        dwarf_getfuncs(unit, note_function, module, 0);
-    *is_walked = true;
-    const uint64_t *index = instr_map_find(&module->function_starts, start);
-    return index ? &module->functions.items[*index] : NULL;
+    uint64_t *is_walked = instr_map_try_slot(&module->walked_units, dwarf_dieoffset(unit));
+    if (is_walked && (*is_walked)++ == 0)
+        dwarf_getfuncs(unit, note_function, &module->function_starts, 0);
+    const uint64_t *offset = instr_map_find(&module->function_starts, start);
+    return offset && dwarf_offdie(dwarf_cu_getdwarf(unit->cu), *offset, function);
 }
 
-static const char *find_line(Dwarf_Die *unit, Dwarf_Addr address, int *number)
+static bool is_fortran(Dwarf_Die *unit)
 {
-    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
-    return line && dwarf_lineno(line, number) == 0 ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    enum { FORTRAN_2018 = 0x2d, FORTRAN_2023 = 0x3b }; /* later than libdw's own list */
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+           language == DW_LANG_Fortran08 || language == FORTRAN_2018 || language == FORTRAN_2023;
 }
 
 static void find_source(struct instr_module *module, uint64_t offset, bool is_declaration,
                         struct instr_code_place *place)
 {
     Dwarf_Addr bias;
-    Dwarf_Die *unit = find_unit(module->code, offset, &bias);
+    Dwarf_Die function, *unit = find_unit(module->code, offset, &bias);
     if (!unit)
         return;
     int line = 0;
     Dwarf_Addr address = offset - bias - (is_declaration ? place->offset_in_symbol : 0);
-    const char *file = find_line(unit, address, &line);
-    Dwarf_Die *function = is_declaration ? find_function(module, unit, address) : NULL;
-    if (function) {
-        dwarf_decl_line(function, &line);
-        file = dwarf_decl_file(function) ? dwarf_decl_file(function) : file;
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    const char *file = row && dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    if (is_declaration && find_function(module, unit, address, &function)) {
+        dwarf_decl_line(&function, &line);
+        file = dwarf_decl_file(&function) ? dwarf_decl_file(&function) : file;
     }
     place->file = absolute_path(module, unit, file);
     place->line = (uint32_t)line;
-}
-
-static void look_up(struct instr_module *module, uint64_t offset, bool is_declaration,
-                    struct instr_code_place *place)
-{
-    if (!module->code)
-        return;
-    GElf_Off within;
-    GElf_Sym symbol;
-    const char *name =
-        dwfl_module_addrinfo(module->code, offset, &within, &symbol, NULL, NULL, NULL);
-    if (name && *name && within < symbol.st_size) {
-        place->symbol = name;
-        place->offset_in_symbol = within;
-    }
-    find_source(module, offset, is_declaration, place);
-}
-
-struct Dwfl_Module *instr_module_code(const struct instr_module *module)
-{
-    return module->code;
-}
-
-#else
-
-struct Dwfl_Module *instr_module_code(const struct instr_module *module)
-{
-    (void)module;
-    return NULL;
-}
-
-#define find_source(module, offset, is_declaration, place) (void)(offset)
-#define load(module, path) (void)(path)
-#define unload(module) (void)0
-#define look_up(module, offset, is_declaration, place) (void)(place)
-
-#endif
-
-struct instr_module *instr_module_open(const char *path)
-{
-    struct instr_module *module = instr_alloc(1, sizeof *module);
-    load(module, path);
-    return module;
-}
-
-void instr_module_close(struct instr_module *module)
-{
-    unload(module);
-    instr_map_free(&module->known);
-    instr_vec_free(&module->places);
-    instr_keys_free(&module->paths);
-    free(module);
+    place->is_fortran = is_fortran(unit);
 }
 
 struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
                                           bool is_declaration)
 {
-    uint64_t *number = instr_map_slot(&module->known, offset << 1 | is_declaration);
-    if (*number == 0) {
-        look_up(module, offset, is_declaration, instr_vec_add(&module->places));
-        *number = module->places.count;
-    }
-    return module->places.items[*number - 1];
+    struct instr_code_place place = {0};
+    uint64_t question = offset << 1 | is_declaration;
+    uint64_t *index = module ? instr_map_find(&module->known, question) : NULL;
+    if (!module || index)
+        return index ? module->places.items[*index] : place;
+
+    GElf_Off within;
+    GElf_Sym symbol;
+    const char *name =
+        dwfl_module_addrinfo(module->code, offset, &within, &symbol, NULL, NULL, NULL);
+    if (name && *name && within < symbol.st_size)
+        place = (struct instr_code_place){.symbol = name, .offset_in_symbol = within};
+    find_source(module, offset, is_declaration, &place);
+    if (instr_vec_try_reserve(&module->places, module->places.count + 1) &&
+        (index = instr_map_try_slot(&module->known, question)))
+        module->places.items[ *index = module->places.count++] = place;
+    return place;
 }
 
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset)
 {
     struct instr_code_place place = {0};
-    if (instr_module_code(module))
+    if (module)
         find_source(module, offset, false, &place);
     return place;
 }
+
+#else
+
+struct instr_module *instr_module_open(const char *path)
+{
+    (void)path;
+    return NULL;
+}
+
+void instr_module_close(struct instr_module *module)
+{
+    (void)module;
+}
+
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
+                                          bool is_declaration)
+{
+    (void)is_declaration;
+    return instr_module_find_line(module, offset);
+}
+
+struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset)
+{
+    (void)module, (void)offset;
+    return (struct instr_code_place){0};
+}
+
+#endif

@@ -1,21 +1,25 @@
-/* Turns code addresses into functions, files and lines, and symbols into readable names. */
+/* Turns the addresses of a program or library file into functions, files and lines. It is the only
+ * reader of debug information. It never exits, so the hooks use it inside the user's program. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/** What is known of an address. Strings are NULL where nothing is, and live as long as the module.
- */
+/** Strings are NULL where nothing is known, and live as long as the module. Equal files have equal
+ *  pointers. */
 struct instr_code_place {
     const char *symbol;
     uint64_t offset_in_symbol;
     const char *file;
     uint32_t line;
+    bool is_fortran;
 };
 
 struct instr_module;
 
-/** Never NULL: a module that cannot be read, or a build without libdw, knows no places. */
+/** Returns NULL if the file cannot be read, and always in a build without libdw. The functions
+ *  below accept that, and know no places then. A separate debug file is looked for on this machine
+ *  alone, by its build id and beside the module. */
 struct instr_module *instr_module_open(const char *path);
 void instr_module_close(struct instr_module *module);
 
@@ -27,11 +31,5 @@ struct instr_code_place instr_module_find(struct instr_module *module, uint64_t 
 /** Only the instruction's file and line, which is much cheaper. */
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset);
 
-/** libdw's handle, or NULL. */
+/** libdw's handle. */
 struct Dwfl_Module *instr_module_code(const struct instr_module *module);
-
-bool instr_is_fortran_file(const char *path);
-
-/** Returns a new string: "f(int)" for C++, "module::name" for Fortran, else `symbol` itself.
- *  GCC's "._omp_fn.N" is kept, and its other suffixes for copies of a function are dropped. */
-char *instr_demangle(const char *symbol);

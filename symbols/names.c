@@ -1,13 +1,18 @@
 #include "symbols/names.h"
 
+#include "config.h"
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again */
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-/* Weak, so that the hooks bring no C++ runtime into a C program. */
-extern char *demangle(const char *symbol, char *buffer, size_t *length,
-                      int *status) __asm__("__cxa_demangle") __attribute__((weak));
 
 #define GFORTRAN_MODULE_MARK "_MOD_"
 
@@ -24,13 +29,18 @@ static const char *gfortran_module_mark(const char *symbol)
     return strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, GFORTRAN_MODULE_MARK) : NULL;
 }
 
+/* No language puts a dot into a name, and every compiler starts its suffixes with one. But gfortran
+ * joins a module and its submodule with a dot, and Clang starts some names of its own with one. */
+size_t instr_symbol_stem(const char *symbol)
+{
+    const char *mark = gfortran_module_mark(symbol), *from = mark ? mark : symbol;
+    size_t length = (size_t)(from - symbol) + strcspn(from, ".@");
+    return length ? length : strlen(symbol);
+}
+
 char *instr_symbol_origin(const char *symbol)
 {
-    /* A submodule's name holds a dot, and so may a generated name's first character. */
-    const char *from = gfortran_module_mark(symbol);
-    if (!from)
-        from = symbol + (*symbol != '\0');
-    return strndup(symbol, (size_t)(from - symbol) + strcspn(from, "."));
+    return strndup(symbol, instr_symbol_stem(symbol));
 }
 
 static char *qualified(const char *module, size_t module_length, const char *procedure)
@@ -51,40 +61,47 @@ static char *flang_name(const char *symbol)
     return qualified(symbol + 3, strcspn(symbol + 3, "SP"), procedure + 1);
 }
 
-static char *fortran_name(const char *symbol)
+static char *demangle(const char *stem, bool fortran)
 {
-    if (strcmp(symbol, "MAIN__") == 0 || strcmp(symbol, "_QQmain") == 0)
+    static const char *const flang_scopes[] = {"_QM", "_QF", "_QP", NULL};
+    if (strcmp(stem, "MAIN__") == 0 || strcmp(stem, "_QQmain") == 0)
         return strdup("MAIN");
-    if (strncmp(symbol, "_Q", 2) == 0)
-        return flang_name(symbol);
-
-    const char *mark = gfortran_module_mark(symbol);
+    if (starts_with_any(stem, flang_scopes))
+        return flang_name(stem);
+    const char *mark = gfortran_module_mark(stem);
     if (mark) {
-        const char *module = symbol + 2;
-        const char *submodule = memchr(module, '.', (size_t)(mark - module));
+        const char *module = stem + 2, *submodule = memchr(module, '.', (size_t)(mark - module));
         return qualified(module, (size_t)((submodule ? submodule : mark) - module),
                          mark + strlen(GFORTRAN_MODULE_MARK));
     }
-    size_t length = strlen(symbol);
-    return strndup(symbol, length > 1 && symbol[length - 1] == '_' ? length - 1 : length);
+    char *name = strncmp(stem, "_Z", 2) == 0 ? cplus_demangle_v3(stem, DMGL_PARAMS) : NULL;
+    size_t length = strlen(stem);
+    return name ? name : strndup(stem, length - (fortran && length > 1 && stem[length - 1] == '_'));
+}
+
+/* Finds "._omp_fn.2" or ".omp_outlined" among the suffixes, and returns its length. */
+static int find_body_mark(const char *suffixes, const char **mark)
+{
+    *mark = strstr(suffixes, "._omp_");
+    if (!*mark && !(*mark = strstr(suffixes, ".omp_")))
+        return 0;
+    const char *end = *mark + 1 + strcspn(*mark + 1, ".@");
+    size_t digits = *end ? strspn(end + 1, "0123456789") : 0;
+    return (int)(end - *mark + (digits ? digits + 1 : 0));
 }
 
 char *instr_symbol_name(const char *symbol, bool fortran)
 {
-    char *origin = instr_symbol_origin(symbol);
-    if (!origin)
-        return NULL;
-
-    char *name = NULL;
-    int status;
-    if (fortran)
-        name = fortran_name(origin);
-    else if (demangle && strncmp(origin, "_Z", 2) == 0)
-        name = demangle(origin, NULL, NULL, &status);
-    if (!name)
-        return origin;
-    free(origin);
-    return name;
+    char *stem = instr_symbol_origin(symbol), *name = stem ? demangle(stem, fortran) : NULL;
+    free(stem);
+    const char *mark;
+    int length = find_body_mark(symbol + instr_symbol_stem(symbol), &mark);
+    if (!name || length == 0)
+        return name;
+    char *body;
+    int size = asprintf(&body, "%s%.*s", name, length, mark);
+    free(name);
+    return size < 0 ? NULL : body;
 }
 
 bool instr_symbol_is_outlined(const char *symbol)

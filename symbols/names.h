@@ -1,18 +1,25 @@
-/* From a function's symbol to the name of its region. */
+/* From a function's symbol to its name. The compiler plugins, the hooks, sealing and the reports
+ * all ask here, so that a function has one name. Nothing here exits. */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/** Returns `symbol` without the suffix of a compiler's clone, such as `.constprop.0`.
- *  The caller frees it. NULL when out of memory. */
+/** The length of `symbol` without what a compiler or linker appended, such as `.constprop.0`,
+ *  `._omp_fn.2` or `@GLIBC_2.2.5`. Symbols with equal stems are one function. */
+size_t instr_symbol_stem(const char *symbol);
+
+/** Returns that stem, for the caller to free. NULL when out of memory. */
 char *instr_symbol_origin(const char *symbol);
 
-/** Returns the name that a user knows: `mesh::refine(int)`, `module::procedure`. C++ names are
- *  demangled if the process holds a C++ runtime. The caller frees it. NULL when out of memory. */
+/** Returns the name that a user knows: `mesh::refine(int)`, `module::procedure`. An OpenMP body
+ *  keeps the suffix that tells it from its function. `fortran` drops the underscore of an external
+ *  procedure, which the symbol alone does not give away. The caller frees it. NULL when out of
+ *  memory. */
 char *instr_symbol_name(const char *symbol, bool fortran);
 
 /** A parallel region's body, a task's entry, or another helper that OpenMP lowering made. */

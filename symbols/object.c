@@ -1,151 +1,138 @@
 #include "symbols/object.h"
 
-#include <ar.h>
+#include "common/alloc.h"
+#include "common/text.h"
+
 #include <fcntl.h>
-#include <link.h>
-#include <stdlib.h>
+#include <gelf.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool binary_open(struct binary *file, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
-        return false;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    file->size = (size_t)status.st_size;
-    file->bytes = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    return file->bytes != MAP_FAILED;
-}
-
-void binary_close(struct binary *file)
-{
-    munmap((void *)file->bytes, file->size);
-}
-
-bool file_holds(const char *path, const char *text)
-{
-    struct binary file;
-    if (!binary_open(&file, path))
-        return false;
-    bool found = memmem(file.bytes, file.size, text, strlen(text)) != NULL;
-    binary_close(&file);
-    return found;
-}
-
-static bool find_part(struct binary file, size_t offset, size_t size, struct binary *part)
-{
-    if (offset > file.size || size > file.size - offset)
-        return false;
-    *part = (struct binary){file.bytes + offset, size};
-    return true;
-}
-
-/* Copies, because an archive does not align its members. */
-static bool read_at(struct binary file, size_t offset, void *item, size_t size)
-{
-    struct binary part;
-    if (!find_part(file, offset, size, &part))
-        return false;
-    memcpy(item, part.bytes, size);
-    return true;
-}
-
-static bool read_header(struct binary file, ElfW(Ehdr) * header)
-{
-    return read_at(file, 0, header, sizeof *header) &&
-           memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_shentsize == sizeof(ElfW(Shdr));
-}
-
-bool binary_is_object(struct binary file)
-{
-    ElfW(Ehdr) header;
-    return read_header(file, &header) && header.e_type == ET_REL;
-}
-
-/* A section of entries, and the strings that they name, which end in a zero byte. */
-struct table {
-    struct binary entries, strings;
+/* libelf maps files of any kind, and its functions accept NULL. */
+struct file {
+    Elf *elf;
+    int fd;
 };
 
-/* A file has at most one table of each type. */
-static bool find_table(struct binary file, unsigned type, struct table *table)
+static void close_file(const struct file *file)
 {
-    ElfW(Ehdr) header;
-    ElfW(Shdr) section, strings;
-    if (!read_header(file, &header) || !read_at(file, header.e_shoff, &section, sizeof section))
-        return false;
-    /* A count too large for the header is in the first section. */
-    size_t count = header.e_shnum ? header.e_shnum : section.sh_size;
-    for (size_t i = 0; i < count && section.sh_type != type; i++)
-        if (!read_at(file, header.e_shoff + i * sizeof section, &section, sizeof section))
-            return false;
-    return section.sh_type == type &&
-           read_at(file, header.e_shoff + section.sh_link * sizeof strings, &strings,
-                   sizeof strings) &&
-           find_part(file, section.sh_offset, section.sh_size, &table->entries) &&
-           find_part(file, strings.sh_offset, strings.sh_size, &table->strings) &&
-           strings.sh_size > 0 && table->strings.bytes[strings.sh_size - 1] == '\0';
+    elf_end(file->elf);
+    if (file->fd >= 0)
+        close(file->fd);
 }
 
-static const char *string_at(const struct table *table, size_t offset)
+static struct file open_file(const char *path)
 {
-    return offset < table->strings.size ? table->strings.bytes + offset : "";
+    struct stat status;
+    bool is_regular = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int fd = is_regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    elf_version(EV_CURRENT);
+    return (struct file){fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL), fd};
 }
 
-int binary_needs(struct binary file, const char *library)
+#define OPENED(name, path) struct file name __attribute__((cleanup(close_file))) = open_file(path)
+
+/* Moves `*section` on to the next of this type, and returns its contents; NULL after the last. */
+static Elf_Data *next_section(Elf *elf, unsigned type, Elf_Scn **section, GElf_Shdr *header)
 {
-    struct table table;
-    if (!find_table(file, SHT_DYNAMIC, &table))
-        return -1;
-    ElfW(Dyn) entry;
-    for (size_t at = 0; read_at(table.entries, at, &entry, sizeof entry); at += sizeof entry)
-        if (entry.d_tag == DT_NEEDED && strcmp(string_at(&table, entry.d_un.d_val), library) == 0)
+    while ((*section = elf_nextscn(elf, *section)))
+        if (gelf_getshdr(*section, header) && header->sh_type == type)
+            return elf_getdata(*section, NULL);
+    return NULL;
+}
+
+bool instr_file_holds(const char *path, const char *text)
+{
+    OPENED(file, path);
+    size_t size;
+    const char *bytes = elf_rawfile(file.elf, &size);
+    return bytes && memmem(bytes, size, text, strlen(text));
+}
+
+bool instr_file_is_elf(const char *path)
+{
+    OPENED(file, path);
+    return elf_kind(file.elf) == ELF_K_ELF;
+}
+
+int instr_object_needs(const char *path, const char *library)
+{
+    OPENED(file, path);
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    Elf_Data *table = next_section(file.elf, SHT_DYNAMIC, &(Elf_Scn *){NULL}, &header);
+    for (int i = 0; table && gelf_getdyn(table, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED
+                               ? elf_strptr(file.elf, header.sh_link, entry.d_un.d_val)
+                               : NULL;
+        if (name && strcmp(name, library) == 0)
             return 1;
-    return 0;
+    }
+    return table ? 0 : -1;
 }
 
-static void each_symbol_in(struct binary file, unsigned type, binary_symbol_visitor *visit,
-                           void *context)
+/* The C library's start-up files bring a line from GCC whatever built the program, and some linkers
+ * add their own. So another compiler wins over GCC, and a later line over an earlier one. */
+static char *choose_compiler(const char *lines, size_t size)
 {
-    struct table table;
-    if (!find_table(file, type, &table))
-        return;
-    ElfW(Sym) entry;
-    for (size_t at = 0; read_at(table.entries, at, &entry, sizeof entry); at += sizeof entry) {
-        const struct binary_symbol symbol = {
-            .name = string_at(&table, entry.st_name),
+    const char *gcc = NULL, *other = NULL;
+    for (const char *line = lines; line < lines + size; line += strlen(line) + 1) {
+        if (instr_starts_with(line, "GCC:"))
+            gcc = line;
+        else if (*line && !instr_starts_with(line, "Linker:") && !instr_starts_with(line, "mold "))
+            other = line;
+    }
+    return instr_strdup(other ? other : gcc);
+}
+
+char *instr_object_compiler(const char *path)
+{
+    OPENED(file, path);
+    size_t names;
+    GElf_Shdr header;
+    Elf_Scn *section = NULL;
+    if (elf_getshdrstrndx(file.elf, &names) < 0)
+        return NULL;
+    for (Elf_Data *data; (data = next_section(file.elf, SHT_PROGBITS, &section, &header));) {
+        const char *name = elf_strptr(file.elf, names, header.sh_name), *lines = data->d_buf;
+        if (name && strcmp(name, ".comment") == 0 && data->d_size && !lines[data->d_size - 1])
+            return choose_compiler(lines, data->d_size);
+    }
+    return NULL;
+}
+
+static void visit_table(Elf *elf, unsigned type, unsigned number, instr_symbol_visitor *visit,
+                        void *context)
+{
+    GElf_Ehdr file;
+    GElf_Shdr header;
+    GElf_Sym entry;
+    Elf_Data *table =
+        gelf_getehdr(elf, &file) ? next_section(elf, type, &(Elf_Scn *){NULL}, &header) : NULL;
+    for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
+        const struct instr_object_symbol symbol = {
+            .name = elf_strptr(elf, header.sh_link, entry.st_name),
+            .object = file.e_type == ET_REL ? number : 0,
             .is_defined = entry.st_shndx != SHN_UNDEF,
-            .is_function = ELF64_ST_TYPE(entry.st_info) == STT_FUNC,
+            .is_function = GELF_ST_TYPE(entry.st_info) == STT_FUNC,
             .is_dynamic = type == SHT_DYNSYM,
         };
-        visit(&symbol, context);
+        if (symbol.name)
+            visit(&symbol, context);
     }
 }
 
-void binary_each_symbol(struct binary file, binary_symbol_visitor *visit, void *context)
+void instr_object_each_symbol(const char *path, instr_symbol_visitor *visit, void *context)
 {
-    each_symbol_in(file, SHT_DYNSYM, visit, context);
-    each_symbol_in(file, SHT_SYMTAB, visit, context);
-}
-
-bool binary_next_member(struct binary archive, size_t *at, struct binary *member)
-{
-    if (archive.size < SARMAG || memcmp(archive.bytes, ARMAG, SARMAG) != 0)
-        return false;
-    size_t offset = *at ? *at : SARMAG;
-    struct ar_hdr header;
-    if (!read_at(archive, offset, &header, sizeof header))
-        return false;
-    char digits[sizeof header.ar_size + 1] = "";
-    memcpy(digits, header.ar_size, sizeof header.ar_size);
-    size_t size = strtoull(digits, NULL, 10);
-    *at = offset + sizeof header + size + size % 2;
-    return find_part(archive, offset + sizeof header, size, member);
+    OPENED(file, path);
+    /* Of a file that is no archive, the only member is the file itself. */
+    Elf_Cmd command = file.elf ? ELF_C_READ_MMAP : ELF_C_NULL;
+    unsigned number = 1;
+    for (Elf *member; (member = elf_begin(file.fd, command, file.elf)); number++) {
+        visit_table(member, SHT_DYNSYM, number, visit, context);
+        visit_table(member, SHT_SYMTAB, number, visit, context);
+        command = elf_next(member);
+        elf_end(member);
+    }
 }

@@ -170,11 +170,8 @@ static int link_with_mpi_if_used(const struct build *build, const struct invocat
     int status = run_link(build, invocation, guess, NULL);
     if (status != 0 || invocation_has(invocation, "-###"))
         return status;
-    struct binary linked;
-    if (!binary_open(&linked, invocation->output ? invocation->output : "a.out"))
-        return 0;
-    int used = binary_needs(linked, build->mpi.installation->adapter);
-    binary_close(&linked);
+    int used = instr_object_needs(invocation->output ? invocation->output : "a.out",
+                                  build->mpi.installation->adapter);
     if (used < 0 || used == guess)
         return 0;
 

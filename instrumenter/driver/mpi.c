@@ -83,9 +83,9 @@ static const struct mpi_installation *installation_linked(const struct compiler 
         if (!is_c_library(argument))
             continue;
         char *path = find_library(argument, compiler, invocation);
-        const char *name = file_holds(path, "ompi_mpi_comm_world") ? "openmpi"
-                           : file_holds(path, "MPIR_Dup_fn")       ? "mpich"
-                                                                   : "";
+        const char *name = instr_file_holds(path, "ompi_mpi_comm_world") ? "openmpi"
+                           : instr_file_holds(path, "MPIR_Dup_fn")       ? "mpich"
+                                                                         : "";
         free(path);
         return installation_named(name);
     }
@@ -203,7 +203,7 @@ bool mpi_seems_used(const struct invocation *invocation)
         if (!(argument->kind & (ARGUMENT_SOURCE | ARGUMENT_OBJECT)))
             continue;
         for (size_t i = 0; i < INSTR_COUNT(marks); i++)
-            if (file_holds(argument->word, marks[i]))
+            if (instr_file_holds(argument->word, marks[i]))
                 return true;
     }
     return false;

@@ -6,39 +6,31 @@
 #include "symbols/object.h"
 
 struct calls {
-    bool forks, records;
+    unsigned object;
+    bool forks, records; /* in that object */
+    bool found_plain;    /* among those before it */
 };
 
-static void note_call(const struct binary_symbol *symbol, void *context)
+static void note_call(const struct instr_object_symbol *symbol, void *context)
 {
     struct calls *calls = context;
     const char *name = symbol->name;
-    if (symbol->is_defined)
+    if (symbol->is_defined || !symbol->object)
         return;
+    if (symbol->object != calls->object)
+        *calls = (struct calls){symbol->object, .found_plain = calls->found_plain ||
+                                                               (calls->forks && !calls->records)};
     /* The objects of a static libgomp call the one that ends a region. */
     calls->forks |= (instr_starts_with(name, "GOMP_parallel") && !instr_ends_with(name, "_end")) ||
                     strcmp(name, "__kmpc_fork_call") == 0;
     calls->records |= strcmp(name, "POMP_Fork") == 0 || strcmp(name, "pomp_fork_") == 0;
 }
 
-static bool is_plain_object(struct binary file)
-{
-    struct calls calls = {0};
-    if (binary_is_object(file))
-        binary_each_symbol(file, note_call, &calls);
-    return calls.forks && !calls.records;
-}
-
 static bool holds_plain_object(const char *path)
 {
-    struct binary file, member;
-    if (!binary_open(&file, path))
-        return false;
-    bool found = is_plain_object(file);
-    for (size_t at = 0; !found && binary_next_member(file, &at, &member);)
-        found = is_plain_object(member);
-    binary_close(&file);
-    return found;
+    struct calls calls = {0};
+    instr_object_each_symbol(path, note_call, &calls);
+    return calls.found_plain || (calls.forks && !calls.records);
 }
 
 void note_plain_objects(const struct invocation *invocation)

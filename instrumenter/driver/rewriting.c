@@ -33,7 +33,7 @@ static bool is_rewritable(const struct build *build, const struct argument *sour
     /* The manual directives work whichever way OpenMP is observed. */
     static const char *const marks[] = {"pomp", "POMP", "Pomp"};
     for (size_t i = 0; i < INSTR_COUNT(marks); i++)
-        if (file_holds(source->word, marks[i]))
+        if (instr_file_holds(source->word, marks[i]))
             return true;
     return false;
 }

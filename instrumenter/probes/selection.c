@@ -62,7 +62,7 @@ static bool is_filtered(const struct instr_selection *selection,
     if (!selection->filter)
         return false;
     char *origin = instr_symbol_origin(function->symbol);
-    char *name = instr_symbol_name(function->symbol, function->fortran);
+    char *name = origin ? instr_symbol_name(origin, function->fortran) : NULL;
     bool excluded = name && instr_filter_excludes(selection->filter, name, origin, function->file);
     free(name);
     free(origin);

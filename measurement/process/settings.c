@@ -5,7 +5,6 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
-#include "measurement/process/compiler_name.h"
 #include "measurement/process/process.h"
 #include "measurement/process/shelter.h"
 #include "trace/write/identity.h"
@@ -166,8 +165,6 @@ void instr_settings_journal(void)
     instr_process_describe(INSTR_META_PROGRAM, settings.program);
     read_command_line(text);
     instr_process_describe(INSTR_META_COMMAND, text);
-    if (instr_compiler_name(text, sizeof text))
-        instr_process_describe(INSTR_META_COMPILER, text);
     list_variables(text);
     instr_process_describe(INSTR_META_SETTINGS, text);
 }

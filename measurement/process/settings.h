@@ -26,6 +26,6 @@ const struct instr_settings *instr_settings(void);
 /** Says what is wrong with the variables. The caller is sheltered. */
 void instr_settings_complain(void);
 
-/** Journals the program's name, command line and compiler, and our variables. The caller is
+/** Journals the program's name and command line, and our variables. The caller is
  * sheltered. */
 void instr_settings_journal(void);

@@ -141,7 +141,7 @@ load common
     contains "$output" "probed by -finstrument-functions"
     measure ./app
     equals "$(tree_of run)" "main{calling{inlined tiny looping} twin looping}"
-    contains "$(place_of run looping)" "/calls.c:19-"
+    contains "$(place_of run looping)" "/calls.c:18-"
 
     run -1 instr-cc --instr-compiler=./other-gcc --instr-loops -c "$PROGRAMS/calls.c"
     contains "$output" "--instr-loops needs a plugin"

@@ -6,13 +6,10 @@
 #include "common/variables.h"
 #include "measurement/counters/pmu.h"
 #include "measurement/counters/wish.h"
-#include "measurement/process/compiler_name.h"
-#include "symbols/module.h"
-#include "symbols/object.h"
+#include "symbols/names.h"
 #include "symbols/shorten.h"
 #include "tools/blas/rule.h"
 #include "tools/export/selection.h"
-#include "tools/machine/processor.h"
 #include "tools/report/report.h"
 #include "tools/run/linkage.h"
 #include "trace/write/identity.h"
@@ -23,6 +20,11 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+struct binary {
+    const char *bytes;
+    size_t size;
+};
 
 struct input {
     char *text; /* up to the first zero byte; a parser may change it */
@@ -104,8 +106,8 @@ static void names(struct input input)
     free(json);
     json_decref(string);
     free(name_shorten(input.text, strlen(input.text)));
-    if (!instr_starts_with(input.text, "_Z")) /* those go to the C++ library */
-        free(instr_demangle(input.text));
+    if (!instr_starts_with(input.text, "_Z")) /* those go to libiberty */
+        free(instr_symbol_name(input.text, true));
 }
 
 static void pomp_site(struct input input)
@@ -113,22 +115,6 @@ static void pomp_site(struct input input)
     struct omp_site site;
     if (omp_site_parse(&site, input.text))
         require(site.kind && site.name && site.file);
-}
-
-static void check_symbol(const struct binary_symbol *symbol, void *file)
-{
-    require(strlen(symbol->name) < ((const struct binary *)file)->size);
-}
-
-static void object_file(struct input input)
-{
-    struct binary file = input.bytes;
-    size_t at = 0;
-    do {
-        binary_is_object(file);
-        binary_needs(file, "libc.so.6");
-        binary_each_symbol(file, check_symbol, &file);
-    } while (binary_next_member(input.bytes, &at, &file));
 }
 
 static void findings(struct input input)
@@ -198,7 +184,7 @@ static void command_line(struct input input)
     instr_vec_free(&list);
 }
 
-/* The input stands for every file in /proc and /sys, the running program among them. */
+/* The input stands for every file in /proc and /sys. */
 static void kernel_files(struct input input)
 {
     instead_of_files = &input.bytes;
@@ -206,20 +192,16 @@ static void kernel_files(struct input input)
     char name[INSTR_IDENTITY_SIZE];
     instr_process_start(1, &start);
     instr_identify_boot(name);
-    instr_compiler_name(name, sizeof name);
     instr_pmu_state(INSTR_PMU_DIRECTORY);
-    struct processor processor;
-    processor_describe(&processor);
-    processor_free(&processor);
     instead_of_files = NULL;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const parsers[256])(struct input) = {
-        ['b'] = backend_rule, ['c'] = command_line, ['e'] = object_file,   ['f'] = findings,
-        ['k'] = kernel_files, ['l'] = ldd_report,   ['m'] = counter_names, ['n'] = numbers,
-        ['p'] = pomp_site,    ['s'] = names,        ['v'] = variable,
+        ['b'] = backend_rule, ['c'] = command_line,  ['f'] = findings, ['k'] = kernel_files,
+        ['l'] = ldd_report,   ['m'] = counter_names, ['n'] = numbers,  ['p'] = pomp_site,
+        ['s'] = names,        ['v'] = variable,
     };
     if (size == 0 || !parsers[data[0]])
         return -1;

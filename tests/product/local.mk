@@ -2,9 +2,9 @@ SCRIPT_TESTS += %D%/installed.bats %D%/keys.bats %D%/manual.bats %D%/promises.ba
 EXTRA_DIST += %D%/interface.txt %D%/keys.txt %D%/list-interface %D%/product.bash %D%/stored
 
 FUZZ_TARGETS += tests/fuzz/small
-tests_fuzz_small_SOURCES = tests/fuzz/small.c measurement/process/compiler_name.c \
+tests_fuzz_small_SOURCES = tests/fuzz/small.c \
     measurement/counters/kernel.c measurement/counters/library_absent.c measurement/counters/pmu.c \
-    measurement/counters/wish.c tools/blas/rule.c tools/export/selection.c tools/machine/processor.c \
+    measurement/counters/wish.c tools/blas/rule.c tools/export/selection.c \
     tools/report/findings.c tools/report/trees.c tools/support/results.c tools/run/linkage.c wrappers/omp/site.c
 # Flags of its own give it objects of its own, apart from those that Libtool builds.
 tests_fuzz_small_CPPFLAGS = $(AM_CPPFLAGS)

@@ -131,3 +131,13 @@ finds_both_lines() {
     run -1 instr report "$INSTR_DIR" --lines
     contains "$output" "run the program with INSTR_SAMPLE"
 }
+
+@test "private procedures of a submodule stay apart, under the names that probes give them" {
+    need_command gfortran
+    cd "$BATS_TEST_TMPDIR"
+    instr-fc --instr-compiler=gfortran -O1 -fno-inline -g "$HERE/submodule.f90" -o app
+    INSTR_MODE=profile ./app
+    between "$(seconds_in "$INSTR_DIR" 3 shapes::first)" 0.05 1
+    between "$(seconds_in "$INSTR_DIR" 3 shapes::second)" 0.05 1
+    contains "$(instr dump "$INSTR_DIR" --csv)" "shapes::both;shapes::second,"
+}

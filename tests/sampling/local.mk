@@ -1,6 +1,6 @@
 SCRIPT_TESTS += %D%/lines.bats %D%/mix.bats %D%/page.test.mjs %D%/undisturbed.bats
 EXTRA_DIST += %D%/classify.awk %D%/kernels.c %D%/plugin.c %D%/sampling.bash %D%/shares.c \
-    %D%/spin.h %D%/system.c
+    %D%/spin.h %D%/submodule.f90 %D%/system.c
 TEST_SETTINGS += HAVE_ZYDIS='$(have_zydis)'
 
 FUZZ_TARGETS += tests/fuzz/samples

@@ -2,6 +2,7 @@
 #include "tests/unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void assert_name(const char *symbol, bool fortran, const char *expected)
 {
@@ -30,6 +31,31 @@ TEST(both_fortran_compilers_give_the_same_names)
     assert_name("_QQmain", true, "MAIN");
 }
 
+TEST(a_mangled_name_needs_no_word_on_its_language)
+{
+    assert_name("_ZN4mesh6refineEi.cold", false, "mesh::refine(int)");
+    assert_name("__mesh.detail_MOD_split.isra.0", false, "mesh::split");
+    assert_name("_QMmeshFrefinePinner", false, "inner");
+    assert_name("_QPsolve", false, "solve");
+    assert_name("memcpy@GLIBC_2.14", false, "memcpy");
+    assert_name("__libc_start_main", false, "__libc_start_main");
+    assert_name("_Zgarbage", false, "_Zgarbage");
+}
+
+TEST(an_openmp_body_stays_apart_from_its_function)
+{
+    assert_name("_Z5solvev._omp_fn.12", false, "solve()._omp_fn.12");
+    assert_name("relax.constprop.0._omp_fn.0.cold", false, "relax._omp_fn.0");
+    assert_name("_Z5solvev.omp_outlined", false, "solve().omp_outlined");
+    assert_name("__mesh.detail_MOD_split._omp_fn.1", true, "mesh::split._omp_fn.1");
+    assert_name(".omp_task_entry..3", false, ".omp_task_entry..3");
+}
+
+TEST(procedures_of_one_submodule_have_different_stems)
+{
+    assert_int_equal(instr_symbol_stem("__a.b_MOD_alpha.cold"), strlen("__a.b_MOD_alpha"));
+}
+
 TEST(library_internals_are_told_from_their_users)
 {
     assert_true(instr_symbol_is_internal("_ZNSt6vectorIiSaIiEE17_M_default_appendEm"));
@@ -55,6 +81,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_clone_has_its_origins_name),
         cmocka_unit_test(both_fortran_compilers_give_the_same_names),
+        cmocka_unit_test(a_mangled_name_needs_no_word_on_its_language),
+        cmocka_unit_test(an_openmp_body_stays_apart_from_its_function),
+        cmocka_unit_test(procedures_of_one_submodule_have_different_stems),
         cmocka_unit_test(library_internals_are_told_from_their_users),
         cmocka_unit_test(outlined_bodies_are_known),
     };

@@ -490,27 +490,6 @@ TEST(threads_append_while_the_directory_moves)
     instr_trace_close(trace);
 }
 
-TEST(symbols_become_readable)
-{
-    static const char *const pairs[][2] = {
-        {"main", "main"},
-        {"_ZN4mesh6refineEi", "mesh::refine(int)"},
-        {"_Z5solvev._omp_fn.12", "solve()._omp_fn.12"},
-        {"relax._omp_fn.0.cold", "relax._omp_fn.0"},
-        {"relax.constprop.0.isra.0", "relax"},
-        {"__grid_MOD_refine", "grid::refine"},
-        {"_QMgridPrefine", "grid::refine"},
-        {"_QPsolve", "solve"},
-        {"__libc_start_main", "__libc_start_main"},
-        {"_Zgarbage", "_Zgarbage"},
-    };
-    for (size_t i = 0; i < INSTR_COUNT(pairs); i++) {
-        char *name = instr_demangle(pairs[i][0]);
-        assert_string_equal(name, pairs[i][1]);
-        free(name);
-    }
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -532,7 +511,6 @@ int main(void)
         IN_SCRATCH(ranks_that_died_before_mpi_init_are_one_run),
         IN_SCRATCH(a_claim_never_takes_an_earlier_run),
         IN_SCRATCH(threads_append_while_the_directory_moves),
-        cmocka_unit_test(symbols_become_readable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "symbols/module.h"
+#include "symbols/names.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/commands.h"
 #include "tools/blas/session.h"
@@ -160,7 +161,7 @@ static void add_caller(struct recorder *recorder, int64_t id, int64_t module, in
         *opened = instr_module_open(path);
     /* The byte before a return address belongs to the call. */
     struct instr_code_place place = instr_module_find(*opened, (uint64_t)address - 1, false);
-    char *function = place.symbol ? instr_demangle(place.symbol) : NULL;
+    char *function = place.symbol ? instr_symbol_name(place.symbol, place.is_fortran) : NULL;
     char *label = function && place.file ? instr_format("%s (%s:%" PRIu32 ")", function,
                                                         instr_path_base(place.file), place.line)
                   : function             ? instr_format("%s (%s)", function, instr_path_base(path))

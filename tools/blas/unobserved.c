@@ -31,7 +31,7 @@ static bool is_renamed(const char *name)
     return strcmp(core, name) != 0 && is_known(core);
 }
 
-static void classify(const struct binary_symbol *symbol, void *context)
+static void classify(const struct instr_object_symbol *symbol, void *context)
 {
     struct findings *found = context;
     const char *name = symbol->name;
@@ -48,11 +48,7 @@ static void classify(const struct binary_symbol *symbol, void *context)
 static struct findings search_file(const char *path)
 {
     struct findings found = {"", "", ""};
-    struct binary file;
-    if (binary_open(&file, path)) {
-        binary_each_symbol(file, classify, &found);
-        binary_close(&file);
-    }
+    instr_object_each_symbol(path, classify, &found);
     return found;
 }
 

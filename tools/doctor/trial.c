@@ -92,7 +92,7 @@ static struct trial try_program(const char *text, const char *flag, const char *
         free(trial.messages);
         if (!measure(executable, experiment, &trial.messages))
             trial.failed_step = "does not run";
-        else if (!file_holds(definitions, region))
+        else if (!instr_file_holds(definitions, region))
             trial.failed_step = "is not recorded";
     }
     instr_path_remove_tree(place);

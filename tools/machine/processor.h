@@ -1,4 +1,4 @@
-/* What the kernel says of this host's processor. */
+/* What hwloc says of this host's processor. */
 #pragma once
 
 #include "common/vec.h"

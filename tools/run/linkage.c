@@ -1,22 +1,11 @@
 #include "tools/run/linkage.h"
 
 #include "common/text.h"
+#include "symbols/object.h"
 
-#include <elf.h>
 #include <stdio.h>
 
 enum { LONGEST_REPORT = 16 << 20 };
-
-static bool is_elf(const char *path)
-{
-    char magic[SELFMAG] = {0};
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return false;
-    size_t size = fread(magic, 1, sizeof magic, file);
-    fclose(file);
-    return size == sizeof magic && memcmp(magic, ELFMAG, SELFMAG) == 0;
-}
 
 /* "NAME => PATH (ADDRESS)" or "NAME => not found" */
 static void read_library(struct instr_linkage *linkage, const char *line, const char *arrow)
@@ -56,7 +45,7 @@ void instr_linkage_parse(struct instr_linkage *linkage, char *report)
 void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined)
 {
     *linkage = (struct instr_linkage){0};
-    if (!is_elf(program))
+    if (!instr_file_is_elf(program))
         return;
 
     struct instr_text command = {0};

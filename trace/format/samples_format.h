@@ -6,9 +6,8 @@
 #pragma once
 
 #include <stdint.h>
-#include <sys/stat.h>
 
-#include "common/phrase.h"
+#include "common/stamp.h"
 
 #define INSTR_SAMPLES_FILE "samples"
 #define INSTR_SAMPLES_MAGIC "instrsmp"
@@ -40,14 +39,3 @@ struct instr_samples_entry {
     uint64_t place; /* the binary's position in the text area, above the offset in its file */
     struct instr_sample_count count;
 };
-
-enum { INSTR_STAMP_SIZE = 48 };
-
-/** "SIZE@MTIME": tells a file from a later build of it. Safe in a signal handler. */
-static inline void instr_file_stamp(const struct stat *file, char stamp[INSTR_STAMP_SIZE])
-{
-    struct instr_phrase phrase = instr_phrase_in(stamp, INSTR_STAMP_SIZE);
-    instr_phrase_add_number(&phrase, (uint64_t)file->st_size);
-    instr_phrase_add(&phrase, "@");
-    instr_phrase_add_number(&phrase, (uint64_t)file->st_mtime);
-}

@@ -31,11 +31,6 @@ struct instr_run_location {
     uint64_t first_time;
 };
 
-struct instr_run_module {
-    struct instr_module *code; /* opened on first use */
-    bool is_stale;             /* rebuilt since the run */
-};
-
 /** A member's word on a communicator whose leader has not listed the members yet. */
 struct instr_comm_claim {
     uint32_t comm, process, rank, size, leader;
@@ -52,7 +47,7 @@ struct instr_run {
     /* For each kind of definition, the distinct ones in the order of the trace's array. */
     struct instr_keys distinct[INSTR_DEF_PROCESS];
     struct instr_keys hosts, metadata_keys, notes;
-    INSTR_VEC(struct instr_run_module) modules;
+    INSTR_VEC(struct instr_module *) modules; /* NULL for one that was rebuilt since the run */
     INSTR_VEC(struct instr_comm_claim) claims;
     struct json_t *samples; /* see samples.h */
     struct instr_map names; /* a kept symbol's address to its readable name */
@@ -87,6 +82,10 @@ static inline uint32_t instr_unifying_map(const struct instr_unifying *unifying,
 {
     return instr_run_map(unifying->run, unifying->process, kind, id);
 }
+
+/** Reads from the first of the journal's `binaries` what built it. Returns a new string, or NULL.
+ */
+char *instr_unify_compiler(const struct instr_unifying *unifying, const char *binaries);
 
 /* Each returns the index of a definition, or INSTR_NO_ID if it cannot be used. */
 uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path);

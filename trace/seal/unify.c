@@ -34,8 +34,7 @@ void instr_run_free(struct instr_run *run)
         instr_vec_free(&process->offsets);
     }
     instr_vec_each (module, &run->modules)
-        if (module->code)
-            instr_module_close(module->code);
+        instr_module_close(*module);
     for (size_t kind = 0; kind < INSTR_COUNT(run->distinct); kind++)
         instr_keys_free(&run->distinct[kind]);
     instr_keys_free(&run->hosts);
@@ -387,6 +386,12 @@ void instr_run_add_journal(struct instr_run *run, const struct instr_journal_con
     add_process(&unifying);
     read_backwards(&unifying);
     add_locations(&unifying);
+    if (unifying.process == 0) {
+        char *compiler =
+            instr_unify_compiler(&unifying, instr_trace_metadata(run->trace, INSTR_META_BINARIES));
+        offer_metadata(run, INSTR_META_COMPILER, compiler);
+        free(compiler);
+    }
     for (uint32_t id = 0; id < INSTR_BUILTIN_ATTRIBUTE_COUNT; id++)
         set_mapping(&maps[INSTR_DEF_ATTRIBUTE], id, id);
     instr_vec_each (entry, &journal->entries) {

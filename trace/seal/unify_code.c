@@ -5,9 +5,26 @@
 #include <sys/stat.h>
 
 #include "common/path.h"
+#include "symbols/names.h"
+#include "symbols/object.h"
 
 /* File servers round their times. */
 enum { MTIME_SLACK_SECONDS = 2 };
+
+static bool has_changed(const struct instr_unifying *unifying, const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && file.st_mtime > unifying->journal_time + MTIME_SLACK_SECONDS;
+}
+
+char *instr_unify_compiler(const struct instr_unifying *unifying, const char *binaries)
+{
+    const char *space = binaries ? strchr(binaries, ' ') : NULL;
+    char *program = space ? instr_strndup(space + 1, strcspn(space + 1, "\n")) : NULL;
+    char *name = program && !has_changed(unifying, program) ? instr_object_compiler(program) : NULL;
+    free(program);
+    return name;
+}
 
 uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
 {
@@ -17,10 +34,8 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
         return INSTR_NO_ID;
     if (!instr_run_is_new(run, INSTR_DEF_MODULE, path, strlen(path), &index))
         return index;
-    struct stat file;
-    bool is_stale =
-        stat(path, &file) == 0 && file.st_mtime > unifying->journal_time + MTIME_SLACK_SECONDS;
-    instr_vec_push(&run->modules, {.is_stale = is_stale});
+    bool is_stale = has_changed(unifying, path);
+    instr_vec_push(&run->modules, is_stale ? NULL : instr_module_open(path));
     if (is_stale)
         instr_run_note(run, instr_trace_format(run->trace,
                                                "%s has changed since the run, so places in it are "
@@ -37,20 +52,16 @@ static struct instr_code_place find_place(struct instr_unifying *unifying,
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);
     *path = index == INSTR_NO_ID ? "" : instr_keys_string(&run->distinct[INSTR_DEF_MODULE], index);
-    if (index == INSTR_NO_ID || run->modules.items[index].is_stale)
-        return (struct instr_code_place){0};
-    struct instr_run_module *module = &run->modules.items[index];
-    if (!module->code)
-        module->code = instr_module_open(*path);
-    return instr_module_find(module->code, address.offset, is_declaration);
+    return instr_module_find(index == INSTR_NO_ID ? NULL : run->modules.items[index],
+                             address.offset, is_declaration);
 }
 
-static const char *readable_name(struct instr_run *run, const char *symbol)
+static const char *readable_name(struct instr_run *run, const char *symbol, bool fortran)
 {
     const char *kept = instr_trace_text(run->trace, symbol);
-    uint64_t *known = instr_map_slot(&run->names, (uintptr_t)kept);
+    uint64_t *known = instr_map_slot(&run->names, (uintptr_t)kept << 1 | fortran);
     if (!*known) {
-        char *name = instr_demangle(kept);
+        char *name = instr_checked(instr_symbol_name(kept, fortran));
         *known = (uintptr_t)instr_trace_text(run->trace, name);
         free(name);
     }
@@ -72,15 +83,8 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
     region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;
     region->mangled_name = place.symbol;
-    if (!place.symbol) {
-        region->name = bare_address(run, module, region->address.offset);
-        return;
-    }
-    region->name = readable_name(run, place.symbol);
-    size_t length = strlen(region->name);
-    if (instr_is_fortran_file(region->file) && length > 1 && region->name[length - 1] == '_' &&
-        region->name[length - 2] != '_')
-        region->name = instr_trace_format(run->trace, "%.*s", (int)length - 1, region->name);
+    region->name = place.symbol ? readable_name(run, place.symbol, place.is_fortran)
+                                : bare_address(run, module, region->address.offset);
 }
 
 static void name_construct(struct instr_unifying *unifying, struct instr_region_def *region)
@@ -88,14 +92,15 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
     struct instr_run *run = unifying->run;
     const char *module, *kind = region->name ? region->name : "";
     struct instr_code_place place = find_place(unifying, region->address, false, &module);
-    if (instr_is_fortran_file(place.file) && strcmp(kind, "!$omp for") == 0)
+    if (place.is_fortran && strcmp(kind, "!$omp for") == 0)
         kind = "!$omp do";
     if (place.file && place.line > 0)
         region->name = instr_trace_format(run->trace, "%s @%s:%u", kind,
                                           instr_path_base(place.file), place.line);
     else if (place.symbol)
         region->name = instr_trace_format(run->trace, "%s @%s+0x%" PRIx64, kind,
-                                          readable_name(run, place.symbol), place.offset_in_symbol);
+                                          readable_name(run, place.symbol, place.is_fortran),
+                                          place.offset_in_symbol);
     else
         region->name = instr_trace_format(run->trace, "%s @%s", kind,
                                           bare_address(run, module, region->address.offset));
@@ -115,7 +120,7 @@ uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_
         name_construct(unifying, &region);
     } else if (region.name && region.name[0] == '_' && region.paradigm == INSTR_PARADIGM_COMPILER) {
         region.mangled_name = region.mangled_name ? region.mangled_name : region.name;
-        region.name = readable_name(run, region.name);
+        region.name = readable_name(run, region.name, false);
     }
 
     struct instr_trace_region unified = {
