@@ -1,6 +1,6 @@
 /* blas-ddot calls|varied|clock COUNT: tiny dot products, equal or each unlike the one before, or
  * pairs of clock reads. Prints the nanoseconds that each took. */
-#include "common/monotonic.h"
+#include "common/clock.h"
 #include "measurement/api/clock.h"
 
 #include <stdio.h>

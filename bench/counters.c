@@ -1,6 +1,6 @@
 /* Prints the nanoseconds that one call of a probed function takes, or with a counter's name as
  * argument, the two bare reads of that counter that its probes need. */
-#include "common/monotonic.h"
+#include "common/clock.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Prints the best flop rate of a large matrix product in the BLAS library that argv[1] names. */
-#include "common/monotonic.h"
+#include "common/clock.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

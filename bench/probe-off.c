@@ -1,5 +1,5 @@
 /* Prints the nanoseconds that one call of a tiny function takes, once it has been throttled. */
-#include "common/monotonic.h"
+#include "common/clock.h"
 
 #include <stdio.h>
 

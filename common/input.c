@@ -42,3 +42,14 @@ char *instr_read_file(const char *path, size_t limit, size_t *size, struct instr
         *size = bytes.count;
     return bytes.items;
 }
+
+size_t instr_read_kernel_file(const char *path, char *text, size_t capacity)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
+    if (fd >= 0)
+        close(fd);
+    size_t length = size > 0 ? (size_t)size : 0;
+    text[length] = '\0';
+    return length;
+}

@@ -2,19 +2,23 @@ noinst_LTLIBRARIES += %D%/libcommon.la
 %C%_libcommon_la_SOURCES = \
     %D%/alloc.c %D%/alloc.h \
     %D%/cli.c %D%/cli.h \
+    %D%/clock.c %D%/clock.h \
     %D%/csv.c %D%/csv.h \
     %D%/error.c %D%/error.h \
     %D%/filter.c %D%/filter.h \
+    %D%/growth.c %D%/growth.h \
     %D%/input.c %D%/input.h \
     %D%/install.c %D%/install.h \
     %D%/json.h \
     %D%/keys.c %D%/keys.h \
+    %D%/launcher.c %D%/launcher.h \
     %D%/lines.c %D%/lines.h \
+    %D%/lock.c %D%/lock.h \
     %D%/map.c %D%/map.h \
-    %D%/monotonic.h \
     %D%/output.c %D%/output.h \
     %D%/path.c %D%/path.h \
     %D%/phrase.h \
+    %D%/process.c %D%/process.h \
     %D%/random.h \
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \

@@ -1,7 +1,7 @@
 #include "common/terminal.h"
 
 #include "common/error.h"
-#include "common/monotonic.h"
+#include "common/clock.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,14 +2,13 @@
 #include "common/cli.h"
 #include "common/output.h"
 #include "common/path.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "cube-viewer/document.h"
 #include "cube/algebra.h"
 #include "cube/io.h"
 #include "cube/roofline.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <unistd.h>
 
 /* The end of a path that tells most: a result with a standard name goes by its experiment's. */
@@ -101,13 +100,8 @@ static bool open_in_browser(const char *page)
     char *arguments[] = {program, path, NULL};
 
     /* The browser outlives us, and must not hold a pipe or write over the prompt. */
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
-    pid_t child;
-    bool started = path && posix_spawnp(&child, program, &actions, NULL, arguments, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
+    struct instr_child browser = {arguments, .streams = INSTR_STREAMS_DETACHED};
+    bool started = path && instr_child_start(&browser) > 0;
     free(path);
     return started;
 }

@@ -97,6 +97,6 @@ build_with_thread_sanitizer() {
     "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" \
         "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
         "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
-        "$SRCDIR"/common/{alloc,error,filter,input,install,lines,map,path,suggest,text,variables,vec}.c \
+        "$SRCDIR"/common/{alloc,clock,error,filter,growth,input,install,launcher,lines,lock,map,path,process,suggest,text,variables,vec}.c \
         "$@"
 }

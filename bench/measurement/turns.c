@@ -3,7 +3,7 @@
  * whose speed drifts thus treats them alike. With 0, each runs to its end in one turn.
  *
  * A sleep goes on passing in the others' turns, so this suits programs that compute or spin. */
-#include "common/monotonic.h"
+#include "common/clock.h"
 
 #include <glob.h>
 #include <poll.h>

@@ -2,26 +2,20 @@
 
 #include "common/output.h"
 #include "common/path.h"
+#include "common/process.h"
 #include "common/text.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_COMMAND = 100 << 10, /* beyond this, the arguments go into a response file */
-    LONGEST_CAPTURE = 16 << 20,
-    STATUS_SIGNALLED = 128,
-};
+enum { LONGEST_COMMAND = 100 << 10 }; /* beyond this, the arguments go into a response file */
 
 static bool echo;
 static char *scratch;
-static volatile sig_atomic_t child, interruption;
+static volatile sig_atomic_t interruption;
 
 void process_echo(void)
 {
@@ -36,11 +30,9 @@ static void remove_scratch(void)
     scratch = NULL;
 }
 
-static void pass_on(int signal_number)
+static void note_interrupt(int signal_number)
 {
     interruption = signal_number;
-    if (child > 0)
-        kill(child, signal_number);
 }
 
 /* An interrupt ends the compiler first, then the scratch files go, and then it ends us. */
@@ -48,7 +40,7 @@ static void defer_interrupts(void)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
     for (size_t i = 0; i < INSTR_COUNT(signals); i++)
-        if (signal(signals[i], pass_on) == SIG_IGN)
+        if (signal(signals[i], note_interrupt) == SIG_IGN)
             signal(signals[i], SIG_IGN);
 }
 
@@ -142,8 +134,7 @@ static void print_command(const words *command)
     instr_text_free(&line);
 }
 
-/* Both streams go to `output`, unless that is -1. Says why if the program cannot start. */
-static bool start(const words *program, const words *arguments, int output)
+static int run(const words *program, const words *arguments, char **output)
 {
     words command = {0};
     words_add_all(&command, program);
@@ -152,61 +143,24 @@ static bool start(const words *program, const words *arguments, int output)
         print_command(&command);
     instr_vec_push(&command, NULL);
 
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (output >= 0) {
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-    }
-    defer_interrupts();
     obey_interrupt();
-    pid_t pid;
-    int error = posix_spawnp(&pid, command.items[0], &actions, NULL, command.items, environ);
-    if (error)
-        instr_say("cannot run %s: %s", command.items[0], strerror(error));
-    else
-        child = pid;
-    posix_spawn_file_actions_destroy(&actions);
+    int status = instr_child_run(&(struct instr_child){command.items, .output = output});
+    if (status < 0)
+        instr_say("cannot run %s: %s", command.items[0], strerror(errno));
+    obey_interrupt();
     words_free(&command);
-    return error == 0;
-}
-
-static int finish(void)
-{
-    int status = 0;
-    pid_t waited;
-    while ((waited = waitpid(child, &status, 0)) < 0 && errno == EINTR) {
-    }
-    child = 0;
-    obey_interrupt();
-    if (waited < 0)
-        return STATUS_NOT_RUN;
-    return WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return status < 0 ? STATUS_NOT_RUN : instr_exit_status(status);
 }
 
 int process_run(const words *program, const words *arguments)
 {
-    return start(program, arguments, -1) ? finish() : STATUS_NOT_RUN;
+    return run(program, arguments, NULL);
 }
 
 int process_capture(const words *program, const words *arguments, char **output)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0) {
-        instr_say("cannot make a pipe: %s", strerror(errno));
-        exit(INSTR_EXIT_FAILURE);
-    }
-    bool started = start(program, arguments, ends[1]);
-    close(ends[1]);
-
-    struct instr_text text = {0};
-    char buffer[4096];
-    for (ssize_t size; (size = read(ends[0], buffer, sizeof buffer)) > 0;)
-        if (text.length + (size_t)size <= LONGEST_CAPTURE)
-            instr_text_append(&text, buffer, (size_t)size);
-    close(ends[0]);
-    if (output)
-        *output = instr_text_take(&text);
-    instr_text_free(&text);
-    return started ? finish() : STATUS_NOT_RUN;
+    char *dropped = NULL;
+    int status = run(program, arguments, output ? output : &dropped);
+    free(dropped);
+    return status;
 }

@@ -1,6 +1,7 @@
 /* The measurement's clock. */
 #pragma once
 
+#include "common/clock.h"
 #include "measurement/api/api.h"
 
 #include <stdbool.h>
@@ -11,19 +12,6 @@ extern INSTR_EXPORT bool instr_clock_is_counter;
 
 /** Reads the clock where there is no counter, or where that is not yet known. */
 INSTR_EXPORT uint64_t instr_clock_read_slowly(void);
-
-static inline uint64_t instr_clock_read_counter(void)
-{
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    uint64_t ticks;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-    return ticks;
-#else
-    return 0;
-#endif
-}
 
 /** The time in ticks. All threads and processes of a host share it. Safe anywhere. */
 static inline uint64_t instr_now(void)

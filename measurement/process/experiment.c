@@ -1,5 +1,6 @@
 #include "measurement/process/experiment.h"
 
+#include "common/process.h"
 #include "common/text.h"
 #include "measurement/api/define.h"
 #include "measurement/process/ending.h"
@@ -10,7 +11,6 @@
 #include "measurement/record/calibration.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -159,15 +159,8 @@ static int spawn_sealer(pid_t *pid)
     if (!command || !environment)
         return ENOMEM;
 
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawn(pid, command, NULL, &attributes, arguments, environment);
-    posix_spawnattr_destroy(&attributes);
-    return error;
+    *pid = instr_child_start(&(struct instr_child){arguments, command, .environment = environment});
+    return *pid < 0 ? errno : 0;
 }
 
 /* The program has no child to be told about, unless it has one of its own. */

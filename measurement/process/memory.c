@@ -1,11 +1,8 @@
 #include "measurement/process/memory.h"
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { ARENA_BLOCK = 64 << 10, ARENA_ALIGNMENT = 16, FIRST_MAP_CAPACITY = 256, SPINS = 200 };
+enum { ARENA_BLOCK = 64 << 10, ARENA_ALIGNMENT = 16, FIRST_MAP_CAPACITY = 256 };
 
 void *instr_pages_new(size_t size)
 {
@@ -76,17 +73,4 @@ bool instr_pages_map_add(struct instr_map *map, uint64_t key, uint64_t value)
     place(map, (struct instr_map_entry){key, value});
     map->count++;
     return true;
-}
-
-void instr_pause(void)
-{
-    struct timespec length = {.tv_nsec = INSTR_PAUSE_MICROSECONDS * 1000L};
-    syscall(SYS_nanosleep, &length, NULL);
-}
-
-void instr_lock_take(instr_lock *lock)
-{
-    for (unsigned tries = 0; atomic_exchange_explicit(lock, true, memory_order_acquire); tries++)
-        if (tries >= SPINS)
-            instr_pause();
 }

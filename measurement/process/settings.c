@@ -1,13 +1,14 @@
 #include "measurement/process/settings.h"
 
 #include "common/filter.h"
+#include "common/input.h"
 #include "common/install.h"
+#include "common/launcher.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
 #include "measurement/process/process.h"
 #include "measurement/process/shelter.h"
-#include "trace/write/identity.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -82,8 +83,7 @@ static void load(void)
 {
     snprintf(settings.program, sizeof settings.program, "%s", program_invocation_short_name);
     settings.informs = instr_variable_is(INSTR_VAR_INFO, "on");
-    uint32_t rank = instr_launch_rank();
-    settings.is_first_rank = rank == 0 || rank == INSTR_NO_ID;
+    settings.is_first_rank = instr_launcher().rank <= 0;
     settings.mode = choose_mode();
     if (settings.mode == INSTR_MODE_OFF)
         return;

@@ -10,10 +10,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 enum {
     /* A file's first chunk is reserved in steps that double from this size, so that a thousand
      * threads with few events take little disk and time. */
@@ -42,9 +38,8 @@ static int reserve(int fd, uint64_t offset, size_t room, size_t *size)
 static void add_room(struct instr_thread *thread, size_t size)
 {
     struct instr_chunk *chunk = &thread->chunk;
-    /* One call is much cheaper than a fault per page. Older kernels refuse it, and fault. */
     if (instr_process.is_mapped)
-        madvise(chunk->start + chunk->room, size, MADV_POPULATE_WRITE);
+        instr_file_populate(chunk->start + chunk->room, size);
     chunk->room += size;
     thread->limit = chunk->start + chunk->room - MARGIN;
 }
@@ -61,7 +56,7 @@ static int widen(struct instr_thread *thread, int fd)
 /* A write that fails may have left half a record, so the file then ends before this chunk. */
 static int write_chunk(const struct instr_chunk *chunk, int fd, size_t size)
 {
-    int error = instr_storage_write(fd, chunk->start, size, chunk->offset);
+    int error = instr_file_write(fd, chunk->start, size, chunk->offset);
     if (error && ftruncate(fd, (off_t)chunk->offset) < 0)
         return errno;
     return error;
@@ -70,7 +65,7 @@ static int write_chunk(const struct instr_chunk *chunk, int fd, size_t size)
 /* These two leave the present chunk as it is if they fail. */
 static int change_mapping(struct instr_chunk *chunk, int fd, uint64_t offset)
 {
-    uint8_t *start = instr_storage_map(fd, offset, INSTR_CHUNK_SIZE);
+    uint8_t *start = instr_file_map(fd, offset, INSTR_CHUNK_SIZE);
     if (!start)
         return errno;
     if (chunk->start)
@@ -159,7 +154,7 @@ void instr_chunk_save(struct instr_thread *thread)
     /* An event that a signal interrupted may lie beyond the cursor. */
     size_t size = (size_t)(thread->next - chunk->start) + INSTR_MAX_EVENT_SIZE;
     if (write_chunk(chunk, fd, size < INSTR_CHUNK_SIZE ? size : INSTR_CHUNK_SIZE) == 0)
-        instr_storage_write(fd, chunk->start + LAST_PAGE, INSTR_PAGE, chunk->offset + LAST_PAGE);
+        instr_file_write(fd, chunk->start + LAST_PAGE, INSTR_PAGE, chunk->offset + LAST_PAGE);
     instr_storage_close(fd);
 }
 

@@ -1,18 +1,14 @@
 #include "measurement/api/clock.h"
 
-#include "common/monotonic.h"
+#include "common/clock.h"
+#include "common/input.h"
 #include "common/variables.h"
 #include "measurement/process/process.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
-#include "trace/write/identity.h"
 
 #include <string.h>
 #include <unistd.h>
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
 #define NANOSECONDS_PER_SECOND 1000000000u
 
 /* Two readings this far apart give the rate to about 0.1%. */
@@ -24,46 +20,18 @@ static atomic_bool is_chosen;
 static struct instr_clock_def origin;
 static _Atomic uint64_t calibrated_age;
 
-static enum instr_clock_source best_source(void)
-{
-#if defined(__x86_64__)
-    /* The kernel withdraws the counter from this list when it finds it out of step between cores.
-     */
-    char sources[256];
-    instr_read_kernel_file("/sys/devices/system/clocksource/clocksource0/available_clocksource",
-                           sources, sizeof sources);
-    if (sources[0] && !strstr(sources, "tsc"))
-        return INSTR_TICKS_MONOTONIC;
-    enum { POWER_LEAF = 7, INVARIANT_TSC = 1 << 8 };
-    unsigned eax, ebx, ecx, edx;
-    if (__get_cpuid(0x80000000u + POWER_LEAF, &eax, &ebx, &ecx, &edx) && edx & INVARIANT_TSC)
-        return INSTR_TICKS_TSC;
-#elif defined(__aarch64__)
-    return INSTR_TICKS_CNTVCT;
+#if defined(__aarch64__)
+#define COUNTER INSTR_TICKS_CNTVCT
+#else
+#define COUNTER INSTR_TICKS_TSC
 #endif
-    return INSTR_TICKS_MONOTONIC;
-}
 
-/* Of several tries, keeps the one that was interrupted least. */
 static struct instr_clock_def read_both(enum instr_clock_source source)
 {
-    struct instr_clock_def both = {.source = source};
-    if (source == INSTR_TICKS_MONOTONIC) {
-        both.ticks = both.nanoseconds = instr_monotonic_nanoseconds();
-        both.frequency = NANOSECONDS_PER_SECOND;
-        return both;
-    }
-    uint64_t shortest = UINT64_MAX;
-    for (int try = 0; try < 4; try++) {
-        uint64_t before = instr_clock_read_counter();
-        uint64_t nanoseconds = instr_monotonic_nanoseconds();
-        uint64_t length = instr_clock_read_counter() - before;
-        if (length < shortest) {
-            shortest = length;
-            both.ticks = before + length / 2;
-            both.nanoseconds = nanoseconds;
-        }
-    }
+    bool uses_counter = source != INSTR_TICKS_MONOTONIC;
+    struct instr_clock_def both = {.source = source,
+                                   .frequency = uses_counter ? 0 : NANOSECONDS_PER_SECOND};
+    both.ticks = instr_read_both_clocks(uses_counter, &both.nanoseconds);
     return both;
 }
 
@@ -76,8 +44,8 @@ uint64_t instr_clock_start(void)
     INSTR_SHELTERED(shelter);
     instr_lock_take(&lock);
     if (!atomic_load(&is_chosen)) {
-        bool plain = instr_variable_is(INSTR_VAR_CLOCK, "monotonic");
-        origin = read_both(plain ? INSTR_TICKS_MONOTONIC : best_source());
+        bool plain = instr_variable_is(INSTR_VAR_CLOCK, "monotonic") || !instr_counter_is_safe();
+        origin = read_both(plain ? INSTR_TICKS_MONOTONIC : COUNTER);
         __atomic_store_n(&instr_clock_is_counter, origin.source != INSTR_TICKS_MONOTONIC,
                          __ATOMIC_RELAXED);
         atomic_store(&is_chosen, true);
@@ -89,8 +57,7 @@ uint64_t instr_clock_start(void)
 uint64_t instr_clock_read_slowly(void)
 {
     instr_clock_start();
-    return origin.source == INSTR_TICKS_MONOTONIC ? instr_monotonic_nanoseconds()
-                                                  : instr_clock_read_counter();
+    return instr_ticks_of(origin.source != INSTR_TICKS_MONOTONIC);
 }
 
 const char *instr_clock_name(void)

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -92,37 +91,13 @@ static bool leaves_enough_free(int fd, uint64_t size)
     return system.f_bavail * (uint64_t)system.f_bsize >= size + spared;
 }
 
-/* Passing the limit would raise SIGXFSZ in the program. */
-static bool is_within_file_limit(uint64_t file_size)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) < 0 || file_size <= limit.rlim_cur;
-}
-
-/* Writing reserves the blocks, so that no store to the mapping can fault on a full disk. It also
- * fills the page cache in large pieces, several times quicker than faults would; but ext4 takes
- * quadratic time to map a piece that straddles two page tables, so they are not as large as a
- * chunk. Long stretches go faster still if allocated first, while short ones would be slow to give
- * back. */
-static int write_zeros(int fd, uint64_t offset, uint64_t size)
-{
-    static char zeros[256 << 10];
-    if (size >= sizeof zeros)
-        (void)fallocate(fd, 0, (off_t)offset, (off_t)size);
-    int error = 0;
-    for (uint64_t done = 0; done < size && !error; done += sizeof zeros)
-        error = instr_storage_write(
-            fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros, offset + done);
-    return error;
-}
-
 static int allocate(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
 {
-    if (!is_within_file_limit(file_size))
+    if (!instr_file_may_reach(file_size))
         return EFBIG;
     if (!leaves_enough_free(fd, size))
         return ENOSPC;
-    return instr_process.is_mapped ? write_zeros(fd, offset, size) : 0;
+    return instr_process.is_mapped ? instr_file_allocate(fd, offset, size) : 0;
 }
 
 int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
@@ -133,25 +108,4 @@ int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_
     if (error)
         atomic_fetch_sub(&instr_process.reserved_bytes, size);
     return error;
-}
-
-void *instr_storage_map(int fd, uint64_t offset, size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
-    return pages == MAP_FAILED ? NULL : pages;
-}
-
-int instr_storage_write(int fd, const void *bytes, size_t size, uint64_t offset)
-{
-    if (!is_within_file_limit(offset + size))
-        return EFBIG;
-    for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
-        if (written < 0 && errno != EINTR)
-            return errno;
-        if (written > 0)
-            done += (size_t)written;
-    }
-    return 0;
 }

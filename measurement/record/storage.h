@@ -1,6 +1,8 @@
 /* Disk space for the threads' files. Callers are sheltered. Results are 0 or an errno value. */
 #pragma once
 
+#include "common/growth.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,8 +19,3 @@ int instr_storage_close(int fd);
  *  are allocated too, so that storing to them cannot fault. `file_size` is the least length that
  *  the file will have. */
 int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size);
-
-/** Maps part of the file. Returns NULL and sets errno. */
-void *instr_storage_map(int fd, uint64_t offset, size_t size);
-
-int instr_storage_write(int fd, const void *bytes, size_t size, uint64_t offset);

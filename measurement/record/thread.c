@@ -190,10 +190,8 @@ void instr_thread_run_hooks(struct instr_thread *thread, bool is_last)
 /* Waits while another thread holds all locations. Returns whether recording goes on. */
 static bool await_gate(void)
 {
-    int saved_errno = errno;
     while ((instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)) == INSTR_GATE_HELD)
         instr_pause();
-    errno = saved_errno;
     return !(instr_gate() & INSTR_GATE_CLOSED);
 }
 

@@ -30,7 +30,7 @@ static int resize_in_memory(struct instr_tree *tree, size_t size)
 
 static int remap(struct instr_tree *tree, int fd, size_t size)
 {
-    struct instr_profile_header *header = instr_storage_map(fd, 0, size);
+    struct instr_profile_header *header = instr_file_map(fd, 0, size);
     if (!header)
         return errno;
     if (tree->header)
@@ -171,8 +171,8 @@ static int write_tree(const struct instr_tree *tree, int fd)
 {
     const struct instr_profile_header *header = tree->header;
     int error =
-        instr_storage_write(fd, header + 1, header->node_count * tree->node_size, sizeof *header);
-    return error ? error : instr_storage_write(fd, header, sizeof *header, 0);
+        instr_file_write(fd, header + 1, header->node_count * tree->node_size, sizeof *header);
+    return error ? error : instr_file_write(fd, header, sizeof *header, 0);
 }
 
 void instr_tree_save(struct instr_thread *thread)

@@ -7,15 +7,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
     INDEX_SLOTS = 2 * INSTR_SAMPLES_MOST_ENTRIES,
     MOST_RANGES = 512,
-    SPINS_BEFORE_YIELD = 2000,
-    MOST_YIELDS = 20000,
+    PATIENCE_MICROSECONDS = 100000,
 };
 
 #define NOWHERE UINT64_MAX
@@ -46,14 +44,7 @@ static struct table {
 /* The holder takes no signal and waits for nothing, but it may have lost its processor. */
 static bool lock(void)
 {
-    for (unsigned tries = 0; tries < SPINS_BEFORE_YIELD + MOST_YIELDS; tries++) {
-        if (!atomic_load_explicit(&table.is_locked, memory_order_relaxed) &&
-            !atomic_exchange_explicit(&table.is_locked, true, memory_order_acquire))
-            return true;
-        if (tries >= SPINS_BEFORE_YIELD)
-            sched_yield();
-    }
-    return false;
+    return instr_lock_take_within(&table.is_locked, PATIENCE_MICROSECONDS);
 }
 
 bool instr_sample_table_create(uint32_t hz)
@@ -202,8 +193,8 @@ static int write_used(int fd)
     const struct file *file = table.file;
     size_t start = offsetof(struct file, text);
     size_t size = sizeof file->text + file->header.entry_count * sizeof *file->entries;
-    int error = instr_storage_write(fd, (const char *)file + start, size, start);
-    return error ? error : instr_storage_write(fd, &file->header, sizeof file->header, 0);
+    int error = instr_file_write(fd, (const char *)file + start, size, start);
+    return error ? error : instr_file_write(fd, &file->header, sizeof file->header, 0);
 }
 
 static int move_to_file(int fd)
@@ -212,7 +203,7 @@ static int move_to_file(int fd)
     if (error)
         return error;
     table.has_file = true;
-    struct file *mapped = instr_process.is_mapped ? instr_storage_map(fd, 0, sizeof *mapped) : NULL;
+    struct file *mapped = instr_process.is_mapped ? instr_file_map(fd, 0, sizeof *mapped) : NULL;
     /* The old pages stay: a thread may be about to mark their header. */
     if (mapped)
         __atomic_store_n(&table.file, mapped, __ATOMIC_RELEASE);

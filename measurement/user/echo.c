@@ -1,11 +1,11 @@
 #include "measurement/user/echo.h"
 
-#include "common/monotonic.h"
+#include "common/clock.h"
+#include "common/launcher.h"
 #include "common/variables.h"
 #include "measurement/api/location.h"
 #include "measurement/process/process.h"
 #include "measurement/process/shelter.h"
-#include "trace/write/identity.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -24,8 +24,9 @@ __attribute__((constructor)) static void read_setting(void)
 
 static uint32_t own_rank(void)
 {
-    uint32_t rank = atomic_load(&instr_process.is_rank) ? instr_process.rank : instr_launch_rank();
-    return rank == INSTR_NO_ID ? 0 : rank;
+    int rank =
+        atomic_load(&instr_process.is_rank) ? (int)instr_process.rank : instr_launcher().rank;
+    return rank < 0 ? 0 : (uint32_t)rank;
 }
 
 /* One write a line: the lines of threads and ranks do not mix, and none waits in a buffer. */

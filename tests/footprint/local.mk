@@ -7,7 +7,7 @@ UNIT_TESTS += %D%/bytes
     wrappers/footprint/hot.c wrappers/footprint/pool.c wrappers/footprint/table.c
 # Flags of its own give it objects of its own, apart from those that Libtool builds.
 %C%_bytes_CPPFLAGS = $(AM_CPPFLAGS)
-%C%_bytes_LDADD = $(CMOCKA_LIBS)
+%C%_bytes_LDADD = common/libcommon.la $(CMOCKA_LIBS)
 endif
 
 FUZZ_TARGETS += tests/fuzz/memory

@@ -1,6 +1,7 @@
 #include "tools/blas/backends.h"
 
 #include "common/path.h"
+#include "common/process.h"
 #include "common/suggest.h"
 #include "wrappers/blas/routines.h"
 
@@ -8,7 +9,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <link.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* Under a directory of libraries. A bare libblas.so.3 could be any of them, so it is not listed. */
@@ -70,38 +70,30 @@ blas_backends blas_backends_installed(void)
     return backends;
 }
 
-static _Noreturn void try_loading(const char *path, int messages)
+enum { NO_BACKEND = 3 };
+
+static int try_loading(void *path)
 {
     void *handle = dlopen(path, RTLD_LAZY);
-    if (!handle) {
-        dprintf(messages, "%s", dlerror());
-        _exit(1);
-    }
-    for (unsigned i = 0; i < blas_entry_count; i++)
+    for (unsigned i = 0; handle && i < blas_entry_count; i++)
         if (dlsym(handle, blas_entries[i].symbol))
-            _exit(0);
-    dprintf(messages, "it has no BLAS or LAPACK routine under its usual name");
-    _exit(1);
+            return 0;
+    fputs(handle ? "it has no BLAS or LAPACK routine under its usual name" : dlerror(), stderr);
+    return NO_BACKEND;
 }
 
-static int check_loads(const char *path, struct instr_error *err)
+static int check_loads(char *path, struct instr_error *err)
 {
-    int ends[2];
-    pid_t child = pipe(ends) == 0 ? fork() : -1;
-    if (child < 0)
-        return instr_fail(err, path, 0, "cannot try it: %s", strerror(errno));
-    if (child == 0)
-        try_loading(path, ends[1]);
-    close(ends[1]);
-    char cause[PATH_MAX] = "";
-    bool has_cause = read(ends[0], cause, sizeof cause - 1) > 0;
-    close(ends[0]);
-    int status = 0;
-    waitpid(child, &status, 0);
-    if (status == 0 && !has_cause)
-        return 0;
-    return instr_fail(err, path, 0, "not a backend: %s",
-                      has_cause ? cause : "it crashes on loading");
+    char *cause;
+    int status = instr_child_run(
+        &(struct instr_child){.function = try_loading, .data = path, .output = &cause});
+    if (status < 0)
+        instr_fail(err, path, 0, "cannot try it: %s", strerror(errno));
+    else if (status > 0)
+        instr_fail(err, path, 0, "not a backend: %s",
+                   instr_exit_status(status) == NO_BACKEND ? cause : "it crashes on loading");
+    free(cause);
+    return status == 0 ? 0 : -1;
 }
 
 static int find_by_name(struct blas_backend *found, const char *name, struct instr_error *err)

@@ -1,4 +1,5 @@
 /* instr blas profile: calls, time, flop rate and sizes per routine. */
+#include "common/launcher.h"
 #include "common/output.h"
 #include "common/terminal.h"
 #include "common/text.h"
@@ -123,8 +124,8 @@ static void print_table(FILE *out, const struct profile *profile)
         calls += profile->rows[own].calls;
         seconds += profile->rows[own].seconds;
     }
-    if (blas_launcher_rank() >= 0)
-        fprintf(out, "Rank %d: ", blas_launcher_rank());
+    if (instr_launcher().rank >= 0)
+        fprintf(out, "Rank %d: ", instr_launcher().rank);
     fprintf(out, "%" PRIu64 " BLAS and LAPACK calls took %s over all threads, in a run of %s.\n",
             calls, instr_seconds_text(seconds).text,
             instr_seconds_text((double)profile->session.nanoseconds * 1e-9).text);
@@ -214,7 +215,7 @@ static int run(int argc, char **argv)
         rc = instr_output_commit(&out, &err);
         blas_session_explain(&profile.session);
     }
-    if (rc == 0 && profile.count > 0 && blas_launcher_rank() <= 0)
+    if (rc == 0 && profile.count > 0 && instr_launcher().rank <= 0)
         instr_say("next: instr blas record -o calls.db -- PROGRAM, for advice and replay");
     int status = rc < 0 ? instr_error_print(&err) : profile.session.status;
     blas_session_end(&profile.session);

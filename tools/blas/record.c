@@ -1,4 +1,5 @@
 /* instr blas record: runs a program, then moves its threads' logs into a database. */
+#include "common/launcher.h"
 #include "common/output.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -380,7 +381,7 @@ static int run(int argc, char **argv)
     int rc = record(&recorder, path, &backends, argv, &err);
     if (rc == 0)
         blas_session_explain(&recorder.session);
-    if (rc == 0 && blas_launcher_rank() <= 0) {
+    if (rc == 0 && instr_launcher().rank <= 0) {
         instr_say("stored %" PRId64 " calls of the program and %" PRId64 " inside the library",
                   recorder.own_calls, recorder.events - recorder.own_calls);
         instr_command_say_next("instr blas advise", path);

@@ -1,36 +1,17 @@
 #include "tools/blas/session.h"
 
+#include "common/launcher.h"
 #include "common/output.h"
 #include "common/path.h"
+#include "common/process.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/rule.h"
 #include "tools/run/launch.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-static volatile sig_atomic_t child;
-
-static bool counter_is_safe(void)
-{
-#if defined(__x86_64__)
-    /* The kernel keeps time by it only while it is steady, and in step between cores. */
-    char source[16] = "";
-    FILE *in = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "r");
-    if (!in)
-        return false;
-    bool is_chosen = fgets(source, sizeof source, in) && strcmp(source, "tsc\n") == 0;
-    fclose(in);
-    return is_chosen;
-#elif defined(__aarch64__)
-    return true;
-#else
-    return false;
-#endif
-}
 
 /* The default is on disk, where /tmp often is memory. */
 static int make_spool(struct blas_session *session, const struct blas_settings *settings,
@@ -69,56 +50,17 @@ static int set_environment(const struct blas_session *session, struct instr_erro
     return is_installed ? 0 : instr_fail(err, NULL, 0, "libinstr-blas.so is not installed");
 }
 
-/* What the terminal sends reaches the program by itself. */
-static void forward_signal(int number, siginfo_t *info, void *context)
-{
-    (void)context;
-    if (child > 0 && info->si_code <= 0)
-        kill(child, number);
-}
-
 /* The results outlive a program that is interrupted. */
 static int run_and_wait(struct blas_session *session, char **argv, struct instr_error *err)
 {
-    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
-    struct sigaction before[INSTR_COUNT(signals)];
-    const struct sigaction forward = {.sa_sigaction = forward_signal, .sa_flags = SA_SIGINFO};
-    for (size_t i = 0; i < INSTR_COUNT(signals); i++)
-        if (sigaction(signals[i], NULL, &before[i]) == 0 && before[i].sa_handler != SIG_IGN)
-            sigaction(signals[i], &forward, NULL);
-
-    pid_t pid;
-    int status = 0, failure = posix_spawn(&pid, session->program, NULL, NULL, argv, environ);
-    child = failure ? 0 : pid;
-    while (!failure && waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    child = 0;
-    for (size_t i = 0; i < INSTR_COUNT(signals); i++)
-        sigaction(signals[i], &before[i], NULL);
-
-    if (failure)
-        return instr_fail(err, session->program, 0, "cannot run: %s", strerror(failure));
+    int status =
+        instr_child_run(&(struct instr_child){argv, session->program, .is_outlived = true});
+    if (status < 0)
+        return instr_fail(err, session->program, 0, "cannot run: %s", strerror(errno));
     if (WIFSIGNALED(status))
         instr_say("%s: %s", argv[0], strsignal(WTERMSIG(status)));
-    session->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    session->status = instr_exit_status(status);
     return 0;
-}
-
-/* Of several tries, keeps the one that was interrupted least. */
-static uint64_t read_both_clocks(bool uses_counter, uint64_t *nanoseconds)
-{
-    uint64_t ticks = 0, shortest = UINT64_MAX;
-    for (int try = 0; try < 4; try++) {
-        uint64_t before = blas_ticks(uses_counter);
-        uint64_t now = instr_monotonic_nanoseconds();
-        uint64_t length = blas_ticks(uses_counter) - before;
-        if (length < shortest) {
-            shortest = length;
-            ticks = before + length / 2;
-            *nanoseconds = now;
-        }
-    }
-    return ticks;
 }
 
 /* A reader that leaves early, as head does, must not end us before the spool is removed. */
@@ -148,7 +90,7 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
     *session = (struct blas_session){.program = instr_path_find_program(argv[0])};
     static struct blas_settings settings = {.version = BLAS_SPOOL_VERSION};
     settings.mode = mode;
-    settings.uses_counter = counter_is_safe();
+    settings.uses_counter = instr_counter_is_safe();
     if (backends->count > BLAS_MOST_RULES)
         instr_usage_error("--backend: at most %d choices", BLAS_MOST_RULES);
     instr_vec_each (text, backends) {
@@ -165,10 +107,10 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
         return -1;
 
     uint64_t start = 0, end = 0;
-    session->start_ticks = read_both_clocks(settings.uses_counter, &start);
+    session->start_ticks = instr_read_both_clocks(settings.uses_counter, &start);
     if (run_and_wait(session, argv, err) < 0)
         return -1;
-    uint64_t ticks = read_both_clocks(settings.uses_counter, &end) - session->start_ticks;
+    uint64_t ticks = instr_read_both_clocks(settings.uses_counter, &end) - session->start_ticks;
     mask_broken_pipe(SIG_BLOCK);
     session->nanoseconds = end - start;
     session->nanoseconds_per_tick = (double)session->nanoseconds / (double)ticks;
@@ -177,7 +119,7 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
 
 char *blas_path_for_rank(const char *path)
 {
-    int rank = blas_launcher_rank();
+    int rank = instr_launcher().rank;
     if (!path || rank < 0 || strcmp(path, "-") == 0)
         return instr_strdup(path);
     const char *dot = strrchr(instr_path_base(path), '.');

@@ -1,6 +1,7 @@
 #include "tools/blas/trial.h"
 
 #include "common/map.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "wrappers/blas/invoke.h"
 
@@ -256,9 +257,18 @@ static uint64_t time_calls(const struct blas_trial *trial, void *function, char 
     return shortest > cost ? shortest - cost : 1;
 }
 
-static _Noreturn void attempt_here(const struct blas_trial *trial, void *function, char *memory,
-                                   bool is_timed)
+struct errand {
+    const struct blas_trial *trial;
+    void *function;
+    char *memory;
+    bool is_timed;
+};
+
+static int attempt_here(void *data)
 {
+    const struct errand *errand = data;
+    const struct blas_trial *trial = errand->trial;
+    char *memory = errand->memory;
     /* What xerbla prints would land in the report, and a crash is no reason for a core file. */
     int nowhere = open("/dev/null", O_WRONLY);
     dup2(nowhere, STDOUT_FILENO);
@@ -270,9 +280,16 @@ static _Noreturn void attempt_here(const struct blas_trial *trial, void *functio
 
     for (unsigned i = 0; i < trial->operand_count; i++)
         array_fill(&trial->operands[i].array, memory + trial->operands[i].offset);
-    uint64_t nanoseconds = (is_timed ? time_calls : call_once)(trial, function, memory);
+    uint64_t nanoseconds =
+        (errand->is_timed ? time_calls : call_once)(trial, errand->function, memory);
     *(struct report *)memory = (struct report){true, nanoseconds};
-    _exit(0);
+    return 0;
+}
+
+static int find_convention(void *library)
+{
+    struct blas_convention found = blas_convention_of(library);
+    return 4 * found.wide_integers + 8 * found.hidden_results;
 }
 
 int blas_library_open(struct blas_library *library, const struct blas_backend *backend,
@@ -285,14 +302,9 @@ int blas_library_open(struct blas_library *library, const struct blas_backend *b
         return instr_fail(err, NULL, 0, "%s", dlerror());
 
     /* Finding the convention calls the library, which may crash. */
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0) {
-        struct blas_convention found = blas_convention_of(library->blas);
-        _exit(4 * found.wide_integers + 8 * found.hidden_results);
-    }
-    int status = 0;
-    if (child > 0 && waitpid(child, &status, 0) == child && WIFEXITED(status))
+    int status =
+        instr_child_run(&(struct instr_child){.function = find_convention, .data = library->blas});
+    if (status >= 0 && WIFEXITED(status))
         library->convention =
             (struct blas_convention){WEXITSTATUS(status) & 4, WEXITSTATUS(status) & 8};
     if (library->convention.wide_integers)
@@ -329,15 +341,13 @@ struct blas_attempt blas_trial_run(const struct blas_trial *trial,
     struct blas_attempt attempt = {.ending = BLAS_FAILED, .bytes = trial->bytes};
     attempt.memory =
         mmap(NULL, trial->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    fflush(NULL);
-    pid_t child = attempt.memory == MAP_FAILED ? -1 : fork();
-    if (child < 0)
+    struct errand errand = {trial, function, attempt.memory, is_timed};
+    int status =
+        attempt.memory == MAP_FAILED
+            ? -1
+            : instr_child_run(&(struct instr_child){.function = attempt_here, .data = &errand});
+    if (status < 0)
         instr_out_of_memory();
-    if (child == 0)
-        attempt_here(trial, function, attempt.memory, is_timed);
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
 
     const struct report *report = (const struct report *)attempt.memory;
     if (status == 0 && report->has_returned) {

@@ -1,4 +1,5 @@
 /* Searches the files that a program loaded for a BLAS whose calls cannot have reached us. */
+#include "common/launcher.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "symbols/object.h"
@@ -112,7 +113,7 @@ static void list_symbols(void)
 
 void blas_say_if_unobservable(const char *program, const struct instr_linkage *linkage)
 {
-    if (blas_launcher_rank() > 0)
+    if (instr_launcher().rank > 0)
         return;
     list_symbols();
     struct findings found = search_file(program);
@@ -132,7 +133,7 @@ void blas_session_explain(const struct blas_session *session)
     if (session->is_cut_short)
         instr_say("calls are missing: a log in %s could not grow, or was damaged; TMPDIR moves it",
                   session->spool);
-    if (blas_launcher_rank() > 0)
+    if (instr_launcher().rank > 0)
         return;
     list_symbols();
     struct instr_keys files = {0}, programs = {0};

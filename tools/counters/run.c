@@ -2,14 +2,13 @@
 
 #include "common/install.h"
 #include "common/path.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "common/variables.h"
 #include "tools/support/algebra.h"
 #include "trace/format/layout.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -35,21 +34,11 @@ static char *claim_directory(struct instr_error *err)
     }
 }
 
-static int run_command(char **command, bool quiet, struct instr_error *err)
+static int run_command(char **command, enum instr_streams streams, struct instr_error *err)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (quiet)
-        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t child;
-    int failure = posix_spawnp(&child, command[0], &actions, NULL, command, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return instr_fail(err, command[0], 0, "cannot run: %s", strerror(failure));
-    int status;
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            return instr_fail(err, command[0], 0, "cannot wait for it: %s", strerror(errno));
+    int status = instr_child_run(&(struct instr_child){command, .streams = streams});
+    if (status < 0)
+        return instr_fail(err, command[0], 0, "cannot run: %s", strerror(errno));
     if (WIFSIGNALED(status))
         return instr_fail(err, command[0], 0, "ended by signal %d", WTERMSIG(status));
     if (WEXITSTATUS(status) != 0)
@@ -70,7 +59,7 @@ static int make_result(char *directory, struct instr_error *err)
         instr_out_of_memory();
     int rc = instr_path_exists(profile)
                  ? 0
-                 : run_command((char *[]){analyzer, directory, NULL}, true, err);
+                 : run_command((char *[]){analyzer, directory, NULL}, INSTR_STREAMS_QUIET, err);
     free(analyzer);
     free(profile);
     return rc;
@@ -86,7 +75,7 @@ static int measure(const char *metrics, char **command, char *directory, struct 
     free(here);
     if (!set)
         instr_out_of_memory();
-    return run_command(command, false, err) < 0 ? -1 : make_result(directory, err);
+    return run_command(command, INSTR_STREAMS_SHARED, err) < 0 ? -1 : make_result(directory, err);
 }
 
 int instr_counters_run(const instr_counter_plan *plan, char **command, const char *output)

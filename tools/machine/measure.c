@@ -1,6 +1,6 @@
 #include "tools/machine/measure.h"
 
-#include "common/monotonic.h"
+#include "common/clock.h"
 #include "common/vec.h"
 #include "tools/machine/kernels.h"
 

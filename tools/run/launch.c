@@ -3,9 +3,9 @@
 #include "tools/run/launch.h"
 
 #include "common/install.h"
+#include "common/launcher.h"
 #include "common/path.h"
 #include "trace/format/definition.h"
-#include "trace/write/identity.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -77,8 +77,7 @@ void instr_launch_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    uint32_t rank = instr_launch_rank();
-    if (rank == 0 || rank == INSTR_NO_ID)
+    if (instr_launcher().rank <= 0)
         instr_say("%s", text);
 }
 
@@ -87,9 +86,9 @@ static const char *guess_mpi(const struct instr_linkage *linkage)
 {
     if (instr_linkage_find(linkage, "libmpich") || instr_linkage_find(linkage, "libmpi.so.12"))
         return "mpich";
-    if (instr_linkage_find(linkage, "libopen-pal") || getenv("OMPI_COMM_WORLD_SIZE"))
+    if (instr_linkage_find(linkage, "libopen-pal"))
         return "openmpi";
-    return getenv("HYDI_CONTROL_FD") || getenv("MPI_LOCALNRANKS") ? "mpich" : INSTR_MPI_DEFAULT;
+    return instr_launcher().is_mpis_own ? instr_launcher().mpi : INSTR_MPI_DEFAULT;
 }
 
 static bool preload_mpi(struct instr_launch *launch, const char *abi)

@@ -1,11 +1,10 @@
 #include "tools/run/linkage.h"
 
+#include "common/process.h"
 #include "common/text.h"
 #include "symbols/object.h"
 
 #include <stdio.h>
-
-enum { LONGEST_REPORT = 16 << 20 };
 
 /* "NAME => PATH (ADDRESS)" or "NAME => not found" */
 static void read_library(struct instr_linkage *linkage, const char *line, const char *arrow)
@@ -48,22 +47,13 @@ void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool
     if (!instr_file_is_elf(program))
         return;
 
-    struct instr_text command = {0};
-    instr_text_printf(&command, "LC_ALL=C LD_PRELOAD= ldd %s-- ", find_undefined ? "-r " : "");
-    instr_text_add_shell_word(&command, program);
-    instr_text_add(&command, " 2>&1 </dev/null");
-    FILE *report = popen(command.data, "re");
-    instr_text_free(&command);
-    if (!report)
-        return;
-
-    struct instr_text text = {0};
-    char buffer[4096];
-    while (text.length < LONGEST_REPORT && !feof(report) && !ferror(report))
-        instr_text_append(&text, buffer, fread(buffer, 1, sizeof buffer, report));
-    pclose(report);
-    instr_linkage_parse(linkage, text.data);
-    instr_text_free(&text);
+    char *plain[] = {"env", "LC_ALL=C", "LD_PRELOAD=", "ldd", "--", (char *)program, NULL};
+    char *thorough[] = {"env", "LC_ALL=C", "LD_PRELOAD=", "ldd", "-r", "--", (char *)program, NULL};
+    char *report;
+    instr_child_run(&(struct instr_child){find_undefined ? thorough : plain,
+                                          .streams = INSTR_STREAMS_DETACHED, .output = &report});
+    instr_linkage_parse(linkage, report);
+    free(report);
 }
 
 const struct instr_linked_library *instr_linkage_find(const struct instr_linkage *linkage,

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/monotonic.h"
+#include "common/clock.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "trace/format/layout.h"

@@ -1,7 +1,7 @@
 /* Settles a run's time base from the clock readings and offsets in its journals. */
 #include "trace/seal/run.h"
 
-#include "common/monotonic.h"
+#include "common/clock.h"
 #include "trace/read/decode.h"
 
 #define NANOSECONDS 1000000000

@@ -6,19 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "common/input.h"
 #include "common/phrase.h"
-#include "trace/format/vocabulary.h"
-
-size_t instr_read_kernel_file(const char *path, char *text, size_t capacity)
-{
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, capacity - 1);
-    if (fd >= 0)
-        close(fd);
-    size_t length = size > 0 ? (size_t)size : 0;
-    text[length] = '\0';
-    return length;
-}
 
 static uint64_t leading_number(const char *text)
 {
@@ -75,30 +64,4 @@ bool instr_process_start(uint32_t pid, uint64_t *start)
     /* A process whose first thread has ended shows as a zombie while its others run on. */
     char state = *stat_field(line, FIELD_STATE);
     return (state != 'Z' && state != 'X') || leading_number(stat_field(line, FIELD_THREADS)) > 1;
-}
-
-static const char *first_variable(const char *const *names)
-{
-    for (; *names; names++) {
-        const char *value = getenv(*names);
-        if (value && *value)
-            return value;
-    }
-    return NULL;
-}
-
-const char *instr_launch_name(void)
-{
-    static const char *const names[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid",
-                                        "PMI_KVSNAME",    "PMI_JOBID",
-                                        "SLURM_JOB_ID",   NULL};
-    return first_variable(names);
-}
-
-uint32_t instr_launch_rank(void)
-{
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                        "SLURM_PROCID", NULL};
-    const char *rank = first_variable(names);
-    return rank ? (uint32_t)leading_number(rank) : INSTR_NO_ID;
 }

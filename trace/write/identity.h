@@ -8,10 +8,6 @@
 
 enum { INSTR_IDENTITY_SIZE = 128 };
 
-/** Reads what fits of a file in /proc or /sys, and ends it with a zero. Returns its length, which
- *  is 0 if it cannot be read. */
-size_t instr_read_kernel_file(const char *path, char *text, size_t capacity);
-
 /** This host's name, with nothing in it that a file name cannot hold. */
 void instr_identify_host(char host[INSTR_IDENTITY_SIZE]);
 
@@ -21,7 +17,3 @@ void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE]);
 
 /** Stores when a process started. False if there is no such process, or only its zombie. */
 bool instr_process_start(uint32_t pid, uint64_t *start);
-
-/** The launcher's name for this job, or NULL; and its rank for this process, or INSTR_NO_ID. */
-const char *instr_launch_name(void);
-uint32_t instr_launch_rank(void);

@@ -10,6 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/growth.h"
+#include "common/launcher.h"
 #include "trace/format/journal_format.h"
 #include "trace/write/identity.h"
 
@@ -70,13 +72,11 @@ static uint32_t checksum_of(const struct entry *entry)
     return sum;
 }
 
-/* Growing a file past `ulimit -f` raises a signal that would end the program. */
 static bool within_size_limit(int fd, size_t more)
 {
-    struct rlimit limit;
     struct stat file;
-    if (getrlimit(RLIMIT_FSIZE, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY ||
-        (fstat(fd, &file) == 0 && (rlim_t)file.st_size + more <= limit.rlim_cur))
+    if (instr_file_may_reach(RLIM_INFINITY) ||
+        (fstat(fd, &file) == 0 && instr_file_may_reach((uint64_t)file.st_size + more)))
         return true;
     errno = EFBIG;
     return false;
@@ -142,9 +142,9 @@ static int append_identity(struct instr_journal *journal, bool is_profile)
         .kind = INSTR_DEF_PROCESS,
         .process = {.host = host,
                     .boot = boot,
-                    .launch = instr_launch_name(),
+                    .launch = instr_launcher().job,
                     .pid = (uint32_t)getpid(),
-                    .rank_hint = instr_launch_rank(),
+                    .rank_hint = (uint32_t)instr_launcher().rank,
                     .is_profile = is_profile,
                     .realtime = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec},
     };
@@ -165,8 +165,7 @@ int instr_journal_open(struct instr_journal *journal, const struct instr_process
     int fd = instr_process_dir_open(dir, INSTR_JOURNAL_FILE, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return -1;
-    uint32_t rank = instr_launch_rank();
-    off_t reserve = rank == 0 || rank == INSTR_NO_ID ? RESERVED_PER_JOB : RESERVED_PER_RANK;
+    off_t reserve = instr_launcher().rank <= 0 ? RESERVED_PER_JOB : RESERVED_PER_RANK;
     if (within_size_limit(fd, (size_t)reserve))
         (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, reserve); /* not every system can */
 

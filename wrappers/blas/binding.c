@@ -1,6 +1,7 @@
 #include "wrappers/blas/binding.h"
 
 #include "common/error.h"
+#include "common/launcher.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -217,7 +218,7 @@ static bool can_stand_in(const struct blas_target *target, const struct blas_ent
         difference = "its functions return results in another way than the program's library";
 
     static atomic_flag was_said = ATOMIC_FLAG_INIT;
-    if (difference && !atomic_flag_test_and_set(&was_said) && blas_launcher_rank() <= 0)
+    if (difference && !atomic_flag_test_and_set(&was_said) && instr_launcher().rank <= 0)
         instr_say("%s does not get %s and the like: %s", target->library->path, blas_title(entry),
                   difference);
     return !difference;

@@ -155,9 +155,9 @@ INLINE blas_word profile(const struct call *call, bool uses_counter)
     /* Timing LAPACK's many small helpers would distort the routine that uses them. */
     if (UNLIKELY(call->is_internal && !entry->routine->work))
         return pass_on(call);
-    uint64_t start = blas_ticks(uses_counter) - self.binding_ticks;
+    uint64_t start = instr_ticks_of(uses_counter) - self.binding_ticks;
     blas_word result = pass_on(call);
-    uint64_t end = blas_ticks(uses_counter) - self.binding_ticks;
+    uint64_t end = instr_ticks_of(uses_counter) - self.binding_ticks;
     totals->ticks += end > start ? end - start : 0;
     return result;
 }
@@ -212,9 +212,9 @@ INLINE blas_word record(const struct call *call, bool uses_counter)
     }
     struct blas_log *log = own_log();
 
-    uint64_t start = blas_ticks(uses_counter);
+    uint64_t start = instr_ticks_of(uses_counter);
     blas_word result = pass_on(call);
-    uint64_t end = blas_ticks(uses_counter);
+    uint64_t end = instr_ticks_of(uses_counter);
 
     if (binding->info_value >= 0)
         call->values[binding->info_value] = read_value(binding->info, call->words);
@@ -286,9 +286,9 @@ __attribute__((cold, noinline)) static const struct blas_binding *
 bind_once(struct blas_module *caller, const struct blas_module *outer, unsigned index)
 {
     const struct blas_settings *now = settings;
-    uint64_t start = blas_ticks(now->uses_counter), before = self.binding_ticks;
+    uint64_t start = instr_ticks_of(now->uses_counter), before = self.binding_ticks;
     const struct blas_binding *binding = blas_bind(caller, outer, index, now);
-    self.binding_ticks = before + blas_ticks(now->uses_counter) - start;
+    self.binding_ticks = before + instr_ticks_of(now->uses_counter) - start;
     return binding;
 }
 

@@ -1,7 +1,7 @@
 # What the adapter and `instr blas` share.
 noinst_LTLIBRARIES += %D%/libroutines.la
 %C%_libroutines_la_SOURCES = %D%/convention.c %D%/convention.h %D%/formulas.h %D%/intercept.h \
-    %D%/invoke.h %D%/routines.h %D%/spool.c %D%/spool.h
+    %D%/invoke.h %D%/routines.h %D%/spool.h
 nodist_%C%_libroutines_la_SOURCES = %D%/routines.c
 
 pkglib_LTLIBRARIES += %D%/libinstr-blas.la

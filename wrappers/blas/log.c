@@ -1,6 +1,9 @@
 #include "wrappers/blas/log.h"
 
 #include "common/error.h"
+#include "common/growth.h"
+#include "common/launcher.h"
+#include "common/lock.h"
 #include "common/variables.h"
 
 #include <errno.h>
@@ -10,13 +13,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 static struct blas_settings settings;
 static char *spool;
 
-static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
+static instr_lock idle_lock;
 static struct blas_log *idle_logs;
 static pthread_key_t thread_end;
 static atomic_uint thread_count;
@@ -27,10 +29,10 @@ static void release_log(void *slot_address)
     struct blas_log **slot = slot_address;
     if (!*slot)
         return;
-    pthread_mutex_lock(&idle_lock);
+    instr_lock_take(&idle_lock);
     (*slot)->next_idle = idle_logs;
     idle_logs = *slot;
-    pthread_mutex_unlock(&idle_lock);
+    instr_lock_drop(&idle_lock);
     *slot = NULL;
 }
 
@@ -39,7 +41,7 @@ static void forget_logs_of_parent(void)
     struct blas_log **slot = pthread_getspecific(thread_end);
     if (slot)
         *slot = NULL;
-    pthread_mutex_init(&idle_lock, NULL);
+    instr_lock_drop(&idle_lock);
     idle_logs = NULL;
     thread_count = 0;
     process_start = instr_monotonic_nanoseconds();
@@ -82,31 +84,16 @@ const struct blas_settings *blas_spool_open(void)
     return &settings;
 }
 
-/* Growing past the limit would raise SIGXFSZ in the program. */
-static bool may_grow_to(uint64_t size)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
-}
-
-/* Blocks are allocated first, since a full disk would raise SIGBUS later. */
 static char *map_next_window(const struct blas_log *log)
 {
-    int fd = may_grow_to(log->file_size + BLAS_WINDOW) ? open(log->path, O_RDWR | O_CLOEXEC) : -1;
+    int fd = open(log->path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return NULL;
-    static char zeros[BLAS_WINDOW];
-    char *window = MAP_FAILED;
-    off_t offset = (off_t)log->file_size;
-    if (pwrite(fd, zeros, BLAS_WINDOW, offset) == BLAS_WINDOW)
-        window = mmap(NULL, BLAS_WINDOW, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+    bool has_room = instr_file_allocate(fd, log->file_size, BLAS_WINDOW) == 0;
+    char *window = has_room ? instr_file_map(fd, log->file_size, BLAS_WINDOW) : NULL;
     close(fd);
-    if (window == MAP_FAILED)
-        return NULL;
-#ifdef MADV_POPULATE_WRITE
-    if (log->file_size > 0)
-        madvise(window, BLAS_WINDOW, MADV_POPULATE_WRITE);
-#endif
+    if (window && log->file_size > 0)
+        instr_file_populate(window, BLAS_WINDOW);
     return window;
 }
 
@@ -157,7 +144,7 @@ static struct blas_log *new_log(void)
     *log->thread = (struct blas_thread_record){
         .process_start = process_start,
         .pid = getpid(),
-        .rank = blas_launcher_rank(),
+        .rank = instr_launcher().rank,
         .thread = gettid() == getpid() ? 0 : ++thread_count,
     };
     blas_log_commit(log, (struct blas_head){BLAS_THREAD, .length = sizeof *log->thread});
@@ -167,11 +154,11 @@ static struct blas_log *new_log(void)
 struct blas_log *blas_log_take(struct blas_log **slot)
 {
     int saved_errno = errno;
-    pthread_mutex_lock(&idle_lock);
+    instr_lock_take(&idle_lock);
     *slot = gettid() == getpid() ? NULL : idle_logs;
     if (*slot)
         idle_logs = (*slot)->next_idle;
-    pthread_mutex_unlock(&idle_lock);
+    instr_lock_drop(&idle_lock);
     if (!*slot)
         *slot = new_log();
     pthread_setspecific(thread_end, (void *)slot);
@@ -220,7 +207,7 @@ __attribute__((constructor)) static void open_early(void)
 /* The command searches these for a BLAS that was not observed. */
 __attribute__((destructor)) static void list_modules(void)
 {
-    if (settings.mode == BLAS_PASS || !may_grow_to(BLAS_WINDOW))
+    if (settings.mode == BLAS_PASS || !instr_file_may_reach(BLAS_WINDOW))
         return;
     char *path;
     int fd = create_in_spool("modules", &path);

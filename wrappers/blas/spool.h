@@ -7,7 +7,7 @@
  * Logs are mapped, and a record's head is stored last, so they are whole however a process ends. */
 #pragma once
 
-#include "common/monotonic.h"
+#include "common/clock.h"
 #include "measurement/api/clock.h"
 
 #include <limits.h>
@@ -77,12 +77,3 @@ struct blas_call_record {
 };
 
 enum { BLAS_OFFSET_BITS = 48 };
-
-static inline uint64_t blas_ticks(bool uses_counter)
-{
-    return __builtin_expect(uses_counter, 1) ? instr_clock_read_counter()
-                                             : instr_monotonic_nanoseconds();
-}
-
-/** The rank that an MPI launcher gave this process, or -1. */
-int blas_launcher_rank(void);

@@ -90,7 +90,7 @@ struct interned {
 };
 
 static struct {
-    spin_lock lock;
+    instr_lock lock;
     struct table table;
     uint32_t survivors; /* of the last sweep */
 } known;
@@ -115,7 +115,7 @@ void bitmap_intern(struct bitmap **bitmap, struct pool *pool)
     each_word (word, (*bitmap)->used)
         key = instr_hash(key) ^ (*bitmap)->words[word];
 
-    spin_take(&known.lock);
+    instr_lock_take(&known.lock);
     if (known.table.count > known.survivors + known.survivors / 4 + LEAST_SWEEP)
         sweep(pool);
     struct interned *interned = table_find(&known.table, key);
@@ -125,5 +125,5 @@ void bitmap_intern(struct bitmap **bitmap, struct pool *pool)
     } else if (interned && !memcmp(interned->bitmap->words, (*bitmap)->words, PAGE_BYTES / 8)) {
         bitmap_replace(bitmap, pool, interned->bitmap);
     }
-    spin_drop(&known.lock);
+    instr_lock_drop(&known.lock);
 }

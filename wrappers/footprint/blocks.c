@@ -10,7 +10,7 @@ struct block {
 };
 
 static struct shard {
-    _Alignas(64) spin_lock lock;
+    _Alignas(64) instr_lock lock;
     struct table blocks;
 } shards[SHARDS];
 
@@ -18,7 +18,7 @@ static struct shard {
 static size_t exchange(struct thread *thread, uintptr_t address, size_t size)
 {
     struct shard *shard = &shards[(instr_hash(address) >> 32) % SHARDS];
-    spin_take(&shard->lock);
+    instr_lock_take(&shard->lock);
     struct block *block = table_find(&shard->blocks, address);
     size_t previous = block ? block->size : 0;
     if (block)
@@ -26,7 +26,7 @@ static size_t exchange(struct thread *thread, uintptr_t address, size_t size)
     if (size >= SMALLEST_BLOCK &&
         (block = table_add(&shard->blocks, &thread->pool, address, sizeof *block)))
         block->size = size;
-    spin_drop(&shard->lock);
+    instr_lock_drop(&shard->lock);
     return previous;
 }
 

@@ -213,11 +213,11 @@ static void close_region(struct thread *thread, struct frame *frame, struct coun
         bytes_compact(&frame->usage.bytes, &thread->pool);
     struct call call = {counts, bytes_count(&frame->usage.bytes)};
     bool is_shared = team_take_loop(thread, frame, &counts);
-    spin_take(&frame->region->lock);
+    instr_lock_take(&frame->region->lock);
     record_findings(frame->region, frame);
     if (frame->kind != FRAME_REPEAT)
         record_call(thread, frame, &call, is_shared);
-    spin_drop(&frame->region->lock);
+    instr_lock_drop(&frame->region->lock);
     count_visit(thread, frame->region, -1);
     if (!frame->parent)
         return;

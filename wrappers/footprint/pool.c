@@ -1,11 +1,10 @@
 #include "wrappers/footprint/pool.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CHUNK = 64 << 10, BATCH = 256, FIRST_ARRAY_COUNT = 64, SPINS_PER_YIELD = 200 };
+enum { CHUNK = 64 << 10, BATCH = 256, FIRST_ARRAY_COUNT = 64 };
 
 struct pool_block {
     struct pool_block *next, *next_batch;
@@ -13,7 +12,7 @@ struct pool_block {
 
 /* Workers take the blocks that their master gives back, so full lists go where all can get them. */
 static struct {
-    spin_lock lock;
+    instr_lock lock;
     struct pool_block *_Atomic batches[POOL_CLASSES];
 } surplus;
 
@@ -42,13 +41,13 @@ static size_t class_of(size_t size)
 
 static void refill(struct pool_list *list, size_t class)
 {
-    spin_take(&surplus.lock);
+    instr_lock_take(&surplus.lock);
     list->first = surplus.batches[class];
     if (list->first) {
         surplus.batches[class] = list->first->next_batch;
         list->count = BATCH;
     }
-    spin_drop(&surplus.lock);
+    instr_lock_drop(&surplus.lock);
 }
 
 static void *carve(struct pool *pool, size_t size)
@@ -89,10 +88,10 @@ static void shed(struct pool_list *list, size_t class)
     struct pool_block *batch = last->next;
     last->next = NULL;
     list->count = BATCH;
-    spin_take(&surplus.lock);
+    instr_lock_take(&surplus.lock);
     batch->next_batch = surplus.batches[class];
     surplus.batches[class] = batch;
-    spin_drop(&surplus.lock);
+    instr_lock_drop(&surplus.lock);
 }
 
 void pool_give(struct pool *pool, void *block, size_t size)
@@ -147,15 +146,4 @@ uint64_t pool_peak(void)
 bool pool_has_failed(void)
 {
     return atomic_load_explicit(&has_failed, memory_order_relaxed);
-}
-
-void spin_wait(spin_lock *lock)
-{
-    int saved_errno = errno;
-    for (unsigned spins = 1; atomic_load_explicit(lock, memory_order_relaxed) ||
-                             atomic_exchange_explicit(lock, true, memory_order_acquire);
-         spins++)
-        if (spins % SPINS_PER_YIELD == 0)
-            sched_yield();
-    errno = saved_errno;
 }

@@ -1,6 +1,8 @@
 /* Memory that stays apart from the program's heap, and a lock. Both preserve errno. */
 #pragma once
 
+#include "common/lock.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -36,22 +38,6 @@ uint64_t pool_peak(void);
 
 /** Whether any request has failed. Callers carry on without the block, and the figures are void. */
 bool pool_has_failed(void);
-
-/** Not a pthread mutex, since an adapter records those. Zero is unlocked. */
-typedef atomic_bool spin_lock;
-
-void spin_wait(spin_lock *lock);
-
-static inline void spin_take(spin_lock *lock)
-{
-    if (atomic_exchange_explicit(lock, true, memory_order_acquire))
-        spin_wait(lock);
-}
-
-static inline void spin_drop(spin_lock *lock)
-{
-    atomic_store_explicit(lock, false, memory_order_release);
-}
 
 static inline void raise_to(_Atomic uint64_t *maximum, uint64_t value)
 {

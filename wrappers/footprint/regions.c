@@ -14,7 +14,7 @@
 enum { MOST_CHOICES = 256, LONGEST_NAME = 1024 };
 
 static struct {
-    spin_lock lock;
+    instr_lock lock;
     struct table regions, files;
     struct table places; /* by a site's id */
 } known;
@@ -133,9 +133,9 @@ struct region *region_of(struct thread *thread, struct instr_region *descriptor)
 
     int saved_errno = errno;
     if (!is_left_out(descriptor)) {
-        spin_take(&known.lock);
+        instr_lock_take(&known.lock);
         region = find_or_add(&thread->pool, descriptor);
-        spin_drop(&known.lock);
+        instr_lock_drop(&known.lock);
     }
     errno = saved_errno;
     if (region)
@@ -156,14 +156,14 @@ const struct place *place_of(struct thread *thread, struct instr_memory_site *si
         return thread->cursors[index].place;
 
     struct pool *pool = &thread->pool;
-    spin_take(&known.lock);
+    instr_lock_take(&known.lock);
     kept = table_find(&known.places, site->id);
     if (!kept && (kept = table_add(&known.places, pool, known.places.count + 1, sizeof *kept))) {
         kept->place = (struct place){pool_copy_text(pool, site->variable),
                                      keep_file(pool, site->file), site->line};
         __atomic_store_n(&site->id, known.places.count, __ATOMIC_RELAXED);
     }
-    spin_drop(&known.lock);
+    instr_lock_drop(&known.lock);
     if (!kept || !pool_reach(pool, (void *)&thread->cursors, &thread->cursor_count,
                              sizeof *thread->cursors, (uint32_t)kept->entry.key - 1))
         return NULL;
@@ -172,11 +172,11 @@ const struct place *place_of(struct thread *thread, struct instr_memory_site *si
 
 void regions_visit(void (*visit)(const struct region *region, void *data), void *data)
 {
-    spin_take(&known.lock);
+    instr_lock_take(&known.lock);
     table_each (struct region, region, &known.regions) {
-        spin_take(&region->lock);
+        instr_lock_take(&region->lock);
         visit(region, data);
-        spin_drop(&region->lock);
+        instr_lock_drop(&region->lock);
     }
-    spin_drop(&known.lock);
+    instr_lock_drop(&known.lock);
 }

@@ -74,7 +74,7 @@ struct region {
     bool is_chosen; /* measuring may begin here */
     const char *name, *file;
 
-    spin_lock lock; /* guards what follows */
+    instr_lock lock; /* guards what follows */
     bool in_team;
     unsigned findings;
     const struct place *cause;
@@ -90,7 +90,7 @@ struct instr_memory_team {
     struct frame *fork;
     uint64_t clock; /* at the fork */
 
-    spin_lock lock; /* guards what follows, and the fork's usage and main loop */
+    instr_lock lock; /* guards what follows, and the fork's usage and main loop */
     uint64_t last_clock, spans, longest_span;
     struct counts of_workers;
 };

@@ -62,10 +62,10 @@ void instr_memory_barrier(void)
     while (member->kind != FRAME_MEMBER)
         member = member->parent;
     struct frame *fork = member->parent;
-    spin_take(&fork->team.lock);
+    instr_lock_take(&fork->team.lock);
     for (const struct frame *frame = member; frame <= thread->top; frame++)
         bytes_append(&fork->usage.bytes, &thread->pool, &frame->usage.bytes);
-    spin_drop(&fork->team.lock);
+    instr_lock_drop(&fork->team.lock);
     thread_release(thread);
 }
 
@@ -78,7 +78,7 @@ void team_close_member(struct thread *thread, struct frame *member, const struct
     if (is_worker)
         count_masters_visits(thread, fork, -1);
 
-    spin_take(&team->lock);
+    instr_lock_take(&team->lock);
     usage_append(&fork->usage, &thread->pool, &member->usage);
     main_loop_offer(&fork->main_loop, member->main_loop);
     for (size_t i = 0; is_worker && i < COUNT_KINDS; i++)
@@ -88,7 +88,7 @@ void team_close_member(struct thread *thread, struct frame *member, const struct
         team->longest_span = span;
     if (team->last_clock < thread->clock)
         team->last_clock = thread->clock;
-    spin_drop(&team->lock);
+    instr_lock_drop(&team->lock);
 }
 
 struct shared_loop {
@@ -104,7 +104,7 @@ bool team_take_loop(struct thread *thread, const struct frame *loop, const struc
         loop->parent->holder->kind != FRAME_MEMBER)
         return false;
     struct frame *fork = loop->parent->holder->parent;
-    spin_take(&fork->team.lock);
+    instr_lock_take(&fork->team.lock);
     struct shared_loop *shared = table_find(&fork->shared_loops, loop->region->id);
     if (!shared)
         shared = table_add(&fork->shared_loops, &thread->pool, loop->region->id, sizeof *shared);
@@ -113,7 +113,7 @@ bool team_take_loop(struct thread *thread, const struct frame *loop, const struc
         add_call(&shared->call, &(struct call){.counts = *counts});
         bytes_append(&shared->bytes, &thread->pool, &loop->usage.bytes);
     }
-    spin_drop(&fork->team.lock);
+    instr_lock_drop(&fork->team.lock);
     return true;
 }
 
@@ -122,11 +122,11 @@ static void record_shared_loops(struct thread *thread, struct frame *fork)
     table_each (struct shared_loop, shared, &fork->shared_loops) {
         struct region *region = shared->region;
         shared->call.bytes = bytes_count(&shared->bytes);
-        spin_take(&region->lock);
+        instr_lock_take(&region->lock);
         add_call(&region->total, &(struct call){.bytes = shared->call.bytes});
         if (shared->call.bytes.touched >= region->largest.bytes.touched)
             region->largest = shared->call;
-        spin_drop(&region->lock);
+        instr_lock_drop(&region->lock);
         bytes_clear(&shared->bytes, &thread->pool);
         table_release(&shared->bytes, &thread->pool);
         table_remove(&fork->shared_loops, &thread->pool, shared, sizeof *shared);
@@ -137,7 +137,7 @@ static void record_shared_loops(struct thread *thread, struct frame *fork)
 void team_close_fork(struct thread *thread, struct frame *fork)
 {
     struct instr_memory_team *team = &fork->team;
-    spin_take(&team->lock);
+    instr_lock_take(&team->lock);
     for (size_t i = 0; i < COUNT_KINDS; i++)
         thread->counts.of[i] += team->of_workers.of[i];
     thread->counts.of[COUNT_PARALLEL] += team->spans - team->longest_span;
@@ -148,5 +148,5 @@ void team_close_fork(struct thread *thread, struct frame *fork)
     record_shared_loops(thread, fork);
     bytes_clear(&fork->usage.bytes, &thread->pool);
     hot_clear(&fork->usage.hot, &thread->pool);
-    spin_drop(&team->lock);
+    instr_lock_drop(&team->lock);
 }

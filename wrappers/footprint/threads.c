@@ -20,7 +20,7 @@ __thread uint64_t instr_memory_work[INSTR_WORK_COUNT] __attribute__((tls_model("
 bool run_is_full;
 
 static struct {
-    spin_lock lock; /* guards all this */
+    instr_lock lock; /* guards all this */
     enum { RUN_NEW, RUN_MEASURING, RUN_OVER } phase;
     pthread_key_t key;
     uint32_t thread_count;
@@ -35,10 +35,10 @@ static void end_thread(void *unused)
         return;
     frames_close(thread, 0);
     own_thread = &no_thread;
-    spin_take(&run.lock);
+    instr_lock_take(&run.lock);
     thread->next_spare = run.spare_threads;
     run.spare_threads = thread;
-    spin_drop(&run.lock);
+    instr_lock_drop(&run.lock);
 }
 
 static void end_run(void)
@@ -68,7 +68,7 @@ static void end_run(void)
 /* The locks may be held by threads that the child lacks. */
 static void stop_in_child(void)
 {
-    spin_drop(&run.lock);
+    instr_lock_drop(&run.lock);
     run.phase = RUN_OVER;
     own_thread = &no_thread;
 }
@@ -126,11 +126,11 @@ struct thread *thread_adopt(void)
         return NULL;
     own_thread = &no_thread;
     int saved_errno = errno;
-    spin_take(&run.lock);
+    instr_lock_take(&run.lock);
     if (run.phase == RUN_NEW)
         run.phase = begin_run() ? RUN_MEASURING : RUN_OVER;
     struct thread *thread = run.phase == RUN_MEASURING ? take_thread() : NULL;
-    spin_drop(&run.lock);
+    instr_lock_drop(&run.lock);
     if (thread) {
         find_stack(thread);
         pthread_setspecific(run.key, thread);

@@ -1,12 +1,12 @@
 /* The hooks of -finstrument-functions, for a compiler that no plugin fits. They do at run time what
  * a plugin does at compile time: find the function's descriptor, and keep its token. */
+#include "common/lock.h"
 #include "common/map.h"
 #include "common/vec.h"
 #include "wrappers/hooks/symbols.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -26,7 +26,7 @@ static _Thread_local struct {
     bool busy; /* in a hook: a signal handler, or the program's own malloc, is not recorded */
 } self __attribute__((tls_model("initial-exec")));
 
-static atomic_flag lock = ATOMIC_FLAG_INIT;
+static instr_lock lock;
 static struct instr_map regions;
 static pthread_key_t thread_end;
 static bool has_thread_end;
@@ -42,27 +42,15 @@ static void forget_thread(void *state)
     self.busy = false;
 }
 
-/* Not a mutex, which would be recorded as one of the program's. */
-static void take_lock(void)
-{
-    while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
-        sched_yield();
-}
-
-static void release_lock(void)
-{
-    atomic_flag_clear_explicit(&lock, memory_order_release);
-}
-
 static void before_fork(void)
 {
     self.busy = true;
-    take_lock();
+    instr_lock_take(&lock);
 }
 
 static void after_fork(void)
 {
-    release_lock();
+    instr_lock_drop(&lock);
     self.busy = false;
 }
 
@@ -74,12 +62,12 @@ __attribute__((constructor)) static void start(void)
 
 static struct instr_region *shared_region(const void *function)
 {
-    take_lock();
+    instr_lock_take(&lock);
     uint64_t *slot = instr_map_find(&regions, (uintptr_t)function);
     if (!slot && (slot = instr_map_try_slot(&regions, (uintptr_t)function)))
         *slot = (uintptr_t)instr_describe_function(function);
     struct instr_region *region = slot ? (struct instr_region *)(uintptr_t)*slot : NULL;
-    release_lock();
+    instr_lock_drop(&lock);
     return region;
 }
 

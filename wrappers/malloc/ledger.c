@@ -2,6 +2,7 @@
  * along the call tree. It is noted lazily, before the path's first change after that moment. */
 #include "wrappers/malloc/ledger.h"
 
+#include "common/lock.h"
 #include "common/map.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -13,7 +14,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 
 /* A receipt is an account's index plus 1, above the block's size. */
 enum { SIZE_BITS = 42, MOST_OWN_MODULES = 16 };
@@ -29,7 +29,7 @@ struct account {
 atomic_bool ledger_is_open;
 
 static struct {
-    atomic_flag lock; /* not a mutex, since an adapter records those */
+    instr_lock lock;
     struct instr_map receipts, account_of_path;
     INSTR_VEC(struct account) accounts;
     int64_t held, most_held;
@@ -50,14 +50,13 @@ static int lock(void)
     int saved_errno = errno;
     is_inside = true;
     atomic_signal_fence(memory_order_seq_cst);
-    while (atomic_flag_test_and_set_explicit(&ledger.lock, memory_order_acquire))
-        sched_yield();
+    instr_lock_take(&ledger.lock);
     return saved_errno;
 }
 
 static void unlock(int saved_errno)
 {
-    atomic_flag_clear_explicit(&ledger.lock, memory_order_release);
+    instr_lock_drop(&ledger.lock);
     atomic_signal_fence(memory_order_seq_cst);
     is_inside = false;
     errno = saved_errno;

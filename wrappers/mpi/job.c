@@ -7,6 +7,7 @@
 #include "wrappers/mpi/lock.h"
 
 #include <errno.h>
+#include <sched.h>
 
 static const double PATIENCE_SECONDS = 10;
 

@@ -1,28 +1,25 @@
 /* The one lock around the adapter's tables. It costs nothing below MPI_THREAD_MULTIPLE. Hold it
- * briefly, and never across a call of MPI. It is no pthread mutex, since those are measured. */
+ * briefly, and never across a call of MPI. */
 #pragma once
 
-#include <sched.h>
-#include <stdbool.h>
+#include "common/lock.h"
 
 #pragma GCC visibility push(hidden)
 
 extern struct instr_mpi_lock {
     bool is_needless; /* set by MPI_Init */
-    bool is_held;
+    instr_lock lock;
 } instr_mpi_tables;
 
 static inline void instr_mpi_lock(void)
 {
-    if (instr_mpi_tables.is_needless)
-        return;
-    while (__atomic_test_and_set(&instr_mpi_tables.is_held, __ATOMIC_ACQUIRE))
-        sched_yield();
+    if (!instr_mpi_tables.is_needless)
+        instr_lock_take(&instr_mpi_tables.lock);
 }
 
 static inline void instr_mpi_unlock(void)
 {
-    __atomic_clear(&instr_mpi_tables.is_held, __ATOMIC_RELEASE);
+    instr_lock_drop(&instr_mpi_tables.lock);
 }
 
 #pragma GCC visibility pop
