@@ -9,6 +9,7 @@
 #include "analyzer/workers.h"
 #include "common/terminal.h"
 #include "cube/samples.h"
+#include "result/members.h"
 
 /* What the steps after detection share. Steps of one group run side by side. */
 struct study {
@@ -27,7 +28,10 @@ struct study {
 static void step_detect(struct study *study)
 {
     detect_waits(study->analysis);
-    study->result = result_new(study->analysis);
+    const struct analysis *analysis = study->analysis;
+    study->result = (struct result){analysis->trace, analysis->paths, &analysis->tree,
+                                    analysis->program, .analysis = analysis};
+    result_begin(&study->result);
     study->findings = findings_choose(&study->result);
 }
 
@@ -120,7 +124,8 @@ static int scan(struct analysis *analysis, const struct analyze_options *options
 static json_t *conclude(struct study *study)
 {
     struct result *result = &study->result;
-    result_add_explanations(result);
+    result_add_columns(result, METRIC_DELAY, METRIC_COUNT);
+    explain_imbalance(result);
     struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
     struct instr_error err;
     if (members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
@@ -131,7 +136,7 @@ static json_t *conclude(struct study *study)
     json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
     json_object_set_new(report, "predictions", study->predictions);
     if (!study->options->omit_sources)
-        members_store(result->cube, "instr.sources.json", members_sources(result));
+        members_add_sources(result);
 
     if (result_finish(result, &err) < 0)
         notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);

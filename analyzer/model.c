@@ -6,15 +6,12 @@ static int check_limits(const struct instr_trace *trace, struct instr_error *err
         return instr_fail(err, trace->anchor, 0, "the trace has no locations");
     if (trace->location_count > MAX_LOCATIONS)
         return instr_fail(err, trace->anchor, 0, "more than %d locations", MAX_LOCATIONS);
-    if (trace->region_count >= MAX_REGIONS || trace->callsite_count >= MAX_REGIONS)
-        return instr_fail(err, trace->anchor, 0, "more than %d regions or call sites",
-                          MAX_REGIONS - 1);
     for (uint32_t i = 0; i < trace->process_count; i++) {
         if (trace->processes[i].location_count > MAX_THREADS)
             return instr_fail(err, trace->anchor, 0, "%s has more than %d threads",
                               trace->processes[i].name, MAX_THREADS);
     }
-    return 0;
+    return paths_check_limits(trace, trace->anchor, err);
 }
 
 struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
@@ -25,19 +22,16 @@ struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
     struct analysis *analysis = instr_alloc(1, sizeof *analysis);
     analysis->trace = trace;
     analysis->jobs = jobs;
-    analysis->flush_region = trace->region_count;
-    analysis->column_count = blame_column(analysis, MAX_FINDINGS);
     analysis->processes = instr_alloc(trace->process_count, sizeof *analysis->processes);
     analysis->locations = instr_alloc(trace->location_count, sizeof *analysis->locations);
 
-    analysis->traits = instr_alloc(trace->region_count + 1, sizeof *analysis->traits);
-    for (uint32_t i = 0; i <= trace->region_count; i++)
-        analysis->traits[i] = region_classify(analysis_region(analysis, i));
+    analysis->paths = (struct paths **)instr_alloc(trace->location_count, sizeof *analysis->paths);
+    analysis->traits = region_classify_all(trace);
 
     struct instr_run_span span = analysis_declared_span(analysis);
     for (uint32_t i = 0; i < trace->location_count; i++) {
         struct location *location = &analysis->locations[i];
-        location->columns = instr_alloc(analysis->column_count, sizeof *location->columns);
+        paths_init(analysis->paths[i] = &location->paths, blame_column(analysis, MAX_FINDINGS));
         analysis->thread_count += is_thread(analysis, i);
         analysis->master_count += is_master(analysis, i);
         instr_lane_init(&location->lane, &span, i, trace->location_count);
@@ -45,13 +39,10 @@ struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
     return analysis;
 }
 
-static void free_location(struct location *location, uint32_t column_count)
+static void free_location(struct location *location)
 {
-    for (uint32_t i = 0; i < column_count; i++)
-        free(location->columns[i]);
-    free(location->columns);
+    paths_free(&location->paths);
     instr_lane_free(&location->lane);
-    instr_vec_free(&location->paths);
     instr_vec_free(&location->calls);
     instr_vec_free(&location->slices);
     instr_vec_free(&location->links);
@@ -81,7 +72,7 @@ void analysis_free(struct analysis *analysis)
     if (!analysis)
         return;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        free_location(&analysis->locations[i], analysis->column_count);
+        free_location(&analysis->locations[i]);
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
         free_process(&analysis->processes[i]);
     instr_vec_free(&analysis->tree);
@@ -90,28 +81,16 @@ void analysis_free(struct analysis *analysis)
     instr_vec_free(&analysis->order);
     instr_vec_free(&analysis->critical_path);
     free(analysis->locations);
+    free((void *)analysis->paths);
     free(analysis->processes);
     free(analysis->traits);
     free(analysis);
 }
 
-const struct instr_trace_region *analysis_region(const struct analysis *analysis, uint32_t region)
-{
-    static const struct instr_trace_region flush = {
-        .name = "TRACE BUFFER FLUSH",
-        .canonical_name = "TRACE BUFFER FLUSH",
-        .description = "",
-        .file = "",
-        .role = INSTR_ROLE_ARTIFICIAL,
-        .paradigm = INSTR_PARADIGM_MEASUREMENT,
-    };
-    return region == analysis->flush_region ? &flush : &analysis->trace->regions[region];
-}
-
 const char *analysis_path_name(const struct analysis *analysis, uint32_t path)
 {
     uint32_t region = analysis->tree.items[path].region;
-    return region == NONE ? analysis->program : analysis_region(analysis, region)->name;
+    return region == NONE ? analysis->program : region_of(analysis->trace, region)->name;
 }
 
 uint32_t analysis_largest_pool(const struct analysis *analysis)
@@ -138,20 +117,6 @@ void process_fault(struct process *process, enum fault_kind kind, uint32_t locat
     if (fault->count == 0)
         *fault = (struct fault){.location = location, .detail = detail, .extra = extra};
     fault->count++;
-}
-
-uint32_t location_add_path(struct location *location, uint32_t column_count, struct path path)
-{
-    size_t old_capacity = location->paths.capacity;
-    instr_vec_push(&location->paths, path);
-    size_t capacity = location->paths.capacity;
-    for (uint32_t i = 0; capacity != old_capacity && i < column_count; i++) {
-        if (!location->columns[i])
-            continue;
-        location->columns[i] = instr_realloc(location->columns[i], capacity, sizeof(double));
-        memset(location->columns[i] + old_capacity, 0, (capacity - old_capacity) * sizeof(double));
-    }
-    return location->paths.count - 1;
 }
 
 uint32_t location_search_wait(const struct location *location, uint32_t call, uint32_t hint)

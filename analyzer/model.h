@@ -10,29 +10,20 @@
 
 #include "analyzer/memory.h"
 #include "analyzer/timeline/lanes.h"
-#include "common/map.h"
-#include "common/vec.h"
-#include "cube/catalog.h"
-#include "result/regions.h"
+#include "analyzer/waits.h"
+#include "result/paths.h"
 #include "trace/read/decode.h"
 #include "trace/read/peers.h"
 
-#define NONE UINT32_MAX
-
 /* Limits. docs/analyzer.md states them. */
 enum {
-    MAX_PATH_DEPTH = 256, /* deeper functions are folded into their caller */
     MAX_STACK_DEPTH = 1 << 24,
-    MAX_PATHS = 1 << 22,   /* on one location */
-    MAX_REGIONS = 1 << 20, /* and as many call sites */
     MAX_THREADS = 1 << 13, /* in one process */
     MAX_LOCATIONS = 1 << 24,
     MAX_RECORDS = 1 << 30, /* calls or slices on one location; messages of one process */
 };
 
 enum { MAX_FINDINGS = 5 };
-
-typedef uint64_t instr_ticks;
 
 static inline instr_ticks ticks_min(instr_ticks a, instr_ticks b)
 {
@@ -49,28 +40,6 @@ static inline instr_ticks ticks_between(instr_ticks from, instr_ticks to)
 {
     return to > from ? to - from : 0;
 }
-
-/* Call paths. Each location numbers its own; `global` leads to the united tree. */
-
-enum { PATH_OUTSIDE, PATH_ROOT };
-
-struct path {
-    uint32_t parent, region, site; /* `site` is the trace's call site, or NONE */
-    uint32_t global;
-    uint16_t depth;
-    bool is_pending;
-    uint64_t visits;
-    instr_ticks time;    /* exclusive */
-    instr_ticks pending; /* during the scan: the time since the last call */
-};
-
-/** A node of the united call tree. They are in depth-first order, and node 0 is the root. */
-struct call_path {
-    uint32_t parent, region, site; /* the root's region may be NONE */
-    uint32_t end;                  /* one past its last descendant */
-    uint16_t time_class;           /* enum instr_metric */
-    bool in_parallel;              /* an OpenMP parallel region, or below one */
-};
 
 /* The dependence graph. */
 
@@ -95,29 +64,16 @@ struct slice {
     uint64_t ticks : 40;
 };
 
-enum link_kind {
-    LINK_MESSAGE,       /* a receive, to its send */
-    LINK_PROBE,         /* a blocking probe, to the send */
-    LINK_POST,          /* an origin's call, to a target's MPI_Win_post */
-    LINK_COMPLETE,      /* MPI_Win_wait, to an origin's MPI_Win_complete */
-    LINK_LAST_TRANSFER, /* MPI_Win_wait, to that origin's last transfer */
-    LINK_RECEIVER,      /* a send that blocked, to the posting of its receive */
-    LINK_WINDOW_LOCK,   /* to the previous holder's unlock */
-    LINK_LOCK,          /* to the previous holder's release */
-    LINK_THREAD_START,  /* to the creation of the thread */
-    LINK_JOIN,          /* to the end of the thread */
-    LINK_TASK,          /* idling for tasks, to the creation or end of the task that ended it */
-    LINK_POLL,          /* failed polls, to the other end of what the next call completed */
-    LINK_MEETING,       /* `other` is an arrival of this process */
-};
-
-/** `call` depends on the enter of call `other` on `location`. */
-struct link {
+/** `call` depends on call `other` on `location`. It carries the partner's time, so that detection
+ *  and replay read no other location's calls. Packed, since a long trace has many. */
+struct __attribute__((packed, aligned(4))) link {
+    instr_ticks time; /* the partner's enter, or its leave for a kind that counts AT_LEAVE */
     uint32_t call;
-    uint32_t location : 28;
-    uint32_t kind : 4;
-    uint32_t other;
+    uint32_t location : 32 - KIND_BITS;
+    uint32_t kind : KIND_BITS;
+    uint32_t other; /* for LINK_MEETING, an arrival of this location's own process */
 };
+_Static_assert(MAX_LOCATIONS <= 1 << (32 - KIND_BITS), "a link cannot name every location");
 
 /** A link that is known before matching. */
 struct handoff {
@@ -138,11 +94,12 @@ struct wait {
 
 /** The calls that started and completed an operation, on threads of one process. */
 struct operation {
-    uint32_t start, done;
+    uint32_t start;
+    uint32_t done : 30;
+    uint32_t state : 2; /* enum operation_state */
     uint32_t start_thread : 13;
     uint32_t done_thread : 13;
-    uint32_t kind : 4;  /* of a transfer: enum link_kind; of an arrival: enum meeting_kind */
-    uint32_t state : 2; /* enum operation_state */
+    uint32_t kind : KIND_BITS; /* of a transfer a link's, and of an arrival a meeting's */
 };
 
 enum operation_state {
@@ -177,29 +134,9 @@ struct route {
     uint64_t messages, bytes;
 };
 
-enum meeting_kind {
-    MEETING_BARRIER,
-    MEETING_NXN,
-    MEETING_BROADCAST,
-    MEETING_REDUCE,
-    MEETING_SCAN,
-    /* No rule makes the members of these wait for each other; the times show whether they did. */
-    MEETING_IRREGULAR,
-    MEETING_INTER_BARRIER,
-    MEETING_INTER_NXN,
-    MEETING_INIT,
-    MEETING_FINALIZE,
-    MEETING_FENCE,
-    MEETING_WINDOW_CREATE,
-    MEETING_WINDOW_FREE,
-    MEETING_TEAM_BARRIER,
-    MEETING_FORK,
-    MEETING_NONE,
-};
-
-static inline bool is_team_meeting(enum meeting_kind kind)
+static inline bool is_team_meeting(enum wait_kind kind)
 {
-    return kind == MEETING_FORK || kind == MEETING_TEAM_BARRIER;
+    return kind_flags[kind] & IS_TEAM;
 }
 
 /** One location's part in a meeting: a collective, a fork or a barrier. */
@@ -208,6 +145,7 @@ struct arrival {
     uint32_t series;
     uint32_t meeting;             /* for a team, numbered within the process until matched */
     uint32_t cause;               /* the member that it had to wait for, or NONE */
+    uint32_t cause_lag;           /* that member's `begin_lag` */
     uint32_t begin_lag, end_lead; /* the operation's own ends, within the call */
     bool sends, receives, is_root, is_nonblocking;
 };
@@ -284,25 +222,18 @@ struct location {
     /* From the scan. */
     struct location_facts {
         uint64_t events;
-        uint32_t master;  /* of an OpenMP worker: the location that leads its outermost team */
-        uint32_t workers; /* the locations whose `master` this is */
+        uint32_t workers;                  /* the locations whose master this is */
         uint32_t init_call, finalize_call; /* 0 if there is none */
         uint32_t program;                  /* the string of its ProgramBegin, or NONE */
         struct last_stand stand;
     } facts;
-    INSTR_VEC(struct path) paths;
+    struct paths paths;
     INSTR_VEC(struct call) calls;
     INSTR_VEC(struct slice) slices;
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
     INSTR_VEC(uint32_t) marked_regions;
     INSTR_VEC(struct awaited) awaited; /* in its last stand */
-
-    /** Severities in ticks, by column and path. A column is a metric, whose cells leave out its
-     *  child metrics; after those come the trace's counters, its attributes, and the costs
-     *  behind each finding. Each is NULL, or as long as `paths` has room for. Sums of ticks stay
-     *  exact in a double up to 2^53. */
-    double **columns;
 
     /* From later stages; in order of time. */
     INSTR_VEC(struct link) links;
@@ -340,14 +271,13 @@ struct stretch {
 struct analysis {
     const struct instr_trace *trace;
     unsigned jobs;
-    struct region_traits *traits; /* by region */
-    uint32_t flush_region;        /* an index past the trace's regions; `traits` has it too */
-    uint32_t column_count;
+    struct region_traits *traits;        /* by region */
     uint32_t thread_count, master_count; /* among the locations */
 
     struct process *processes;
     struct location *locations;
-    INSTR_VEC(struct call_path) tree;
+    struct paths **paths; /* those of each location */
+    call_tree tree;
     const char *program;
     INSTR_VEC(struct meeting) meetings;
     INSTR_VEC(struct member) members;
@@ -365,9 +295,6 @@ struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
                               struct instr_error *err);
 void analysis_free(struct analysis *analysis);
 
-/** The trace's region, or the one that stands for buffer flushes. */
-const struct instr_trace_region *analysis_region(const struct analysis *analysis, uint32_t region);
-
 /** The name of a node of the united tree: its region's, or the program's for a root without one. */
 const char *analysis_path_name(const struct analysis *analysis, uint32_t path);
 
@@ -380,14 +307,9 @@ struct instr_run_span analysis_declared_span(const struct analysis *analysis);
 void process_fault(struct process *process, enum fault_kind kind, uint32_t location,
                    uint32_t detail, uint32_t extra);
 
-/** Adds a path, and keeps the columns as long as the paths. */
-uint32_t location_add_path(struct location *location, uint32_t column_count, struct path path);
-
 static inline double *location_column(struct location *location, uint32_t column)
 {
-    if (!location->columns[column])
-        location->columns[column] = instr_alloc(location->paths.capacity, sizeof(double));
-    return location->columns[column];
+    return paths_column(&location->paths, column);
 }
 
 static inline void location_add(struct location *location, uint32_t column, uint32_t path,
@@ -398,7 +320,7 @@ static inline void location_add(struct location *location, uint32_t column, uint
 
 static inline double location_value(const struct location *location, uint32_t column, uint32_t path)
 {
-    return location->columns[column] ? location->columns[column][path] : 0;
+    return location->paths.columns[column] ? location->paths.columns[column][path] : 0;
 }
 
 /** The first of the slices that lead up to `call`. They end at its `slices_end`. */
@@ -435,19 +357,10 @@ static inline uint32_t location_wait_index(const struct location *location, uint
 /** About how much clock repair added to the times around `time`. */
 instr_ticks location_shift_at(const struct location *location, instr_ticks time);
 
-static inline uint32_t counter_column(uint32_t counter)
-{
-    return METRIC_COUNT + counter;
-}
-
-static inline uint32_t attribute_column(const struct analysis *analysis, uint32_t attribute)
-{
-    return METRIC_COUNT + analysis->trace->counter_count + attribute;
-}
-
+/** The costs behind a finding. */
 static inline uint32_t blame_column(const struct analysis *analysis, uint32_t finding)
 {
-    return attribute_column(analysis, analysis->trace->attribute_count) + finding;
+    return attribute_column(analysis->trace, analysis->trace->attribute_count) + finding;
 }
 
 /* Operations that match in order form a series: one for each communicator, then these. */

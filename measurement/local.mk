@@ -4,14 +4,14 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
 %C%_libinstr_la_SOURCES = %D%/api/api.h %D%/api/callpath.h %D%/api/clock.h %D%/api/define.h \
     %D%/api/event.h %D%/api/interface.h %D%/api/job.h %D%/api/location.h %D%/api/next.h \
     %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/signals.c %D%/interpose/signals.h \
-    %D%/process/binaries.c %D%/process/binaries.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
-    %D%/process/experiment.h %D%/process/family.c %D%/process/family.h %D%/process/memory.c \
-    %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
-    %D%/process/settings.c %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h \
-    %D%/record/calibration.h %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h \
-    %D%/record/clock.c %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h \
-    %D%/record/counting.c %D%/record/counting.h %D%/record/event.c %D%/record/hold.c \
-    %D%/record/hold.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \
+    %D%/process/binaries.c %D%/process/binaries.h %D%/process/ending.c %D%/process/ending.h \
+    %D%/process/experiment.c %D%/process/experiment.h %D%/process/family.c %D%/process/family.h \
+    %D%/process/memory.c %D%/process/memory.h %D%/process/messages.c %D%/process/process.c \
+    %D%/process/process.h %D%/process/settings.c %D%/process/settings.h %D%/process/shelter.c \
+    %D%/process/shelter.h %D%/record/calibration.h %D%/record/callpath.c %D%/record/chunk.c \
+    %D%/record/chunk.h %D%/record/clock.c %D%/record/cost.c %D%/record/cost.h \
+    %D%/record/counter_source.h %D%/record/counting.c %D%/record/counting.h %D%/record/event.c \
+    %D%/record/hold.c %D%/record/hold.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \
     %D%/record/profile.c %D%/record/profile.h %D%/record/quantities.h %D%/record/regions.c \
     %D%/record/regions.h %D%/record/storage.c %D%/record/storage.h %D%/record/thread.c \
     %D%/record/thread.h %D%/record/throttle.c %D%/record/throttle.h %D%/record/tree.c \

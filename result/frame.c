@@ -28,15 +28,6 @@ cube_id frame_add_region(struct cube *cube, const struct instr_trace_region *reg
     return cube_add_region(cube, &definition);
 }
 
-cube_id frame_add_call(struct cube *cube, const struct instr_trace *trace, cube_id parent,
-                       cube_id region, uint32_t site)
-{
-    if (site == INSTR_NO_ID)
-        return cube_find_or_add_cnode(cube, parent, region, NULL, 0);
-    return cube_find_or_add_cnode(cube, parent, region, trace->callsites[site].file,
-                                  trace->callsites[site].line);
-}
-
 /* The description of a quantity starts with "[UNIT] ", that of a built-in one with where it is
  * found. Returns the rest. */
 static const char *split_description(const char *description, char *unit, size_t size)

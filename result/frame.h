@@ -1,4 +1,4 @@
-/* An empty result with a trace's definitions, for the analyzer and for profile mode. */
+/* An empty result with a trace's definitions. */
 #pragma once
 
 #include "cube/cube.h"
@@ -9,10 +9,6 @@
 struct cube *frame_new(const struct instr_trace *trace);
 
 cube_id frame_add_region(struct cube *cube, const struct instr_trace_region *region);
-
-/** Finds or adds the node for a call from `site`, one of the trace's call sites or INSTR_NO_ID. */
-cube_id frame_add_call(struct cube *cube, const struct instr_trace *trace, cube_id parent,
-                       cube_id region, uint32_t site);
 
 /** The metric for an attribute that holds an amount, such as "instr::flops". */
 cube_id frame_add_amount(struct cube *cube, const struct instr_trace_attribute *attribute);

@@ -1,6 +1,6 @@
 #include "result/regions.h"
 
-#include "cube/catalog.h"
+#include "common/alloc.h"
 
 #include <fnmatch.h>
 
@@ -125,30 +125,14 @@ static void classify_mpi(const struct instr_trace_region *region, struct region_
     traits->among_neighbours = is_named(region, "MPI_@(N|In)eighbor_*");
 }
 
-static enum instr_metric contention_metric(const struct instr_trace_region *region,
-                                           enum instr_metric time_class)
-{
-    switch (time_class) {
-    case METRIC_OMP_CRITICAL:
-        return METRIC_CRITICAL_CONTENTION;
-    case METRIC_OMP_LOCK_API:
-        return METRIC_LOCK_CONTENTION;
-    case METRIC_PTHREAD_LOCK_API:
-        return METRIC_MUTEX_CONTENTION;
-    case METRIC_PTHREAD_CONDITIONAL:
-        return METRIC_CONDITION_CONTENTION;
-    default:
-        return region->role == INSTR_ROLE_CRITICAL_SBLOCK ? METRIC_CRITICAL_CONTENTION
-                                                          : METRIC_NONE;
-    }
-}
-
-struct region_traits region_classify(const struct instr_trace_region *region)
+static struct region_traits classify(const struct instr_trace_region *region)
 {
     struct region_traits traits = {0};
     traits.time_class = instr_catalog_time_class(region_paradigm_word(region),
                                                  region_role_word(region), region->name);
-    traits.contention = contention_metric(region, traits.time_class);
+    /* Some tools record that a critical section was got only inside its block. */
+    traits.waits_as =
+        region->role == INSTR_ROLE_CRITICAL_SBLOCK ? METRIC_OMP_CRITICAL : traits.time_class;
     if (region->throttled)
         traits.kind = REGION_THROTTLED;
     else if (region->paradigm == INSTR_PARADIGM_MPI)
@@ -159,5 +143,26 @@ struct region_traits region_classify(const struct instr_trace_region *region)
         traits.kind = REGION_OMP_BARRIER;
     else if (traits.time_class == METRIC_OMP_TASKWAIT)
         traits.kind = REGION_OMP_TASKWAIT;
+    return traits;
+}
+
+const struct instr_trace_region *region_of(const struct instr_trace *trace, uint32_t region)
+{
+    static const struct instr_trace_region flush = {
+        .name = "TRACE BUFFER FLUSH",
+        .canonical_name = "TRACE BUFFER FLUSH",
+        .description = "",
+        .file = "",
+        .role = INSTR_ROLE_ARTIFICIAL,
+        .paradigm = INSTR_PARADIGM_MEASUREMENT,
+    };
+    return region == trace->region_count ? &flush : &trace->regions[region];
+}
+
+struct region_traits *region_classify_all(const struct instr_trace *trace)
+{
+    struct region_traits *traits = instr_alloc(trace->region_count + 1, sizeof *traits);
+    for (uint32_t i = 0; i <= trace->region_count; i++)
+        traits[i] = classify(region_of(trace, i));
     return traits;
 }

@@ -1,6 +1,7 @@
 /* What the analysis needs to know about a region, worked out once from its definition. */
 #pragma once
 
+#include "cube/catalog.h"
 #include "trace/read/reader.h"
 
 enum region_kind {
@@ -20,10 +21,15 @@ struct region_traits {
     bool awaits_receiver;  /* a send that it completes can have waited */
     bool among_neighbours; /* a collective of only some of its communicator */
     uint16_t time_class;   /* enum instr_metric */
-    uint16_t contention;   /* the metric for waiting for a lock here, or METRIC_NONE */
+    uint16_t waits_as;     /* the class by which analyzer/waits.def names a wait here */
 };
 
-struct region_traits region_classify(const struct instr_trace_region *region);
+/** A region of the trace, or, for the index after its last, the one that stands for buffer flushes.
+ */
+const struct instr_trace_region *region_of(const struct instr_trace *trace, uint32_t region);
+
+/** Returns the traits of each of those, for the caller to free. */
+struct region_traits *region_classify_all(const struct instr_trace *trace);
 
 /** CUBE's words for OTF2's numbers. */
 const char *region_paradigm_word(const struct instr_trace_region *region);

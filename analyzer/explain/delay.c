@@ -7,21 +7,11 @@
 
 #include "analyzer/explain/lateness.h"
 
-static const uint16_t label_metrics[] = {
-    METRIC_DELAY_LATE_SENDER, METRIC_DELAY_LATE_RECEIVER, METRIC_DELAY_BARRIER,
-    METRIC_DELAY_REDUCE,      METRIC_DELAY_BROADCAST,     METRIC_DELAY_NXN,
-    METRIC_DELAY_SCAN,        METRIC_DELAY_FINALIZE,      METRIC_DELAY_RMA,
-    METRIC_DELAY_OMP_BARRIER, METRIC_DELAY_LOCK,          METRIC_DELAY_JOIN,
-    METRIC_DELAY_OMP_IDLE,
-};
+#include <assert.h>
 
-/* The labels after the patterns' are the suspects'. */
-enum {
-    PATTERN_LABELS = INSTR_COUNT(label_metrics),
-    MESSAGE_LABELS = 2,
-    IDLE_LABEL = PATTERN_LABELS - 1,
-    LABELS = PATTERN_LABELS + MAX_FINDINGS,
-};
+/* A pattern's label stands for one delay metric. The labels after the patterns' are the suspects'.
+ */
+enum { PATTERN_LABELS = 16, IDLE_LABEL = 0, LABELS = PATTERN_LABELS + MAX_FINDINGS };
 
 enum { SHORT_TERM = 1, LONG_TERM = 2 };
 
@@ -54,60 +44,12 @@ struct accounting {
     const struct suspect *suspects;
     size_t suspect_count;
     uint8_t label_of[METRIC_COUNT]; /* of the wait metrics */
+    uint16_t label_metrics[PATTERN_LABELS];
 
     struct heir *heirs;
     INSTR_VEC(struct mark) marks;
     uint32_t free_mark;
 };
-
-enum instr_metric delay_metric_of(enum instr_metric wait)
-{
-    switch (wait) {
-    case METRIC_LATE_SENDER:
-    case METRIC_PROBE_WAIT:
-    case METRIC_POLLING_WAIT:
-        return METRIC_DELAY_LATE_SENDER;
-    case METRIC_LATE_RECEIVER:
-        return METRIC_DELAY_LATE_RECEIVER;
-    case METRIC_BARRIER_WAIT:
-        return METRIC_DELAY_BARRIER;
-    case METRIC_EARLY_REDUCE:
-        return METRIC_DELAY_REDUCE;
-    case METRIC_LATE_BROADCAST:
-        return METRIC_DELAY_BROADCAST;
-    case METRIC_NXN_WAIT:
-    case METRIC_IRREGULAR_WAIT:
-    case METRIC_NONBLOCKING_WAIT:
-        return METRIC_DELAY_NXN;
-    case METRIC_EARLY_SCAN:
-        return METRIC_DELAY_SCAN;
-    case METRIC_FINALIZE_WAIT:
-    case METRIC_INIT_WAIT:
-        return METRIC_DELAY_FINALIZE;
-    case METRIC_WAIT_AT_CREATE:
-    case METRIC_WAIT_AT_FREE:
-    case METRIC_WAIT_AT_FENCE:
-    case METRIC_LATE_POST:
-    case METRIC_RMA_COMM_LATE_POST:
-    case METRIC_EARLY_WAIT:
-        return METRIC_DELAY_RMA;
-    case METRIC_OMP_EBARRIER_WAIT:
-    case METRIC_OMP_IBARRIER_WAIT:
-    case METRIC_TASK_WAIT:
-        return METRIC_DELAY_OMP_BARRIER;
-    case METRIC_CRITICAL_CONTENTION:
-    case METRIC_LOCK_CONTENTION:
-    case METRIC_MUTEX_CONTENTION:
-    case METRIC_CONDITION_CONTENTION:
-    case METRIC_RMA_SYNC_LOCK_CONTENTION:
-    case METRIC_RMA_COMM_LOCK_CONTENTION:
-        return METRIC_DELAY_LOCK;
-    case METRIC_JOIN_WAIT:
-        return METRIC_DELAY_JOIN;
-    default:
-        return METRIC_NONE;
-    }
-}
 
 static inline void costs_add(struct costs *costs, uint32_t label, double value)
 {
@@ -182,7 +124,7 @@ static inline void charge(const struct accounting *accounting, const struct late
 {
     struct location *location = &accounting->analysis->locations[lateness->wait.cause.location];
     uint32_t column = label < PATTERN_LABELS
-                          ? (uint32_t)label_metrics[label] + term
+                          ? (uint32_t)accounting->label_metrics[label] + term
                           : blame_column(accounting->analysis, label - PATTERN_LABELS);
     double *cells = location_column(location, column);
     for (uint32_t i = 0; i < lateness->excess_count; i++)
@@ -234,8 +176,10 @@ static void account_for(struct accounting *accounting, const struct lateness *la
     }
 
     /* A message's partner answers for no more than it was late; the rest has no cause. */
+    enum instr_metric delay = wait_states[wait->metric].delay;
     double per_tick = 1 / total, share = waited * per_tick;
-    if (waited > total && accounting->label_of[wait->metric] < MESSAGE_LABELS) {
+    if (waited > total &&
+        (delay == METRIC_DELAY_LATE_SENDER || delay == METRIC_DELAY_LATE_RECEIVER)) {
         location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited - total);
         share = 1;
     }
@@ -280,6 +224,20 @@ static void charge_idle_threads(const struct analysis *analysis, struct location
     free(busy);
 }
 
+static void assign_labels(struct accounting *accounting)
+{
+    uint16_t *metrics = accounting->label_metrics;
+    metrics[IDLE_LABEL] = METRIC_DELAY_OMP_IDLE;
+    for (enum instr_metric wait = 0; wait < METRIC_COUNT; wait++) {
+        uint8_t label = 0;
+        while (metrics[label] && metrics[label] != wait_states[wait].delay) {
+            label++;
+            assert(label < PATTERN_LABELS);
+        }
+        metrics[accounting->label_of[wait] = label] = wait_states[wait].delay;
+    }
+}
+
 void explain_delays(struct analysis *analysis, const struct suspect *suspects, size_t count)
 {
     uint32_t location_count = analysis->trace->location_count;
@@ -290,12 +248,7 @@ void explain_delays(struct analysis *analysis, const struct suspect *suspects, s
         .heirs = instr_alloc(location_count, sizeof *accounting.heirs),
     };
     instr_vec_add(&accounting.marks);
-    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
-        for (uint32_t label = 0; label < PATTERN_LABELS; label++) {
-            if (label_metrics[label] == delay_metric_of(metric))
-                accounting.label_of[metric] = label;
-        }
-    }
+    assign_labels(&accounting);
     for (uint32_t i = 0; i < location_count; i++) {
         struct location *location = &analysis->locations[i];
         accounting.heirs[i].remaining = location->waits.count;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/model.h"
+#include "result/result.h"
 
 /** Fills `analysis->critical_path` and the columns of METRIC_CRITICAL_PATH. */
 void explain_critical_path(struct analysis *analysis);
@@ -16,9 +17,8 @@ struct suspect {
  *  Needs `analysis->order`. It may run beside the critical path and beside replays. */
 void explain_delays(struct analysis *analysis, const struct suspect *suspects, size_t count);
 
-/** The DELAY metric that holds the costs of a wait metric, or METRIC_NONE. The two metrics after it
- *  are its short-term and long-term parts. */
-enum instr_metric delay_metric_of(enum instr_metric wait);
+/** Adds the computational and the critical imbalance. Needs the critical path in the result. */
+void explain_imbalance(struct result *result);
 
 struct efficiency {
     const char *name, *title, *parent, *meaning; /* `parent` may be NULL */

@@ -1,5 +1,5 @@
 /* Imbalance, which compares the locations' totals by call path. */
-#include "analyzer/result.h"
+#include "analyzer/explain/explain.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ static bool is_peer(const struct result *result, uint32_t path, uint32_t index, 
         return false;
     if (cube_value(result->cube, result->ids[METRIC_VISITS], path, index) > 0)
         return true;
-    if (analysis->locations[index].facts.master != NONE)
+    if (analysis->locations[index].paths.master != NONE)
         return analysis->tree.items[path].in_parallel;
     return masters_visit && is_master(analysis, index);
 }
@@ -83,7 +83,7 @@ static void add_critical_imbalance(struct result *result)
     free(busy);
 }
 
-void result_add_imbalance(struct result *result)
+void explain_imbalance(struct result *result)
 {
     bool *peers = instr_alloc(result->cube->location_count, sizeof *peers);
     for (uint32_t path = 0; path < result->cube->cnode_count; path++)

@@ -113,14 +113,10 @@ static uint32_t call_before(const struct analysis *analysis, struct point cause,
 /* A lock is kept by what its holder does, whatever the waiter did before. */
 static struct opening open_wait(struct search *search, uint32_t location, const struct wait *wait)
 {
-    switch (wait->metric) {
-    case METRIC_CRITICAL_CONTENTION:
-    case METRIC_LOCK_CONTENTION:
-    case METRIC_MUTEX_CONTENTION:
+    switch (wait_states[wait->metric].rule) {
+    case RULE_WHILE_HELD:
         return (struct opening){wait->call, wait->cause.call - 1, NONE};
-    case METRIC_CONDITION_CONTENTION:
-    case METRIC_RMA_SYNC_LOCK_CONTENTION:
-    case METRIC_RMA_COMM_LOCK_CONTENTION: {
+    case RULE_SINCE_WAIT: {
         instr_ticks began = call_at(search->analysis, (struct point){location, wait->call})->enter;
         return (struct opening){wait->call, call_before(search->analysis, wait->cause, began),
                                 NONE};

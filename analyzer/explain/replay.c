@@ -63,7 +63,7 @@ static inline void await_link(const struct stage *stage, const struct link *link
     instr_ticks source;
     double shift;
     if (dependence.point.location != NONE) {
-        source = call_at(stage->analysis, dependence.point)->enter;
+        source = link->time;
         shift = shift_at(stage, dependence.point);
     } else if (dependence.meeting != NONE) {
         source = stage->analysis->meetings.items[dependence.meeting].last_enter;

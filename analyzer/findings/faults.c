@@ -63,7 +63,7 @@ static void add_example(struct instr_text *text, const struct analysis *analysis
     if (fault->detail != NONE && kind == FAULT_UNDEFINED)
         instr_text_printf(text, "the peer of %s ", instr_record_name(fault->detail));
     else if (fault->detail != NONE)
-        instr_text_printf(text, "%.200s ", analysis_region(analysis, fault->detail)->name);
+        instr_text_printf(text, "%.200s ", region_of(analysis->trace, fault->detail)->name);
     instr_text_printf(text, "on rank %u", rank_of(analysis, fault->location));
     if (trace->locations[fault->location].thread > 0)
         instr_text_printf(text, ", thread %u", trace->locations[fault->location].thread);

@@ -3,7 +3,7 @@
 
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/what_if.h"
-#include "analyzer/result.h"
+#include "result/result.h"
 
 struct finding {
     enum instr_metric metric;

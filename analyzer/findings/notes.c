@@ -66,7 +66,7 @@ static double worst_overhead(const struct result *result, double event_seconds)
     add_costs(result, METRIC_OVERHEAD, CUBE_NONE, analysis_seconds(analysis, 1), seconds);
     for (uint32_t path = 0; path < analysis->tree.count; path++) {
         uint32_t region = analysis->tree.items[path].region;
-        if (region != NONE && analysis_region(analysis, region)->role == INSTR_ROLE_PARALLEL)
+        if (region != NONE && region_of(analysis->trace, region)->role == INSTR_ROLE_PARALLEL)
             add_costs(result, METRIC_VISITS, path, REGION_SECONDS, seconds);
     }
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
@@ -120,7 +120,7 @@ static struct instances count_instances(const struct result *result, bool of_tas
     for (uint32_t i = 0; i < analysis->tree.count; i++) {
         uint32_t region = analysis->tree.items[i].region;
         unsigned role =
-            region == NONE ? INSTR_ROLE_UNKNOWN : analysis_region(analysis, region)->role;
+            region == NONE ? INSTR_ROLE_UNKNOWN : region_of(analysis->trace, region)->role;
         bool is_task = role == INSTR_ROLE_TASK || role == INSTR_ROLE_TASK_UNTIED;
         if (!(of_tasks ? is_task : role == INSTR_ROLE_PARALLEL) || time[i] >= tiny * visits[i])
             continue;
@@ -159,7 +159,7 @@ static void add_task_caveat(struct notes *notes, const struct analysis *analysis
 {
     instr_vec_each (path, &analysis->tree) {
         unsigned role = path->region == NONE ? INSTR_ROLE_UNKNOWN
-                                             : analysis_region(analysis, path->region)->role;
+                                             : region_of(analysis->trace, path->region)->role;
         if (role == INSTR_ROLE_TASK || role == INSTR_ROLE_TASK_UNTIED) {
             notes_add(
                 notes, false,

@@ -19,7 +19,7 @@ double *finding_blame(const struct analysis *analysis, size_t index, uint32_t pa
     double *ticks = instr_alloc(analysis->trace->location_count, sizeof *ticks);
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct location *location = &analysis->locations[i];
-        const double *column = location->columns[blame_column(analysis, index)];
+        const double *column = location->paths.columns[blame_column(analysis, index)];
         for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++) {
             uint32_t global = location->paths.items[k].global;
             ticks[i] += holds(analysis, path, global) ? column[k] : 0;
@@ -33,7 +33,7 @@ static double *blame_by_path(const struct analysis *analysis, size_t index)
     double *ticks = instr_alloc(analysis->tree.count, sizeof *ticks);
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct location *location = &analysis->locations[i];
-        const double *column = location->columns[blame_column(analysis, index)];
+        const double *column = location->paths.columns[blame_column(analysis, index)];
         for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++)
             ticks[location->paths.items[k].global] += column[k];
     }

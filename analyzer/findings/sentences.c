@@ -76,7 +76,7 @@ static enum instr_metric lock_behind(const struct analysis *analysis, const stru
     uint32_t region = finding->cause == NONE ? NONE : analysis->tree.items[finding->cause].region;
     if (region == NONE || delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
         return METRIC_NONE;
-    return analysis->traits[region].contention;
+    return wait_metric(LINK_LOCK, analysis->traits[region].waits_as);
 }
 
 /* Whether the path lies in such a construct of its innermost parallel region. */
@@ -85,7 +85,7 @@ static bool lies_in(const struct analysis *analysis, uint32_t path, enum instr_r
     for (; path != NONE && analysis->tree.items[path].in_parallel;
          path = analysis->tree.items[path].parent) {
         const struct instr_trace_region *region =
-            analysis_region(analysis, analysis->tree.items[path].region);
+            region_of(analysis->trace, analysis->tree.items[path].region);
         if (region->role == INSTR_ROLE_PARALLEL ||
             (region->role == role && region->paradigm == INSTR_PARADIGM_OPENMP))
             return region->role == role;

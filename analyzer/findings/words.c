@@ -30,7 +30,7 @@ static struct place place_of(const struct analysis *analysis, uint32_t path)
         const struct call_path *node = &analysis->tree.items[path];
         if (node->region == NONE)
             break;
-        const struct instr_trace_region *region = analysis_region(analysis, node->region);
+        const struct instr_trace_region *region = region_of(analysis->trace, node->region);
         if (region_is_user_code(region))
             place.function = region->name;
         if (place.line > 0)

@@ -1,9 +1,10 @@
 /* Call paths and sets of locations, in the words of a finding. */
 #pragma once
 
-#include "analyzer/result.h"
+#include "analyzer/model.h"
 #include "common/json.h"
 #include "common/text.h"
+#include "result/result.h"
 
 /** Appends a region's name, shortened. With `as_call`, a function's ends in "()". */
 void words_add_name(struct instr_text *text, const char *name, bool as_call);

@@ -97,14 +97,9 @@ static uint32_t cause_of(const struct meeting *meeting, const struct survey *sur
         return survey->root.member;
     case MEETING_SCAN:
         return NONE;
-    case MEETING_BARRIER:
-    case MEETING_INTER_BARRIER:
-    case MEETING_INIT:
-    case MEETING_FINALIZE:
-    case MEETING_TEAM_BARRIER:
-        return survey->last.member;
     default:
-        return meeting->binds_all ? survey->last.member : NONE;
+        return meeting->binds_all || kind_flags[meeting->kind] & AWAITS_LAST ? survey->last.member
+                                                                             : NONE;
     }
 }
 
@@ -195,7 +190,7 @@ static void evaluate(void *context, size_t index)
     meeting->last_enter = survey.last_enter;
     meeting->binds_all = binds_all(meeting, &survey);
     meeting->is_point = !survey.is_nonblocking && meeting->kind != MEETING_REDUCE &&
-                        (meeting->binds_all || meeting->kind >= MEETING_INIT);
+                        (meeting->binds_all || !(kind_flags[meeting->kind] & IS_COLLECTIVE));
 
     instr_ticks first_end = UINT64_MAX;
     for (uint32_t i = 0; i < meeting->size; i++) {
@@ -212,7 +207,7 @@ static void evaluate(void *context, size_t index)
 
     if (meeting->kind == MEETING_SCAN)
         assign_scan_causes(analysis, meeting);
-    if (meeting->kind <= MEETING_SCAN && survey.first_leave < survey.last_enter)
+    if (kind_flags[meeting->kind] & IS_STRICT && survey.first_leave < survey.last_enter)
         evaluation->violations += count_violations(analysis, meeting);
 }
 

@@ -1,7 +1,7 @@
 /* Turns matched records into each location's links. */
 #include "analyzer/match/match.h"
 
-#include "analyzer/detect/patterns.h"
+#include "analyzer/patterns.h"
 #include "analyzer/workers.h"
 
 struct linking {
@@ -10,15 +10,26 @@ struct linking {
 };
 
 static void add_link(struct analysis *analysis, struct point at, struct point source,
-                     enum link_kind kind)
+                     enum wait_kind kind)
 {
-    struct link link = {at.call, source.location, kind, source.call};
+    instr_ticks time = 0;
+    if (kind != LINK_MEETING) {
+        const struct call *partner = call_at(analysis, source);
+        time = kind_flags[kind] & AT_LEAVE ? partner->leave : partner->enter;
+    } else if (arrival_of(analysis, source.location, source.call)->cause != NONE) {
+        struct arrival *arrival = arrival_of(analysis, source.location, source.call);
+        const struct member *cause =
+            member_of(analysis, &analysis->meetings.items[arrival->meeting], arrival->cause);
+        time = call_at(analysis, cause->start)->enter;
+        arrival->cause_lag = member_begin(analysis, cause) - time;
+    }
+    struct link link = {time, at.call, source.location, kind, source.call};
     *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
 /* The failed polls before a call were waiting for what it completed. */
 static void link_polls(struct analysis *analysis, struct point done, struct point source,
-                       enum link_kind kind)
+                       enum wait_kind kind)
 {
     if (done.call > 0 && call_at(analysis, done)[-1].is_polling)
         add_link(analysis, (struct point){done.location, done.call - 1}, source, kind);
@@ -66,10 +77,11 @@ static void link_sends(struct analysis *analysis, const struct process *process,
             continue;
         struct point done = operation_done(send->op, first);
         const struct call *call = call_at(analysis, done);
+        instr_ticks posted = call_at(analysis, send->partner)->enter;
         if (send->op.done != send->op.start && call[-1].is_polling &&
-            late_receiver(call - 1, call_at(analysis, send->partner)) > 0)
+            late_receiver(call - 1, posted) > 0)
             link_polls(analysis, done, send->partner, LINK_POLL);
-        if (late_receiver(call, call_at(analysis, send->partner)) > 0 &&
+        if (late_receiver(call, posted) > 0 &&
             traits_of(analysis, &analysis->locations[done.location], call->path)->awaits_receiver)
             add_link(analysis, done, send->partner, LINK_RECEIVER);
     }

@@ -69,14 +69,14 @@ static inline struct dependence link_dependence(const struct analysis *analysis,
 {
     struct dependence dependence = {{NONE, 0}, NONE, false};
     if (link->kind != LINK_MEETING) {
-        if (link->kind != LINK_LAST_TRANSFER)
+        if (!(kind_flags[link->kind] & ONLY_INFORMS))
             dependence.point = (struct point){link->location, link->other};
-        dependence.is_strict = link->kind <= LINK_PROBE || link->kind == LINK_COMPLETE;
+        dependence.is_strict = kind_flags[link->kind] & IS_STRICT;
         return dependence;
     }
     const struct arrival *arrival = arrival_of(analysis, link->location, link->other);
     const struct meeting *meeting = &analysis->meetings.items[arrival->meeting];
-    dependence.is_strict = meeting->kind <= MEETING_SCAN;
+    dependence.is_strict = kind_flags[meeting->kind] & IS_STRICT;
     if (arrival->cause == NONE)
         return dependence;
     if (meeting->binds_all)

@@ -65,7 +65,7 @@ static void obey_link(const struct repair *repair, const struct link *link, cons
         earliest = last_enter(repair, dependence.meeting);
     } else if (dependence.point.location != NONE) {
         instr_ticks source_shift = shift_at(repair, dependence.point)->enter;
-        instr_ticks source = call_at(repair->analysis, dependence.point)->enter;
+        instr_ticks source = link->time;
         earliest = (dependence.is_strict ? source : ticks_min(source, call->leave)) + source_shift;
         if (call->starts_thread)
             shift->enter = shift->leave = ticks_max(shift->enter, source_shift);

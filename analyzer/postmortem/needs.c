@@ -30,7 +30,7 @@ static uint32_t stand_region(const struct analysis *analysis, uint32_t index)
 static bool stood_in(const struct analysis *analysis, uint32_t location, const char *prefix)
 {
     uint32_t region = stand_region(analysis, location);
-    return region != NONE && instr_starts_with(analysis_region(analysis, region)->name, prefix);
+    return region != NONE && instr_starts_with(region_of(analysis->trace, region)->name, prefix);
 }
 
 /* Messages. */
@@ -80,7 +80,8 @@ static size_t count_finished(const struct process *process,
 {
     size_t count = 0;
     instr_vec_each (arrival, &process->arrivals)
-        count += arrival->series == collective->comm && arrival->op.kind < MEETING_INIT &&
+        count += arrival->series == collective->comm &&
+                 kind_flags[arrival->op.kind] & IS_COLLECTIVE &&
                  arrival->is_nonblocking == (collective->region == NONE);
     return count;
 }

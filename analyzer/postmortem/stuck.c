@@ -55,7 +55,7 @@ static json_t *new_finding(const struct scene *scene, const char *title, const b
 static bool stood_in_message(const struct analysis *analysis, uint32_t location)
 {
     uint32_t region = analysis->tree.items[stand_path(analysis, location)].region;
-    return region != NONE && analysis_region(analysis, region)->role == INSTR_ROLE_POINT2POINT;
+    return region != NONE && region_of(analysis->trace, region)->role == INSTR_ROLE_POINT2POINT;
 }
 
 static json_t *describe_cycle(const struct scene *scene, const deadlock_cycle *cycle)
@@ -280,7 +280,7 @@ static json_t *describe_cause(const struct scene *scene, uint32_t index, bool *p
             speaker = process->first_location + thread;
     uint32_t path = speaker == NONE ? NONE : stand_path(analysis, speaker);
     bool is_in_mpi =
-        path != NONE && analysis_region(analysis, analysis->tree.items[path].region)->paradigm ==
+        path != NONE && region_of(analysis->trace, analysis->tree.items[path].region)->paradigm ==
                             INSTR_PARADIGM_MPI;
 
     struct instr_text text = {0};

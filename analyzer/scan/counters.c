@@ -56,7 +56,7 @@ void scan_additive_attributes(struct scanner *scanner, const struct instr_event 
         const struct instr_attribute *attribute = &event->attributes[i];
         if (attribute->type == INSTR_TYPE_DOUBLE && analysis->trace->version > 0 &&
             attribute->id < analysis->trace->attribute_count)
-            scanner_count(scanner, attribute_column(analysis, attribute->id),
+            scanner_count(scanner, attribute_column(analysis->trace, attribute->id),
                           as_double(attribute->value));
     }
 }

@@ -1,5 +1,6 @@
 /* The loop over one location's events, with Enter and Leave. */
 #include "analyzer/scan/scanner.h"
+#include "trace/format/polls.h"
 
 enum {
     EVENTS_PER_BATCH = 1 << 14,
@@ -12,31 +13,27 @@ static inline void push_frame(struct scanner *scanner, uint32_t region, uint32_t
     *instr_vec_add(&scanner->stack) = (struct frame){region, path, path};
 }
 
-/* Failed polls come as one visit of no length, while their time still lies with the caller. */
 static void unfold_polls(struct scanner *scanner, const struct instr_event *event, uint32_t path)
 {
-    uint64_t count, ticks = 0;
-    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &count))
-        return;
-    instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_TICKS, &ticks);
     struct location *location = scanner->location;
-    struct path *caller = &location->paths.items[scanner_top(scanner)->path];
-    ticks = ticks_min(ticks, caller->pending);
-    caller->pending -= ticks;
-    scanner_add_pending(scanner, path, ticks);
-    location->paths.items[path].visits += count - 1;
+    struct instr_polls polls;
+    if (!instr_unfold_polls(event->attributes, event->attribute_count,
+                            &location->paths.items[path].visits,
+                            &location->paths.items[scanner_top(scanner)->path].pending, &polls))
+        return;
+    scanner_add_pending(scanner, path, polls.ticks);
     if (traits_of(scanner->analysis, location, path)->time_class != METRIC_MPI_P2P)
         return;
-    location_add(location, METRIC_POLLING, path, (double)ticks);
+    location_add(location, METRIC_POLLING, path, (double)polls.ticks);
     scanner->poll_path = path;
-    scanner->polls += count;
+    scanner->polls += polls.count;
 }
 
 static void enter(struct scanner *scanner, const struct instr_event *event)
 {
     uint32_t region = event->record.region;
     enum region_kind kind = scanner->analysis->traits[region].kind;
-    if (kind == REGION_THROTTLED) {
+    if (kind == REGION_THROTTLED) { /* all stays with the caller, so no time is charged yet */
         struct frame caller = *scanner_top(scanner);
         instr_vec_push(&scanner->stack, (struct frame){region, caller.path, caller.anchor});
         scan_additive_attributes(scanner, event);
@@ -116,7 +113,8 @@ static void flush(struct scanner *scanner, const struct instr_event *event)
     scanner_charge(scanner, event->time);
     if (top->path == PATH_OUTSIDE)
         return;
-    uint32_t path = scanner_child(scanner, top->anchor, scanner->analysis->flush_region, NONE);
+    uint32_t path =
+        scanner_child(scanner, top->anchor, scanner->analysis->trace->region_count, NONE);
     scanner->location->paths.items[path].visits++;
     scanner_charge_to(scanner, path, ticks_max(event->time, event->record.stop_time));
 }
@@ -273,10 +271,7 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
 static void begin(struct scanner *scanner)
 {
     struct location *location = scanner->location;
-    location->facts.master = location->facts.program = NONE;
-    struct path base = {.parent = NONE, .region = NONE, .site = NONE};
-    location_add_path(location, scanner->analysis->column_count, base);
-    location_add_path(location, scanner->analysis->column_count, base);
+    location->facts.program = NONE;
     instr_vec_push(&location->calls, (struct call){0});
 
     /* A master computes even outside all regions. Other locations are then idle. */
@@ -284,11 +279,12 @@ static void begin(struct scanner *scanner)
     instr_vec_push(&scanner->stack, (struct frame){NONE, outside, PATH_ROOT});
 }
 
-static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t count)
+static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t count,
+                       uint32_t detail)
 {
     if (count == 0)
         return;
-    scanner_fault(scanner, kind, NONE);
+    scanner_fault(scanner, kind, detail);
     scanner->scan->process->facts.faults[kind].count += count - 1;
 }
 
@@ -301,8 +297,10 @@ static void finish(struct scanner *scanner)
     struct call *calls = scanner->location->calls.items;
     calls[0].enter = calls[0].leave = ticks_min(scanner->first_time, calls[1].enter);
 
-    add_faults(scanner, FAULT_UNDEFINED, scanner->decoder.undefined_references);
-    add_faults(scanner, FAULT_BACKWARD_TIME, scanner->decoder.backward_steps);
+    add_faults(scanner, FAULT_UNDEFINED, scanner->decoder.undefined_references, NONE);
+    add_faults(scanner, FAULT_BACKWARD_TIME, scanner->decoder.backward_steps, NONE);
+    const struct paths *paths = &scanner->location->paths;
+    add_faults(scanner, FAULT_TOO_DEEP, paths->too_deep, paths->first_too_deep);
     instr_decoder_close(&scanner->decoder);
     scanner->state = SCANNER_DONE;
 }
@@ -370,6 +368,8 @@ bool scanner_run(struct scanner *scanner, bool force)
             add_bookmark(scanner);
             expect_the_rest(scanner);
         }
+        if (scanner->location->paths.is_full)
+            scanner_refuse(scanner, "call paths on one thread", MAX_PATHS);
         if (scanner->stack.count > MAX_STACK_DEPTH)
             scanner_refuse(scanner, "open regions on one thread", MAX_STACK_DEPTH);
         if (process->sends.count + process->receives.count + process->arrivals.count > MAX_RECORDS)

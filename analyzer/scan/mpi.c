@@ -49,7 +49,7 @@ static void add_send(struct scanner *scanner, const struct instr_event *event)
     }
 }
 
-static inline uint32_t post_receive(struct scanner *scanner, struct point at, enum link_kind kind)
+static inline uint32_t post_receive(struct scanner *scanner, struct point at, enum wait_kind kind)
 {
     struct process *process = scanner->scan->process;
     *instr_vec_add(&process->receives) = (struct transfer){.op = scan_operation(scanner, at, kind)};
@@ -67,7 +67,7 @@ static void complete_receive(struct scanner *scanner, uint32_t index, struct poi
     count_at(scanner, at, METRIC_BYTES_RECEIVED, (double)record->bytes);
 }
 
-static enum meeting_kind meeting_of(unsigned operation, bool is_inter)
+static enum wait_kind meeting_of(unsigned operation, bool is_inter)
 {
     switch (operation) {
     case INSTR_OP_BARRIER:
@@ -135,7 +135,7 @@ static void describe_collective(struct scanner *scanner, struct arrival *arrival
         arrival->op.state = OPERATION_UNMATCHED;
 }
 
-struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum meeting_kind kind,
+struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum wait_kind kind,
                             instr_ticks time)
 {
     struct point at = scanner_holder(scanner, time);
@@ -302,7 +302,7 @@ static void add_probe(struct scanner *scanner, const struct instr_event *event)
 }
 
 /* Init and finalize are meetings of all ranks, from enter to leave. */
-static void add_world_meeting(struct scanner *scanner, uint32_t *call, enum meeting_kind kind,
+static void add_world_meeting(struct scanner *scanner, uint32_t *call, enum wait_kind kind,
                               instr_ticks time)
 {
     if (*call != 0)

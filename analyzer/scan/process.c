@@ -1,10 +1,11 @@
 /* Scans the locations of one process, each as far as the threads that created it allow. */
 #include "analyzer/scan/scanner.h"
+#include "common/path.h"
 
 static void free_scanner(struct scanner *scanner)
 {
     instr_vec_free(&scanner->stack);
-    instr_map_free(&scanner->children);
+    instr_map_free(&scanner->location->paths.children);
     instr_vec_free(&scanner->pending);
     instr_map_free(&scanner->requests);
     instr_map_free(&scanner->io_requests);
@@ -89,4 +90,25 @@ void scan_process(struct analysis *analysis, uint32_t process, struct instr_prog
     scan_threads_finish(&scan);
     scan_tasks_finish(&scan);
     free_scan(&scan);
+}
+
+static const char *program_name(const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    const char *name = instr_trace_metadata(trace, INSTR_META_PROGRAM);
+    for (uint32_t i = 0; i < trace->location_count && !name; i++) {
+        if (analysis->locations[i].facts.program < trace->string_count)
+            name = trace->strings[analysis->locations[i].facts.program];
+    }
+    return name && *instr_path_base(name) ? instr_path_base(name) : "program";
+}
+
+void scan_unite(struct analysis *analysis)
+{
+    uint32_t count = analysis->trace->location_count;
+    analysis->program = program_name(analysis);
+    analysis->tree = paths_unite(analysis->paths, count, analysis->traits, true);
+    for (uint32_t i = 0; i < count; i++)
+        if (analysis->paths[i]->master != NONE)
+            analysis->locations[analysis->paths[i]->master].facts.workers++;
 }

@@ -45,7 +45,7 @@ static void add_transfer(struct scanner *scanner, const struct instr_event *even
 }
 
 static struct transfer signal_at(const struct scanner *scanner, struct point at, uint32_t window,
-                                 uint32_t peer, enum link_kind kind)
+                                 uint32_t peer, enum wait_kind kind)
 {
     struct transfer transfer = {.op = scan_operation(scanner, at, kind),
                                 .peer = peer,
@@ -121,7 +121,7 @@ static void sync_group(struct scanner *scanner, const struct instr_event *event,
 
 static void end_collective(struct scanner *scanner, const struct instr_event *event)
 {
-    enum meeting_kind kind = MEETING_WINDOW_CREATE;
+    enum wait_kind kind = MEETING_WINDOW_CREATE;
     switch (event->record.operation) {
     case INSTR_OP_BARRIER:
         kind = MEETING_FENCE;

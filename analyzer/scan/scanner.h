@@ -57,7 +57,7 @@ struct stray_completion {
 struct thread_event {
     uint64_t key;
     struct point at;
-    uint32_t kind; /* enum link_kind */
+    uint32_t kind; /* enum wait_kind */
 };
 
 /** From MPI_Win_start to MPI_Win_complete. */
@@ -97,7 +97,6 @@ struct scanner {
     instr_ticks now; /* time up to here has been charged */
     struct location *location;
     INSTR_VEC(struct frame) stack;
-    struct instr_map children; /* by parent, region and call site: a path */
     INSTR_VEC(uint32_t) pending;
 
     struct process_scan *scan;
@@ -166,19 +165,10 @@ static inline void scanner_charge(struct scanner *scanner, instr_ticks time)
     scanner_charge_to(scanner, scanner_top(scanner)->path, time);
 }
 
-static inline uint64_t child_key(uint32_t parent, uint32_t region, uint32_t site)
-{
-    return (uint64_t)parent << 40 | (uint64_t)(site + 1) << 20 | region;
-}
-
-uint32_t scanner_new_child(struct scanner *scanner, uint32_t parent, uint32_t region,
-                           uint32_t site);
-
 static inline uint32_t scanner_child(struct scanner *scanner, uint32_t parent, uint32_t region,
                                      uint32_t site)
 {
-    const uint64_t *known = instr_map_find(&scanner->children, child_key(parent, region, site));
-    return known ? (uint32_t)*known : scanner_new_child(scanner, parent, region, site);
+    return paths_child(&scanner->location->paths, scanner->analysis->traits, parent, region, site);
 }
 
 /** This location's id for a path of another location of the process. */
@@ -240,7 +230,7 @@ static inline struct operation scan_operation(const struct scanner *scanner, str
 }
 
 /** Adds the arrival of a blocking collective that ends at `time`. */
-struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum meeting_kind kind,
+struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum wait_kind kind,
                             instr_ticks time);
 
 /* order.c */

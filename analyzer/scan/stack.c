@@ -1,10 +1,6 @@
 /* A location's call paths, and the cutting of its time into calls and slices. */
 #include "analyzer/scan/scanner.h"
 
-/* Constructs and MPI calls keep paths of their own a little below the depth where functions fold.
- */
-enum { CONSTRUCT_DEPTH = MAX_PATH_DEPTH + 16 };
-
 /* A damaged timestamp must not turn into millions of slices. */
 #define LONGEST_GAP ((instr_ticks)1 << 53)
 
@@ -47,27 +43,6 @@ void scanner_refuse(struct scanner *scanner, const char *what, int limit)
     scanner->scan->process->damage.count = 0;
     scanner_report_damage(scanner, err.text);
     scanner->scan->process->facts.is_refused = true;
-}
-
-uint32_t scanner_new_child(struct scanner *scanner, uint32_t parent, uint32_t region, uint32_t site)
-{
-    struct location *location = scanner->location;
-    if (location->paths.count >= MAX_PATHS) {
-        scanner_refuse(scanner, "call paths on one thread", MAX_PATHS);
-        return parent;
-    }
-    const struct region_traits *traits = &scanner->analysis->traits[region];
-    bool is_function = traits->kind == REGION_PLAIN && traits->time_class == METRIC_COMP;
-    uint16_t depth = location->paths.items[parent].depth + 1;
-    uint32_t child = parent;
-    if (depth <= (is_function ? MAX_PATH_DEPTH : CONSTRUCT_DEPTH)) {
-        struct path path = {.parent = parent, .region = region, .site = site, .depth = depth};
-        child = location_add_path(location, scanner->analysis->column_count, path);
-    } else {
-        scanner_fault(scanner, FAULT_TOO_DEEP, region);
-    }
-    *instr_map_slot(&scanner->children, child_key(parent, region, site)) = child;
-    return child;
 }
 
 uint32_t scanner_graft(struct scanner *scanner, uint32_t location, uint32_t path)

@@ -25,7 +25,7 @@ static uint32_t task_anchor(const struct scanner *scanner)
 
     const struct path *paths = scanner->location->paths.items;
     uint32_t path = scanner_top(scanner)->anchor;
-    while (path > PATH_ROOT && analysis_region(scanner->analysis, paths[path].region)->paradigm ==
+    while (path > PATH_ROOT && region_of(scanner->analysis->trace, paths[path].region)->paradigm ==
                                    INSTR_PARADIGM_OPENMP)
         path = paths[path].parent;
     return path;

@@ -61,9 +61,9 @@ static void join_team(struct scanner *scanner, struct membership *membership, ui
         scanner_charge(scanner, ticks_min(time, ticks_max(scanner->now, team->fork)));
         base.anchor = scanner_graft(scanner, team->master, team->path);
 
-        uint32_t leader = scanner->analysis->locations[team->master].facts.master;
-        if (scanner->location->facts.master == NONE && leader != scanner->index)
-            scanner->location->facts.master = leader == NONE ? team->master : leader;
+        uint32_t leader = scanner->analysis->locations[team->master].paths.master;
+        if (scanner->location->paths.master == NONE && leader != scanner->index)
+            scanner->location->paths.master = leader == NONE ? team->master : leader;
     } else {
         scanner_fault(scanner, FAULT_ORPHAN_THREAD, NONE);
         scanner_charge(scanner, time);
@@ -92,7 +92,7 @@ static void begin_team(struct scanner *scanner, uint32_t comm, instr_ticks time)
 
 /* The master numbers the team's meetings, and the others follow. */
 static void attend(struct scanner *scanner, struct membership *membership, struct point at,
-                   enum meeting_kind kind)
+                   enum wait_kind kind)
 {
     struct team *team = team_of(scanner, membership);
     if (!team || !membership->has_company)
@@ -153,9 +153,8 @@ void scan_barrier_leave(struct scanner *scanner, instr_ticks time)
     const struct frame *top = scanner_top(scanner);
     instr_ticks idle = ticks_between(membership->barrier_mark, time_in(scanner, top->path));
     if (idle > 0) {
-        bool is_explicit = scanner->analysis->traits[top->region].time_class == METRIC_OMP_EBARRIER;
-        scanner_count(scanner, is_explicit ? METRIC_OMP_EBARRIER_WAIT : METRIC_OMP_IBARRIER_WAIT,
-                      (double)idle);
+        enum instr_metric where = scanner->analysis->traits[top->region].waits_as;
+        scanner_count(scanner, wait_metric(MEETING_TEAM_BARRIER, where), (double)idle);
         scanner_count(scanner, METRIC_DELAY_UNEXPLAINED, (double)idle);
     }
     attend(scanner, membership, scanner_span(scanner, time), MEETING_TEAM_BARRIER);

@@ -52,13 +52,11 @@ static void end_thread(struct scanner *scanner, const struct instr_event *event)
 }
 
 /* Only in a region made for waiting was the time before the record spent on it. */
-static void take_over(struct scanner *scanner, uint64_t key, enum link_kind kind, instr_ticks time)
+static void take_over(struct scanner *scanner, uint64_t key, enum wait_kind kind, instr_ticks time)
 {
     const struct region_traits *traits =
         traits_of(scanner->analysis, scanner->location, scanner_top(scanner)->path);
-    bool can_wait = kind == LINK_JOIN ? traits->time_class == METRIC_PTHREAD_MANAGEMENT
-                                      : traits->contention != METRIC_NONE;
-    if (can_wait) {
+    if (wait_metric(kind, traits->waits_as) != METRIC_NONE) {
         struct thread_event takeover = {key, scanner_span(scanner, time), kind};
         instr_vec_push(&scanner->scan->takeovers, takeover);
     }

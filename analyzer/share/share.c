@@ -37,11 +37,11 @@ static void move(const struct channel *channel, void *bytes, size_t size)
         move(channel, (vec)->items, length_ *instr_vec_item_size(vec)); \
     } while (0)
 
-static void move_columns(const struct channel *channel, struct location *location, uint32_t count)
+static void move_columns(const struct channel *channel, struct location *location)
 {
     INSTR_VEC(uint32_t) used = {0};
-    for (uint32_t i = 0; i < count; i++) {
-        if (location->columns[i])
+    for (uint32_t i = 0; i < location->paths.column_count; i++) {
+        if (location->paths.columns[i])
             instr_vec_push(&used, i);
     }
     move_vec(channel, &used);
@@ -69,13 +69,14 @@ static void move_process(const struct channel *channel, struct analysis *analysi
     for (uint32_t i = 0; i < definition->location_count; i++) {
         struct location *location = &analysis->locations[definition->first_location + i];
         move(channel, &location->facts, sizeof location->facts);
+        move(channel, &location->paths.master, sizeof location->paths.master);
         move_vec(channel, &location->paths);
         move_vec(channel, &location->calls);
         move_vec(channel, &location->slices);
         move_vec(channel, &location->bookmarks);
         move_vec(channel, &location->marked_regions);
         move_vec(channel, &location->awaited);
-        move_columns(channel, location, analysis->column_count);
+        move_columns(channel, location);
         if (location->lane.paths) {
             move(channel, &location->lane.taken, sizeof location->lane.taken);
             move(channel, location->lane.paths,
@@ -149,7 +150,7 @@ int share_scan(struct exchange *exchange, struct analysis *analysis, struct inst
     const struct instr_trace *trace = analysis->trace;
     uint32_t *bounds = divide(trace, exchange->size);
     struct assignment assignment = {.location_count = trace->location_count,
-                                    .column_count = analysis->column_count,
+                                    .column_count = analysis->paths[0]->column_count,
                                     .jobs = analysis->jobs};
     if (!realpath(trace->anchor, assignment.anchor))
         snprintf(assignment.anchor, sizeof assignment.anchor, "%s", trace->anchor);
@@ -189,7 +190,7 @@ static void carry_out(const struct exchange *exchange, const struct assignment *
     struct instr_trace *trace = instr_trace_open(assignment->anchor, &failure);
     struct analysis *analysis = trace ? analysis_new(trace, assignment->jobs, &failure) : NULL;
     bool is_ready = analysis && trace->location_count == assignment->location_count &&
-                    analysis->column_count == assignment->column_count &&
+                    analysis->paths[0]->column_count == assignment->column_count &&
                     assignment->end <= trace->process_count;
     if (is_ready) {
         failure.text[0] = '\0';

@@ -143,9 +143,7 @@ static void receive(struct reader *reader, const struct instr_record *record)
             link = find_link(reader, sender_of(reader, record));
         if (!link)
             return;
-        instr_ticks sent =
-            call_at(reader->analysis, (struct point){link->location, link->other})->enter;
-        struct window_message message = {link->location, record->tag, sent, reader->now,
+        struct window_message message = {link->location, record->tag, link->time, reader->now,
                                          record->bytes};
         instr_vec_push(&reader->lanes[i]->received, message);
     }

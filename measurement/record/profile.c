@@ -2,6 +2,7 @@
 
 #include "measurement/record/counting.h"
 #include "measurement/record/tree.h"
+#include "trace/format/polls.h"
 
 static void charge_counters(struct instr_counting *counting, struct instr_profile_node *node)
 {
@@ -34,23 +35,6 @@ static void add_quantities(struct instr_thread *thread, uint32_t node,
                                     instr_bits_double(attributes[i].value));
 }
 
-/* One visit stands for many failed polls, whose time has so far counted as the caller's. */
-static void unfold_polls(struct instr_thread *thread, const struct instr_frame *frame,
-                         const struct instr_attribute *attributes, size_t count)
-{
-    struct instr_profile_node *node = instr_tree_node(&thread->tree, frame->node);
-    struct instr_profile_node *caller = instr_tree_node(&thread->tree, frame[-1].node);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t value = attributes[i].value;
-        if (attributes[i].id == INSTR_ATTRIBUTE_POLL_COUNT)
-            node->visits += value - 1;
-        if (attributes[i].id == INSTR_ATTRIBUTE_POLL_TICKS) {
-            node->ticks += value;
-            caller->ticks -= value < caller->ticks ? value : caller->ticks;
-        }
-    }
-}
-
 bool instr_profile_enter(struct instr_thread *thread, const struct instr_attribute *attributes,
                          size_t count)
 {
@@ -63,7 +47,11 @@ bool instr_profile_enter(struct instr_thread *thread, const struct instr_attribu
     instr_tree_node(&thread->tree, frame->node)->visits++;
     thread->depth++;
     if (count) {
-        unfold_polls(thread, frame, attributes, count);
+        struct instr_profile_node *node = instr_tree_node(&thread->tree, frame->node);
+        struct instr_polls polls;
+        if (instr_unfold_polls(attributes, count, &node->visits,
+                               &instr_tree_node(&thread->tree, frame[-1].node)->ticks, &polls))
+            node->ticks += polls.ticks;
         add_quantities(thread, frame->node, attributes, count);
     }
     return true;

@@ -16,6 +16,7 @@ tests_fuzz_what_if_LDADD = $(ANALYZER_LIBS)
 tests_fuzz_what_if_LDFLAGS = $(FUZZ_LDFLAGS)
 
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/members
+UNIT_TESTS += %D%/members %D%/waits
+%C%_waits_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 %C%_members_LDADD = $(ANALYZER_LIBS) $(CMOCKA_LIBS)
 endif

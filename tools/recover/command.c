@@ -2,7 +2,7 @@
 #include "common/cli.h"
 #include "common/terminal.h"
 #include "common/text.h"
-#include "result/profile/profile.h"
+#include "result/profile.h"
 #include "tools/blas/expected.h"
 #include "tools/report/summary.h"
 #include "tools/support/command.h"
@@ -71,10 +71,20 @@ static void say_postponed(const char *directory, const struct instr_recovery *re
     free(path);
 }
 
+static int write_profile(struct instr_recovery *recovery, struct instr_error *err)
+{
+    int rc = result_write_profile(recovery->profile, recovery->result, err);
+    if (rc < 0) {
+        instr_run_release_reserves(recovery->profile);
+        rc = result_write_profile(recovery->profile, recovery->result, err);
+    }
+    instr_recover_release(recovery, rc == 0);
+    return rc;
+}
+
 static int run(int argc, char **argv)
 {
-    struct instr_recover_options options = {.wait_seconds = -1,
-                                            .write_profile = instr_write_profile};
+    struct instr_recover_options options = {.wait_seconds = -1};
     bool at_exit = false, quiet = false;
     const struct instr_option table[] = {
         {"force", 'f', NULL, "Take every process for dead; a live one may crash.",
@@ -107,7 +117,8 @@ static int run(int argc, char **argv)
 
     struct instr_recovery recovery;
     struct instr_error err;
-    if (instr_recover(argv[0], &options, &recovery, &err) < 0) {
+    if (instr_recover(argv[0], &options, &recovery, &err) < 0 ||
+        (recovery.profile && write_profile(&recovery, &err) < 0)) {
         if (!at_exit)
             return instr_error_print(&err);
         say_postponed(argv[0], &recovery, &err);

@@ -105,12 +105,12 @@ static time_t journal_time(const char *directory)
     return file.st_mtime;
 }
 
-/* Gives back the space that the journals reserved beyond their ends, and keeps their times. */
-static void release_reserves(const char *experiment, uint32_t count)
+/* Keeps the journals' times, which tell whether a binary was rebuilt since. */
+void instr_run_release_reserves(const struct instr_run *run)
 {
-    for (uint32_t rank = 0; rank < count; rank++) {
+    for (uint32_t rank = 0; rank < run->processes.count; rank++) {
         char *path =
-            instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_JOURNAL_FILE, experiment, rank);
+            instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_JOURNAL_FILE, run->directory, rank);
         struct stat file;
         if (stat(path, &file) == 0 && truncate(path, file.st_size) == 0)
             utimensat(AT_FDCWD, path, (struct timespec[]){file.st_atim, file.st_mtim}, 0);
@@ -196,35 +196,43 @@ static void summarise(const struct instr_trace *trace, struct instr_recovery *re
         recovery->events += trace->locations[i].event_count;
 }
 
-static int write_result(uint32_t count, const struct instr_recover_options *options,
-                        struct instr_recovery *recovery, struct instr_error *err)
+/* After a failure the disk or a quota may be full. Freeing blocks is slow, so it waits until then.
+ */
+static int write_result(uint32_t count, bool is_first_try, struct instr_recovery *recovery,
+                        struct instr_error *err)
 {
-    const char *experiment = recovery->directory;
-    struct instr_run *run = load_run(experiment, count, err);
+    struct instr_run *run = load_run(recovery->directory, count, err);
     if (!run)
         return -1;
-
-    int rc;
     recovery->is_memory_run = instr_trace_metadata(run->trace, INSTR_META_MEMORY_RUN) != NULL;
     name_result(recovery, run->is_profile);
-    if (recovery->is_memory_run)
-        rc = instr_run_seal_memory(run, recovery->result, &recovery->missing_processes, err);
-    else if (instr_run_gather_samples(run, !run->is_profile, err) < 0)
-        rc = -1;
-    else if (!run->is_profile)
+    int rc = recovery->is_memory_run
+                 ? instr_run_seal_memory(run, recovery->result, &recovery->missing_processes, err)
+                 : instr_run_gather_samples(run, !run->is_profile, err);
+    if (rc == 0 && !run->is_profile && !recovery->is_memory_run)
         rc = instr_run_seal(run, err);
-    else if (options->write_profile)
-        rc = options->write_profile(run, recovery->result, err);
-    else
-        rc = instr_fail(
-            err, experiment, 0,
-            "was measured in profile mode and has no trace; `instr recover` writes its profile");
-    if (rc == 0) {
-        summarise(run->trace, recovery);
-        tidy(run);
+    if (rc < 0) {
+        instr_run_release_reserves(run);
+        instr_run_free(run);
+        return is_first_try ? write_result(count, false, recovery, err) : -1;
     }
+    summarise(run->trace, recovery);
+    if (run->is_profile && !recovery->is_memory_run) {
+        recovery->profile = run;
+        return 0;
+    }
+    tidy(run);
     instr_run_free(run);
-    return rc;
+    return 0;
+}
+
+void instr_recover_release(struct instr_recovery *recovery, bool is_written)
+{
+    if (is_written)
+        tidy(recovery->profile);
+    instr_run_free(recovery->profile);
+    recovery->profile = NULL;
+    unlock_directory(recovery->lock);
 }
 
 static int seal(const struct instr_recover_options *options, struct instr_recovery *recovery,
@@ -237,12 +245,7 @@ static int seal(const struct instr_recover_options *options, struct instr_recove
                           "holds no run of instr: no process has recorded there");
     if (!options->force && await_processes(count, options->wait_seconds, recovery, err) < 0)
         return -1;
-    if (write_result(count, options, recovery, err) == 0)
-        return 0;
-
-    /* The disk or a quota may be full. Freeing blocks is slow, so it waits until now. */
-    release_reserves(experiment, count);
-    return write_result(count, options, recovery, err);
+    return write_result(count, true, recovery, err);
 }
 
 static bool lacks_run(const char *path)
@@ -296,7 +299,7 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
     if (rc < 0)
         return -1;
 
-    int lock = lock_directory(recovery->directory);
+    recovery->lock = lock_directory(recovery->directory);
     recovery->was_sealed = instr_is_sealed(recovery->directory);
     if (recovery->was_sealed) {
         recovery->is_memory_run = instr_directory_holds(recovery->directory, INSTR_MEMORY_FILE);
@@ -305,7 +308,8 @@ int instr_recover(const char *path, const struct instr_recover_options *options,
     } else {
         rc = seal(options, recovery, err);
     }
-    unlock_directory(lock);
+    if (!recovery->profile)
+        unlock_directory(recovery->lock);
     return rc;
 }
 
@@ -334,6 +338,12 @@ int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct 
     struct instr_recovery recovery;
     if (instr_recover(path, &options, &recovery, err) < 0)
         return -1;
+    if (recovery.profile) {
+        instr_recover_release(&recovery, false);
+        return instr_fail(
+            err, recovery.directory, 0,
+            "was measured in profile mode and has no trace; `instr recover` writes its profile");
+    }
     if (recovery.is_memory_run)
         return 0;
     if (!recovery.was_sealed)

@@ -23,9 +23,6 @@ void instr_run_thread_file(const struct instr_run *run, uint32_t location, const
 struct instr_recover_options {
     double wait_seconds; /* for processes that are still running */
     bool force;          /* take every process for dead */
-    /** Writes `path` from the threads' profiles, for a run in profile mode. Without it, such a run
-     *  is refused. */
-    int (*write_profile)(const struct instr_run *run, const char *path, struct instr_error *err);
 };
 
 struct instr_recovery {
@@ -38,12 +35,22 @@ struct instr_recovery {
     bool is_live;    /* the reason for a failure: a process is still running */
     uint32_t processes, unfinished_processes, missing_processes;
     uint64_t events;
+
+    /** A run in profile mode, whose `result` the caller is to write; else NULL. */
+    struct instr_run *profile;
+    int lock;
 };
 
 /** Seals `path`: an experiment, the name that one was meant to get, or a staging directory. Can be
  *  repeated, interrupted, and run by several processes at once. Refuses a live run. */
 int instr_recover(const char *path, const struct instr_recover_options *options,
                   struct instr_recovery *recovery, struct instr_error *err);
+
+/** Ends a recovery that returned a `profile`. The run's own files go only if `is_written`. */
+void instr_recover_release(struct instr_recovery *recovery, bool is_written);
+
+/** Gives back the disk space that the journals reserved, for a second try on a full disk. */
+void instr_run_release_reserves(const struct instr_run *run);
 
 /** For tools that read traces. If `path` (which may also be the missing anchor file) names an
  *  unsealed run, seals it and says so on stderr. Stores what to give to instr_trace_open: the new

@@ -10,22 +10,10 @@ static inline instr_ticks wait_until(instr_ticks begin, instr_ticks end, instr_t
     return ticks_between(begin, ticks_min(until, end));
 }
 
-/** Also the wait of a probe, a late post, an early wait, a join and a thread's lock. */
-static inline instr_ticks late_sender(const struct call *receive, const struct call *send)
-{
-    return wait_until(receive->enter, receive->leave, send->enter);
-}
-
 /** A send that returned before the receive was posted did not need it. */
-static inline instr_ticks late_receiver(const struct call *send, const struct call *posting)
+static inline instr_ticks late_receiver(const struct call *send, instr_ticks posted)
 {
-    return posting->enter < send->leave ? ticks_between(send->enter, posting->enter) : 0;
-}
-
-/** A window's lock is given up somewhere in the holder's unlock, at the latest at its end. */
-static inline instr_ticks window_lock_contention(const struct call *call, const struct call *unlock)
-{
-    return wait_until(call->enter, call->leave, unlock->leave);
+    return posted < send->leave ? ticks_between(send->enter, posted) : 0;
 }
 
 /** The part of an Early Wait that came after the origins' last transfer. */

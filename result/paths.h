@@ -1,0 +1,103 @@
+/* What a result is built from, whether a trace was scanned or a profile read: the call paths of
+ * each location with their sums, and the one tree that unites them. */
+#pragma once
+
+#include "common/map.h"
+#include "common/vec.h"
+#include "result/regions.h"
+
+#define NONE UINT32_MAX
+
+/* Limits. docs/analyzer.md states them. */
+enum {
+    MAX_PATH_DEPTH = 256,  /* deeper functions are folded into their caller */
+    MAX_PATHS = 1 << 22,   /* on one location */
+    MAX_REGIONS = 1 << 20, /* and as many call sites */
+};
+
+typedef uint64_t instr_ticks;
+
+/* Every location has these two. Time in the first is not the program's. */
+enum { PATH_OUTSIDE, PATH_ROOT };
+
+struct path {
+    uint32_t parent, region, site; /* `site` is the trace's call site, or NONE */
+    uint32_t global;               /* its node in the united tree */
+    uint16_t depth;
+    bool is_pending;
+    uint64_t visits;
+    instr_ticks time;    /* exclusive */
+    instr_ticks pending; /* during the scan: the time since the last call */
+};
+
+/** One location's paths, parents first. The macros of vec.h accept it. */
+struct paths {
+    struct path *items;
+    size_t count, capacity;
+
+    /** Sums by column and path. A column is a metric, whose cells leave out its child metrics;
+     *  after those come the trace's counters, its attributes, and any of the caller's own. Each is
+     *  NULL, or as long as there is room for paths. Sums of ticks stay exact up to 2^53. */
+    double **columns;
+    uint32_t column_count;
+    uint32_t master; /* of an OpenMP worker: the location that leads its outermost team */
+
+    struct instr_map children;         /* by parent, region and call site: a path */
+    uint32_t too_deep, first_too_deep; /* how many calls were folded, and the region of one */
+    bool is_full;                      /* calls were folded for MAX_PATHS */
+};
+
+/** Fails if the trace has more regions or call sites than paths can refer to. */
+int paths_check_limits(const struct instr_trace *trace, const char *name, struct instr_error *err);
+
+void paths_init(struct paths *paths, uint32_t column_count);
+void paths_free(struct paths *paths);
+
+static inline uint64_t child_key(uint32_t parent, uint32_t region, uint32_t site)
+{
+    return (uint64_t)parent << 40 | (uint64_t)(site + 1) << 20 | region;
+}
+
+uint32_t paths_new_child(struct paths *paths, const struct region_traits *traits, uint32_t parent,
+                         uint32_t region, uint32_t site);
+
+/** The path of a call from `parent`; `traits` are by region. That is `parent` itself past a limit,
+ *  and for a throttled region, since only its first calls were seen. */
+static inline uint32_t paths_child(struct paths *paths, const struct region_traits *traits,
+                                   uint32_t parent, uint32_t region, uint32_t site)
+{
+    const uint64_t *known = instr_map_find(&paths->children, child_key(parent, region, site));
+    return known ? (uint32_t)*known : paths_new_child(paths, traits, parent, region, site);
+}
+
+static inline double *paths_column(struct paths *paths, uint32_t column)
+{
+    if (!paths->columns[column])
+        paths->columns[column] = instr_alloc(paths->capacity, sizeof(double));
+    return paths->columns[column];
+}
+
+static inline uint32_t counter_column(uint32_t counter)
+{
+    return METRIC_COUNT + counter;
+}
+
+static inline uint32_t attribute_column(const struct instr_trace *trace, uint32_t attribute)
+{
+    return METRIC_COUNT + trace->counter_count + attribute;
+}
+
+/** A node of the united tree. They are in depth-first order. */
+struct call_path {
+    uint32_t parent, region, site; /* the region is NONE for a root that stands for the program */
+    uint32_t end;                  /* one past its last descendant */
+    uint16_t time_class;           /* enum instr_metric */
+    bool in_parallel;              /* an OpenMP parallel region, or below one */
+};
+
+typedef INSTR_VEC(struct call_path) call_tree;
+
+/** Unites the paths of `count` locations, and sets each one's `global`. The program becomes the
+ * root if it has time or visits of its own, or if `needs_one_root` and there would be several. */
+call_tree paths_unite(struct paths *const *locations, uint32_t count,
+                      const struct region_traits *traits, bool needs_one_root);

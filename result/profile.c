@@ -1,0 +1,295 @@
+#include "result/profile.h"
+
+#include "common/input.h"
+#include "common/json.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "cube/io.h"
+#include "cube/samples.h"
+#include "result/members.h"
+#include "trace/format/definition.h"
+#include "trace/format/layout.h"
+#include "trace/read/profile_file.h"
+#include "trace/seal/samples.h"
+
+/* Damaged files can continue each other in a circle. */
+enum { LONGEST_CLIMB = 4096 };
+
+static const enum instr_metric record_metrics[] = {
+    [INSTR_SUM_P2P_SENT - INSTR_SUM_FIRST] = METRIC_BYTES_SENT,
+    [INSTR_SUM_P2P_RECEIVED - INSTR_SUM_FIRST] = METRIC_BYTES_RECEIVED,
+    [INSTR_SUM_COLLECTIVE_SENT - INSTR_SUM_FIRST] = METRIC_BYTES_OUT,
+    [INSTR_SUM_COLLECTIVE_RECEIVED - INSTR_SUM_FIRST] = METRIC_BYTES_IN,
+    [INSTR_SUM_RMA_PUT - INSTR_SUM_FIRST] = METRIC_BYTES_PUT,
+    [INSTR_SUM_RMA_GET - INSTR_SUM_FIRST] = METRIC_BYTES_GET,
+    [INSTR_SUM_FILE_READ - INSTR_SUM_FIRST] = METRIC_IO_BYTES_READ,
+    [INSTR_SUM_FILE_WRITTEN - INSTR_SUM_FIRST] = METRIC_IO_BYTES_WRITTEN,
+    [INSTR_SUM_SENDS - INSTR_SUM_FIRST] = METRIC_COMMS_SEND,
+    [INSTR_SUM_EMPTY_SENDS - INSTR_SUM_FIRST] = METRIC_SYNCS_SEND,
+    [INSTR_SUM_RECEIVES - INSTR_SUM_FIRST] = METRIC_COMMS_RECV,
+    [INSTR_SUM_EMPTY_RECEIVES - INSTR_SUM_FIRST] = METRIC_SYNCS_RECV,
+    [INSTR_SUM_COLLECTIVES - INSTR_SUM_FIRST] = METRIC_COMMS_COLL,
+    [INSTR_SUM_EMPTY_COLLECTIVES - INSTR_SUM_FIRST] = METRIC_SYNCS_COLL,
+    [INSTR_SUM_RMA_TRANSFERS - INSTR_SUM_FIRST] = METRIC_COMMS_RMA,
+};
+
+/* The shortest and the longest visit of one node. */
+struct extremes {
+    uint32_t location, path;
+    uint64_t shortest, longest;
+};
+
+struct profile {
+    const struct instr_run *run;
+    const struct instr_trace *trace;
+    struct region_traits *traits;
+    struct paths **locations;
+    INSTR_VEC(struct extremes) extremes;
+    bool has_folded;
+
+    /* The files of one process at a time are in memory. */
+    uint32_t process;
+    INSTR_VEC(struct instr_profile_file) files;
+};
+
+static uint32_t mapped(const struct profile *profile, unsigned kind, uint32_t id)
+{
+    return instr_run_map(profile->run, profile->process, kind, id);
+}
+
+static uint32_t region_in(const struct profile *profile, const struct instr_profile_node *node)
+{
+    uint32_t region = mapped(profile, INSTR_DEF_REGION, (uint32_t)node->key);
+    return region == INSTR_NO_ID ? profile->trace->undefined_region : region;
+}
+
+static uint32_t path_below(const struct profile *profile, struct paths *paths, uint32_t parent,
+                           const struct instr_profile_node *node)
+{
+    if (node->kind != INSTR_NODE_REGION)
+        return parent;
+    uint32_t site = (uint32_t)(node->key >> 32);
+    return paths_child(paths, profile->traits, parent, region_in(profile, node),
+                       site ? mapped(profile, INSTR_DEF_CALLSITE, site - 1) : NONE);
+}
+
+/* The path in `paths` for a node of any thread. One that leads into a lost file starts there. */
+static uint32_t continued_path(const struct profile *profile, struct paths *paths, uint64_t at)
+{
+    INSTR_VEC(const struct instr_profile_node *) way = {0};
+    while (way.count < LONGEST_CLIMB) {
+        uint32_t thread = instr_profile_path_thread(at), index = instr_profile_path_node(at);
+        if (thread >= profile->files.count || index == 0 ||
+            index >= profile->files.items[thread].node_count)
+            break;
+        const struct instr_profile_node *node =
+            instr_profile_file_node(&profile->files.items[thread], index);
+        instr_vec_push(&way, node);
+        at = node->kind == INSTR_NODE_CONTINUED ? node->key
+                                                : instr_profile_path(thread, node->parent);
+    }
+    uint32_t path = PATH_ROOT;
+    while (way.count > 0)
+        path = path_below(profile, paths, path, way.items[--way.count]);
+    instr_vec_free(&way);
+    return path;
+}
+
+/* NONE for an attribute that the journal does not define. */
+static uint32_t quantity_column(const struct profile *profile, uint64_t key)
+{
+    if (key - INSTR_SUM_FIRST < INSTR_COUNT(record_metrics))
+        return record_metrics[key - INSTR_SUM_FIRST];
+    uint32_t attribute = mapped(profile, INSTR_DEF_ATTRIBUTE, (uint32_t)key);
+    return attribute == INSTR_NO_ID ? NONE : attribute_column(profile->trace, attribute);
+}
+
+static struct instr_trace_counter_set counters_in(const struct profile *profile,
+                                                  const struct instr_profile_header *header)
+{
+    uint32_t set = mapped(profile, INSTR_DEF_COUNTER_SET, header->counter_set);
+    bool fits =
+        set != INSTR_NO_ID && profile->trace->counter_sets[set].size == header->counter_count;
+    return fits ? profile->trace->counter_sets[set] : (struct instr_trace_counter_set){0};
+}
+
+static void add_file(struct profile *profile, const struct instr_profile_file *file,
+                     uint32_t location)
+{
+    struct paths *paths = profile->locations[location];
+    struct instr_trace_counter_set counters = counters_in(profile, file->header);
+    uint32_t *path_of = instr_alloc(file->node_count + 1, sizeof *path_of);
+    path_of[0] = PATH_ROOT;
+    for (uint32_t index = 1; index < file->node_count; index++) {
+        const struct instr_profile_node *node = instr_profile_file_node(file, index);
+        uint32_t parent = path_of[node->parent];
+        uint32_t path = path_of[index] = node->kind == INSTR_NODE_CONTINUED
+                                             ? continued_path(profile, paths, node->key)
+                                             : path_below(profile, paths, parent, node);
+        if (node->kind == INSTR_NODE_QUANTITY && quantity_column(profile, node->key) != NONE)
+            paths_column(paths, quantity_column(profile, node->key))[path] += node->sum;
+        if (node->kind != INSTR_NODE_REGION)
+            continue;
+        paths->items[path].time += node->ticks;
+        for (uint32_t i = 0; i < counters.size; i++)
+            paths_column(paths, counter_column(counters.counters[i]))[path] +=
+                (double)(int64_t)node->counters[i];
+        if (path != parent) {
+            paths->items[path].visits += node->visits;
+            instr_vec_push(&profile->extremes, {location, path, node->shortest, node->longest});
+        }
+    }
+    profile->has_folded |= file->header->has_folded;
+    instr_map_free(&paths->children);
+    free(path_of);
+}
+
+static int add_process(struct profile *profile, struct instr_error *err)
+{
+    const struct instr_trace_process *process = &profile->trace->processes[profile->process];
+    INSTR_VEC(char *) contents = {0};
+    profile->files.count = 0;
+    instr_vec_resize(&profile->files, process->location_count);
+    int rc = 0;
+    for (uint32_t i = 0; i < process->location_count && rc == 0; i++) {
+        char path[PATH_MAX];
+        size_t size;
+        instr_run_thread_file(profile->run, process->first_location + i, INSTR_PROFILE_SUFFIX,
+                              path);
+        if (!instr_path_exists(path))
+            continue;
+        char *bytes = instr_read_file(path, INSTR_MAX_PROFILE_SIZE, &size, err);
+        instr_vec_push(&contents, bytes);
+        rc =
+            bytes ? instr_profile_file_check(&profile->files.items[i], path, bytes, size, err) : -1;
+    }
+    for (uint32_t i = 0; i < process->location_count && rc == 0; i++) {
+        uint32_t location = process->first_location + i;
+        if (profile->files.items[i].header)
+            add_file(profile, &profile->files.items[i], location);
+        if (i > 0 && instr_starts_with(profile->trace->locations[location].name, "OMP thread"))
+            profile->locations[location]->master = process->first_location;
+    }
+    instr_vec_each (bytes, &contents)
+        free(*bytes);
+    instr_vec_free(&contents);
+    return rc;
+}
+
+static void add_extremes(const struct profile *profile, struct cube *cube)
+{
+    static const struct cube_metric shortest =
+                                        {
+                                            .name = "min_time",
+                                            .title = "Shortest visit",
+                                            .unit = "sec",
+                                            .description =
+                                                "The time of the shortest visit, with its callees.",
+                                            .parent = CUBE_NONE,
+                                            .aggregation = CUBE_MIN,
+                                        },
+                                    longest = {
+                                        .name = "max_time",
+                                        .title = "Longest visit",
+                                        .unit = "sec",
+                                        .description =
+                                            "The time of the longest visit, with its callees.",
+                                        .parent = CUBE_NONE,
+                                        .aggregation = CUBE_MAX,
+                                    };
+    cube_id least = cube_add_metric(cube, &shortest), most = cube_add_metric(cube, &longest);
+    double second = (double)profile->trace->ticks_per_second;
+    instr_vec_each (visit, &profile->extremes) {
+        cube_id node = profile->locations[visit->location]->items[visit->path].global;
+        cube_add_value(cube, least, node, visit->location, (double)visit->shortest / second);
+        cube_add_value(cube, most, node, visit->location, (double)visit->longest / second);
+    }
+}
+
+static void add_note(json_t *notes, const char *level, const char *text)
+{
+    json_array_append_new(notes,
+                          json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
+}
+
+static void add_notes(struct cube *cube, const struct instr_trace *trace, bool has_folded)
+{
+    json_t *notes = json_array();
+    for (uint32_t i = 0; i < trace->note_count; i++)
+        add_note(notes, "warning", trace->notes[i]);
+    if (has_folded) {
+        char *text =
+            instr_format("Recursion is folded below a depth of %d: a region that is already "
+                         "on the call path continues in its node there.",
+                         INSTR_FOLDING_DEPTH);
+        add_note(notes, "info", text);
+        free(text);
+    }
+    bool is_partial = false;
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        is_partial |= trace->processes[i].ending != INSTR_ENDED_EXIT &&
+                      trace->processes[i].ending != INSTR_ENDED_EXEC;
+    if (is_partial)
+        add_note(notes, "warning", "The profile ends before the program did.");
+
+    json_t *findings = json_pack("{si s{sb} s[] so}", "version", 1, "summary", "partial",
+                                 is_partial, "findings", "notes", notes);
+    if (json_array_size(notes) > 0)
+        members_store(cube, "instr.findings.json", json_incref(findings));
+    json_decref(findings);
+}
+
+static struct cube *build(const struct profile *profile)
+{
+    const struct instr_trace *trace = profile->trace;
+    const char *program = instr_trace_metadata(trace, INSTR_META_PROGRAM);
+    call_tree tree = paths_unite(profile->locations, trace->location_count, profile->traits, false);
+    struct result result = {trace, profile->locations, &tree,
+                            .program = program ? program : "program"};
+    result_begin(&result);
+    struct cube *cube = result.cube;
+    add_extremes(profile, cube);
+    struct instr_error err;
+    if (result_finish(&result, &err) < 0)
+        instr_say("%s; the counters are listed without a hierarchy", err.text);
+
+    if (result.ids[METRIC_SYNCS] != CUBE_NONE && result.ids[METRIC_COMMS_RMA] != CUBE_NONE)
+        cube_set_attr(cube, &cube->metrics[result.ids[METRIC_SYNCS]].attrs, CUBE_ATTR_PARTIAL,
+                      "a profile does not count window synchronizations");
+    const char *event_cost = instr_trace_metadata(trace, INSTR_META_EVENT_COST);
+    if (event_cost)
+        cube_set_attr(cube, &cube->attrs, "instr." INSTR_META_EVENT_COST, event_cost);
+    add_notes(cube, trace, profile->has_folded);
+    members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
+    if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
+        members_add_sources(&result);
+    instr_vec_free(&tree);
+    return cube;
+}
+
+int result_write_profile(const struct instr_run *run, const char *path, struct instr_error *err)
+{
+    const struct instr_trace *trace = instr_run_definitions(run);
+    struct profile profile = {run, trace, .traits = region_classify_all(trace)};
+    struct paths *all = instr_alloc(trace->location_count, sizeof *all);
+    profile.locations = (struct paths **)instr_alloc(trace->location_count, sizeof(struct paths *));
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        paths_init(profile.locations[i] = &all[i], attribute_column(trace, trace->attribute_count));
+
+    int rc = paths_check_limits(trace, path, err);
+    for (; profile.process < trace->process_count && rc == 0; profile.process++)
+        rc = add_process(&profile, err);
+    if (rc == 0) {
+        struct cube *cube = build(&profile);
+        rc = cube_write(cube, path, err);
+        cube_free(cube);
+    }
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        paths_free(&all[i]);
+    free(all);
+    free((void *)profile.locations);
+    free(profile.traits);
+    instr_vec_free(&profile.files);
+    instr_vec_free(&profile.extremes);
+    return rc;
+}

@@ -1,0 +1,36 @@
+/* Builds a cube from call paths. Its call nodes are the united tree's and its locations the
+ * trace's. Times stay in ticks until result_finish(), so that sums over child metrics are exact. */
+#pragma once
+
+#include "result/paths.h"
+
+struct result {
+    /* The caller sets these, and they outlive the result. */
+    const struct instr_trace *trace;
+    struct paths *const *locations;
+    const call_tree *tree;
+    const char *program;
+    const struct analysis *analysis; /* behind a trace's result; NULL for a profile's */
+
+    struct cube *cube;
+    cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */
+};
+
+/** Makes the cube, with the time and visits of each path, the idle threads, and the counts. */
+void result_begin(struct result *result);
+
+/** Adds the columns of the metrics from `first` to before `end`. */
+void result_add_columns(struct result *result, enum instr_metric first, enum instr_metric end);
+
+/** Turns ticks into seconds, and adds counters and amounts. `ids` stays good. A fault in the
+ *  counters' specification is returned as -1, and leaves the counters without a hierarchy. */
+int result_finish(struct result *result, struct instr_error *err);
+
+/** Adds to one cell of the metric and of each of its ancestors. */
+void result_add(struct result *result, enum instr_metric metric, uint32_t path, uint32_t location,
+                double value);
+
+/** A new array of the metric's value for each path, over all locations. */
+double *result_by_path(const struct result *result, enum instr_metric metric, bool with_callees);
+
+double result_total(const struct result *result, enum instr_metric metric);

@@ -1,0 +1,102 @@
+/* Joins the call trees of all locations. The result depends on the trace alone, not on who scanned
+ * which part. */
+#include "result/paths.h"
+
+#include "common/keys.h"
+
+struct node {
+    uint32_t parent, region, site;
+    uint32_t size;      /* of its subtree */
+    uint32_t position;  /* in depth-first order */
+    uint32_t next_free; /* the position of its next child */
+};
+
+struct forest {
+    INSTR_VEC(struct node) nodes; /* parents first */
+    struct instr_keys index;
+};
+
+static uint32_t find_or_add(struct forest *forest, uint32_t parent, const struct path *path)
+{
+    uint32_t key[] = {parent, path->region, path->site};
+    uint32_t id = instr_keys_add(&forest->index, key, sizeof key);
+    if (id == forest->nodes.count) {
+        struct node node = {
+            .parent = parent, .region = path->region, .site = path->site, .size = 1};
+        instr_vec_push(&forest->nodes, node);
+    }
+    return id;
+}
+
+static void add_location(struct forest *forest, struct paths *location)
+{
+    struct path *paths = location->items;
+    paths[PATH_OUTSIDE].global = paths[PATH_ROOT].global = 0;
+    for (size_t i = PATH_ROOT + 1; i < location->count; i++)
+        paths[i].global = find_or_add(forest, paths[paths[i].parent].global, &paths[i]);
+}
+
+static void number_depth_first(struct forest *forest, bool keep_root)
+{
+    struct node *nodes = forest->nodes.items;
+    for (size_t i = forest->nodes.count; i-- > 1;)
+        nodes[nodes[i].parent].size += nodes[i].size;
+    nodes[0].next_free = keep_root;
+    for (size_t i = 1; i < forest->nodes.count; i++) {
+        struct node *parent = &nodes[nodes[i].parent];
+        nodes[i].position = parent->next_free;
+        nodes[i].next_free = nodes[i].position + 1;
+        parent->next_free += nodes[i].size;
+    }
+}
+
+static call_tree build_tree(const struct forest *forest, const struct region_traits *traits,
+                            bool keep_root)
+{
+    call_tree tree = {0};
+    instr_vec_resize(&tree, forest->nodes.count - !keep_root);
+    for (size_t i = !keep_root; i < forest->nodes.count; i++) {
+        const struct node *node = &forest->nodes.items[i];
+        struct call_path path = {.parent = NONE,
+                                 .region = node->region,
+                                 .site = node->site,
+                                 .end = node->position + node->size,
+                                 .time_class = METRIC_COMP};
+        if (i > 0 && (keep_root || node->parent > 0)) {
+            path.parent = forest->nodes.items[node->parent].position;
+            path.in_parallel = tree.items[path.parent].in_parallel;
+        }
+        if (node->region != NONE) {
+            path.time_class = traits[node->region].time_class;
+            path.in_parallel |= traits[node->region].kind == REGION_PARALLEL;
+        }
+        tree.items[node->position] = path;
+    }
+    return tree;
+}
+
+call_tree paths_unite(struct paths *const *locations, uint32_t count,
+                      const struct region_traits *traits, bool needs_one_root)
+{
+    struct forest forest = {0};
+    find_or_add(&forest, NONE, &(struct path){.region = NONE, .site = NONE});
+    bool keep_root = false;
+    for (uint32_t i = 0; i < count; i++) {
+        add_location(&forest, locations[i]);
+        keep_root |= locations[i]->items[PATH_ROOT].visits || locations[i]->items[PATH_ROOT].time;
+    }
+    size_t outermost = 0;
+    instr_vec_each (node, &forest.nodes)
+        outermost += node->parent == 0;
+    keep_root |= needs_one_root && outermost != 1;
+
+    number_depth_first(&forest, keep_root);
+    call_tree tree = build_tree(&forest, traits, keep_root);
+    for (uint32_t i = 0; i < count; i++) {
+        instr_vec_each (path, locations[i])
+            path->global = forest.nodes.items[path->global].position;
+    }
+    instr_vec_free(&forest.nodes);
+    instr_keys_free(&forest.index);
+    return tree;
+}
