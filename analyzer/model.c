@@ -48,7 +48,8 @@ static void free_location(struct location *location)
     instr_vec_free(&location->links);
     instr_vec_free(&location->waits);
     instr_vec_free(&location->bookmarks);
-    instr_vec_free(&location->marked_regions);
+    instr_vec_free(&location->marked_levels);
+    instr_vec_free(&location->marked_tasks);
     instr_vec_free(&location->awaited);
     instr_vec_free(&location->clock_steps);
 }
@@ -58,6 +59,8 @@ static void free_process(struct process *process)
     instr_vec_free(&process->damage);
     instr_vec_free(&process->sends);
     instr_vec_free(&process->receives);
+    instr_vec_free(&process->sent);
+    instr_vec_free(&process->received);
     instr_vec_free(&process->routes);
     instr_vec_free(&process->arrivals);
     instr_vec_free(&process->handoffs);
@@ -67,14 +70,22 @@ static void free_process(struct process *process)
     instr_vec_free(&process->skipped);
 }
 
+void analysis_forget(struct analysis *analysis, uint32_t process)
+{
+    const struct instr_trace_process *threads = &analysis->trace->processes[process];
+    for (uint32_t i = 0; i < threads->location_count; i++) {
+        free_location(&analysis->locations[threads->first_location + i]);
+        analysis->locations[threads->first_location + i] = (struct location){0};
+    }
+    free_process(&analysis->processes[process]);
+}
+
 void analysis_free(struct analysis *analysis)
 {
     if (!analysis)
         return;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        free_location(&analysis->locations[i]);
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
-        free_process(&analysis->processes[i]);
+        analysis_forget(analysis, i);
     instr_vec_free(&analysis->tree);
     instr_vec_free(&analysis->meetings);
     instr_vec_free(&analysis->members);

@@ -14,6 +14,7 @@
 #include "result/paths.h"
 #include "trace/read/decode.h"
 #include "trace/read/peers.h"
+#include "trace/read/stack.h"
 
 /* Limits. docs/analyzer.md states them. */
 enum {
@@ -123,6 +124,17 @@ struct transfer {
     };
 };
 
+/** One end of a message in full, which is kept only on request. */
+struct message_end {
+    struct operation op;
+    uint32_t peer, comm, tag; /* `peer` is a process */
+    uint32_t location;
+    instr_ticks time;
+    uint64_t bytes;
+};
+
+typedef INSTR_VEC(struct message_end) message_ends;
+
 /** What is kept of a send that no finished call received. */
 struct unmatched_send {
     uint32_t peer, series, tag;
@@ -210,7 +222,7 @@ struct awaited {
 /** A place from which a location's events can be read again. */
 struct bookmark {
     struct instr_decoder_position position;
-    uint32_t first_region, depth; /* the open regions, in `marked_regions` */
+    uint32_t first_level, levels, first_task, tasks; /* the stack there, among those marked */
 };
 
 /** From `time` on, clock repair had added about `shift`. */
@@ -232,7 +244,8 @@ struct location {
     INSTR_VEC(struct slice) slices;
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
-    INSTR_VEC(uint32_t) marked_regions;
+    INSTR_VEC(struct instr_level) marked_levels;
+    INSTR_VEC(struct instr_stacked_task) marked_tasks;
     INSTR_VEC(struct awaited) awaited; /* in its last stand */
 
     /* From later stages; in order of time. */
@@ -254,7 +267,8 @@ struct process {
     } facts;
     INSTR_VEC(char) damage; /* why its events could not be read to the end, as a string */
     INSTR_VEC(struct transfer) sends, receives; /* in the order in which MPI matches them */
-    INSTR_VEC(struct route) routes;             /* by peer */
+    message_ends sent, received;    /* likewise; with `keeps_messages`, and without the cancelled */
+    INSTR_VEC(struct route) routes; /* by peer */
     INSTR_VEC(struct arrival) arrivals;
     INSTR_VEC(struct handoff) handoffs;
     INSTR_VEC(struct window_lock) window_locks;
@@ -271,6 +285,7 @@ struct stretch {
 struct analysis {
     const struct instr_trace *trace;
     unsigned jobs;
+    bool keeps_messages;                 /* may be set before the scan */
     struct region_traits *traits;        /* by region */
     uint32_t thread_count, master_count; /* among the locations */
 
@@ -294,6 +309,9 @@ struct analysis {
 struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
                               struct instr_error *err);
 void analysis_free(struct analysis *analysis);
+
+/** Frees what the scan kept of one process, which no later stage can use then. */
+void analysis_forget(struct analysis *analysis, uint32_t process);
 
 /** The name of a node of the united tree: its region's, or the program's for a root without one. */
 const char *analysis_path_name(const struct analysis *analysis, uint32_t path);

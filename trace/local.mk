@@ -10,11 +10,11 @@ noinst_LTLIBRARIES += %D%/libcodec.la
 noinst_LTLIBRARIES += %D%/libtrace.la
 %C%_libtrace_la_SOURCES = %D%/read/decode.c %D%/read/decode.h %D%/read/decode_file.c \
     %D%/read/decoder_state.h %D%/read/library_errors.c %D%/read/library_errors.h \
-    %D%/read/local_definitions.c %D%/read/local_definitions.h %D%/read/messages.c \
-    %D%/read/messages.h %D%/read/peers.c %D%/read/peers.h %D%/read/profile_file.c \
-    %D%/read/profile_file.h %D%/read/read_definitions.c %D%/read/read_system.c %D%/read/reader.c \
-    %D%/read/reader.h %D%/read/reading.h %D%/read/storage.c %D%/read/storage.h %D%/read/walk.c \
-    %D%/read/walk.h %D%/seal/journal_reader.c %D%/seal/journal_reader.h %D%/seal/left_trees.c \
+    %D%/read/local_definitions.c %D%/read/local_definitions.h %D%/read/peers.c %D%/read/peers.h \
+    %D%/read/profile_file.c %D%/read/profile_file.h %D%/read/read_definitions.c \
+    %D%/read/read_system.c %D%/read/reader.c %D%/read/reader.h %D%/read/reading.h %D%/read/stack.c \
+    %D%/read/stack.h %D%/read/storage.c %D%/read/storage.h %D%/read/walk.c %D%/read/walk.h \
+    %D%/seal/journal_reader.c %D%/seal/journal_reader.h %D%/seal/left_trees.c \
     %D%/seal/left_trees.h %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/nesting.c \
     %D%/seal/nesting.h %D%/seal/recover.c %D%/seal/recover.h %D%/seal/repair.c %D%/seal/repair.h \
     %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c %D%/seal/samples.c \

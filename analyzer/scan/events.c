@@ -5,12 +5,11 @@
 enum {
     EVENTS_PER_BATCH = 1 << 14,
     DEEPEST_BOOKMARK = 2 * MAX_PATH_DEPTH,
-    LEAVE_SEARCH_DEPTH = 1024, /* how far down a stray Leave looks for its region */
 };
 
 static inline void push_frame(struct scanner *scanner, uint32_t region, uint32_t path)
 {
-    *instr_vec_add(&scanner->stack) = (struct frame){region, path, path};
+    *instr_vec_add(&scanner->stack) = (struct instr_level){region, path, path};
 }
 
 static void unfold_polls(struct scanner *scanner, const struct instr_event *event, uint32_t path)
@@ -34,8 +33,8 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
     uint32_t region = event->record.region;
     enum region_kind kind = scanner->analysis->traits[region].kind;
     if (kind == REGION_THROTTLED) { /* all stays with the caller, so no time is charged yet */
-        struct frame caller = *scanner_top(scanner);
-        instr_vec_push(&scanner->stack, (struct frame){region, caller.path, caller.anchor});
+        struct instr_level caller = *scanner_top(scanner);
+        instr_vec_push(&scanner->stack, (struct instr_level){region, caller.path, caller.anchor});
         scan_additive_attributes(scanner, event);
         return;
     }
@@ -59,29 +58,18 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
         scanner_holder(scanner, event->time);
 }
 
-/* Unwinds to the frame of `region`. A Leave does not reach past the base of a task or team. */
-static bool find_frame(struct scanner *scanner, uint32_t region, instr_ticks time)
-{
-    size_t depth = scanner->stack.count;
-    for (int tries = 0; tries < LEAVE_SEARCH_DEPTH; tries++, depth--) {
-        uint32_t open = scanner->stack.items[depth - 1].region;
-        if (open == NONE)
-            break;
-        if (open == region) {
-            scanner_charge(scanner, time);
-            scanner_unwind(scanner, depth);
-            return true;
-        }
-    }
-    scanner_fault(scanner, FAULT_UNBALANCED, region);
-    return false;
-}
-
 static void leave(struct scanner *scanner, const struct instr_event *event)
 {
     uint32_t region = event->record.region;
-    if (scanner_top(scanner)->region != region && !find_frame(scanner, region, event->time))
+    size_t depth = instr_stack_find(&scanner->stack, region);
+    if (depth == 0) {
+        scanner_fault(scanner, FAULT_UNBALANCED, region);
         return;
+    }
+    if (depth < scanner->stack.count) {
+        scanner_charge(scanner, event->time);
+        scanner_unwind(scanner, depth);
+    }
 
     enum region_kind kind = scanner->analysis->traits[region].kind;
     instr_ticks time = event->time;
@@ -107,7 +95,7 @@ static void leave(struct scanner *scanner, const struct instr_event *event)
 /* Records that follow may carry earlier times. They are moved to the flush's end. */
 static void flush(struct scanner *scanner, const struct instr_event *event)
 {
-    const struct frame *top = scanner_top(scanner);
+    const struct instr_level *top = scanner_top(scanner);
     if (top->region != NONE && scanner->analysis->traits[top->region].kind == REGION_MPI)
         scanner_holder(scanner, event->time);
     scanner_charge(scanner, event->time);
@@ -177,7 +165,7 @@ static inline bool handle_function(struct scanner *scanner, const struct instr_e
     if (traits[region].kind > (kind == INSTR_RECORD_ENTER ? REGION_MPI : REGION_PLAIN))
         return false;
 
-    const struct frame *top = scanner_top(scanner);
+    const struct instr_level *top = scanner_top(scanner);
     if (kind == INSTR_RECORD_ENTER) {
         scanner_charge_to(scanner, top->path, event->time);
         uint32_t path = scanner_child(scanner, top->anchor, region, NONE);
@@ -276,7 +264,7 @@ static void begin(struct scanner *scanner)
 
     /* A master computes even outside all regions. Other locations are then idle. */
     uint32_t outside = is_master(scanner->analysis, scanner->index) ? PATH_ROOT : PATH_OUTSIDE;
-    instr_vec_push(&scanner->stack, (struct frame){NONE, outside, PATH_ROOT});
+    instr_vec_push(&scanner->stack, (struct instr_level){NONE, outside, PATH_ROOT});
 }
 
 static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t count,
@@ -320,16 +308,16 @@ static enum batch_end start_reading(struct scanner *scanner)
 static void add_bookmark(struct scanner *scanner)
 {
     struct location *location = scanner->location;
-    if (scanner->stack.count > DEEPEST_BOOKMARK)
+    if (scanner->stack.count + scanner->stack.tasks.count > DEEPEST_BOOKMARK)
         return;
-    struct bookmark mark = {instr_decoder_tell(&scanner->decoder), location->marked_regions.count,
-                            0};
-    instr_vec_each (frame, &scanner->stack) {
-        if (frame->region != NONE)
-            instr_vec_push(&location->marked_regions, frame->region);
-    }
-    mark.depth = location->marked_regions.count - mark.first_region;
-    instr_vec_push(&location->bookmarks, mark);
+    instr_vec_push(&location->bookmarks,
+                   {instr_decoder_tell(&scanner->decoder), location->marked_levels.count,
+                    scanner->stack.count, location->marked_tasks.count,
+                    scanner->stack.tasks.count});
+    instr_vec_each (level, &scanner->stack)
+        instr_vec_push(&location->marked_levels, *level);
+    instr_vec_each (task, &scanner->stack.tasks)
+        instr_vec_push(&location->marked_tasks, *task);
 }
 
 /* What has been read so far tells how large the arrays will be. */

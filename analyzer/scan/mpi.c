@@ -21,6 +21,17 @@ static inline void address(struct scanner *scanner, struct transfer *transfer,
         scanner_fault(scanner, FAULT_UNDEFINED, record->kind);
 }
 
+/* Until they are put in order, the ends have the indices of their transfers. */
+static void keep_end(const struct scanner *scanner, message_ends *ends, size_t index,
+                     const struct transfer *transfer, const struct instr_event *event)
+{
+    if (ends->count <= index)
+        instr_vec_resize(ends, index + 1);
+    ends->items[index] =
+        (struct message_end){transfer->op,   transfer->peer, transfer->series,   transfer->tag,
+                             scanner->index, event->time,    event->record.bytes};
+}
+
 struct route *scan_route(struct process_scan *scan, uint32_t peer)
 {
     struct process *process = scan->process;
@@ -39,6 +50,9 @@ static void add_send(struct scanner *scanner, const struct instr_event *event)
     struct transfer *send = instr_vec_add(&scanner->scan->process->sends);
     send->op = scan_operation(scanner, at, LINK_MESSAGE);
     address(scanner, send, record);
+    struct process *process = scanner->scan->process;
+    if (scanner->analysis->keeps_messages)
+        keep_end(scanner, &process->sent, process->sends.count - 1, send, event);
 
     count_at(scanner, at, record->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
     count_at(scanner, at, METRIC_BYTES_SENT, (double)record->bytes);
@@ -57,12 +71,15 @@ static inline uint32_t post_receive(struct scanner *scanner, struct point at, en
 }
 
 static void complete_receive(struct scanner *scanner, uint32_t index, struct point at,
-                             const struct instr_record *record)
+                             const struct instr_event *event)
 {
+    const struct instr_record *record = &event->record;
     struct transfer *receive = &scanner->scan->process->receives.items[index];
     receive->op.done = at.call;
     receive->op.done_thread = scanner->thread;
     address(scanner, receive, record);
+    if (scanner->analysis->keeps_messages)
+        keep_end(scanner, &scanner->scan->process->received, index, receive, event);
     count_at(scanner, at, record->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV, 1);
     count_at(scanner, at, METRIC_BYTES_RECEIVED, (double)record->bytes);
 }
@@ -161,8 +178,9 @@ static void open_request(struct scanner *scanner, uint64_t id, enum request_kind
 }
 
 static void complete_operation(struct scanner *scanner, struct point at, uint64_t request,
-                               const struct instr_record *record)
+                               const struct instr_event *event)
 {
+    const struct instr_record *record = &event->record;
     struct process *process = scanner->scan->process;
     uint32_t index = (uint32_t)request;
     enum request_kind kind = request >> 32;
@@ -174,7 +192,7 @@ static void complete_operation(struct scanner *scanner, struct point at, uint64_
     if (record->kind == INSTR_RECORD_MPI_REQUEST_CANCELLED)
         op->state = OPERATION_VOID;
     else if (record->kind == INSTR_RECORD_MPI_IRECV && kind == REQUEST_RECEIVE)
-        complete_receive(scanner, index, at, record);
+        complete_receive(scanner, index, at, event);
     else if (record->kind == INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE &&
              kind == REQUEST_COLLECTIVE)
         describe_collective(scanner, &process->arrivals.items[index], at, record);
@@ -182,12 +200,13 @@ static void complete_operation(struct scanner *scanner, struct point at, uint64_
 
 /* Completes, on `scanner`, a request that `owner` started. */
 static bool complete_request(struct scanner *scanner, struct scanner *owner, struct point at,
-                             const struct instr_record *record)
+                             const struct instr_event *event)
 {
+    const struct instr_record *record = &event->record;
     const uint64_t *request = instr_map_find(&owner->requests, record->request);
     if (!request)
         return false;
-    complete_operation(scanner, at, *request, record);
+    complete_operation(scanner, at, *request, event);
     instr_map_remove(&owner->requests, record->request);
     return true;
 }
@@ -195,8 +214,8 @@ static bool complete_request(struct scanner *scanner, struct scanner *owner, str
 static void scan_completion(struct scanner *scanner, const struct instr_event *event)
 {
     struct point at = scanner_holder(scanner, event->time);
-    if (!complete_request(scanner, scanner, at, &event->record))
-        instr_vec_push(&scanner->scan->strays, (struct stray_completion){event->record, at});
+    if (!complete_request(scanner, scanner, at, event))
+        instr_vec_push(&scanner->scan->strays, (struct stray_completion){*event, at});
 }
 
 static void start_collective(struct scanner *scanner, const struct instr_event *event)
@@ -241,7 +260,7 @@ bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event)
         return true;
     case INSTR_RECORD_MPI_RECV:
         at = scanner_holder(scanner, event->time);
-        complete_receive(scanner, post_receive(scanner, at, LINK_MESSAGE), at, record);
+        complete_receive(scanner, post_receive(scanner, at, LINK_MESSAGE), at, event);
         return true;
     case INSTR_RECORD_MPI_IRECV_REQUEST:
         at = scanner_holder(scanner, event->time);
@@ -342,12 +361,12 @@ static void adopt_stray(struct process_scan *scan, const struct stray_completion
     struct scanner *scanner = &scan->scanners[stray->done.location - scan->first_location];
     for (uint32_t i = 0; i < scan->location_count; i++) {
         if (i != scanner->thread &&
-            complete_request(scanner, &scan->scanners[i], stray->done, &stray->record))
+            complete_request(scanner, &scan->scanners[i], stray->done, &stray->event))
             return;
     }
-    if (stray->record.kind == INSTR_RECORD_MPI_IRECV)
+    if (stray->event.record.kind == INSTR_RECORD_MPI_IRECV)
         complete_receive(scanner, post_receive(scanner, stray->done, LINK_MESSAGE), stray->done,
-                         &stray->record);
+                         &stray->event);
 }
 
 void scan_adopt_strays(struct process_scan *scan)

@@ -73,9 +73,23 @@ static void chain_sends(struct process_scan *scan)
     instr_vec_sort(&process->routes, compare_routes);
 }
 
+/* The transfers know which ends were cancelled, and which are no messages. */
+static void order_ends(const struct process_scan *scan, message_ends *ends,
+                       const struct transfer *transfers)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < ends->count; i++)
+        if (transfers[i].op.state != OPERATION_VOID && transfers[i].op.kind == LINK_MESSAGE)
+            ends->items[kept++] = ends->items[i];
+    ends->count = kept;
+    sort_by_start(scan, ends->items, kept, sizeof *ends->items);
+}
+
 void scan_order_records(struct process_scan *scan)
 {
     struct process *process = scan->process;
+    order_ends(scan, &process->sent, process->sends.items);
+    order_ends(scan, &process->received, process->receives.items);
     if (scan->location_count > 1 || scan->strays.count > 0) {
         sort_by_start(scan, process->sends.items, process->sends.count, sizeof(struct transfer));
         sort_by_start(scan, process->receives.items, process->receives.count,

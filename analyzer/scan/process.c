@@ -4,7 +4,7 @@
 
 static void free_scanner(struct scanner *scanner)
 {
-    instr_vec_free(&scanner->stack);
+    instr_stack_free(&scanner->stack);
     instr_map_free(&scanner->location->paths.children);
     instr_vec_free(&scanner->pending);
     instr_map_free(&scanner->requests);
@@ -14,10 +14,6 @@ static void free_scanner(struct scanner *scanner)
     instr_map_free(&scanner->teams_begun);
     instr_map_free(&scanner->grafts);
     instr_vec_free(&scanner->memberships);
-    instr_vec_free(&scanner->tasks);
-    instr_vec_each (task, &scanner->parked)
-        instr_vec_free(&task->frames);
-    instr_vec_free(&scanner->parked);
     instr_vec_free(&scanner->task_marks);
 }
 

@@ -4,13 +4,6 @@
 #include "analyzer/scan/scan.h"
 #include "trace/read/decode.h"
 
-/** An open region, or with `region` NONE the base of a thread, a team or a task. */
-struct frame {
-    uint32_t region;
-    uint32_t path;   /* takes the time while this frame is on top */
-    uint32_t anchor; /* the parent of the regions entered from here */
-};
-
 /** One execution of a parallel region, as its master saw it. */
 struct team {
     instr_ticks fork, join;
@@ -28,28 +21,15 @@ struct team_series {
 /** A team that the location is in. */
 struct membership {
     uint32_t comm, series, team; /* `team` is NONE if no fork was found */
-    uint32_t depth;              /* of the stack outside the parallel region */
-    uint32_t task_floor;         /* tasks below this belong to enclosing teams */
     uint32_t path;               /* of the parallel region; NONE until it is entered */
     uint32_t meetings;           /* attended so far */
     instr_ticks barrier_mark;    /* the present barrier's total time when it was entered */
     bool is_master, has_company;
 };
 
-struct task {
-    uint64_t id;
-    uint32_t depth; /* of the stack below its base */
-};
-
-/** A task that gave way to an older one before it had left its regions. */
-struct parked_task {
-    uint64_t id;
-    INSTR_VEC(struct frame) frames;
-};
-
 /** A completion whose request this thread did not start. */
 struct stray_completion {
-    struct instr_record record;
+    struct instr_event event;
     struct point done;
 };
 
@@ -96,7 +76,9 @@ struct scanner {
     struct instr_decoder decoder;
     instr_ticks now; /* time up to here has been charged */
     struct location *location;
-    INSTR_VEC(struct frame) stack;
+    /* The `path` of a level takes the time while that is on top. Its `anchor` is the parent of the
+     * regions that are entered from there. */
+    struct instr_stack stack;
     INSTR_VEC(uint32_t) pending;
 
     struct process_scan *scan;
@@ -120,12 +102,10 @@ struct scanner {
     struct membership ended_team; /* on a master, between the team's end and the join */
     bool is_forking, is_joining;
     instr_ticks fork_time;
-    INSTR_VEC(struct task) tasks;
-    INSTR_VEC(struct parked_task) parked;
     INSTR_VEC(uint32_t) task_marks; /* calls at which tasks were created or ended */
 };
 
-static inline struct frame *scanner_top(const struct scanner *scanner)
+static inline struct instr_level *scanner_top(const struct scanner *scanner)
 {
     return &instr_vec_last(&scanner->stack);
 }

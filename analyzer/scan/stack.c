@@ -157,7 +157,7 @@ struct point scanner_holder(struct scanner *scanner, instr_ticks time)
 {
     if (scanner->open_call_depth == scanner->stack.count)
         return (struct point){scanner->index, scanner->location->calls.count - 1};
-    const struct frame *top = scanner_top(scanner);
+    const struct instr_level *top = scanner_top(scanner);
     enum region_kind kind =
         top->region == NONE ? REGION_PLAIN : scanner->analysis->traits[top->region].kind;
     if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE)

@@ -51,7 +51,7 @@ static void join_team(struct scanner *scanner, struct membership *membership, ui
                       instr_ticks time)
 {
     const struct team_series *series = &scanner->scan->series.items[membership->series];
-    struct frame base = {NONE, PATH_OUTSIDE, PATH_ROOT};
+    struct instr_level base = {NONE, PATH_OUTSIDE, PATH_ROOT};
     if (number < series->teams.count && !is_master(scanner->analysis, scanner->index)) {
         membership->team = number;
         const struct team *team = team_of(scanner, membership);
@@ -77,12 +77,11 @@ static void begin_team(struct scanner *scanner, uint32_t comm, instr_ticks time)
         .comm = comm,
         .series = series_of(scanner->scan, comm),
         .team = NONE,
-        .depth = scanner->stack.count,
-        .task_floor = scanner->tasks.count,
         .path = NONE,
         .has_company = comm != NONE && series_size(scanner->analysis->trace, comm) > 1,
     };
     uint64_t number = (*instr_map_slot(&scanner->teams_begun, comm))++;
+    instr_stack_begin_team(&scanner->stack);
     if (scanner->is_forking)
         lead_team(scanner, &membership);
     else
@@ -150,7 +149,7 @@ void scan_barrier_leave(struct scanner *scanner, instr_ticks time)
     struct membership *membership = current_team(scanner);
     if (!membership || !membership->has_company)
         return;
-    const struct frame *top = scanner_top(scanner);
+    const struct instr_level *top = scanner_top(scanner);
     instr_ticks idle = ticks_between(membership->barrier_mark, time_in(scanner, top->path));
     if (idle > 0) {
         enum instr_metric where = scanner->analysis->traits[top->region].waits_as;
@@ -188,9 +187,8 @@ static void end_team(struct scanner *scanner)
         return;
     finish_join(scanner, scanner->now);
     struct membership membership = scanner->memberships.items[--scanner->memberships.count];
-    scanner_unwind(scanner, membership.depth);
-    if (scanner->tasks.count > membership.task_floor)
-        scanner->tasks.count = membership.task_floor;
+    scanner_unwind(scanner, instr_stack_end_team(&scanner->stack));
+
     if (membership.is_master) {
         scanner->ended_team = membership;
         scanner->is_joining = true;

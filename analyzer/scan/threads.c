@@ -34,7 +34,7 @@ static void begin_thread(struct scanner *scanner, const struct instr_event *even
     uint32_t path = created ? creating_path(scanner, point_unpack(*created)) : PATH_ROOT;
     scanner_charge(scanner, event->time);
     scanner_unwind(scanner, 1);
-    *scanner_top(scanner) = (struct frame){NONE, path, path};
+    *scanner_top(scanner) = (struct instr_level){NONE, path, path};
     struct point at = scanner_span(scanner, event->time);
     if (created) {
         instr_vec_last(&scanner->location->calls).starts_thread = true;
@@ -48,7 +48,7 @@ static void end_thread(struct scanner *scanner, const struct instr_event *event)
     struct point at = scanner_instant(scanner, event->time);
     *instr_map_slot(&scanner->scan->endings, thread_key(&event->record)) = point_pack(at);
     scanner_unwind(scanner, 1);
-    *scanner_top(scanner) = (struct frame){NONE, PATH_OUTSIDE, PATH_ROOT};
+    *scanner_top(scanner) = (struct instr_level){NONE, PATH_OUTSIDE, PATH_ROOT};
 }
 
 /* Only in a region made for waiting was the time before the record spent on it. */

@@ -74,7 +74,8 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->calls);
         move_vec(channel, &location->slices);
         move_vec(channel, &location->bookmarks);
-        move_vec(channel, &location->marked_regions);
+        move_vec(channel, &location->marked_levels);
+        move_vec(channel, &location->marked_tasks);
         move_vec(channel, &location->awaited);
         move_columns(channel, location);
         if (location->lane.paths) {

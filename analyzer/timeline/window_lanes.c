@@ -1,15 +1,14 @@
 /* Reads the visits and messages of a location's windows. */
 #include "analyzer/timeline/windows.h"
+#include "trace/read/walk.h"
 
-enum { MAX_VISITS = 400, LEAVE_SEARCH_DEPTH = 64 };
+enum { MAX_VISITS = 400 };
 
 struct reader {
     const struct analysis *analysis;
     const struct location *location;
     uint32_t index;
-    struct instr_decoder decoder;
-    instr_ticks shift, now;
-    INSTR_VEC(struct window_visit) stack;
+    struct instr_walker walker;
 
     struct window_lane *const *lanes;
     size_t count, begun;
@@ -53,31 +52,20 @@ static void keep_visit(struct window_lane *lane, struct window_visit visit)
         keep_longest(lane);
 }
 
-static void unwind(struct reader *reader, size_t depth)
+static void begin_lanes(struct reader *reader)
 {
-    while (reader->stack.count > depth) {
-        struct window_visit visit = reader->stack.items[--reader->stack.count];
-        visit.leave = reader->now;
-        for (size_t i = 0; visit.enter < reader->busy_until && i < reader->begun; i++)
-            keep_visit(reader->lanes[i], visit);
-    }
+    while (reader->begun < reader->count &&
+           reader->lanes[reader->begun]->begin <= reader->walker.now)
+        reader->busy_until = ticks_max(reader->busy_until, reader->lanes[reader->begun++]->end);
 }
 
-static void enter(struct reader *reader, uint32_t region)
+static void leave(void *context, const struct instr_visit *visit)
 {
-    struct window_visit visit = {region, reader->stack.count, reader->now, 0};
-    instr_vec_push(&reader->stack, visit);
-}
-
-static void leave(struct reader *reader, uint32_t region)
-{
-    size_t count = reader->stack.count;
-    for (size_t depth = count; depth > 0 && count - depth < LEAVE_SEARCH_DEPTH; depth--) {
-        if (reader->stack.items[depth - 1].region == region) {
-            unwind(reader, depth - 1);
-            return;
-        }
-    }
+    struct reader *reader = context;
+    begin_lanes(reader);
+    for (size_t i = 0; visit->enter < reader->busy_until && i < reader->begun; i++)
+        keep_visit(reader->lanes[i],
+                   (struct window_visit){visit->region, visit->depth, visit->enter, visit->leave});
 }
 
 /* The first link of the call that was open at `now`. */
@@ -87,7 +75,7 @@ static const struct link *links_now(const struct reader *reader)
     size_t low = 0, high = location->links.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (location->calls.items[location->links.items[middle].call].leave < reader->now)
+        if (location->calls.items[location->links.items[middle].call].leave < reader->walker.now)
             low = middle + 1;
         else
             high = middle;
@@ -137,14 +125,14 @@ static void receive(struct reader *reader, const struct instr_record *record)
 {
     const struct link *link = NULL;
     for (size_t i = 0; i < reader->begun; i++) {
-        if (!wants_message(reader->lanes[i], reader->now))
+        if (!wants_message(reader->lanes[i], reader->walker.now))
             continue;
         if (!link)
             link = find_link(reader, sender_of(reader, record));
         if (!link)
             return;
-        struct window_message message = {link->location, record->tag, link->time, reader->now,
-                                         record->bytes};
+        struct window_message message = {link->location, record->tag, link->time,
+                                         reader->walker.now, record->bytes};
         instr_vec_push(&reader->lanes[i]->received, message);
     }
 }
@@ -154,19 +142,20 @@ static bool skip_ahead(struct reader *reader)
 {
     const struct location *location = reader->location;
     instr_ticks begin = reader->lanes[reader->begun]->begin;
-    reader->shift = location_shift_at(location, begin);
+    reader->walker.shift = location_shift_at(location, begin);
     size_t count = 0;
     while (count < location->bookmarks.count &&
-           location->bookmarks.items[count].position.time + reader->shift < begin)
+           location->bookmarks.items[count].position.time + reader->walker.shift < begin)
         count++;
     const struct bookmark *mark = count > 0 ? &location->bookmarks.items[count - 1] : NULL;
-    if (!mark || mark->position.offset <= instr_decoder_offset(&reader->decoder))
+    if (!mark || mark->position.offset <= instr_decoder_offset(&reader->walker.decoder))
         return true;
 
-    unwind(reader, 0);
-    for (uint32_t i = 0; i < mark->depth; i++)
-        enter(reader, location->marked_regions.items[mark->first_region + i]);
-    return instr_decoder_seek(&reader->decoder, mark->position, NULL) == 0;
+    const struct instr_stack stack = {
+        location->marked_levels.items + mark->first_level, mark->levels,
+        .tasks = {mark->tasks ? location->marked_tasks.items + mark->first_task : NULL,
+                  mark->tasks}};
+    return instr_walker_jump(&reader->walker, mark->position, &stack, NULL) == 0;
 }
 
 /* Reads until the lanes that it has come to are over. Returns false at the end of the events. */
@@ -174,18 +163,12 @@ static bool read_lanes(struct reader *reader)
 {
     size_t first = reader->begun;
     struct instr_event event;
-    while (reader->begun == first || reader->now <= reader->busy_until) {
-        if (instr_decoder_next(&reader->decoder, &event, NULL) <= 0)
+    while (reader->begun == first || reader->walker.now <= reader->busy_until) {
+        if (instr_walker_next(&reader->walker, &event, NULL) <= 0)
             return false;
-        reader->now = ticks_max(reader->now, event.time + reader->shift);
-        while (reader->begun < reader->count && reader->lanes[reader->begun]->begin <= reader->now)
-            reader->busy_until = ticks_max(reader->busy_until, reader->lanes[reader->begun++]->end);
-        if (event.record.kind == INSTR_RECORD_ENTER)
-            enter(reader, event.record.region);
-        else if (event.record.kind == INSTR_RECORD_LEAVE)
-            leave(reader, event.record.region);
-        else if (event.record.kind == INSTR_RECORD_MPI_RECV ||
-                 event.record.kind == INSTR_RECORD_MPI_IRECV)
+        begin_lanes(reader);
+        if (event.record.kind == INSTR_RECORD_MPI_RECV ||
+            event.record.kind == INSTR_RECORD_MPI_IRECV)
             receive(reader, &event.record);
     }
     return true;
@@ -199,15 +182,14 @@ void window_lanes_fill(const struct analysis *analysis, struct window_lane *cons
                             .index = lanes[0]->location,
                             .lanes = lanes,
                             .count = count};
-    if (instr_decoder_open(&reader.decoder, analysis->trace, reader.index, NULL) < 0)
+    struct instr_walk walk = {.end = UINT64_MAX, .context = &reader, .leave = leave};
+    if (instr_walker_open(&reader.walker, analysis->trace, reader.index, walk, NULL) < 0)
         return;
     while (reader.begun < count && skip_ahead(&reader) && read_lanes(&reader)) {
     }
-    unwind(&reader, 0);
+    instr_walker_close(&reader.walker);
     for (size_t i = 0; i < count; i++)
         keep_longest(lanes[i]);
-    instr_decoder_close(&reader.decoder);
-    instr_vec_free(&reader.stack);
     instr_vec_free(&reader.senders);
     instr_map_free(&reader.remote_groups);
 }

@@ -11,8 +11,7 @@ check_PROGRAMS += %D%/addresses %D%/judge
 %C%_judge_LDADD = cube/libcube.la $(TRACE_TEST_LIBS) -lm
 
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/codec %D%/messages %D%/sealing
-%C%_messages_LDADD = $(TRACE_TEST_LIBS) $(CMOCKA_LIBS)
+UNIT_TESTS += %D%/codec %D%/sealing
 %C%_codec_SOURCES = %D%/codec.c %D%/library.c %D%/library.h %D%/scratch.h
 %C%_codec_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS) $(CMOCKA_LIBS)
 %C%_sealing_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS) $(CMOCKA_LIBS)

@@ -1,4 +1,5 @@
 /* instr export: streams a trace in the formats of other tools. */
+#include "analyzer/scan/scan.h"
 #include "common/cli.h"
 #include "common/output.h"
 #include "common/terminal.h"
@@ -44,10 +45,69 @@ static int choose_processes(const struct instr_trace *trace, const export_ranks 
     return 0;
 }
 
+static int walk_location(const struct export_job *job, const struct export_format *format,
+                         struct instr_walk walk, uint32_t location, struct instr_error *err)
+{
+    struct instr_walker walker;
+    if (instr_walker_open(&walker, job->trace, location, walk, err) < 0)
+        return -1;
+    struct instr_event event;
+    int rc;
+    while ((rc = instr_walker_next(&walker, &event, err)) > 0)
+        if (format->other && event.time >= walk.begin &&
+            (event.record.kind | 1) != INSTR_RECORD_LEAVE)
+            format->other(job, location, &event);
+    instr_walker_close(&walker);
+    return rc;
+}
+
+/* The scan lists a process's ends in the order in which MPI matches them. So the nth with a given
+ * envelope has the same id on both sides, and no other process need be read. */
+static void put_messages(const struct export_job *job, const struct export_format *format,
+                         struct instr_walk walk, const message_ends *ends, bool are_sends)
+{
+    struct instr_map counts = {0};
+    instr_vec_each (end, ends) {
+        uint64_t own = job->trace->locations[end->location].process, peer = end->peer;
+        uint64_t envelope = instr_hash(instr_hash(are_sends ? own << 32 | peer : peer << 32 | own) ^
+                                       ((uint64_t)end->comm << 32 | end->tag));
+        uint64_t id = instr_hash(instr_hash(envelope) + (*instr_map_slot(&counts, envelope))++);
+        if (end->time >= walk.begin && end->time <= walk.end)
+            format->message(job,
+                            &(struct export_message){id, end->time, end->bytes, end->location,
+                                                     end->peer, end->comm, end->tag, are_sends});
+    }
+    instr_map_free(&counts);
+}
+
+static int walk_process(const struct export_job *job, const struct export_format *format,
+                        struct instr_walk walk, struct analysis *analysis, uint32_t index,
+                        struct instr_error *err)
+{
+    const struct instr_trace_process *threads = &job->trace->processes[index];
+    for (uint32_t i = 0; i < threads->location_count; i++)
+        if (walk_location(job, format, walk, threads->first_location + i, err) < 0)
+            return -1;
+    if (!format->message || job->trace->comm_count == 0)
+        return 0;
+    scan_process(analysis, index, &(struct instr_progress){0});
+    const struct process *process = &analysis->processes[index];
+    if (process->damage.count > 0)
+        return instr_fail(err, NULL, 0, "%s", process->damage.items);
+    put_messages(job, format, walk, &process->sent, true);
+    put_messages(job, format, walk, &process->received, false);
+    analysis_forget(analysis, index);
+    return 0;
+}
+
 static int walk_processes(struct export_job *job, const struct request *request,
                           struct instr_error *err)
 {
     const struct instr_trace *trace = job->trace;
+    struct analysis *analysis = analysis_new(trace, 1, err);
+    if (!analysis)
+        return -1;
+    analysis->keeps_messages = true;
     struct instr_walk walk = request->format->walk;
     walk.context = job;
     walk.begin = request->from > 0 ? tick_at(trace, request->from) : 0;
@@ -58,10 +118,11 @@ static int walk_processes(struct export_job *job, const struct request *request,
     int rc = 0;
     for (uint32_t i = 0; i < trace->process_count && rc == 0 && !ferror(job->out); i++) {
         if (job->wanted[i])
-            rc = instr_walk_process(trace, i, &walk, err);
+            rc = walk_process(job, request->format, walk, analysis, i, err);
         instr_progress_advance(&progress, 1);
     }
     instr_progress_end(&progress);
+    analysis_free(analysis);
     return rc;
 }
 

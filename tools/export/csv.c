@@ -38,18 +38,16 @@ static void leave(void *context, const struct instr_visit *visit)
 }
 
 /* The id's prefix keeps a spreadsheet from reading it as a number. */
-static void message(void *context, const struct instr_message_end *end)
+static void message(const struct export_job *job, const struct export_message *end)
 {
-    const struct export_job *job = context;
     open_row(job, end->is_send ? "send" : "receive", end->location, end->time, end->time,
              job->trace->comms[end->comm].name);
     fprintf(job->out, ",,%" PRIu32 ",%" PRIu32 ",%" PRIu64 ",m%016" PRIx64 "\n",
             job->trace->processes[end->peer].rank, end->tag, end->bytes, end->id);
 }
 
-static void other(void *context, uint32_t location, const struct instr_event *event)
+static void other(const struct export_job *job, uint32_t location, const struct instr_event *event)
 {
-    const struct export_job *job = context;
     uint64_t bytes;
     if (export_transfer_bytes(&event->record, &bytes)) {
         open_row(job, "transfer", location, event->time, event->time,
@@ -66,5 +64,7 @@ static void other(void *context, uint32_t location, const struct instr_event *ev
 const struct export_format export_csv = {
     .name = "csv",
     .start = start,
-    .walk = {.leave = leave, .message = message, .other = other},
+    .walk = {.leave = leave},
+    .message = message,
+    .other = other,
 };

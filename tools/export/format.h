@@ -13,10 +13,24 @@ struct export_job {
     void *state;        /* the format's own */
 };
 
+struct export_message {
+    uint64_t id; /* the same at both ends */
+    uint64_t time, bytes;
+    uint32_t location;
+    uint32_t peer; /* the other end's process */
+    uint32_t comm, tag;
+    bool is_send;
+};
+
 struct export_format {
     const char *name;
     void (*start)(struct export_job *job);
-    struct instr_walk walk;                 /* only its handlers are set */
+    struct instr_walk walk; /* only its handlers are set */
+
+    /* These two may be NULL. The second gets every record but Enter and Leave. */
+    void (*message)(const struct export_job *job, const struct export_message *end);
+    void (*other)(const struct export_job *job, uint32_t location, const struct instr_event *event);
+
     void (*finish)(struct export_job *job); /* also frees the state */
 };
 

@@ -96,9 +96,8 @@ static void leave(void *context, const struct instr_visit *visit)
 
 /* A flow binds to the slice that is open at its time. A receive often has the very tick of its
  * call's end, and may be written after it, so it goes one nanosecond earlier. */
-static void message(void *context, const struct instr_message_end *end)
+static void message(const struct export_job *job, const struct export_message *end)
 {
-    const struct export_job *job = context;
     if (!job->wanted[end->peer])
         return;
     int64_t time = export_nanoseconds(job, end->time) - !end->is_send;
@@ -124,9 +123,8 @@ static void put_counters(const struct export_job *job, uint32_t location,
     }
 }
 
-static void other(void *context, uint32_t location, const struct instr_event *event)
+static void other(const struct export_job *job, uint32_t location, const struct instr_event *event)
 {
-    const struct export_job *job = context;
     uint64_t bytes;
     if (event->record.kind == INSTR_RECORD_METRIC) {
         put_counters(job, location, event);
@@ -153,6 +151,8 @@ static void finish(struct export_job *job)
 const struct export_format export_perfetto = {
     .name = "perfetto",
     .start = start,
-    .walk = {.enter = enter, .leave = leave, .message = message, .other = other},
+    .walk = {.enter = enter, .leave = leave},
+    .message = message,
+    .other = other,
     .finish = finish,
 };

@@ -3,21 +3,13 @@
 
 #include "common/terminal.h"
 #include "trace/format/encode.h"
-#include "trace/read/decode.h"
+#include "trace/read/walk.h"
 #include "trace/seal/recover.h"
-
-struct frame {
-    uint32_t region;
-    uint64_t entered;
-    bool leads_to_parallel;
-};
 
 struct scan {
     struct score *score;
     double tick_seconds;
-    INSTR_VEC(struct frame) stack;
-    uint32_t *open; /* by region: how often it is on the stack */
-    uint64_t last_time, counter_bytes;
+    struct instr_walker walker;
 };
 
 static enum score_kind kind_of(const struct instr_trace_region *region)
@@ -45,85 +37,66 @@ static struct score_region *region_at(const struct scan *scan, uint32_t index)
     return &scan->score->regions.items[index];
 }
 
-static void enter(struct scan *scan, uint32_t index, uint64_t time)
+/* A visit's value tells that it is known to lead to a parallel call. */
+static void enter(void *context, struct instr_visit *visit)
 {
-    if (score_is_parallel(region_at(scan, index)->kind)) {
-        for (size_t i = scan->stack.count; i-- > 0;) {
-            if (scan->stack.items[i].leads_to_parallel)
-                break;
-            struct score_region *caller = region_at(scan, scan->stack.items[i].region);
-            scan->stack.items[i].leads_to_parallel = true;
-            if (caller->kind == SCORE_FUNCTION)
-                caller->kind = SCORE_CALLER;
-        }
+    struct scan *scan = context;
+    struct score_region *region = region_at(scan, visit->region);
+    region->visits += !visit->is_resumed;
+    visit->value = false;
+    for (size_t i = visit->depth; score_is_parallel(region->kind) && i-- > 0;) {
+        struct instr_visit *outer = &scan->walker.visits.items[i];
+        if (outer->value++)
+            break;
+        if (region_at(scan, outer->region)->kind == SCORE_FUNCTION)
+            region_at(scan, outer->region)->kind = SCORE_CALLER;
     }
-    region_at(scan, index)->visits++;
-    scan->open[index]++;
-    instr_vec_push(&scan->stack, {index, time, false});
 }
 
-static uint32_t pop(struct scan *scan, uint64_t time)
+static void leave(void *context, const struct instr_visit *visit)
 {
-    struct frame frame = scan->stack.items[--scan->stack.count];
-    region_at(scan, frame.region)->visit_seconds +=
-        (double)(time - frame.entered) * scan->tick_seconds;
-    scan->open[frame.region]--;
-    return frame.region;
+    struct scan *scan = context;
+    double seconds = (double)(visit->leave - visit->enter) * scan->tick_seconds;
+    region_at(scan, visit->region)->visit_seconds += seconds;
+    region_at(scan, visit->region)->own_seconds += seconds;
+    if (visit->depth > 0)
+        region_at(scan, visit[-1].region)->own_seconds -= seconds;
 }
 
-/* Tasks and faulty traces do not nest: a Leave closes all down to its region, if that is open. */
-static void leave(struct scan *scan, uint32_t index, uint64_t time)
+/* An Enter or Leave belongs to its region, and any other event to the one that is open. */
+static void charge(struct scan *scan, const struct instr_record *record, uint64_t bytes)
 {
-    while (scan->open[index] > 0 && pop(scan, time) != index)
-        continue;
-}
-
-static void follow(struct scan *scan, const struct instr_event *event, uint64_t bytes)
-{
-    unsigned kind = event->record.kind;
     struct score_region *owner = NULL;
-    if (scan->stack.count > 0) {
-        owner = region_at(scan, instr_vec_last(&scan->stack).region);
-        owner->own_seconds += (double)(event->time - scan->last_time) * scan->tick_seconds;
-    }
-    scan->last_time = event->time;
-
-    if (kind == INSTR_RECORD_METRIC) { /* belongs to the Enter or Leave that follows */
-        scan->counter_bytes += bytes;
-        return;
-    }
-    if (kind == INSTR_RECORD_ENTER || kind == INSTR_RECORD_LEAVE) {
-        owner = region_at(scan, event->record.region);
-        (kind == INSTR_RECORD_ENTER ? enter : leave)(scan, event->record.region, event->time);
-    }
+    if (record->kind == INSTR_RECORD_ENTER || record->kind == INSTR_RECORD_LEAVE)
+        owner = region_at(scan, record->region);
+    else if (scan->walker.visits.count > 0)
+        owner = region_at(scan, instr_vec_last(&scan->walker.visits).region);
     *(owner ? &owner->events : &scan->score->other_events) += 1;
-    *(owner ? &owner->bytes : &scan->score->other_bytes) += (double)(bytes + scan->counter_bytes);
-    scan->counter_bytes = 0;
+    *(owner ? &owner->bytes : &scan->score->other_bytes) += (double)bytes;
 }
 
 static int scan_location(struct scan *scan, const struct instr_trace *trace, uint32_t location,
                          struct instr_error *err)
 {
-    struct instr_decoder decoder;
-    struct instr_event event;
-    if (instr_decoder_open(&decoder, trace, location, err) < 0)
+    struct instr_walk walk = {0, UINT64_MAX, scan, enter, leave};
+    if (instr_walker_open(&scan->walker, trace, location, walk, err) < 0)
         return -1;
-    uint64_t offset = 0;
+    struct instr_event event;
+    uint64_t offset = 0, bytes = 0, charged = 0;
     int rc;
-    while ((rc = instr_decoder_next(&decoder, &event, err)) > 0) {
-        uint64_t end = instr_decoder_offset(&decoder);
+    while ((rc = instr_walker_next(&scan->walker, &event, err)) > 0) {
+        uint64_t end = instr_decoder_offset(&scan->walker.decoder);
         /* What is longer than any event holds the unused end of a chunk. */
-        uint64_t bytes = end - offset > INSTR_MAX_EVENT_SIZE ? 0 : end - offset;
-        follow(scan, &event, bytes);
-        scan->score->other_bytes += (double)(end - offset - bytes);
+        bytes += end - offset > INSTR_MAX_EVENT_SIZE ? 0 : end - offset;
         offset = end;
+        if (event.record.kind == INSTR_RECORD_METRIC) /* belongs to the event that follows */
+            continue;
+        charge(scan, &event.record, bytes);
+        charged += bytes;
+        bytes = 0;
     }
-    while (scan->stack.count > 0)
-        pop(scan, scan->last_time);
-    scan->score->other_bytes +=
-        (double)(instr_decoder_size(&decoder) - offset + scan->counter_bytes);
-    scan->counter_bytes = 0;
-    instr_decoder_close(&decoder);
+    scan->score->other_bytes += (double)(instr_decoder_size(&scan->walker.decoder) - charged);
+    instr_walker_close(&scan->walker);
     return rc;
 }
 
@@ -142,9 +115,7 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
         region->throttled = given->throttled;
     }
 
-    struct scan scan = {.score = score,
-                        .tick_seconds = 1 / (double)trace->ticks_per_second,
-                        .open = instr_alloc(trace->region_count, sizeof *scan.open)};
+    struct scan scan = {.score = score, .tick_seconds = 1 / (double)trace->ticks_per_second};
     struct instr_progress progress;
     instr_progress_begin(&progress, "Reading events", trace->location_count);
     int rc = 0;
@@ -153,8 +124,6 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
         instr_progress_advance(&progress, 1);
     }
     instr_progress_end(&progress);
-    instr_vec_free(&scan.stack);
-    free(scan.open);
     instr_trace_close(trace);
     return rc;
 }

@@ -56,7 +56,7 @@ int instr_decoder_open(struct instr_decoder *decoder, const struct instr_trace *
 
 void instr_decoder_close(struct instr_decoder *decoder);
 
-/** Shrinks the window, for callers that keep thousands of decoders open. Call before reading. */
+/** Shrinks the window, so that tests meet its edges often. Call before reading. */
 void instr_decoder_limit_window(struct instr_decoder *decoder, size_t bytes);
 
 /** The size of the event file, and how much of it has been decoded. */

@@ -1,231 +1,154 @@
 #include "trace/read/walk.h"
 
-/* With more locations than this open at once, each gets a small window on its file. */
-enum { MANY_LOCATIONS = 64, SMALL_WINDOW = 16 << 10 };
+static const struct instr_level BASE = {.region = INSTR_NO_ID};
 
-/* A region in which a task was suspended. */
-struct suspended_frame {
-    uint32_t region;
-    size_t deeper; /* the next frame's index plus 1, or 0 */
-};
-
-struct thread {
-    struct instr_decoder decoder;
-    struct instr_event event; /* the next one */
-    uint32_t location;
-    bool in_range; /* the handlers know of the open visits */
-    uint64_t now;
-    INSTR_VEC(struct instr_visit) stack;
-    bool in_task;
-    uint64_t task;
-    size_t task_depth; /* where the task's own visits start */
-};
-
-struct walker {
-    const struct instr_walk *walk;
-    struct instr_message_matcher matcher;
-    INSTR_VEC(struct thread *) heap; /* the unfinished threads, earliest event first */
-    INSTR_VEC(struct suspended_frame) frames;
-    size_t free_frame;          /* a chain like that of `deeper` */
-    struct instr_map suspended; /* task -> its outermost frame's index plus 1 */
-    struct instr_error *err;
-    int status;
-};
-
-static void announce(const struct instr_walk *walk, struct thread *thread, size_t depth)
+static void announce(struct instr_walker *walker, size_t depth)
 {
-    struct instr_visit *visit = &thread->stack.items[depth];
-    visit->enter = thread->now;
+    struct instr_visit *visit = &walker->visits.items[depth];
+    visit->enter = walker->now;
     visit->value = depth > 0 ? visit[-1].value : 0;
-    if (walk->enter)
-        walk->enter(walk->context, visit);
+    if (walker->in_range && walker->walk.enter)
+        walker->walk.enter(walker->walk.context, visit);
 }
 
-static void advance(const struct instr_walk *walk, struct thread *thread, uint64_t time)
+/* Opens a visit for each region among the levels from `first` to before `end`. */
+static void open_levels(struct instr_walker *walker, size_t first, size_t end, bool is_resumed)
 {
-    if (!thread->in_range && time >= walk->begin) {
-        thread->in_range = true;
-        thread->now = walk->begin;
-        for (size_t depth = 0; depth < thread->stack.count; depth++)
-            announce(walk, thread, depth);
-    }
-    thread->now = time;
-}
-
-static void enter(const struct instr_walk *walk, struct thread *thread, uint32_t region)
-{
-    size_t depth = thread->stack.count;
-    instr_vec_push(&thread->stack, (struct instr_visit){.location = thread->location,
-                                                        .region = region,
-                                                        .depth = (uint32_t)depth});
-    if (thread->in_range)
-        announce(walk, thread, depth);
-}
-
-static void unwind(const struct instr_walk *walk, struct thread *thread, size_t depth)
-{
-    while (thread->stack.count > depth) {
-        struct instr_visit *visit = &thread->stack.items[--thread->stack.count];
-        visit->leave = thread->now;
-        if (thread->in_range && walk->leave)
-            walk->leave(walk->context, visit);
-    }
-}
-
-static void leave(const struct instr_walk *walk, struct thread *thread, uint32_t region)
-{
-    for (size_t depth = thread->stack.count; depth-- > 0;) {
-        if (thread->stack.items[depth].region == region) {
-            unwind(walk, thread, depth);
-            return;
-        }
-    }
-}
-
-static void suspend_task(struct walker *walker, struct thread *thread)
-{
-    size_t chain = 0;
-    for (size_t depth = thread->stack.count; depth-- > thread->task_depth;) {
-        if (!walker->free_frame) {
-            instr_vec_push(&walker->frames, (struct suspended_frame){0});
-            walker->free_frame = walker->frames.count;
-        }
-        size_t taken = walker->free_frame;
-        struct suspended_frame *frame = &walker->frames.items[taken - 1];
-        walker->free_frame = frame->deeper;
-        *frame = (struct suspended_frame){thread->stack.items[depth].region, chain};
-        chain = taken;
-    }
-    if (chain)
-        *instr_map_slot(&walker->suspended, thread->task) = chain;
-    unwind(walker->walk, thread, thread->task_depth);
-}
-
-static void resume_task(struct walker *walker, struct thread *thread)
-{
-    const uint64_t *outermost = instr_map_find(&walker->suspended, thread->task);
-    for (size_t chain = outermost ? *outermost : 0; chain;) {
-        struct suspended_frame *frame = &walker->frames.items[chain - 1];
-        enter(walker->walk, thread, frame->region);
-        size_t deeper = frame->deeper;
-        frame->deeper = walker->free_frame;
-        walker->free_frame = chain;
-        chain = deeper;
-    }
-    instr_map_remove(&walker->suspended, thread->task);
-}
-
-static void switch_task(struct walker *walker, struct thread *thread)
-{
-    const struct instr_record *record = &thread->event.record;
-    if (thread->in_task)
-        suspend_task(walker, thread);
-    thread->in_task = record->generation != 0; /* 0 is the thread's implicit task */
-    thread->task = instr_hash(instr_hash(record->comm) ^
-                              ((uint64_t)record->creator << 32 | record->generation));
-    thread->task_depth = thread->stack.count;
-    if (thread->in_task)
-        resume_task(walker, thread);
-}
-
-static void take_event(struct walker *walker, struct thread *thread)
-{
-    const struct instr_walk *walk = walker->walk;
-    const struct instr_event *event = &thread->event;
-    advance(walk, thread, event->time);
-    if (event->record.kind == INSTR_RECORD_ENTER) {
-        enter(walk, thread, event->record.region);
-    } else if (event->record.kind == INSTR_RECORD_LEAVE) {
-        leave(walk, thread, event->record.region);
-    } else {
-        if (event->record.kind == INSTR_RECORD_THREAD_TASK_SWITCH)
-            switch_task(walker, thread);
-        else if (walk->message)
-            instr_message_matcher_take(&walker->matcher, thread->location, event);
-        if (walk->other && thread->in_range)
-            walk->other(walk->context, thread->location, event);
-    }
-}
-
-/* Reads the thread's next event, or else finishes the thread and returns false. */
-static bool read_event(struct walker *walker, struct thread *thread)
-{
-    int rc = instr_decoder_next(&thread->decoder, &thread->event, walker->err);
-    if (rc > 0 && thread->event.time <= walker->walk->end)
-        return true;
-    if (rc > 0)
-        advance(walker->walk, thread, walker->walk->end);
-    else if (rc < 0)
-        walker->status = -1;
-    unwind(walker->walk, thread, 0);
-    instr_vec_free(&thread->stack);
-    instr_decoder_close(&thread->decoder);
-    return false;
-}
-
-static void sift_down(struct walker *walker, size_t at)
-{
-    struct thread **heap = walker->heap.items;
-    for (size_t child; (child = 2 * at + 1) < walker->heap.count; at = child) {
-        if (child + 1 < walker->heap.count && heap[child + 1]->event.time < heap[child]->event.time)
-            child++;
-        if (heap[at]->event.time <= heap[child]->event.time)
-            return;
-        struct thread *later = heap[at];
-        heap[at] = heap[child];
-        heap[child] = later;
-    }
-}
-
-static void start_threads(struct walker *walker, struct thread *threads)
-{
-    const struct instr_trace *trace = walker->matcher.trace;
-    const struct instr_trace_process *process = &trace->processes[walker->matcher.process];
-    for (uint32_t i = 0; i < process->location_count; i++) {
-        struct thread *thread = &threads[i];
-        thread->location = process->first_location + i;
-        if (instr_decoder_open(&thread->decoder, trace, thread->location, walker->err) < 0) {
-            walker->status = -1;
+    for (size_t level = first; level < end && level < walker->stack.count; level++) {
+        uint32_t region = walker->stack.items[level].region, depth = walker->visits.count;
+        if (region == INSTR_NO_ID)
             continue;
-        }
-        if (process->location_count > MANY_LOCATIONS)
-            instr_decoder_limit_window(&thread->decoder, SMALL_WINDOW);
-        if (read_event(walker, thread))
-            instr_vec_push(&walker->heap, thread);
+        instr_vec_push(&walker->visits,
+                       {walker->location, region, depth, level, .is_resumed = is_resumed});
+        announce(walker, depth);
     }
-    for (size_t at = walker->heap.count / 2; at-- > 0;)
-        sift_down(walker, at);
 }
 
-static void pass_message(void *context, const struct instr_message_end *end)
+static void close_levels(struct instr_walker *walker, size_t first)
 {
-    const struct instr_walk *walk = ((struct walker *)context)->walk;
-    if (end->time >= walk->begin)
-        walk->message(walk->context, end);
+    while (walker->visits.count > 0 && instr_vec_last(&walker->visits).level >= first) {
+        struct instr_visit *visit = &walker->visits.items[--walker->visits.count];
+        visit->leave = walker->now;
+        if (walker->in_range && walker->walk.leave)
+            walker->walk.leave(walker->walk.context, visit);
+    }
 }
 
-/* The threads are merged by time, since their messages share one order and tasks may migrate. */
-int instr_walk_process(const struct instr_trace *trace, uint32_t process,
-                       const struct instr_walk *walk, struct instr_error *err)
+static void pop_to(struct instr_walker *walker, size_t depth)
 {
-    struct walker walker = {
-        .walk = walk,
-        .matcher = {.trace = trace, .process = process, .handle = pass_message, .context = &walker},
-        .err = err,
-    };
-    struct thread *threads = instr_alloc(trace->processes[process].location_count, sizeof *threads);
-    start_threads(&walker, threads);
-    while (walker.heap.count > 0) {
-        struct thread *earliest = walker.heap.items[0];
-        take_event(&walker, earliest);
-        if (!read_event(&walker, earliest))
-            walker.heap.items[0] = walker.heap.items[--walker.heap.count];
-        sift_down(&walker, 0);
+    close_levels(walker, depth);
+    walker->stack.count = depth < walker->stack.count ? depth : walker->stack.count;
+}
+
+static void show_running_task(struct instr_walker *walker)
+{
+    struct instr_stacked_task running = instr_stack_task(&walker->stack);
+    if (running.id == walker->shown.id)
+        return;
+    if (walker->shown.id)
+        close_levels(walker, walker->shown.depth);
+    if (running.id)
+        open_levels(walker, running.depth, SIZE_MAX, true);
+    walker->shown = running;
+}
+
+static void advance(struct instr_walker *walker, uint64_t time)
+{
+    if (!walker->in_range && time >= walker->walk.begin) {
+        walker->in_range = true;
+        walker->now = walker->walk.begin;
+        for (size_t depth = 0; depth < walker->visits.count; depth++)
+            announce(walker, depth);
     }
-    instr_message_matcher_finish(&walker.matcher);
-    instr_vec_free(&walker.heap);
-    instr_vec_free(&walker.frames);
-    instr_map_free(&walker.suspended);
-    free(threads);
-    return walker.status;
+    walker->now = time > walker->now ? time : walker->now;
+}
+
+static void follow(struct instr_walker *walker, const struct instr_record *record)
+{
+    struct instr_stack *stack = &walker->stack;
+    size_t depth;
+    switch (record->kind) {
+    case INSTR_RECORD_ENTER:
+        show_running_task(walker);
+        instr_vec_push(stack, {.region = record->region});
+        open_levels(walker, stack->count - 1, SIZE_MAX, false);
+        break;
+    case INSTR_RECORD_LEAVE:
+        show_running_task(walker);
+        if ((depth = instr_stack_find(stack, record->region)))
+            pop_to(walker, depth - 1);
+        break;
+    case INSTR_RECORD_THREAD_TASK_SWITCH:
+        instr_stack_switch(stack, record, BASE, &depth);
+        show_running_task(walker);
+        break;
+    case INSTR_RECORD_THREAD_TASK_COMPLETE:
+        pop_to(walker, instr_stack_complete_task(stack, record));
+        if (instr_stack_task(stack).id != walker->shown.id)
+            walker->shown.id = 0; /* the task below is shown only once it runs */
+        break;
+    case INSTR_RECORD_THREAD_FORK:
+    case INSTR_RECORD_THREAD_JOIN:
+        walker->is_forking = record->kind == INSTR_RECORD_THREAD_FORK;
+        break;
+    case INSTR_RECORD_THREAD_TEAM_BEGIN:
+        show_running_task(walker);
+        instr_stack_begin_team(stack);
+        if (!walker->is_forking)
+            instr_vec_push(stack, BASE);
+        walker->shown.id = walker->is_forking = false;
+        break;
+    case INSTR_RECORD_THREAD_TEAM_END:
+        pop_to(walker, instr_stack_end_team(stack));
+        walker->shown = instr_stack_task(stack);
+        break;
+    }
+}
+
+int instr_walker_open(struct instr_walker *walker, const struct instr_trace *trace,
+                      uint32_t location, struct instr_walk walk, struct instr_error *err)
+{
+    *walker = (struct instr_walker){.walk = walk, .location = location};
+    return instr_decoder_open(&walker->decoder, trace, location, err);
+}
+
+int instr_walker_next(struct instr_walker *walker, struct instr_event *event,
+                      struct instr_error *err)
+{
+    int rc = instr_decoder_next(&walker->decoder, event, err);
+    if (rc <= 0)
+        return rc;
+    event->time += walker->shift;
+    advance(walker, event->time < walker->walk.end ? event->time : walker->walk.end);
+    if (event->time > walker->walk.end)
+        return 0;
+    follow(walker, &event->record);
+    return 1;
+}
+
+int instr_walker_jump(struct instr_walker *walker, struct instr_decoder_position position,
+                      const struct instr_stack *stack, struct instr_error *err)
+{
+    close_levels(walker, 0);
+    instr_stack_free(&walker->stack);
+    instr_vec_each (level, stack)
+        instr_vec_push(&walker->stack, *level);
+    struct instr_stacked_task below = {0};
+    instr_vec_each (task, &stack->tasks) {
+        instr_vec_push(&walker->stack.tasks, *task);
+        if (!below.id || !task->id) /* not interrupted by a task of its own team */
+            open_levels(walker, below.depth, task->depth, true);
+        below = *task;
+    }
+    open_levels(walker, below.depth, SIZE_MAX, true);
+    walker->shown = below;
+    return instr_decoder_seek(&walker->decoder, position, err);
+}
+
+void instr_walker_close(struct instr_walker *walker)
+{
+    close_levels(walker, 0);
+    instr_vec_free(&walker->visits);
+    instr_stack_free(&walker->stack);
+    instr_decoder_close(&walker->decoder);
 }
