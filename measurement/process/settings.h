@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "measurement/api/job.h"
-#include "trace/format/layout.h"
+#include "trace/write/directory.h"
 
 enum instr_buffer { INSTR_BUFFER_AUTO, INSTR_BUFFER_MAPPED, INSTR_BUFFER_MEMORY };
 

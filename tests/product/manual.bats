@@ -54,17 +54,35 @@ anchors() {
     done
 }
 
+# allowed_in FOLDER: the last cell of the first row of the architecture page that covers the folder.
+allowed_in() {
+    local folders allowed pattern
+    while IFS='|' read -r _ folders _ allowed _; do
+        read -ra folders <<<"${folders//[\`,]/}"
+        for pattern in "${folders[@]}"; do
+            # shellcheck disable=SC2053 # it is a pattern
+            [[ $1 != $pattern ]] || { echo "${allowed//[\`,]/}" && return; }
+        done
+    done < <(sed -n '/^| Folder |/,/^$/p' docs/architecture.md | grep '^| `')
+    echo "$1 has no row" >&2
+    return 1
+}
+
 @test "folders include only those that the architecture page allows" {
     cd "$SRCDIR"
-    local folder allowed used count=0
-    while IFS='|' read -r _ folder _ allowed _; do
-        folder=$(tr -d '` ' <<<"$folder")
-        [[ $allowed != *all* ]] || continue
+    local folder allowed patterns pattern used count=0
+    for folder in $(find common symbols trace cube result instrumenter measurement wrappers analyzer \
+        cube-viewer tools -regex '.*\.[ch]\(pp\)?' -printf '%h\n' | sort -u); do
+        allowed=$(allowed_in "$folder")
+        read -ra patterns <<<"$allowed common instr $folder"
         while read -r used; do
-            [[ $used/ == "$folder" || $used == instr || $allowed == *"\`$used\`"* ]] ||
-                { echo "$folder includes $used/" && false; }
             count=$((count + 1))
-        done < <(grep -rhoP '^#include "\K[a-z-]+(?=/)' "$folder" | sort -u)
-    done < <(sed -n '/^| Folder |/,/^$/p' docs/architecture.md | grep '^| `')
-    between $count 15 100
+            for pattern in "${patterns[@]}"; do
+                # shellcheck disable=SC2053 # it is a pattern
+                [[ $used != $pattern ]] || continue 2
+            done
+            echo "$folder includes $used/" && false
+        done < <(grep -shoP '^#include "\K[^"]+(?=/[^/"]+")' "$folder"/*.[ch] "$folder"/*.[ch]pp | sort -u)
+    done
+    between $count 150 1000
 }

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "common/variables.h"
 #include "tools/support/algebra.h"
-#include "trace/format/layout.h"
+#include "trace/write/directory.h"
 
 #include <errno.h>
 #include <sys/stat.h>

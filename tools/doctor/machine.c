@@ -5,8 +5,8 @@
 #include "common/path.h"
 #include "common/terminal.h"
 #include "common/variables.h"
+#include "trace/write/directory.h"
 #include "config.h"
-#include "trace/format/layout.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>

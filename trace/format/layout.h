@@ -11,16 +11,11 @@
  *       children/               experiments of the processes that it started
  *
  * Sealing moves the event files to EXPERIMENT/trace/ and the children to EXPERIMENT/children/, and
- * then removes processes/.
- *
- * These functions run inside the measured program. They use no heap, lock or stdio and keep no
- * descriptor, so any thread or signal handler may call them. They return -1 and set errno. */
+ * then removes processes/. */
 #pragma once
 
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 #define INSTR_ARCHIVE_NAME "trace"
 #define INSTR_ANCHOR_FILE "trace.otf2"
@@ -42,67 +37,12 @@
 #define INSTR_MEMORY_END "\"record\":\"end\""
 #define INSTR_META_MEMORY_RUN "memory_run" /* in a journal: the times are not to be used */
 
-/** Leaves room in a file name for a host's name and two numbers. */
-enum { INSTR_MAX_PROGRAM_NAME = 100 };
+/* These use no heap, so a signal handler may call them. */
 
-/** The name that an experiment should get. */
-struct instr_wish {
-    char path[PATH_MAX];                      /* absolute, so chdir does no harm */
-    bool numbered;                            /* PATH-1, PATH-2, ...; otherwise PATH, PATH-2, ... */
-    char program[INSTR_MAX_PROGRAM_NAME + 1]; /* names a run inside PATH; may be empty */
-};
-
-/** Wishes for `directory`, or for instr-PROGRAM-N here if that is NULL or empty. */
-int instr_wish_init(struct instr_wish *wish, const char *directory, const char *program);
-
-/** Wishes for PARENT/children/instr-PROGRAM-N, where `parent` is instr_process_dir_path of the
- *  process that started this one. Fails, leaving `wish` alone, if that has moved or gone. A child
- *  stages under the ordinary wish, since its parent may move, and uses this one to claim. */
-int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *program);
+/** Returns -1 and sets errno if the result is too long. */
+int instr_path_in(char path[PATH_MAX], const char *directory, const char *name);
 
 bool instr_directory_holds(const char *directory, const char *name);
 
 /** Whether it holds a sealed trace, profile or memory run. */
 bool instr_is_sealed(const char *directory);
-
-/** Whether `path` is a directory that is no run's experiment. What is meant for it stays in it. */
-bool instr_is_plain_directory(const char *path);
-
-enum instr_claim {
-    INSTR_CLAIMED_AS_WISHED,
-    INSTR_CLAIMED_BESIDE, /* a run or a file has the user's name, so a number was appended */
-    INSTR_CLAIMED_INSIDE, /* the user's directory holds other files, so it is instr-PROGRAM-N there
-                           */
-};
-
-/** Takes the first free name, atomically, and stores it in `experiment`. An empty directory is
- *  free. Returns an enum instr_claim. */
-int instr_experiment_claim(const struct instr_wish *wish, char experiment[PATH_MAX]);
-
-struct instr_process_dir {
-    char staged[PATH_MAX], moved[PATH_MAX];
-    atomic_int state;
-};
-
-/** Creates this process's staging directory, and missing directories above it. */
-int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_wish *wish);
-
-/** Moves it into a claimed experiment, once; a serial program is rank 0. Mappings stay valid, and
- *  other threads may go on opening files meanwhile. */
-int instr_process_dir_move(struct instr_process_dir *dir, const char *experiment, uint32_t rank);
-
-const char *instr_process_dir_path(const struct instr_process_dir *dir);
-
-/** As open(2) with O_CLOEXEC and mode 0666, for a file in the directory. */
-int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags);
-
-/** The same for THREAD.evt or THREAD.profile. */
-int instr_process_dir_open_thread(const struct instr_process_dir *dir, uint32_t thread,
-                                  const char *suffix, int flags);
-
-/** Leaves the marker. From here on, sealing may take the files: no thread may write to them. */
-int instr_process_dir_finish(const struct instr_process_dir *dir);
-
-/** Removes the directory of a process that turned out to have nothing to record. Fails with
- *  ENOTEMPTY, having removed nothing, if children have recorded beneath it. */
-int instr_process_dir_discard(const struct instr_process_dir *dir);

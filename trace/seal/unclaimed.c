@@ -6,9 +6,9 @@
 
 #include "common/path.h"
 #include "common/text.h"
-#include "trace/format/layout.h"
 #include "trace/seal/liveness.h"
 #include "trace/seal/run.h"
+#include "trace/write/directory.h"
 
 #define DEFAULT_PREFIX "instr-"
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "trace/format/definition.h"
-#include "trace/format/layout.h"
+#include "trace/write/directory.h"
 
 struct instr_journal {
     const struct instr_process_dir *dir;
