@@ -24,6 +24,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/spec.c %D%/spec.h \
     %D%/stamp.h \
     %D%/suggest.c %D%/suggest.h \
+    %D%/table.c %D%/table.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \
     %D%/utf8.c %D%/utf8.h \

@@ -1,6 +1,6 @@
 #include "common/terminal.h"
 
-#include "common/error.h"
+#include "common/alloc.h"
 #include "common/clock.h"
 
 #include <math.h>
@@ -34,17 +34,64 @@ int instr_terminal_width(FILE *out)
                                                                            : PIPE_WIDTH;
 }
 
-static void print_visible(FILE *out, const char *text, size_t length)
+static char visible(char byte)
 {
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        fputc(byte < ' ' || byte == 0x7f ? '?' : byte, out);
-    }
+    return (unsigned char)byte < ' ' || byte == 0x7f ? '?' : byte;
+}
+
+static char *make_printable(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = visible(*at);
+    return text;
+}
+
+char *instr_printable(const char *text)
+{
+    return make_printable(instr_strdup(text));
+}
+
+static void print_styled(FILE *out, enum instr_style style, const char *format, va_list arguments)
+{
+    char *text = make_printable(instr_vformat(format, arguments));
+    if (style == INSTR_PLAIN)
+        fputs(text, out);
+    else
+        fprintf(out, "%s%s%s", instr_style(out, style), text, instr_style(out, INSTR_PLAIN));
+    free(text);
+}
+
+void instr_print(FILE *out, enum instr_style style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_styled(out, style, format, arguments);
+    va_end(arguments);
+}
+
+void instr_print_heading(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputc('\n', out);
+    print_styled(out, INSTR_BOLD, format, arguments);
+    fputc('\n', out);
+    va_end(arguments);
+}
+
+void instr_print_paragraph(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = make_printable(instr_vformat(format, arguments));
+    va_end(arguments);
+    instr_print_wrapped(out, text, 0, instr_terminal_width(out));
+    free(text);
 }
 
 void instr_print_name(FILE *out, const char *name)
 {
-    print_visible(out, name, strlen(name));
+    instr_print(out, INSTR_PLAIN, "%s", name);
 }
 
 void instr_print_wrapped(FILE *out, const char *text, int indent, int width)
@@ -60,7 +107,8 @@ void instr_print_wrapped(FILE *out, const char *text, int indent, int width)
             spaces = 0;
         }
         fprintf(out, "%*s", spaces, "");
-        print_visible(out, word, (size_t)length);
+        for (int i = 0; i < length; i++)
+            fputc(visible(word[i]), out);
         column += spaces + length;
 
         text = word + length;

@@ -1,6 +1,8 @@
 /* Colour, wrapping, quantities and progress for people at a terminal. */
 #pragma once
 
+#include "common/error.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,6 +19,20 @@ int instr_terminal_width(FILE *out);
 /** Prints `text` and a newline, broken at spaces. The cursor is at column `indent` already,
  *  and each later line starts there. */
 void instr_print_wrapped(FILE *out, const char *text, int indent, int width);
+
+/** Returns a copy, for the caller to free, with '?' for each control character. */
+char *instr_printable(const char *text);
+
+/* These three may quote names from a user's file, since they print '?' for a control character. */
+
+/** A part of a line. */
+void instr_print(FILE *out, enum instr_style style, const char *format, ...) INSTR_PRINTF(3, 4);
+
+/** An empty line, and a bold one. */
+void instr_print_heading(FILE *out, const char *format, ...) INSTR_PRINTF(2, 3);
+
+/** Whole lines, wrapped for the terminal. */
+void instr_print_paragraph(FILE *out, const char *format, ...) INSTR_PRINTF(2, 3);
 
 /** Prints a name from a user's file, with '?' for each control character. */
 void instr_print_name(FILE *out, const char *name);

@@ -1,6 +1,9 @@
 #include "common/utf8.h"
 
+#include "common/alloc.h"
 #include "common/text.h"
+
+#include <string.h>
 
 /* The length of the valid sequence at `at`, or 0. */
 static size_t sequence_length(const unsigned char *at, size_t left)
@@ -36,4 +39,34 @@ char *instr_utf8_repair(const char *bytes, size_t size)
     }
     instr_text_append(&text, bytes + copied, size - copied);
     return instr_text_take(&text);
+}
+
+static bool continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
+size_t instr_utf8_count(const char *bytes, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += !continues_character(bytes[i]);
+    return count;
+}
+
+static const char *skip_characters(const char *text, size_t count)
+{
+    while (count > 0 || continues_character(*text))
+        count -= !continues_character(*text++);
+    return text;
+}
+
+char *instr_utf8_shorten(const char *text, int width)
+{
+    size_t count = instr_utf8_count(text, strlen(text));
+    if (count <= (size_t)width)
+        return instr_strdup(text);
+    size_t kept = (size_t)width - strlen("...");
+    const char *cut = skip_characters(text, kept * 2 / 3);
+    return instr_format("%.*s...%s", (int)(cut - text), text, skip_characters(cut, count - kept));
 }
