@@ -80,7 +80,7 @@ static char *member_fault(const struct cube_member *member)
     json_t *json = json_loadb(member->data, member->size, JSON_DECODE_INT_AS_REAL, &error);
     if (!json)
         return instr_format("%s is left out: line %d: %s.", member->name, error.line, error.text);
-    bool is_known = json_number_value(json_object_get(json, "version")) == MEMBER_VERSION;
+    bool is_known = instr_json_number_at(json, "version") == MEMBER_VERSION;
     json_decref(json);
     return is_known ? NULL
                     : instr_format("%s is left out: this cube-viewer reads only its version %d.",

@@ -1,5 +1,6 @@
 /* cube-viewer: turns a result, or the difference of two, into a page and opens it. */
 #include "common/cli.h"
+#include "common/json.h"
 #include "common/output.h"
 #include "common/path.h"
 #include "common/process.h"
@@ -116,13 +117,9 @@ static int add_roofline(struct cube *cube, const char *machine_path, struct inst
         instr_say("no region has both flops and bytes, so the page has no roofline");
         return 0;
     }
-    json_t *json = roofline_to_json(cube, &machine, &points);
-    char *text = json_dumps(json, JSON_COMPACT);
-    if (!text)
-        instr_out_of_memory();
+    char *text = instr_json_dump(roofline_to_json(cube, &machine, &points), JSON_COMPACT);
     cube_set_member(cube, "instr.roofline.json", text, strlen(text));
     free(text);
-    json_decref(json);
     instr_vec_free(&points);
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "cube/samples.h"
 
+#include "common/json.h"
+
 #include <jansson.h>
 
 /* Keeps every sum of seconds finite. */
@@ -31,16 +33,11 @@ static bool read_weight(const json_t *object, struct cube_weight *weight)
            read_seconds(json_object_get(object, "seconds"), &weight->seconds);
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 static bool read_binary(struct cube_samples *samples, const json_t *json)
 {
     struct cube_sampled_binary *binary = instr_vec_add(&samples->binaries);
-    binary->path = text_at(json, "path");
-    binary->identity = text_at(json, "identity");
+    binary->path = instr_json_text_at(json, "path");
+    binary->identity = instr_json_text_at(json, "identity");
     size_t index;
     const json_t *row;
     json_array_foreach(json_object_get(json, "addresses"), index, row)
@@ -59,7 +56,7 @@ static bool read_function(struct cube_samples *samples, const json_t *json)
 {
     struct cube_sampled_function *function = instr_vec_add(&samples->functions);
     const json_t *address = json_object_get(json, "address");
-    function->name = text_at(json, "name");
+    function->name = instr_json_text_at(json, "name");
     function->has_address = address != NULL;
     return function->name && read_weight(json, &function->weight) &&
            read_index(json_object_get(json, "binary"), samples->binaries.count,
@@ -71,7 +68,7 @@ static bool read_line(struct cube_samples *samples, const json_t *json)
 {
     struct cube_sampled_line *line = instr_vec_add(&samples->lines);
     const json_t *number = json_object_get(json, "line");
-    line->file = text_at(json, "file");
+    line->file = instr_json_text_at(json, "file");
     return read_weight(json, &line->weight) &&
            read_index(json_object_get(json, "function"), samples->functions.count,
                       &line->function) &&

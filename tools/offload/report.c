@@ -1,5 +1,6 @@
 #include "tools/offload/report.h"
 
+#include "common/json.h"
 #include "common/path.h"
 #include "tools/support/results.h"
 
@@ -97,7 +98,7 @@ static void note_what_stays(struct report_input *input)
 static void note_partial_result(struct report_input *input)
 {
     json_t *findings = instr_load_findings(input->cube);
-    if (json_is_true(json_object_get(json_object_get(findings, "summary"), "partial")))
+    if (instr_json_flag_at(json_object_get(findings, "summary"), "partial"))
         ADD_NOTE(input, "The result is partial, so the shares are of what was recorded.");
     json_decref(findings);
 }

@@ -6,37 +6,27 @@
 
 enum { JSON_VERSION = 1 };
 
-static void set_count(json_t *object, const char *key, uint64_t count)
-{
-    json_object_set_new(object, key, json_integer((json_int_t)count));
-}
-
-static void set_text(json_t *object, const char *key, const char *text)
-{
-    json_object_set_new(object, key, text && *text ? instr_json_text(text) : json_null());
-}
-
 static json_t *figures_json(const struct footprint_figures *figures)
 {
     json_t *object = json_object();
-    set_count(object, "accesses", figures->accesses);
-    set_count(object, "traffic", figures->traffic);
-    set_count(object, "flops", figures->flops);
-    set_count(object, "operations", figures->operations);
-    set_count(object, "read", figures->read);
-    set_count(object, "written", figures->written);
-    set_count(object, "touched", figures->touched);
-    set_count(object, "in", figures->in);
-    set_count(object, "out", figures->out);
+    instr_json_set_integer(object, "accesses", figures->accesses);
+    instr_json_set_integer(object, "traffic", figures->traffic);
+    instr_json_set_integer(object, "flops", figures->flops);
+    instr_json_set_integer(object, "operations", figures->operations);
+    instr_json_set_integer(object, "read", figures->read);
+    instr_json_set_integer(object, "written", figures->written);
+    instr_json_set_integer(object, "touched", figures->touched);
+    instr_json_set_integer(object, "in", figures->in);
+    instr_json_set_integer(object, "out", figures->out);
     return object;
 }
 
 static json_t *place_json(const struct footprint_place *place)
 {
     json_t *object = json_object();
-    set_text(object, "variable", place->variable);
-    set_text(object, "file", place->file);
-    set_count(object, "line", place->line);
+    instr_json_set_text_or_null(object, "variable", place->variable);
+    instr_json_set_text_or_null(object, "file", place->file);
+    instr_json_set_integer(object, "line", place->line);
     return object;
 }
 
@@ -46,7 +36,7 @@ static json_t *hot_json(const struct footprint_region *region)
     instr_vec_each (hot, &region->hot) {
         json_t *object = place_json(&hot->place);
         json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, hot->address));
-        set_count(object, "accesses", hot->accesses);
+        instr_json_set_integer(object, "accesses", hot->accesses);
         json_array_append_new(list, object);
     }
     return list;
@@ -77,7 +67,7 @@ static void set_figures(json_t *object, const struct footprint_region *region)
     instr_vec_each (call, &region->first_calls)
         json_array_append_new(calls, figures_json(call));
     for (enum footprint_stride stride = 0; stride < FOOTPRINT_STRIDE_COUNT; stride++)
-        set_count(strides, footprint_stride_name(stride), region->strides[stride]);
+        instr_json_set_integer(strides, footprint_stride_name(stride), region->strides[stride]);
     json_object_set_new(object, "total", figures_json(&region->total));
     json_object_set_new(object, "whole", figures_json(&region->whole));
     json_object_set_new(object, "largest", figures_json(&region->largest));
@@ -89,13 +79,15 @@ static void set_figures(json_t *object, const struct footprint_region *region)
 
 static void set_dependence(json_t *object, const struct footprint_region *region)
 {
-    set_text(object, "dependence", footprint_dependence_name(region->dependence));
+    instr_json_set_text_or_null(object, "dependence",
+                                footprint_dependence_name(region->dependence));
     json_object_set_new(object, "cause",
                         region->dependence >= FOOTPRINT_REDUCTION ? place_json(&region->cause)
                                                                   : json_null());
     json_object_set_new(object, "needs_private", json_boolean(region->needs_private));
     json_object_set_new(object, "overwrites_result", json_boolean(region->overwrites_result));
-    set_text(object, "main_loop", region->main_loop ? region->main_loop->name : NULL);
+    instr_json_set_text_or_null(object, "main_loop",
+                                region->main_loop ? region->main_loop->name : NULL);
     json_object_set_new(object, "parallelism",
                         region->parallelism > 0 ? json_real(region->parallelism) : json_null());
 }
@@ -104,17 +96,17 @@ static json_t *region_json(const struct footprint_report *report,
                            const struct footprint_region *region)
 {
     json_t *object = json_object();
-    set_text(object, "name", region->name);
-    set_text(object, "kind", footprint_kind_name(region->kind));
-    set_text(object, "file", region->file);
-    set_count(object, "line", region->line);
-    set_text(object, "function", region->function);
-    set_count(object, "processes", region->processes);
+    instr_json_set_text_or_null(object, "name", region->name);
+    instr_json_set_text_or_null(object, "kind", footprint_kind_name(region->kind));
+    instr_json_set_text_or_null(object, "file", region->file);
+    instr_json_set_integer(object, "line", region->line);
+    instr_json_set_text_or_null(object, "function", region->function);
+    instr_json_set_integer(object, "processes", region->processes);
     json_object_set_new(object, "in_team", json_boolean(region->in_team));
-    set_count(object, "calls", region->calls);
-    set_count(object, "iterations", region->iterations);
-    set_count(object, "math_calls", region->math_calls);
-    set_count(object, "unseen_calls", region->unseen_calls);
+    instr_json_set_integer(object, "calls", region->calls);
+    instr_json_set_integer(object, "iterations", region->iterations);
+    instr_json_set_integer(object, "math_calls", region->math_calls);
+    instr_json_set_integer(object, "unseen_calls", region->unseen_calls);
     set_figures(object, region);
     set_dependence(object, region);
     json_object_set_new(object, "hot", hot_json(region));
@@ -126,12 +118,12 @@ static json_t *run_json(const struct footprint_report *report, size_t index)
 {
     const struct footprint_run *run = &report->runs[index];
     json_t *object = json_object();
-    set_text(object, "path", run->path);
-    set_text(object, "command", run->command);
-    set_text(object, "level", run->is_full ? "full" : "footprint");
-    set_count(object, "processes", run->processes);
-    set_count(object, "missing", run->missing);
-    set_count(object, "shadow", run->shadow);
+    instr_json_set_text_or_null(object, "path", run->path);
+    instr_json_set_text_or_null(object, "command", run->command);
+    instr_json_set_text_or_null(object, "level", run->is_full ? "full" : "footprint");
+    instr_json_set_integer(object, "processes", run->processes);
+    instr_json_set_integer(object, "missing", run->missing);
+    instr_json_set_integer(object, "shadow", run->shadow);
     json_object_set_new(object, "size",
                         report->sizes ? json_real(report->sizes[index]) : json_null());
     return object;
@@ -146,7 +138,5 @@ void footprint_print_json(const struct footprint_report *report, FILE *out)
         json_array_append_new(regions, region_json(report, *region));
     json_t *whole = json_pack("{si so si so}", "version", JSON_VERSION, "runs", runs, "shown",
                               (int)(report->shown - report->runs), "regions", regions);
-    json_dumpf(whole, out, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
-    fputc('\n', out);
-    json_decref(whole);
+    instr_json_print(out, whole, JSON_INDENT(2) | JSON_REAL_PRECISION(10));
 }

@@ -1,12 +1,12 @@
 /* Parses memory.jsonl, and adds up its processes. */
 #include "tools/offload/memory/footprint.h"
 
+#include "common/json.h"
 #include "common/keys.h"
 #include "common/text.h"
 #include "trace/format/layout.h"
 
 #include <errno.h>
-#include <jansson.h>
 
 enum { LONGEST_LINE = 1 << 20, MOST_REGIONS = 1000000, LONGEST_LIST = 64, MOST_HOT = 1024 };
 enum { FIGURE_COUNT = sizeof(struct footprint_figures) / sizeof(uint64_t), HOT_PERCENT = 2 };
@@ -143,8 +143,8 @@ static void read_dependence(struct reader *reader, struct footprint_region *regi
             read_place(reader, &region->cause, json_object_get(record, "cause"));
         }
     }
-    region->overwrites_result |= json_is_true(json_object_get(record, "overwrites_result"));
-    region->needs_private |= json_is_true(json_object_get(record, "needs_private"));
+    region->overwrites_result |= instr_json_flag_at(record, "overwrites_result");
+    region->needs_private |= instr_json_flag_at(record, "needs_private");
 }
 
 static bool is_same_place(const struct footprint_place *one, const struct footprint_place *other)
@@ -225,7 +225,7 @@ static const char *read_region(struct reader *reader, const json_t *record)
 
     region->processes += draft->last_process != reader->run->processes;
     draft->last_process = reader->run->processes;
-    region->in_team |= json_is_true(json_object_get(record, "in_team"));
+    region->in_team |= instr_json_flag_at(record, "in_team");
     if (count_at(reader, record, "calls") == 0)
         complain(reader, "calls");
     add(&region->calls, count_at(reader, record, "calls"));
