@@ -9,7 +9,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-enum { HELP_WIDTH = 80, HELP_COLUMN = 26 };
+enum { HELP_WIDTH = 80 };
 
 static const struct instr_option built_in[] = {
     {.name = "help", .letter = 'h', .help = "Print this help."},
@@ -28,18 +28,15 @@ void instr_usage_error(const char *format, ...)
     exit(INSTR_EXIT_USAGE);
 }
 
-void instr_cli_help_row(FILE *out, const char *term, const char *help)
+struct instr_table instr_cli_help_table(void)
 {
-    int column = fprintf(out, "  %s", term);
-    if (column > HELP_COLUMN - 2) {
-        fputc('\n', out);
-        column = 0;
-    }
-    fprintf(out, "%*s", HELP_COLUMN - column, "");
-    instr_print_wrapped(out, help, HELP_COLUMN, HELP_WIDTH);
+    struct instr_table table = instr_table_of_terms();
+    table.indent = 2;
+    table.width = HELP_WIDTH;
+    return table;
 }
 
-static void print_options(const struct instr_option *options, FILE *out)
+static void add_options(struct instr_table *table, const struct instr_option *options)
 {
     for (const struct instr_option *option = options; option && option->name; option++) {
         struct instr_text term = {0};
@@ -48,7 +45,7 @@ static void print_options(const struct instr_option *options, FILE *out)
         instr_text_printf(&term, "--%s", option->name);
         if (option->argument || option->choices)
             instr_text_printf(&term, "=%s", option->choices ? option->choices : option->argument);
-        instr_cli_help_row(out, term.data, option->help);
+        instr_table_add(table, instr_cell_text(term.data), instr_cell_text(option->help));
         instr_text_free(&term);
     }
 }
@@ -58,8 +55,10 @@ void instr_cli_help(const struct instr_cli *cli, FILE *out)
     fprintf(out, "Usage: %s %s\n\n", cli->name, cli->usage);
     instr_print_wrapped(out, cli->description, 0, HELP_WIDTH);
     fputs("\nOptions:\n", out);
-    print_options(cli->options, out);
-    print_options(built_in, out);
+    struct instr_table table = instr_cli_help_table();
+    add_options(&table, cli->options);
+    add_options(&table, built_in);
+    instr_table_print(&table, out);
 
     fputs("\nExamples:\n", out);
     for (const char *line = cli->example; *line;) {

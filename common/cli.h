@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/table.h"
 #include "common/vec.h"
 
 #include <stdio.h>
@@ -44,8 +45,8 @@ int instr_cli_parse(const struct instr_cli *cli, int argc, char **argv);
 void instr_cli_help(const struct instr_cli *cli, FILE *out);
 void instr_cli_version(const char *name);
 
-/** Prints one entry of a two-column list, as the options in --help. */
-void instr_cli_help_row(FILE *out, const char *term, const char *help);
+/** An empty table of terms that looks like the options in --help. */
+struct instr_table instr_cli_help_table(void);
 
 /** Says what is wrong and where the help is, and exits with 2. */
 _Noreturn void instr_usage_error(const char *format, ...) INSTR_PRINTF(1, 2);

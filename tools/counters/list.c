@@ -1,37 +1,35 @@
 #include "tools/counters/counters.h"
 
 #include "common/cli.h"
-#include "common/terminal.h"
 #include "common/text.h"
 #include "measurement/counters/kernel.h"
 #include "measurement/counters/wish.h"
 
 struct section {
-    const char *title; /* NULL once it is printed */
-    bool presets, quiet;
-    size_t count;
+    struct instr_table table;
+    bool presets;
 };
 
-static void print_row(struct section *section, const char *name, const char *meaning)
+static void add_row(struct instr_table *table, const char *name, const char *meaning)
 {
-    section->count++;
-    if (section->quiet)
-        return;
-    if (section->title)
-        printf("\n%s%s%s\n", instr_style(stdout, INSTR_BOLD), section->title,
-               instr_style(stdout, INSTR_PLAIN));
-    section->title = NULL;
-    instr_cli_help_row(stdout, name, meaning);
+    instr_table_add(table, instr_cell_text(name), instr_cell_text(meaning));
 }
 
-static void print_if_countable(const char *name, void *context)
+static void print_section(const char *title, struct instr_table *table)
+{
+    if (table->cells.count > 0)
+        instr_print_heading(stdout, "%s", title);
+    instr_table_print(table, stdout);
+}
+
+static void add_if_countable(const char *name, void *context)
 {
     struct section *section = context;
     struct instr_counter counter;
     struct instr_error why;
     if (instr_starts_with(name, "PAPI_") == section->presets &&
         instr_papi_find(name, &counter, &why) == INSTR_LOOKUP_FOUND)
-        print_row(section, counter.name, counter.description);
+        add_row(&section->table, counter.name, counter.description);
 }
 
 static void ignore(const char *message)
@@ -39,8 +37,8 @@ static void ignore(const char *message)
     (void)message;
 }
 
-static void print_definition(struct section *section, const struct instr_spec *spec,
-                             uint32_t symbol)
+static void add_definition(struct instr_table *table, const struct instr_spec *spec,
+                           uint32_t symbol)
 {
     const char *name = instr_spec_name(spec, symbol);
     struct instr_counter_wish wish = {.spec = spec, .report = ignore};
@@ -58,22 +56,23 @@ static void print_definition(struct section *section, const struct instr_spec *s
             instr_text_printf(&meaning, " %s", counter->name);
     }
     if (wish.counters.count > 0)
-        print_row(section, name, meaning.data ? meaning.data : "");
+        add_row(table, name, meaning.data ? meaning.data : "");
     instr_text_free(&meaning);
     instr_vec_free(&wish.counters);
 }
 
 static void print_definitions(const struct instr_spec *spec)
 {
-    struct section section = {.title = "Aliases, groups and formulas"};
+    struct instr_table table = instr_cli_help_table();
     bool *printed = instr_alloc(spec->symbols.count, sizeof *printed);
     for (size_t i = 0; i < spec->statements.count; i++) {
         const struct instr_spec_statement *statement = spec->statements.items[i];
         if (statement->kind == INSTR_SPEC_DESCRIBE || printed[statement->symbol])
             continue;
         printed[statement->symbol] = true;
-        print_definition(&section, spec, statement->symbol);
+        add_definition(&table, spec, statement->symbol);
     }
+    print_section("Aliases, groups and formulas", &table);
     free(printed);
 }
 
@@ -83,19 +82,25 @@ void instr_counters_list(const struct instr_spec *spec, bool all)
     printf("Hardware counters: %s%s.\n", obstacle ? "none; " : "available",
            obstacle ? obstacle : "");
 
-    struct section kernel = {.title = "The kernel's counts"};
+    struct instr_table kernel = instr_cli_help_table();
     for (const struct instr_kernel_counter *counter = instr_kernel_counters; counter->name;
          counter++)
-        print_row(&kernel, counter->name, counter->description);
+        add_row(&kernel, counter->name, counter->description);
+    print_section("The kernel's counts", &kernel);
 
-    struct section presets = {.title = "PAPI presets", .presets = true};
-    instr_papi_each_name(print_if_countable, &presets);
+    struct section presets = {instr_cli_help_table(), .presets = true};
+    instr_papi_each_name(add_if_countable, &presets);
+    print_section("PAPI presets", &presets.table);
     print_definitions(spec);
 
-    struct section natives = {.title = "Native events", .quiet = !all};
-    instr_papi_each_name(print_if_countable, &natives);
-    if (!all && natives.count > 0)
-        printf("\n--all adds %zu native events.\n", natives.count);
+    struct section natives = {instr_cli_help_table(), .presets = false};
+    instr_papi_each_name(add_if_countable, &natives);
+    size_t count = natives.table.cells.count / natives.table.column_count;
+    if (all)
+        print_section("Native events", &natives.table);
+    else if (count > 0)
+        printf("\n--all adds %zu native events.\n", count);
+    instr_table_free(&natives.table);
     fflush(stdout);
     instr_say("next: INSTR_METRICS=%s ./app", obstacle ? "page-faults,task-clock" : "IPC");
 }

@@ -2,16 +2,12 @@
 #include "common/variables.h"
 #include "tools/support/command.h"
 
-static void print_variable(enum instr_variable_id id)
+static void add_variable(struct instr_table *table, const struct instr_variable *variable)
 {
-    const struct instr_variable *variable = &instr_variables[id];
-    char *term = instr_format("%s=%s", variable->name, variable->values);
-    char *help = variable->fallback
-                     ? instr_format("%s Default: %s.", variable->meaning, variable->fallback)
-                     : instr_strdup(variable->meaning);
-    instr_cli_help_row(stdout, term, help);
-    free(help);
-    free(term);
+    instr_table_add(table, instr_cell_format("%s=%s", variable->name, variable->values),
+                    variable->fallback ? instr_cell_format("%s Default: %s.", variable->meaning,
+                                                           variable->fallback)
+                                       : instr_cell_text(variable->meaning));
 }
 
 static void report(const char *message)
@@ -29,9 +25,11 @@ static int run(int argc, char **argv)
         .example = "instr variables",
     };
     instr_cli_parse(&cli, argc, argv);
+    struct instr_table table = instr_cli_help_table();
     for (enum instr_variable_id id = 0; id < INSTR_VARIABLE_COUNT; id++)
         if (instr_variables[id].meaning)
-            print_variable(id);
+            add_variable(&table, &instr_variables[id]);
+    instr_table_print(&table, stdout);
     fflush(stdout);
     instr_variables_check(report);
     return INSTR_EXIT_DONE;
