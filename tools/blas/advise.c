@@ -200,8 +200,7 @@ static int compare_findings(const void *left, const void *right)
 
 static void print_finding(const struct finding *finding)
 {
-    printf("  %s from ", finding->routine);
-    instr_print_name(stdout, finding->caller);
+    instr_print(stdout, INSTR_PLAIN, "  %s from %s", finding->routine, finding->caller);
     printf(": %.0f call%s, %s, size %lld", finding->calls, finding->calls == 1 ? "" : "s",
            instr_seconds_text(finding->seconds).text, (long long)finding->smallest);
     if (finding->largest > finding->smallest)

@@ -1,5 +1,6 @@
 /* instr blas: the group of commands, and the two that only choose libraries. */
 #include "config.h"
+#include "common/table.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/commands.h"
 #include "tools/blas/session.h"
@@ -44,9 +45,14 @@ static int list_backends(int argc, char **argv)
     };
     instr_cli_parse(&cli, argc, argv);
     blas_backends backends = blas_backends_installed();
+    static const struct instr_column columns[] = {
+        {"", .layout = INSTR_LEFT}, {"", .layout = INSTR_LEFT}, {"", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns)};
     instr_vec_each (backend, &backends)
-        printf("%-18s %-13s %s\n", backend->name, backend->has_lapack ? "BLAS, LAPACK" : "BLAS",
-               backend->blas);
+        instr_table_add(&table, instr_cell_text(backend->name),
+                        instr_cell_text(backend->has_lapack ? "BLAS, LAPACK" : "BLAS"),
+                        instr_cell_text(backend->blas));
+    instr_table_print(&table, stdout);
     if (backends.count == 0)
         instr_say(
             "none of OpenBLAS, BLIS and Netlib's BLAS was found; --backend also takes a path");

@@ -1,7 +1,7 @@
 /* instr blas profile: calls, time, flop rate and sizes per routine. */
 #include "common/launcher.h"
 #include "common/output.h"
-#include "common/terminal.h"
+#include "common/table.h"
 #include "common/text.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/commands.h"
@@ -64,23 +64,23 @@ static bool is_timed(const struct row *row)
     return !row->is_internal || row->entry->routine->work;
 }
 
-static void print_class(FILE *out, const struct row *row, int class)
+static void describe_class(struct instr_text *out, const struct row *row, int class)
 {
     int64_t low = class == 0 ? 0 : (int64_t)1 << (class - 1), high = class == 0 ? 0 : 2 * low - 1;
     low = low < row->smallest ? row->smallest : low;
     high = high > row->largest ? row->largest : high;
-    fprintf(out, "%" PRId64, low);
+    instr_text_printf(out, "%" PRId64, low);
     if (high > low)
-        fprintf(out, "-%" PRId64, high);
+        instr_text_printf(out, "-%" PRId64, high);
 }
 
 /* The range, then the classes with the most calls. */
-static void print_spread(FILE *out, const struct row *row)
+static void describe_spread(struct instr_text *out, const struct row *row)
 {
-    fprintf(out, "%" PRId64, row->smallest);
+    instr_text_printf(out, "%" PRId64, row->smallest);
     if (row->largest == row->smallest)
         return;
-    fprintf(out, " to %" PRId64, row->largest);
+    instr_text_printf(out, " to %" PRId64, row->largest);
     struct row rest = *row;
     for (int shown = 0; shown < SPREAD_CLASSES; shown++) {
         int most = 0;
@@ -88,31 +88,64 @@ static void print_spread(FILE *out, const struct row *row)
             most = rest.classes[c] > rest.classes[most] ? c : most;
         if (rest.classes[most] == 0 || rest.classes[most] == row->calls)
             break;
-        fprintf(out, "%s %.0f%% at ", shown ? "," : ":",
-                100.0 * (double)rest.classes[most] / (double)row->calls);
-        print_class(out, row, most);
+        instr_text_printf(out, "%s %.0f%% at ", shown ? "," : ":",
+                          100.0 * (double)rest.classes[most] / (double)row->calls);
+        describe_class(out, row, most);
         rest.classes[most] = 0;
     }
 }
 
-static void print_row(FILE *out, const struct row *row, double all_seconds)
+static void describe_every_class(struct instr_text *out, const struct row *row)
 {
-    char share[16] = "-", rate[16] = "-";
-    if (is_timed(row) && all_seconds > 0)
-        snprintf(share, sizeof share, "%.1f%%", 100 * row->seconds / all_seconds);
-    if (row->flops > 0 && row->seconds > 0)
-        snprintf(rate, sizeof rate, "%.2f", row->flops / row->seconds * 1e-9);
-    fprintf(out, "%-18s %10" PRIu64 " %10s %7s %9s  ", blas_title(row->entry), row->calls,
-            is_timed(row) ? instr_seconds_text(row->seconds).text : "-", share, rate);
-    if (row->entry->routine->size_mask)
-        print_spread(out, row);
-    fputs(row->entry->routine->size_mask ? "\n" : "-\n", out);
+    for (int c = 0; c < BLAS_SIZE_CLASSES; c++)
+        if (row->classes[c]) {
+            instr_text_add(out, out->length ? " " : "");
+            describe_class(out, row, c);
+            instr_text_printf(out, "=%" PRIu64, row->classes[c]);
+        }
 }
 
-static void print_heading(FILE *out, const char *title)
+static const struct instr_column columns[] = {
+    {"Routine", INSTR_LEFT, .key = "routine"},
+    {.key = "internal"},
+    {"Calls", .key = "calls"},
+    {"Time", .key = "seconds", .digits = "%.9f"},
+    {.title = "Share"},
+    {.title = "GFlop/s"},
+    {"Size", .layout = INSTR_LEFT},
+    {.key = "flops", .digits = "%.0f"},
+    {.key = "smallest"},
+    {.key = "largest"},
+    {.key = "sizes"},
+};
+
+static void add_row(struct instr_table *table, const struct row *row, double all_seconds)
 {
-    fprintf(out, "\n%s%-18s %10s %10s %7s %9s  %s%s\n", instr_style(out, INSTR_BOLD), title,
-            "Calls", "Time", "Share", "GFlop/s", "Size", instr_style(out, INSTR_PLAIN));
+    struct instr_text spread = {0}, classes = {0};
+    describe_spread(&spread, row);
+    describe_every_class(&classes, row);
+    bool has_share = is_timed(row) && all_seconds > 0,
+         has_rate = row->flops > 0 && row->seconds > 0;
+    instr_table_add(
+        table, instr_cell_text(blas_title(row->entry)), instr_cell_integer(row->is_internal),
+        instr_cell_integer((long long)row->calls),
+        is_timed(row) ? instr_cell_seconds(row->seconds) : instr_cell_none("-"),
+        has_share ? instr_cell_percent(row->seconds, all_seconds, 1) : instr_cell_none("-"),
+        has_rate ? instr_cell_fixed(row->flops / row->seconds * 1e-9, 2) : instr_cell_none("-"),
+        instr_cell_text(row->entry->routine->size_mask ? spread.data : "-"),
+        instr_cell_count(row->flops), instr_cell_integer(row->smallest),
+        instr_cell_integer(row->largest), instr_cell_take(instr_text_take(&classes)));
+    instr_text_free(&spread);
+}
+
+/* A row of titles, so that both parts of the profile have the same widths. */
+static void add_internal_header(struct instr_table *table)
+{
+    instr_table_note(table, 0, "");
+    for (size_t i = 0; i < INSTR_COUNT(columns); i++)
+        instr_table_add(
+            table, instr_cell_styled(INSTR_BOLD,
+                                     instr_cell_none(i ? columns[i].title : "Inside the library")));
 }
 
 static void print_table(FILE *out, const struct profile *profile)
@@ -131,35 +164,31 @@ static void print_table(FILE *out, const struct profile *profile)
             instr_seconds_text((double)profile->session.nanoseconds * 1e-9).text);
     struct instr_map_entry library;
     for (size_t at = 0; instr_map_next(&profile->session.libraries, &at, &library);) {
-        fputs("Library: ", out);
-        instr_print_name(out, instr_keys_string(&profile->session.paths, (uint32_t)library.key));
+        instr_print(out, INSTR_PLAIN, "Library: %s",
+                    instr_keys_string(&profile->session.paths, (uint32_t)library.key));
         fputc('\n', out);
     }
+    if (profile->count == 0)
+        return;
+
+    struct instr_table table = {INSTR_COLUMNS(columns), .header = INSTR_BOLD};
     for (size_t i = 0; i < profile->count && i < own + INTERNAL_ROWS; i++) {
-        if (i == 0 || i == own)
-            print_heading(out, i < own ? "Routine" : "Inside the library");
-        print_row(out, &profile->rows[i], seconds);
+        if (i == own)
+            add_internal_header(&table);
+        add_row(&table, &profile->rows[i], seconds);
     }
+    fputc('\n', out);
+    instr_table_print(&table, out);
     if (profile->count > own + INTERNAL_ROWS)
         fprintf(out, "and %zu more, which --csv lists\n", profile->count - own - INTERNAL_ROWS);
 }
 
 static void print_csv(FILE *out, const struct profile *profile)
 {
-    fputs("routine,internal,calls,seconds,flops,smallest,largest,sizes\n", out);
-    for (const struct row *row = profile->rows; row < profile->rows + profile->count; row++) {
-        fprintf(out, "%s,%d,%" PRIu64 ",", blas_title(row->entry), row->is_internal, row->calls);
-        if (is_timed(row))
-            fprintf(out, "%.9f", row->seconds);
-        fprintf(out, ",%.0f,%" PRId64 ",%" PRId64 ",", row->flops, row->smallest, row->largest);
-        for (int c = 0, shown = 0; c < BLAS_SIZE_CLASSES; c++)
-            if (row->classes[c]) {
-                fputs(shown++ ? " " : "", out);
-                print_class(out, row, c);
-                fprintf(out, "=%" PRIu64, row->classes[c]);
-            }
-        fputc('\n', out);
-    }
+    struct instr_table table = {INSTR_COLUMNS(columns)};
+    for (size_t i = 0; i < profile->count; i++)
+        add_row(&table, &profile->rows[i], 0);
+    instr_table_print_csv(&table, out);
 }
 
 static int measure(struct profile *profile, const instr_words *backends, char **argv,

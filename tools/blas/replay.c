@@ -2,7 +2,8 @@
 #include "common/keys.h"
 #include "common/output.h"
 #include "common/path.h"
-#include "common/terminal.h"
+#include "common/table.h"
+#include "common/text.h"
 #include "tools/blas/commands.h"
 #include "tools/blas/store.h"
 #include "tools/blas/trial.h"
@@ -193,22 +194,39 @@ static void replay_all(struct replay *replay, struct blas_store *store)
         instr_progress_end(&progress);
 }
 
+static unsigned checked_count(const struct tally *tally)
+{
+    unsigned count = 0;
+    for (int outcome = 0; outcome < OUTCOMES; outcome++)
+        count += tally->outcomes[outcome];
+    return count;
+}
+
 static void print_checks(const struct replay *replay, size_t b)
 {
-    printf("\n%s%s against %s%s, in distinct calls\n", instr_style(stdout, INSTR_BOLD),
-           replay->backends.items[b].name, replay->backends.items[0].name,
-           instr_style(stdout, INSTR_PLAIN));
-    printf("%-18s %9s %9s %9s %9s  %s\n", "Routine", "Correct", "Perturbed", "Wrong", "Failed",
-           "Largest error");
+    static const struct instr_column columns[] = {{"Routine", .layout = INSTR_LEFT},
+                                                  {.title = "Correct"},
+                                                  {.title = "Perturbed"},
+                                                  {.title = "Wrong"},
+                                                  {.title = "Failed"},
+                                                  {"Largest error", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns)};
     instr_vec_each (routine, &replay->routines) {
-        const unsigned *counts = routine->tallies[b].outcomes;
-        printf("%-18s ", blas_title(routine->entry));
-        if (counts[0] + counts[1] + counts[2] + counts[3] == 0)
-            puts("        not in both libraries");
-        else
-            printf("%9u %9u %9u %9u  %.2g\n", counts[0], counts[1], counts[2], counts[3],
-                   routine->tallies[b].largest_error);
+        const struct tally *tally = &routine->tallies[b];
+        bool is_checked = checked_count(tally) > 0;
+        instr_table_add(&table, instr_cell_text(blas_title(routine->entry)));
+        for (int outcome = 0; outcome < OUTCOMES; outcome++)
+            instr_table_add(&table, is_checked ? instr_cell_integer(tally->outcomes[outcome])
+                                               : instr_cell_none(""));
+        instr_table_add(
+            &table, is_checked ? instr_cell_real(tally->largest_error, "%.2g", tally->largest_error)
+                               : instr_cell_none("not in both libraries"));
     }
+    putchar('\n');
+    instr_print(stdout, INSTR_BOLD, "%s against %s", replay->backends.items[b].name,
+                replay->backends.items[0].name);
+    puts(", in distinct calls");
+    instr_table_print(&table, stdout);
 }
 
 static bool is_complete(const struct routine *routine, size_t b)
@@ -225,27 +243,32 @@ static bool has_timed_any(const struct replay *replay, size_t b)
 }
 
 /* An infinite time stands for a backend that is out of the running. */
-static void print_ranking(const struct replay *replay, double seconds[MOST_BACKENDS])
+static struct instr_cell ranking_cell(const struct replay *replay, double seconds[MOST_BACKENDS])
 {
+    struct instr_text text = {0};
     for (size_t place = 0; place < replay->backends.count; place++) {
         size_t best = 0;
         for (size_t b = 1; b < replay->backends.count; b++)
             best = seconds[b] < seconds[best] ? b : best;
         if (isinf(seconds[best]))
             break;
-        printf("%s%s %s", place ? " < " : "", replay->backends.items[best].name,
-               instr_seconds_text(seconds[best]).text);
+        instr_text_printf(&text, "%s%s %s", place ? " < " : "", replay->backends.items[best].name,
+                          instr_seconds_text(seconds[best]).text);
         seconds[best] = INFINITY;
     }
-    putchar('\n');
+    return instr_cell_take(instr_text_take(&text));
 }
 
 static void print_times(const struct replay *replay)
 {
     double totals[MOST_BACKENDS] = {0}, seconds[MOST_BACKENDS] = {0}, calls = 0, recorded = 0;
     bool has_gap = false;
-    printf("\n%s%-18s %10s %10s  %s%s\n", instr_style(stdout, INSTR_BOLD), "Routine", "Calls",
-           "Recorded", "Replayed, fastest first", instr_style(stdout, INSTR_PLAIN));
+    static const struct instr_column columns[] = {
+        {"Routine", .layout = INSTR_LEFT},
+        {.title = "Calls"},
+        {.title = "Recorded"},
+        {"Replayed, fastest first", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .header = INSTR_BOLD};
     instr_vec_each (routine, &replay->routines) {
         for (size_t b = 0; b < replay->backends.count; b++) {
             const struct tally *tally = &routine->tallies[b];
@@ -255,15 +278,18 @@ static void print_times(const struct replay *replay)
         }
         calls += routine->calls;
         recorded += routine->recorded_seconds;
-        printf("%-18s %10.0f %10s  ", blas_title(routine->entry), routine->calls,
-               instr_seconds_text(routine->recorded_seconds).text);
-        print_ranking(replay, seconds);
+        instr_table_add(&table, instr_cell_text(blas_title(routine->entry)),
+                        instr_cell_fixed(routine->calls, 0),
+                        instr_cell_seconds(routine->recorded_seconds),
+                        ranking_cell(replay, seconds));
     }
     for (size_t b = 0; b < replay->backends.count; b++)
         if (!has_timed_any(replay, b))
             totals[b] = INFINITY;
-    printf("%-18s %10.0f %10s  ", "Whole load", calls, instr_seconds_text(recorded).text);
-    print_ranking(replay, totals);
+    instr_table_add(&table, instr_cell_text("Whole load"), instr_cell_fixed(calls, 0),
+                    instr_cell_seconds(recorded), ranking_cell(replay, totals));
+    putchar('\n');
+    instr_table_print(&table, stdout);
     if (has_gap)
         puts("Where a backend lacks a routine or fails in it, the whole load counts the recorded "
              "time.");
@@ -276,10 +302,9 @@ static void print_report(const struct replay *replay)
     if (given.time)
         print_times(replay);
     if (replay->obstacle_calls.count > 0)
-        printf("\n%sNot replayed%s\n", instr_style(stdout, INSTR_BOLD),
-               instr_style(stdout, INSTR_PLAIN));
+        instr_print_heading(stdout, "Not replayed");
     for (uint32_t i = 0; i < replay->obstacle_calls.count; i++) {
-        instr_print_name(stdout, instr_keys_string(&replay->obstacles, i));
+        instr_print(stdout, INSTR_PLAIN, "%s", instr_keys_string(&replay->obstacles, i));
         double calls = replay->obstacle_calls.items[i];
         printf(" (%.0f call%s)\n", calls, calls == 1 ? "" : "s");
     }
@@ -291,8 +316,7 @@ static void reject_unchecked(struct replay *replay)
     for (size_t b = 1; given.check && given.backends.count > 0 && b < replay->backends.count; b++) {
         unsigned checked = 0;
         instr_vec_each (routine, &replay->routines)
-            for (int outcome = 0; outcome < OUTCOMES; outcome++)
-                checked += routine->tallies[b].outcomes[outcome];
+            checked += checked_count(&routine->tallies[b]);
         if (checked == 0) {
             instr_say("%s: none of the recorded calls could be checked on it",
                       replay->backends.items[b].name);

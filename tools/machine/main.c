@@ -1,5 +1,6 @@
 /* instr machine: measures bandwidth and peak flops. */
 #include "common/cli.h"
+#include "common/json.h"
 #include "common/keys.h"
 #include "common/output.h"
 #include "tools/machine/kernels.h"
@@ -116,22 +117,15 @@ static void measure_machine(struct machine *machine, const struct exchange *exch
     processor_free(&processor);
 }
 
-static void print_stream(const char *label, const struct machine_stream *stream)
-{
-    printf("  %-8s %10s", label, instr_bytes_text(stream->bytes).text);
-    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        printf(" %8.1f", stream->rates[kernel] / 1e9);
-    putchar('\n');
-}
-
 static void print_crew(const struct machine *machine, enum machine_crew crew, bool every_size)
 {
     printf("\n%u core%s: peak %.1f GFlop/s\n", crew == CREW_ALL ? machine->cores : 1,
            crew == CREW_ALL && machine->cores > 1 ? "s" : "", machine->peak[crew] / 1e9);
-    printf("  %-8s %10s", "GB/s", "per core");
+    struct instr_column columns[2 + KERNEL_COUNT] = {{"GB/s", .layout = INSTR_LEFT},
+                                                     {.title = "per core"}};
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        printf(" %8s", machine_kernel_names[kernel]);
-    putchar('\n');
+        columns[2 + kernel].title = machine_kernel_names[kernel];
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
 
     for (uint32_t i = 0; i < machine->size_count[crew]; i++) {
         const struct machine_stream *stream = &machine->sweep[crew][i];
@@ -139,18 +133,13 @@ static void print_crew(const struct machine *machine, enum machine_crew crew, bo
         for (uint32_t level = 0; level < machine->level_count; level++)
             if (machine->levels[level].crews[crew].bytes == stream->bytes)
                 label = machine->levels[level].name;
-        if (every_size || *label)
-            print_stream(label, stream);
+        if (!every_size && !*label)
+            continue;
+        instr_table_add(&table, instr_cell_text(label), instr_cell_bytes(stream->bytes));
+        for (int kernel = 0; kernel < KERNEL_COUNT; kernel++)
+            instr_table_add(&table, instr_cell_fixed(stream->rates[kernel] / 1e9, 1));
     }
-}
-
-static int save(const struct machine *machine, struct instr_output *out, struct instr_error *err)
-{
-    json_t *json = machine_to_json(machine);
-    json_dumpf(json, out->file, JSON_INDENT(1) | JSON_REAL_PRECISION(5));
-    fputc('\n', out->file);
-    json_decref(json);
-    return instr_output_commit(out, err);
+    instr_table_print(&table, stdout);
 }
 
 static int present(const struct machine *machine, const char *path, bool every_size)
@@ -163,7 +152,10 @@ static int present(const struct machine *machine, const char *path, bool every_s
             print_crew(machine, crew, every_size);
         fflush(stdout);
     }
-    if (instr_output_open(&out, path, &err) < 0 || save(machine, &out, &err) < 0)
+    if (instr_output_open(&out, path, &err) < 0)
+        return instr_error_print(&err);
+    instr_json_print(out.file, machine_to_json(machine), JSON_INDENT(1) | JSON_REAL_PRECISION(5));
+    if (instr_output_commit(&out, &err) < 0)
         return instr_error_print(&err);
     if (strcmp(path, "-") != 0)
         instr_command_say_next("instr report RESULT --roofline --machine", path);

@@ -1,14 +1,28 @@
 /* The score as a report for people, and as CSV. */
 #include "tools/score/score.h"
 
-#include "common/csv.h"
-#include "common/terminal.h"
-#include "tools/support/results.h"
+#include "common/table.h"
 
 /* For runs that did not measure their own: a clock reading and a few stores. */
 #define USUAL_EVENT_SECONDS 20e-9
 
-enum { COLUMNS_BEFORE_NAME = 64 };
+static const struct instr_column columns[] = {
+    {.title = "bytes"},
+    {.title = "share"},
+    {.key = "region"},
+    {.key = "file"},
+    {.key = "kind"},
+    {"visits", .key = "visits", .digits = "%.0f"},
+    {.key = "bytes", .digits = "%.0f"},
+    {.key = "time", .digits = "%.9g"},
+    {"per visit", .key = "time_per_visit", .digits = "%.9g"},
+    {"overhead", .key = "overhead", .digits = "%.9g"},
+    {.key = "throttled"},
+    {.key = "excluded"},
+    {"kind", .layout = INSTR_LEFT},
+    {"", .layout = INSTR_LEFT}, /* the marks */
+    {"region", INSTR_NAME, .least = 30},
+};
 
 static const char *const kind_names[SCORE_KIND_COUNT] = {
     [SCORE_FUNCTION] = "function", [SCORE_CALLER] = "caller", [SCORE_USER] = "user",
@@ -50,32 +64,35 @@ static void print_totals(const struct score *score, const struct score_region *s
            instr_seconds_text(overhead).text, percent(overhead, seconds));
 }
 
-static void print_row(const struct score *score, const struct score_region *region,
-                      double all_bytes)
+static void add_row(struct instr_table *table, const struct score *score,
+                    const struct score_region *region, double all_bytes)
 {
-    int room = instr_terminal_width(stdout) - COLUMNS_BEFORE_NAME;
-    printf("%10s %4.0f%% %8s %9s %9s  %-9s %c%c ", instr_bytes_text(region->bytes).text,
-           percent(region->bytes, all_bytes), instr_count_text(region->visits).text,
-           instr_seconds_text(region->visit_seconds / region->visits).text,
-           instr_seconds_text(overhead_of(score, region)).text, kind_names[region->kind],
-           region->is_excluded ? '-' : ' ', region->throttled ? 't' : ' ');
-    instr_print_shortened(stdout, region->name, room > 30 ? room : 30);
-    printf("\n");
+    const char *kind = kind_names[region->kind];
+    instr_table_add(
+        table, instr_cell_bytes(region->bytes), instr_cell_percent(region->bytes, all_bytes, 0),
+        instr_cell_text(region->name), instr_cell_text(region->file), instr_cell_text(kind),
+        instr_cell_count(region->visits), instr_cell_bytes(region->bytes),
+        instr_cell_seconds(region->own_seconds),
+        instr_cell_seconds(region->visit_seconds / region->visits),
+        instr_cell_seconds(overhead_of(score, region)), instr_cell_integer(region->throttled),
+        instr_cell_integer(region->is_excluded), instr_cell_text(kind),
+        instr_cell_format("%s%s", region->is_excluded ? "-" : "", region->throttled ? "t" : ""),
+        instr_cell_text(region->name));
 }
 
 static void print_table(const struct score *score, size_t top, double all_bytes)
 {
-    printf("\n%s%10s %5s %8s %9s %9s  %-12s %s%s\n", instr_style(stdout, INSTR_BOLD), "bytes",
-           "share", "visits", "per visit", "overhead", "kind", "region",
-           instr_style(stdout, INSTR_PLAIN));
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_BOLD, .indent = 2};
     size_t visited = 0;
     bool has_marks = false;
     instr_vec_each (region, &score->regions) {
         if (region->visits > 0 && (visited++ < top || top == 0)) {
-            print_row(score, region, all_bytes);
+            add_row(&table, score, region, all_bytes);
             has_marks |= region->is_excluded || region->throttled;
         }
     }
+    putchar('\n');
+    instr_table_print(&table, stdout);
     if (top > 0 && visited > top)
         printf("and %zu more; --top 0 lists all\n", visited - top);
     if (has_marks)
@@ -116,15 +133,9 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
 void score_print_csv(struct score *score)
 {
     instr_vec_sort(&score->regions, most_bytes_first);
-    printf("region,file,kind,visits,bytes,time,time_per_visit,overhead,throttled,excluded\n");
-    instr_vec_each (region, &score->regions) {
-        if (region->visits <= 0)
-            continue;
-        instr_csv_text(stdout, region->name);
-        printf(",");
-        instr_csv_text(stdout, region->file);
-        printf(",%s,%.0f,%.0f,%.9g,%.9g,%.9g,%d,%d\n", kind_names[region->kind], region->visits,
-               region->bytes, region->own_seconds, region->visit_seconds / region->visits,
-               overhead_of(score, region), region->throttled, region->is_excluded);
-    }
+    struct instr_table table = {INSTR_COLUMNS(columns)};
+    instr_vec_each (region, &score->regions)
+        if (region->visits > 0)
+            add_row(&table, score, region, 0);
+    instr_table_print_csv(&table, stdout);
 }
