@@ -151,7 +151,7 @@ setup_file() {
     between "$(of growth matrix_product .growth.work_by_moved.exponent)" 1.47 1.5
     between "$(of growth triad .growth.work_by_moved.exponent)" 0.99 1.01
     run -0 instr offload memory small large --sizes 400,3600 --region matrix_product
-    contains "$output" "n^1.00      n^1.00      n^1.50"
+    contains "$output" "n^1.00    n^1.00  n^1.50"
 }
 
 @test "runs of different programs are refused" {

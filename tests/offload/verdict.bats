@@ -21,7 +21,7 @@ dense() {
     # On 10 MB, transfer and kernel take 47 ms less than half the host's time, and 20 us are fixed.
     exactly "$(candidate dense .prediction.break_even_bytes)" 4255.32
     contains "$(instr offload a.cubex memory --target "$ROUND")" \
-        "1.00x    33.1x    49.5x    47.4x   1.94x  ~4.16 KiB  yes  dense"
+        "1.00x  33.1x    49.5x     47.4x    1.94x   ~4.16 KiB   yes  dense"
 }
 
 @test "runs of several sizes give the growth, and the break-even as a size" {
@@ -134,7 +134,7 @@ END
     offload small.cubex large.cubex
     equals "$(jq -c '.rankings | map([.name, .ranks, .changes])' report.json)" \
         '[["top",[1,1],false],["setup",[2,null],true],["solve",[3,2],true]]'
-    contains "$(instr offload small.cubex large.cubex)" "  3   2  changes  solve"
+    contains "$(instr offload small.cubex large.cubex)" "  3  2  changes  solve"
 }
 
 @test "a parallel region stands for its only loop, and gives way to several" {

@@ -119,7 +119,7 @@ need_feature() {
     contains "$(instr offload mix run --format json | of triad '[r.binary, r.score_from]')" libkernels.so,static
     INSTR_SAMPLE=1000 INSTR_DIR=sampled ./host
     run -0 instr offload mix sampled --top 1
-    contains "$output" "sampled   libbare.so+0x"
+    contains "$output" "sampled  libbare.so+0x"
 }
 
 @test "a loop has the instructions of its own lines" {
@@ -192,7 +192,7 @@ SOURCE
     run -1 instr offload mix run --binary "$HERE/kernels.c"
     contains "$output" "kernels.c: cannot be read as a program or library"
     run -0 instr offload mix run --binary old
-    contains "$output" "static    product"
+    contains "$output" "static  product"
 }
 
 @test "static functions of one name are kept apart, also without a build id" {

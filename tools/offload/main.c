@@ -1,5 +1,6 @@
 /* instr offload: reads results and memory runs, and says what is worth an accelerator. */
 #include "common/input.h"
+#include "common/json.h"
 #include "common/lines.h"
 #include "common/path.h"
 #include "common/suggest.h"
@@ -75,20 +76,10 @@ static int analyse(struct report *report, const struct request *request, struct 
     return 0;
 }
 
-static char *json_text(const struct report *report, size_t flags)
-{
-    json_t *json = report_to_json(report);
-    char *text = json_dumps(json, flags | JSON_REAL_PRECISION(12));
-    if (!text)
-        instr_out_of_memory();
-    json_decref(json);
-    return text;
-}
-
 static int write_result(const struct report *report, const char *path, struct instr_error *err)
 {
     struct cube *cube = report->inputs.items[0].cube;
-    char *text = json_text(report, JSON_COMPACT);
+    char *text = instr_json_dump(report_to_json(report), JSON_COMPACT | JSON_REAL_PRECISION(12));
     cube_set_member(cube, "instr.offload.json", text, strlen(text));
     free(text);
     return cube_write(cube, path, err);
@@ -106,7 +97,7 @@ static bool wants_memory_run(const struct report_input *input)
 static void say_how_to_make_memory_run(const struct report_input *input, const char *command)
 {
     const char *measured = cube_attr(&input->cube->attrs, CUBE_ATTR_COMMAND);
-    char *arguments = report_printable(measured ? evidence_arguments(measured) : " ARGUMENTS");
+    char *arguments = instr_printable(measured ? evidence_arguments(measured) : " ARGUMENTS");
     char launcher[32] = "";
     if (input->shares.ranks > 1)
         snprintf(launcher, sizeof launcher, "mpirun -n %u ", input->shares.ranks);
@@ -122,17 +113,13 @@ static void say_how_to_make_memory_run(const struct report_input *input, const c
 static void say_next_command(const struct report *report, const struct request *request,
                              const char *command)
 {
-    struct instr_text output = {0};
     fflush(stdout);
-    if (request->output) {
-        instr_text_add_shell_word(&output, request->output);
-        instr_say("next: cube-viewer %s", output.data);
-    } else if (wants_memory_run(report->inputs.items)) {
+    if (request->output)
+        instr_command_say_next("cube-viewer", request->output);
+    else if (wants_memory_run(report->inputs.items))
         say_how_to_make_memory_run(report->inputs.items, command);
-    } else {
+    else
         instr_say("next: %s -o offload.cubex && cube-viewer offload.cubex", command);
-    }
-    instr_text_free(&output);
 }
 
 static int make_report(struct report *report, struct request *request, const char *command,
@@ -143,9 +130,7 @@ static int make_report(struct report *report, struct request *request, const cha
     if (request->output && write_result(report, request->output, err) < 0)
         return -1;
     if (strcmp(request->format, "json") == 0) {
-        char *text = json_text(report, JSON_INDENT(2));
-        puts(text);
-        free(text);
+        instr_json_print(stdout, report_to_json(report), JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     } else {
         report_print(report);
         say_next_command(report, request, command);
@@ -167,11 +152,13 @@ static int list_targets(int argc, char **argv)
     struct instr_error err;
     struct target target;
     if (instr_cli_parse(&cli, argc, argv) == 0) {
-        for (const char *const *name = target_installed; *name; name++) {
-            if (target_load(&target, *name, &err) < 0)
-                return instr_error_print(&err);
-            printf("%-8s %s\n", *name, target.description);
-        }
+        struct instr_table table = instr_table_of_terms();
+        const char *const *name = target_installed;
+        for (; *name && target_load(&target, *name, &err) == 0; name++)
+            instr_table_add(&table, instr_cell_text(*name), instr_cell_text(target.description));
+        instr_table_print(&table, stdout);
+        if (*name)
+            return instr_error_print(&err);
         instr_say("next: instr offload targets %s", TARGET_DEFAULT);
         return INSTR_EXIT_DONE;
     }

@@ -51,8 +51,5 @@ void report_add_notes(const struct report *report, struct report_input *input);
 void report_compare_ranks(struct report *report);
 void report_free(struct report *report);
 
-/** A copy with '?' for each control character, since sentences quote the user's files. */
-char *report_printable(const char *text);
-
 void report_print(const struct report *report);
 json_t *report_to_json(const struct report *report);

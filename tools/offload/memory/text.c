@@ -1,7 +1,8 @@
 #include "tools/offload/memory/report.h"
 
 #include "common/path.h"
-#include "common/terminal.h"
+#include "common/table.h"
+#include "common/text.h"
 
 #include <inttypes.h>
 
@@ -15,210 +16,219 @@ const char *footprint_stride_name(enum footprint_stride stride)
     return names[stride];
 }
 
-static void print_heading(FILE *out, const char *title, const char *columns)
+static void print_section(FILE *out, const char *title, struct instr_table *table)
 {
-    fprintf(out, "\n%s%s%s\n", instr_style(out, INSTR_BOLD), title, instr_style(out, INSTR_PLAIN));
-    if (columns)
-        fprintf(out, "%s%s%s\n", instr_style(out, INSTR_DIM), columns,
-                instr_style(out, INSTR_PLAIN));
+    instr_print_heading(out, "%s", title);
+    table->header = INSTR_DIM;
+    instr_table_print(table, out);
 }
 
-static void print_region(FILE *out, const struct footprint_region *region)
+/* A new string. */
+static char *name_of(const struct footprint_region *region)
 {
-    fputs("  ", out);
-    instr_print_name(out, region->name);
-    if (*region->function) {
-        fputs(" in ", out);
-        instr_print_name(out, region->function);
-    }
-    if (region->in_team && region->kind != FOOTPRINT_INNER_LOOP)
-        fputs(" (per thread)", out);
+    return instr_format("%s%s%s%s", region->name, *region->function ? " in " : "", region->function,
+                        region->in_team && region->kind != FOOTPRINT_INNER_LOOP ? " (per thread)"
+                                                                                : "");
 }
 
-static void print_place(FILE *out, const struct footprint_place *place)
+/* A new string. */
+static char *place_of(const struct footprint_place *place)
 {
-    instr_print_name(out, place->variable);
     if (!place->line)
-        return;
-    fputs(*place->variable ? ", " : "", out);
-    instr_print_name(out, instr_path_base(place->file));
-    fprintf(out, ":%" PRIu32, place->line);
-}
-
-static double percent(uint64_t part, uint64_t whole)
-{
-    return whole ? 100.0 * (double)part / (double)whole : 0;
+        return instr_strdup(place->variable);
+    return instr_format("%s%s%s:%" PRIu32, place->variable, *place->variable ? ", " : "",
+                        instr_path_base(place->file), place->line);
 }
 
 static void print_run(FILE *out, const struct footprint_run *run)
 {
-    fputs("Memory run ", out);
-    instr_print_name(out, run->path);
-    fputs(": ", out);
-    instr_print_name(out, run->command);
+    instr_print(out, INSTR_PLAIN, "Memory run %s: %s", run->path, run->command);
     fprintf(out, ", %" PRIu32 " process%s\n", run->processes, run->processes == 1 ? "" : "es");
     if (run->missing)
         fprintf(out, "%" PRIu32 " of them left no footprints, so the sums are partial.\n",
                 run->missing);
 }
 
-static void print_bytes(FILE *out, const struct footprint_figures *figures, uint64_t calls)
+static void add_bytes(struct instr_table *table, const struct footprint_figures *figures,
+                      uint64_t calls)
 {
     const uint64_t bytes[] = {figures->read, figures->written, figures->in, figures->out};
-    fprintf(out, "%9s", instr_count_text((double)figures->accesses / (double)calls).text);
+    instr_table_add(table, instr_cell_count((double)figures->accesses / (double)calls));
     for (size_t i = 0; i < INSTR_COUNT(bytes); i++)
-        fprintf(out, "%11s", instr_bytes_text((double)bytes[i] / (double)calls).text);
+        instr_table_add(table, instr_cell_bytes((double)bytes[i] / (double)calls));
 }
 
 static void print_footprints(const struct footprint_report *report, FILE *out)
 {
-    print_heading(out, "Distinct bytes in the mean call, callees included",
-                  "   calls accesses       read    written         in        out    reuse  region");
+    static const struct instr_column columns[] = {
+        {.title = "calls"}, {.title = "accesses"},
+        {.title = "read"},  {.title = "written"},
+        {.title = "in"},    {.title = "out"},
+        {.title = "reuse"}, {"region", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
     instr_vec_each (each, &report->regions) {
         const struct footprint_region *region = *each;
         if (region->kind == FOOTPRINT_INNER_LOOP)
             continue;
-        fprintf(out, "%8s", instr_count_text((double)region->calls).text);
-        print_bytes(out, &region->total, region->calls);
-        fprintf(out, "%9.1f", footprint_reuse(region));
-        print_region(out, region);
-        fputc('\n', out);
+        instr_table_add(&table, instr_cell_count((double)region->calls));
+        add_bytes(&table, &region->total, region->calls);
+        instr_table_add(&table, instr_cell_fixed(footprint_reuse(region), 1),
+                        instr_cell_take(name_of(region)));
     }
+    print_section(out, "Distinct bytes in the mean call, callees included", &table);
 }
 
 static void print_totals(const struct footprint_report *report, FILE *out)
 {
-    print_heading(
-        out, "All calls together, and accesses by stride",
-        "   flops    touched         in        out  same  unit strided irregular  region");
+    static const struct instr_column columns[] = {
+        {.title = "flops"},   {.title = "touched"},   {.title = "in"},
+        {.title = "out"},     {.title = "same"},      {.title = "unit"},
+        {.title = "strided"}, {.title = "irregular"}, {"region", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
     instr_vec_each (each, &report->regions) {
         const struct footprint_region *region = *each;
-        static const int widths[] = {5, 5, 7, 9};
         if (region->kind == FOOTPRINT_INNER_LOOP)
             continue;
-        fprintf(out, "%8s%11s%11s%11s", instr_count_text((double)region->whole.flops).text,
-                instr_bytes_text((double)region->whole.touched).text,
-                instr_bytes_text((double)region->whole.in).text,
-                instr_bytes_text((double)region->whole.out).text);
+        instr_table_add(&table, instr_cell_count((double)region->whole.flops),
+                        instr_cell_bytes((double)region->whole.touched),
+                        instr_cell_bytes((double)region->whole.in),
+                        instr_cell_bytes((double)region->whole.out));
         for (size_t i = 0; i < FOOTPRINT_STRIDE_COUNT; i++)
-            fprintf(out, "%*.0f%%", widths[i], percent(region->strides[i], region->total.accesses));
-        print_region(out, region);
-        fputc('\n', out);
+            instr_table_add(&table, instr_cell_percent((double)region->strides[i],
+                                                       (double)region->total.accesses, 0));
+        instr_table_add(&table, instr_cell_take(name_of(region)));
     }
+    print_section(out, "All calls together, and accesses by stride", &table);
 }
 
 static void print_calls(const struct footprint_region *region, FILE *out)
 {
-    print_heading(out, "Single calls", NULL);
-    fputs("    call accesses       read    written         in        out", out);
-    print_region(out, region);
-    fputc('\n', out);
-    for (size_t i = 0; i < region->first_calls.count; i++) {
-        fprintf(out, "%8zu", i + 1);
-        print_bytes(out, &region->first_calls.items[i], 1);
-        fputc('\n', out);
+    char *name = name_of(region);
+    const struct instr_column columns[] = {
+        {.title = "call"}, {.title = "accesses"}, {.title = "read"},           {.title = "written"},
+        {.title = "in"},   {.title = "out"},      {name, .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
+    for (size_t i = 0; i <= region->first_calls.count; i++) {
+        bool is_call = i < region->first_calls.count;
+        instr_table_add(&table, is_call ? instr_cell_integer((long long)i + 1)
+                                        : instr_cell_text("largest"));
+        add_bytes(&table, is_call ? &region->first_calls.items[i] : &region->largest, 1);
+        instr_table_add(&table, instr_cell_none(""));
     }
-    fprintf(out, "%8s", "largest");
-    print_bytes(out, &region->largest, 1);
-    fputc('\n', out);
+    print_section(out, "Single calls", &table);
+    free(name);
 }
 
-static void print_loop(const struct footprint_region *loop, FILE *out)
+static struct instr_cell loop_cell(const struct footprint_region *loop)
+{
+    char *name = name_of(loop), *cause = place_of(&loop->cause);
+    struct instr_text text = {0};
+    instr_text_add(&text, name);
+    if (loop->dependence >= FOOTPRINT_REDUCTION && *cause)
+        instr_text_printf(&text, ": %s", cause);
+    if (loop->needs_private && loop->dependence != FOOTPRINT_CARRIED)
+        instr_text_add(&text, "; overwrites a temporary");
+    if (loop->overwrites_result && loop->dependence != FOOTPRINT_CARRIED)
+        instr_text_add(&text, "; iterations write the same bytes, and the last one wins");
+    if (loop->unseen_calls && loop->dependence != FOOTPRINT_CARRIED)
+        instr_text_add(&text, "; calls code without probes");
+    free(name);
+    free(cause);
+    return instr_cell_take(instr_text_take(&text));
+}
+
+static struct instr_cell dependence_cell(const struct footprint_region *loop)
 {
     static const enum instr_style styles[] = {INSTR_DIM, INSTR_GREEN, INSTR_YELLOW, INSTR_RED,
                                               INSTR_RED};
     /* No read depends on an earlier iteration, but the loop is not known to be safe. */
-    bool is_doubtful = loop->dependence == FOOTPRINT_INDEPENDENT &&
-                       (loop->unseen_calls || loop->overwrites_result);
-    fprintf(out, "%10s%12s  %s%-11s%s",
-            instr_count_text((double)loop->iterations / (double)loop->calls).text,
-            loop->parallelism > 0 ? instr_count_text(loop->parallelism).text : "-",
-            instr_style(out, is_doubtful ? INSTR_YELLOW : styles[loop->dependence]),
-            is_doubtful ? "none seen" : footprint_dependence_name(loop->dependence),
-            instr_style(out, INSTR_PLAIN));
-    print_region(out, loop);
-    if (loop->dependence >= FOOTPRINT_REDUCTION && (*loop->cause.variable || loop->cause.line)) {
-        fputs(": ", out);
-        print_place(out, &loop->cause);
-    }
-    if (loop->needs_private && loop->dependence != FOOTPRINT_CARRIED)
-        fputs("; overwrites a temporary", out);
-    if (loop->overwrites_result && loop->dependence != FOOTPRINT_CARRIED)
-        fputs("; iterations write the same bytes, and the last one wins", out);
-    if (loop->unseen_calls && loop->dependence != FOOTPRINT_CARRIED)
-        fputs("; calls code without probes", out);
-    fputc('\n', out);
+    if (loop->dependence == FOOTPRINT_INDEPENDENT &&
+        (loop->unseen_calls || loop->overwrites_result))
+        return instr_cell_styled(INSTR_YELLOW, instr_cell_text("none seen"));
+    return instr_cell_styled(styles[loop->dependence],
+                             instr_cell_text(footprint_dependence_name(loop->dependence)));
 }
 
 static void print_loops(const struct footprint_report *report, FILE *out)
 {
-    bool is_first = true;
-    instr_vec_each (region, &report->regions) {
-        if ((*region)->kind == FOOTPRINT_FUNCTION)
-            continue;
-        if (is_first)
-            print_heading(out, "Loops: does an iteration read what an earlier one wrote?",
-                          "iterations parallelism  dependence   loop");
-        is_first = false;
-        print_loop(*region, out);
+    static const struct instr_column columns[] = {{.title = "iterations"},
+                                                  {.title = "parallelism"},
+                                                  {"dependence", .layout = INSTR_LEFT},
+                                                  {"loop", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
+    instr_vec_each (each, &report->regions) {
+        const struct footprint_region *loop = *each;
+        if (loop->kind != FOOTPRINT_FUNCTION)
+            instr_table_add(
+                &table, instr_cell_count((double)loop->iterations / (double)loop->calls),
+                loop->parallelism > 0 ? instr_cell_count(loop->parallelism) : instr_cell_none("-"),
+                dependence_cell(loop), loop_cell(loop));
     }
+    if (table.cells.count > 0)
+        print_section(out, "Loops: does an iteration read what an earlier one wrote?", &table);
 }
 
 static void print_hot(const struct footprint_report *report, FILE *out)
 {
-    bool is_first = true;
+    static const struct instr_column columns[] = {
+        {.title = ""}, {"", .layout = INSTR_LEFT}, {"", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 6};
     instr_vec_each (each, &report->regions) {
         const struct footprint_region *region = *each;
         if (region->hot.count == 0 || (region->kind != FOOTPRINT_FUNCTION && !report->is_detailed))
             continue;
-        if (is_first)
-            print_heading(out, "Addresses with over 2% of the accesses", NULL);
-        is_first = false;
-        print_region(out, region);
-        fputc('\n', out);
+        char *name = name_of(region);
+        instr_table_note(&table, 2, name);
+        free(name);
         size_t shown = 0;
         for (; shown < region->hot.count && (report->is_detailed || shown < HOT_IN_SUMMARY);
              shown++) {
             const struct footprint_address *hot = &region->hot.items[shown];
-            fprintf(out, "%9.1f%%  0x%012" PRIx64 "  ",
-                    percent(hot->accesses, region->total.accesses), hot->address);
-            print_place(out, &hot->place);
-            fputc('\n', out);
+            instr_table_add(
+                &table,
+                instr_cell_percent((double)hot->accesses, (double)region->total.accesses, 1),
+                instr_cell_format("0x%012" PRIx64, hot->address),
+                instr_cell_take(place_of(&hot->place)));
         }
         if (shown < region->hot.count)
-            fprintf(out, "%12sand %zu more\n", "", region->hot.count - shown);
+            instr_table_add(&table, instr_cell_none(""),
+                            instr_cell_format("and %zu more", region->hot.count - shown),
+                            instr_cell_none(""));
     }
+    if (table.cells.count > 0)
+        print_section(out, "Addresses with over 2% of the accesses", &table);
 }
 
 /* Returns whether the fit is poor. */
-static bool print_law(FILE *out, struct growth_law law, const char *base)
+static bool add_law(struct instr_table *table, struct growth_law law, const char *base)
 {
-    char text[64] = "-";
     bool is_poor = law.is_known && law.error > POOR_FIT;
-    if (law.is_known)
-        snprintf(text, sizeof text, "%s%s^%.2f", is_poor ? "~" : "", base,
-                 law.exponent > -0.005 && law.exponent < 0 ? 0 : law.exponent);
-    fprintf(out, "%12s", text);
+    double exponent = law.exponent > -0.005 && law.exponent < 0 ? 0 : law.exponent;
+    instr_table_add(table, law.is_known
+                               ? instr_cell_format("%s%s^%.2f", is_poor ? "~" : "", base, exponent)
+                               : instr_cell_none("-"));
     return is_poor;
 }
 
 static void print_growth(const struct footprint_report *report, FILE *out)
 {
+    static const struct instr_column columns[] = {
+        {.title = "touched"},    {.title = "in + out"},   {.title = "flops"},
+        {.title = "operations"}, {.title = "operations"}, {"region", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
     bool has_poor_fit = false;
-    print_heading(out, "Growth of the mean call",
-                  "     touched    in + out       flops  operations  operations  region");
     instr_vec_each (region, &report->regions) {
         if ((*region)->kind == FOOTPRINT_INNER_LOOP)
             continue;
         struct growth growth = growth_of(report->runs, report->sizes, report->run_count, *region);
-        has_poor_fit |= print_law(out, growth.touched, "n");
-        has_poor_fit |= print_law(out, growth.moved, "n");
-        has_poor_fit |= print_law(out, growth.flops, "n");
-        has_poor_fit |= print_law(out, growth.operations, "n");
-        has_poor_fit |= print_law(out, growth.work_by_moved, "moved");
-        print_region(out, *region);
-        fputc('\n', out);
+        has_poor_fit |= add_law(&table, growth.touched, "n");
+        has_poor_fit |= add_law(&table, growth.moved, "n");
+        has_poor_fit |= add_law(&table, growth.flops, "n");
+        has_poor_fit |= add_law(&table, growth.operations, "n");
+        has_poor_fit |= add_law(&table, growth.work_by_moved, "moved");
+        instr_table_add(&table, instr_cell_take(name_of(*region)));
     }
+    print_section(out, "Growth of the mean call", &table);
     fputs("moved is in + out. ", out);
     for (size_t i = 0; report->sizes && i < report->run_count; i++)
         fprintf(out, "%s%g", i ? ", " : "n is ", report->sizes[i]);
@@ -228,17 +238,14 @@ static void print_growth(const struct footprint_report *report, FILE *out)
 
 static void print_unseen(const struct footprint_report *report, FILE *out)
 {
-    bool is_first = true;
-    instr_vec_each (region, &report->regions) {
-        if ((*region)->kind != FOOTPRINT_FUNCTION || (*region)->unseen_calls == 0)
-            continue;
-        if (is_first)
-            print_heading(out, "Calls of code without probes, whose accesses are missing", NULL);
-        is_first = false;
-        fprintf(out, "%8s", instr_count_text((double)(*region)->unseen_calls).text);
-        print_region(out, *region);
-        fputc('\n', out);
-    }
+    static const struct instr_column columns[] = {{.title = ""}, {"", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
+    instr_vec_each (region, &report->regions)
+        if ((*region)->kind == FOOTPRINT_FUNCTION && (*region)->unseen_calls > 0)
+            instr_table_add(&table, instr_cell_count((double)(*region)->unseen_calls),
+                            instr_cell_take(name_of(*region)));
+    if (table.cells.count > 0)
+        print_section(out, "Calls of code without probes, whose accesses are missing", &table);
 }
 
 void footprint_print_text(const struct footprint_report *report, FILE *out)

@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_TOP = 10, MOST_TOP = 10000, RANKING_WIDTH = 34 };
+enum { DEFAULT_TOP = 10, MOST_TOP = 10000 };
 
 struct row {
     struct mix mix;
@@ -144,14 +144,13 @@ static json_t *counts_json(const struct survey *survey, const struct mix_counts 
     json_t *shares = json_object(), *numbers = json_object();
     for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++) {
         json_object_set_new(shares, mix_class_name(class), json_real(mix_share(counts, class)));
-        json_object_set_new(numbers, mix_class_name(class),
-                            json_integer((json_int_t)counts->classes[class]));
+        instr_json_set_integer(numbers, mix_class_name(class), (uint64_t)counts->classes[class]);
     }
     double per_instruction = counts->instructions ? total_flops(counts) / counts->instructions : 0;
     json_t *json = json_pack("{so sf sf}", "shares", shares, "flops_per_instruction",
                              per_instruction, "fit", target_fit(&survey->target, counts));
     if (is_static) {
-        json_object_set_new(json, "instructions", json_integer((json_int_t)counts->instructions));
+        instr_json_set_integer(json, "instructions", (uint64_t)counts->instructions);
         json_object_set(json, "counts", numbers);
     }
     json_decref(numbers);
@@ -164,18 +163,18 @@ static json_t *row_json(const struct survey *survey, const struct row *row)
     json_t *json = json_pack("{so so}", "name", instr_json_text(mix->name), "share",
                              instr_json_number(row->share));
     if (mix->why_no_static) {
-        json_object_set_new(json, "why_no_static", instr_json_text(mix->why_no_static));
+        instr_json_set_text(json, "why_no_static", mix->why_no_static);
         return json;
     }
     json_object_set_new(json, "binary", instr_json_text(mix->binary));
-    json_object_set_new(json, "bodies", json_integer(mix->bodies));
+    instr_json_set_integer(json, "bodies", mix->bodies);
     json_object_set_new(json, "score", instr_json_number(row->share * fit_of(survey, row)));
-    json_object_set_new(json, "score_from", json_string(basis_of(mix)));
+    instr_json_set_text(json, "score_from", basis_of(mix));
     json_object_set_new(json, "static", counts_json(survey, &mix->fixed, true));
     if (survey->has_samples)
-        json_object_set_new(json, "samples", json_integer((json_int_t)mix->samples));
+        instr_json_set_integer(json, "samples", mix->samples);
     if (mix->why_no_sampled)
-        json_object_set_new(json, "why_no_sampled", instr_json_text(mix->why_no_sampled));
+        instr_json_set_text(json, "why_no_sampled", mix->why_no_sampled);
     else
         json_object_set_new(json, "sampled", counts_json(survey, &mix->sampled, false));
     return json;
@@ -189,30 +188,29 @@ static void print_json(const struct survey *survey)
     json_t *json =
         json_pack("{si so ss so}", "version", 1, "target", instr_json_text(survey->target.name),
                   "shares_from", survey->is_sampled ? "samples" : "time", "routines", routines);
-    json_dumpf(json, survey->out, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    fputc('\n', survey->out);
-    json_decref(json);
+    instr_json_print(survey->out, json, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
 }
 
-static void print_styled(const struct survey *survey, enum instr_style style, const char *text)
+static void print_ranking(const struct survey *survey)
 {
-    fprintf(survey->out, "%s%s%s\n", instr_style(survey->out, style), text,
-            instr_style(survey->out, INSTR_PLAIN));
-}
-
-static void print_ranking(const struct survey *survey, int width)
-{
-    print_styled(survey, INSTR_DIM, "  share    fit   score  mix       routine");
+    static const struct instr_column columns[] = {{.title = "share"},
+                                                  {.title = "fit"},
+                                                  {.title = "score"},
+                                                  {"mix", .layout = INSTR_LEFT},
+                                                  {"routine", .layout = INSTR_NAME}};
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_DIM, .indent = 2};
     instr_vec_each (row, &survey->rows) {
-        fprintf(survey->out, "%6.1f%% ", 100 * row->share);
+        instr_table_add(&table, instr_cell_percent(row->share, 1, 1));
         if (mix_best(&row->mix))
-            fprintf(survey->out, "%6.2f %7.3f  %-8s  ", fit_of(survey, row),
-                    row->share * fit_of(survey, row), basis_of(&row->mix));
+            instr_table_add(&table, instr_cell_fixed(fit_of(survey, row), 2),
+                            instr_cell_fixed(row->share * fit_of(survey, row), 3),
+                            instr_cell_text(basis_of(&row->mix)));
         else
-            fprintf(survey->out, "%6s %7s  %-8s  ", "-", "-", "none");
-        instr_print_shortened(survey->out, row->mix.name, width - RANKING_WIDTH);
-        fputc('\n', survey->out);
+            instr_table_add(&table, instr_cell_none("-"), instr_cell_none("-"),
+                            instr_cell_none("none"));
+        instr_table_add(&table, instr_cell_text(row->mix.name));
     }
+    instr_table_print(&table, survey->out);
 }
 
 static void print_classes(const struct survey *survey, const struct mix *mix)
@@ -220,35 +218,34 @@ static void print_classes(const struct survey *survey, const struct mix *mix)
 #define X(id, name, title) title,
     static const char *const titles[] = {MIX_CLASSES(X)};
 #undef X
-    bool is_sampled = !mix->why_no_sampled;
-    print_styled(survey, INSTR_DIM,
-                 is_sampled ? "  class                     weight   count   static  sampled"
-                            : "  class                     weight   count   static");
-    for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++) {
-        if (mix->fixed.classes[class] == 0)
-            continue;
-        fprintf(survey->out, "  %-25s %6.2f %7.0f %7.1f%%", titles[class],
-                survey->target.weights[class], mix->fixed.classes[class],
-                100 * mix_share(&mix->fixed, class));
-        if (is_sampled)
-            fprintf(survey->out, " %7.1f%%", 100 * mix_share(&mix->sampled, class));
-        fputc('\n', survey->out);
-    }
+    const struct instr_column columns[] = {{"class", .layout = INSTR_LEFT},
+                                           {.title = "weight"},
+                                           {.title = "count"},
+                                           {.title = "static"},
+                                           {.title = mix->why_no_sampled ? NULL : "sampled"}};
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_DIM, .indent = 2};
+    for (enum mix_class class = 0; class < MIX_CLASS_COUNT; class ++)
+        if (mix->fixed.classes[class] != 0)
+            instr_table_add(&table, instr_cell_text(titles[class]),
+                            instr_cell_fixed(survey->target.weights[class], 2),
+                            instr_cell_fixed(mix->fixed.classes[class], 0),
+                            instr_cell_percent(mix_share(&mix->fixed, class), 1, 1),
+                            instr_cell_percent(mix_share(&mix->sampled, class), 1, 1));
+    instr_table_print(&table, survey->out);
 }
 
-static void print_routine(const struct survey *survey, const struct mix *mix, int width)
+static void print_routine(const struct survey *survey, const struct mix *mix)
 {
-    fprintf(survey->out, "\n%s", instr_style(survey->out, INSTR_BOLD));
-    instr_print_shortened(survey->out, mix->name, width);
-    fprintf(survey->out, "%s\n  ", instr_style(survey->out, INSTR_PLAIN));
+    char *name = instr_utf8_shorten(mix->name, instr_terminal_width(survey->out));
+    instr_print_heading(survey->out, "%s", name);
+    free(name);
     if (mix->why_no_static) {
-        fputs("No mix: ", survey->out);
-        instr_print_name(survey->out, mix->why_no_static);
-        fputs(".\n", survey->out);
+        instr_print(survey->out, INSTR_PLAIN, "  No mix: %s.", mix->why_no_static);
+        fputc('\n', survey->out);
         return;
     }
-    instr_print_name(survey->out, instr_path_base(mix->binary));
-    fprintf(survey->out, ", %.0f instructions", mix->fixed.instructions);
+    instr_print(survey->out, INSTR_PLAIN, "  %s, %.0f instructions", instr_path_base(mix->binary),
+                mix->fixed.instructions);
     if (mix->bodies > 1)
         fprintf(survey->out, " in %u bodies", mix->bodies);
     if (survey->has_samples)
@@ -271,20 +268,17 @@ static const char *end_of_legend(const struct survey *survey)
 
 static void print_text(const struct survey *survey)
 {
-    int width = instr_terminal_width(survey->out);
-    fprintf(survey->out, "%sInstruction mix, scored for ", instr_style(survey->out, INSTR_BOLD));
-    instr_print_name(survey->out, survey->target.name);
-    fprintf(survey->out, "%s\n", instr_style(survey->out, INSTR_PLAIN));
-    print_ranking(survey, width);
+    instr_print(survey->out, INSTR_BOLD, "Instruction mix, scored for %s", survey->target.name);
     fputc('\n', survey->out);
-    char *legend = instr_format(
+    print_ranking(survey);
+    fputc('\n', survey->out);
+    instr_print_paragraph(
+        survey->out,
         "Shares are of the %s time, without callees. Score = share x fit, and fit is the sum of "
         "weight x class share. A static mix counts each instruction once%s",
         survey->is_sampled ? "sampled processor" : "measured", end_of_legend(survey));
-    instr_print_wrapped(survey->out, legend, 0, width);
-    free(legend);
     instr_vec_each (row, &survey->rows)
-        print_routine(survey, &row->mix, width);
+        print_routine(survey, &row->mix);
 }
 
 static int print(struct survey *survey, bool is_json, const char *path, struct instr_error *err)
