@@ -89,11 +89,6 @@ void instr_print_paragraph(FILE *out, const char *format, ...)
     free(text);
 }
 
-void instr_print_name(FILE *out, const char *name)
-{
-    instr_print(out, INSTR_PLAIN, "%s", name);
-}
-
 void instr_print_wrapped(FILE *out, const char *text, int indent, int width)
 {
     int column = indent;

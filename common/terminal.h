@@ -34,9 +34,6 @@ void instr_print_heading(FILE *out, const char *format, ...) INSTR_PRINTF(2, 3);
 /** Whole lines, wrapped for the terminal. */
 void instr_print_paragraph(FILE *out, const char *format, ...) INSTR_PRINTF(2, 3);
 
-/** Prints a name from a user's file, with '?' for each control character. */
-void instr_print_name(FILE *out, const char *name);
-
 /** Returned by value, so that several fit in one printf: instr_bytes_text(n).text. */
 struct instr_quantity {
     char text[32];

@@ -1,56 +1,55 @@
 #include "result/print.h"
 
-#include "common/alloc.h"
-#include "common/terminal.h"
+#include "common/json.h"
 #include "common/text.h"
 #include "symbols/shorten.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_STEP = 48, LONGEST_PATH = 6 };
+enum { LONGEST_STEP = 48, LONGEST_PATH = 6, SECTION_MARGIN = 2 };
+
+struct printer {
+    FILE *out;
+    int margin;
+};
 
 static const char *text_of(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = instr_json_text_at(object, key);
     return text ? text : "";
 }
 
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 /* In a pipe each statement keeps to one line, for grep. Names from a trace control no terminal. */
-static void print_statement(FILE *out, const char *prefix, const char *text, enum instr_style style)
+static void print_statement(struct printer to, const char *prefix, const char *text,
+                            enum instr_style style)
 {
-    char *clean = instr_strdup(text);
-    for (char *at = clean; *at; at++)
-        *at = (unsigned char)*at < ' ' || *at == 0x7f ? '?' : *at;
-    fprintf(out, "%s%s", instr_style(out, style), prefix);
-    if (isatty(fileno(out)))
-        instr_print_wrapped(out, clean, (int)strlen(prefix), instr_terminal_width(out));
+    char *clean = instr_printable(text);
+    fprintf(to.out, "%s%*s%s", instr_style(to.out, style), to.margin, "", prefix);
+    int indent = to.margin + (int)strlen(prefix);
+    if (isatty(fileno(to.out)))
+        instr_print_wrapped(to.out, clean, indent, instr_terminal_width(to.out));
     else
-        fprintf(out, "%s\n", clean);
-    fputs(instr_style(out, INSTR_PLAIN), out);
+        fprintf(to.out, "%s\n", clean);
+    fputs(instr_style(to.out, INSTR_PLAIN), to.out);
     free(clean);
 }
 
-static void print_summary(FILE *out, const json_t *summary)
+static void print_summary(struct printer to, const json_t *summary)
 {
-    int ranks = (int)number_of(summary, "ranks"), threads = (int)number_of(summary, "threads");
+    int ranks = (int)instr_json_number_at(summary, "ranks"),
+        threads = (int)instr_json_number_at(summary, "threads");
     struct instr_text text = {0};
     instr_text_printf(&text, "%s: %s on ", text_of(summary, "program"),
-                      instr_seconds_text(number_of(summary, "wall_time")).text);
+                      instr_seconds_text(instr_json_number_at(summary, "wall_time")).text);
     if (ranks > 1)
         instr_text_printf(&text, "%d ranks%s", ranks, threads > ranks ? ", " : "");
     if (threads > ranks || ranks <= 1)
         instr_text_printf(&text, "%d thread%s", threads, threads == 1 ? "" : "s");
-    instr_text_printf(&text, ", %s events", instr_count_text(number_of(summary, "events")).text);
-    if (json_is_true(json_object_get(summary, "partial")))
+    instr_text_printf(&text, ", %s events",
+                      instr_count_text(instr_json_number_at(summary, "events")).text);
+    if (instr_json_flag_at(summary, "partial"))
         instr_text_add(&text, " (partial result: see the warnings)");
-    print_statement(out, "", text.data, INSTR_BOLD);
+    print_statement(to, "", text.data, INSTR_BOLD);
     instr_text_free(&text);
 }
 
@@ -67,22 +66,51 @@ static void print_efficiencies(FILE *out, const json_t *efficiencies)
         {
             if (strcmp(text_of(factor, "parent"), text_of(whole, "name")) != 0)
                 continue;
-            exceeds_one |= number_of(factor, "value") >= 1.005;
+            exceeds_one |= instr_json_number_at(factor, "value") >= 1.005;
             bool splits_by_model = instr_ends_with(text_of(factor, "name"), "_parallel");
             if (!splits_by_model)
                 instr_text_printf(&text, "%s%s %.0f%%", text.length ? " × " : "",
-                                  text_of(factor, "title"), 100 * number_of(factor, "value"));
+                                  text_of(factor, "title"),
+                                  100 * instr_json_number_at(factor, "value"));
         }
         if (exceeds_one)
             instr_text_add(&text, " (over 100%: threads offset what the ranks lose)");
         if (text.length > 0)
             fprintf(out, "%s %.0f%% = %s\n", text_of(whole, "title"),
-                    100 * number_of(whole, "value"), text.data);
+                    100 * instr_json_number_at(whole, "value"), text.data);
         instr_text_free(&text);
     }
 }
 
-static void print_callpath(FILE *out, const char *callpath)
+/* How many efficiencies lie above this one. Parents come first in the list. */
+static unsigned efficiency_depth(const json_t *list, size_t index)
+{
+    unsigned depth = 0;
+    for (const json_t *below = json_array_get(list, index); index-- > 0;) {
+        const json_t *above = json_array_get(list, index);
+        if (instr_json_has_text(above, "name", instr_json_text_at(below, "parent"))) {
+            below = above;
+            depth++;
+        }
+    }
+    return depth;
+}
+
+static void print_efficiency_tree(struct printer to, const json_t *list)
+{
+    static const struct instr_column columns[] = {{.title = ""}, {"", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = to.margin};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *value = json_object_get(json_array_get(list, i), "value");
+        const char *title = instr_json_text_at(json_array_get(list, i), "title");
+        if (title && json_is_number(value))
+            instr_table_add(&table, instr_cell_percent(json_number_value(value), 1, 1),
+                            instr_cell_node(efficiency_depth(list, i), title, NULL));
+    }
+    instr_table_print(&table, to.out);
+}
+
+static void print_callpath(struct printer to, const char *callpath)
 {
     size_t steps = 1;
     for (const char *at = callpath; (at = strchr(at, ';')); at++)
@@ -98,78 +126,121 @@ static void print_callpath(FILE *out, const char *callpath)
         free(name);
         at += length + (steps > 1);
     }
-    print_statement(out, "   Path: ", text.data, INSTR_DIM);
+    print_statement(to, "   Path: ", text.data, INSTR_DIM);
     instr_text_free(&text);
 }
 
-static void print_finding(FILE *out, size_t number, const json_t *finding)
+static void print_finding(struct printer to, size_t number, const json_t *finding)
 {
     char prefix[32];
     snprintf(prefix, sizeof prefix, "%zu. ", number);
-    print_statement(out, prefix, text_of(finding, "text"), INSTR_BOLD);
+    print_statement(to, prefix, text_of(finding, "text"), INSTR_BOLD);
     const char *cause = text_of(json_object_get(finding, "cause"), "text");
     const char *gain = text_of(json_object_get(finding, "gain"), "text");
     if (*cause)
-        print_statement(out, "   Cause: ", cause, INSTR_PLAIN);
+        print_statement(to, "   Cause: ", cause, INSTR_PLAIN);
     if (*gain)
-        print_statement(out, "   ", gain, INSTR_GREEN);
+        print_statement(to, "   ", gain, INSTR_GREEN);
     if (*text_of(finding, "advice"))
-        print_statement(out, "   Try: ", text_of(finding, "advice"), INSTR_PLAIN);
-    print_callpath(out, text_of(finding, "callpath"));
-    fputc('\n', out);
+        print_statement(to, "   Try: ", text_of(finding, "advice"), INSTR_PLAIN);
+    if (json_object_get(finding, "callpath"))
+        print_callpath(to, text_of(finding, "callpath"));
 }
 
-static void print_hotspots(FILE *out, const json_t *hotspots)
+static void print_findings(struct printer to, const json_t *findings)
 {
-    size_t index;
-    const json_t *hotspot;
-    json_array_foreach(hotspots, index, hotspot) print_statement(
-        out, index == 0 ? "Computing: " : "           ", text_of(hotspot, "text"), INSTR_PLAIN);
-    if (json_array_size(hotspots) > 0)
-        fputc('\n', out);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        fputs(i > 0 ? "\n" : "", to.out);
+        print_finding(to, i + 1, json_array_get(findings, i));
+    }
 }
 
-static void print_prediction(FILE *out, const json_t *prediction)
+static void print_hotspots(struct printer to, const json_t *hotspots, const char *first,
+                           const char *later)
 {
-    double share = number_of(prediction, "share");
+    for (size_t i = 0; i < json_array_size(hotspots); i++)
+        print_statement(to, i == 0 ? first : later, text_of(json_array_get(hotspots, i), "text"),
+                        INSTR_PLAIN);
+}
+
+static void print_notes(struct printer to, const json_t *notes, const char *warning,
+                        const char *other)
+{
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        const json_t *note = json_array_get(notes, i);
+        bool is_warning = instr_json_has_text(note, "level", "warning");
+        print_statement(to, is_warning ? warning : other, text_of(note, "text"),
+                        is_warning ? INSTR_YELLOW : INSTR_PLAIN);
+    }
+}
+
+static void print_prediction(struct printer to, const json_t *prediction)
+{
+    double share = instr_json_number_at(prediction, "share");
     char *text =
         instr_format("%s: the run would take %s, %.1f%% %s.", text_of(prediction, "what_if"),
-                     instr_seconds_text(number_of(prediction, "wall_time")).text,
+                     instr_seconds_text(instr_json_number_at(prediction, "wall_time")).text,
                      100 * (share < 0 ? -share : share), share < 0 ? "more" : "less");
-    print_statement(out, "What if ", text, INSTR_BOLD);
+    print_statement(to, "What if ", text, INSTR_BOLD);
     free(text);
 }
 
 void print_report(FILE *out, const json_t *report)
 {
-    const json_t *summary = json_object_get(report, "summary"), *item;
-    print_summary(out, summary);
+    struct printer to = {out, 0};
+    const json_t *summary = json_object_get(report, "summary");
+    print_summary(to, summary);
     print_efficiencies(out, json_object_get(report, "efficiencies"));
     fputc('\n', out);
 
-    size_t index;
-    json_array_foreach(json_object_get(report, "findings"), index, item)
-        print_finding(out, index + 1, item);
-    if (json_is_true(json_object_get(summary, "healthy"))) {
+    const json_t *findings = json_object_get(report, "findings");
+    print_findings(to, findings);
+    fputs(json_array_size(findings) > 0 ? "\n" : "", out);
+    if (instr_json_flag_at(summary, "healthy")) {
         print_statement(
-            out, "",
+            to, "",
             "This run is healthy: it loses little time to waiting, communication or idle threads.",
             INSTR_GREEN);
         fputc('\n', out);
-    } else if (json_array_size(json_object_get(report, "findings")) == 0) {
+    } else if (json_array_size(findings) == 0) {
         fputs("No single loss stands out.\n\n", out);
     }
-    print_hotspots(out, json_object_get(report, "hotspots"));
+    const json_t *hotspots = json_object_get(report, "hotspots");
+    print_hotspots(to, hotspots, "Computing: ", "           ");
+    fputs(json_array_size(hotspots) > 0 ? "\n" : "", out);
 
     const json_t *predictions = json_object_get(report, "predictions");
     const json_t *notes = json_object_get(report, "notes");
-    json_array_foreach(predictions, index, item) print_prediction(out, item);
-    json_array_foreach(notes, index, item)
-    {
-        bool is_warning = strcmp(text_of(item, "level"), "warning") == 0;
-        print_statement(out, is_warning ? "Warning: " : "Note: ", text_of(item, "text"),
-                        is_warning ? INSTR_YELLOW : INSTR_PLAIN);
-    }
+    for (size_t i = 0; i < json_array_size(predictions); i++)
+        print_prediction(to, json_array_get(predictions, i));
+    print_notes(to, notes, "Warning: ", "Note: ");
     if (json_array_size(predictions) + json_array_size(notes) > 0)
         fputc('\n', out);
+}
+
+/* Returns the list under `key`, after its heading unless it is empty. */
+static const json_t *open_section(FILE *out, const char *title, const json_t *report,
+                                  const char *key)
+{
+    const json_t *list = json_object_get(report, key);
+    if (json_array_size(list) > 0)
+        instr_print_heading(out, "%s", title);
+    return list;
+}
+
+void print_report_sections(FILE *out, const json_t *report)
+{
+    struct printer to = {out, SECTION_MARGIN};
+    const json_t *findings = open_section(out, "Findings", report, "findings");
+    print_findings(to, findings);
+    /* A profile has notes, but nothing has looked for findings in it. */
+    const json_t *healthy = json_object_get(json_object_get(report, "summary"), "healthy");
+    if (healthy && json_array_size(findings) == 0) {
+        instr_print_heading(out, "Findings");
+        print_statement(to, "", json_is_true(healthy) ? "None: the run is healthy." : "None.",
+                        INSTR_PLAIN);
+    }
+    print_hotspots(to, open_section(out, "Hot spots", report, "hotspots"), " - ", " - ");
+    print_efficiency_tree(to, open_section(out, "Efficiency", report, "efficiencies"));
+    print_notes(to, open_section(out, "Notes", report, "notes"), " ! ", " - ");
 }

@@ -4,5 +4,9 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/** `report` is instr.findings.json. */
+/** All of `report`, which is instr.findings.json, as the analyzer says it. */
 void print_report(FILE *out, const json_t *report);
+
+/** Its findings, hot spots, tree of efficiencies and notes, each under a heading, as a part of a
+ *  longer text. `report` may be NULL, or lack any of them. */
+void print_report_sections(FILE *out, const json_t *report);

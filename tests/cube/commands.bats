@@ -113,8 +113,8 @@ END
 @test "diff says what got better and worse, and its result composes" {
     run -0 instr diff new.cubex old.cubex -o d.cubex
     contains "$output" '+10.0%'
-    contains "$output" $'Worse in A: more time\n      +20.0 s  A > C'
-    contains "$output" $'Better in A: less time\n      -10.0 s  A > B'
+    contains "$output" $'Worse in A: more time\n  +20.0 s  A > C'
+    contains "$output" $'Better in A: less time\n  -10.0 s  A > B'
     contains "$output" 'Throttled, with their time left to their callers: tiny'
     equals "$(values d.cubex time)" 'A;B=-10 A;C=20'
     instr diff new.cubex d.cubex -o back.cubex
@@ -152,10 +152,10 @@ END
     contains "$output" $'Findings\n  1. Half is lost.\n     Cause: B is slow.'
     contains "$output" '! It is partial.'
     contains "$output" 'callers: tiny'
-    contains "$output" '60.0 s   60.0%     30.0 s    B  a.c:12'
+    contains "$output" '60.0 s   60.0%  30.0 s    B  a.c:12'
     contains "$output" '100 s  100.0%  rank 0 on n'
     run -0 instr report found.cubex --flat --threshold 25
-    contains "$output" $'40.0%  A\n     30.0 s   30.0%  B\n\n'
+    contains "$output" $'40.0%  A\n  30.0 s  30.0%  B\n\n'
 
     run -0 instr mean found.cubex old.cubex -o mean.cubex
     contains "$output" 'found.cubex: It is partial.'

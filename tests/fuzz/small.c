@@ -6,12 +6,13 @@
 #include "common/variables.h"
 #include "measurement/counters/pmu.h"
 #include "measurement/counters/wish.h"
+#include "result/print.h"
 #include "symbols/names.h"
 #include "symbols/shorten.h"
 #include "tools/blas/rule.h"
 #include "tools/export/selection.h"
-#include "tools/report/report.h"
 #include "tools/run/linkage.h"
+#include "tools/support/results.h"
 #include "trace/write/identity.h"
 #include "wrappers/omp/site.h"
 
@@ -121,7 +122,9 @@ static void findings(struct input input)
 {
     struct cube *cube = cube_new();
     cube_set_member(cube, "instr.findings.json", input.bytes.bytes, input.bytes.size);
-    instr_report_findings(&(struct instr_report){.cube = cube, .width = 40});
+    json_t *report = instr_load_findings(cube);
+    print_report_sections(stdout, report);
+    json_decref(report);
     cube_free(cube);
 }
 

@@ -30,7 +30,7 @@ point() {
 @test "text and CSV list the regions with flops, and not their unlogged caller" {
     cp "$PUBLISHED" instr-machine.json
     run -0 instr report "$KERNELS" --roofline
-    contains "$output" "637.5     78%  memory"
+    contains "$output" "637.5    78%  memory"
     run -0 instr report "$KERNELS" --roofline --format csv
     equals "${lines[0]}" callpath,cores,seconds,flops,bytes,intensity,rate,bound,share,limit
     equals "$(cut -d, -f1 <<<"$output" | xargs)" "callpath main;shared_axpy main;=gemm main;csr main;axpy"

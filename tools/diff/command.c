@@ -14,56 +14,39 @@ struct comparison {
     const struct cube *a, *b, *difference;
 };
 
-struct change {
-    cube_id id;
-    double amount;
-};
-typedef INSTR_VEC(struct change) change_list;
-
-static int larger_first(const void *a, const void *b)
-{
-    const struct change *x = a, *y = b;
-    int order = INSTR_COMPARE(fabs(y->amount), fabs(x->amount));
-    return order ? order : INSTR_COMPARE(x->id, y->id);
-}
-
 static double total_of(const struct cube *cube, const char *name)
 {
     return cube_total(cube, cube_find_metric(cube, name));
 }
 
-static void print_amount(const struct cube_metric *metric, double amount, bool judged)
+static struct instr_cell amount_cell(const struct cube_metric *metric, double amount, bool judged)
 {
-    char text[40];
-    snprintf(text, sizeof text, "%s%s", amount > 0 ? "+" : "",
-             instr_value_text(metric, amount).text);
     enum instr_style style = !judged ? INSTR_PLAIN : amount > 0 ? INSTR_RED : INSTR_GREEN;
-    printf("  %s%11s%s", instr_style(stdout, style), text, instr_style(stdout, INSTR_PLAIN));
+    return instr_cell_styled(style, instr_cell_real(amount, "%s%s", amount > 0 ? "+" : "",
+                                                    instr_value_text(metric, amount).text));
 }
 
-static void print_heading(const char *text)
+static void add_metric(struct instr_table *table, const struct cube_metric *metric, double after,
+                       double before)
 {
-    printf("\n%s%s%s\n", instr_style(stdout, INSTR_BOLD), text, instr_style(stdout, INSTR_PLAIN));
-}
-
-static void print_metric_row(const struct cube_metric *metric, double after, double before)
-{
-    print_amount(metric, after - before, strcmp(metric->unit, "sec") == 0);
-    if (before != 0)
-        printf(" %+8.1f%%", 100 * (after - before) / fabs(before));
-    else
-        printf(" %9s", "new");
-    printf(" %11s %11s  %*s", instr_value_text(metric, after).text,
-           instr_value_text(metric, before).text, 2 * (int)metric->links.depth, "");
-    instr_print_name(stdout, metric->title);
-    putchar('\n');
+    instr_table_add(table, amount_cell(metric, after - before, strcmp(metric->unit, "sec") == 0),
+                    before != 0
+                        ? instr_cell_format("%+.1f%%", 100 * (after - before) / fabs(before))
+                        : instr_cell_none("new"),
+                    instr_cell_value(metric, after), instr_cell_value(metric, before),
+                    instr_cell_node(metric->links.depth, metric->title, NULL));
 }
 
 /* Returns whether any metric changed. Ratios have no difference, so they come from the operands. */
 static bool print_metrics(const struct comparison *comparison)
 {
     const struct cube *a = comparison->a;
-    bool any = false;
+    static const struct instr_column columns[] = {{.title = "A - B"},
+                                                  {.title = "of B"},
+                                                  {.title = "A"},
+                                                  {.title = "B"},
+                                                  {"Metric", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_BOLD, .indent = 2};
     for (cube_id id = a->metric_roots.first_child; id != CUBE_NONE;
          id = cube_next_metric(a, id, CUBE_NONE)) {
         const struct cube_metric *metric = &a->metrics[id];
@@ -76,53 +59,40 @@ static bool print_metrics(const struct comparison *comparison)
         double whole = metric->parent == CUBE_NONE ? 0 : cube_total(a, cube_root_metric(a, id));
         if (fabs(after - before) <= fmax(LEAST_SHARE * fabs(whole), 1e-12 * fabs(before)))
             continue;
-        if (!any)
-            printf("\n%s%13s %9s %11s %11s  %s%s\n", instr_style(stdout, INSTR_BOLD), "A - B",
-                   "of B", "A", "B", "Metric", instr_style(stdout, INSTR_PLAIN));
-        any = true;
-        print_metric_row(metric, after, before);
+        add_metric(&table, metric, after, before);
     }
-    return any;
+    if (table.cells.count == 0)
+        return false;
+    putchar('\n');
+    instr_table_print(&table, stdout);
+    return true;
 }
 
-static void print_paths(const struct cube *cube, cube_id metric, const change_list *changes,
+/* The largest of the `amounts` by call node that have this sign. Returns whether any is listed. */
+static bool print_paths(const struct comparison *comparison, cube_id id, const double *amounts,
                         bool worse)
 {
-    size_t rows = 0;
-    for (size_t i = 0; i < changes->count && rows < MAX_ROWS; i++) {
-        const struct change *change = &changes->items[i];
-        if ((change->amount > 0) != worse)
-            continue;
-        if (rows++ == 0) {
-            char *heading = instr_format("%s in A: %s %s", worse ? "Worse" : "Better",
-                                         worse ? "more" : "less", cube->metrics[metric].name);
-            print_heading(heading);
-            free(heading);
-        }
-        print_amount(&cube->metrics[metric], change->amount, true);
-        fputs("  ", stdout);
-        instr_print_callpath(stdout, cube, change->id, instr_terminal_width(stdout) - 15);
-        putchar('\n');
-    }
-}
-
-static bool print_call_paths(const struct comparison *comparison, cube_id metric)
-{
     const struct cube *cube = comparison->difference;
-    double *amounts = instr_alloc(cube->cnode_count, sizeof *amounts);
-    cube_cnode_totals(cube, metric, false, amounts);
-    double least = LEAST_SHARE * fabs(total_of(comparison->b, cube->metrics[metric].name));
-    change_list changes = {0};
+    const struct cube_metric *metric = &cube->metrics[id];
+    double least = LEAST_SHARE * fabs(total_of(comparison->b, metric->name));
+    instr_ranking changes = {0};
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
-        if (fabs(amounts[cnode]) > least)
-            instr_vec_push(&changes, (struct change){cnode, amounts[cnode]});
-    instr_vec_sort(&changes, larger_first);
-    print_paths(cube, metric, &changes, true);
-    print_paths(cube, metric, &changes, false);
-    bool any = changes.count > 0;
+        if (fabs(amounts[cnode]) > least && (amounts[cnode] > 0) == worse)
+            instr_vec_push(&changes, {cnode, fabs(amounts[cnode])});
+    if (changes.count == 0)
+        return false;
+    instr_vec_sort(&changes, instr_heavier_first);
+
+    static const struct instr_column columns[] = {{.title = ""}, {"", .layout = INSTR_PATH}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
+    for (size_t i = 0; i < changes.count && i < MAX_ROWS; i++)
+        instr_table_add(&table, amount_cell(metric, amounts[changes.items[i].id], true),
+                        instr_cell_take(cube_callpath(cube, changes.items[i].id, INSTR_STEP)));
+    instr_print_heading(stdout, worse ? "Worse in A: more %s" : "Better in A: less %s",
+                        metric->name);
+    instr_table_print(&table, stdout);
     instr_vec_free(&changes);
-    free(amounts);
-    return any;
+    return true;
 }
 
 /* Returns the exit status. */
@@ -148,8 +118,12 @@ static int print_and_save(const struct comparison *comparison, const struct cube
         return -1;
     if (strcmp(output, "-") != 0) {
         printf("A: %s\nB: %s\n", operands[0].name, operands[1].name);
+        double *amounts = instr_cnode_totals(difference, metric, false);
         bool changed = print_metrics(comparison);
-        if (!print_call_paths(comparison, metric) && !changed)
+        changed |= print_paths(comparison, metric, amounts, true);
+        changed |= print_paths(comparison, metric, amounts, false);
+        free(amounts);
+        if (!changed)
             puts("\nNo metric's total changed.");
         instr_print_throttled(stdout, difference);
         fflush(stdout);

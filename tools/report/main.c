@@ -1,5 +1,6 @@
 /* instr report: a result as text. */
 #include "cube/machine.h"
+#include "result/print.h"
 #include "tools/report/report.h"
 #include "tools/report/summary.h"
 #include "tools/support/command.h"
@@ -10,7 +11,9 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
                         bool flat)
 {
     instr_report_origin(report);
-    instr_report_findings(report);
+    json_t *findings = instr_load_findings(report->cube);
+    print_report_sections(stdout, findings);
+    json_decref(findings);
     if (!instr_print_throttled(stdout, report->cube))
         puts("\nNo region was throttled.");
     instr_report_metric_tree(report);
@@ -38,8 +41,7 @@ static int run(int argc, char **argv)
     double percent = 1;
     bool flat = false, lines = false, roofline = false, summary = false;
     const char *machine = NULL;
-    struct instr_report report = {
-        .format = "text", .depth = INT_MAX, .width = instr_terminal_width(stdout)};
+    struct instr_report report = {.format = "text", .depth = INT_MAX};
     const struct instr_option options[] = {
         {"metric", 'm', "NAME,...", "Show the call and system trees of these; by default of time.",
          .list = &names},

@@ -5,17 +5,13 @@
 
 struct instr_report {
     const struct cube *cube;
-    double threshold; /* the least share of a tree's total that gets a row */
-    long long depth;  /* the most levels of the call tree */
-    int width;
+    double threshold;   /* the least share of a tree's total that gets a row */
+    long long depth;    /* the most levels of the call tree */
     const char *format; /* "text", "csv" or "json"; the trees are text only */
 };
 
 /** Where the result came from. */
 void instr_report_origin(const struct instr_report *report);
-
-/** The analyzer's efficiencies, findings and notes, if the result has them. */
-void instr_report_findings(const struct instr_report *report);
 
 void instr_report_metric_tree(const struct instr_report *report);
 void instr_report_call_tree(const struct instr_report *report, cube_id metric);
@@ -32,6 +28,3 @@ void instr_report_hottest_lines(const struct instr_report *report);
 /** A report of its own: all of that profile. */
 int instr_report_lines(const struct instr_report *report, const char *result,
                        struct instr_error *err);
-
-/** Starts a section: its title, and for a `metric` other than CUBE_NONE that one's. */
-void instr_report_heading(const struct instr_report *report, const char *title, cube_id metric);

@@ -2,44 +2,38 @@
 #include "tools/report/summary.h"
 
 #include "analyzer/analyze.h"
-#include "common/csv.h"
-#include "common/json.h"
 #include "common/variables.h"
 #include "cube/io.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, FIRST_FIGURE = 3 };
 
-/* The figures of one row, under the names that CSV and JSON give them. */
-/* clang-format off */
-#define FIGURES(X) \
-    X(count_max) X(count_ratio) X(seconds_max) X(seconds_ratio) \
-    X(flops_max) X(flops_ratio) X(flops_total) X(messages) X(mean_length) X(reductions) \
-    /* Each set of shares follows enum summary_column. */ \
-    X(stage_time_share) X(stage_flops_share) X(stage_messages_share) \
-    X(stage_length_share) X(stage_reductions_share) \
-    X(run_time_share) X(run_flops_share) X(run_messages_share) \
-    X(run_length_share) X(run_reductions_share) \
-    X(flop_rate)
-/* clang-format on */
-
-enum figure {
-#define X(name) FIGURE_##name,
-    FIGURES(X)
-#undef X
-        FIGURE_COUNT
-};
-
-static const char *const figure_names[] = {
-#define X(name) #name,
-    FIGURES(X)
-#undef X
-};
-
-static const char *const kind_names[] = {"run", "stage", "event"};
-
-/** NAN stands for a ratio that has no value. */
-struct figures {
-    double of[FIGURE_COUNT];
+static const struct instr_column columns[] = {
+    {.key = "kind"},
+    {.key = "stage"},
+    {.key = "event"},
+    [FIRST_FIGURE] = {"max", .key = "count_max"},
+    {"ratio", .key = "count_ratio", .above = "count"},
+    {"max", .key = "seconds_max"},
+    {"ratio", .key = "seconds_ratio", .above = "time"},
+    {"max", .key = "flops_max"},
+    {"ratio", .key = "flops_ratio", .above = "flops"},
+    {.key = "flops_total"},
+    {"sent", .key = "messages"},
+    {"bytes", .key = "mean_length", .above = "messages"},
+    {"tions", .key = "reductions", .above = "reduc-"},
+    /* Each set of shares follows enum summary_column. */
+    {"time", .key = "stage_time_share"},
+    {"flop", .key = "stage_flops_share", .above = "% stage"},
+    {.key = "stage_messages_share"},
+    {.key = "stage_length_share"},
+    {.key = "stage_reductions_share"},
+    {"time", .key = "run_time_share"},
+    {"flop", .key = "run_flops_share", .above = "% run"},
+    {.key = "run_messages_share"},
+    {.key = "run_length_share"},
+    {.key = "run_reductions_share"},
+    {"MFlop/s", .key = "flop_rate", .above = "total"},
+    {"stage, event", .layout = INSTR_LEFT},
 };
 
 static double quotient(double part, double whole)
@@ -47,143 +41,77 @@ static double quotient(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static double imbalance(struct summary_spread spread)
+static struct instr_cell imbalance(struct summary_spread spread)
 {
-    return spread.min > 0 ? spread.max / spread.min : NAN;
+    double ratio = spread.min > 0 ? spread.max / spread.min : NAN;
+    return isnan(ratio) ? instr_cell_none("-") : instr_cell_fixed(ratio, ratio < 100 ? 2 : 0);
 }
 
-static struct figures figures_of(const summary_rows *rows, const struct summary_row *row)
+static void add_shares(struct instr_table *table, const struct summary_row *row,
+                       const struct summary_row *whole)
 {
+    for (int column = SUMMARY_TIME; column < SUMMARY_COLUMNS; column++) {
+        double share = quotient(row->values[column].sum, whole->values[column].sum);
+        instr_table_add(table, instr_cell_real(share, "%.0f", 100 * share));
+    }
+}
+
+static void add_row(struct instr_table *table, const summary_rows *rows,
+                    const struct summary_row *row)
+{
+    static const char *const kinds[] = {"run", "stage", "event"};
+    const char *const names[] = {"Whole run", row->stage, row->event};
     const struct summary_row *stage = row;
     while (stage->kind == SUMMARY_EVENT)
         stage--;
-    const struct summary_spread *values = row->values;
-    struct figures figures = {{
-        [FIGURE_count_max] = values[SUMMARY_COUNT].max,
-        [FIGURE_count_ratio] = imbalance(values[SUMMARY_COUNT]),
-        [FIGURE_seconds_max] = values[SUMMARY_TIME].max,
-        [FIGURE_seconds_ratio] = imbalance(values[SUMMARY_TIME]),
-        [FIGURE_flops_max] = values[SUMMARY_FLOPS].max,
-        [FIGURE_flops_ratio] = imbalance(values[SUMMARY_FLOPS]),
-        [FIGURE_flops_total] = values[SUMMARY_FLOPS].sum,
-        [FIGURE_messages] = values[SUMMARY_MESSAGES].sum,
-        [FIGURE_mean_length] =
-            quotient(values[SUMMARY_MESSAGE_BYTES].sum, values[SUMMARY_MESSAGES].sum),
-        [FIGURE_reductions] = values[SUMMARY_REDUCTIONS].max,
-        [FIGURE_flop_rate] = quotient(values[SUMMARY_FLOPS].sum, values[SUMMARY_TIME].max),
-    }};
-    for (int column = SUMMARY_TIME; column < SUMMARY_COLUMNS; column++) {
-        figures.of[FIGURE_stage_time_share + column - SUMMARY_TIME] =
-            quotient(values[column].sum, stage->values[column].sum);
-        figures.of[FIGURE_run_time_share + column - SUMMARY_TIME] =
-            quotient(values[column].sum, rows->items[0].values[column].sum);
-    }
-    return figures;
+    const struct summary_spread *of = row->values;
+    double length = quotient(of[SUMMARY_MESSAGE_BYTES].sum, of[SUMMARY_MESSAGES].sum);
+    double rate = quotient(of[SUMMARY_FLOPS].sum, of[SUMMARY_TIME].max);
+
+    if (row->kind == SUMMARY_STAGE)
+        instr_table_note(table, 0, "");
+    instr_table_add(table, instr_cell_text(kinds[row->kind]), instr_cell_text(row->stage),
+                    instr_cell_text(row->event), instr_cell_fixed(of[SUMMARY_COUNT].max, 0),
+                    imbalance(of[SUMMARY_COUNT]), instr_cell_seconds(of[SUMMARY_TIME].max),
+                    imbalance(of[SUMMARY_TIME]), instr_cell_count(of[SUMMARY_FLOPS].max),
+                    imbalance(of[SUMMARY_FLOPS]), instr_cell_count(of[SUMMARY_FLOPS].sum),
+                    instr_cell_count(of[SUMMARY_MESSAGES].sum),
+                    instr_cell_real(length, "%s", instr_count_text(round(length)).text),
+                    instr_cell_count(of[SUMMARY_REDUCTIONS].max));
+    add_shares(table, row, stage);
+    add_shares(table, row, &rows->items[0]);
+    instr_table_add(table, instr_cell_real(rate, "%.1f", rate / 1e6),
+                    instr_cell_node(row->kind == SUMMARY_EVENT, names[row->kind], NULL));
 }
 
-static void print_csv(const summary_rows *rows)
+static json_t *to_json(const struct instr_table *table, const summary_rows *rows)
 {
-    fputs("kind,stage,event", stdout);
-    for (int i = 0; i < FIGURE_COUNT; i++)
-        printf(",%s", figure_names[i]);
-    putchar('\n');
-    instr_vec_each (row, rows) {
-        printf("%s,", kind_names[row->kind]);
-        instr_csv_text(stdout, row->stage);
-        putchar(',');
-        instr_csv_text(stdout, row->event);
-        struct figures figures = figures_of(rows, row);
-        for (int i = 0; i < FIGURE_COUNT; i++) {
-            putchar(',');
-            if (isfinite(figures.of[i]))
-                printf("%.15g", figures.of[i]);
-        }
-        putchar('\n');
-    }
-}
-
-static void print_json(const summary_rows *rows)
-{
-    json_t *stages = json_array(), *events = NULL;
-    json_t *summary = json_pack("{si}", "version", FORMAT_VERSION);
-    instr_vec_each (row, rows) {
-        json_t *object = json_object();
-        if (row->kind != SUMMARY_RUN)
-            json_object_set_new(object, "name",
-                                instr_json_text(*row->event ? row->event : row->stage));
-        struct figures figures = figures_of(rows, row);
-        for (int i = 0; i < FIGURE_COUNT; i++)
-            json_object_set_new(object, figure_names[i], instr_json_number(figures.of[i]));
-
-        if (row->kind == SUMMARY_RUN) {
-            json_object_set_new(summary, "run", object);
-        } else if (row->kind == SUMMARY_STAGE) {
+    json_t *run = json_object(), *stages = json_array(), *events = NULL;
+    instr_json_set_row(run, table, 0, FIRST_FIGURE);
+    for (size_t i = 1; i < rows->count; i++) {
+        const struct summary_row *row = &rows->items[i];
+        json_t *object =
+            json_pack("{so}", "name", instr_json_text(*row->event ? row->event : row->stage));
+        instr_json_set_row(object, table, i, FIRST_FIGURE);
+        if (row->kind == SUMMARY_STAGE) {
             events = json_array();
             json_object_set_new(object, "events", events);
-            json_array_append_new(stages, object);
-        } else {
-            json_array_append_new(events, object);
         }
+        json_array_append_new(row->kind == SUMMARY_STAGE ? stages : events, object);
     }
-    json_object_set_new(summary, "stages", stages);
-    json_dumpf(summary, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    putchar('\n');
-    json_decref(summary);
+    return json_pack("{si so so}", "version", FORMAT_VERSION, "run", run, "stages", stages);
 }
 
-static void print_ratio(double ratio)
+/* With no styles, and whole names: under mpirun, stdout is a terminal even when the output goes to
+ * a file. */
+static void print_text(struct instr_table *table, const summary_rows *rows)
 {
-    if (isnan(ratio))
-        printf(" %5s", "-");
-    else
-        printf(ratio < 100 ? " %5.2f" : " %5.0f", ratio);
-}
-
-static void print_line(const summary_rows *rows, const struct summary_row *row)
-{
-    struct figures figures = figures_of(rows, row);
-    const double *of = figures.of;
-    printf("%8.0f", of[FIGURE_count_max]);
-    print_ratio(of[FIGURE_count_ratio]);
-    printf(" %9s", instr_seconds_text(of[FIGURE_seconds_max]).text);
-    print_ratio(of[FIGURE_seconds_ratio]);
-    printf(" %8s", instr_count_text(of[FIGURE_flops_max]).text);
-    print_ratio(of[FIGURE_flops_ratio]);
-    printf(" %7s", instr_count_text(of[FIGURE_messages]).text);
-    printf(" %7s", instr_count_text(round(of[FIGURE_mean_length])).text);
-    printf(" %7s", instr_count_text(of[FIGURE_reductions]).text);
-    printf(" %4.0f %4.0f %4.0f %4.0f %8.1f  ", 100 * of[FIGURE_stage_time_share],
-           100 * of[FIGURE_stage_flops_share], 100 * of[FIGURE_run_time_share],
-           100 * of[FIGURE_run_flops_share], of[FIGURE_flop_rate] / 1e6);
-
-    if (row->kind == SUMMARY_EVENT) {
-        fputs("  ", stdout);
-        instr_print_name(stdout, row->event);
-    } else {
-        instr_print_name(stdout, row->kind == SUMMARY_RUN ? "Whole run" : row->stage);
-    }
+    instr_table_print(table, stdout);
     putchar('\n');
-}
-
-/* With no styles: under mpirun, stdout is a terminal even when the output goes to a file. */
-static void print_text(const summary_rows *rows)
-{
-    printf("%14s %15s %14s %15s %7s %9s %9s %8s\n", "count", "time", "flops", "messages", "reduc-",
-           "% stage", "% run", "total");
-    printf("%8s %5s %9s %5s %8s %5s %7s %7s %7s %4s %4s %4s %4s %8s  %s\n", "max", "ratio", "max",
-           "ratio", "max", "ratio", "sent", "bytes", "tions", "time", "flop", "time", "flop",
-           "MFlop/s", "stage, event");
-    instr_vec_each (row, rows) {
-        if (row->kind == SUMMARY_STAGE)
-            putchar('\n');
-        print_line(rows, row);
-    }
-    putchar('\n');
-    instr_print_wrapped(stdout,
-                        "max and ratio (max/min) are over the ranks; bytes is the mean length of a "
-                        "message. An event includes what happens inside it; a stage leaves out the "
-                        "stages inside it.",
-                        0, instr_terminal_width(stdout));
+    instr_print_paragraph(
+        stdout, "max and ratio (max/min) are over the ranks; bytes is the mean length of a "
+                "message. An event includes what happens inside it; a stage leaves out the "
+                "stages inside it.");
     if (rows->count <= 2)
         puts("The program names no events or stages; <instr/instr.h> lets it.");
 }
@@ -191,12 +119,20 @@ static void print_text(const summary_rows *rows)
 void instr_report_summary(const struct cube *cube, const char *format)
 {
     summary_rows rows = summary_of(cube);
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = 2};
+    instr_vec_each (row, &rows)
+        add_row(&table, &rows, row);
+    instr_vec_each (cell, &table.cells)
+        if (!isfinite(cell->real))
+            cell->value = INSTR_NO_VALUE;
+
     if (strcmp(format, "csv") == 0)
-        print_csv(&rows);
+        instr_table_print_csv(&table, stdout);
     else if (strcmp(format, "json") == 0)
-        print_json(&rows);
+        instr_json_print(stdout, to_json(&table, &rows), JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     else
-        print_text(&rows);
+        print_text(&table, &rows);
+    instr_table_free(&table);
     instr_vec_free(&rows);
 }
 

@@ -1,40 +1,41 @@
-/* The metric, call and system trees as text. */
+/* The origin, and the metric, call and system trees as text. */
 #include "tools/report/report.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "cube/counters.h"
 
 #include <math.h>
 
-enum { VALUE_WIDTH = 11, MAX_INDENT = 24, MAX_SYSTEM_ROWS = 32 };
+enum { MAX_SYSTEM_ROWS = 32 };
 
-struct ranked {
-    cube_id id;
-    double weight;
-};
-typedef INSTR_VEC(struct ranked) ranking;
-
-static int heavier_first(const void *a, const void *b)
+void instr_report_origin(const struct instr_report *report)
 {
-    const struct ranked *x = a, *y = b;
-    int order = INSTR_COMPARE(y->weight, x->weight);
-    return order ? order : INSTR_COMPARE(x->id, y->id);
-}
-
-void instr_report_heading(const struct instr_report *report, const char *title, cube_id metric)
-{
-    printf("\n%s%s", instr_style(stdout, INSTR_BOLD), title);
-    if (metric != CUBE_NONE) {
-        fputs(": ", stdout);
-        instr_print_name(stdout, report->cube->metrics[metric].title);
+    static const struct {
+        const char *label, *key;
+    } facts[] = {
+        {"Command", CUBE_ATTR_COMMAND},     {"Date", CUBE_ATTR_DATE},
+        {"Hosts", CUBE_ATTR_HOSTS},         {"Compiler", CUBE_ATTR_COMPILER},
+        {"Settings", CUBE_ATTR_SETTINGS},   {"Creator", CUBE_ATTR_CREATOR},
+        {"Operation", CUBE_ATTR_OPERATION}, {"Operands", CUBE_ATTR_OPERANDS},
+    };
+    const struct cube *cube = report->cube;
+    struct instr_table table = instr_table_of_terms();
+    for (size_t i = 0; i < INSTR_COUNT(facts); i++) {
+        const char *value = cube_attr(&cube->attrs, facts[i].key);
+        if (value && *value)
+            instr_table_add(&table, instr_cell_text(facts[i].label), instr_cell_text(value));
     }
-    printf("%s\n", instr_style(stdout, INSTR_PLAIN));
+    instr_table_add(&table, instr_cell_text("Size"),
+                    instr_cell_format("processes %u, locations %u, call paths %u",
+                                      cube->process_count, cube->location_count,
+                                      cube->cnode_count));
+    instr_table_print(&table, stdout);
 }
 
-static void print_columns(const char *text)
-{
-    printf("%s%s%s\n", instr_style(stdout, INSTR_DIM), text, instr_style(stdout, INSTR_PLAIN));
-}
+/* A value, its share and a name, with no header. */
+static const struct instr_column plain_columns[] = {
+    {.title = ""}, {.title = ""}, {"", .layout = INSTR_LEFT}};
 
 /* Shares of a difference, a ratio or an extreme mean nothing. */
 static bool has_shares(const struct cube *cube, cube_id metric)
@@ -43,24 +44,25 @@ static bool has_shares(const struct cube *cube, cube_id metric)
            !cube_attr(&cube->attrs, CUBE_ATTR_SIGNED);
 }
 
-static void print_value(const struct cube *cube, cube_id metric, double value)
+static void add_with_share(struct instr_table *table, const struct cube *cube, cube_id metric,
+                           double value, double whole)
 {
-    printf("%*s", VALUE_WIDTH, instr_value_text(&cube->metrics[metric], value).text);
+    instr_table_add(table, instr_cell_value(&cube->metrics[metric], value),
+                    has_shares(cube, metric) && whole != 0 ? instr_cell_percent(value, whole, 1)
+                                                           : instr_cell_none(""));
 }
 
-static void print_with_share(const struct cube *cube, cube_id metric, double value, double whole)
+static struct instr_cell metric_cell(const struct cube_metric *metric)
 {
-    print_value(cube, metric, value);
-    if (has_shares(cube, metric) && whole != 0)
-        printf(" %6.1f%%", 100 * value / whole);
-    else
-        printf("%8s", "");
-}
-
-/* Returns the columns used. */
-static int print_indent(uint32_t depth)
-{
-    return printf("  %*s", 2 * (int)(depth < MAX_INDENT ? depth : MAX_INDENT), "");
+    struct instr_text aside = {0};
+    if (strcmp(metric->name, metric->title) != 0)
+        instr_text_printf(&aside, "  %s", metric->name);
+    const char *partial = cube_attr(&metric->attrs, CUBE_ATTR_PARTIAL);
+    if (partial)
+        instr_text_printf(&aside, " (partial: %s)", partial);
+    struct instr_cell cell = instr_cell_node(metric->links.depth, metric->title, aside.data);
+    instr_text_free(&aside);
+    return cell;
 }
 
 void instr_report_metric_tree(const struct instr_report *report)
@@ -80,29 +82,19 @@ void instr_report_metric_tree(const struct instr_report *report)
             shown[metric->parent] = true;
     }
 
-    instr_report_heading(report, "Metrics", CUBE_NONE);
+    instr_print_heading(stdout, "Metrics");
+    struct instr_table table = {INSTR_COLUMNS(plain_columns), .indent = 2};
     for (cube_id id = cube->metric_roots.first_child; id != CUBE_NONE;
          id = cube_next_metric(cube, id, CUBE_NONE)) {
         const struct cube_metric *metric = &cube->metrics[id];
         if (!shown[id])
             continue;
         bool in_tree = metric->parent != CUBE_NONE || metric->links.first_child != CUBE_NONE;
-        print_with_share(cube, id, totals[id], in_tree ? totals[cube_root_metric(cube, id)] : 0);
-        print_indent(metric->links.depth);
-        instr_print_name(stdout, metric->title);
-        fputs(instr_style(stdout, INSTR_DIM), stdout);
-        if (strcmp(metric->name, metric->title) != 0) {
-            fputs("  ", stdout);
-            instr_print_name(stdout, metric->name);
-        }
-        const char *partial = cube_attr(&metric->attrs, CUBE_ATTR_PARTIAL);
-        if (partial) {
-            fputs(" (partial: ", stdout);
-            instr_print_name(stdout, partial);
-            putchar(')');
-        }
-        printf("%s\n", instr_style(stdout, INSTR_PLAIN));
+        add_with_share(&table, cube, id, totals[id],
+                       in_tree ? totals[cube_root_metric(cube, id)] : 0);
+        instr_table_add(&table, metric_cell(metric));
     }
+    instr_table_print(&table, stdout);
     free(shown);
     free(totals);
 }
@@ -114,17 +106,10 @@ static cube_id weighing_metric(const struct cube *cube, cube_id metric)
     return m->aggregation == CUBE_RATIO ? m->denominator : metric;
 }
 
-static double *cnode_totals(const struct cube *cube, cube_id metric, bool with_callees)
-{
-    double *totals = instr_alloc(cube->cnode_count, sizeof *totals);
-    cube_cnode_totals(cube, metric, with_callees, totals);
-    return totals;
-}
-
 /* Sums of magnitudes, so that gains and losses below a node do not hide each other. */
 static double *subtree_weights(const struct cube *cube, cube_id metric, double *whole)
 {
-    double *weights = cnode_totals(cube, weighing_metric(cube, metric), false);
+    double *weights = instr_cnode_totals(cube, weighing_metric(cube, metric), false);
     *whole = 0;
     for (cube_id id = 0; id < cube->cnode_count; id++) {
         weights[id] = fabs(weights[id]);
@@ -138,27 +123,25 @@ static double *subtree_weights(const struct cube *cube, cube_id metric, double *
 
 /* Pushes the siblings that deserve a row, so that the heaviest is popped first. */
 static void push_siblings(const struct cube *cube, cube_id first, const double *weights,
-                          double least, ranking *stack)
+                          double least, instr_ranking *stack)
 {
-    ranking siblings = {0};
+    instr_ranking siblings = {0};
     for (cube_id id = first; id != CUBE_NONE; id = cube->cnodes[id].links.next_sibling)
         if (weights[id] > 0 && weights[id] >= least)
-            instr_vec_push(&siblings, (struct ranked){id, weights[id]});
-    instr_vec_sort(&siblings, heavier_first);
+            instr_vec_push(&siblings, (struct instr_ranked){id, weights[id]});
+    instr_vec_sort(&siblings, instr_heavier_first);
     for (size_t i = siblings.count; i-- > 0;)
         instr_vec_push(stack, siblings.items[i]);
     instr_vec_free(&siblings);
 }
 
-static void print_region(const struct instr_report *report, const char *name, const char *file,
-                         uint32_t line, int used)
+static struct instr_cell region_cell(unsigned depth, const char *name, const char *file,
+                                     uint32_t line)
 {
-    char *place = line ? instr_format("  %s:%u", instr_path_base(file), line) : instr_strdup("");
-    instr_print_shortened(stdout, name, report->width - used - (int)strlen(place));
-    fputs(instr_style(stdout, INSTR_DIM), stdout);
-    instr_print_name(stdout, place);
-    printf("%s\n", instr_style(stdout, INSTR_PLAIN));
+    char *place = line ? instr_format("  %s:%u", instr_path_base(file), line) : NULL;
+    struct instr_cell cell = instr_cell_node(depth, name, place);
     free(place);
+    return cell;
 }
 
 void instr_report_call_tree(const struct instr_report *report, cube_id metric)
@@ -166,23 +149,27 @@ void instr_report_call_tree(const struct instr_report *report, cube_id metric)
     const struct cube *cube = report->cube;
     double whole, total = cube_total(cube, metric);
     double *weights = subtree_weights(cube, metric, &whole);
-    double *inclusive = cnode_totals(cube, metric, true), *own = cnode_totals(cube, metric, false);
+    double *inclusive = instr_cnode_totals(cube, metric, true),
+           *own = instr_cnode_totals(cube, metric, false);
 
-    instr_report_heading(report, "Call tree", metric);
-    print_columns("      total   share       self");
-    ranking stack = {0};
+    instr_print_heading(stdout, "Call tree: %s", cube->metrics[metric].title);
+    static const struct instr_column columns[] = {
+        {.title = "total"}, {.title = "share"}, {.title = "self"}, {"", .layout = INSTR_NAME}};
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_DIM, .indent = 2};
+    instr_ranking stack = {0};
     push_siblings(cube, cube->cnode_roots.first_child, weights, report->threshold * whole, &stack);
     while (stack.count > 0) {
         cube_id id = stack.items[--stack.count].id;
         const struct cube_cnode *cnode = &cube->cnodes[id];
-        print_with_share(cube, metric, inclusive[id], total);
-        print_value(cube, metric, own[id]);
-        int used = 2 * VALUE_WIDTH + 8 + print_indent(cnode->links.depth);
-        print_region(report, cube_cnode_name(cube, id), cnode->file, cnode->line, used);
+        add_with_share(&table, cube, metric, inclusive[id], total);
+        instr_table_add(
+            &table, instr_cell_value(&cube->metrics[metric], own[id]),
+            region_cell(cnode->links.depth, cube_cnode_name(cube, id), cnode->file, cnode->line));
         if (cnode->links.depth + 1 < report->depth)
             push_siblings(cube, cnode->links.first_child, weights, report->threshold * whole,
                           &stack);
     }
+    instr_table_print(&table, stdout);
     instr_vec_free(&stack);
     free(own);
     free(inclusive);
@@ -228,23 +215,25 @@ void instr_report_flat_profile(const struct instr_report *report, cube_id metric
     double *values = group_values(cube, metric, true);
     double *weights = group_totals(cube, weighing_metric(cube, metric), true);
     double whole = 0, total = cube_total(cube, metric);
-    ranking regions = {0};
+    instr_ranking regions = {0};
     for (cube_id id = 0; id < cube->region_count; id++) {
-        instr_vec_push(&regions, (struct ranked){id, fabs(weights[id])});
+        instr_vec_push(&regions, (struct instr_ranked){id, fabs(weights[id])});
         whole += fabs(weights[id]);
     }
-    instr_vec_sort(&regions, heavier_first);
+    instr_vec_sort(&regions, instr_heavier_first);
 
-    instr_report_heading(report, "Flat profile", metric);
-    print_columns("       self   share");
+    instr_print_heading(stdout, "Flat profile: %s", cube->metrics[metric].title);
+    static const struct instr_column columns[] = {
+        {.title = "self"}, {.title = "share"}, {"", .layout = INSTR_NAME}};
+    struct instr_table table = {INSTR_COLUMNS(columns), INSTR_DIM, .indent = 2};
     instr_vec_each (row, &regions) {
         if (row->weight == 0 || row->weight < report->threshold * whole)
             break;
         const struct cube_region *region = &cube->regions[row->id];
-        print_with_share(cube, metric, values[row->id], total);
-        print_region(report, region->name, region->file, region->begin_line,
-                     VALUE_WIDTH + 8 + print_indent(0));
+        add_with_share(&table, cube, metric, values[row->id], total);
+        instr_table_add(&table, region_cell(0, region->name, region->file, region->begin_line));
     }
+    instr_table_print(&table, stdout);
     instr_vec_free(&regions);
     free(weights);
     free(values);
@@ -255,39 +244,39 @@ struct system_view {
     cube_id metric;
     double total;
     double *processes, *locations;
+    struct instr_table table;
 };
 
-static void print_process(const struct system_view *view, cube_id id, bool with_threads)
+static void add_process(struct system_view *view, cube_id id, bool with_threads)
 {
     const struct cube *cube = view->cube;
-    print_with_share(cube, view->metric, view->processes[id], view->total);
-    printf("  rank %u on ", cube->processes[id].rank);
-    instr_print_name(stdout, cube->system_nodes[cube->processes[id].node].name);
-    putchar('\n');
+    add_with_share(&view->table, cube, view->metric, view->processes[id], view->total);
+    instr_table_add(&view->table,
+                    instr_cell_format("rank %u on %s", cube->processes[id].rank,
+                                      cube->system_nodes[cube->processes[id].node].name));
     for (cube_id location = 0; with_threads && location < cube->location_count; location++) {
         if (cube->locations[location].process != id)
             continue;
-        print_with_share(cube, view->metric, view->locations[location], view->total);
-        print_indent(1);
-        instr_print_name(stdout, cube->locations[location].name);
-        putchar('\n');
+        add_with_share(&view->table, cube, view->metric, view->locations[location], view->total);
+        instr_table_add(&view->table, instr_cell_node(1, cube->locations[location].name, NULL));
     }
 }
 
 /* Too many to list: the highest and the lowest. */
-static void print_extreme_processes(const struct system_view *view)
+static void add_extreme_processes(struct system_view *view)
 {
     enum { EACH_END = 5 };
-    ranking all = {0};
+    instr_ranking all = {0};
     for (cube_id id = 0; id < view->cube->process_count; id++)
-        instr_vec_push(&all, (struct ranked){id, view->processes[id]});
-    instr_vec_sort(&all, heavier_first);
+        instr_vec_push(&all, (struct instr_ranked){id, view->processes[id]});
+    instr_vec_sort(&all, instr_heavier_first);
     for (size_t i = 0; i < all.count; i++) {
         if (i < EACH_END || i + EACH_END >= all.count)
-            print_process(view, all.items[i].id, false);
+            add_process(view, all.items[i].id, false);
         else if (i == EACH_END)
-            printf("%*s  ... %zu more between these\n", VALUE_WIDTH + 8, "",
-                   all.count - 2 * (size_t)EACH_END);
+            instr_table_add(
+                &view->table, instr_cell_none(""), instr_cell_none(""),
+                instr_cell_format("... %zu more between these", all.count - 2 * (size_t)EACH_END));
     }
     instr_vec_free(&all);
 }
@@ -301,18 +290,20 @@ void instr_report_system_tree(const struct instr_report *report, cube_id metric)
         .total = cube_total(cube, metric),
         .processes = group_values(cube, metric, false),
         .locations = instr_alloc(cube->location_count, sizeof(double)),
+        .table = {INSTR_COLUMNS(plain_columns), .indent = 2},
     };
     cube_location_totals(cube, metric, CUBE_NONE, true, view.locations);
     bool all = report->threshold == 0;
     bool with_threads = cube->location_count > cube->process_count &&
                         (all || cube->location_count <= MAX_SYSTEM_ROWS);
 
-    instr_report_heading(report, "System", metric);
+    instr_print_heading(stdout, "System: %s", cube->metrics[metric].title);
     if (all || cube->process_count <= MAX_SYSTEM_ROWS)
         for (cube_id id = 0; id < cube->process_count; id++)
-            print_process(&view, id, with_threads);
+            add_process(&view, id, with_threads);
     else
-        print_extreme_processes(&view);
+        add_extreme_processes(&view);
+    instr_table_print(&view.table, stdout);
     free(view.locations);
     free(view.processes);
 }

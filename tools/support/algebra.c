@@ -10,9 +10,8 @@ static void repeat_warnings(const struct cube_operand *operand)
     json_t *findings = instr_load_findings(operand->cube);
     const json_t *notes = json_object_get(findings, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++) {
-        const char *level = json_string_value(json_object_get(json_array_get(notes, i), "level"));
-        const char *text = json_string_value(json_object_get(json_array_get(notes, i), "text"));
-        if (level && text && strcmp(level, "warning") == 0)
+        const char *text = instr_json_text_at(json_array_get(notes, i), "text");
+        if (text && instr_json_has_text(json_array_get(notes, i), "level", "warning"))
             instr_say("%s: %s", operand->name, text);
     }
     json_decref(findings);

@@ -7,6 +7,13 @@
 
 #include <math.h>
 
+int instr_heavier_first(const void *left, const void *right)
+{
+    const struct instr_ranked *a = left, *b = right;
+    int order = INSTR_COMPARE(b->weight, a->weight);
+    return order ? order : INSTR_COMPARE(a->id, b->id);
+}
+
 struct cube *instr_load_result(const char *path, const char *output, struct instr_error *err)
 {
     char *file = cube_result_path(path);
@@ -77,6 +84,18 @@ struct instr_quantity instr_value_text(const struct cube_metric *metric, double 
     return quantity;
 }
 
+struct instr_cell instr_cell_value(const struct cube_metric *metric, double value)
+{
+    return instr_cell_real(value, "%s", instr_value_text(metric, value).text);
+}
+
+double *instr_cnode_totals(const struct cube *cube, cube_id metric, bool with_callees)
+{
+    double *totals = instr_alloc(cube->cnode_count, sizeof *totals);
+    cube_cnode_totals(cube, metric, with_callees, totals);
+    return totals;
+}
+
 cube_id instr_main_metric(const struct cube *cube)
 {
     cube_id time = cube_find_metric(cube, "time");
@@ -86,58 +105,17 @@ cube_id instr_main_metric(const struct cube *cube)
     return time != CUBE_NONE ? time : cube->metric_roots.first_child;
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
-void instr_print_shortened(FILE *out, const char *name, int width)
-{
-    size_t length = strlen(name), room = width < 20 ? 20 : (size_t)width;
-    if (length <= room) {
-        instr_print_name(out, name);
-        return;
-    }
-    size_t head = (room - 3) * 2 / 3, tail = length - (room - 3 - head);
-    while (head > 0 && continues_character(name[head]))
-        head--;
-    while (continues_character(name[tail]))
-        tail++;
-    char *shortened = instr_format("%.*s...%s", (int)head, name, name + tail);
-    instr_print_name(out, shortened);
-    free(shortened);
-}
-
-void instr_print_callpath(FILE *out, const struct cube *cube, cube_id cnode, int width)
-{
-    static const char separator[] = " > ", gap[] = "... > ";
-    char *path = cube_callpath(cube, cnode, separator);
-    size_t length = strlen(path), kept = strlen(cube_cnode_name(cube, cnode));
-    for (cube_id at = cube->cnodes[cnode].parent; at != CUBE_NONE; at = cube->cnodes[at].parent) {
-        size_t longer = kept + strlen(separator) + strlen(cube_cnode_name(cube, at));
-        if (length > (size_t)width && longer + strlen(gap) > (size_t)width)
-            break;
-        kept = longer;
-    }
-    fputs(kept < length ? gap : "", out);
-    instr_print_shortened(out, path + length - kept,
-                          kept < length ? width - (int)strlen(gap) : width);
-    free(path);
-}
-
 bool instr_print_throttled(FILE *out, const struct cube *cube)
 {
     struct instr_text text = {0};
     for (cube_id id = 0; id < cube->region_count; id++)
         if (cube->regions[id].throttled)
-            instr_text_printf(&text, "%s%s",
-                              text.length ? ", "
-                                          : "Throttled, with their time left to their callers: ",
-                              cube->regions[id].name);
+            instr_text_printf(&text, "%s%s", text.length ? ", " : "", cube->regions[id].name);
     bool any = text.length > 0;
     if (any) {
         fputc('\n', out);
-        instr_print_wrapped(out, text.data, 0, instr_terminal_width(out));
+        instr_print_paragraph(out, "Throttled, with their time left to their callers: %s",
+                              text.data);
     }
     instr_text_free(&text);
     return any;

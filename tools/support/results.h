@@ -2,12 +2,19 @@
 #pragma once
 
 #include "common/cli.h"
-#include "common/terminal.h"
+#include "common/json.h"
 #include "cube/cube.h"
 
-#include <jansson.h>
-
 typedef INSTR_VEC(cube_id) instr_metric_list;
+
+struct instr_ranked {
+    cube_id id;
+    double weight;
+};
+typedef INSTR_VEC(struct instr_ranked) instr_ranking;
+
+/** Orders a ranking. Equal weights go by id. */
+int instr_heavier_first(const void *left, const void *right);
 
 /** Reads a result, and says what the reader left out. Fails if writing `output`, which may be
  *  NULL, would destroy it. */
@@ -24,15 +31,13 @@ int instr_select_metrics(const struct cube *cube, const instr_words *names,
 
 /** A value with its metric's unit, for people: "12.3 ms". */
 struct instr_quantity instr_value_text(const struct cube_metric *metric, double value);
+struct instr_cell instr_cell_value(const struct cube_metric *metric, double value);
+
+/** What cube_cnode_totals gives, in a new array. */
+double *instr_cnode_totals(const struct cube *cube, cube_id metric, bool with_callees);
 
 /** Time, or else the first metric that is a sum; CUBE_NONE only if there is no metric at all. */
 cube_id instr_main_metric(const struct cube *cube);
-
-/** Prints a name in at most `width` columns, leaving out its middle if need be. */
-void instr_print_shortened(FILE *out, const char *name, int width);
-
-/** Prints as many of the path's last regions as fit in `width` columns. */
-void instr_print_callpath(FILE *out, const struct cube *cube, cube_id cnode, int width);
 
 /** Names the throttled regions, in a paragraph of its own. Returns false if there are none. */
 bool instr_print_throttled(FILE *out, const struct cube *cube);
