@@ -134,25 +134,25 @@ static void predict(void *context, size_t index)
         finding->gain = gain_of(explaining->analysis, &finding->remedy);
 }
 
-static size_t first_with_remedy(const struct findings *findings, const struct what_if *remedy)
+static size_t first_with_remedy(const struct findings *findings, size_t own)
 {
-    size_t index = 0;
-    for (;; index++) {
-        const struct what_if *other = &findings->items[index].remedy;
+    const struct what_if *remedy = &findings->items[own].remedy;
+    for (size_t i = 0; i < own && remedy->region; i++) {
+        const struct what_if *other = &findings->items[i].remedy;
         if (other->region && other->kind == remedy->kind && other->factor == remedy->factor &&
             strcmp(other->region, remedy->region) == 0)
-            return index;
+            return i;
     }
+    return own;
 }
 
 /* Findings often share a remedy, and a replay is the costly part. */
 static void predict_wanted(struct explaining *explaining)
 {
     struct findings *findings = explaining->findings;
-    size_t source[MAX_FINDINGS];
+    size_t source[MAX_FINDINGS] = {0};
     for (size_t i = 0; i < findings->count; i++) {
-        source[i] =
-            explaining->is_wanted[i] ? first_with_remedy(findings, &findings->items[i].remedy) : i;
+        source[i] = explaining->is_wanted[i] ? first_with_remedy(findings, i) : i;
         explaining->is_wanted[i] &= source[i] == i;
     }
     workers_run(explaining->analysis->jobs, findings->count, predict, explaining);

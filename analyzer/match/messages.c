@@ -4,6 +4,8 @@
 
 #include "analyzer/workers.h"
 
+#include <assert.h>
+
 #include <stdatomic.h>
 
 /* The sends of one peer to the receiving process. */
@@ -111,6 +113,7 @@ static uint32_t find_queued(struct matcher *matcher, uint32_t inbox, const struc
 static uint32_t find_send(struct matcher *matcher, uint32_t index, const struct transfer *receive)
 {
     uint32_t found = matcher->queues.count > 0 ? find_queued(matcher, index, receive) : NONE;
+    assert(matcher->inboxes.items);
     const struct inbox *inbox = &matcher->inboxes.items[index];
     while (found == NONE && inbox->route && inbox->route->first_send != NONE) {
         uint32_t first = inbox->route->first_send;
@@ -131,7 +134,8 @@ static uint32_t find_send(struct matcher *matcher, uint32_t index, const struct 
 static void return_queued(struct matcher *matcher)
 {
     struct instr_map_entry entry;
-    for (size_t at = 0; instr_map_next(&matcher->queues, &at, &entry);) {
+    for (size_t at = 0;
+         matcher->inbox_of_channel.items && instr_map_next(&matcher->queues, &at, &entry);) {
         uint32_t index = matcher->inbox_of_channel.items[(entry.key >> 32) - 1];
         struct inbox *inbox = &matcher->inboxes.items[index];
         struct queue queue = queue_unpack(entry.value);

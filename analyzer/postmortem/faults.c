@@ -1,7 +1,6 @@
 /* Notes on what was wrong with the trace. */
 #include "analyzer/findings/notes.h"
 
-#include "analyzer/findings/words.h"
 #include "analyzer/postmortem/endings.h"
 #include "common/terminal.h"
 #include "trace/format/records.h"

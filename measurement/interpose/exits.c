@@ -4,7 +4,6 @@
 #include "measurement/process/ending.h"
 #include "measurement/process/process.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

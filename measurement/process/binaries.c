@@ -1,9 +1,9 @@
 #include "measurement/process/binaries.h"
 
+#include "common/stamp.h"
 #include "measurement/process/process.h"
 #include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
-#include "trace/format/samples_format.h"
 
 #include <link.h>
 #include <stdio.h>

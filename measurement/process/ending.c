@@ -1,9 +1,9 @@
 #include "measurement/process/ending.h"
 
+#include "measurement/api/job.h"
 #include "measurement/api/sampling.h"
 #include "measurement/process/experiment.h"
 #include "measurement/process/family.h"
-#include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
 #include "measurement/record/cost.h"

@@ -2,7 +2,6 @@
 
 #include "common/process.h"
 #include "common/text.h"
-#include "measurement/api/define.h"
 #include "measurement/process/ending.h"
 #include "measurement/process/family.h"
 #include "measurement/process/process.h"

@@ -32,7 +32,7 @@ static int remap(struct instr_tree *tree, int fd, size_t size)
 {
     struct instr_profile_header *header = instr_file_map(fd, 0, size);
     if (!header)
-        return errno;
+        return errno ? errno : ENOMEM;
     if (tree->header)
         munmap(tree->header, tree->size);
     tree->header = header;

@@ -10,6 +10,7 @@ int main(int argc, char **argv)
     size_t capacity = 0;
     if (argc != 2 || getdelim(&text, &capacity, '\0', stdin) < 0) {
         fputs("usage: write-trace DIRECTORY <SCRIPT\n", stderr);
+        free(text);
         return 2;
     }
     script_write(text, argv[1]);

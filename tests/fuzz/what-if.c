@@ -24,8 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct instr_trace_region regions[PATHS];
     struct instr_trace_callsite sites[] = {{"app.c", 1}, {"app.c", 2}};
-    struct instr_trace trace = {.regions = regions, .callsites = sites};
-    struct analysis analysis = {.trace = &trace, .flush_region = PATHS};
+    struct instr_trace trace = {.regions = regions, .region_count = PATHS, .callsites = sites};
+    struct analysis analysis = {.trace = &trace};
     for (uint32_t i = 0; i < PATHS; i++) {
         regions[i] = (struct instr_trace_region){.name = rest ? strsep(&rest, "\n") : "f"};
         struct call_path path = {.parent = i > 0 ? i / 2 : NONE, .region = i, .site = i % 2};

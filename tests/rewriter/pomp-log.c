@@ -90,7 +90,8 @@ static void print_path(FILE *out, int path)
 
 __attribute__((destructor)) static void write_log(void)
 {
-    FILE *out = getenv("POMP_LOG") ? fopen(getenv("POMP_LOG"), "w") : NULL;
+    const char *path = getenv("POMP_LOG");
+    FILE *out = path ? fopen(path, "w") : NULL;
     if (!out)
         return;
     for (int path = 1; path < path_count; path++) {

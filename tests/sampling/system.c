@@ -59,6 +59,8 @@ static void *read_long(void *unused)
     enum { SIZE = 16 << 20 };
     static char buffer[SIZE];
     FILE *zeros = fopen("/dev/zero", "r");
+    if (!zeros)
+        abort();
     while (!atomic_load(&is_over) && thread_seconds() < 0.3)
         expect(read(fileno(zeros), buffer, SIZE) == SIZE, "a long read");
     fclose(zeros);

@@ -353,6 +353,7 @@ TEST(big_endian_files_are_read)
     /* clang-format on */
     encode_stream("run", (struct stream){1, START}, 1);
     FILE *file = fopen("run/trace/0.evt", "w");
+    assert_non_null(file);
     fwrite(bytes, sizeof bytes, 1, file);
     fclose(file);
     assert_int_equal(assert_decoder_agrees("run", 0), 3);

@@ -9,7 +9,6 @@
 #include <sys/wait.h>
 
 #include "common/text.h"
-#include "symbols/module.h"
 #include "tests/generator/writer.h"
 #include "trace/read/decode.h"
 #include "trace/seal/recover.h"

@@ -16,7 +16,7 @@ enum { LEAST_MEMORY_BYTES = 128 << 20, TIMES_THE_CACHE = 8, TRIALS = 7 };
 /* The part of a cache that each of a host's `cores` has to itself. */
 static size_t share_of(const struct cache *cache, unsigned cores)
 {
-    return cache->bytes / (cores < cache->cores ? cores : cache->cores);
+    return cache->bytes / (cores > 0 && cores < cache->cores ? cores : cache->cores);
 }
 
 static size_t beyond_caches(const struct processor *processor, unsigned cores)

@@ -17,8 +17,9 @@ static bool changed_lately(const char *directory)
         return false;
     time_t newest = 0;
     struct stat file;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (fstatat(dirfd(listing), entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
+    int fd = dirfd(listing);
+    for (const struct dirent *entry; fd >= 0 && (entry = readdir(listing));)
+        if (fstatat(fd, entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
             file.st_mtime > newest)
             newest = file.st_mtime;
     closedir(listing);
