@@ -40,7 +40,7 @@ static struct blas_module *new_module(const void *address)
         module->range = (struct address_range){module->base, module->base + STRETCH};
         module->path = needed(strdup("?"));
     }
-    module->is_adapter = range_holds(module->range, (const void *)new_module);
+    module->is_adapter = module_is_adapter(address);
     return module;
 }
 
@@ -60,62 +60,17 @@ struct blas_module *blas_module_at(const void *address)
     return module;
 }
 
-static void *foreign_symbol(void *handle, const char *symbol)
-{
-    void *function = dlsym(handle, symbol);
-    return function && !blas_module_at(function)->is_adapter ? function : NULL;
-}
-
-/* Searches a loaded file and what it needs. On success it stays loaded, so that no other module
- * takes its addresses and with them its bindings. */
-static void *find_from(const char *path, const char *symbol)
-{
-    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *function = handle ? foreign_symbol(handle, symbol) : NULL;
-    if (handle && !function)
-        dlclose(handle);
-    return function;
-}
-
-struct nth_path {
-    unsigned to_skip;
-    char *path;
-};
-
-static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *data)
-{
-    (void)size;
-    struct nth_path *wanted = data;
-    if (wanted->to_skip-- > 0)
-        return 0;
-    wanted->path = needed(strdup(module->dlpi_name));
-    return 1;
-}
-
-/* For a call through a pointer, or a tail call, whose return address tells nothing. */
-static void *find_anywhere(const char *symbol)
-{
-    void *function = NULL;
-    for (unsigned n = 0; !function; n++) {
-        struct nth_path nth = {.to_skip = n};
-        if (!dl_iterate_phdr(copy_nth_path, &nth))
-            break;
-        function = find_from(nth.path, symbol);
-        free(nth.path);
-    }
-    return function;
-}
-
 static void *find_original(const struct blas_module *caller, const struct blas_module *outer,
                            const char *symbol)
 {
-    void *function = foreign_symbol(RTLD_NEXT, symbol);
+    void *function = module_symbol(RTLD_NEXT, symbol);
     /* A library's own calls are looked up from the module that loaded it. */
     if (!function && outer)
-        function = find_from(outer->path, symbol);
+        function = module_symbol_from(outer->path, symbol);
     if (!function)
-        function = find_from(caller->path, symbol);
-    return function ? function : find_anywhere(symbol);
+        function = module_symbol_from(caller->path, symbol);
+    /* The return address of a call through a pointer, or of a tail call, tells nothing. */
+    return function ? function : module_symbol_anywhere(symbol);
 }
 
 /* Also keeps the library loaded. Asking it may make it call us, which must not ask again. */
@@ -200,9 +155,9 @@ static void plan_shortcut(struct blas_binding *binding)
 static void *find_in_backend(const struct blas_rule *rule, const struct blas_entry *entry)
 {
     void *blas = dlopen(rule->blas, RTLD_LAZY | RTLD_LOCAL);
-    void *function = blas ? foreign_symbol(blas, entry->symbol) : NULL;
+    void *function = blas ? module_symbol(blas, entry->symbol) : NULL;
     void *lapack = !function && rule->lapack[0] ? dlopen(rule->lapack, RTLD_LAZY) : NULL;
-    return lapack ? foreign_symbol(lapack, entry->symbol) : function;
+    return lapack ? module_symbol(lapack, entry->symbol) : function;
 }
 
 static bool can_stand_in(const struct blas_target *target, const struct blas_entry *entry,

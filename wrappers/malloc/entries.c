@@ -5,6 +5,7 @@
 #include "common/variables.h"
 #include "measurement/api/job.h"
 #include "measurement/api/next.h"
+#include "wrappers/support/module.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -111,19 +112,12 @@ INSTR_EXPORT void free(void *block)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-/* A sanitizer, or an allocator that the program links itself, hides these functions. */
-static bool is_reached(void)
-{
-    Dl_info first, own;
-    return dladdr(dlsym(RTLD_DEFAULT, "malloc"), &first) && dladdr((void *)find_next, &own) &&
-           first.dli_fbase == own.dli_fbase;
-}
-
 __attribute__((constructor)) static void start(void)
 {
     if (!instr_variable_is(INSTR_VAR_MALLOC, "on") || instr_mode() == INSTR_MODE_OFF)
         return;
-    if (is_reached())
+    /* A sanitizer, or an allocator that the program links itself, hides these functions. */
+    if (module_is_adapter(dlsym(RTLD_DEFAULT, "malloc")))
         ledger_open();
     else
         instr_say_once("INSTR_MALLOC: another allocator comes before ours, so nothing is counted. "

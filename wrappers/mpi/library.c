@@ -2,13 +2,13 @@
 
 #include "common/text.h"
 #include "common/variables.h"
-#include "common/vec.h"
 #include "measurement/api/job.h"
 #include "wrappers/mpi/callers.h"
+#include "wrappers/support/module.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
+#include <string.h>
 #include <unistd.h>
 
 struct abi {
@@ -31,50 +31,11 @@ struct instr_mpi_settings instr_mpi_settings;
 /* A handle of the MPI library, once one was found. */
 static void *library;
 
-typedef INSTR_VEC(char *) names;
-
-static int collect_name(struct dl_phdr_info *object, size_t size, void *data)
-{
-    (void)size;
-    names *objects = data;
-    char *name = object->dlpi_name[0] ? strdup(object->dlpi_name) : NULL;
-    if (name && instr_vec_try_reserve(objects, objects->count + 1))
-        objects->items[objects->count++] = name;
-    else
-        free(name);
-    return 0;
-}
-
-static bool is_in_adapter(const void *address)
-{
-    Dl_info found;
-    Dl_info own;
-    return dladdr(address, &found) && dladdr(&library, &own) && found.dli_fbase == own.dli_fbase;
-}
-
 /* The definition that the program would have reached without the adapter. */
 static void *find_elsewhere(const char *name)
 {
     void *address = dlsym(RTLD_NEXT, name);
-    if (address)
-        return address;
-
-    /* Objects loaded with RTLD_LOCAL. They cannot be opened while the loader lists them. */
-    names objects = {0};
-    dl_iterate_phdr(collect_name, &objects);
-    instr_vec_each (object, &objects) {
-        void *handle = address ? NULL : dlopen(*object, RTLD_LAZY | RTLD_NOLOAD);
-        free(*object);
-        if (!handle)
-            continue;
-        address = dlsym(handle, name);
-        if (address && is_in_adapter(address))
-            address = NULL;
-        if (!address) /* otherwise it stays open, so that the address stays valid */
-            dlclose(handle);
-    }
-    instr_vec_free(&objects);
-    return address;
+    return address ? address : module_symbol_anywhere(name);
 }
 
 static void find_predefined(void *handle)

@@ -1,6 +1,7 @@
 #include "wrappers/omp/runtime.h"
 
 #include "common/error.h"
+#include "wrappers/support/module.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -30,10 +31,8 @@ static void *search_loaded_runtimes(const char *name)
     static const char *const libraries[] = {"libgomp.so.1", "libomp.so.5", "libomp.so",
                                             "libiomp5.so"};
     void *symbol = NULL;
-    for (size_t i = 0; i < INSTR_COUNT(libraries) && !symbol; i++) {
-        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        symbol = library ? dlsym(library, name) : NULL;
-    }
+    for (size_t i = 0; i < INSTR_COUNT(libraries) && !symbol; i++)
+        symbol = module_symbol_from(libraries[i], name);
     return symbol;
 }
 

@@ -7,6 +7,7 @@
 #include "common/map.h"
 #include "measurement/api/interface.h"
 #include "measurement/api/job.h"
+#include "wrappers/support/module.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -116,10 +117,8 @@ static void *real_function(void **known, const char *name, const void *caller)
     if (!*known)
         *known = dlsym(RTLD_NEXT, name);
     Dl_info module;
-    if (!*known && dladdr(caller, &module)) {
-        void *handle = dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-        *known = handle ? dlsym(handle, name) : NULL;
-    }
+    if (!*known && dladdr(caller, &module))
+        *known = module_symbol_from(module.dli_fname, name);
     return *known;
 }
 

@@ -3,3 +3,4 @@ noinst_LTLIBRARIES += %D%/libsupport.la
     %D%/lock.c %D%/lock.h \
     %D%/module.c %D%/module.h \
     %D%/registry.c %D%/registry.h
+%C%_libsupport_la_LIBADD = -ldl

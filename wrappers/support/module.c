@@ -1,5 +1,8 @@
 #include "wrappers/support/module.h"
 
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 struct address_range module_range(const struct dl_phdr_info *module)
@@ -36,6 +39,56 @@ bool module_holding(const void *address, struct dl_phdr_info *module)
 {
     struct search search = {address, module};
     return dl_iterate_phdr(check_module, &search) != 0;
+}
+
+bool module_is_adapter(const void *address)
+{
+    struct dl_phdr_info own;
+    return module_holding((const void *)check_module, &own) &&
+           range_holds(module_range(&own), address);
+}
+
+void *module_symbol(void *handle, const char *name)
+{
+    void *address = dlsym(handle, name);
+    return address && !module_is_adapter(address) ? address : NULL;
+}
+
+void *module_symbol_from(const char *path, const char *name)
+{
+    void *handle = path[0] ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *address = handle ? module_symbol(handle, name) : NULL;
+    if (handle && !address)
+        dlclose(handle);
+    return address;
+}
+
+struct nth_path {
+    unsigned to_skip;
+    char path[PATH_MAX];
+};
+
+static int copy_nth_path(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    struct nth_path *wanted = data;
+    if (wanted->to_skip-- > 0)
+        return 0;
+    snprintf(wanted->path, sizeof wanted->path, "%s", module->dlpi_name);
+    return 1;
+}
+
+/* One walk for each module, since none can be opened while the loader lists them. */
+void *module_symbol_anywhere(const char *name)
+{
+    void *address = NULL;
+    for (unsigned n = 0; !address; n++) {
+        struct nth_path nth = {.to_skip = n};
+        if (!dl_iterate_phdr(copy_nth_path, &nth))
+            break;
+        address = module_symbol_from(nth.path, name);
+    }
+    return address;
 }
 
 static uintptr_t dynamic_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)

@@ -22,3 +22,14 @@ bool module_holding(const void *address, struct dl_phdr_info *module);
 
 /** Whether the name of one of its dynamic symbols or needed libraries contains `text`. */
 bool module_mentions(const struct dl_phdr_info *module, const char *text);
+
+/** Whether `address` lies in the adapter that asks: each has its own copy of this code. */
+bool module_is_adapter(const void *address);
+
+/** As dlsym, but the adapter's own definition counts as none. */
+void *module_symbol(void *handle, const char *name);
+
+/** The same for a loaded file and what it needs, or for every library, even one that was loaded
+ *  with RTLD_LOCAL. On success that file stays loaded, so that the address stays valid. */
+void *module_symbol_from(const char *path, const char *name);
+void *module_symbol_anywhere(const char *name);
