@@ -199,6 +199,11 @@ setup_file() {
     equals "$(bytes late fill)" "0 40 40 0 40"
 }
 
+@test "footprints that outgrow the limit on files do not end the program" {
+    INSTR_DIR=limited run -0 bash -c 'ulimit -f 4; exec ./kernels 20'
+    contains "$output" "cannot write the footprints: File too large"
+}
+
 @test "INSTR_MODE=off leaves nothing" {
     INSTR_MODE=off INSTR_DIR=off run -0 ./kernels 40
     equals "$output" "$(cat full.out)"

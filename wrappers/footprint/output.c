@@ -2,31 +2,28 @@
 #include "wrappers/footprint/state.h"
 
 #include "common/error.h"
+#include "common/growth.h"
 #include "trace/format/layout.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { LONGEST_TEXT = 4096, HOT_PERCENT = 2, LONGEST_PIECE = 512 };
 
 struct writer {
     int fd, error;
+    uint64_t offset;
     size_t used;
     char buffer[16 * LONGEST_PIECE];
 };
 
 static void flush(struct writer *out)
 {
-    for (size_t done = 0; done < out->used && !out->error;) {
-        ssize_t written = write(out->fd, out->buffer + done, out->used - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            out->error = errno;
-    }
+    if (!out->error)
+        out->error = instr_file_write(out->fd, out->buffer, out->used, out->offset);
+    out->offset += out->used;
     out->used = 0;
 }
 
