@@ -16,10 +16,10 @@ static size_t append(char *text, size_t size, int used, const char *format, va_l
     return strlen(text);
 }
 
-int instr_fail(struct instr_error *err, const char *file, long line, const char *format, ...)
+void instr_error_set(struct instr_error *err, const char *file, long line, const char *format, ...)
 {
     if (!err)
-        return -1;
+        return;
 
     char text[sizeof err->text] = "";
     int used = 0;
@@ -33,7 +33,6 @@ int instr_fail(struct instr_error *err, const char *file, long line, const char 
     size_t length = append(text, sizeof text, used, format, args);
     va_end(args);
     memcpy(err->text, text, length + 1);
-    return -1;
 }
 
 void instr_set_program_name(const char *name)

@@ -10,10 +10,17 @@ struct instr_error {
     char text[2048]; /* "file:line: cause" */
 };
 
-/** Fills `err` and returns -1. `file` may be NULL, `line` 0 and `err` NULL.
+/** Fills `err`. `file` may be NULL, `line` 0 and `err` NULL.
  *  The arguments may quote `err->text`, to add context. */
-int instr_fail(struct instr_error *err, const char *file, long line, const char *format, ...)
+void instr_error_set(struct instr_error *err, const char *file, long line, const char *format, ...)
     INSTR_PRINTF(4, 5);
+
+/** The same, yielding -1: a macro, so that compilers and analyzers see that value. */
+#define instr_fail(...)               \
+    ({                                \
+        instr_error_set(__VA_ARGS__); \
+        -1;                           \
+    })
 
 /** Sets the name that starts each message; "instr" until then. Keeps the pointer. */
 void instr_set_program_name(const char *name);

@@ -4,7 +4,6 @@
 #include "common/text.h"
 
 #include <errno.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,7 +65,7 @@ static char *behind_links(const char *path)
 int instr_output_open(struct instr_output *out, const char *path, struct instr_error *err)
 {
     if (is_standard_output(path)) {
-        *out = (struct instr_output){.file = stdout, .path = instr_strdup("standard output")};
+        *out = (struct instr_output){stdout, instr_strdup("standard output"), .is_stdout = true};
         return 0;
     }
 
@@ -107,7 +106,7 @@ int instr_output_check(const char *path, struct instr_error *err)
 int instr_output_commit(struct instr_output *out, struct instr_error *err)
 {
     bool failed = fflush(out->file) != 0 || ferror(out->file);
-    if (!failed && out->file != stdout) {
+    if (!failed && !out->is_stdout) {
         failed = fclose(out->file) != 0;
         out->file = NULL;
     }
@@ -126,7 +125,7 @@ int instr_output_commit(struct instr_output *out, struct instr_error *err)
 
 void instr_output_discard(struct instr_output *out)
 {
-    if (out->file && out->file != stdout)
+    if (out->file && !out->is_stdout)
         fclose(out->file);
     if (out->temporary)
         unlink(out->temporary);

@@ -3,12 +3,14 @@
 
 #include "common/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 struct instr_output {
     FILE *file;
     char *path;
     char *temporary; /* NULL for stdout, a pipe or a device, which are written directly */
+    bool is_stdout;
 };
 
 /** A `path` of NULL or "-" means stdout. Refuses to replace a file of an OTF2 archive. A file

@@ -1,6 +1,5 @@
 #include "common/variables.h"
 
-#include "common/error.h"
 #include "common/suggest.h"
 
 #include <stdio.h>

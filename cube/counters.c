@@ -1,6 +1,5 @@
 #include "cube/counters.h"
 
-#include "common/text.h"
 #include "common/alloc.h"
 
 #include <ctype.h>

@@ -1,9 +1,12 @@
 #include "cube/io.h"
 
+#include "common/alloc.h"
 #include "common/output.h"
-#include "common/vec.h"
 #include "cube/anchor.h"
 #include "cube/tar.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static void write_text_member(FILE *out, const char *name, const char *data, size_t size)
 {

@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum { LONGEST_COMMAND = 100 << 10 }; /* beyond this, the arguments go into a response file */
 

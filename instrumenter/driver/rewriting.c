@@ -8,6 +8,7 @@
 #include "instrumenter/rewriter/rewrite.h"
 #include "symbols/object.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 /* One source on its way to an object or assembly file. */
@@ -237,10 +238,10 @@ static int rewrite(const struct unit *unit, struct instr_rewrite_result *result,
         if (argument_value(argument, "-I"))
             instr_vec_push(&directories, argument_value(argument, "-I"));
     instr_vec_push(&directories, NULL);
-    char *working_directory = getcwd(NULL, 0);
+    char here[PATH_MAX];
     const struct instr_rewrite_options options = {
         .path = unit->source->word,
-        .directory = working_directory,
+        .directory = getcwd(here, sizeof here),
         .language = language_of(unit),
         .preprocessed = through_cpp || !unit->fortran,
         .manual_only = !rewrites_constructs(unit->build),
@@ -248,7 +249,6 @@ static int rewrite(const struct unit *unit, struct instr_rewrite_result *result,
         .include_directories = directories.items,
     };
     int status = instr_rewrite_file(input, &options, result, err);
-    free(working_directory);
     instr_vec_free(&directories);
     free(input);
     return status;

@@ -78,8 +78,9 @@ static SmallPtrSet<CallInst *, 4> isolateTailCycles(Function &function)
         if (result)
             result = result->DoPHITranslation(shared->getParent(), &block);
         shared->getParent()->removePredecessor(&block, true);
-        ReplaceInstWithInst(block.getTerminator(),
-                            ReturnInst::Create(function.getContext(), result));
+        Instruction *branch = block.getTerminator();
+        IRBuilder<>(branch).CreateRet(result);
+        branch->eraseFromParent();
     }
     EliminateUnreachableBlocks(function);
     return cyclic;

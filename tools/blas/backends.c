@@ -8,8 +8,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
-#include <link.h>
-#include <unistd.h>
 
 /* Under a directory of libraries. A bare libblas.so.3 could be any of them, so it is not listed. */
 static const struct known {

@@ -80,7 +80,7 @@ static void read_timeline(struct timeline *timeline, struct blas_store *store)
         const uint64_t *lane =
             instr_map_find(&timeline->lane_of_thread, (uint64_t)sqlite3_column_int64(rows, 0));
         uint32_t routine = instr_keys_find_string(&timeline->routines, blas_column_text(rows, 1));
-        if (lane)
+        if (lane && *lane < timeline->lanes.count)
             add_call(timeline, &timeline->lanes.items[*lane], routine < OTHER ? routine : OTHER,
                      sqlite3_column_double(rows, 2), sqlite3_column_double(rows, 3));
     }

@@ -6,7 +6,6 @@
 #include "wrappers/blas/invoke.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -271,8 +270,10 @@ static int attempt_here(void *data)
     char *memory = errand->memory;
     /* What xerbla prints would land in the report, and a crash is no reason for a core file. */
     int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
+    if (nowhere >= 0) {
+        dup2(nowhere, STDOUT_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+    }
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     struct blas_work work = blas_work_of(trial->shape.entry, trial->shape.values, trial->size);
     double flops = work.flops > 0 ? work.flops : work.bytes * (double)MIN(trial->size, 100000);

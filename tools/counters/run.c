@@ -3,12 +3,12 @@
 #include "common/install.h"
 #include "common/path.h"
 #include "common/process.h"
-#include "common/text.h"
 #include "common/variables.h"
 #include "tools/support/algebra.h"
 #include "trace/write/directory.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -68,11 +68,10 @@ static int make_result(char *directory, struct instr_error *err)
 static int measure(const char *metrics, char **command, char *directory, struct instr_error *err)
 {
     /* Absolute, since the command may change directory before the program starts. */
-    char *here = directory[0] == '/' ? NULL : getcwd(NULL, 0);
-    char *absolute = here ? instr_path_join(here, directory) : instr_strdup(directory);
+    char here[PATH_MAX];
+    char *absolute = instr_path_join(getcwd(here, sizeof here) ? here : ".", directory);
     bool set = setenv("INSTR_DIR", absolute, 1) == 0 && setenv("INSTR_METRICS", metrics, 1) == 0;
     free(absolute);
-    free(here);
     if (!set)
         instr_out_of_memory();
     return run_command(command, INSTR_STREAMS_SHARED, err) < 0 ? -1 : make_result(directory, err);

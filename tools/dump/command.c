@@ -36,13 +36,15 @@ static char *row_start(const struct cube *cube, cube_id metric, cube_id cnode)
 
 /* Call nodes that differ only in their call sites have one call path, and so one row. */
 struct paths {
-    INSTR_VEC(cube_id) first; /* by path, in depth-first order */
-    cube_id *next;            /* by node: another of the same path */
+    size_t count;
+    cube_id *first; /* by path, in depth-first order */
+    cube_id *next;  /* by node: another of the same path */
 };
 
 static struct paths find_paths(const struct cube *cube)
 {
-    struct paths paths = {.next = cube_new_ids(cube->cnode_count)};
+    struct paths paths = {.first = cube_new_ids(cube->cnode_count),
+                          .next = cube_new_ids(cube->cnode_count)};
     cube_id *path_of = cube_new_ids(cube->cnode_count);
     struct instr_keys keys = {0};
     for (cube_id cnode = cube->cnode_roots.first_child; cnode != CUBE_NONE;
@@ -51,11 +53,10 @@ static struct paths find_paths(const struct cube *cube)
         uint64_t key[] = {parent == CUBE_NONE ? CUBE_NONE : path_of[parent],
                           (uintptr_t)cube_cnode_name(cube, cnode)};
         uint32_t path = path_of[cnode] = instr_keys_add(&keys, key, sizeof key);
-        if (path == paths.first.count)
-            instr_vec_push(&paths.first, CUBE_NONE);
-        paths.next[cnode] = paths.first.items[path];
-        paths.first.items[path] = cnode;
+        paths.next[cnode] = paths.first[path];
+        paths.first[path] = cnode;
     }
+    paths.count = keys.list.count;
     instr_keys_free(&keys);
     free(path_of);
     return paths;
@@ -104,8 +105,8 @@ static void dump_metric(const struct dumper *dumper, cube_id id)
     const struct cube *cube = dumper->cube;
     const struct cube_metric *metric = &cube->metrics[id];
     double *values = instr_alloc(cube->location_count, sizeof *values);
-    for (size_t path = 0; path < dumper->paths.first.count && !ferror(dumper->out); path++) {
-        cube_id first = dumper->paths.first.items[path];
+    for (size_t path = 0; path < dumper->paths.count && !ferror(dumper->out); path++) {
+        cube_id first = dumper->paths.first[path];
         if (metric->aggregation == CUBE_RATIO ? !path_ratios(dumper, metric, first, values)
                                               : !path_values(dumper, id, first, values))
             continue;
@@ -139,7 +140,7 @@ static int dump(const struct cube *cube, const instr_words *names, bool inclusiv
         struct dumper dumper = {output.file, cube, find_paths(cube), inclusive};
         instr_vec_each (metric, &metrics)
             dump_metric(&dumper, *metric);
-        instr_vec_free(&dumper.paths.first);
+        free(dumper.paths.first);
         free(dumper.paths.next);
         rc = instr_output_commit(&output, err);
     }

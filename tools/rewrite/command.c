@@ -4,6 +4,7 @@
 #include "instrumenter/rewriter/rewrite.h"
 #include "tools/support/command.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 static const char *const language_names[] = {
@@ -101,16 +102,15 @@ static int run(int argc, char **argv)
     };
     instr_cli_parse(&cli, argc, argv);
 
-    char *directory = getcwd(NULL, 0);
+    char here[PATH_MAX];
     instr_vec_push(&directories, NULL);
     options.path = argv[0];
-    options.directory = directory;
+    options.directory = getcwd(here, sizeof here);
     options.include_directories = directories.items;
     options.fixed_line_length = line_length > 0 ? line_length : -1;
     choose_language(&options, language);
     int status = rewrite(&options, output, quiet);
     instr_vec_free(&directories);
-    free(directory);
     return status;
 }
 

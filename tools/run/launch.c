@@ -5,7 +5,6 @@
 #include "common/install.h"
 #include "common/launcher.h"
 #include "common/path.h"
-#include "trace/format/definition.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,12 +2,10 @@
 #include "measurement/api/callpath.h"
 #include "measurement/api/define.h"
 #include "measurement/api/event.h"
-#include "measurement/api/location.h"
 #include "measurement/api/sampling.h"
 #include "wrappers/pthread/real.h"
 #include "wrappers/support/registry.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
