@@ -107,16 +107,11 @@ _Noreturn static void reject_option(const struct instr_cli *cli, const char *wor
 /* Gives `value` the letter case of the choice that it names. */
 static void match_choice(const struct instr_option *option, char *value)
 {
-    for (const char *choice = option->choices; *choice;) {
-        size_t length = strcspn(choice, "|");
-        if (strlen(value) == length && strncasecmp(value, choice, length) == 0) {
-            if (memcmp(value, choice, length) != 0)
-                memcpy(value, choice, length);
-            return;
-        }
-        choice += length + (choice[length] != '\0');
-    }
-    instr_usage_error("--%s takes %s, not '%s'", option->name, option->choices, value);
+    const char *choice = instr_find_choice(option->choices, value);
+    if (!choice)
+        instr_usage_error("--%s takes %s, not '%s'", option->name, option->choices, value);
+    if (!instr_starts_with(choice, value))
+        memcpy(value, choice, strlen(value));
 }
 
 static void store(const struct instr_option *option, char *value)

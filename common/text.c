@@ -91,6 +91,42 @@ bool instr_ends_with(const char *string, const char *suffix)
     return length >= suffix_length && strcmp(string + length - suffix_length, suffix) == 0;
 }
 
+/* Steps over `length` bytes to the list's next word. Returns its length, which is 0 at the end. */
+static size_t next_word(const char **list, size_t length, const char *separator)
+{
+    *list += length + strspn(*list + length, separator);
+    return strcspn(*list, separator);
+}
+
+bool instr_bytes_are_one_of(const char *bytes, size_t size, const char *list)
+{
+    for (size_t length = 0; (length = next_word(&list, length, " "));)
+        if (length == size && memcmp(list, bytes, size) == 0)
+            return true;
+    return false;
+}
+
+bool instr_is_one_of(const char *string, const char *list)
+{
+    return instr_bytes_are_one_of(string, strlen(string), list);
+}
+
+bool instr_starts_with_one_of(const char *string, const char *list)
+{
+    for (size_t length = 0; (length = next_word(&list, length, " "));)
+        if (strncmp(string, list, length) == 0)
+            return true;
+    return false;
+}
+
+const char *instr_find_choice(const char *choices, const char *word)
+{
+    for (size_t length = 0; (length = next_word(&choices, length, "|"));)
+        if (length == strlen(word) && strncasecmp(choices, word, length) == 0)
+            return choices;
+    return NULL;
+}
+
 char *instr_trim(char *string)
 {
     while (isspace((unsigned char)*string))

@@ -27,6 +27,15 @@ void instr_text_free(struct instr_text *text);
 bool instr_starts_with(const char *string, const char *prefix);
 bool instr_ends_with(const char *string, const char *suffix);
 
+/** Whether one of the words in `list`, which blanks separate, is the string, the `size` bytes, or
+ *  the string's start. */
+bool instr_is_one_of(const char *string, const char *list);
+bool instr_bytes_are_one_of(const char *bytes, size_t size, const char *list);
+bool instr_starts_with_one_of(const char *string, const char *list);
+
+/** Finds `word` in a list such as "on|off", in any letter case. Points into the list, or NULL. */
+const char *instr_find_choice(const char *choices, const char *word);
+
 /** Cuts white space from both ends, in place. Returns the new start. */
 char *instr_trim(char *string);
 

@@ -1,6 +1,7 @@
 #include "common/variables.h"
 
 #include "common/suggest.h"
+#include "common/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,33 +23,23 @@ const char *instr_variable_text(enum instr_variable_id id)
     return value && *value ? value : instr_variables[id].fallback;
 }
 
-static bool is_listed(const char *list, const char *word)
-{
-    size_t wanted = strlen(word);
-    while (*list) {
-        size_t length = strcspn(list, "|");
-        if (length == wanted && strncasecmp(list, word, length) == 0)
-            return true;
-        list += length + (list[length] != '\0');
-    }
-    return false;
-}
-
 /* Returns the choice that the variable names, or NULL. */
 static const char *given_choice(enum instr_variable_id id)
 {
     const char *value = instr_variable_text(id);
-    if (is_listed("1|yes|true", value))
+    if (instr_find_choice("1|yes|true", value))
         value = "on";
-    else if (is_listed("0|no|false", value))
+    else if (instr_find_choice("0|no|false", value))
         value = "off";
-    return is_listed(instr_variables[id].values, value) ? value : NULL;
+    return instr_find_choice(instr_variables[id].values, value);
 }
 
 bool instr_variable_is(enum instr_variable_id id, const char *choice)
 {
-    const char *value = given_choice(id);
-    return strcasecmp(value ? value : instr_variables[id].fallback, choice) == 0;
+    const char *given = given_choice(id);
+    if (!given)
+        return strcasecmp(instr_variables[id].fallback, choice) == 0;
+    return given == instr_find_choice(instr_variables[id].values, choice);
 }
 
 static void check_name(const char *entry, void (*report)(const char *message))

@@ -84,13 +84,12 @@ bool is_compiler_command(const char *word)
 {
     static const char *const marks[] = {"cc",   "CC",  "c++", "g++", "cxx",   "clang",
                                         "fort", "f77", "f9",  "ftn", "flang", "instr-"};
-    static const char *const outputs[] = {".o", ".a", ".so", ".lo", ".obj"};
     if (word[0] == '-' || word[0] == '@' || language_of_file(word) != LANGUAGE_NONE ||
         strstr(word, ".so."))
         return false;
-    for (size_t i = 0; i < INSTR_COUNT(outputs); i++)
-        if (instr_ends_with(word, outputs[i]))
-            return false;
+    const char *suffix = strrchr(word, '.');
+    if (suffix && instr_is_one_of(suffix, ".o .a .so .lo .obj"))
+        return false;
 
     bool marked = false;
     for (size_t i = 0; i < INSTR_COUNT(marks); i++)

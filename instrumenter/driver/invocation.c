@@ -20,15 +20,6 @@ static const char options_with_value[] =
     "--library-directory --output --param --serialize-diagnostics --specs --sysroot "
     "--undefine-macro";
 
-static bool is_listed(const char *list, const char *word)
-{
-    size_t length = strlen(word);
-    for (const char *at = list; length > 0 && (at = strstr(at, word)); at++)
-        if ((at == list || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 static int expand(words *list, const char *word, int depth, int *files, struct instr_error *err)
 {
     if (word[0] != '@' || access(word + 1, R_OK) < 0) {
@@ -78,7 +69,7 @@ enum language language_of_file(const char *path)
 {
     const char *suffix = strrchr(instr_path_base(path), '.');
     for (size_t i = 0; suffix && i < INSTR_COUNT(languages); i++)
-        if (is_listed(languages[i].suffixes, suffix))
+        if (instr_is_one_of(suffix, languages[i].suffixes))
             return languages[i].language;
     return LANGUAGE_NONE;
 }
@@ -86,7 +77,7 @@ enum language language_of_file(const char *path)
 static enum language language_named(const char *name)
 {
     for (size_t i = 0; i < INSTR_COUNT(languages); i++)
-        if (is_listed(languages[i].names, name))
+        if (instr_is_one_of(name, languages[i].names))
             return languages[i].language;
     return LANGUAGE_OTHER;
 }
@@ -113,9 +104,9 @@ static enum argument_kind kind_of_option(const char *word)
         {"-Wp,-M", ARGUMENT_DEPENDENCY}, {"-include", ARGUMENT_PRELUDE},
         {"-imacros", ARGUMENT_PRELUDE},
     };
-    if (is_listed("-c -S", word))
+    if (instr_is_one_of(word, "-c -S"))
         return ARGUMENT_STAGE;
-    if (is_listed("-shared -rdynamic -pie -no-pie -s -e -u -z -T -rpath", word))
+    if (instr_is_one_of(word, "-shared -rdynamic -pie -no-pie -s -e -u -z -T -rpath"))
         return ARGUMENT_LINKER;
     for (size_t i = 0; i < INSTR_COUNT(prefixes); i++)
         if (instr_starts_with(word, prefixes[i].prefix))
@@ -125,12 +116,12 @@ static enum argument_kind kind_of_option(const char *word)
 
 static enum stage stage_of_option(const char *word)
 {
-    if (is_listed("--version -dumpversion -dumpfullversion -dumpmachine -dumpspecs", word) ||
+    if (instr_is_one_of(word, "--version -dumpversion -dumpfullversion -dumpmachine -dumpspecs") ||
         instr_starts_with(word, "-print-") || instr_starts_with(word, "--print-"))
         return STAGE_QUERY;
-    if (is_listed("-E -M -MM", word))
+    if (instr_is_one_of(word, "-E -M -MM"))
         return STAGE_PREPROCESS;
-    if (is_listed("-fsyntax-only --analyze --precompile", word))
+    if (instr_is_one_of(word, "-fsyntax-only --analyze --precompile"))
         return STAGE_CHECK;
     if (strcmp(word, "-S") == 0)
         return STAGE_ASSEMBLY;
@@ -147,13 +138,14 @@ static void note_option(struct invocation *invocation, const struct argument *op
     if (option->kind == ARGUMENT_OUTPUT) {
         const char *joined = instr_starts_with(word, "--output=") ? "--output=" : "-o";
         invocation->output = option->next_word ? option->next_word : argument_value(option, joined);
-    } else if (is_listed("-fopenmp -fno-openmp", word) || instr_starts_with(word, "-fopenmp=")) {
+    } else if (instr_is_one_of(word, "-fopenmp -fno-openmp") ||
+               instr_starts_with(word, "-fopenmp=")) {
         invocation->openmp = strcmp(word, "-fno-openmp") != 0;
-    } else if (is_listed("-g0 -ggdb0", word)) {
+    } else if (instr_is_one_of(word, "-g0 -ggdb0")) {
         invocation->debug_information = false;
-    } else if (is_listed("-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gdwarf -gdwarf-2 "
-                         "-gdwarf-3 -gdwarf-4 -gdwarf-5 -gline-tables-only -gmlt",
-                         word)) {
+    } else if (instr_is_one_of(word,
+                               "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3 -glldb -gdwarf -gdwarf-2 "
+                               "-gdwarf-3 -gdwarf-4 -gdwarf-5 -gline-tables-only -gmlt")) {
         invocation->debug_information = true;
     }
 }
@@ -198,7 +190,7 @@ void invocation_parse(struct invocation *invocation, const words *list)
             note_file(invocation, &argument, forced);
         } else {
             argument.kind = kind_of_option(argument.word);
-            if (is_listed(options_with_value, argument.word)) {
+            if (instr_is_one_of(argument.word, options_with_value)) {
                 /* Our own words must not become a missing value: let the compiler complain. */
                 if (i + 1 == list->count)
                     invocation->stage = STAGE_QUERY;

@@ -38,8 +38,8 @@ static bool records_mpi(const struct build *build)
            is_installed(build->mpi.installation->adapter);
 }
 
-/* Whether the link names a library that starts with `stem`, by -l or as a shared file. */
-static bool names_library(const struct invocation *invocation, const char *stem)
+/* Whether the link names a library that starts with one of `stems`, by -l or as a shared file. */
+static bool names_library(const struct invocation *invocation, const char *stems)
 {
     instr_vec_each (argument, &invocation->arguments) {
         const char *base = instr_path_base(argument->word), *name = NULL;
@@ -47,7 +47,7 @@ static bool names_library(const struct invocation *invocation, const char *stem)
             name = argument_value(argument, "-l");
         else if (instr_starts_with(base, "lib") && strstr(base, ".so"))
             name = base + strlen("lib");
-        if (name && instr_starts_with(name, stem))
+        if (name && instr_starts_with_one_of(name, stems))
             return true;
     }
     return false;
@@ -55,12 +55,7 @@ static bool names_library(const struct invocation *invocation, const char *stem)
 
 static bool names_blas(const struct invocation *invocation)
 {
-    static const char *const stems[] = {"blas",      "cblas", "lapack", "openblas",
-                                        "flexiblas", "blis",  "mkl_",   "armpl"};
-    for (size_t i = 0; i < INSTR_COUNT(stems); i++)
-        if (names_library(invocation, stems[i]))
-            return true;
-    return false;
+    return names_library(invocation, "blas cblas lapack openblas flexiblas blis mkl_ armpl");
 }
 
 static void add_leading_libraries(const struct build *build, words *out)

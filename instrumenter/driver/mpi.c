@@ -43,21 +43,21 @@ static const char *library_name(const struct argument *argument)
     return argument->kind == ARGUMENT_OBJECT && instr_starts_with(base, "lib") ? base + 3 : NULL;
 }
 
-static bool is_named(const char *library, const char *name)
+static bool is_named(const char *library, const char *names)
 {
-    return library && strcspn(library, ".") == strlen(name) && instr_starts_with(library, name);
+    return library && instr_bytes_are_one_of(library, strcspn(library, "."), names);
 }
 
 static bool is_c_library(const struct argument *argument)
 {
-    return is_named(library_name(argument), "mpi") || is_named(library_name(argument), "mpich");
+    return is_named(library_name(argument), "mpi mpich");
 }
 
 bool mpi_is_library(const struct argument *argument)
 {
     const char *name = library_name(argument);
-    return is_c_library(argument) || is_named(name, "mpifort") || is_named(name, "mpichfort") ||
-           is_named(name, "mpi_mpifh") || (name && instr_starts_with(name, "mpi_usempi"));
+    return is_c_library(argument) || is_named(name, "mpifort mpichfort mpi_mpifh") ||
+           (name && instr_starts_with(name, "mpi_usempi"));
 }
 
 static char *find_library(const struct argument *library, const struct compiler *compiler,

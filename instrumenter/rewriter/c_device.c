@@ -56,13 +56,11 @@ static void mark_directly(struct c_file *file, struct instr_keys *called)
 /* Recognises `name(...) qualifiers {`. */
 static bool find_definition(const struct c_file *file, size_t name, struct definition *definition)
 {
-    static const char *const statements[] = {"if", "for", "while", "switch", "catch", "constexpr"};
     if (c_at(file, name)->kind != C_NAME || !c_is_symbol(file, name + 1, '(') ||
         c_at(file, name + 1)->link == C_NO_PARTNER)
         return false;
-    for (size_t i = 0; i < INSTR_COUNT(statements); i++)
-        if (c_is_word(file, name, statements[i]))
-            return false;
+    if (c_is_word(file, name, "if for while switch catch constexpr"))
+        return false;
     size_t open = c_at(file, name + 1)->link + 1;
     while (c_at(file, open)->kind == C_NAME || c_is_symbol(file, open, 'A') ||
            c_is_symbol(file, open, 'S'))

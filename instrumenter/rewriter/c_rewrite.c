@@ -246,10 +246,8 @@ static bool takes_place_of_body(const struct c_file *file, size_t at)
         return c_directive(file, before)->shape >= RW_TAKES_BLOCK;
     uint32_t open = c_at(file, before)->link;
     if (c_is_symbol(file, before, ')') && open != C_NO_PARTNER && open > 0)
-        return c_is_word(file, open - 1, "if") || c_is_word(file, open - 1, "for") ||
-               c_is_word(file, open - 1, "while") || c_is_word(file, open - 1, "switch") ||
-               c_is_word(file, open - 1, "constexpr");
-    return c_is_word(file, before, "else") || c_is_word(file, before, "do");
+        return c_is_word(file, open - 1, "if for while switch constexpr");
+    return c_is_word(file, before, "else do");
 }
 
 static int visit_manual(struct walk *walk, size_t at, struct instr_error *err)
@@ -277,13 +275,10 @@ static size_t start_of_call(const struct c_file *file, size_t at)
     if (before == RW_NONE || c_is_symbol(file, before, '.') || c_is_symbol(file, before, 'A') ||
         (first < at && c_is_symbol(file, before, '>')))
         return RW_NONE;
-    if (c_at(file, before)->kind == C_NAME && !c_is_word(file, before, "return") &&
-        !c_is_word(file, before, "else") && !c_is_word(file, before, "do") &&
-        !c_is_word(file, before, "not") && !c_is_word(file, before, "and") &&
-        !c_is_word(file, before, "or"))
+    if (c_at(file, before)->kind == C_NAME && !c_is_word(file, before, "return else do not and or"))
         return RW_NONE;
     /* Attributes end a declaration's type in a parenthesis too, but a call has no type inside. */
-    if (c_is_word(file, at + 2, "omp_lock_t") || c_is_word(file, at + 2, "omp_nest_lock_t"))
+    if (c_is_word(file, at + 2, "omp_lock_t omp_nest_lock_t"))
         return RW_NONE;
     return first;
 }

@@ -89,11 +89,8 @@ static bool may_be_macro(struct cursor cursor)
     struct rw_span name = c_spelling(file, cursor.at);
     if (instr_keys_find(&file->statement_macros, name.text, name.length) != INSTR_NO_KEY)
         return true;
-    static const char *const keywords[] = {"delete", "throw", "return",  "new",          "goto",
-                                           "asm",    "__asm", "__asm__", "__extension__"};
-    for (size_t i = 0; i < INSTR_COUNT(keywords); i++)
-        if (c_is_word(file, cursor.at, keywords[i]))
-            return false;
+    if (c_is_word(file, cursor.at, "delete throw return new goto asm __asm __asm__ __extension__"))
+        return false;
 
     bool defined_here = instr_keys_find(&file->macros, name.text, name.length) != INSTR_NO_KEY;
     advance(&cursor);

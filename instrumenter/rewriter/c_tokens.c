@@ -313,7 +313,7 @@ static void watch_for_attribute(struct c_file *file)
         return;
     bool qualified = c_is_symbol(file, last - 1, 'S') || c_is_symbol(file, last - 1, ':');
     if (qualified && c_is_word(file, last - 2, "omp") &&
-        (c_is_word(file, last, "directive") || c_is_word(file, last, "sequence")))
+        c_is_word(file, last, "directive sequence"))
         file->first_attribute = c_at(file, last)->begin;
 }
 

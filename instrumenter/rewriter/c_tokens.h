@@ -66,11 +66,12 @@ static inline struct rw_span c_spelling(const struct c_file *file, size_t index)
     return (struct rw_span){file->source->text + token->begin, token->end - token->begin};
 }
 
-static inline bool c_is_word(const struct c_file *file, size_t index, const char *word)
+/** Whether the token is a name, and one of the blank-separated `words`. */
+static inline bool c_is_word(const struct c_file *file, size_t index, const char *words)
 {
     struct rw_span spelling = c_spelling(file, index);
-    return c_at(file, index)->kind == C_NAME && spelling.length == strlen(word) &&
-           memcmp(spelling.text, word, spelling.length) == 0;
+    return c_at(file, index)->kind == C_NAME &&
+           instr_bytes_are_one_of(spelling.text, spelling.length, words);
 }
 
 /** The OpenMP directive that a token is, or NULL. */

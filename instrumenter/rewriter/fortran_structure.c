@@ -37,13 +37,8 @@ static bool is_assignment(const char *squeezed)
 /* True if the statement starts with one of the blank-separated `keywords`, and assigns nothing. */
 static bool is_one_of(const struct f_statement *statement, const char *keywords)
 {
-    while (*keywords) {
-        size_t length = strcspn(keywords, " ");
-        if (strncmp(statement->squeezed, keywords, length) == 0)
-            return !is_assignment(statement->squeezed);
-        keywords += length + (keywords[length] == ' ');
-    }
-    return false;
+    return instr_starts_with_one_of(statement->squeezed, keywords) &&
+           !is_assignment(statement->squeezed);
 }
 
 bool f_is_do(const struct f_statement *statement)

@@ -8,21 +8,17 @@ bool instr_rewrite_language_of(const char *path, enum instr_rewrite_language *la
                                bool *preprocessed)
 {
     static const char *const suffixes[] = {
-        [INSTR_REWRITE_C] = ".c .h .i ",
-        [INSTR_REWRITE_CXX] = ".cc .cp .cxx .cpp .CPP .c++ .C .hh .H .hxx .hpp .h++ .tcc .ii ",
-        [INSTR_REWRITE_FORTRAN_FIXED] = ".f .for .ftn .fpp .F .FOR .FTN .FPP ",
-        [INSTR_REWRITE_FORTRAN_FREE] = ".f90 .f95 .f03 .f08 .f18 .F90 .F95 .F03 .F08 .F18 ",
+        [INSTR_REWRITE_C] = ".c .h .i",
+        [INSTR_REWRITE_CXX] = ".cc .cp .cxx .cpp .CPP .c++ .C .hh .H .hxx .hpp .h++ .tcc .ii",
+        [INSTR_REWRITE_FORTRAN_FIXED] = ".f .for .ftn .fpp .F .FOR .FTN .FPP",
+        [INSTR_REWRITE_FORTRAN_FREE] = ".f90 .f95 .f03 .f08 .f18 .F90 .F95 .F03 .F08 .F18",
     };
     const char *suffix = strrchr(path, '.');
-    if (!suffix)
-        return false;
-    for (size_t i = 0; i < INSTR_COUNT(suffixes); i++) {
-        for (const char *at = suffixes[i]; (at = strstr(at, suffix)); at++) {
-            if (at[strlen(suffix)] == ' ') {
-                *language = i;
-                *preprocessed = strcmp(suffix, ".i") == 0 || strcmp(suffix, ".ii") == 0;
-                return true;
-            }
+    for (size_t i = 0; suffix && i < INSTR_COUNT(suffixes); i++) {
+        if (instr_is_one_of(suffix, suffixes[i])) {
+            *language = i;
+            *preprocessed = instr_is_one_of(suffix, ".i .ii");
+            return true;
         }
     }
     return false;

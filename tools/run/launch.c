@@ -115,15 +115,6 @@ bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi)
     return true;
 }
 
-static bool is_openmp_symbol(const char *name)
-{
-    static const char *const prefixes[] = {"GOMP_", "GOACC_", "omp_", "acc_"};
-    for (size_t i = 0; i < INSTR_COUNT(prefixes); i++)
-        if (instr_starts_with(name, prefixes[i]))
-            return true;
-    return false;
-}
-
 /* Returns why the program cannot run on libomp in the present environment, or NULL. */
 static char *find_obstacle(const char *program, const char *directory)
 {
@@ -134,7 +125,7 @@ static char *find_obstacle(const char *program, const char *directory)
     if (!library || !library->path || !instr_starts_with(library->path, directory))
         obstacle = instr_strdup("its run path insists on libgomp");
     instr_vec_each (symbol, &linkage.undefined)
-        if (!obstacle && is_openmp_symbol(*symbol))
+        if (!obstacle && instr_starts_with_one_of(*symbol, "GOMP_ GOACC_ omp_ acc_"))
             obstacle = instr_format("libomp lacks %s", *symbol);
     instr_linkage_free(&linkage);
     return obstacle;

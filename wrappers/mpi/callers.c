@@ -38,15 +38,12 @@ struct walk {
  * interpreter, whose own functions say nothing of the script. */
 static bool ends_walk(const void *return_address)
 {
-    static const char *const runtimes[] = {"libc.so", "libpthread.so", "ld-linux",
-                                           "libomp.", "libgomp.",      "libiomp5."};
+    static const char runtimes[] = "libc.so libpthread.so ld-linux libomp. libgomp. libiomp5.";
     struct dl_phdr_info module;
     if (!module_holding((const char *)return_address - 1, &module))
         return true;
-    for (size_t i = 0; i < INSTR_COUNT(runtimes); i++)
-        if (instr_starts_with(instr_path_base(module.dlpi_name), runtimes[i]))
-            return true;
-    return module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
+    return instr_starts_with_one_of(instr_path_base(module.dlpi_name), runtimes) ||
+           module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
 }
 
 /* On x86-64 it is the first word tried. */

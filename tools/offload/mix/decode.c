@@ -9,17 +9,11 @@
 
 static bool is_elementary(const char *name, size_t length)
 {
-    static const char *const functions[] = {
-        "acos",   "acosh", "asin",  "asinh", "atan",  "atan2", "atanh",  "cbrt", "cos",   "cosh",
-        "erf",    "erfc",  "exp",   "exp10", "exp2",  "expm1", "j0",     "j1",   "jn",    "lgamma",
-        "log",    "log10", "log1p", "log2",  "pow",   "sin",   "sincos", "sinh", "tan",   "tanh",
-        "tgamma", "y0",    "y1",    "yn",    "cacos", "casin", "catan",  "ccos", "ccosh", "cexp",
-        "clog",   "cpow",  "csin",  "csinh", "ctan",  "ctanh",
-    };
-    for (size_t i = 0; i < INSTR_COUNT(functions); i++)
-        if (strlen(functions[i]) == length && memcmp(functions[i], name, length) == 0)
-            return true;
-    return false;
+    static const char functions[] =
+        "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 j0 j1 "
+        "jn lgamma log log10 log1p log2 pow sin sincos sinh tan tanh tgamma y0 y1 yn "
+        "cacos casin catan ccos ccosh cexp clog cpow csin csinh ctan ctanh";
+    return instr_bytes_are_one_of(name, length, functions);
 }
 
 /* sinf, __exp_finite, glibc's _ZGVdN4v_sin, Intel's __svml_sin4_l9, AMD's amd_vrd4_sin. */
