@@ -16,3 +16,11 @@ bool instr_vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t
     *capacity = grown;
     return true;
 }
+
+void *instr_grow_by_one(void *items, uint32_t count, size_t item_size)
+{
+    if (count == UINT32_MAX)
+        instr_out_of_memory();
+    bool is_full = (count & (count - 1)) == 0;
+    return is_full ? instr_realloc(items, count ? 2 * (size_t)count : 1, item_size) : items;
+}

@@ -12,6 +12,7 @@
 #include "common/alloc.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,6 +74,20 @@ bool instr_vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t
 
 #define instr_vec_free(vec) \
     (free((void *)(vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* A bare pointer and a 32-bit count, for the arrays of a public struct. The capacity is the next
+ * power of two, so such an array must only ever grow in these two ways. */
+
+void *instr_grow_by_one(void *items, uint32_t count, size_t item_size);
+
+/** Appends a value, and yields its index. */
+#define instr_append(array, count, ...)                                                           \
+    ({                                                                                            \
+        __typeof__(*(array)) appended_ = __VA_ARGS__;                                             \
+        (array) = (__typeof__(array))instr_grow_by_one((void *)(array), count, sizeof appended_); \
+        (array)[count] = appended_;                                                               \
+        (count)++;                                                                                \
+    })
 
 /** -1, 0 or 1, for comparison functions. */
 #define INSTR_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -14,21 +14,6 @@ struct cube_store {
     cube_id indexed_cnodes; /* the index catches up on demand: most cubes never need it */
 };
 
-/* Arrays hold the next power of two above their count, and so need no capacity field. */
-static void *make_room(void *items, uint32_t count, size_t item_size)
-{
-    if (count == CUBE_NONE)
-        instr_out_of_memory();
-    bool full = (count & (count - 1)) == 0;
-    return full ? instr_realloc(items, count ? 2 * (size_t)count : 1, item_size) : items;
-}
-
-#define APPEND(items, count, item)                          \
-    do {                                                    \
-        (items) = make_room(items, count, sizeof *(items)); \
-        (items)[(count)++] = item;                          \
-    } while (0)
-
 static const struct cube_links no_links = {CUBE_NONE, CUBE_NONE, CUBE_NONE, 0};
 
 /* Makes the array's newest item the last child of its parent. */
@@ -138,8 +123,7 @@ cube_id cube_restore_metric(struct cube *cube, const struct cube_metric *metric)
     copy.description = cube_string(cube, metric->description);
     copy.url = cube_string(cube, metric->url);
 
-    cube_id id = cube->metric_count;
-    APPEND(cube->metrics, cube->metric_count, copy);
+    cube_id id = instr_append(cube->metrics, cube->metric_count, copy);
     LINK(cube->metrics, id, &cube->metric_roots);
     *instr_map_slot(&cube->store->metric_by_name,
                     instr_keys_find_string(&cube->store->strings, copy.name)) = id;
@@ -183,8 +167,7 @@ cube_id cube_add_region(struct cube *cube, const struct cube_region *region)
         .url = cube_string(cube, region->url),
         .throttled = region->throttled,
     };
-    APPEND(cube->regions, cube->region_count, copy);
-    return cube->region_count - 1;
+    return instr_append(cube->regions, cube->region_count, copy);
 }
 
 cube_id cube_add_system_node(struct cube *cube, cube_id parent, const char *name, const char *kind)
@@ -194,8 +177,7 @@ cube_id cube_add_system_node(struct cube *cube, cube_id parent, const char *name
         .kind = cube_string(cube, kind),
         .parent = parent,
     };
-    cube_id id = cube->system_node_count;
-    APPEND(cube->system_nodes, cube->system_node_count, node);
+    cube_id id = instr_append(cube->system_nodes, cube->system_node_count, node);
     LINK(cube->system_nodes, id, &cube->system_roots);
     return id;
 }
@@ -205,8 +187,7 @@ cube_id cube_add_process(struct cube *cube, const struct cube_process *process)
     struct cube_process copy = *process;
     copy.name = cube_string(cube, process->name);
     copy.type = string_or(cube, process->type, "process");
-    APPEND(cube->processes, cube->process_count, copy);
-    return cube->process_count - 1;
+    return instr_append(cube->processes, cube->process_count, copy);
 }
 
 cube_id cube_add_location(struct cube *cube, const struct cube_location *location)
@@ -214,8 +195,7 @@ cube_id cube_add_location(struct cube *cube, const struct cube_location *locatio
     struct cube_location copy = *location;
     copy.name = cube_string(cube, location->name);
     copy.type = string_or(cube, location->type, "thread");
-    APPEND(cube->locations, cube->location_count, copy);
-    return cube->location_count - 1;
+    return instr_append(cube->locations, cube->location_count, copy);
 }
 
 cube_id cube_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
@@ -227,8 +207,7 @@ cube_id cube_add_cnode(struct cube *cube, cube_id parent, cube_id region, const 
         .file = cube_string(cube, file),
         .line = line,
     };
-    cube_id id = cube->cnode_count;
-    APPEND(cube->cnodes, cube->cnode_count, cnode);
+    cube_id id = instr_append(cube->cnodes, cube->cnode_count, cnode);
     LINK(cube->cnodes, id, &cube->cnode_roots);
     return id;
 }
@@ -269,8 +248,7 @@ cube_id cube_add_topology(struct cube *cube, const char *name,
         topology.dimensions[i] = dimensions[i];
         topology.dimensions[i].name = cube_string(cube, dimensions[i].name);
     }
-    APPEND(cube->topologies, cube->topology_count, topology);
-    return cube->topology_count - 1;
+    return instr_append(cube->topologies, cube->topology_count, topology);
 }
 
 bool cube_add_point(struct cube *cube, cube_id topology, cube_id location,
@@ -284,9 +262,9 @@ bool cube_add_point(struct cube *cube, cube_id topology, cube_id location,
             return false;
 
     size_t point_size = grid->dimension_count * sizeof *coordinates;
-    grid->coordinates = make_room(grid->coordinates, grid->point_count, point_size);
+    grid->coordinates = instr_grow_by_one(grid->coordinates, grid->point_count, point_size);
     memcpy((char *)grid->coordinates + grid->point_count * point_size, coordinates, point_size);
-    APPEND(grid->locations, grid->point_count, location);
+    instr_append(grid->locations, grid->point_count, location);
     return true;
 }
 
@@ -332,7 +310,7 @@ void cube_set_attr(struct cube *cube, struct cube_attrs *attrs, const char *key,
             return;
         }
     }
-    APPEND(attrs->items, attrs->count, attr);
+    instr_append(attrs->items, attrs->count, attr);
 }
 
 const char *cube_attr(const struct cube_attrs *attrs, const char *key)
@@ -361,7 +339,7 @@ void cube_set_member(struct cube *cube, const char *name, const void *data, size
         free(old->data);
         cube->members[old - cube->members] = member;
     } else {
-        APPEND(cube->members, cube->member_count, member);
+        instr_append(cube->members, cube->member_count, member);
     }
 }
 
@@ -372,5 +350,5 @@ void cube_add_note(struct cube *cube, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    APPEND(cube->notes, cube->note_count, cube_string(cube, text));
+    instr_append(cube->notes, cube->note_count, cube_string(cube, text));
 }

@@ -15,8 +15,8 @@ static struct instr_trace *make_trace(void)
     struct instr_trace *trace = instr_trace_new();
     trace->storage->event_chunk_size = trace->storage->definition_chunk_size = SMALL_CHUNK;
     for (uint32_t id = 0; id < DEFINED; id++) {
-        instr_trace_append(trace->regions, trace->region_count, {.name = "f"});
-        instr_trace_append(trace->counter_sets, trace->counter_set_count, {id, counters, true});
+        instr_append(trace->regions, trace->region_count, {.name = "f"});
+        instr_append(trace->counter_sets, trace->counter_set_count, {id, counters, true});
         for (int space = 0; space < INSTR_SPACE_COUNT; space++)
             instr_id_table_set(&trace->storage->ids[space], id, id);
     }

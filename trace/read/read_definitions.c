@@ -42,7 +42,7 @@ static OTF2_CallbackCode on_string(void *data, OTF2_StringRef id, const char *te
     struct instr_reading *reading = data;
     struct instr_trace *trace = reading->trace;
     if (assign(reading, INSTR_SPACE_STRING, id, trace->string_count))
-        instr_trace_append(trace->strings, trace->string_count, instr_trace_text(trace, text));
+        instr_append(trace->strings, trace->string_count, instr_trace_text(trace, text));
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -83,7 +83,7 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef id, OTF2_StringRef
     if (!*region.canonical_name)
         region.canonical_name = region.name;
     if (assign(reading, INSTR_SPACE_REGION, id, reading->trace->region_count))
-        instr_trace_append(reading->trace->regions, reading->trace->region_count, region);
+        instr_append(reading->trace->regions, reading->trace->region_count, region);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -93,8 +93,8 @@ static OTF2_CallbackCode on_callsite(void *data, OTF2_SourceCodeLocationRef id, 
     struct instr_reading *reading = data;
     struct instr_trace *trace = reading->trace;
     if (assign(reading, INSTR_SPACE_CALLSITE, id, trace->callsite_count))
-        instr_trace_append(trace->callsites, trace->callsite_count,
-                           {instr_reading_string(reading, file), line});
+        instr_append(trace->callsites, trace->callsite_count,
+                     {instr_reading_string(reading, file), line});
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -110,7 +110,7 @@ static OTF2_CallbackCode on_attribute(void *data, OTF2_AttributeRef id, OTF2_Str
         if (strcmp(trace->attributes[builtin].name, attribute.name) == 0)
             index = builtin;
     if (assign(reading, INSTR_SPACE_ATTRIBUTE, id, index) && index == trace->attribute_count)
-        instr_trace_append(trace->attributes, trace->attribute_count, attribute);
+        instr_append(trace->attributes, trace->attribute_count, attribute);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -133,7 +133,7 @@ static OTF2_CallbackCode on_counter(void *data, OTF2_MetricMemberRef id, OTF2_St
         counter.unit = instr_trace_format(trace, "%d^%lld %s", base == OTF2_BASE_BINARY ? 2 : 10,
                                           (long long)exponent, counter.unit);
     if (instr_reading_assign(reading, &reading->counter_ids, id, trace->counter_count))
-        instr_trace_append(trace->counters, trace->counter_count, counter);
+        instr_append(trace->counters, trace->counter_count, counter);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -210,7 +210,7 @@ static OTF2_CallbackCode on_group(void *data, OTF2_GroupRef id, OTF2_StringRef n
     uint32_t *locations = instr_trace_alloc(trace, size, sizeof *locations);
     for (uint32_t i = 0; i < size; i++)
         locations[i] = member_location(reading, type, paradigm, members[i]);
-    instr_trace_append(trace->groups, trace->group_count, {paradigm, is_self, size, locations});
+    instr_append(trace->groups, trace->group_count, {paradigm, is_self, size, locations});
     if (type == OTF2_GROUP_TYPE_COMM_LOCATIONS && !reading->paradigm_lists[paradigm])
         reading->paradigm_lists[paradigm] = trace->group_count;
     return OTF2_CALLBACK_SUCCESS;
@@ -221,7 +221,7 @@ static uint32_t group_or_empty(struct instr_reading *reading, OTF2_GroupRef id)
     uint32_t group = lookup(reading, INSTR_SPACE_GROUP, id);
     if (group != INSTR_NO_ID)
         return group;
-    return instr_trace_append(reading->trace->groups, reading->trace->group_count, {0});
+    return instr_append(reading->trace->groups, reading->trace->group_count, {0});
 }
 
 static OTF2_CallbackCode add_comm(struct instr_reading *reading, OTF2_CommRef id,
@@ -236,7 +236,7 @@ static OTF2_CallbackCode add_comm(struct instr_reading *reading, OTF2_CommRef id
         .parent = instr_id_table_get(&trace->storage->ids[INSTR_SPACE_COMM], parent),
     };
     if (assign(reading, INSTR_SPACE_COMM, id, trace->comm_count))
-        instr_trace_append(trace->comms, trace->comm_count, comm);
+        instr_append(trace->comms, trace->comm_count, comm);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -263,7 +263,7 @@ static OTF2_CallbackCode on_window(void *data, OTF2_RmaWinRef id, OTF2_StringRef
     struct instr_trace_handle window = {instr_reading_string(reading, name),
                                         lookup(reading, INSTR_SPACE_COMM, comm)};
     if (assign(reading, INSTR_SPACE_WINDOW, id, reading->trace->window_count))
-        instr_trace_append(reading->trace->windows, reading->trace->window_count, window);
+        instr_append(reading->trace->windows, reading->trace->window_count, window);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -279,7 +279,7 @@ static OTF2_CallbackCode on_file(void *data, OTF2_IoHandleRef id, OTF2_StringRef
                                                           : reading->paths.items[path],
                                       lookup(reading, INSTR_SPACE_COMM, comm)};
     if (assign(reading, INSTR_SPACE_FILE, id, reading->trace->file_count))
-        instr_trace_append(reading->trace->files, reading->trace->file_count, file);
+        instr_append(reading->trace->files, reading->trace->file_count, file);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -297,8 +297,8 @@ static OTF2_CallbackCode on_counter_set(void *data, OTF2_MetricRef id, uint8_t s
             return OTF2_CALLBACK_SUCCESS;
     }
     if (assign(reading, INSTR_SPACE_COUNTER_SET, id, trace->counter_set_count))
-        instr_trace_append(trace->counter_sets, trace->counter_set_count,
-                           {size, counters, occurrence == OTF2_METRIC_SYNCHRONOUS_STRICT});
+        instr_append(trace->counter_sets, trace->counter_set_count,
+                     {size, counters, occurrence == OTF2_METRIC_SYNCHRONOUS_STRICT});
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -312,9 +312,8 @@ static OTF2_CallbackCode on_counter_instance(void *data, OTF2_MetricRef id, OTF2
     uint32_t set = lookup(reading, INSTR_SPACE_COUNTER_SET, set_id);
     if (set != INSTR_NO_ID &&
         assign(reading, INSTR_SPACE_COUNTER_SET, id, trace->counter_set_count))
-        instr_trace_append(
-            trace->counter_sets, trace->counter_set_count,
-            {trace->counter_sets[set].size, trace->counter_sets[set].counters, false});
+        instr_append(trace->counter_sets, trace->counter_set_count,
+                     {trace->counter_sets[set].size, trace->counter_sets[set].counters, false});
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -338,7 +337,7 @@ static OTF2_CallbackCode on_topology(void *data, OTF2_CartTopologyRef id, OTF2_S
     }
     if (topology.comm != INSTR_NO_ID &&
         instr_reading_assign(reading, &reading->topology_ids, id, trace->topology_count))
-        instr_trace_append(trace->topologies, trace->topology_count, topology);
+        instr_append(trace->topologies, trace->topology_count, topology);
     return OTF2_CALLBACK_SUCCESS;
 }
 

@@ -16,7 +16,7 @@ static OTF2_CallbackCode on_node(void *data, OTF2_SystemTreeNodeRef id, OTF2_Str
         .parent = instr_reading_lookup(reading, &reading->node_ids, parent),
     };
     if (instr_reading_assign(reading, &reading->node_ids, id, trace->node_count))
-        instr_trace_append(trace->nodes, trace->node_count, node);
+        instr_append(trace->nodes, trace->node_count, node);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -32,10 +32,10 @@ static OTF2_CallbackCode on_node_property(void *data, OTF2_SystemTreeNodeRef nod
         return OTF2_CALLBACK_SUCCESS;
     const char *text = instr_reading_string(reading, value.stringRef);
     if (strcmp(key, INSTR_NOTE_PROPERTY) == 0)
-        instr_trace_append(trace->notes, trace->note_count, text);
+        instr_append(trace->notes, trace->note_count, text);
     else
-        instr_trace_append(trace->metadata, trace->metadata_count,
-                           {key + strlen(INSTR_PROPERTY_PREFIX), text});
+        instr_append(trace->metadata, trace->metadata_count,
+                     {key + strlen(INSTR_PROPERTY_PREFIX), text});
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -45,7 +45,7 @@ static uint32_t add_process(struct instr_reading *reading, struct instr_trace_pr
     process.rank = INSTR_NO_ID;
     process.ending = INSTR_ENDED_EXIT;
     instr_vec_push(&reading->process_creators, creator);
-    return instr_trace_append(reading->trace->processes, reading->trace->process_count, process);
+    return instr_append(reading->trace->processes, reading->trace->process_count, process);
 }
 
 static OTF2_CallbackCode on_process(void *data, OTF2_LocationGroupRef id, OTF2_StringRef name,
@@ -92,11 +92,11 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef id, OTF2_Strin
     if (!instr_reading_assign(reading, ids, id, trace->location_count))
         return OTF2_CALLBACK_SUCCESS;
     bool is_known = type == INSTR_LOCATION_DEVICE || type == INSTR_LOCATION_METRIC;
-    instr_trace_append(trace->locations, trace->location_count,
-                       {.id = id,
-                        .name = instr_reading_string(reading, name),
-                        .type = is_known ? type : INSTR_LOCATION_THREAD,
-                        .event_count = events == OTF2_UNDEFINED_UINT64 ? 0 : events});
+    instr_append(trace->locations, trace->location_count,
+                 {.id = id,
+                  .name = instr_reading_string(reading, name),
+                  .type = is_known ? type : INSTR_LOCATION_THREAD,
+                  .event_count = events == OTF2_UNDEFINED_UINT64 ? 0 : events});
     instr_vec_push(&reading->location_groups, group);
     return OTF2_CALLBACK_SUCCESS;
 }
@@ -149,8 +149,8 @@ static void attach_processes(struct instr_trace *trace)
         if (trace->processes[i].node != INSTR_NO_ID)
             continue;
         if (stand_in == INSTR_NO_ID)
-            stand_in = instr_trace_append(trace->nodes, trace->node_count,
-                                          {"unknown", "machine", INSTR_NO_ID});
+            stand_in =
+                instr_append(trace->nodes, trace->node_count, {"unknown", "machine", INSTR_NO_ID});
         trace->processes[i].node = stand_in;
     }
 }

@@ -193,20 +193,18 @@ static void add_warnings(const struct instr_reading *reading, const char *path)
     struct instr_trace *trace = reading->trace;
     if (trace->ticks_per_second == 0) {
         trace->ticks_per_second = 1000000000;
-        instr_trace_append(
-            trace->warnings, trace->warning_count,
-            instr_trace_format(trace, "%s gives no clock rate; ticks are taken for nanoseconds",
-                               path));
+        instr_append(trace->warnings, trace->warning_count,
+                     instr_trace_format(
+                         trace, "%s gives no clock rate; ticks are taken for nanoseconds", path));
     }
     if (reading->undefined_references > 0)
-        instr_trace_append(trace->warnings, trace->warning_count,
-                           instr_trace_format(trace, "%s has %" PRIu64 " undefined references",
-                                              path, reading->undefined_references));
+        instr_append(trace->warnings, trace->warning_count,
+                     instr_trace_format(trace, "%s has %" PRIu64 " undefined references", path,
+                                        reading->undefined_references));
     if (reading->duplicates > 0)
-        instr_trace_append(trace->warnings, trace->warning_count,
-                           instr_trace_format(trace,
-                                              "%s defines %" PRIu64 " ids again; the first counts",
-                                              path, reading->duplicates));
+        instr_append(trace->warnings, trace->warning_count,
+                     instr_trace_format(trace, "%s defines %" PRIu64 " ids again; the first counts",
+                                        path, reading->duplicates));
 }
 
 static void free_reading(struct instr_reading *reading)

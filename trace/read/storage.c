@@ -22,21 +22,13 @@ void instr_id_table_free(struct instr_id_table *table)
     instr_map_free(&table->large);
 }
 
-void *instr_grow_by_one(void *items, uint32_t count, size_t item_size)
-{
-    if (count & (count - 1))
-        return items; /* the capacity is the next power of two */
-    return instr_realloc(items, count ? 2 * (size_t)count : 1, item_size);
-}
-
 struct instr_trace *instr_trace_new(void)
 {
     struct instr_trace *trace = instr_alloc(1, sizeof *trace);
     trace->storage = instr_alloc(1, sizeof *trace->storage);
     trace->anchor = trace->directory = trace->creator = "";
-#define ADD_ATTRIBUTE(NAME, type, name, meaning)                  \
-    instr_trace_append(trace->attributes, trace->attribute_count, \
-                       {name, meaning, INSTR_TYPE_##type});
+#define ADD_ATTRIBUTE(NAME, type, name, meaning) \
+    instr_append(trace->attributes, trace->attribute_count, {name, meaning, INSTR_TYPE_##type});
     INSTR_BUILTIN_ATTRIBUTES(ADD_ATTRIBUTE)
     return trace;
 }
@@ -73,15 +65,15 @@ void instr_topology_add_point(struct instr_trace_topology *topology, uint32_t lo
         return;
     topology->coordinates = instr_grow_by_one(topology->coordinates, topology->point_count, size);
     memcpy((char *)topology->coordinates + topology->point_count * size, position, size);
-    instr_trace_append(topology->locations, topology->point_count, location);
+    instr_append(topology->locations, topology->point_count, location);
 }
 
 void instr_trace_add_undefined_region(struct instr_trace *trace)
 {
     const char *name = "(undefined region)";
     trace->undefined_region =
-        instr_trace_append(trace->regions, trace->region_count,
-                           {.name = name, .canonical_name = name, .description = "", .file = ""});
+        instr_append(trace->regions, trace->region_count,
+                     {.name = name, .canonical_name = name, .description = "", .file = ""});
 }
 
 const char *instr_trace_metadata(const struct instr_trace *trace, const char *key)

@@ -58,18 +58,6 @@ const char *instr_trace_format(struct instr_trace *trace, const char *format, ..
 /** Returns zeroed memory that lives as long as the trace. */
 void *instr_trace_alloc(struct instr_trace *trace, size_t count, size_t size);
 
-/** Makes room in an array that holds `count` items and has only ever grown this way. */
-void *instr_grow_by_one(void *items, uint32_t count, size_t item_size);
-
-/** Appends a value to one of a trace's arrays, and yields its index. */
-#define instr_trace_append(array, count, ...)                                                     \
-    ({                                                                                            \
-        __typeof__(*(array)) appended_ = __VA_ARGS__;                                             \
-        (array) = (__typeof__(array))instr_grow_by_one((void *)(array), count, sizeof appended_); \
-        (array)[count] = appended_;                                                               \
-        (count)++;                                                                                \
-    })
-
 /** Adds a place to a topology. `position` has an item for each dimension. */
 void instr_topology_add_point(struct instr_trace_topology *topology, uint32_t location,
                               const uint32_t *position);

@@ -20,7 +20,7 @@ struct instr_run *instr_run_new(const char *directory, uint32_t process_count, b
     trace->directory = instr_trace_text(trace, directory);
     trace->version = INSTR_TRACE_VERSION;
     trace->mpi_size = uses_mpi ? process_count : 0;
-    instr_trace_append(trace->nodes, trace->node_count, {"machine", "machine", INSTR_NO_ID});
+    instr_append(trace->nodes, trace->node_count, {"machine", "machine", INSTR_NO_ID});
     return run;
 }
 
@@ -87,8 +87,7 @@ void instr_run_note(struct instr_run *run, const char *text)
 {
     uint32_t index;
     if (text && add_key(&run->notes, text, strlen(text), &index))
-        instr_trace_append(run->trace->notes, run->trace->note_count,
-                           instr_trace_text(run->trace, text));
+        instr_append(run->trace->notes, run->trace->note_count, instr_trace_text(run->trace, text));
 }
 
 static void offer_metadata(struct instr_run *run, const char *key, const char *value)
@@ -96,8 +95,8 @@ static void offer_metadata(struct instr_run *run, const char *key, const char *v
     struct instr_trace *trace = run->trace;
     uint32_t index;
     if (key && value && add_key(&run->metadata_keys, key, strlen(key), &index))
-        instr_trace_append(trace->metadata, trace->metadata_count,
-                           {instr_trace_text(trace, key), instr_trace_text(trace, value)});
+        instr_append(trace->metadata, trace->metadata_count,
+                     {instr_trace_text(trace, key), instr_trace_text(trace, value)});
 }
 
 static uint32_t unify_host(struct instr_run *run, const char *host)
@@ -105,8 +104,8 @@ static uint32_t unify_host(struct instr_run *run, const char *host)
     struct instr_trace *trace = run->trace;
     uint32_t index;
     if (add_key(&run->hosts, host, strlen(host), &index))
-        instr_trace_append(trace->nodes, trace->node_count,
-                           {instr_trace_text(trace, host), "node", MACHINE_NODE});
+        instr_append(trace->nodes, trace->node_count,
+                     {instr_trace_text(trace, host), "node", MACHINE_NODE});
     return MACHINE_NODE + 1 + index;
 }
 
@@ -130,7 +129,7 @@ static void add_process(struct instr_unifying *unifying)
         process->shares_our_boot = is_our_boot(identity->process.boot);
         run->is_profile |= identity->process.is_profile != 0;
     }
-    instr_trace_append(
+    instr_append(
         trace->processes, trace->process_count,
         {.name = trace->mpi_size ? instr_trace_format(trace, "MPI Rank %u", unifying->process)
                                  : "Process",
@@ -178,7 +177,7 @@ static void add_location(struct instr_unifying *unifying, uint32_t thread)
 {
     struct instr_trace *trace = unifying->run->trace;
     uint32_t position = trace->processes[unifying->process].location_count++;
-    *instr_map_slot(&unifying->locations, thread) = instr_trace_append(
+    *instr_map_slot(&unifying->locations, thread) = instr_append(
         trace->locations, trace->location_count,
         {.id = (uint64_t)position << 32 | unifying->process,
          .name = position ? instr_trace_format(trace, "Thread %u", position) : "Master thread",
@@ -216,7 +215,7 @@ static uint32_t unify_string(struct instr_run *run, const char *given)
     const char *text = instr_trace_text(run->trace, given);
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_STRING, text, strlen(text), &index))
-        instr_trace_append(run->trace->strings, run->trace->string_count, text);
+        instr_append(run->trace->strings, run->trace->string_count, text);
     return index;
 }
 
@@ -229,9 +228,8 @@ static uint32_t unify_attribute(struct instr_run *run, const struct instr_attrib
     uint64_t key[] = {(uintptr_t)name, given->type};
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_ATTRIBUTE, key, sizeof key, &index))
-        instr_trace_append(
-            trace->attributes, trace->attribute_count,
-            {name, instr_trace_text(trace, given->description), (uint8_t)given->type});
+        instr_append(trace->attributes, trace->attribute_count,
+                     {name, instr_trace_text(trace, given->description), (uint8_t)given->type});
     return INSTR_BUILTIN_ATTRIBUTE_COUNT + index;
 }
 
@@ -241,13 +239,13 @@ static uint32_t unify_counter(struct instr_run *run, const struct instr_counter_
     const char *name = instr_trace_text(trace, given->name);
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_COUNTER, name, strlen(name), &index))
-        instr_trace_append(trace->counters, trace->counter_count,
-                           {.name = name,
-                            .description = instr_trace_text(trace, given->description),
-                            .unit = instr_trace_text(trace, given->unit ? given->unit : "#"),
-                            .source = (uint8_t)given->source,
-                            .mode = (uint8_t)given->mode,
-                            .type = INSTR_TYPE_UINT64});
+        instr_append(trace->counters, trace->counter_count,
+                     {.name = name,
+                      .description = instr_trace_text(trace, given->description),
+                      .unit = instr_trace_text(trace, given->unit ? given->unit : "#"),
+                      .source = (uint8_t)given->source,
+                      .mode = (uint8_t)given->mode,
+                      .type = INSTR_TYPE_UINT64});
     return index;
 }
 
@@ -264,7 +262,7 @@ static uint32_t unify_counter_set(struct instr_unifying *unifying, struct instr_
     }
     size_t size = given.count * sizeof *counters;
     if (instr_run_is_new(unifying->run, INSTR_DEF_COUNTER_SET, counters, size, &index))
-        instr_trace_append(
+        instr_append(
             trace->counter_sets, trace->counter_set_count,
             {given.count, memcpy(instr_trace_alloc(trace, size, 1), counters, size), true});
     return index;

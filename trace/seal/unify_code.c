@@ -143,7 +143,7 @@ uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_
         unified.paradigm};
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_REGION, key, sizeof key, &index))
-        instr_trace_append(trace->regions, trace->region_count, unified);
+        instr_append(trace->regions, trace->region_count, unified);
     return index;
 }
 
@@ -159,6 +159,6 @@ uint32_t instr_unify_callsite(struct instr_unifying *unifying,
     uint64_t key[] = {(uintptr_t)unified.file, unified.line};
     uint32_t index;
     if (instr_run_is_new(unifying->run, INSTR_DEF_CALLSITE, key, sizeof key, &index))
-        instr_trace_append(trace->callsites, trace->callsite_count, unified);
+        instr_append(trace->callsites, trace->callsite_count, unified);
     return index;
 }

@@ -23,8 +23,7 @@ static uint32_t add_group(struct instr_run *run, uint8_t paradigm, enum group_fo
     if (instr_run_is_new(run, INSTR_DEF_GROUP, key, ((size_t)size + 2) * sizeof *key, &index)) {
         uint32_t *copy = instr_trace_alloc(trace, size, sizeof *copy);
         memcpy(copy, key + 2, size * sizeof *copy);
-        instr_trace_append(trace->groups, trace->group_count,
-                           {paradigm, form == GROUP_SELF, size, copy});
+        instr_append(trace->groups, trace->group_count, {paradigm, form == GROUP_SELF, size, copy});
     }
     free(key);
     return index;
@@ -64,8 +63,8 @@ static uint32_t find_comm(struct instr_run *run, uint32_t form, uint32_t parent,
     uint64_t key[] = {form, parent, ordinal, leader};
     uint32_t index;
     if (instr_run_is_new(run, INSTR_DEF_COMM, key, sizeof key, &index))
-        instr_trace_append(run->trace->comms, run->trace->comm_count,
-                           {"", INSTR_NO_ID, INSTR_NO_ID, parent});
+        instr_append(run->trace->comms, run->trace->comm_count,
+                     {"", INSTR_NO_ID, INSTR_NO_ID, parent});
     return index;
 }
 
@@ -167,8 +166,8 @@ static uint32_t unify_handle(struct instr_unifying *unifying, unsigned kind,
         return index;
     struct instr_trace_handle handle = {instr_trace_text(trace, given->name), comm};
     if (kind == INSTR_DEF_WINDOW)
-        return instr_trace_append(trace->windows, trace->window_count, handle);
-    return instr_trace_append(trace->files, trace->file_count, handle);
+        return instr_append(trace->windows, trace->window_count, handle);
+    return instr_append(trace->files, trace->file_count, handle);
 }
 
 static uint32_t unify_topology(struct instr_unifying *unifying,
@@ -194,7 +193,7 @@ static uint32_t unify_topology(struct instr_unifying *unifying,
         dimensions[i] = (struct instr_trace_dimension){
             instr_trace_format(trace, "dimension %u", i), given->sizes.items[i],
             i < given->periodic.count && given->periodic.items[i]};
-    return instr_trace_append(
+    return instr_append(
         trace->topologies, trace->topology_count,
         {.name = name, .comm = comm, .dimension_count = count, .dimensions = dimensions});
 }
