@@ -102,17 +102,11 @@ static json_t *add_own(struct viewer_rows *rows, cube_id metric)
     const struct cube *cube = rows->cube;
     json_t *index = json_pack("{s:[], s:[], s:[]}", "cnodes", "rows", "totals");
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
-        const double *row = cube_row(cube, metric, cnode);
-        double total = 0;
-        bool is_empty = true;
-        for (uint32_t i = 0; row && i < cube->location_count; i++) {
-            total = cube_combine(cube->metrics[metric].aggregation, total, row[i]);
-            is_empty &= row[i] == 0;
-        }
-        if (is_empty)
+        if (cube_row_is_zero(cube, metric, cnode))
             continue;
         append_integer(index, "cnodes", cnode);
-        append_integer(index, "rows", store(rows, row));
+        append_integer(index, "rows", store(rows, cube_row(cube, metric, cnode)));
+        double total = cube_row_total(cube, metric, cnode);
         json_array_append_new(json_object_get(index, "totals"), instr_json_number(total));
     }
     return index;

@@ -9,9 +9,6 @@
 struct cube_store {
     struct instr_keys strings;
     struct instr_map metric_by_name; /* by the number of the name among the strings */
-    struct instr_keys cnode_keys;
-    INSTR_VEC(cube_id) cnode_by_key;
-    cube_id indexed_cnodes; /* the index catches up on demand: most cubes never need it */
 };
 
 static const struct cube_links no_links = {CUBE_NONE, CUBE_NONE, CUBE_NONE, 0};
@@ -58,8 +55,6 @@ static void free_store(struct cube_store *store)
 {
     instr_keys_free(&store->strings);
     instr_map_free(&store->metric_by_name);
-    instr_keys_free(&store->cnode_keys);
-    instr_vec_free(&store->cnode_by_key);
     free(store);
 }
 
@@ -210,30 +205,6 @@ cube_id cube_add_cnode(struct cube *cube, cube_id parent, cube_id region, const 
     cube_id id = instr_append(cube->cnodes, cube->cnode_count, cnode);
     LINK(cube->cnodes, id, &cube->cnode_roots);
     return id;
-}
-
-/* Returns the node that has this key, giving it to `candidate` if there is none yet. */
-static cube_id claim_key(struct cube_store *store, const struct cube_cnode *cnode,
-                         cube_id candidate)
-{
-    uint64_t key[] = {cnode->parent, cnode->region, (uintptr_t)cnode->file, cnode->line};
-    uint32_t number = instr_keys_add(&store->cnode_keys, key, sizeof key);
-    if (number == store->cnode_by_key.count)
-        instr_vec_push(&store->cnode_by_key, candidate);
-    return store->cnode_by_key.items[number];
-}
-
-cube_id cube_find_or_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
-                               uint32_t line)
-{
-    struct cube_store *store = cube->store;
-    for (; store->indexed_cnodes < cube->cnode_count; store->indexed_cnodes++)
-        claim_key(store, &cube->cnodes[store->indexed_cnodes], store->indexed_cnodes);
-
-    struct cube_cnode wanted = {
-        .parent = parent, .region = region, .file = cube_string(cube, file), .line = line};
-    cube_id id = claim_key(store, &wanted, cube->cnode_count);
-    return id < cube->cnode_count ? id : cube_add_cnode(cube, parent, region, file, line);
 }
 
 cube_id cube_add_topology(struct cube *cube, const char *name,

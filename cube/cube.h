@@ -198,11 +198,6 @@ cube_id cube_add_location(struct cube *cube, const struct cube_location *locatio
 cube_id cube_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
                        uint32_t line);
 
-/** Returns the first node with this parent, region and call site, adding it if there is none.
- *  Constant time. */
-cube_id cube_find_or_add_cnode(struct cube *cube, cube_id parent, cube_id region, const char *file,
-                               uint32_t line);
-
 cube_id cube_add_topology(struct cube *cube, const char *name,
                           const struct cube_dimension *dimensions, uint32_t dimension_count);
 
@@ -266,6 +261,9 @@ static inline double cube_combine(enum cube_aggregation aggregation, double a, d
         return a + b;
     return (aggregation == CUBE_MIN) == (a < b) ? a : b;
 }
+
+/** Combines the values of a row. */
+double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode);
 
 /** Combines `value` into one cell of this metric alone. A zero creates no row. */
 void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id location,

@@ -54,7 +54,7 @@ static double quotient(double numerator, double denominator)
     return denominator == 0 ? 0 : numerator / denominator;
 }
 
-static double row_total(const struct cube *cube, cube_id metric, cube_id cnode)
+double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode)
 {
     enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
     const double *row = cube_row(cube, metric, cnode);
@@ -68,8 +68,8 @@ static double stored_total(const struct cube *cube, cube_id metric)
 {
     double total = 0;
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
-        total =
-            cube_combine(cube->metrics[metric].aggregation, total, row_total(cube, metric, cnode));
+        total = cube_combine(cube->metrics[metric].aggregation, total,
+                             cube_row_total(cube, metric, cnode));
     return total;
 }
 
@@ -93,7 +93,7 @@ static void stored_cnode_totals(const struct cube *cube, cube_id metric, bool wi
                                 double *out)
 {
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
-        out[cnode] = row_total(cube, metric, cnode);
+        out[cnode] = cube_row_total(cube, metric, cnode);
     for (cube_id cnode = cube->cnode_count; with_callees && cnode-- > 0;) {
         cube_id parent = cube->cnodes[cnode].parent;
         if (parent != CUBE_NONE)

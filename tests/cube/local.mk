@@ -4,7 +4,7 @@ CUBE_TEST_LIBS = cube/libcube.la common/libcommon.la
 if HAVE_CMOCKA
 UNIT_TESTS += %D%/hierarchy %D%/properties %D%/published
 %C%_hierarchy_LDADD = $(CUBE_TEST_LIBS) $(CMOCKA_LIBS)
-%C%_properties_SOURCES = %D%/properties.c %D%/random_cube.c %D%/random_cube.h
+%C%_properties_SOURCES = %D%/properties.c %D%/random_cube.c %D%/random_cube.h %D%/cnodes.h
 %C%_properties_LDADD = $(CUBE_TEST_LIBS) $(CMOCKA_LIBS)
 %C%_published_LDADD = $(CUBE_TEST_LIBS) $(CMOCKA_LIBS)
 endif

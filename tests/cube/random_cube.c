@@ -1,6 +1,7 @@
 #include "tests/cube/random_cube.h"
 
 #include "common/random.h"
+#include "tests/cube/cnodes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static void add_program(struct cube *cube, uint64_t *state)
         bool root = cube->cnode_count == 0 || instr_random_below(state, 30) == 0;
         cube_id parent = root ? CUBE_NONE : instr_random_below(state, cube->cnode_count);
         cube_id region = instr_random_below(state, cube->region_count);
-        cube_find_or_add_cnode(cube, parent, region, "a.c", instr_random_below(state, 3));
+        find_or_add_cnode(cube, parent, region, "a.c", instr_random_below(state, 3));
     }
 }
 

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "cube/catalog.h"
 #include "cube/io.h"
+#include "tests/cube/cnodes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ static void add_line(struct cube *cube, char *line)
     double seconds = strtod(line, &line), visits = strtod(line, &line);
     cube_id cnode = CUBE_NONE, location = (cube_id)(rank % RANKS * THREADS + thread % THREADS);
     for (char *name, *rest = instr_trim(line); (name = strsep(&rest, ";"));)
-        cnode = cube_find_or_add_cnode(cube, cnode, region_named(cube, name), NULL, 0);
+        cnode = find_or_add_cnode(cube, cnode, region_named(cube, name), NULL, 0);
     instr_catalog_add(cube, METRIC_EXECUTION, cnode, location, seconds);
     instr_catalog_add(cube, METRIC_VISITS, cnode, location, visits);
 }

@@ -243,23 +243,16 @@ struct share share_of_own_code(const struct shares *shares, cube_id region)
     return share_with_short_calls(shares, region, 0);
 }
 
-static double row_sum(const struct cube *cube, cube_id metric, cube_id cnode)
-{
-    const double *row = metric == CUBE_NONE ? NULL : cube_row(cube, metric, cnode);
-    double sum = 0;
-    for (cube_id location = 0; row && location < cube->location_count; location++)
-        sum += row[location];
-    return sum;
-}
-
 static bool is_short(const struct shares *shares, cube_id top, double short_call)
 {
     const struct cube *cube = shares->cube;
     if (isinf(short_call) || short_call == 0)
         return short_call > 0;
-    double left = short_call * row_sum(cube, shares->visits, top);
+    if (shares->visits == CUBE_NONE)
+        return false;
+    double left = short_call * cube_row_total(cube, shares->visits, top);
     for (cube_id at = top; at != CUBE_NONE && left > 0; at = cube_next_cnode(cube, at, top))
-        left -= row_sum(cube, shares->time, at);
+        left -= cube_row_total(cube, shares->time, at);
     return left > 0;
 }
 
