@@ -43,3 +43,9 @@ static inline const char *instr_keys_string(const struct instr_keys *keys, uint3
 {
     return keys->list.items[number].bytes;
 }
+
+/** Returns the table's own copy of `text`, so that equal texts have one address. */
+static inline const char *instr_keys_intern(struct instr_keys *keys, const char *text)
+{
+    return instr_keys_string(keys, instr_keys_add_string(keys, text));
+}

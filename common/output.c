@@ -134,6 +134,15 @@ void instr_output_discard(struct instr_output *out)
     *out = (struct instr_output){0};
 }
 
+int instr_output_write(const char *path, const void *bytes, size_t size, struct instr_error *err)
+{
+    struct instr_output out;
+    if (instr_output_open(&out, path, err) < 0)
+        return -1;
+    fwrite(bytes, 1, size, out.file);
+    return instr_output_commit(&out, err);
+}
+
 int instr_output_spares(const char *path, const char *input, struct instr_error *err)
 {
     struct stat written, read;

@@ -27,5 +27,8 @@ int instr_output_commit(struct instr_output *out, struct instr_error *err);
 /** Removes what was written and releases `out`. Does nothing after a commit. */
 void instr_output_discard(struct instr_output *out);
 
+/** Opens, writes and commits. */
+int instr_output_write(const char *path, const void *bytes, size_t size, struct instr_error *err);
+
 /** Fails if `path` is the same file as `input`, which writing it would destroy. */
 int instr_output_spares(const char *path, const char *input, struct instr_error *err);

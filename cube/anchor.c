@@ -32,7 +32,7 @@ static const struct cube_value_type value_types[] = {
 
 const struct cube_value_type *cube_value_type(const char *name)
 {
-    for (size_t i = 0; i < sizeof value_types / sizeof *value_types; i++)
+    for (size_t i = 0; i < INSTR_COUNT(value_types); i++)
         if (strcasecmp(name, value_types[i].name) == 0)
             return &value_types[i];
     return NULL;

@@ -1,5 +1,7 @@
 #include "cube/catalog.h"
 
+#include "common/error.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -61,7 +63,7 @@ enum instr_metric instr_catalog_time_class(const char *paradigm, const char *rol
     /* Nearly every region of a large program is one of these. */
     if (strcmp(paradigm, "compiler") == 0 || strcmp(paradigm, "user") == 0)
         return METRIC_COMP;
-    for (size_t i = 0; i < sizeof time_rules / sizeof *time_rules; i++) {
+    for (size_t i = 0; i < INSTR_COUNT(time_rules); i++) {
         const struct time_rule *rule = &time_rules[i];
         if (fits(rule->paradigm, paradigm) && fits(rule->role, role) && fits(rule->name, name))
             return rule->metric;

@@ -93,8 +93,7 @@ void cube_free(struct cube *cube)
 
 const char *cube_string(struct cube *cube, const char *text)
 {
-    struct instr_keys *strings = &cube->store->strings;
-    return instr_keys_string(strings, instr_keys_add_string(strings, text ? text : ""));
+    return instr_keys_intern(&cube->store->strings, text ? text : "");
 }
 
 static const char *string_or(struct cube *cube, const char *text, const char *fallback)

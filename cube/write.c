@@ -91,9 +91,7 @@ static int write_archive(FILE *out, const struct cube *cube, const char *path,
     struct cube_layout layout = {0};
     char *anchor = NULL;
     size_t anchor_size = 0;
-    FILE *memory = open_memstream(&anchor, &anchor_size);
-    if (!memory)
-        instr_out_of_memory();
+    FILE *memory = instr_checked(open_memstream(&anchor, &anchor_size));
     cube_anchor_write(cube, &layout, memory);
     if (ferror(memory) || fclose(memory) != 0)
         instr_out_of_memory();

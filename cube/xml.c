@@ -15,12 +15,6 @@ struct parser {
     const char *refusal;
 };
 
-static const char *keep(struct parser *parser, const char *text)
-{
-    struct instr_keys *strings = &parser->xml->strings;
-    return instr_keys_string(strings, instr_keys_add_string(strings, text));
-}
-
 static void refuse(struct parser *parser, const char *why)
 {
     parser->refusal = why;
@@ -35,13 +29,13 @@ static void start_element(void *context, const char *name, const char **attribut
         words++;
     struct cube_xml_element *element =
         instr_alloc(1, sizeof *element + (words + 1) * sizeof *element->attributes);
-    element->name = keep(parser, name);
+    element->name = instr_keys_intern(&parser->xml->strings, name);
     element->text = "";
     element->parent = parser->open;
     element->line = (long)XML_GetCurrentLineNumber(parser->expat);
     element->id = UINT32_MAX;
     for (size_t i = 0; i < words; i++)
-        element->attributes[i] = keep(parser, attributes[i]);
+        element->attributes[i] = instr_keys_intern(&parser->xml->strings, attributes[i]);
 
     if (parser->closed)
         parser->closed->next_sibling = element;
@@ -63,7 +57,7 @@ static void end_element(void *context, const char *name)
     (void)name;
     struct parser *parser = context;
     if (!parser->open->first_child && parser->text.length > 0)
-        parser->open->text = keep(parser, parser->text.data);
+        parser->open->text = instr_keys_intern(&parser->xml->strings, parser->text.data);
     parser->closed = parser->open;
     parser->open = parser->open->parent;
     parser->depth--;
@@ -105,9 +99,7 @@ static bool feed(XML_Parser expat, const char *text, size_t size)
 int cube_xml_parse(struct cube_xml *xml, const char *path, const char *text, size_t size,
                    struct instr_error *err)
 {
-    struct parser parser = {.xml = xml, .expat = XML_ParserCreate(NULL)};
-    if (!parser.expat)
-        instr_out_of_memory();
+    struct parser parser = {.xml = xml, .expat = instr_checked(XML_ParserCreate(NULL))};
     XML_SetUserData(parser.expat, &parser);
     XML_SetElementHandler(parser.expat, start_element, end_element);
     XML_SetCharacterDataHandler(parser.expat, add_text);

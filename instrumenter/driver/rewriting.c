@@ -271,12 +271,8 @@ static char *save(const struct unit *unit, const struct instr_rewrite_result *re
     char *path = process_scratch_path(name);
     free(name);
 
-    struct instr_output out;
-    if (instr_output_open(&out, path, err) == 0) {
-        fwrite(result->text, 1, result->size, out.file);
-        if (instr_output_commit(&out, err) == 0)
-            return path;
-    }
+    if (instr_output_write(path, result->text, result->size, err) == 0)
+        return path;
     free(path);
     return NULL;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/error.h"
+#include "common/path.h"
 #include "symbols/names.h"
 
 /* Straight-line code of this many operations runs about ten times as long as its probes. */
@@ -17,7 +18,7 @@ static int set_functions(struct instr_selection *selection, const char *value,
         [INSTR_FUNCTIONS_ALL] = "all",
         [INSTR_FUNCTIONS_NONE] = "none",
     };
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+    for (size_t i = 0; i < INSTR_COUNT(names); i++) {
         if (strcmp(value, names[i]) == 0) {
             selection->functions = (enum instr_functions)i;
             return 0;
@@ -100,9 +101,8 @@ char *instr_select_loop(const struct instr_selection *selection,
     if (is_filtered(selection, function))
         return NULL;
 
-    const char *slash = strrchr(file, '/');
     char *name;
-    if (asprintf(&name, "loop @%s:%u", slash ? slash + 1 : file, line) < 0)
+    if (asprintf(&name, "loop @%s:%u", instr_path_base(file), line) < 0)
         return NULL;
     if (instr_filter_excludes(selection->filter, name, NULL, file)) {
         free(name);

@@ -5,11 +5,6 @@
 
 #define MAX_LINE_NUMBER 2000000000L
 
-static const char *keep_file_name(struct rw_source *source, const char *name)
-{
-    return instr_keys_string(&source->files, instr_keys_add_string(&source->files, name));
-}
-
 void rw_source_init(struct rw_source *source, const char *text, size_t size,
                     const struct instr_rewrite_options *options)
 {
@@ -23,7 +18,8 @@ void rw_source_init(struct rw_source *source, const char *text, size_t size,
     instr_vec_push(&source->line_starts, 0);
     for (const char *at = text; (at = memchr(at, '\n', text + size - at));)
         instr_vec_push(&source->line_starts, ++at - text);
-    instr_vec_push(&source->markers, {.place = {keep_file_name(source, options->path), 1, false}});
+    const char *file = instr_keys_intern(&source->files, options->path);
+    instr_vec_push(&source->markers, {.place = {file, 1, false}});
     instr_vec_push(&source->branches, {0});
 }
 
@@ -74,7 +70,7 @@ static void read_marker(struct rw_source *source, const char *at, size_t next)
     at = rest + strspn(rest, " \t");
     if (*at == '"') {
         char *name = read_file_name(&at);
-        marker.place.file = keep_file_name(source, name);
+        marker.place.file = instr_keys_intern(&source->files, name);
         marker.place.system = strchr(at, '3');
         marker.include_depth += (strchr(at, '1') != NULL) - (strchr(at, '2') != NULL);
         free(name);
@@ -221,13 +217,10 @@ void rw_note(struct rw_source *source, size_t offset, const char *format, ...)
 {
     if (rw_place_of(source, offset).system)
         return;
-    struct rw_note note = {.offset = offset};
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&note.text, format, arguments) < 0)
-        instr_out_of_memory();
+    instr_vec_push(&source->notes, {offset, instr_vformat(format, arguments)});
     va_end(arguments);
-    instr_vec_push(&source->notes, note);
 }
 
 static int compare_edits(const void *left, const void *right)

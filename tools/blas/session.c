@@ -28,13 +28,9 @@ static int make_spool(struct blas_session *session, const struct blas_settings *
                           strerror(errno));
 
     char *path = instr_path_join(session->spool, "settings");
-    struct instr_output out;
-    int rc = instr_output_open(&out, path, err);
+    int rc = instr_output_write(path, settings, sizeof *settings, err);
     free(path);
-    if (rc < 0)
-        return -1;
-    fwrite(settings, sizeof *settings, 1, out.file);
-    return instr_output_commit(&out, err);
+    return rc;
 }
 
 static int set_environment(const struct blas_session *session, struct instr_error *err)

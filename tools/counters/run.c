@@ -54,9 +54,7 @@ static int make_result(char *directory, struct instr_error *err)
                           "the command recorded nothing; build the program with instr-cc, or put "
                           "`instr run --` before it");
     char *profile = instr_path_join(directory, "profile.cubex");
-    char *analyzer = instr_install_path(INSTR_BIN_DIR, "pattern-analyzer");
-    if (!analyzer)
-        instr_out_of_memory();
+    char *analyzer = instr_checked(instr_install_path(INSTR_BIN_DIR, "pattern-analyzer"));
     int rc = instr_path_exists(profile)
                  ? 0
                  : run_command((char *[]){analyzer, directory, NULL}, INSTR_STREAMS_QUIET, err);

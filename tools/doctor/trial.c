@@ -36,12 +36,8 @@ struct trial {
 static char *write_source(const char *text)
 {
     char *path = process_scratch_path("trial.c");
-    struct instr_output out;
     struct instr_error err;
-    if (instr_output_open(&out, path, &err) < 0)
-        exit(instr_error_print(&err));
-    fputs(text, out.file);
-    if (instr_output_commit(&out, &err) < 0)
+    if (instr_output_write(path, text, strlen(text), &err) < 0)
         exit(instr_error_print(&err));
     return path;
 }

@@ -21,9 +21,7 @@ static char *row_start(const struct cube *cube, cube_id metric, cube_id cnode)
 {
     char *text = NULL;
     size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        instr_out_of_memory();
+    FILE *out = instr_checked(open_memstream(&text, &size));
     char *path = cube_callpath(cube, cnode, ";");
     instr_csv_text(out, cube->metrics[metric].name);
     fputc(',', out);

@@ -38,16 +38,6 @@ static void say_next_command(const struct instr_rewrite_options *options, const 
     instr_text_free(&path);
 }
 
-static int write_result(const struct instr_rewrite_result *result, const char *path,
-                        struct instr_error *err)
-{
-    struct instr_output out;
-    if (instr_output_open(&out, path, err) < 0)
-        return -1;
-    fwrite(result->text, 1, result->size, out.file);
-    return instr_output_commit(&out, err);
-}
-
 static int rewrite(const struct instr_rewrite_options *options, const char *output, bool quiet)
 {
     struct instr_error err;
@@ -57,7 +47,7 @@ static int rewrite(const struct instr_rewrite_options *options, const char *outp
         return instr_error_print(&err);
     if (!quiet)
         instr_rewrite_print_notes(&result, stderr);
-    int status = write_result(&result, output, &err);
+    int status = instr_output_write(output, result.text, result.size, &err);
     instr_rewrite_result_free(&result);
     if (status < 0)
         return instr_error_print(&err);

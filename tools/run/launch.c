@@ -15,10 +15,7 @@
 
 static char *installed(const char *name)
 {
-    char *path = instr_install_path(INSTR_LIB_DIR, name);
-    if (!path)
-        instr_out_of_memory();
-    return path;
+    return instr_checked(instr_install_path(INSTR_LIB_DIR, name));
 }
 
 /* Puts `value` before the present value of a variable that is a list with colons. */

@@ -176,9 +176,7 @@ static bool run_pass(struct instr_reading *reading, OTF2_Reader *reader,
     OTF2_GlobalDefReader *definitions = OTF2_Reader_GetGlobalDefReader(reader);
     if (!definitions)
         return false;
-    OTF2_GlobalDefReaderCallbacks *callbacks = OTF2_GlobalDefReaderCallbacks_New();
-    if (!callbacks)
-        instr_out_of_memory();
+    OTF2_GlobalDefReaderCallbacks *callbacks = instr_checked(OTF2_GlobalDefReaderCallbacks_New());
     want(callbacks);
     OTF2_Reader_RegisterGlobalDefCallbacks(reader, definitions, callbacks, reading);
     OTF2_GlobalDefReaderCallbacks_Delete(callbacks);

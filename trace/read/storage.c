@@ -35,8 +35,7 @@ struct instr_trace *instr_trace_new(void)
 
 const char *instr_trace_text(struct instr_trace *trace, const char *text)
 {
-    struct instr_keys *texts = &trace->storage->texts;
-    return instr_keys_string(texts, instr_keys_add_string(texts, text ? text : ""));
+    return instr_keys_intern(&trace->storage->texts, text ? text : "");
 }
 
 const char *instr_trace_format(struct instr_trace *trace, const char *format, ...)

@@ -246,10 +246,8 @@ int target_parse(struct target *target, const char *name, const void *text, size
 static char *installed_path(const char *name)
 {
     char *relative = instr_format("targets/%s.target", name);
-    char *path = instr_install_path(INSTR_DATA_DIR, relative);
+    char *path = instr_checked(instr_install_path(INSTR_DATA_DIR, relative));
     free(relative);
-    if (!path)
-        instr_out_of_memory();
     return path;
 }
 
