@@ -1,6 +1,7 @@
 #include "cube-viewer/document.h"
 
 #include "common/json.h"
+#include "common/text.h"
 #include "cube-viewer/assets.h"
 #include "cube-viewer/definitions.h"
 #include "cube-viewer/parts.h"
@@ -54,14 +55,6 @@ static void write_modules(FILE *out)
     fputs("\n}}</script>\n", out);
 }
 
-static void write_text_part(FILE *out, const char *prefix, const char *name, const char *text,
-                            size_t size)
-{
-    struct instr_text deflated = viewer_deflate(text, size, false);
-    viewer_write_part(out, prefix, name, &deflated);
-    instr_text_free(&deflated);
-}
-
 /* Returns NAME for a member called instr.NAME.json, for the caller to free; else NULL. */
 static char *short_name(const struct cube_member *member)
 {
@@ -101,7 +94,7 @@ static void write_members(FILE *out, const struct cube *cube, const struct viewe
             instr_say("%s: %s", options->files[0], fault);
             json_array_append_new(json_object_get(definitions, "notes"), instr_json_text(fault));
         } else if (is_wanted) {
-            write_text_part(out, "member-", name, member->data, member->size);
+            viewer_write_part(out, "member-", name, member->data, member->size, false);
             json_array_append_new(names, json_string(name));
         }
         free(fault);
@@ -116,10 +109,8 @@ static void write_definitions(FILE *out, const struct viewer_options *options, j
     for (size_t i = 0; i < INSTR_COUNT(options->files) && options->files[i]; i++)
         json_array_append_new(files, instr_json_text(options->files[i]));
     json_object_set_new(definitions, "files", files);
-    char *text = json_dumps(definitions, JSON_COMPACT);
-    if (!text)
-        instr_out_of_memory();
-    write_text_part(out, "", "definitions", text, strlen(text));
+    char *text = instr_checked(json_dumps(definitions, JSON_COMPACT));
+    viewer_write_part(out, "", "definitions", text, strlen(text), false);
     free(text);
 }
 

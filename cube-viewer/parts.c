@@ -2,6 +2,8 @@
 
 #include "common/alloc.h"
 
+#include <stdint.h>
+#include <stdlib.h>
 #include <zlib.h>
 
 void viewer_write_base64(FILE *out, const void *bytes, size_t size)
@@ -18,20 +20,16 @@ void viewer_write_base64(FILE *out, const void *bytes, size_t size)
     }
 }
 
-struct instr_text viewer_deflate(const void *bytes, size_t size, bool quickly)
+void viewer_write_part(FILE *out, const char *prefix, const char *name, const void *bytes,
+                       size_t size, bool quickly)
 {
     uLongf length = compressBound(size);
-    char *data = instr_alloc(length + 1, 1);
+    Bytef *deflated = instr_alloc(length, 1);
     int level = quickly ? Z_BEST_SPEED : Z_DEFAULT_COMPRESSION;
-    if (compress2((Bytef *)data, &length, bytes, size, level) != Z_OK)
+    if (compress2(deflated, &length, bytes, size, level) != Z_OK)
         instr_out_of_memory();
-    return (struct instr_text){instr_realloc(data, length + 1, 1), length, length + 1};
-}
-
-void viewer_write_part(FILE *out, const char *prefix, const char *name,
-                       const struct instr_text *deflated)
-{
     fprintf(out, "<script type=\"application/octet-stream\" id=\"part-%s%s\">", prefix, name);
-    viewer_write_base64(out, deflated->data, deflated->length);
+    viewer_write_base64(out, deflated, length);
     fputs("</script>\n", out);
+    free(deflated);
 }

@@ -141,11 +141,9 @@ static void write_chunk(const struct viewer_rows *rows, size_t chunk, unsigned c
     size_t count = left < rows->rows_per_chunk ? left : rows->rows_per_chunk;
     size_t length = rows->cube->location_count;
     split_byte_planes(rows->rows.items + first, count, length, planes);
-    struct instr_text deflated = viewer_deflate(planes, count * length * sizeof(double), true);
     char name[32];
     snprintf(name, sizeof name, "%zu", chunk);
-    viewer_write_part(out, "rows-", name, &deflated);
-    instr_text_free(&deflated);
+    viewer_write_part(out, "rows-", name, planes, count * length * sizeof(double), true);
 }
 
 void viewer_rows_write(const struct viewer_rows *rows, FILE *out)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "common/map.h"
-#include "common/text.h"
 #include "common/vec.h"
 #include "cube/cube.h"
 
