@@ -20,9 +20,7 @@ static void mark(struct c_file *file, size_t first, size_t last, struct instr_ke
 static void add_listed_names(const char *text, struct instr_keys *called)
 {
     while (*text) {
-        size_t length = 0;
-        while (rw_is_name_character(text[length]))
-            length++;
+        size_t length = rw_name_length(text);
         instr_keys_add(called, text, length);
         text += length ? length : 1;
     }

@@ -196,9 +196,7 @@ static int add_pragma(struct lexer *lexer, const char *text, size_t begin)
 static void read_definition(struct lexer *lexer, const char *text, size_t begin)
 {
     text += strspn(text, " ");
-    size_t length = 0;
-    while (rw_is_name_character(text[length]))
-        length++;
+    size_t length = rw_name_length(text);
     const char *body = text + length;
     instr_keys_add(&lexer->file->macros, text, length);
 

@@ -10,7 +10,7 @@ static bool is(const struct rw_clause *clause, const char *name)
 
 static bool spells(const struct rw_source *source, struct rw_span span, const char *word)
 {
-    return rw_same_name(source, rw_trim(span), (struct rw_span){word, strlen(word)});
+    return rw_same_name(source, rw_trim(span), rw_span_of(word));
 }
 
 static bool has_default(const struct rw_source *source, const struct rw_directive *directive,
@@ -97,7 +97,7 @@ const char *rw_split_obstacle(const struct rw_source *source, const struct rw_di
         return "its allocate clause cannot be split between its parts";
 
     const struct rw_clause *schedule = rw_find_clause(directive, "schedule");
-    if ((bounds && reads_private(source, directive, (struct rw_span){bounds, strlen(bounds)})) ||
+    if ((bounds && reads_private(source, directive, rw_span_of(bounds))) ||
         (schedule && reads_private(source, directive, schedule->argument)))
         return "its loop bounds or chunk size use a variable that it makes private";
     return NULL;

@@ -86,6 +86,19 @@ bool rw_is_name_character(char c)
     return isalnum((unsigned char)c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
 
+size_t rw_name_length(const char *text)
+{
+    size_t length = 0;
+    while (rw_is_name_character(text[length]))
+        length++;
+    return length;
+}
+
+struct rw_span rw_span_of(const char *text)
+{
+    return (struct rw_span){text, strlen(text)};
+}
+
 static const char *skip_blanks(const char *at)
 {
     while (isspace((unsigned char)*at))
@@ -258,7 +271,7 @@ static void read_clauses(struct rw_directive *directive, const struct rw_source 
         instr_vec_push(&directive->clauses, clause);
         at = end;
     }
-    directive->unparsed = rw_trim((struct rw_span){at, strlen(at)});
+    directive->unparsed = rw_trim(rw_span_of(at));
 }
 
 void rw_directive_parse(struct rw_directive *directive, const struct rw_source *source, char *text)

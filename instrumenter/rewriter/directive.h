@@ -88,6 +88,11 @@ const char *rw_match(const struct rw_source *source, const char *at, const char 
 const char *rw_match_parentheses(const char *at, struct rw_span *inside);
 
 bool rw_is_name_character(char c);
+
+/** The length of the name that `text` starts with, which may be 0. */
+size_t rw_name_length(const char *text);
+
+struct rw_span rw_span_of(const char *text);
 struct rw_span rw_trim(struct rw_span span);
 
 /** Compares as the language compares names. */

@@ -16,8 +16,7 @@ struct expansion {
 
 static char *find_in(const char *directory, const char *name)
 {
-    bool as_it_is = *name == '/' || strcmp(directory, ".") == 0;
-    char *path = as_it_is ? instr_strdup(name) : instr_path_join(directory, name);
+    char *path = instr_path_join(directory, name);
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
         return path;

@@ -62,9 +62,7 @@ static char *squeeze(const char *text)
             *out++ = tolower((unsigned char)*text);
         }
     }
-    const char *colon = squeezed;
-    while (rw_is_name_character(*colon))
-        colon++;
+    const char *colon = squeezed + rw_name_length(squeezed);
     if (colon[0] == ':' && colon[1] != ':')
         memmove(squeezed, colon + 1, strlen(colon + 1) + 1);
     return squeezed;

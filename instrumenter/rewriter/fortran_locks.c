@@ -22,9 +22,7 @@ static bool read_call(const struct rw_source *source, const char *text, const ch
 {
     if (strncasecmp(name, "omp_", 4) != 0)
         return false;
-    size_t length = 0;
-    while (rw_is_name_character(name[length]))
-        length++;
+    size_t length = rw_name_length(name);
     call->name = name;
     call->function = rw_find_lock_function(source, (struct rw_span){name, length});
     if (!call->function || !(call->end = rw_match_parentheses(name + length, &call->argument)))

@@ -5,19 +5,14 @@
 #define DIGITS "0123456789"
 #define MAX_ATOMIC_STATEMENTS 8
 
-static struct rw_span span_of(const char *text)
-{
-    return (struct rw_span){text, strlen(text)};
-}
-
 /* 0 without an `=` outside brackets; 1 for an assignment; 2 if there is a comma too. */
 static int equals_and_commas(const char *squeezed)
 {
-    struct rw_span rest = span_of(squeezed);
+    struct rw_span rest = rw_span_of(squeezed);
     rw_split(&rest, '=');
     if (!rest.text)
         return 0;
-    rest = span_of(squeezed);
+    rest = rw_span_of(squeezed);
     rw_split(&rest, ',');
     return rest.text ? 2 : 1;
 }
@@ -51,9 +46,7 @@ bool f_is_do(const struct f_statement *statement)
     if (equals_and_commas(control) == 0)
         return !*control || instr_starts_with(control, "while(") ||
                instr_starts_with(control, "concurrent(");
-    const char *after_name = control;
-    while (rw_is_name_character(*after_name))
-        after_name++;
+    const char *after_name = control + rw_name_length(control);
     return *after_name == '=' && equals_and_commas(control) == 2;
 }
 
@@ -215,8 +208,7 @@ static struct rw_span procedure_name(const struct f_statement *statement)
         is_one_of(statement, "call end use"))
         return name;
     name.text = keyword + strlen(is_function ? "function" : "subroutine");
-    while (rw_is_name_character(name.text[name.length]))
-        name.length++;
+    name.length = rw_name_length(name.text);
     if (is_function && name.text[name.length] != '(')
         name.length = 0;
     return name;

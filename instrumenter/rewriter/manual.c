@@ -14,11 +14,6 @@ static const struct {
     {"instrument", RW_INSTRUMENT},
 };
 
-static struct rw_span span_of(const char *text)
-{
-    return (struct rw_span){text, strlen(text)};
-}
-
 static int fail_unknown(const char *text, struct rw_place place, struct instr_error *err)
 {
     char *words = instr_strndup(text, strcspn(text, "("));
@@ -43,7 +38,7 @@ static int parse(struct rw_manual_directive *directive, const struct rw_source *
         return fail_unknown(text, place, err);
 
     directive->kind = forms[form].kind;
-    struct rw_span name = span_of("");
+    struct rw_span name = rw_span_of("");
     if (directive->kind <= RW_END) {
         rest = rw_match_parentheses(rest, &name);
         name = rw_trim(name);
@@ -51,7 +46,7 @@ static int parse(struct rw_manual_directive *directive, const struct rw_source *
             return instr_fail(err, place.file, place.line, "'%s' needs a name in parentheses",
                               forms[form].phrase);
     }
-    struct rw_span extra = rw_trim(span_of(rest));
+    struct rw_span extra = rw_trim(rw_span_of(rest));
     if (extra.length > 0)
         return instr_fail(err, place.file, place.line, "unexpected '%.*s' after '%s'",
                           RW_SPAN(extra), forms[form].phrase);
@@ -69,7 +64,7 @@ static int match_begin(struct rw_manual *manual, const struct rw_source *source,
                           word, end->name, end->name);
     end->begin = instr_vec_last(&manual->open);
     struct rw_manual_directive *begin = &manual->directives.items[end->begin];
-    if (!rw_same_name(source, span_of(begin->name), span_of(end->name)))
+    if (!rw_same_name(source, rw_span_of(begin->name), rw_span_of(end->name)))
         return instr_fail(
             err, place.file, place.line,
             "'inst %s(%s)' does not match the innermost open region, '%s' of line %ld", word,
