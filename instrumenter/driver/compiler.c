@@ -32,7 +32,7 @@ void compiler_choose(struct compiler *compiler, const char *command, enum langua
         words_split(&compiler->command, command);
 }
 
-static int ask(const struct compiler *compiler, const char *question, char **answer)
+int compiler_ask(const struct compiler *compiler, const char *question, char **answer)
 {
     words arguments = {0};
     words_add(&arguments, question);
@@ -45,7 +45,7 @@ static int ask(const struct compiler *compiler, const char *question, char **ans
 static bool is_our_gcc(const struct compiler *compiler)
 {
     char *directory;
-    bool same = ask(compiler, "-print-file-name=plugin", &directory) == 0 &&
+    bool same = compiler_ask(compiler, "-print-file-name=plugin", &directory) == 0 &&
                 strcmp(instr_trim(directory), INSTR_GCC_PLUGIN_DIRECTORY) == 0;
     free(directory);
     return same && strstr(compiler->version, " " INSTR_GCC_VERSION);
@@ -67,7 +67,7 @@ static enum compiler_family family_of(char *version)
 int compiler_identify(struct compiler *compiler)
 {
     char *text;
-    int status = ask(compiler, "--version", &text);
+    int status = compiler_ask(compiler, "--version", &text);
     compiler->family = family_of(text);
     snprintf(compiler->version, sizeof compiler->version, "%.*s", (int)strcspn(text, "\n"), text);
     free(text);

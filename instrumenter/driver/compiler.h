@@ -22,6 +22,9 @@ struct compiler {
  *  `clang` stand for that family's compiler of `language`. */
 void compiler_choose(struct compiler *compiler, const char *command, enum language language);
 
+/** Runs it with one argument. Returns its exit status; the caller frees `answer` either way. */
+int compiler_ask(const struct compiler *compiler, const char *question, char **answer);
+
 /** Asks the compiler what it is. Returns its exit status. */
 int compiler_identify(struct compiler *compiler);
 

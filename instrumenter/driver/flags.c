@@ -3,8 +3,6 @@
 #include "common/install.h"
 #include "common/path.h"
 
-#include <ctype.h>
-
 void add_search_flags(const struct build *build, bool fortran, words *out)
 {
     if (build->measured)
@@ -21,12 +19,8 @@ void add_search_flags(const struct build *build, bool fortran, words *out)
 static words plugin_settings(const struct settings *settings)
 {
     words list = {0};
-    if (settings->functions) {
-        char *word = instr_format("functions=%s", settings->functions);
-        for (char *at = word; *at; at++)
-            *at = (char)tolower((unsigned char)*at);
-        words_adopt(&list, word);
-    }
+    if (settings->functions)
+        words_adopt(&list, instr_format("functions=%s", settings->functions));
     if (settings->loops)
         words_add(&list, "loops=on");
     if (settings->memory)

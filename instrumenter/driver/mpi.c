@@ -3,10 +3,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config.h"
-#include "instrumenter/driver/process.h"
 #include "symbols/object.h"
-
-#include <strings.h>
 
 #define INSTALLATION(name, ABI)     \
     {                               \
@@ -29,7 +26,7 @@ const struct mpi_installation mpi_installations[] = {
 static const struct mpi_installation *installation_named(const char *name)
 {
     for (size_t i = 0; i < MPI_INSTALLATION_COUNT; i++)
-        if (strcasecmp(name, mpi_installations[i].name) == 0)
+        if (strcmp(name, mpi_installations[i].name) == 0)
             return &mpi_installations[i];
     return NULL;
 }
@@ -66,11 +63,10 @@ static char *find_library(const struct argument *library, const struct compiler 
     char *path = invocation_linked_file(invocation, library);
     if (path)
         return path;
-    words question = {0};
-    words_adopt(&question, instr_format("-print-file-name=lib%s.so", library_name(library)));
+    char *question = instr_format("-print-file-name=lib%s.so", library_name(library));
     char *answer;
-    process_capture(&compiler->command, &question, &answer);
-    words_free(&question);
+    compiler_ask(compiler, question, &answer);
+    free(question);
     answer[strcspn(answer, "\n")] = '\0';
     return answer;
 }
@@ -110,10 +106,9 @@ static bool is_mpi_wrapper(const struct compiler *compiler)
 
 static const struct mpi_installation *installation_of_wrapper(const struct compiler *compiler)
 {
-    words question = {0}, shown = {0};
-    words_add(&question, "-show");
     char *answer;
-    process_capture(&compiler->command, &question, &answer);
+    compiler_ask(compiler, "-show", &answer);
+    words shown = {0};
     words_split(&shown, answer);
 
     struct invocation invocation;
@@ -121,7 +116,6 @@ static const struct mpi_installation *installation_of_wrapper(const struct compi
     const struct mpi_installation *installation = installation_linked(compiler, &invocation);
     invocation_free(&invocation);
     words_free(&shown);
-    words_free(&question);
     free(answer);
     return installation;
 }

@@ -3,8 +3,6 @@
 #include "common/cli.h"
 #include "common/text.h"
 
-#include <strings.h>
-
 #define PREFIX "--instr-"
 
 static const struct {
@@ -97,5 +95,5 @@ void settings_free(struct settings *settings)
 
 bool setting_is(const char *setting, const char *value)
 {
-    return setting && strcasecmp(setting, value) == 0;
+    return setting && strcmp(setting, value) == 0;
 }

@@ -22,7 +22,7 @@ static void choose_language(struct instr_rewrite_options *options, const char *n
                           options->path);
     options->preprocessed |= preprocessed;
     for (size_t i = 0; name && i < INSTR_COUNT(language_names); i++)
-        if (strcasecmp(name, language_names[i]) == 0)
+        if (strcmp(name, language_names[i]) == 0)
             options->language = i;
 }
 
