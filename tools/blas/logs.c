@@ -98,36 +98,42 @@ static int read_log(struct reading reading, const char *path, struct instr_error
     return rc;
 }
 
-/* Leaves the directory at its start. */
-static uint64_t size_of_files(DIR *directory)
+int blas_session_list(const struct blas_session *session, const char *prefix,
+                      struct instr_keys *paths)
 {
-    uint64_t bytes = 0;
-    struct stat status;
-    for (const struct dirent *file; (file = readdir(directory));)
-        if (fstatat(dirfd(directory), file->d_name, &status, 0) == 0)
-            bytes += (uint64_t)status.st_size;
-    rewinddir(directory);
-    return bytes;
+    DIR *directory = opendir(session->spool);
+    if (!directory)
+        return -1;
+    for (const struct dirent *file; (file = readdir(directory));) {
+        char *path = instr_path_join(session->spool, file->d_name);
+        if (instr_starts_with(file->d_name, prefix))
+            instr_keys_add_string(paths, path);
+        free(path);
+    }
+    closedir(directory);
+    return 0;
 }
 
 int blas_session_read(struct blas_session *session, blas_visitor *visit, void *data,
                       struct instr_error *err)
 {
-    DIR *directory = opendir(session->spool);
-    if (!directory)
+    struct instr_keys logs = {0};
+    if (blas_session_list(session, "log-", &logs) < 0)
         return instr_fail(err, session->spool, 0, "cannot open: %s", strerror(errno));
+    uint64_t bytes = 0;
+    struct stat status;
+    instr_vec_each (log, &logs.list)
+        if (stat(log->bytes, &status) == 0)
+            bytes += (uint64_t)status.st_size;
+
     struct instr_progress progress;
-    instr_progress_begin(&progress, "Reading calls", size_of_files(directory));
+    instr_progress_begin(&progress, "Reading calls", bytes);
     const struct reading reading = {session, .visit = visit, .data = data, .progress = &progress};
     int rc = 0;
-    for (const struct dirent *file; rc == 0 && (file = readdir(directory));) {
-        char *path = instr_path_join(session->spool, file->d_name);
-        if (instr_starts_with(file->d_name, "log-"))
-            rc = read_log(reading, path, err);
-        free(path);
-    }
+    for (uint32_t i = 0; rc == 0 && i < logs.list.count; i++)
+        rc = read_log(reading, instr_keys_string(&logs, i), err);
     instr_progress_end(&progress);
-    closedir(directory);
+    instr_keys_free(&logs);
     return rc;
 }
 

@@ -31,6 +31,10 @@ typedef int blas_visitor(void *data, const struct blas_log_view *log, const stru
 int blas_session_run(struct blas_session *session, enum blas_mode mode, const instr_words *backends,
                      char **argv, struct instr_error *err);
 
+/** Adds the paths of the spool's files that start with `prefix`. Returns 0, or -1 and errno. */
+int blas_session_list(const struct blas_session *session, const char *prefix,
+                      struct instr_keys *paths);
+
 /** Passes on a visitor's failure. Logs are removed as they are read. */
 int blas_session_read(struct blas_session *session, blas_visitor *visit, void *data,
                       struct instr_error *err);

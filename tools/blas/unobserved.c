@@ -6,7 +6,7 @@
 #include "tools/blas/expected.h"
 #include "tools/blas/session.h"
 
-#include <dirent.h>
+#include <stdio.h>
 
 enum { LONGEST_NAME = 40 };
 
@@ -54,14 +54,15 @@ static struct findings search_file(const char *path)
 }
 
 /* The first file of each list is a program. */
-static void read_lists(const char *spool, struct instr_keys *files, struct instr_keys *programs)
+static void read_lists(const struct blas_session *session, struct instr_keys *files,
+                       struct instr_keys *programs)
 {
-    DIR *directory = opendir(spool);
+    struct instr_keys lists = {0};
+    blas_session_list(session, "modules-", &lists);
     char *line = NULL;
     size_t capacity = 0;
-    for (const struct dirent *file; directory && (file = readdir(directory));) {
-        char *path = instr_path_join(spool, file->d_name);
-        FILE *in = instr_starts_with(file->d_name, "modules-") ? fopen(path, "rb") : NULL;
+    instr_vec_each (list, &lists.list) {
+        FILE *in = fopen(list->bytes, "rb");
         for (int n = 0; in && getdelim(&line, &capacity, '\0', in) > 0; n++) {
             instr_keys_add_string(files, line);
             if (n == 0)
@@ -69,11 +70,9 @@ static void read_lists(const char *spool, struct instr_keys *files, struct instr
         }
         if (in)
             fclose(in);
-        free(path);
     }
     free(line);
-    if (directory)
-        closedir(directory);
+    instr_keys_free(&lists);
 }
 
 /* Returns whether it had something to say. */
@@ -141,7 +140,7 @@ void blas_session_explain(const struct blas_session *session)
     instr_keys_add_string(&files, program ? program : session->program);
     instr_keys_add_string(&programs, program ? program : session->program);
     free(program);
-    read_lists(session->spool, &files, &programs);
+    read_lists(session, &files, &programs);
 
     bool is_explained = session->libraries.count > 0;
     instr_vec_each (file, &files.list)
