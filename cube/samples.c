@@ -79,12 +79,13 @@ static int read_list(struct cube_samples *samples, const char *key,
                      bool (*read_item)(struct cube_samples *, const json_t *), const char *name,
                      struct instr_error *err)
 {
-    const json_t *list = json_object_get(samples->json, key), *item;
+    const json_t *list = json_object_get(samples->json, key);
     if (!json_is_array(list))
         return instr_fail(err, name, 0, "\"%s\" must be a list", key);
-    size_t index;
-    json_array_foreach(list, index, item) if (!read_item(samples, item)) return instr_fail(
-        err, name, 0, "%s[%zu] lacks a value, or has one out of range", key, index);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!read_item(samples, json_array_get(list, i)))
+            return instr_fail(err, name, 0, "%s[%zu] lacks a value, or has one out of range", key,
+                              i);
     return 0;
 }
 
