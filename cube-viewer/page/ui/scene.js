@@ -68,6 +68,15 @@ export class Scene {
   }
 
   /**
+   * @param {Point} from
+   * @param {Point} to
+   * @param {Paint} paint
+   */
+  segment(from, to, paint) {
+    this.line([from, to], paint);
+  }
+
+  /**
    * @param {Point[]} points
    * @param {Paint} paint
    */

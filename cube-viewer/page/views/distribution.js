@@ -124,13 +124,10 @@ class Drawing {
       });
     }
     const y = yOf(this.statistics.mean);
-    scene.line(
-      [
-        [area.x, y],
-        [area.x + area.width, y],
-      ],
-      { stroke: scene.colours.text, dashed: true },
-    );
+    scene.segment([area.x, y], [area.x + area.width, y], {
+      stroke: scene.colours.text,
+      dashed: true,
+    });
     scene.text(area.x + area.width, area.y - 22, '- - mean', { align: 'end' });
   }
 
@@ -178,22 +175,10 @@ class Drawing {
     const { scene } = this;
     const { least, lower, median, upper, most } = this.statistics;
     const { muted, sunken, text } = scene.colours;
-    scene.line(
-      [
-        [xOf(least), y],
-        [xOf(most), y],
-      ],
-      { stroke: muted },
-    );
+    scene.segment([xOf(least), y], [xOf(most), y], { stroke: muted });
     const box = { x: xOf(lower), y: y - 6, width: xOf(upper) - xOf(lower), height: 12 };
     scene.rect(box, { fill: sunken, stroke: muted });
-    scene.line(
-      [
-        [xOf(median), y - 6],
-        [xOf(median), y + 6],
-      ],
-      { stroke: text, width: 2 },
-    );
+    scene.segment([xOf(median), y - 6], [xOf(median), y + 6], { stroke: text, width: 2 });
   }
 }
 

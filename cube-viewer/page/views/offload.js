@@ -1,16 +1,10 @@
 // Which routines are worth an accelerator: the report that `instr offload -o` puts in a result.
 
-import {
-  baseName,
-  formatCount,
-  formatPercent,
-  formatValue,
-  shortName,
-} from '#viewer/model/format.js';
-import { fill, h, icon } from '#viewer/ui/dom.js';
+import { formatCount, formatPercent, formatValue, shortName } from '#viewer/model/format.js';
+import { fill, h } from '#viewer/ui/dom.js';
+import { cardHead, figureList, notesSection, positionText, section } from '#viewer/ui/sheet.js';
 
 /** @import { Session } from '#viewer/model/session.js' */
-/** @import { Child } from '#viewer/ui/dom.js' */
 
 /**
  * instr.offload.json, as docs/formats/offload.md describes it.
@@ -40,21 +34,6 @@ const FACTORS = ['2', '5', '10', 'inf'];
 function times(factor) {
   if (factor === null) return '∞';
   return factor < 0.005 ? '<0.01×' : `${factor.toFixed(factor < 10 ? 2 : factor < 100 ? 1 : 0)}×`;
-}
-
-/** @param {[string, Child][]} figures those without a value are left out */
-function figureList(figures) {
-  const known = figures.filter(([, value]) => value);
-  const items = known.map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value)));
-  return h('dl', { class: 'figures' }, ...items);
-}
-
-/**
- * @param {string} title
- * @param {Child[]} children
- */
-function titled(title, ...children) {
-  return h('section', {}, h('h2', {}, title), ...children);
 }
 
 /**
@@ -107,25 +86,23 @@ function predictionFigures(prediction) {
  * @param {Candidate} candidate
  */
 function candidateCard(session, candidate) {
-  const { name, file, line, within, score, mix, verdict, cnode, prediction } = candidate;
+  const { name, within, score, mix, verdict, cnode, prediction } = candidate;
   const details = [
-    file && baseName(file) + (line ? `:${line}` : ''),
+    positionText(candidate),
     within && `part of ${shortName(within)}`,
     score !== undefined && `score ${score.toFixed(3)} by the ${mix} mix`,
   ];
-  const head = h(
-    'button',
-    { class: 'symptom', title: name, onclick: () => session.show({ metric: 'time', cnode }) },
-    h('span', { class: 'share' }, formatPercent(candidate.share)),
-    h(
-      'span',
-      { class: 'what' },
-      h('strong', {}, `${candidate.rank}. ${shortName(name)}`),
-      h('small', {}, details.filter(Boolean).join(' · ')),
-    ),
-    h('span', { class: 'answer', 'data-verdict': verdict }, ANSWERS[verdict] ?? verdict),
-    icon('arrow'),
+  const what = [
+    h('strong', {}, `${candidate.rank}. ${shortName(name)}`),
+    h('small', {}, details.filter(Boolean).join(' · ')),
+  ];
+  const answer = h(
+    'span',
+    { class: 'answer', 'data-verdict': verdict },
+    ANSWERS[verdict] ?? verdict,
   );
+  const onclick = () => session.show({ metric: 'time', cnode });
+  const head = cardHead({ title: name, onclick }, candidate.share, what, answer);
   const body = h(
     'div',
     { class: 'case' },
@@ -166,7 +143,7 @@ function projectionSection({ inputs: [{ projection, selection }], goal, by }) {
   ]);
   if (selection) rows.push([selection.names.join(' + '), ...cells(selection)]);
   const titles = ['', 'Share', 'At 2×', 'At 5×', 'At 10×', 'At most', `${goal}× needs`];
-  return titled("The program's speed-up if one part ran faster", grid(titles, rows));
+  return section("The program's speed-up if one part ran faster", grid(titles, rows));
 }
 
 /** @param {Report} report */
@@ -177,7 +154,7 @@ function rankingSection({ inputs, rankings }) {
     changes ? 'changes' : '',
   ]);
   const titles = ['', ...inputs.map(({ path }) => shortName(path)), ''];
-  return rows.length > 0 && titled('Rank by input', grid(titles, rows));
+  return rows.length > 0 && section('Rank by input', grid(titles, rows));
 }
 
 /** @param {Report} report */
@@ -209,7 +186,6 @@ function sheet(session, report) {
     candidates.some(({ prediction }) => prediction) && h('span', { class: 'parts' }, ...keys);
   const cards = candidates.map((candidate) => candidateCard(session, candidate));
   const none = h('p', { class: 'card healthy' }, 'No routine computes for long enough.');
-  const items = notes.map((note) => h('li', {}, note));
   return h(
     'div',
     { class: 'sheet' },
@@ -220,7 +196,7 @@ function sheet(session, report) {
       {},
       projectionSection(report),
       rankingSection(report),
-      items.length > 0 && titled('Notes', h('ul', { class: 'card notes' }, ...items)),
+      notesSection(notes.map((text) => ({ text }))),
     ),
   );
 }

@@ -11,6 +11,7 @@ import {
 import { sumOfMagnitudes } from '#viewer/model/hierarchy.js';
 import { byCallPath, metricTerms } from '#viewer/model/values.js';
 import { fill, h, icon } from '#viewer/ui/dom.js';
+import { cardHead, figureList, notesSection, positionText, section } from '#viewer/ui/sheet.js';
 import { showInstance } from '#viewer/views/timeline.js';
 
 /** @import { Pattern } from '#viewer/model/tracks.js' */
@@ -45,14 +46,6 @@ function meter(fraction, tone = '') {
   return h('span', { class: 'meter', 'aria-hidden': true }, bar);
 }
 
-/**
- * @param {string} title
- * @param {Child[]} children
- */
-function section(title, ...children) {
-  return h('section', {}, h('h2', {}, title), ...children);
-}
-
 /** @param {number[]} ranks */
 function ranksText(ranks) {
   const ranges = toRanges(ranks);
@@ -61,9 +54,9 @@ function ranksText(ranks) {
 }
 
 /** @param {Place} place */
-function placeText({ file, line, ranks }) {
-  const position = file && baseName(file) + (line ? `:${line}` : '');
-  return [position, ranks?.length && ranksText(ranks)].filter(Boolean).join(' · ');
+function placeText(place) {
+  const ranks = place.ranks?.length && ranksText(place.ranks);
+  return [positionText(place), ranks].filter(Boolean).join(' · ');
 }
 
 /**
@@ -97,20 +90,13 @@ function worstInstanceLink(session, { metric, cnode }, patterns) {
  */
 function findingCard(session, finding, patterns) {
   const { cause, gain, advice } = finding;
-  const symptom = h(
-    'button',
-    { class: 'symptom', title: finding.text, onclick: () => session.show(finding) },
-    h('span', { class: 'share' }, formatPercent(finding.share)),
-    h(
-      'span',
-      { class: 'what' },
-      h('strong', {}, finding.title),
-      finding.function && ' in ',
-      finding.function && h('code', {}, shortName(finding.function)),
-      h('small', {}, [formatValue(finding.seconds, 'sec'), placeText(finding)].join(' · ')),
-    ),
-    icon('arrow'),
-  );
+  const props = { title: finding.text, onclick: () => session.show(finding) };
+  const symptom = cardHead(props, finding.share, [
+    h('strong', {}, finding.title),
+    finding.function && ' in ',
+    finding.function && h('code', {}, shortName(finding.function)),
+    h('small', {}, [formatValue(finding.seconds, 'sec'), placeText(finding)].join(' · ')),
+  ]);
   /** @type {[string, Child][]} */
   const facts = [
     // The finding of a killed run has neither, and its text says who waited for whom.
@@ -234,23 +220,19 @@ function headline({ result, metricValues }, { summary = {} }) {
   const signed = result.isDifference;
   const count = (/** @type {number} */ number) => formatValue(number, 'occ');
   const ranks = new Set(processes.map(({ rank }) => rank)).size;
-  const figures = [
+  const figures = figureList([
     ['Run time', summary.wall_time && formatValue(summary.wall_time, 'sec')],
     [`${title}, all locations`, formatValue(metricValues.total[main], unit, { signed })],
     ['Ranks', count(ranks)],
     ['Locations', locations.length !== ranks && count(locations.length)],
     ['Events', summary.events && count(summary.events)],
-  ].filter(([, value]) => value);
+  ]);
   const name = summary.program ? baseName(summary.program) : result.names.join(' − ');
   return h(
     'header',
     {},
     h('h1', {}, name, summary.partial && h('span', { class: 'badge' }, 'Partial result')),
-    h(
-      'dl',
-      { class: 'figures' },
-      ...figures.map(([label, value]) => h('div', {}, h('dt', {}, label), h('dd', {}, value))),
-    ),
+    figures,
   );
 }
 
@@ -271,18 +253,6 @@ function runSection({ result }, { summary = {} }) {
     ['Written by', attrs.Creator],
   ]);
   return facts && section('Run', h('div', { class: 'card' }, facts));
-}
-
-/**
- * @param {Session} session
- * @param {Report} report
- */
-function notesSection({ result }, { notes = [] }) {
-  const all = [...notes, ...result.definitions.notes.map((text) => ({ level: 'info', text }))];
-  const items = all.map(({ level, text }) =>
-    h('li', { class: level === 'warning' ? 'warning' : '' }, text),
-  );
-  return items.length > 0 && section('Notes', h('ul', { class: 'card notes' }, ...items));
 }
 
 /**
@@ -330,9 +300,10 @@ export const overview = {
           predictionSection(report),
           ...rankingSections(session),
         ];
+        const notes = session.result.definitions.notes.map((text) => ({ text }));
         const right = [
           efficiencySection(report.efficiencies ?? []),
-          notesSection(session, report),
+          notesSection([...(report.notes ?? []), ...notes]),
           runSection(session, report),
         ];
         const columns = [h('div', {}, ...left), h('div', {}, ...right)];

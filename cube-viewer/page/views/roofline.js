@@ -95,12 +95,12 @@ class Drawing {
     const [left, right] = [10 ** xs.low, 10 ** xs.high];
     for (const tick of xs.ticks) {
       const [x, y] = this.#at(tick, bottom);
-      scene.line([[x, y], this.#at(tick, top)], paint);
+      scene.segment([x, y], this.#at(tick, top), paint);
       scene.text(x, y + 14, String(Number(tick.toPrecision(1))), { align: 'center' });
     }
     for (const tick of ys.ticks) {
       const [x, y] = this.#at(left, tick);
-      scene.line([[x, y], this.#at(right, tick)], paint);
+      scene.segment([x, y], this.#at(right, tick), paint);
       scene.text(x - 8, y, giga(tick), { align: 'end' });
     }
     const middle = { align: /** @type {const} */ ('center'), size: 12 };

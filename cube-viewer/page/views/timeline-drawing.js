@@ -237,14 +237,8 @@ export class TimelineDrawing {
       const y = sampled ? lane.y + lane.height - 1.5 : lane.y + 1;
       const [from, to] = [this.#x(begin), this.#x(end)];
       const stroke = scene.colours.text;
-      if (last && !sampled) scene.line([last, [from, y]], { stroke, dashed: true });
-      scene.line(
-        [
-          [from, y],
-          [to, y],
-        ],
-        { stroke, width: 3 },
-      );
+      if (last && !sampled) scene.segment(last, [from, y], { stroke, dashed: true });
+      scene.segment([from, y], [to, y], { stroke, width: 3 });
       last = [to, y];
     }
   }
@@ -323,13 +317,7 @@ export class TimelineDrawing {
     if (subject.instance || subject.severity) entries.push([wait, 'Waiting']);
     let x = keyLegend(scene, this.left, y, entries);
     if (subject.data.path.length > 0) {
-      scene.line(
-        [
-          [x, y],
-          [x + 18, y],
-        ],
-        { stroke: text, width: 3 },
-      );
+      scene.segment([x, y], [x + 18, y], { stroke: text, width: 3 });
       scene.text(x + 24, y, 'Critical path');
       x += scene.measure('Critical path') + 42;
     }
