@@ -6,7 +6,7 @@
 #include "common/process.h"
 #include "tools/blas/backends.h"
 #include "tools/blas/rule.h"
-#include "tools/run/launch.h"
+#include "tools/support/launch.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -6,7 +6,7 @@
 #include "common/suggest.h"
 #include "common/text.h"
 #include "cube/io.h"
-#include "tools/offload/commands.h"
+#include "tools/offload/memory/command.h"
 #include "tools/offload/report.h"
 #include "tools/support/results.h"
 

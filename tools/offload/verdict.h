@@ -3,6 +3,7 @@
 
 #include "common/terminal.h"
 #include "tools/offload/evidence.h"
+#include "tools/offload/mix/mix.h"
 
 enum answer { ANSWER_YES, ANSWER_NOT_AS_IS, ANSWER_UNKNOWN, ANSWER_NO };
 

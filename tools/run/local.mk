@@ -1,5 +1,5 @@
 INSTR_COMMANDS += run
-tools_instr_SOURCES += %D%/launch.c %D%/launch.h %D%/linkage.c %D%/linkage.h %D%/run.c
+tools_instr_SOURCES += %D%/run.c
 
 # `instr run --libomp` puts this directory on the library path.
 INSTALL_TARGETS += install-libomp-link

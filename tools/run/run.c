@@ -3,8 +3,8 @@
 #include "common/path.h"
 #include "common/variables.h"
 #include "tools/blas/expected.h"
-#include "tools/run/launch.h"
 #include "tools/support/command.h"
+#include "tools/support/launch.h"
 
 #include <errno.h>
 #include <unistd.h>

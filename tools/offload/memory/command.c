@@ -4,7 +4,7 @@
 #include "common/path.h"
 #include "common/suggest.h"
 #include "common/text.h"
-#include "tools/offload/commands.h"
+#include "tools/offload/memory/command.h"
 #include "tools/offload/memory/report.h"
 #include "trace/format/layout.h"
 

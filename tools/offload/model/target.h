@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "tools/offload/mix/mix.h"
+#include "tools/offload/model/classes.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "config.h"
 
-#include "tools/run/launch.h"
+#include "tools/support/launch.h"
 
 #include "common/install.h"
 #include "common/launcher.h"

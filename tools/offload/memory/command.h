@@ -1,4 +1,4 @@
-/* The subcommands of `instr offload`. */
+/* `instr offload memory` */
 #pragma once
 
 #include "tools/support/command.h"

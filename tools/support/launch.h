@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/text.h"
-#include "tools/run/linkage.h"
+#include "tools/support/linkage.h"
 
 struct instr_launch {
     const char *program; /* its path */

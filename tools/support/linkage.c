@@ -1,4 +1,4 @@
-#include "tools/run/linkage.h"
+#include "tools/support/linkage.h"
 
 #include "common/process.h"
 #include "common/text.h"
