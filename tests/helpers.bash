@@ -5,6 +5,16 @@ bats_require_minimum_version 1.5.0
 # Waiting threads and ranks sleep, so that planted waits stay true on few cores.
 export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 OMPI_MCA_mpi_yield_when_idle=1
 
+# Bats 1.8 takes a skip in setup_file for a failure. This one skips each test of the file.
+if [ -z "${BATS_TEST_NAME:-}" ]; then
+    skip() {
+        sed -n 's/^@test "\(.*\)" {$/\1/p' "$BATS_TEST_FILENAME" |
+            REASON=$1 awk '{ print "ok", NR, $0, "# skip", ENVIRON["REASON"] }' >&3
+        trap - ERR EXIT
+        exit 0
+    }
+fi
+
 need_shared() {
     [ -d "$SHARED" ] || skip "the shared material is not beside the checkout"
 }

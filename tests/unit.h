@@ -5,8 +5,27 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
 /** Defines a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
+
+/** Leaves the test as skipped. tests/run-test counts a bare skip(), which gives no reason, as a
+ *  failure. */
+#define SKIP(reason)                            \
+    do {                                        \
+        print_message("# SKIP %s\n", (reason)); \
+        skip();                                 \
+    } while (0)
+
+/** Returns the folder with other people's traces and results, or skips the test. */
+static inline const char *need_shared(void)
+{
+    const char *shared = getenv("SHARED");
+    if (!shared || access(shared, F_OK) != 0)
+        SKIP("the shared material is not beside the checkout");
+    return shared;
+}

@@ -1,7 +1,6 @@
 /* Score-P's files against the values that Cube printed for them. */
 #include "common/alloc.h"
 #include "common/lines.h"
-#include "common/path.h"
 #include "cube/io.h"
 #include "tests/unit.h"
 
@@ -52,12 +51,7 @@ static void check_table(const struct cube *cube, const char *stem, bool inclusiv
 
 static void matches_the_published_values(void **state)
 {
-    const char *shared = getenv("SHARED");
-    if (!shared || !instr_path_is_directory(shared)) {
-        print_message("the shared material is not beside the checkout\n");
-        skip();
-    }
-    char *stem = instr_format("%s/cubes/%s", shared, (const char *)*state);
+    char *stem = instr_format("%s/cubes/%s", need_shared(), (const char *)*state);
     char *path = instr_format("%s.cubex", stem);
     struct cube *cube = cube_read(path, NULL);
     assert_non_null(cube);

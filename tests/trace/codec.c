@@ -273,14 +273,10 @@ TEST(we_decode_what_libotf2_writes)
 
 TEST(we_agree_with_libotf2_on_the_traces_of_others)
 {
-    char *pattern = instr_format("%s/traces/*/*.otf2", getenv("SHARED") ? getenv("SHARED") : "");
+    char *pattern = instr_format("%s/traces/*/*.otf2", need_shared());
     glob_t found;
-    int rc = glob(pattern, 0, NULL, &found);
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     free(pattern);
-    if (rc != 0) {
-        print_message("# the shared material is not beside the checkout\n");
-        skip();
-    }
     assert_true(found.gl_pathc >= SHARED_TRACES);
     for (size_t i = 0; i < found.gl_pathc; i++)
         assert_true(assert_decoder_agrees(found.gl_pathv[i], 0) > 0);
