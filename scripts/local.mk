@@ -8,3 +8,7 @@ lint: $(BUILT_SOURCES)
 	    LINT_CXXFLAGS='-std=gnu++17 $(DEFS) -I$(abs_builddir) $(LINT_CPPFLAGS) $(LINT_CXXFLAGS)' \
 	    scripts/lint $(FILES)
 LINT_CPPFLAGS = -D_GNU_SOURCE -I. -Iinclude $(DEPENDENCY_CFLAGS)
+
+# make print-TESTS prints that variable, one word a line.
+print-%:
+	@printf '%s\n' $($*)
