@@ -60,16 +60,29 @@ between() {
     }
 }
 
-# near GOT WANTED [PERCENT]: within 10%, unless told otherwise. A busy machine can stretch any
-# sleep, so a test that fails here, and only here, gets two more tries.
+# near GOT WANTED [PERCENT]: the same to ten digits, or within that share.
 near() {
     local low high
-    read -r low high < <(awk -v wanted="$2" -v percent="${3:-10}" \
-        'BEGIN { printf "%.17g %.17g\n", wanted * (1 - percent / 100), wanted * (1 + percent / 100) }')
-    between "$1" "$low" "$high" || {
-        export BATS_TEST_RETRIES=2
-        return 1
-    }
+    read -r low high < <(awk -v wanted="$2" -v percent="${3:-1e-8}" 'BEGIN {
+        slack = (wanted < 0 ? -wanted : wanted) * percent / 100
+        printf "%.17g %.17g\n", wanted - slack, wanted + slack }')
+    between "$1" "$low" "$high"
+}
+
+# timing_near GOT WANTED [PERCENT]: within 10%, unless told otherwise, for a value that this test
+# has just measured with a real clock. A busy machine can stretch any sleep, so a test that fails
+# here, and only here, starts again, at most twice. scripts/test lists each retry.
+timing_near() {
+    near "$1" "$2" "${3:-10}" && return
+    export BATS_TEST_RETRIES=2
+    [ "${BATS_TEST_TRY_NUMBER:-1}" -gt 2 ] ||
+        echo "# RETRY $BATS_TEST_DESCRIPTION: measured $1, expected $2 within ${3:-10}%" >&3
+    return 1
+}
+
+# Tells a test that it must measure anew what setup_file has measured.
+is_retry() {
+    [ "${BATS_TEST_TRY_NUMBER:-1}" -gt 1 ]
 }
 
 valid_trace() {

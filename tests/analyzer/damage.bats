@@ -133,7 +133,7 @@ skewed() {
     look skewed
     between "$(found .summary.clock_violations)" 100 10000
     contains "$(notes)" "Times were corrected"
-    near "$(total values.csv mpi_latesender '' 1)" "$wanted"
+    near "$(total values.csv mpi_latesender '' 1)" "$wanted" 2.5
 }
 
 @test "a clock that is ahead is repaired" {
@@ -150,8 +150,8 @@ skewed() {
 1: 0 +main 990 +MPI_Recv 995 recv:0:0 - +work 1015 - +MPI_Send send:0:0 - -
 END
     equals "$(found .summary.clock_violations)" 1
-    near "$(ms mpi_latesender '' 0)" 20 0.1
-    near "$(ms time 'work$')" 20 0.1
+    equals "$(ms mpi_latesender '' 0)" 20.001
+    equals "$(ms time 'work$')" 20
 }
 
 @test "a receive without its send is not taken for transfer, and passes no gate" {

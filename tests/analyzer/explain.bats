@@ -186,7 +186,7 @@ END
         "$GENERATE" mixed "run$seed" -n 5 -t 3 -c 200 -s "$seed"
         look "run$seed"
         lost=$(member instances '[.patterns[].over_time.seconds[]] | add')
-        near "$(total values.csv delay)" "$(jq -n "$lost + $(total values.csv omp_idle_threads)")" 0.001
+        near "$(total values.csv delay)" "$(jq -n "$lost + $(total values.csv omp_idle_threads)")"
     done
 }
 

@@ -23,7 +23,7 @@ END
     equals "$(ms mpi_latesender)" 40
     equals "$(ms mpi_latereceiver)" 0
     equals "$(member instances '.patterns[0].worst[0] | [.rank, .cause.rank, .begin, .seconds]')" '[0,2,0.01,0.04]'
-    near "$(member instances '.patterns[0].over_time.seconds | add')" 0.04 0.001
+    near "$(member instances '.patterns[0].over_time.seconds | add')" 0.04
     equals "$(member communication .pairs)" '[[0,1,1,8,0],[1,0,1,8,0],[2,0,1,8,0.04]]'
 }
 
@@ -66,7 +66,7 @@ END
 1: 0 +main +halo line:20 +MPI_Recv 5 recv:0:0 - line:30 +MPI_Recv 100 recv:0:0 - - -
 END
     contains "$(found '.findings[0].text')" "Late Sender in halo() at app.c:30, rank 1."
-    near "$(found '.findings[0].seconds')" 0.095 0.001
+    near "$(found '.findings[0].seconds')" 0.095
 }
 
 @test "a non-blocking collective waits for the last start" {

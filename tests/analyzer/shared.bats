@@ -41,20 +41,20 @@ agrees() {
 
 @test "a small team leaves two threads idle, and a single block none" {
     look "$SHARED/oracle/small-team"
-    near "$(ms omp_limited_parallelism small_team 0 2)" 80
-    near "$(ms omp_limited_parallelism small_team 0 3)" 80
-    near "$(ms omp_limited_parallelism)" 160
-    near "$(ms omp_idle_threads)" 460
+    near "$(ms omp_limited_parallelism small_team 0 2)" 80 0.5
+    near "$(ms omp_limited_parallelism small_team 0 3)" 80 0.5
+    near "$(ms omp_limited_parallelism)" 160 0.5
+    near "$(ms omp_idle_threads)" 460 1
 }
 
 @test "one-sided waits have their planted lengths" {
     look "$SHARED/oracle/onesided"
-    near "$(ms mpi_rma_wait_at_create '' 0)" 90
-    near "$(ms mpi_rma_wait_at_fence)" 330
-    near "$(ms mpi_rma_sync_late_post late_post)" 200
-    near "$(ms mpi_rma_early_wait late_complete)" 180
-    near "$(ms mpi_rma_late_complete late_complete)" 180
-    near "$(ms mpi_rma_wait_at_free)" 210
+    near "$(ms mpi_rma_wait_at_create '' 0)" 90 0.2
+    near "$(ms mpi_rma_wait_at_fence)" 330 0.2
+    near "$(ms mpi_rma_sync_late_post late_post)" 200 0.2
+    near "$(ms mpi_rma_early_wait late_complete)" 180 0.2
+    near "$(ms mpi_rma_late_complete late_complete)" 180 0.2
+    near "$(ms mpi_rma_wait_at_free)" 210 0.2
 }
 
 # visits_by_region CSV: Score-P's profile has no common root, and numbers devices in its own way.

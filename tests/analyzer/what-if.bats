@@ -14,7 +14,7 @@ predicts() {
     real=$(found .summary.work_time)
     look flawed --what-if "$3"
     echo "measured $(found .summary.work_time), predicted $(found '.predictions[0].work_time'), fixed $real"
-    near "$(found '.predictions[0].work_time')" "$real"
+    timing_near "$(found '.predictions[0].work_time')" "$real"
 }
 
 # recommends CHANGE: the first finding names it without being asked.

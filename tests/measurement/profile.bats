@@ -18,10 +18,10 @@ value() {
     contains "$output" "run/profile.cubex"
     equals "$(ls run)" profile.cubex
     equals "$(value visits 'main;nap')" 2
-    near "$(value time 'main;nap')" 0.6
-    near "$(value min_time 'main;nap')" 0.2
-    near "$(value max_time 'main;nap')" 0.4
-    near "$(value max_time main)" 0.6
+    timing_near "$(value time 'main;nap')" 0.6
+    timing_near "$(value min_time 'main;nap')" 0.2
+    timing_near "$(value max_time 'main;nap')" 0.4
+    timing_near "$(value max_time main)" 0.6
     between "$(value time main)" 0 0.05
 }
 
@@ -40,8 +40,8 @@ value() {
     profile parked-worker
     equals "$(value visits 'main;parked_worker;!.omp parallel @here.c:1;leaf' 1)" 4
     equals "$(value visits 'main.*parked_worker' 1)" 0
-    near "$(value time '.*parallel @here.c:1' 1)" 0.2 25
-    near "$(value omp_idle_threads 'main;parked_worker' 1)" 0.2 25
+    timing_near "$(value time '.*parallel @here.c:1' 1)" 0.2 25
+    timing_near "$(value omp_idle_threads 'main;parked_worker' 1)" 0.2 25
 }
 
 @test "recursion is folded below a depth of 64, and keeps its visits" {
@@ -63,8 +63,8 @@ value() {
 @test "folded polls take their count and their time from the caller" {
     profile folded-polls
     equals "$(value visits 'main;library_call')" 1000
-    near "$(value time 'main;library_call')" 0.1 2
-    near "$(value time main)" 0.2 25
+    timing_near "$(value time 'main;library_call')" 0.1 2
+    timing_near "$(value time main)" 0.2 25
 }
 
 @test "quantities add up by call path" {

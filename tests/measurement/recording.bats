@@ -22,9 +22,9 @@ load subject
     subject naps 300
     INSTR_CLOCK=monotonic subject naps 300
     inspect instr-subject-1
-    near "$(seconds 'main;nap')" 0.3
+    timing_near "$(seconds 'main;nap')" 0.3
     inspect instr-subject-2
-    near "$(seconds 'main;nap')" 0.3
+    timing_near "$(seconds 'main;nap')" 0.3
 }
 
 @test "deep recursion stays balanced when it returns, jumps out or exits" {
@@ -110,7 +110,7 @@ load subject
 @test "a parked thread's hook runs at exit, and writes at a past time" {
     subject parked-worker
     inspect
-    near "$(seconds '!.omp parallel @here.c:1' 1)" 0.2 25
+    timing_near "$(seconds '!.omp parallel @here.c:1' 1)" 0.2 25
     contains "$(otf2-print -G instr-subject-1/trace.otf2)" '"OMP thread 1"'
 }
 

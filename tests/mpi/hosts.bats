@@ -42,6 +42,6 @@ END
     equals "$(awk -F'"' '/^LOCATION_GROUP / { print $4 }' definitions | xargs)" \
         "node::near node::far node::near node::far"
     analyse run
-    near "$(total run/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.3
+    timing_near "$(total run/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.3
     between "$(awk '/^CLOCK_PROPERTIES/ { gsub(/,/, ""); print $10 / $5 }' definitions)" 0.3 60
 }

@@ -13,8 +13,8 @@ example() {
 
 # planted METRIC CALLPATH RANK: 300 ms there, and none on another rank of that call path.
 planted() {
-    near "$(total "$values" "$1" "$2" "$3")" 0.3
-    near "$(total "$values" "$1" "$2")" 0.3
+    timing_near "$(total "$values" "$1" "$2" "$3")" 0.3
+    timing_near "$(total "$values" "$1" "$2")" 0.3
 }
 
 setup() {

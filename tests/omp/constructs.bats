@@ -34,8 +34,8 @@ visits_by_path() {
 @test "serial time between and after teams is idle time, not barrier time" {
     for way in ompt gcc; do
         record $way serial-tail.c
-        near "$(total $way/values.csv omp_idle_threads 'serial$' 0 1)" 0.6
-        near "$(total $way/values.csv omp_ibarrier '' 0 1)" 0.2 20
+        timing_near "$(total $way/values.csv omp_idle_threads 'serial$' 0 1)" 0.6
+        timing_near "$(total $way/values.csv omp_ibarrier '' 0 1)" 0.2 20
         # Thread 3 is the slow one, so the numbers are those of omp_get_thread_num.
         between "$(total $way/values.csv omp_ibarrier_wait '' 0 3)" 0 0.02
     done
@@ -47,7 +47,7 @@ visits_by_path() {
     INSTR_DIR=crashed run -134 ./app abort
     instr recover crashed
     analyse crashed
-    near "$(total crashed/values.csv omp_ibarrier '' 0 1)" 0.2 20
+    timing_near "$(total crashed/values.csv omp_ibarrier '' 0 1)" 0.2 20
 }
 
 @test "profile mode continues the forking path on the workers" {

@@ -4,9 +4,9 @@ load omp
     instr-c++ -O2 -pthread "$BATS_TEST_DIRNAME/threads.cpp" -o app
     equals "$(INSTR_DIR=run ./app)" 1000001
     analyse run
-    near "$(total run/values.csv pthread_lock_contention_mutex_lock 'contend.*pthread_mutex_lock$' 0 1)" 0.4
-    near "$(total run/values.csv pthread_conditional 'await_ready.*pthread_cond_wait$' 0 1)" 0.3
-    near "$(total run/values.csv time 'pthread_join$' 0 0)" 0.25
+    timing_near "$(total run/values.csv pthread_lock_contention_mutex_lock 'contend.*pthread_mutex_lock$' 0 1)" 0.4
+    timing_near "$(total run/values.csv pthread_conditional 'await_ready.*pthread_cond_wait$' 0 1)" 0.3
+    timing_near "$(total run/values.csv time 'pthread_join$' 0 0)" 0.25
     for kind in CREATE BEGIN END WAIT; do
         equals "$(records run THREAD_$kind)" 1
     done

@@ -5,9 +5,9 @@ load omp
         record $way tasks.c depend
         equals "$(cat $way.out)" 2
         equals "$(records $way THREAD_TASK_CREATE) $(records $way THREAD_TASK_COMPLETE)" "2 2"
-        near "$(total $way/values.csv time 'task @tasks.c:35;produce$')" 0.2
-        near "$(total $way/values.csv time 'task @tasks.c:37;consume$')" 0.2
-        near "$(total $way/values.csv comp)" 0.4 20
+        timing_near "$(total $way/values.csv time 'task @tasks.c:35;produce$')" 0.2
+        timing_near "$(total $way/values.csv time 'task @tasks.c:37;consume$')" 0.2
+        timing_near "$(total $way/values.csv comp)" 0.4 20
     done
 }
 

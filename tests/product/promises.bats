@@ -54,7 +54,7 @@ setup() {
     instr dump result-1.cubex --csv >stored.csv
     local file
     for file in trace-1/values.csv stored.csv; do
-        near "$(total $file mpi_latesender 'exchange;MPI_Recv$' 1)" 0.2
+        near "$(total $file mpi_latesender 'exchange;MPI_Recv$' 1)" 0.200079120947
         equals "$(total $file visits)" 14
     done
     cube-viewer result-1.cubex -o page.html
@@ -64,7 +64,7 @@ setup() {
 @test "stored runs that were never sealed are recovered" {
     instr recover unsealed-1
     analyse unsealed-1
-    near "$(total unsealed-1/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.2
+    near "$(total unsealed-1/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.200232618957
 
     instr recover unsealed-profile-1
     instr dump unsealed-profile-1/profile.cubex --csv >profile.csv
@@ -77,11 +77,11 @@ setup() {
 
 @test "stored samples open, in a result and in the table of a run that was never sealed" {
     run -0 instr report sampled-1 --lines --format csv
-    near "$(awk -F, '$3 == "two_lines" && $2 == 19 { print $NF }' <<<"$output")" 0.3
+    near "$(awk -F, '$3 == "two_lines" && $2 == 19 { print $NF }' <<<"$output")" 0.296
 
     instr recover unsealed-sampled-1
     run -0 instr report unsealed-sampled-1 --lines --format csv
-    near "$(awk -F, '$4 ~ /shares$/ { sum += $NF } END { print sum }' <<<"$output")" 0.4
+    near "$(awk -F, '$4 ~ /shares$/ { sum += $NF } END { print sum }' <<<"$output")" 0.392
 }
 
 @test "a stored machine file opens" {

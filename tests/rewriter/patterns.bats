@@ -61,11 +61,11 @@ measure() {
     done
 }
 
-# finds EXAMPLE VALUE METRIC CALLPATH [THREAD]
+# finds EXAMPLE SECONDS METRIC CALLPATH [THREAD]
 finds() {
     for way in "${ways[@]}"; do
         echo "$way: $3"
-        near "$(total "$way/$1.run/values.csv" "$3" "$4" 0 "${5:-}")" "$2"
+        timing_near "$(total "$way/$1.run/values.csv" "$3" "$4" 0 "${5:-}")" "$2"
     done
 }
 
@@ -162,7 +162,9 @@ same_tree() {
 
 @test "Flush" {
     measure flush
-    finds flush 200 visits 'omp flush'
+    for way in "${ways[@]}"; do
+        equals "$(total "$way/flush.run/values.csv" visits 'omp flush' 0)" 200
+    done
     between "$(total c-gcc-rewrite/flush.run/values.csv omp_flush 'omp flush')" 1e-9 1
     same_tree flush
 }

@@ -8,23 +8,29 @@ setup_file() {
     cc -O1 -g -fopenmp -pthread "$HERE/shares.c" -o plain -ldl
     cc -O1 -g -shared -fPIC -DNAME=first "$HERE/plugin.c" -o libfirst.so
     cc -O1 -s -shared -fPIC -DNAME=second "$HERE/plugin.c" -o libsecond.so
+    sample_all
+}
+
+sample_all() {
+    rm -rf all
     INSTR_SAMPLE=1000 INSTR_DIR=all ./shares all
     analyse all
 }
 
 setup() {
     cd "$BATS_FILE_TMPDIR" || return
+    if is_retry; then sample_all; fi
     export INSTR_SAMPLE=1000 INSTR_MODE=profile INSTR_DIR=$BATS_TEST_TMPDIR/run
 }
 
 finds_both_lines() {
-    near "$(seconds_on "$1" long)" 0.3 15
-    near "$(seconds_on "$1" short)" 0.1 25
+    timing_near "$(seconds_on "$1" long)" 0.3 15
+    timing_near "$(seconds_on "$1" short)" 0.1 25
 }
 
 @test "each line gets its time, whatever rate the kernel gives, and sleep gets none" {
     finds_both_lines all
-    near "$(seconds_in all 3 '')" 1.4 15
+    timing_near "$(seconds_in all 3 '')" 1.4 15
 }
 
 @test "a throttled function keeps its samples" {
@@ -33,21 +39,21 @@ finds_both_lines() {
 }
 
 @test "threads are sampled, even with all signals blocked, and a team counts with its function" {
-    near "$(seconds_on all thread)" 0.2 20
-    near "$(seconds_on all team)" 0.2 20
-    near "$(seconds_in all 3 threads)" 0.2 20
+    timing_near "$(seconds_on all thread)" 0.2 20
+    timing_near "$(seconds_on all team)" 0.2 20
+    timing_near "$(seconds_in all 3 threads)" 0.2 20
 }
 
 @test "threads that are shorter than a tick still count in the total" {
     need_command node
     local seconds
     seconds=$(./shares brief)
-    near "$(instr report "$INSTR_DIR" --lines --format json | json it.seconds)" "$seconds" 25
+    timing_near "$(instr report "$INSTR_DIR" --lines --format json | json it.seconds)" "$seconds" 25
 }
 
 @test "libraries that are loaded in turn at one address are told apart" {
-    near "$(seconds_in all 3 first)" 0.1 25
-    near "$(seconds_in all 4 libsecond.so)" 0.2 20
+    timing_near "$(seconds_in all 3 first)" 0.1 25
+    timing_near "$(seconds_in all 4 libsecond.so)" 0.2 20
     contains "$(instr report all --lines)" "plugin.c:8 "
 }
 
@@ -79,7 +85,7 @@ finds_both_lines() {
     mpicc -O1 -g -DWITH_MPI "$HERE/shares.c" -o ranks -ldl
     INSTR_MODE=trace timeout 60 mpirun -n 2 instr run -- ./ranks
     analyse "$INSTR_DIR"
-    near "$(seconds_on "$INSTR_DIR" rank)" 0.3 15
+    timing_near "$(seconds_on "$INSTR_DIR" rank)" 0.3 15
     contains "$(instr report "$INSTR_DIR" --lines)" "on 2 processes"
 }
 
@@ -96,7 +102,7 @@ finds_both_lines() {
     run -7 ./shares family
     finds_both_lines "$INSTR_DIR"
     equals "$(seconds_on "$INSTR_DIR" child)" 0
-    near "$(seconds_on "$INSTR_DIR"/children/* child)" 0.2 20
+    timing_near "$(seconds_on "$INSTR_DIR"/children/* child)" 0.2 20
     equals "$(seconds_on "$INSTR_DIR"/children/* long)" 0
 }
 
@@ -106,7 +112,7 @@ finds_both_lines() {
     cp plain "$BATS_TEST_TMPDIR/app"
     instr recover "$INSTR_DIR"
     equals "$(seconds_on "$INSTR_DIR" long)" 0
-    near "$(seconds_in "$INSTR_DIR" 4 app)" 0.4 15
+    timing_near "$(seconds_in "$INSTR_DIR" 4 app)" 0.4 15
     contains "$(instr report "$INSTR_DIR" | xargs -d '\n')" "app has changed"
 }
 

@@ -10,12 +10,18 @@ setup_file() {
     need_command node
     cd "$BATS_FILE_TMPDIR" || return
     instr-cc -O2 -fno-tree-vectorize -fno-unroll-loops -g -fopenmp "$HERE/kernels.c" -o app -lm
+    sample_kernels
+}
+
+sample_kernels() {
+    rm -rf sampled
     INSTR_MODE=profile INSTR_SAMPLE=1000 INSTR_DIR=sampled ./app 0.7
     instr offload mix sampled --format json --top 30 >sampled.json
 }
 
 setup() {
     cd "$BATS_FILE_TMPDIR" || return
+    if is_retry; then sample_kernels; fi
     export INSTR_MODE=profile INSTR_THROTTLE=off INSTR_DIR=$BATS_TEST_TMPDIR/run
 }
 
@@ -87,9 +93,9 @@ need_feature() {
 
 @test "samples weight the mix towards the inner loop" {
     # Two loads, a product, a sum and a store; and a load alone. Each counts and branches too.
-    near "$(of triad 'r.sampled.shares.load / r.sampled.shares.store' <sampled.json)" 2
-    near "$(of triad 'r.sampled.shares.double / r.sampled.shares.store' <sampled.json)" 2
-    near "$(of chase 'r.sampled.shares.load / r.sampled.shares.branch' <sampled.json)" 1
+    timing_near "$(of triad 'r.sampled.shares.load / r.sampled.shares.store' <sampled.json)" 2
+    timing_near "$(of triad 'r.sampled.shares.double / r.sampled.shares.store' <sampled.json)" 2
+    timing_near "$(of chase 'r.sampled.shares.load / r.sampled.shares.branch' <sampled.json)" 1
     between "$(of chase 'r.sampled.shares.call' <sampled.json)" 0 0.01
     between "$(of chase 'r.static.shares.call' <sampled.json)" 0.02 1
     between "$(of product 'r.sampled.shares.double / r.static.shares.double' <sampled.json)" 3 100
@@ -99,7 +105,7 @@ need_feature() {
     sed -E 's/^(weight\.[a-z0-9_]+ *=).*/\1 0/; s/^(weight\.load *=).*/\1 0.5/' \
         "$SRCDIR/tools/offload/targets/gpu.target" >loads.target
     instr offload mix sampled --format json --target loads.target >loads.json
-    near "$(of triad 'r.score / (r.share * r.sampled.shares.load)' <loads.json)" 0.5 0.01
+    near "$(of triad 'r.score / (r.share * r.sampled.shares.load)' <loads.json)" 0.5
     equals "$(of triad '[r.score_from, it.shares_from]' <loads.json)" sampled,samples
     run -0 instr offload mix sampled
     contains "$output" "static  sampled"
@@ -173,7 +179,7 @@ SOURCE
         # shellcheck disable=SC2086 # two words
         instr-cc --instr-compiler=clang-19 -O1 -w -fopenmp $linking -I"$HERE" tasks.c -o app
         INSTR_SAMPLE=1000 ./app
-        near "$(seconds_in run 3 spawn)" 0.1 25
+        timing_near "$(seconds_in run 3 spawn)" 0.1 25
         equals "$(instr offload mix run --format json --top 1 | json 'it.routines[0].name')" spawn
     done
 }

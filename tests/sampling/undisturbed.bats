@@ -23,18 +23,18 @@ setup() {
 @test "the program's own profiling timer keeps its signals" {
     run -0 --separate-stderr ./system profile
     between "$output" 5 17
-    near "$(seconds_in "$INSTR_DIR" 3 '')" 0.3 20
+    timing_near "$(seconds_in "$INSTR_DIR" 3 '')" 0.3 20
 }
 
 @test "the program sees no handler of ours, and resetting them all does not end sampling" {
     run -0 --separate-stderr ./system reset
     equals "$output" "handled 0"
-    near "$(seconds_in "$INSTR_DIR" 3 '')" 0.2 20
+    timing_near "$(seconds_in "$INSTR_DIR" 3 '')" 0.2 20
 }
 
 @test "a program that handles SIGURG gets only its own, and the result says that sampling stopped" {
     run -0 --separate-stderr ./system take
     equals "$output" "deliveries 1"
-    near "$(seconds_in "$INSTR_DIR" 3 '')" 0.1 30
+    timing_near "$(seconds_in "$INSTR_DIR" 3 '')" 0.1 30
     contains "$(instr report "$INSTR_DIR")" "Sampling stopped when the program installed a handler"
 }

@@ -73,7 +73,7 @@ setup() {
     values known/analysis.cubex >known.csv
     values run3/analysis.cubex >true.csv
     for metric in time mpi_latesender mpi_latereceiver mpi_wait_nxn critical_path; do
-        near "$(total known.csv "$metric")" "$(total true.csv "$metric")" 0.1
+        near "$(total known.csv "$metric")" "$(total true.csv "$metric")" 0.001
     done
 }
 

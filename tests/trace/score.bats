@@ -30,8 +30,8 @@ setup() {
 @test "regions are listed by their exact bytes" {
     instr score functions --csv >functions.csv
     equals "$(field functions.csv smooth visits)" 100000
-    near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.2
-    near "$(field functions.csv smooth time_per_visit)" 140e-9 1
+    near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.002
+    near "$(field functions.csv smooth time_per_visit)" 140e-9 0.005
     run -0 --separate-stderr instr score functions
     contains "${lines[0]}" \
         "Trace: $(size_of_events functions | awk '{ printf "%.2f", $1 / 2 ^ 20 }') MiB in 800 k events"
@@ -46,10 +46,10 @@ setup() {
     refute grep EXCLUDE <(instr score mixed -o -)
 }
 
-@test "the size predicted from a profile is within 10% of the trace's" {
+@test "the size predicted from a profile is within 5% of the trace's" {
     pattern-analyzer mixed -o mixed.cubex >/dev/null
     instr score mixed.cubex --below 0 --csv >predicted.csv
-    near "$(sum_of_bytes predicted.csv)" "$(size_of_events mixed)"
+    near "$(sum_of_bytes predicted.csv)" "$(size_of_events mixed)" 5
     equals "$(field predicted.csv solve kind)" caller
     contains "$(instr score mixed.cubex)" "Predicted trace: "
 }
@@ -77,7 +77,7 @@ EOF
     equals "$(awk '$1 == "EXCLUDE" { print $2 }' app.filter)" tiny
     instr score full --filter app.filter --csv >predicted.csv
     INSTR_THROTTLE=off INSTR_FILTER=app.filter INSTR_DIR=filtered ./app
-    near "$(sum_of_bytes predicted.csv)" "$(size_of_events filtered)" 5
+    near "$(sum_of_bytes predicted.csv)" "$(size_of_events filtered)" 1
 
     INSTR_DIR=throttled ./app
     instr score throttled --csv >throttled.csv
@@ -125,8 +125,8 @@ EOF
     instr dump idle-run --csv >idle-values.csv
     between "$(total idle-values.csv omp_idle_threads 'nap$')" 0.14 1000
     instr score idle-run --csv >idle.csv
-    near "$(field idle.csv nap time_per_visit)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
-    near "$(field idle.csv nap time)" "$(total idle-values.csv time 'nap$' 0 0)" 0.01
+    near "$(field idle.csv nap time_per_visit)" "$(total idle-values.csv time 'nap$' 0 0)" 1e-6
+    near "$(field idle.csv nap time)" "$(total idle-values.csv time 'nap$' 0 0)" 1e-6
 
     run -1 instr score idle-run -o idle-run/profile.cubex
     instr dump idle-run --csv | cmp - idle-values.csv

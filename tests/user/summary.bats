@@ -20,7 +20,7 @@ setup() {
 
 @test "both operators give the same residual" {
     read -r _ _ _ _ assembled _ matrix_free _ < <(grep '^residual' trace.out)
-    near "$matrix_free" "$assembled" 0.001
+    near "$matrix_free" "$assembled" 1e-4 # the last digit printed
 }
 
 @test "the logged flops equal the count by hand" {
@@ -60,10 +60,10 @@ setup() {
 @test "times are those of the call tree, and the stages add up to the run" {
     longest=$(for rank in 0 1 2; do total trace/values.csv time 'Assembled.*;VecDot' $rank; done |
         sort -g | tail -n 1)
-    near "$(figure trace.csv Assembled VecDot seconds_max)" "$longest" 0.01
-    near "$(figure trace.csv Assembled VecDot flop_rate)" "$(awk "BEGIN { print 105000 / $longest }")" 0.01
+    near "$(figure trace.csv Assembled VecDot seconds_max)" "$longest"
+    near "$(figure trace.csv Assembled VecDot flop_rate)" "$(jq -n "105000 / $longest")"
     instr report trace --summary --format json >summary.json
-    near "$(jq '[.stages[].run_time_share] | add' summary.json)" 1 0.001
+    near "$(jq '[.stages[].run_time_share] | add' summary.json)" 1
     equals "$(jq -c '[.version, .run.flops_total, [.stages[] | .name, (.events | length)]]' summary.json)" \
         '[1,960000,["Main Stage",0,"Assembled",5,"Matrix-free",5]]'
 }
@@ -81,9 +81,9 @@ setup() {
     equals "$(jq length points.json)" 2
     assembled=$(jq '.[] | select(.callpath | contains("Assembled"))' points.json)
     stencil=$(jq '.[] | select(.callpath | contains("Matrix-free"))' points.json)
-    near "$(jq .intensity <<<"$assembled")" 0.1125 0.001
-    near "$(jq .intensity <<<"$stencil")" 0.5625 0.001
-    near "$(jq -s '.[1].bound / .[0].bound' <<<"$assembled$stencil")" 5 0.001
+    near "$(jq .intensity <<<"$assembled")" 0.1125
+    near "$(jq .intensity <<<"$stencil")" 0.5625
+    near "$(jq -s '.[1].bound / .[0].bound' <<<"$assembled$stencil")" 5
 }
 
 @test "INSTR_LOG_TRACE names each rank" {

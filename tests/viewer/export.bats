@@ -51,11 +51,11 @@ PYTHON
 @test "folded stacks and CSV add up to Scalasca's times, visits and bytes" {
     instr dump "$P2P/scalasca.cubex" --csv >values.csv
     instr export "$P2P" --format folded >stacks.txt
-    near "$(awk '/;MPI_Recv / { sum += $NF } END { print sum / 1e9 }' stacks.txt)" \
-        "$(total values.csv time 'MPI_Recv$')" 0.01
+    near "$(awk '/;MPI_Recv / { sum += $NF } END { printf "%.15g", sum / 1e9 }' stacks.txt)" \
+        "$(total values.csv time 'MPI_Recv$')" 1e-5 # whole nanoseconds
     instr export "$P2P" --format CSV >rows.csv
-    near "$(awk -F, '$6 == "MPI_Recv" && $2 == 1 { sum += $5 - $4 } END { print sum }' rows.csv)" \
-        "$(total values.csv time 'MPI_Recv$' 1)" 0.01
+    near "$(awk -F, '$6 == "MPI_Recv" && $2 == 1 { sum += $5 - $4 } END { printf "%.15g", sum }' rows.csv)" \
+        "$(total values.csv time 'MPI_Recv$' 1)" 1e-5 # whole nanoseconds
     equals "$(grep -c '^visit,.*,MPI_' rows.csv)" "$(total values.csv visits 'MPI_[A-Za-z_]*$')"
     equals "$(awk -F, '$1 == "send" { sum += $10 } END { print sum }' rows.csv)" \
         "$(total values.csv bytes_sent)"
@@ -80,7 +80,7 @@ PYTHON
         "$(awk -F, '/^(send|receive)/ && $2 != 2 && $4 >= 0.4 && $4 <= 0.6' all.csv | sort)"
     grep -q '^send' part.csv
     near "$(instr export "$P2P" -f folded --from 0.4 --to 0.6 --ranks 2 | awk '{ sum += $NF } END { print sum }')" \
-        200000000 0.001
+        200000000 1e-5
 }
 
 @test "bad options and bad traces are refused, and leave no file" {
