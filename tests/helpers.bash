@@ -15,6 +15,23 @@ if [ -z "${BATS_TEST_NAME:-}" ]; then
     }
 fi
 
+# stop_test MESSAGE: fails the test from anywhere. A status would be lost in `equals "$(...)"` or in
+# a pipe, and turned round by `refute`, so this signals the test's own shell.
+trap 'exit 1' USR1
+stop_test() {
+    echo "$1" >&2
+    kill -USR1 $$
+    exit 1
+}
+
+# required WHAT: copies its input, and stops the test if that is empty or has a line "null".
+required() {
+    local text
+    text=$(cat)
+    [[ -n $text && $'\n'$text$'\n' != *$'\n'null$'\n'* ]] || stop_test "not found: $1"
+    printf '%s\n' "$text"
+}
+
 need_shared() {
     [ -d "$SHARED" ] || skip "the shared material is not beside the checkout"
 }
@@ -28,15 +45,19 @@ need_library() {
     [ -e "$STAGE_LIB/$1" ] || skip "this build has no $1"
 }
 
+# refute COMMAND...: it answers no, with status 1. A missing command or file is no answer.
 refute() {
-    if "$@"; then
-        echo "succeeded, but should not: $*"
+    local answer=0
+    "$@" || answer=$?
+    [ $answer = 1 ] || {
+        echo "gave status $answer, not 1: $*"
         return 1
-    fi
+    }
 }
 
 # contains TEXT PART
 contains() {
+    [ -n "$2" ] || stop_test "contains: there is nothing to look for"
     [[ $1 == *"$2"* ]] || {
         printf 'expected to find: %s\nin: %s\n' "$2" "$1"
         return 1
@@ -51,10 +72,18 @@ equals() {
     }
 }
 
+# numbers WORD...: awk and printf would take "", "null" or a message for 0.
+numbers() {
+    local word
+    for word; do
+        [[ $word =~ ^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$ ]] || stop_test "not a number: '$word'"
+    done
+}
+
 # between GOT LOW HIGH
 between() {
-    awk -v got="$1" -v low="$2" -v high="$3" \
-        'BEGIN { exit !(got != "" && got + 0 >= low && got + 0 <= high) }' || {
+    numbers "$1" "$2" "$3"
+    awk -v got="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(got + 0 >= low && got + 0 <= high) }' || {
         echo "got $1, expected $2 to $3"
         return 1
     }
@@ -63,6 +92,7 @@ between() {
 # near GOT WANTED [PERCENT]: the same to ten digits, or within that share.
 near() {
     local low high
+    numbers "$2"
     read -r low high < <(awk -v wanted="$2" -v percent="${3:-1e-8}" 'BEGIN {
         slack = (wanted < 0 ? -wanted : wanted) * percent / 100
         printf "%.17g %.17g\n", wanted - slack, wanted + slack }')
@@ -96,17 +126,79 @@ analyse() {
         instr dump "$1/analysis.cubex" --csv >"$1/values.csv"
 }
 
-# total CSV METRIC [CALLPATH_REGEX [RANK [THREAD]]]: the sum of the matching rows of a dump.
-total() {
+# survey_dump CSV METRIC [CALLPATH_REGEX [RANK [THREAD]]]: prints the sum of the matching rows, and
+# how many rows match in all that, in the metric, and in the place.
+survey_dump() {
+    [ "$(head -n 1 "$1")" = metric,callpath,rank,thread,value ] || stop_test "$1 is not a dump"
     PATTERN=${3:-} awk -F, -v metric="$2" -v rank="${4:-}" -v thread="${5:-}" '
-        $1 == metric && (rank == "" || $(NF - 2) == rank) && (thread == "" || $(NF - 1) == thread) {
+        $1 == metric { of_metric++ }
+        NR > 1 && (rank == "" || $(NF - 2) == rank) && (thread == "" || $(NF - 1) == thread) {
             path = substr($0, length($1) + 2)
             sub(/,[^,]*,[^,]*,[^,]*$/, "", path)
             gsub(/^"|"$/, "", path)
-            if (path ~ ENVIRON["PATTERN"])
+            if (path !~ ENVIRON["PATTERN"])
+                next
+            at_place++
+            if ($1 == metric) {
+                rows++
                 sum += $NF
+            }
         }
-        END { printf "%.15g\n", sum }' "$1"
+        END { printf "%.15g %d %d %d\n", sum, rows, of_metric, at_place }' "$1" ||
+        stop_test "cannot search $1 for '${3:-}'"
+}
+
+# total CSV METRIC [CALLPATH_REGEX [RANK [THREAD]]]: the sum of the matching rows of a dump. Stops
+# the test if there is none. A dump leaves out zeros: for those, see total_or_zero and no_path.
+total() {
+    local sum rows
+    read -r sum rows _ <<<"$(survey_dump "$@")"
+    ((rows)) || stop_test "$1 has no $2 at '${3:-}'${4:+, rank $4}${5:+, thread $5}"
+    echo "$sum"
+}
+
+# total_or_zero: as total, for a value that may be zero. The metric must be one of instr's own or
+# occur in the dump, and that rank and thread must have some value on such a call path.
+total_or_zero() {
+    local sum of_metric at_place
+    read -r sum _ of_metric at_place <<<"$(survey_dump "$@")"
+    ((of_metric)) || grep -Fqx "metric $2" "$SRCDIR/tests/product/interface.txt" ||
+        stop_test "there is no metric $2"
+    ((at_place)) || stop_test "$1 has nothing at '${3:-}'${4:+, rank $4}${5:+, thread $5}"
+    echo "$sum"
+}
+
+# no_path CSV CALLPATH_REGEX [RANK [THREAD]]: the dump has values, but none of any metric there.
+no_path() {
+    local at_place
+    [ "$(wc -l <"$1")" -gt 1 ] || stop_test "$1 has no values"
+    read -r _ _ _ at_place <<<"$(survey_dump "$1" '' "${@:2}")"
+    [ "$at_place" = 0 ] || {
+        echo "$1 has $at_place values at '$2'${3:+, rank $3}${4:+, thread $4}"
+        return 1
+    }
+}
+
+# cell CSV COLUMN [KEY_COLUMN=VALUE]...: that column of the rows with those values. The header is
+# the first line with COLUMN in it. Stops the test if a column is missing, or no row matches.
+cell() {
+    KEYS=$(printf '%s\n' "${@:3}") awk -F, -v name="$2" '
+        !(name in at) { split("", at); for (i = 1; i <= NF; i++) at[$i] = i; next }
+        {
+            for (k = split(ENVIRON["KEYS"], keys, "\n"); k > 0; k--) {
+                key = substr(keys[k], 1, index(keys[k], "=") - 1)
+                if (!(key in at) || key "=" $at[key] != keys[k])
+                    next
+            }
+            print $at[name]
+            rows++
+        }
+        END { exit !rows }' "$1" || stop_test "$1 has no $2 for: ${*:3}"
+}
+
+# line_of FILE TEXT
+line_of() {
+    grep -n -F "$2" "$1" | cut -d: -f1 | required "'$2' in $1"
 }
 
 # build_with_thread_sanitizer ARGUMENT...: compiles them together with the measurement's own source.

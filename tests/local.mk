@@ -43,6 +43,7 @@ FUZZ_TARGETS =
 EXTRA_PROGRAMS += $(FUZZ_TARGETS)
 EXTRA_DIST += %D%/fuzz/seeds
 
+include %D%/harness/local.mk
 include %D%/common/local.mk
 include %D%/symbols/local.mk
 include %D%/trace/local.mk

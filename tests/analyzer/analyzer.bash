@@ -16,21 +16,30 @@ scripted() {
     look run "$@"
 }
 
-# ms METRIC [CALLPATH_REGEX [RANK [THREAD]]]: a sum from values.csv, in milliseconds.
+in_milliseconds() {
+    awk '{ printf "%g\n", int($1 * 1e6 + 0.5) / 1e3 }'
+}
+
+# ms METRIC [CALLPATH_REGEX [RANK [THREAD]]]: a total of values.csv, in milliseconds.
 ms() {
-    awk -v seconds="$(total values.csv "$@")" 'BEGIN { printf "%g\n", int(seconds * 1e6 + 0.5) / 1e3 }'
+    total values.csv "$@" | in_milliseconds
+}
+
+ms_or_zero() {
+    total_or_zero values.csv "$@" | in_milliseconds
 }
 
 # found FILTER: a part of findings.json.
 found() {
-    jq -r "$1" findings.json
+    jq -r "$1" findings.json | required "$1"
 }
 
 # member NAME FILTER: a part of one of the result's extra members.
 member() {
-    tar -xOf result.cubex "instr.$1.json" | jq -rc "$2"
+    tar -xOf result.cubex "instr.$1.json" | jq -rc "$2" | required "$2 in $1"
 }
 
+# There may be none.
 notes() {
-    found '.notes[].text'
+    jq -r '.notes[].text' findings.json || stop_test "findings.json has no list of notes"
 }

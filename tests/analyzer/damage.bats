@@ -37,7 +37,10 @@ damaged() {
         look "$kind" --partial
         contains "$(notes)" "3.evt"
         equals "$(found .summary.partial)" true
-        between "$(total values.csv visits '' 3)" 0 $((visits - 1))
+        case $kind in
+        cut-file) between "$(total values.csv visits '' 3)" 1 $((visits - 1)) ;;
+        missing-file) no_path values.csv '' 3 ;;
+        esac
         rm result.cubex
     done
 }
@@ -117,7 +120,7 @@ END
         "Deadlock: rank 0 waited for rank 1, which waited for rank 2, which waited for rank 0."
     contains "$(found '.findings[1].text')" "all ranks stood in MPI_Recv"
     contains "$(found '.findings[1].text')" "rank 2 for a message from rank 0 (tag 7)."
-    refute grep -q Transfer <(found '.findings[] | select(.callpath | endswith("MPI_Recv")).title')
+    refute contains "$(found '[.findings[] | select(.callpath // "" | endswith("MPI_Recv")).title]')" Transfer
 }
 
 # skewed OPTION...: the waits come out near the true ones only if the clocks are repaired.
@@ -128,7 +131,7 @@ skewed() {
     wanted=$(total values.csv mpi_latesender '' 1)
     "$GENERATE" ranks skewed -n 4 -c 400 "$@"
     look skewed --no-clock-repair
-    refute near "$(total values.csv mpi_latesender '' 1)" "$wanted" 30
+    refute near "$(total_or_zero values.csv mpi_latesender '' 1)" "$wanted" 30
     contains "$(notes)" "Waits may be off"
     look skewed
     between "$(found .summary.clock_violations)" 100 10000

@@ -88,7 +88,7 @@ END
 0: throttled:tiny 0 +main +solve +tiny 1 - 50 - -
 1: 0 +main +solve +tiny 20 +leaf 30 - flops:7 - 50 - -
 END
-    equals "$(total values.csv visits tiny)" 0
+    no_path values.csv tiny
     equals "$(ms time 'solve$' 1)" 40
     equals "$(ms time 'solve;leaf$' 1)" 10
     equals "$(total values.csv flops 'solve$' 1)" 7

@@ -10,7 +10,7 @@ load analyzer
 END
     equals "$(ms mpi_latesender 'second;MPI_Wait$' 1)" 90
     equals "$(ms mpi_lswo_same 'second;MPI_Wait$' 1)" 90
-    equals "$(ms mpi_latesender first)" 0
+    equals "$(ms_or_zero mpi_latesender first)" 0
 }
 
 @test "a Waitall is charged its longest wait once, and no Late Receiver beside it" {
@@ -21,7 +21,7 @@ END
 2: 0 +main 50 +MPI_Send send:0:0 - -
 END
     equals "$(ms mpi_latesender)" 40
-    equals "$(ms mpi_latereceiver)" 0
+    equals "$(ms_or_zero mpi_latereceiver)" 0
     equals "$(member instances '.patterns[0].worst[0] | [.rank, .cause.rank, .begin, .seconds]')" '[0,2,0.01,0.04]'
     near "$(member instances '.patterns[0].over_time.seconds | add')" 0.04
     equals "$(member communication .pairs)" '[[0,1,1,8,0],[1,0,1,8,0],[2,0,1,8,0.04]]'
@@ -44,7 +44,7 @@ END
    +MPI_Recv recv:0:4 - +MPI_Recv recv:0:3 - -
 END
     equals "$(ms mpi_probe_wait 'MPI_Probe$' 1)" 49
-    equals "$(ms mpi_latesender)" 0
+    equals "$(ms_or_zero mpi_latesender)" 0
     equals "$(found .summary.partial)" false
 }
 
@@ -75,7 +75,7 @@ END
 1: 0 +main +work 70 - +MPI_Iallreduce istart:9 - 90 +MPI_Wait iend:allreduce:-1:9 - -
 END
     equals "$(ms mpi_nonblocking_collective_wait 'MPI_Wait$' 0)" 50
-    equals "$(ms mpi_nonblocking_collective_wait '' 1)" 0
+    equals "$(ms_or_zero mpi_nonblocking_collective_wait '' 1)" 0
     equals "$(ms delay_n2n 'work$' 1)" 50
 }
 
@@ -87,7 +87,7 @@ END
    90 +MPI_Neighbor_alltoallv begin 99 end:alltoallv:-1 - -
 END
     equals "$(ms mpi_wait_alltoallv)" 30
-    equals "$(ms mpi_wait_nxn)" 0
+    equals "$(ms_or_zero mpi_wait_nxn)" 0
 }
 
 @test "a request may complete on another thread than the one that started it" {
@@ -107,7 +107,7 @@ END
 1: 0 +main 40 +MPI_Win_post sync:0 - 41 +MPI_Win_wait 101 sync:0 - -
 END
     equals "$(ms mpi_rma_comm_late_post 'MPI_Put$' 0)" 35
-    equals "$(ms mpi_rma_sync_late_post)" 0
+    equals "$(ms_or_zero mpi_rma_sync_late_post)" 0
     equals "$(ms mpi_rma_early_wait 'MPI_Win_wait$' 1)" 59
     equals "$(ms mpi_rma_late_complete)" 58
 }
@@ -186,7 +186,9 @@ END
 }
 
 by_rank() {
-    echo "$(ms "$1" '' 0) $(ms "$1" '' 1) $(ms "$1" '' 2) $(ms "$1" '' 3)"
+    for rank in 0 1 2 3; do
+        ms_or_zero "$1" '' $rank
+    done | xargs
 }
 
 @test "a barrier or an Allreduce between two groups waits for the last of both" {

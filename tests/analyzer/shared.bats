@@ -89,8 +89,8 @@ visits_by_region() {
 @test "GPU streams keep their time apart, and their records are counted" {
     look "$SHARED/traces/jacobi-cuda-small"
     between "$(ms device_time '' 0 2)" 1 700
-    equals "$(ms time '' 0 2)" 0
-    equals "$(ms device_time '' 0 0)" 0
+    equals "$(ms_or_zero time '' 0 2)" 0
+    equals "$(ms_or_zero device_time '' 0 0)" 0
     contains "$(notes)" "180 records were not analysed"
 }
 

@@ -82,7 +82,7 @@ END
     equals "$(ms pthread_join_wait)" 80
     equals "$(ms critical_path 'work$')" 93
     equals "$(ms delay_join 'work$' 0 1)" 80
-    equals "$(ms omp_idle_threads)" 0
+    equals "$(ms_or_zero omp_idle_threads)" 0
 }
 
 @test "what a worker runs before it joins its team is not idle time too" {
@@ -91,7 +91,7 @@ END
 0.1: 10 +construct 40 - team:01 +omp:parallel 50 +omp:implicit - - team-end:01
 END
     equals "$(ms time '' 0 1)" 50
-    equals "$(ms omp_limited_parallelism)" 0
+    equals "$(ms_or_zero omp_limited_parallelism)" 0
 }
 
 @test "a thread that idles until a task is created waits for the creator" {
@@ -104,7 +104,7 @@ END
     equals "$(ms critical_path 'produce$' 0 0)" 80
     equals "$(ms critical_path 'omp:task$' 0 1)" 20
     equals "$(ms delay 'produce$' 0 0)" 80
-    equals "$(ms delay_unexplained)" 0
+    equals "$(ms_or_zero delay_unexplained)" 0
     equals "$(found '.predictions[0].wall_time')" 0.06
 }
 

@@ -24,7 +24,5 @@ profile() {
 
 # field ROUTINE COLUMN [INTERNAL]: from profile.csv.
 field() {
-    awk -F, -v routine="$1" -v name="$2" -v internal="${3:-0}" '
-        NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
-        $1 == routine && $2 == internal { print $column[name] }' profile.csv
+    cell profile.csv "$2" routine="$1" internal="${3:-0}"
 }

@@ -43,8 +43,8 @@ setup() {
     need_backend netlib
     profile --backend=netlib -- ./program mixed
     equals "$(field dgeqr2 calls 1)" 1
-    equals "$(field dgeqr2 calls 0)" ""
-    equals "$(field dgemv calls 0)" ""
+    equals "$(cell profile.csv internal routine=dgeqr2)" 1
+    equals "$(cell profile.csv internal routine=dgemv)" 1
 }
 
 @test "the table names the library, and the exit status is the program's" {

@@ -28,7 +28,7 @@ tree_of() {
         name == "TRACE BUFFER FLUSH" { next }
         $1 == "ENTER" { printf "%s%s", last == "ENTER" ? "{" : last ? " " : "", name }
         $1 == "LEAVE" && last == "LEAVE" { printf "}" }
-        { last = $1 }'
+        { last = $1 }' | required "visits in $1"
 }
 
 # measure COMMAND...: runs it into ./run, and leaves its standard output in ./output.
@@ -40,9 +40,10 @@ measure() {
 # place_of DIR REGION: its file and lines, as FILE:BEGIN-END.
 place_of() {
     otf2-print -G "$1/trace.otf2" | grep -F "Name: \"$2\" " |
-        sed -n 's/^REGION.*File: "\(.*\)" <[0-9]*>, Begin: \([0-9]*\), End: \([0-9]*\).*/\1:\2-\3/p'
+        sed -n 's/^REGION.*File: "\(.*\)" <[0-9]*>, Begin: \([0-9]*\), End: \([0-9]*\).*/\1:\2-\3/p' |
+        required "region $2 in $1"
 }
 
 needed_by() {
-    readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | tr '\n' ' '
+    readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | tr '\n' ' ' | required "libraries of $1"
 }

@@ -42,7 +42,7 @@ has_pmu() {
 check_page_faults() {
     between "$(total "$1" "$2" 'main;touch$' 0 0)" 1000 1010
     between "$(total "$1" "$2" 'worker;touch$' 0 1)" 300 310
-    between "$(total "$1" "$2" 'look_up')" 0 5
+    between "$(total_or_zero "$1" "$2" 'look_up')" 0 5
 }
 
 @test "the kernel's counts go to the right call path and thread, without loading PAPI" {
@@ -117,7 +117,7 @@ check_page_faults() {
     instr dump run >values.csv
     equals "$(total values.csv ACCESS)" 17
     # A new thread must not reset the counts of the others.
-    equals "$(total values.csv ACCESS 'pthread_')" 0
+    equals "$(total_or_zero values.csv ACCESS 'pthread_')" 0
 }
 
 @test "an unknown counter is reported once with the nearest, and the run goes on" {

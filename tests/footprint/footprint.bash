@@ -19,7 +19,8 @@ measure() {
 
 # of RUN REGION EXPRESSION: the values of a jq expression for that region, on one line.
 of() {
-    jq -r --arg name "$2" "[.regions[] | select(.name == \$name) | $3] | join(\" \")" "$1.json"
+    jq -r --arg name "$2" ".regions[] | select(.name == \$name) | $3" "$1.json" |
+        required "$3 of $2 in $1" | paste -sd' '
 }
 
 # bytes RUN REGION [WAY]: read, written, touched, in and out.
@@ -30,7 +31,8 @@ bytes() {
 # figures RUN: all that both levels have.
 figures() {
     jq -c '.regions[] | select(.kind != "inner loop") |
-        [.name, .calls, .iterations, .total, .whole, .strides.same, .strides.unit]' "$1.json" | sort
+        [.name, .calls, .iterations, .total, .whole, .strides.same, .strides.unit]' "$1.json" | sort |
+        required "regions in $1"
 }
 
 # judged RUN COUNT: that many functions are named after a dependence, and each has it.

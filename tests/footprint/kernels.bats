@@ -169,7 +169,7 @@ setup_file() {
 
     printf 'SCOREP_REGION_NAMES_BEGIN\nEXCLUDE triad\nSCOREP_REGION_NAMES_END\n' >no-triad
     INSTR_FILTER=no-triad measure filtered ./kernels 40
-    equals "$(of filtered triad .calls)" ""
+    equals "$(jq 'any(.regions[]; .name == "triad")' full.json filtered.json | xargs)" "true false"
     equals "$(bytes filtered main)" "$(bytes full main)"
 }
 

@@ -81,7 +81,7 @@ counts() {
     analyse run
     contains "$(report run)" "1. Rank 1 was killed at an unknown time"
     equals "$(total run/values.csv visits 'end_badly$' 1 0)" 1
-    equals "$(total run/values.csv time 'end_badly$' 1 0)" 0
+    equals "$(total_or_zero run/values.csv time 'end_badly$' 1 0)" 0
 }
 
 @test "the readers of an aborted profile name the step that completes it" {

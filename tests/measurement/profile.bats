@@ -39,7 +39,7 @@ value() {
 @test "a worker's call paths continue the one that forked it" {
     profile parked-worker
     equals "$(value visits 'main;parked_worker;!.omp parallel @here.c:1;leaf' 1)" 4
-    equals "$(value visits 'main.*parked_worker' 1)" 0
+    equals "$(total_or_zero values.csv visits '^main;parked_worker$' 0 1)" 0
     timing_near "$(value time '.*parallel @here.c:1' 1)" 0.2 25
     timing_near "$(value omp_idle_threads 'main;parked_worker' 1)" 0.2 25
 }
@@ -54,7 +54,7 @@ value() {
 
 @test "throttled regions are folded into their callers" {
     profile frequent
-    equals "$(value visits '.*(tiny|short_recursion)')" 0
+    no_path values.csv 'tiny|short_recursion'
     equals "$(value visits main)" 1
     equals "$(value visits 'main;lasting')" 5000
     contains "$(instr report run/profile.cubex 2>&1)" tiny

@@ -13,7 +13,7 @@ load subject
         equals "$(fact command)" "subject leaves 200000"
         contains "$(fact settings)" "$setting"
         between "$(fact event_cost_ns)" 1 5000
-        contains "$(readelf -p .comment "$(command -v subject)")" "]  $(fact compiler | grep .  || echo none)"
+        contains "$(readelf -p .comment "$(command -v subject)")" "]  $(fact compiler)"
     done
     equals "$(otf2-print INSTR_BUFFER=mapped/trace.otf2 | grep -c ^BUFFER_FLUSH)" 4
 }

@@ -19,14 +19,14 @@ load subject
 @test "a region is judged by its mean over all threads" {
     subject uneven-threads
     inspect
-    equals "$(fact throttled)" ""
+    refute grep '^# throttled' paths.txt
     equals "$(visits '.*uneven')" 5010
 }
 
 @test "INSTR_THROTTLE=off keeps every visit" {
     INSTR_THROTTLE=off subject frequent
     inspect
-    equals "$(fact throttled)" ""
+    refute grep '^# throttled' paths.txt
     equals "$(visits 'main;tiny')" 100000
 }
 

@@ -19,7 +19,7 @@ inspect() {
 sum_column() {
     PATTERN="^($2)\$" awk -F'\t' -v column="$1" -v thread="${3:-}" \
         'NF == 4 && $1 ~ ENVIRON["PATTERN"] && (thread == "" || $2 == thread) { sum += $column }
-        END { print sum + 0 }' paths.txt
+        END { print sum }' paths.txt | required "call path '$2'${3:+ on thread $3}"
 }
 
 # visits PATH_REGEX [THREAD], seconds PATH_REGEX [THREAD]: of the trace last inspected.
@@ -33,7 +33,7 @@ seconds() {
 
 # fact NAME: what call-paths printed after "# NAME".
 fact() {
-    sed -n "s/^# $1 //p" paths.txt | sort | paste -sd' '
+    sed -n "s/^# $1 //p" paths.txt | required "$1 in paths.txt" | sort | paste -sd' '
 }
 
 experiments() {

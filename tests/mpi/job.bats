@@ -68,7 +68,7 @@ scenes.c:$(line_of "$PROGRAMS/scenes.c" 'second site')"
     INSTR_DIR=control launch 2 ./probed control
     analyse control
     equals "$(total control/values.csv visits 'from_left$' 0)" 2
-    equals "$(total control/values.csv visits 'from_right$' 0)" 0
+    no_path control/values.csv from_right 0
     equals "$(total control/values.csv visits 'MPI_Barrier$' 0)" 4
 }
 
@@ -97,7 +97,8 @@ check_late_finalize() {
     all_received jumping 2
     analyse jumping
     equals "$(total jumping/values.csv visits 'main;jumping;ring;MPI_Allreduce$')" 2
-    equals "$(total jumping/values.csv visits 'MPI_Send;')" 0
+    equals "$(total jumping/values.csv visits 'MPI_Send$')" 2
+    no_path jumping/values.csv 'MPI_Send;'
 }
 
 check_abort() {

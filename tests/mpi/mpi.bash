@@ -84,7 +84,8 @@ print_events() {
 
 # records DIR: see records.awk.
 records() {
-    awk -f "$SRCDIR/tests/mpi/records.awk" "$1/events.txt" | sort -s -n -k 1,1
+    awk -f "$SRCDIR/tests/mpi/records.awk" "$1/events.txt" | sort -s -n -k 1,1 |
+        required "records in $1"
 }
 
 # all_received DIR COUNT: there are that many messages, and each has its receive.
@@ -95,10 +96,6 @@ all_received() {
 # entered DIR RANK: the MPI functions that the rank called, in order.
 entered() {
     awk -F'"' -v rank="$2" '{ split($1, word, " ") }
-        word[1] == "ENTER" && word[2] == rank && $2 ~ /^MPI_/ { print $2 }' "$1/events.txt" | xargs
-}
-
-# line_of FILE TEXT
-line_of() {
-    grep -n -F "$2" "$1" | cut -d: -f1
+        word[1] == "ENTER" && word[2] == rank && $2 ~ /^MPI_/ { print $2 }' "$1/events.txt" | xargs |
+        required "MPI calls of rank $2 in $1"
 }

@@ -87,7 +87,7 @@ check_late_sender() {
 @test "a wait in a probe" {
     example wait-in-probe
     planted mpi_probe_wait 'main;exchange;MPI_Probe$' 1
-    between "$(total "$values" mpi_latesender 'MPI_Recv$')" 0 0.01
+    between "$(total_or_zero "$values" mpi_latesender 'MPI_Recv$')" 0 0.01
 }
 
 @test "a wait in a non-blocking collective" {
@@ -123,7 +123,7 @@ check_late_sender() {
 @test "Early Wait" {
     example early-wait
     planted mpi_rma_early_wait 'main;update;MPI_Win_wait$' 1
-    between "$(total "$values" mpi_rma_late_complete)" 0 0.03
+    between "$(total_or_zero "$values" mpi_rma_late_complete)" 0 0.03
 }
 
 @test "Late Complete" {
@@ -152,5 +152,5 @@ check_late_sender() {
     values=uneven/values.csv
     equals "$(total "$values" bytes_sent 'solve;exchange_halos;MPI_Isend$' 0)" $((30 * 3002 * 8))
     between "$(total "$values" mpi_latesender 'solve;exchange_halos;MPI_Waitall$' 0)" \
-        "$(total "$values" mpi_latesender 'solve;exchange_halos;MPI_Waitall$' 1)" 60
+        "$(total_or_zero "$values" mpi_latesender 'solve;exchange_halos;MPI_Waitall$' 1)" 60
 }

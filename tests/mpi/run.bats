@@ -45,7 +45,7 @@ END
     measure twice 2 ./probed
     analyse twice
     equals "$(total twice/values.csv visits '(^|;)main;exchange;MPI_Recv$')" 1
-    equals "$(total twice/values.csv visits 'main;.*main')" 0
+    no_path twice/values.csv 'main;.*main'
 }
 
 check_script() {

@@ -20,7 +20,7 @@ offload() {
 
 # report FILTER: of the first input.
 report() {
-    jq -r ".inputs[0] | $1" report.json | paste -sd' '
+    jq -r ".inputs[0] | $1" report.json | required "$1" | paste -sd' '
 }
 
 # row NAME FILTER: of the projection.
@@ -35,7 +35,8 @@ candidate() {
 
 # exactly GOT WANTED: to five digits.
 exactly() {
-    [ -n "$1" ] && equals "$(printf %.5g "$1")" "$(printf %.5g "$2")"
+    numbers "$1" "$2"
+    equals "$(printf %.5g "$1")" "$(printf %.5g "$2")"
 }
 
 # memory_run DIR COMMAND [LEVEL] <LINES: a run of one process. A line describes a function and its

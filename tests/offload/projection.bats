@@ -13,9 +13,9 @@ END
 
     offload a.cubex --goal 1.1
     exactly "$(row small .factor_for_goal)" 6.6497
-    equals "$(row main '.speedup_at.inf')" null
+    equals "$(row main '.speedup_at | has("inf") and .inf == null')" true
     offload a.cubex --goal 4
-    equals "$(row large .factor_for_goal)" null
+    equals "$(row large 'has("factor_for_goal") and .factor_for_goal == null')" true
 }
 
 @test "half of the time cannot give 2x with any factor" {

@@ -60,7 +60,7 @@ END
     contains "$(candidate stream .reason)" "if its data stays on the device"
     exactly "$(candidate steps .prediction.launch_seconds)" 5e-4
     exactly "$(candidate chain .prediction.kernel_seconds)" 10
-    equals "$(candidate chain .prediction.break_even_bytes)" null
+    equals "$(candidate chain '.prediction | has("break_even_bytes") and .break_even_bytes == null')" true
     equals "$(candidate huge .prediction.fits)" false
 }
 

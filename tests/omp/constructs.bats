@@ -37,7 +37,7 @@ visits_by_path() {
         timing_near "$(total $way/values.csv omp_idle_threads 'serial$' 0 1)" 0.6
         timing_near "$(total $way/values.csv omp_ibarrier '' 0 1)" 0.2 20
         # Thread 3 is the slow one, so the numbers are those of omp_get_thread_num.
-        between "$(total $way/values.csv omp_ibarrier_wait '' 0 3)" 0 0.02
+        between "$(total_or_zero $way/values.csv omp_ibarrier_wait '' 0 3)" 0 0.02
     done
 }
 

@@ -24,5 +24,6 @@ setup() {
 
 # records DIR KIND: how many records of that kind the trace has.
 records() {
-    otf2-print "$1/trace.otf2" | awk -v kind="$2" '$1 == kind { count++ } END { print count + 0 }'
+    otf2-print "$1/trace.otf2" | awk -v kind="$2" '$1 == kind { count++ } END { print count }' |
+        required "$2 in $1"
 }

@@ -101,9 +101,9 @@ finds_both_lines() {
 @test "a forked child has samples of its own, and exec leaves no timer behind" {
     run -7 ./shares family
     finds_both_lines "$INSTR_DIR"
-    equals "$(seconds_on "$INSTR_DIR" child)" 0
+    no_samples_on "$INSTR_DIR" child
     timing_near "$(seconds_on "$INSTR_DIR"/children/* child)" 0.2 20
-    equals "$(seconds_on "$INSTR_DIR"/children/* long)" 0
+    no_samples_on "$INSTR_DIR"/children/* long
 }
 
 @test "a program that was rebuilt before recovery gets no wrong lines" {
@@ -111,7 +111,7 @@ finds_both_lines() {
     INSTR_BUFFER=mapped run -137 "$BATS_TEST_TMPDIR/app" signal 9
     cp plain "$BATS_TEST_TMPDIR/app"
     instr recover "$INSTR_DIR"
-    equals "$(seconds_on "$INSTR_DIR" long)" 0
+    no_samples_on "$INSTR_DIR" long
     timing_near "$(seconds_in "$INSTR_DIR" 4 app)" 0.4 15
     contains "$(instr report "$INSTR_DIR" | xargs -d '\n')" "app has changed"
 }

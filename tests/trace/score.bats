@@ -3,9 +3,7 @@ load ../helpers
 
 # field CSV REGION COLUMN
 field() {
-    awk -F, -v region="$2" -v column="$3" '
-        NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-        $1 == region { print $at[column] }' "$1"
+    cell "$1" "$3" region="$2"
 }
 
 sum_of_bytes() {

@@ -16,7 +16,7 @@ setup() {
 amounts() {
     local metric
     for metric in calls bytes peak_bytes unfreed_bytes; do
-        total "$1/values.csv" "malloc_$metric" "(^|;)$2\$"
+        total_or_zero "$1/values.csv" "malloc_$metric" "(^|;)$2\$"
     done | xargs
 }
 

@@ -17,7 +17,5 @@ measure() {
 
 # figure CSV STAGE EVENT COLUMN: one cell of a summary.
 figure() {
-    awk -F, -v stage="$2" -v event="$3" -v name="$4" '
-        $1 == "kind" { for (i = 1; i <= NF; i++) column[$i] = i }
-        $2 == stage && $3 == event { print $(column[name]) }' "$1"
+    cell "$1" "$4" stage="$2" event="$3"
 }
