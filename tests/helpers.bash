@@ -201,17 +201,29 @@ line_of() {
     grep -n -F "$2" "$1" | cut -d: -f1 | required "'$2' in $1"
 }
 
-# build_with_thread_sanitizer ARGUMENT...: compiles them together with the measurement's own source.
-# Run the result under `setarch -R`: newer kernels place memory where the sanitizer cannot follow.
-build_with_thread_sanitizer() {
-    local compiler=(gcc -std=gnu11 -D_GNU_SOURCE -O1 -g -fsanitize=thread -pthread)
+THREAD_SANITIZER=(gcc -std=gnu11 -D_GNU_SOURCE -O0 -g1 -fsanitize=thread -pthread
+    -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR")
+
+# compile_with_thread_sanitizer FLAGS SOURCE...: leaves their objects in objects/.
+# Run the program under `setarch -R`: newer kernels place memory where the sanitizer cannot follow.
+compile_with_thread_sanitizer() {
+    local flags
+    read -ra flags <<<"$1"
     need_command gcc
     echo 'int main(void) { return 0; }' >empty.c
-    { "${compiler[@]}" empty.c -o empty && setarch -R ./empty; } || skip "ThreadSanitizer does not work here"
+    { "${THREAD_SANITIZER[@]}" empty.c -o empty && setarch -R ./empty; } || skip "ThreadSanitizer does not work here"
     export TSAN_OPTIONS="atexit_sleep_ms=0 halt_on_error=1"
-    "${compiler[@]}" -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" \
+    mkdir objects
+    printf '%s\n' "${@:2}" | awk '{ print; print "-oobjects/" NR ".o" }' |
+        xargs -d '\n' -n 2 -P "$(nproc)" "${THREAD_SANITIZER[@]}" "${flags[@]}" -c
+}
+
+# build_with_thread_sanitizer ARGUMENT...: compiles them together with the measurement's own source.
+build_with_thread_sanitizer() {
+    compile_with_thread_sanitizer -O1 \
         "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
         "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
-        "$SRCDIR"/common/{alloc,clock,error,filter,growth,input,install,launcher,lines,lock,map,path,process,suggest,text,variables,vec}.c \
-        "$@"
+        "$SRCDIR"/common/{alloc,clock,error,filter,growth,input,install,launcher,lines,lock}.c \
+        "$SRCDIR"/common/{map,path,process,suggest,text,variables,vec}.c
+    "${THREAD_SANITIZER[@]}" -O1 objects/*.o "$@"
 }

@@ -3,7 +3,7 @@ noinst_PROGRAMS += %D%/write-trace
 %C%_write_trace_LDADD = tests/generator/libwriter.la trace/libtrace.la common/libcommon.la
 
 SCRIPT_TESTS += %D%/messages.bats %D%/threads.bats %D%/explain.bats %D%/damage.bats \
-    %D%/readers.bats %D%/shared.bats %D%/scale.bats %D%/what-if.bats
+    %D%/readers.bats %D%/shared.bats %D%/scale.bats %D%/races.bats %D%/what-if.bats
 EXTRA_DIST += %D%/analyzer.bash
 
 FUZZ_TARGETS += tests/fuzz/analyzer
