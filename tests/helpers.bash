@@ -19,6 +19,10 @@ fi
 # a pipe, and turned round by `refute`, so this signals the test's own shell.
 trap 'exit 1' USR1
 stop_test() {
+    local frame # Bats itself names the command before, which is the last that ended
+    for frame in "${!BASH_LINENO[@]}"; do
+        [[ ${BASH_SOURCE[frame + 1]:-} != *.src ]] || echo "(stopped in line ${BASH_LINENO[frame]} of the test file)" >&2
+    done
     echo "$1" >&2
     kill -USR1 $$
     exit 1

@@ -39,7 +39,7 @@ damaged() {
         equals "$(found .summary.partial)" true
         case $kind in
         cut-file) between "$(total values.csv visits '' 3)" 1 $((visits - 1)) ;;
-        missing-file) no_path values.csv '' 3 ;;
+        missing-file) equals "$(total_or_zero values.csv visits '' 3)" 0 ;;
         esac
         rm result.cubex
     done

@@ -59,7 +59,7 @@ measure() {
     moved() {
         report "[.candidates[] | select(.kind == \"loop\" and .line == $1).prediction.bytes_moved] | unique[]"
     }
-    equals "$(moved 6)" null
+    equals "$(report '[.candidates[] | select(.kind == "loop" and .line == 6).prediction] | unique | tojson')" "[null]"
     between "$(moved 9)" 960000 961000
     between "$(moved 12)" 960000 961000
     between "$(report '[.candidates[] | select(.line == 9).prediction.operations] | max')" 1 1e6

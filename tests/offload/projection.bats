@@ -21,7 +21,7 @@ END
 @test "half of the time cannot give 2x with any factor" {
     printf '0 0 1 1 %s\n' main 'main;half' | profile a.cubex
     offload a.cubex
-    equals "$(row half '.factor_for_goal, .speedup_at.inf')" "null 2"
+    equals "$(row half 'has("factor_for_goal"), .factor_for_goal == null, .speedup_at.inf')" "true true 2"
 }
 
 @test "recursion and nested choices count once" {
