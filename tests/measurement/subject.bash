@@ -5,7 +5,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
     # The installed library is the one that finds the instr command.
     export LD_LIBRARY_PATH=$STAGE_LIB PATH=$BUILDDIR/tests/measurement/programs:$PATH
-    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0:detect_leaks=0
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-}:handle_segv=0
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-}:handle_segv=0
     ulimit -Sc 0
 }
