@@ -114,8 +114,9 @@ setup() {
 }
 
 @test "the tiled QR has a lane for each thread" {
+    need_backend netlib # the default may be a serial OpenBLAS, which two threads cannot share
     cc -O2 -fopenmp "$EXAMPLES/blas/tiled-qr.c" -o tiled-qr -llapack -lm
-    OMP_NUM_THREADS=2 run -0 instr blas record -o qr.db -- ./tiled-qr 5 48
+    OMP_NUM_THREADS=2 run -0 instr blas record --backend=netlib -o qr.db -- ./tiled-qr 5 48
     contains "$output" "QR of order 240: correct"
     equals "$(sqlite3 qr.db 'SELECT routine, count(*) FROM calls WHERE NOT internal GROUP BY 1' | xargs)" \
         "dgemqrt|10 dgeqrt|5 dtpmqrt|30 dtpqrt|10"
