@@ -119,6 +119,12 @@ is_retry() {
     [ "${BATS_TEST_TRY_NUMBER:-1}" -gt 1 ]
 }
 
+# For a test that runs one of our commands under mpirun. MPI leaks, from modules that it has
+# unloaded, so no suppression can name them.
+allow_leaks_of_mpi() {
+    export LSAN_OPTIONS=detect_leaks=0
+}
+
 valid_trace() {
     otf2-print -Werror --silent "$1/trace.otf2" >/dev/null
 }

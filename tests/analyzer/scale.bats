@@ -10,6 +10,7 @@ setup_file() {
 
 # shared_by MPIRUN PROCESSES
 shared_by() {
+    allow_leaks_of_mpi
     timeout 120 "$1" -n "$2" pattern-analyzer "$BATS_FILE_TMPDIR/run" -o many.cubex >many.txt </dev/null
     cmp "$BATS_FILE_TMPDIR/one.cubex" many.cubex
     cmp "$BATS_FILE_TMPDIR/one.txt" many.txt
@@ -35,6 +36,7 @@ shared_by() {
 
 @test "under mpirun a fault is reported once, and every process finishes" {
     need_library exchange-openmpi.so
+    allow_leaks_of_mpi
     "$GENERATE" mixed lost --damage lost-receive
     timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer lost --json >findings.json </dev/null
     contains "$(notes)" "1 message has no receive"

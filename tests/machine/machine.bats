@@ -69,6 +69,7 @@ point() {
 
 @test "under mpirun the ranks are the cores, and one of them reports" {
     need_library exchange-openmpi.so
+    allow_leaks_of_mpi
     run -0 --separate-stderr mpirun -n 3 instr machine --quick -o job.json
     equals "$(grep -c '^3 cores' <<<"$output")" 1
     equals "$(jq '.cores, .hosts' job.json | xargs)" "3 1"

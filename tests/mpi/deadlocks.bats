@@ -72,6 +72,7 @@ check_locks() {
 @test "a wait for a window names who had locked it" {
     on_each_mpi check_locks
     use_any
+    allow_leaks_of_mpi
     contains "$(launch 2 pattern-analyzer locks | tr -s ' \n' ' ')" "(locked by rank 0)."
 }
 

@@ -59,6 +59,7 @@ setup() {
 
 @test "results are identical for any number of processes" {
     need_command mpirun
+    allow_leaks_of_mpi
     for case in 7:2 14:3 2:5; do
         rm -f other.cubex
         timeout 120 mpirun -n "${case#*:}" pattern-analyzer "run${case%:*}" -o other.cubex >/dev/null
