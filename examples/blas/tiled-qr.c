@@ -3,6 +3,8 @@
  *     cc -O2 -g -fopenmp tiled-qr.c -o tiled-qr -llapack -lm
  *     instr blas record -o qr.db -- ./tiled-qr 8 96
  *     instr blas export qr.db -o qr.svg
+ *
+ * Threads call LAPACK at once, which the serial build of OpenBLAS does not allow.
  */
 #include <math.h>
 #include <stdio.h>
