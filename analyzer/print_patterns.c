@@ -1,6 +1,7 @@
 /* Prints docs/patterns.md from the metric table. */
 #include "cube/catalog.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* The formulas are the analyzer's, in detect/, so they are told here and not in the table. */
@@ -50,7 +51,8 @@ static void print_formulas(void)
          "| Wait state | Name | Length |\n|---|---|---|");
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct instr_metric_info *info = &instr_catalog[metric];
-        if (info->kind == METRIC_IS_WAIT || formulas[metric])
+        assert(info->kind != METRIC_IS_WAIT || formulas[metric]);
+        if (formulas[metric])
             printf("| %s | `%s` | %s |\n", info->title, info->name, formulas[metric]);
     }
 }

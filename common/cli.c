@@ -61,7 +61,7 @@ void instr_cli_help(const struct instr_cli *cli, FILE *out)
     instr_table_print(&table, out);
 
     fputs("\nExamples:\n", out);
-    for (const char *line = cli->example; *line;) {
+    for (const char *line = cli->example; line && *line;) {
         int length = (int)strcspn(line, "\n");
         fprintf(out, "  %.*s\n", length, line);
         line += length + (line[length] != '\0');

@@ -49,3 +49,11 @@ END
     equals "$(instr export run --format csv | awk -F, '
         $1 == "send" { sent[$NF] = $4 * 1e3 } $1 == "receive" { print sent[$NF], $4 * 1e3 }' | sort | xargs)" "10 40 20 30"
 }
+
+@test "the later parts of an untied task are no visits" {
+    scripted <<'END'
+0: 0 +main +part 10 - polls:0:0 +part 30 - -
+END
+    equals "$(scored part)" "1 30"
+    equals "$(total values.csv visits 'part$')" 1
+}

@@ -42,7 +42,6 @@ static void enter(void *context, struct instr_visit *visit)
 {
     struct scan *scan = context;
     struct score_region *region = region_at(scan, visit->region);
-    region->visits += !visit->is_resumed;
     visit->value = false;
     for (size_t i = visit->depth; score_is_parallel(region->kind) && i-- > 0;) {
         struct instr_visit *outer = &scan->walker.visits.items[i];
@@ -64,8 +63,14 @@ static void leave(void *context, const struct instr_visit *visit)
 }
 
 /* An Enter or Leave belongs to its region, and any other event to the one that is open. */
-static void charge(struct scan *scan, const struct instr_record *record, uint64_t bytes)
+static void charge(struct scan *scan, const struct instr_event *event, uint64_t bytes)
 {
+    const struct instr_record *record = &event->record;
+    uint64_t count = 1; /* 0 where an untied task goes on, or a sum is written */
+    instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &count);
+    if (record->kind == INSTR_RECORD_ENTER && count > 0)
+        region_at(scan, record->region)->visits++;
+
     struct score_region *owner = NULL;
     if (record->kind == INSTR_RECORD_ENTER || record->kind == INSTR_RECORD_LEAVE)
         owner = region_at(scan, record->region);
@@ -91,7 +96,7 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
         offset = end;
         if (event.record.kind == INSTR_RECORD_METRIC) /* belongs to the event that follows */
             continue;
-        charge(scan, &event.record, bytes);
+        charge(scan, &event, bytes);
         charged += bytes;
         bytes = 0;
     }

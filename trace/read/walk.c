@@ -12,14 +12,13 @@ static void announce(struct instr_walker *walker, size_t depth)
 }
 
 /* Opens a visit for each region among the levels from `first` to before `end`. */
-static void open_levels(struct instr_walker *walker, size_t first, size_t end, bool is_resumed)
+static void open_levels(struct instr_walker *walker, size_t first, size_t end)
 {
     for (size_t level = first; level < end && level < walker->stack.count; level++) {
         uint32_t region = walker->stack.items[level].region, depth = walker->visits.count;
         if (region == INSTR_NO_ID)
             continue;
-        instr_vec_push(&walker->visits,
-                       {walker->location, region, depth, level, .is_resumed = is_resumed});
+        instr_vec_push(&walker->visits, {walker->location, region, depth, level, .value = 0});
         announce(walker, depth);
     }
 }
@@ -48,7 +47,7 @@ static void show_running_task(struct instr_walker *walker)
     if (walker->shown.id)
         close_levels(walker, walker->shown.depth);
     if (running.id)
-        open_levels(walker, running.depth, SIZE_MAX, true);
+        open_levels(walker, running.depth, SIZE_MAX);
     walker->shown = running;
 }
 
@@ -71,7 +70,7 @@ static void follow(struct instr_walker *walker, const struct instr_record *recor
     case INSTR_RECORD_ENTER:
         show_running_task(walker);
         instr_vec_push(stack, {.region = record->region});
-        open_levels(walker, stack->count - 1, SIZE_MAX, false);
+        open_levels(walker, stack->count - 1, SIZE_MAX);
         break;
     case INSTR_RECORD_LEAVE:
         show_running_task(walker);
@@ -137,10 +136,10 @@ int instr_walker_jump(struct instr_walker *walker, struct instr_decoder_position
     instr_vec_each (task, &stack->tasks) {
         instr_vec_push(&walker->stack.tasks, *task);
         if (!below.id || !task->id) /* not interrupted by a task of its own team */
-            open_levels(walker, below.depth, task->depth, true);
+            open_levels(walker, below.depth, task->depth);
         below = *task;
     }
-    open_levels(walker, below.depth, SIZE_MAX, true);
+    open_levels(walker, below.depth, SIZE_MAX);
     walker->shown = below;
     return instr_decoder_seek(&walker->decoder, position, err);
 }

@@ -12,7 +12,6 @@ struct instr_visit {
     uint32_t level;        /* private */
     uint64_t enter, leave; /* cut to the walk's range */
     uint64_t value;        /* the handlers' own; starts as the caller's, or 0 at depth 0 */
-    bool is_resumed;       /* its Enter came earlier */
 };
 
 /** Either handler may be NULL. They hear only of what lies from tick `begin` to `end`. */

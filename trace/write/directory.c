@@ -47,7 +47,8 @@ int instr_wish_init(struct instr_wish *wish, const char *directory, const char *
 {
     struct instr_phrase phrase = instr_phrase_in(wish->path, sizeof wish->path);
     copy_program_name(wish->program, program);
-    wish->numbered = !directory || !*directory;
+    directory = directory ? directory : "";
+    wish->numbered = !*directory;
     if (wish->numbered || *directory != '/') {
         if (!getcwd(wish->path, sizeof wish->path))
             return -1;
