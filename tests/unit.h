@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,6 +13,17 @@
 
 /** Defines a test that has no use for cmocka's state. */
 #define TEST(name) static void name(void **state __attribute__((unused)))
+
+/** fopen(), for a test that cannot go on without the file. */
+static inline FILE *open_or_fail(const char *path, const char *mode)
+{
+    FILE *file = fopen(path, mode);
+    if (!file) {
+        fail_msg("cannot open %s", path);
+        abort(); /* cmocka does not declare that a failure leaves the test */
+    }
+    return file;
+}
 
 /** Leaves the test as skipped. tests/run-test counts a bare skip(), which gives no reason, as a
  *  failure. */

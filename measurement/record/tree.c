@@ -32,7 +32,7 @@ static int remap(struct instr_tree *tree, int fd, size_t size)
 {
     struct instr_profile_header *header = instr_file_map(fd, 0, size);
     if (!header)
-        return errno ? errno : ENOMEM;
+        return errno;
     if (tree->header)
         munmap(tree->header, tree->size);
     tree->header = header;
@@ -88,8 +88,8 @@ static int make_room(struct instr_thread *thread)
         return 0;
     size_t size = is_new ? FIRST_SIZE : 2 * tree->size;
     int error = tree->is_in_file ? resize_file(thread, size) : resize_in_memory(tree, size);
-    if (error)
-        return error;
+    if (error || !tree->header)
+        return error ? error : ENOMEM;
     tree->size = size;
     if (is_new)
         plant(thread);

@@ -65,8 +65,7 @@ TEST(the_critical_path_loses_only_stretches_shorter_than_a_step)
 
 static void write_file(const char *path, const char *text)
 {
-    FILE *out = fopen(path, "w");
-    assert_non_null(out);
+    FILE *out = open_or_fail(path, "w");
     fputs(text, out);
     fclose(out);
 }

@@ -1,6 +1,7 @@
 #include "tools/offload/model/model.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -348,8 +348,7 @@ TEST(big_endian_files_are_read)
         5, 0, 0, 0, 0, 0, 1, 2, 9, INSTR_RECORD_LEAVE, 2, 1, 4, 2, 1};
     /* clang-format on */
     encode_stream("run", (struct stream){1, START}, 1);
-    FILE *file = fopen("run/trace/0.evt", "w");
-    assert_non_null(file);
+    FILE *file = open_or_fail("run/trace/0.evt", "w");
     fwrite(bytes, sizeof bytes, 1, file);
     fclose(file);
     assert_int_equal(assert_decoder_agrees("run", 0), 3);

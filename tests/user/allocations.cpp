@@ -52,7 +52,7 @@ APART bool grow()
     kept = malloc(10);
     void *volatile grown = realloc(kept, 30000);
     void *volatile refused = realloc(grown, too_much);
-    return !refused && errno == ENOMEM;
+    return !refused && errno == ENOMEM; // NOLINT(clang-analyzer-unix.Malloc): a planted leak
 }
 
 APART void *produce(void *)

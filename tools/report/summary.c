@@ -5,6 +5,8 @@
 #include "common/variables.h"
 #include "cube/io.h"
 
+#include <assert.h>
+
 enum { FORMAT_VERSION = 1, FIRST_FIGURE = 3 };
 
 static const struct instr_column columns[] = {
@@ -87,6 +89,7 @@ static void add_row(struct instr_table *table, const summary_rows *rows,
 static json_t *to_json(const struct instr_table *table, const summary_rows *rows)
 {
     json_t *run = json_object(), *stages = json_array(), *events = NULL;
+    assert(table->cells.items); /* the first row is the whole run */
     instr_json_set_row(run, table, 0, FIRST_FIGURE);
     for (size_t i = 1; i < rows->count; i++) {
         const struct summary_row *row = &rows->items[i];
