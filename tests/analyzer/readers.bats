@@ -9,6 +9,7 @@ exported() {
 
 # The same from the window around the worst Late Sender.
 windowed() {
+    # shellcheck disable=SC2016 # a variable of jq
     member instances '.patterns[] | select(.metric == "mpi_latesender").worst[0].window |
         .regions as $regions | .lanes[0].visits[] |
         "\($regions[.[0]].name) \(.[1]) \(.[2] * 1e3 | round) \(.[3] * 1e3 | round)"' | sort
