@@ -21,8 +21,9 @@ AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
 # For the libraries inside the user's program. They find each other wherever the prefix moves,
-# and dlclose cannot take them away under a running thread.
-RUNTIME_LDFLAGS='$(AM_LDFLAGS) -avoid-version -Wl,-z,nodelete -Wl,--gc-sections'
+# and dlclose cannot take them away under a running thread. Their symbols are bound at load time:
+# the lazy way is not safe in a signal handler or on a small stack.
+RUNTIME_LDFLAGS='$(AM_LDFLAGS) -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,--gc-sections'
 AC_SUBST([RUNTIME_LDFLAGS], ["$RUNTIME_LDFLAGS -Wl,-rpath,'\$\$ORIGIN'"])
 AC_SUBST([FUZZ_LDFLAGS], ['-XCClinker -fsanitize=fuzzer'])
 

@@ -1,5 +1,7 @@
 #include "common/error.h"
 
+#include "common/streams.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +9,7 @@
 #include <unistd.h>
 
 static const char *program_name = "instr";
+static bool is_command;
 
 /* Formats after the first `used` bytes, cutting what does not fit. Returns the new length. */
 static size_t append(char *text, size_t size, int used, const char *format, va_list args)
@@ -38,6 +41,7 @@ void instr_error_set(struct instr_error *err, const char *file, long line, const
 void instr_set_program_name(const char *name)
 {
     program_name = name;
+    is_command = true;
 }
 
 const char *instr_program_name(void)
@@ -57,7 +61,9 @@ void instr_say(const char *format, ...)
     va_end(args);
     text[length++] = '\n';
 
-    while (write(STDERR_FILENO, text, length) < 0 && errno == EINTR) {
+    if (!is_command)
+        instr_stream_write_as_guest(text, length);
+    while (is_command && write(STDERR_FILENO, text, length) < 0 && errno == EINTR) {
     }
     errno = saved_errno;
 }

@@ -22,7 +22,8 @@ void instr_error_set(struct instr_error *err, const char *file, long line, const
         -1;                           \
     })
 
-/** Sets the name that starts each message; "instr" until then. Keeps the pointer. */
+/** Sets the name that starts each message; "instr" until then. Keeps the pointer. Each of our
+ *  commands calls it. Without that, we are a guest in the user's program: see streams.h. */
 void instr_set_program_name(const char *name);
 const char *instr_program_name(void);
 

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += %D%/libcommon.la
 %C%_libcommon_la_SOURCES = \
     %D%/alloc.c %D%/alloc.h \
+    %D%/arithmetic.h \
     %D%/cli.c %D%/cli.h \
     %D%/clock.c %D%/clock.h \
     %D%/csv.c %D%/csv.h \
@@ -15,6 +16,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/lines.c %D%/lines.h \
     %D%/lock.c %D%/lock.h \
     %D%/map.c %D%/map.h \
+    %D%/next_symbol.c %D%/next_symbol.h \
     %D%/output.c %D%/output.h \
     %D%/path.c %D%/path.h \
     %D%/phrase.h \
@@ -23,6 +25,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \
     %D%/stamp.h \
+    %D%/streams.c %D%/streams.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/table.c %D%/table.h \
     %D%/terminal.c %D%/terminal.h \

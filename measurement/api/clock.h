@@ -22,7 +22,7 @@ static inline uint64_t instr_now(void)
 }
 
 /** An estimate that improves as the process ages: within 1% from the first call. */
-INSTR_EXPORT double instr_ticks_per_second(void);
+INSTR_EXPORT uint64_t instr_ticks_per_second(void);
 
 /** Equal in processes whose ticks can be compared without an offset. */
 INSTR_EXPORT uint64_t instr_clock_identity(void);

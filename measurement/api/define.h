@@ -5,6 +5,7 @@
 #include "measurement/api/api.h"
 #include "trace/format/definition.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -27,6 +28,14 @@ INSTR_EXPORT struct instr_region *instr_region_at(const void *return_address, co
 
 /** Finds the module that holds `address`, and defines it if need be. Not for signal handlers. */
 INSTR_EXPORT bool instr_code_address_of(const void *address, struct instr_code_address *place);
+
+extern INSTR_EXPORT _Atomic uint32_t instr_unloads;
+
+/** Changes when a library is unloaded. What was learnt about an address before then is void. */
+static inline uint32_t instr_unload_count(void)
+{
+    return atomic_load_explicit(&instr_unloads, memory_order_relaxed);
+}
 
 /** Returns zeroed memory, aligned to 16 bytes, that is never freed; or NULL. Unlike a block from
  *  malloc, it cannot keep the program's heap from shrinking, which would change its run time. */

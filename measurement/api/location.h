@@ -31,8 +31,8 @@ INSTR_EXPORT void instr_location_name(const char *name);
  *  what it points to is reused and never freed. Returns NULL if there is no location. */
 INSTR_EXPORT void **instr_location_slot(enum instr_adapter adapter);
 
-/** Whether the measurement itself is running on this thread. A wrapper of the C library that is
- *  reached in that state passes the call on unrecorded. Creates no location. */
+/** Whether the measurement itself is running on this thread, or the C library is not yet set up. A
+ *  wrapper that is reached in that state passes the call on unrecorded. Creates no location. */
 INSTR_EXPORT bool instr_inside_measurement(void);
 
 /** `is_last` tells that the thread or the process is ending, and that no event follows. */

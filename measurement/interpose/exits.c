@@ -1,9 +1,11 @@
-/* Wraps the calls that end a program without running its exit handlers: _exit and exec. */
+/* Wraps the calls that end a program without running its exit handlers: _exit, daemon and exec. */
 #include "measurement/api/api.h"
 #include "measurement/api/next.h"
+#include "measurement/api/room.h"
 #include "measurement/process/ending.h"
 #include "measurement/process/process.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +14,7 @@
 
 INSTR_NEXT(_exit)
 INSTR_NEXT(quick_exit)
+INSTR_NEXT(daemon)
 INSTR_NEXT(execve)
 INSTR_NEXT(execvpe)
 INSTR_NEXT(fexecve)
@@ -50,16 +53,51 @@ static bool is_in_path(const char *file)
     }
 }
 
+struct program {
+    const char *file;
+    bool searches, is_runnable;
+};
+
+static void examine(void *data)
+{
+    struct program *program = data;
+    bool searches = program->searches && !strchr(program->file, '/');
+    program->is_runnable = searches ? is_in_path(program->file) : access(program->file, X_OK) == 0;
+}
+
 /* Recording cannot be taken up again, so it goes on through a call that is bound to fail. */
 static void finish_before(const char *file, bool searches)
 {
-    if (!instr_process_is_recording())
-        return;
-    if (searches && !strchr(file, '/') ? is_in_path(file) : access(file, X_OK) == 0)
+    struct program program = {file, searches, false};
+    if (instr_process_is_recording())
+        instr_call_with_room(examine, &program);
+    if (program.is_runnable)
         instr_ending_finish(INSTR_ENDED_EXEC, 0);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
+/* The C library's own would end the parent by an _exit that we cannot see. */
+INSTR_EXPORT int daemon(int stays_in_directory, int keeps_streams)
+{
+    if (!instr_process_is_recording())
+        return next_daemon()(stays_in_directory, keeps_streams);
+    pid_t child = fork();
+    if (child > 0)
+        _exit(0);
+    if (child < 0 || setsid() < 0)
+        return -1;
+    int ignored = stays_in_directory ? 0 : chdir("/");
+    (void)ignored;
+    if (keeps_streams)
+        return 0;
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null > STDERR_FILENO)
+        close(null);
+    return null < 0 ? -1 : 0;
+}
+
 INSTR_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
     finish_before(path, false);

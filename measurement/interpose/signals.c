@@ -34,6 +34,7 @@ static struct {
 } borrowed;
 
 INSTR_NEXT(sigaction)
+INSTR_NEXT(sigaltstack)
 INSTR_NEXT(signal)
 INSTR_NEXT(sysv_signal)
 
@@ -201,22 +202,34 @@ INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
     precede_change(number, handler);
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
+
+/* A library may install a stack of its own only if it finds none. */
+INSTR_EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
+{
+    int result = next_sigaltstack()(stack, previous);
+    if (result == 0 && previous && atomic_load(&is_watching) && previous->ss_sp &&
+        previous->ss_sp == instr_own_thread()->signal_stack)
+        *previous = (stack_t){.ss_flags = SS_DISABLE};
+    return result;
+}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 void instr_signals_add_stack(struct instr_thread *thread)
 {
     stack_t present;
-    if (sigaltstack(NULL, &present) < 0 || !(present.ss_flags & SS_DISABLE))
+    if (!atomic_load(&is_watching) || next_sigaltstack()(NULL, &present) < 0 ||
+        !(present.ss_flags & SS_DISABLE))
         return;
     if (!thread->signal_stack)
         thread->signal_stack = instr_pages_new(SIGNAL_STACK_SIZE);
     if (thread->signal_stack)
-        sigaltstack(&(stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+        next_sigaltstack()(&(stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE},
+                           NULL);
 }
 
 void instr_signals_remove_stack(struct instr_thread *thread)
 {
     stack_t present;
-    if (sigaltstack(NULL, &present) == 0 && present.ss_sp == thread->signal_stack)
-        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    if (next_sigaltstack()(NULL, &present) == 0 && present.ss_sp == thread->signal_stack)
+        next_sigaltstack()(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }

@@ -148,7 +148,7 @@ struct cause {
 };
 
 /* Calls one of the three functions below, with all locations held. */
-static void end_by(void (*way)(const void *cause), enum instr_ending how, int code, bool is_final)
+static void end_by(void (*way)(void *cause), enum instr_ending how, int code, bool is_final)
 {
     if (!instr_process_is_recording())
         return;
@@ -157,7 +157,7 @@ static void end_by(void (*way)(const void *cause), enum instr_ending how, int co
         instr_call_with_room(way, &(struct cause){shelter.thread, how, code});
 }
 
-static void finish_all(const void *data)
+static void finish_all(void *data)
 {
     const struct cause *cause = data;
     run_last_hooks(cause->own);
@@ -186,7 +186,7 @@ static void finish_all(const void *data)
 }
 
 /* Open visits stay open, so that sealing can tell where each thread stood. */
-static void break_off(const void *data)
+static void break_off(void *data)
 {
     const struct cause *cause = data;
     run_last_hooks(cause->own);
@@ -204,7 +204,7 @@ static void break_off(const void *data)
         instr_hold_end(true);
 }
 
-static void save_all(const void *data)
+static void save_all(void *data)
 {
     const struct cause *cause = data;
     for (struct instr_thread *thread = NULL; instr_next_held(&thread);)

@@ -126,7 +126,6 @@ void instr_job_finalize(void)
 
 void instr_job_clock_offset(uint64_t time, int64_t offset, uint64_t deviation)
 {
-    INSTR_SHELTERED(shelter);
     instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_CLOCK_OFFSET,
                                                      .clock_offset = {time, offset, deviation}});
 }

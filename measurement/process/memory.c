@@ -74,3 +74,10 @@ bool instr_pages_map_add(struct instr_map *map, uint64_t key, uint64_t value)
     map->count++;
     return true;
 }
+
+void instr_pages_map_clear(struct instr_map *map)
+{
+    if (map->entries)
+        munmap(map->entries, map->capacity * sizeof *map->entries);
+    *map = (struct instr_map){0};
+}

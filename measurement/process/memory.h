@@ -21,3 +21,4 @@ void *instr_arena_take(struct instr_arena *arena, size_t size);
 
 /** Adds a new key to a map that is only ever filled this way. Returns false when out of memory. */
 bool instr_pages_map_add(struct instr_map *map, uint64_t key, uint64_t value);
+void instr_pages_map_clear(struct instr_map *map);

@@ -51,47 +51,58 @@ static bool is_speaker(uint64_t hash)
     return true;
 }
 
-static void say_once(const char *format, va_list arguments)
+struct message {
+    void (*deliver)(const char *text, uint64_t hash);
+    const char *format;
+    va_list arguments;
+};
+
+static void compose(void *data)
+{
+    struct message *message = data;
+    char text[LONGEST_MESSAGE];
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): SEND starts it */
+    vsnprintf(text, sizeof text, message->format, message->arguments);
+    message->deliver(text, instr_hash_bytes(text, strlen(text)));
+}
+
+/* Passes on the arguments of the enclosing function. */
+#define SEND(deliver, format)                                 \
+    do {                                                      \
+        struct message message = {deliver, .format = format}; \
+        va_start(message.arguments, format);                  \
+        instr_call_with_room(compose, &message);              \
+        va_end(message.arguments);                            \
+    } while (0)
+
+static void say(const char *text, uint64_t hash)
 {
     static struct seen_texts said;
-    INSTR_SHELTERED(shelter);
-    char text[LONGEST_MESSAGE];
-    vsnprintf(text, sizeof text, format, arguments);
-    uint64_t hash = instr_hash_bytes(text, strlen(text));
     if (is_new(&said, hash) && is_speaker(hash))
         instr_say("%s", text);
 }
 
+static void note(const char *text, uint64_t hash)
+{
+    static struct seen_texts noted;
+    if (is_new(&noted, hash ^ (uint64_t)instr_process.pid))
+        instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_NOTE, .note = text});
+}
+
 void instr_say_once(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    say_once(format, arguments);
-    va_end(arguments);
+    if (instr_process_is_ready())
+        SEND(say, format);
 }
 
 void instr_info(const char *format, ...)
 {
-    if (!instr_settings()->informs)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    say_once(format, arguments);
-    va_end(arguments);
+    if (instr_settings()->informs)
+        SEND(say, format);
 }
 
 void instr_note(const char *format, ...)
 {
-    static struct seen_texts noted;
-    if (!instr_process_begin())
-        return;
-
-    INSTR_SHELTERED(shelter);
-    char text[LONGEST_MESSAGE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (is_new(&noted, instr_hash_bytes(text, strlen(text)) ^ (uint64_t)instr_process.pid))
-        instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_NOTE, .note = text});
+    if (instr_process_begin())
+        SEND(note, format);
 }

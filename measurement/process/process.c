@@ -23,9 +23,10 @@
 
 struct instr_process instr_process;
 
-/* These two outlive a fork. */
+/* These outlive a fork. */
 static uint64_t generation;
 static bool has_given_up;
+static atomic_bool is_constructed;
 
 static void forget_parent(void)
 {
@@ -40,11 +41,17 @@ static void prepare_for_forks(void)
         madvise(&instr_process, sizeof instr_process, MADV_WIPEONFORK);
 }
 
-/* What needs the heap or the original environment, and so cannot wait for the first event. */
-__attribute__((constructor)) static void prepare(void)
+bool instr_process_is_ready(void)
 {
+    return atomic_load_explicit(&is_constructed, memory_order_relaxed) ||
+           (instr_this_thread && environ);
+}
+
+/* What needs the heap or the original environment, and so cannot wait for the first event. */
+static void prepare(void *unused)
+{
+    (void)unused;
     static atomic_bool is_prepared;
-    INSTR_SHELTERED(shelter);
     if (instr_mode() == INSTR_MODE_OFF || atomic_exchange(&is_prepared, true))
         return;
     instr_clock_start();
@@ -53,6 +60,12 @@ __attribute__((constructor)) static void prepare(void)
     instr_threads_prepare();
     instr_hold_prepare();
     prepare_for_forks();
+}
+
+__attribute__((constructor)) static void construct(void)
+{
+    atomic_store(&is_constructed, true);
+    instr_call_with_room(prepare, NULL);
 }
 
 const char *instr_error_text(int error)
@@ -100,7 +113,7 @@ static void say_decisions(const struct instr_settings *settings)
 {
     instr_info("recording a %s of %s; the clock is %s, at %.4g GHz",
                instr_process.is_profile ? "profile" : "trace", settings->program,
-               instr_clock_name(), instr_ticks_per_second() / 1e9);
+               instr_clock_name(), (double)instr_ticks_per_second() / 1e9);
     instr_info("events are kept %s", instr_process.is_mapped
                                          ? "in mapped files, which survive SIGKILL"
                                          : "in memory, and written when a buffer is full");
@@ -139,7 +152,7 @@ static bool begin_recording(const struct instr_settings *settings)
 
 static void start(void)
 {
-    prepare();
+    prepare(NULL);
     const struct instr_settings *settings = instr_settings();
     instr_process.is_forked = generation != 0;
     generation += INSTR_GENERATION_STEP;
@@ -148,15 +161,20 @@ static void start(void)
     atomic_fetch_or(&instr_process.gate, generation | (has_given_up ? INSTR_GATE_ENDED : 0));
 }
 
+static void start_once(void *unused)
+{
+    (void)unused;
+    instr_lock_take(&instr_process.start_lock);
+    if (!instr_generation(instr_gate()))
+        start();
+    instr_lock_drop(&instr_process.start_lock);
+}
+
 bool instr_process_begin(void)
 {
-    if (!instr_generation(instr_gate()) && instr_this_thread != &instr_sheltered_thread) {
-        INSTR_SHELTERED(shelter);
-        instr_lock_take(&instr_process.start_lock);
-        if (!instr_generation(instr_gate()))
-            start();
-        instr_lock_drop(&instr_process.start_lock);
-    }
+    if (!instr_generation(instr_gate()) && instr_process_is_ready() &&
+        instr_this_thread != &instr_sheltered_thread)
+        instr_call_with_room(start_once, NULL);
     return atomic_load(&instr_process.has_journal);
 }
 
@@ -166,14 +184,25 @@ bool instr_process_is_recording(void)
     return instr_generation(gate) && !(gate & INSTR_GATE_ENDED) && instr_process.pid == getpid();
 }
 
+struct entry {
+    const struct instr_definition *definition;
+    uint32_t id;
+};
+
+static void append(void *data)
+{
+    struct entry *entry = data;
+    entry->id = instr_journal_append(&instr_process.journal, entry->definition);
+    if (entry->id == INSTR_NO_ID)
+        instr_process_stop(errno);
+}
+
 uint32_t instr_process_journal(const struct instr_definition *definition)
 {
-    if (!atomic_load(&instr_process.has_journal))
-        return INSTR_NO_ID;
-    uint32_t id = instr_journal_append(&instr_process.journal, definition);
-    if (id == INSTR_NO_ID)
-        instr_process_stop(errno);
-    return id;
+    struct entry entry = {definition, INSTR_NO_ID};
+    if (atomic_load(&instr_process.has_journal))
+        instr_call_with_room(append, &entry);
+    return entry.id;
 }
 
 void instr_process_describe(const char *key, const char *value)
@@ -182,22 +211,28 @@ void instr_process_describe(const char *key, const char *value)
         &(struct instr_definition){.kind = INSTR_DEF_METADATA, .metadata = {key, value}});
 }
 
+static void tell_of_stop(void *error)
+{
+    const char *cause = instr_error_text(*(int *)error);
+    struct instr_end_def end = {.how = INSTR_ENDED_STOPPED, .time = instr_process.stop_time};
+    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_END, .end = end});
+    instr_note("Recording stopped before the program ended: %s.", cause);
+    instr_say_once("recording has stopped: %s. What was recorded is kept, and the program runs on",
+                   cause);
+}
+
 void instr_process_stop(int error)
 {
-    if (atomic_fetch_or(&instr_process.gate, INSTR_GATE_STOPPED) & INSTR_GATE_STOPPED)
-        return;
-    struct instr_end_def end = {.how = INSTR_ENDED_STOPPED, .time = instr_now()};
-    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_END, .end = end});
-    instr_note("Recording stopped before the program ended: %s.", instr_error_text(error));
-    instr_say_once("recording has stopped: %s. What was recorded is kept, and the program runs on",
-                   instr_error_text(error));
+    uint64_t never = 0;
+    atomic_compare_exchange_strong(&instr_process.stop_time, &never, instr_now());
+    if (!(atomic_fetch_or(&instr_process.gate, INSTR_GATE_STOPPED) & INSTR_GATE_STOPPED))
+        instr_call_with_room(tell_of_stop, &error);
 }
 
 uint32_t instr_define(const struct instr_definition *definition)
 {
     if (!instr_process_begin() || instr_gate() & INSTR_GATE_STOPPED)
         return INSTR_NO_ID;
-    INSTR_SHELTERED(shelter);
     return instr_process_journal(definition);
 }
 

@@ -34,7 +34,7 @@ struct instr_process {
     atomic_bool has_journal;
 
     _Alignas(64) instr_lock start_lock;
-    _Atomic uint64_t reserved_bytes, dropped_events;
+    _Atomic uint64_t reserved_bytes, dropped_events, stop_time;
     atomic_uint open_files; /* see instr_storage_open */
 
     instr_lock lock; /* guards what follows */
@@ -66,14 +66,16 @@ static inline uint64_t instr_generation(uint64_t gate_or_key)
     return gate_or_key & ~(uint64_t)(INSTR_GENERATION_STEP - 1);
 }
 
+/** False in what runs before the C library is set up: resolvers, and functions of .preinit_array.
+ *  Nothing is recorded then, and no setting read. */
+bool instr_process_is_ready(void);
+
 /** Starts recording unless that was tried before. Returns whether there is a journal to write to.
  *  Does not start from within a shelter. */
 bool instr_process_begin(void);
 
 /** Whether this process has files that are yet to be ended. False in a child of vfork. */
 bool instr_process_is_recording(void);
-
-/* The callers of these are sheltered. */
 
 /** Appends to the journal. A failure stops the recording and returns INSTR_NO_ID. */
 uint32_t instr_process_journal(const struct instr_definition *definition);

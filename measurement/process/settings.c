@@ -79,8 +79,9 @@ static uint64_t choose_max_size(void)
     return UINT64_MAX;
 }
 
-static void load(void)
+static void load(void *unused)
 {
+    (void)unused;
     snprintf(settings.program, sizeof settings.program, "%s", program_invocation_short_name);
     settings.informs = instr_variable_is(INSTR_VAR_INFO, "on");
     settings.is_first_rank = instr_launcher().rank <= 0;
@@ -103,13 +104,13 @@ const struct instr_settings *instr_settings(void)
 {
     static atomic_bool is_loaded;
     static _Atomic pid_t loader;
-    if (atomic_load_explicit(&is_loaded, memory_order_acquire))
+    if (atomic_load_explicit(&is_loaded, memory_order_acquire) || !instr_process_is_ready())
         return &settings;
 
     INSTR_SHELTERED(shelter);
     pid_t first = 0;
     if (atomic_compare_exchange_strong(&loader, &first, gettid())) {
-        load();
+        instr_call_with_room(load, NULL);
         atomic_store(&is_loaded, true);
     }
     /* The loader itself comes back here if a wrapper of malloc asks for the mode. */

@@ -20,7 +20,7 @@ struct instr_settings {
     int wish_errno; /* non-zero if there is no wish */
 };
 
-/** Loads them on the first call. */
+/** Loads them on the first call. Until the process is ready they are all zero: the mode is off. */
 const struct instr_settings *instr_settings(void);
 
 /** Says what is wrong with the variables. The caller is sheltered. */

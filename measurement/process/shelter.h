@@ -2,18 +2,25 @@
  *
  * Between begin and end the thread takes no signal, cannot be cancelled and records nothing, so a
  * lock is never wanted twice by one thread. Afterwards errno and the floating-point flags are as
- * they were. Shelters nest. */
+ * they were. Shelters nest. Work that needs more than a few words of stack goes through
+ * instr_call_with_room, which shelters it too. */
 #pragma once
 
-#include <fenv.h>
+#include "common/arithmetic.h"
+#include "measurement/api/room.h"
+
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+/** As the kernel has it: signal N is bit N - 1. The C library's type is 16 times as large. */
+typedef uint64_t instr_signal_set;
 
 struct instr_shelter {
     struct instr_thread *thread; /* becomes the calling thread's state again at the end */
     int saved_errno, cancel_state;
-    sigset_t signals;
-    fenv_t arithmetic;
+    instr_signal_set signals;
+    instr_arithmetic arithmetic;
 };
 
 void instr_shelter_begin(struct instr_shelter *shelter);
@@ -29,7 +36,3 @@ bool instr_shelter_held_signal_back(void);
 #define INSTR_SHELTERED(name)                                              \
     struct instr_shelter name __attribute__((cleanup(instr_shelter_end))); \
     instr_shelter_begin(&name)
-
-/** Calls `work`, on a new stack if this is a signal handler on a small one of the program's. The
- *  caller is sheltered. */
-void instr_call_with_room(void (*work)(const void *data), const void *data);

@@ -36,7 +36,7 @@ instr_callpath instr_callpath_current(void)
 
 void instr_callpath_continue(instr_callpath path)
 {
-    if (instr_process.is_forked || instr_thread_is_inherited(instr_this_thread))
+    if (instr_process.is_forked || instr_thread_is_inherited(instr_own_thread()))
         return;
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
     if (!thread)
@@ -63,7 +63,7 @@ static uint32_t node_outside_regions(struct instr_thread *thread)
 
 static struct instr_thread *claim_to_add(uint32_t quantity)
 {
-    bool is_child = instr_process.is_forked || instr_thread_is_inherited(instr_this_thread);
+    bool is_child = instr_process.is_forked || instr_thread_is_inherited(instr_own_thread());
     if (quantity == INSTR_NO_ID || (is_child && quantity >= INSTR_BUILTIN_ATTRIBUTE_COUNT))
         return NULL;
     return instr_thread_claim(INSTR_TO_BEGIN);

@@ -35,13 +35,10 @@ static struct instr_clock_def read_both(enum instr_clock_source source)
     return both;
 }
 
-uint64_t instr_clock_start(void)
+static void choose(void *unused)
 {
-    if (atomic_load(&is_chosen))
-        return origin.ticks;
-
+    (void)unused;
     static instr_lock lock;
-    INSTR_SHELTERED(shelter);
     instr_lock_take(&lock);
     if (!atomic_load(&is_chosen)) {
         bool plain = instr_variable_is(INSTR_VAR_CLOCK, "monotonic") || !instr_counter_is_safe();
@@ -51,6 +48,12 @@ uint64_t instr_clock_start(void)
         atomic_store(&is_chosen, true);
     }
     instr_lock_drop(&lock);
+}
+
+uint64_t instr_clock_start(void)
+{
+    if (!atomic_load(&is_chosen) && instr_process_is_ready())
+        instr_call_with_room(choose, NULL);
     return origin.ticks;
 }
 
@@ -75,13 +78,13 @@ static struct instr_clock_def read_after_baseline(void)
     return now;
 }
 
-double instr_ticks_per_second(void)
+uint64_t instr_ticks_per_second(void)
 {
     struct instr_clock_def now = read_after_baseline();
     if (now.frequency)
-        return (double)now.frequency;
-    return (double)(now.ticks - origin.ticks) * NANOSECONDS_PER_SECOND /
-           (double)(now.nanoseconds - origin.nanoseconds);
+        return now.frequency;
+    return (uint64_t)((unsigned __int128)(now.ticks - origin.ticks) * NANOSECONDS_PER_SECOND /
+                      (now.nanoseconds - origin.nanoseconds));
 }
 
 uint64_t instr_clock_identity(void)

@@ -19,7 +19,7 @@ static _Atomic uint64_t ticks_per_round;
 /* Without %f, which would follow the program's locale. */
 static void journal_cost(double ticks_per_event)
 {
-    uint64_t hundredths = (uint64_t)(ticks_per_event / instr_ticks_per_second() * 1e11);
+    uint64_t hundredths = (uint64_t)(ticks_per_event / (double)instr_ticks_per_second() * 1e11);
     char text[32];
     snprintf(text, sizeof text, "%llu.%02u", (unsigned long long)(hundredths / 100),
              (unsigned)(hundredths % 100));
@@ -86,5 +86,5 @@ void instr_cost_settle(void)
         journal_cost(ticks);
     }
     if (instr_process.rank == 0)
-        instr_info("an event costs %.1f ns", ticks / instr_ticks_per_second() * 1e9);
+        instr_info("an event costs %.1f ns", ticks / (double)instr_ticks_per_second() * 1e9);
 }

@@ -25,7 +25,7 @@ INSTR_INLINE struct instr_thread *claim_to_enter(const struct instr_region *regi
 {
     if (!region)
         return NULL;
-    struct instr_thread *thread = instr_this_thread;
+    struct instr_thread *thread = instr_own_thread();
     /* Asked first, so that a lock or two in a child do not start a recording. */
     if (INSTR_UNLIKELY(instr_thread_key(thread) != instr_gate() || instr_process.is_forked) &&
         (instr_process.is_forked || instr_thread_is_inherited(thread)) &&
@@ -102,7 +102,7 @@ instr_token instr_enter_with(struct instr_region *region, uint64_t time, const v
 
 void instr_write(uint64_t time, const struct instr_record *record)
 {
-    if (instr_thread_is_inherited(instr_this_thread))
+    if (instr_thread_is_inherited(instr_own_thread()))
         return;
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
     if (!thread)

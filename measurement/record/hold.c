@@ -1,5 +1,7 @@
 #include "measurement/record/hold.h"
 
+#include "common/clock.h"
+
 #include <linux/membarrier.h>
 #include <sys/single_threaded.h>
 #include <sys/syscall.h>
@@ -7,6 +9,9 @@
 
 /* A thread that stays inside an event for this long is stuck in a signal handler or on the disk. */
 enum { PATIENCE_MICROSECONDS = 3000000 };
+
+/* A holder that takes this long is stuck on the disk, or was to die of a signal and has not. */
+enum { LONGEST_HOLD_SECONDS = 60 };
 
 static long membarrier(int command)
 {
@@ -40,17 +45,27 @@ static bool await_idle(const struct instr_thread *thread, int *patience)
     return true;
 }
 
+bool instr_hold_await_end(void)
+{
+    uint64_t deadline = instr_monotonic_nanoseconds() + LONGEST_HOLD_SECONDS * UINT64_C(1000000000);
+    while ((instr_gate() & (INSTR_GATE_ENDED | INSTR_GATE_HELD)) == INSTR_GATE_HELD) {
+        if (instr_monotonic_nanoseconds() > deadline)
+            return false;
+        instr_pause();
+    }
+    return true;
+}
+
 static bool close_gate(void)
 {
-    for (;;) {
-        uint64_t gate = instr_gate();
+    while (instr_hold_await_end()) {
+        uint64_t gate = instr_gate() & ~(uint64_t)INSTR_GATE_HELD;
         if (gate & INSTR_GATE_ENDED)
             return false;
-        if (gate & INSTR_GATE_HELD)
-            instr_pause();
-        else if (atomic_compare_exchange_weak(&instr_process.gate, &gate, gate | INSTR_GATE_HELD))
+        if (atomic_compare_exchange_weak(&instr_process.gate, &gate, gate | INSTR_GATE_HELD))
             return true;
     }
+    return false;
 }
 
 bool instr_hold_begin(struct instr_thread *own, bool is_final)

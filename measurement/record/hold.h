@@ -14,5 +14,9 @@ bool instr_hold_begin(struct instr_thread *own, bool is_final);
 /** Lets the threads go on; after `has_ended`, without recording. */
 void instr_hold_end(bool has_ended);
 
+/** Waits while another thread holds the locations. Returns false if it has given up. Needs no
+ *  shelter. */
+bool instr_hold_await_end(void);
+
 /** Steps through the held locations, from NULL. Returns false after the last. */
 bool instr_next_held(struct instr_thread **thread);

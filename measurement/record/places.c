@@ -42,21 +42,40 @@ static uint32_t define_once(uint64_t key, const struct instr_definition *definit
     return id;
 }
 
-bool instr_code_address_of(const void *address, struct instr_code_address *place)
-{
-    if (!instr_process_begin())
-        return false;
-    INSTR_SHELTERED(shelter);
-    struct module_search search = {.address = (uintptr_t)address};
-    if (!dl_iterate_phdr(match_module, &search))
-        return false;
+struct question {
+    const void *address;
+    struct instr_code_address place;
+};
 
+static void locate(void *data)
+{
+    struct question *question = data;
+    struct module_search search = {.address = (uintptr_t)question->address};
+    if (!dl_iterate_phdr(match_module, &search))
+        return;
     char path[PATH_MAX];
     struct instr_definition module = {.kind = INSTR_DEF_MODULE};
     module.module = realpath(search.name, path) ? path : search.name;
-    place->module = define_once(instr_key_with_text(INSTR_KNOWN_MODULE, search.name), &module);
-    place->offset = search.address - search.bias;
+    question->place.module =
+        define_once(instr_key_with_text(INSTR_KNOWN_MODULE, module.module), &module);
+    question->place.offset = search.address - search.bias;
+}
+
+bool instr_code_address_of(const void *address, struct instr_code_address *place)
+{
+    struct question question = {address, {INSTR_NO_ID, 0}};
+    if (instr_process_begin())
+        instr_call_with_room(locate, &question);
+    *place = question.place;
     return place->module != INSTR_NO_ID;
+}
+
+static void remember(struct instr_thread *thread, uint64_t key, const void *answer)
+{
+    if (thread->unloads != instr_unload_count())
+        instr_pages_map_clear(&thread->places);
+    thread->unloads = instr_unload_count();
+    instr_pages_map_add(&thread->places, key, (uintptr_t)answer);
 }
 
 /* An address inside the call, since the one after it may belong to the next line or function. */
@@ -65,9 +84,10 @@ static const void *call_before(const void *return_address)
     return return_address ? (const char *)return_address - 1 : NULL;
 }
 
+/* The process's lock is held. */
 static const struct instr_callsite *encode_callsite(uint32_t id)
 {
-    struct instr_callsite *callsite = instr_allocate(sizeof *callsite);
+    struct instr_callsite *callsite = instr_arena_take(&instr_process.arena, sizeof *callsite);
     if (!callsite)
         return NULL;
 
@@ -83,25 +103,46 @@ static const struct instr_callsite *encode_callsite(uint32_t id)
     return callsite;
 }
 
-const struct instr_callsite *instr_callsite_define(struct instr_thread *thread,
-                                                   const void *return_address)
+static const struct instr_callsite *callsite_at(struct instr_code_address place)
 {
-    INSTR_SHELTERED(shelter);
-    struct instr_definition site = {.kind = INSTR_DEF_CALLSITE};
-    struct instr_code_address *place = &site.callsite.address;
-    uint32_t id = INSTR_NO_ID;
-    if (instr_code_address_of(call_before(return_address), place)) {
-        uint64_t key = instr_key_with(INSTR_KNOWN_CALLSITE, place->module);
-        id = define_once(instr_key_with(key, place->offset), &site);
-    }
-    const struct instr_callsite *callsite = id == INSTR_NO_ID ? NULL : encode_callsite(id);
-    instr_pages_map_add(&thread->places, (uintptr_t)return_address, (uintptr_t)callsite);
+    uint64_t key = instr_key_with(instr_key_with(INSTR_KNOWN_CALLSITE, place.module), place.offset);
+    instr_lock_take(&instr_process.lock);
+    const uint64_t *found = instr_map_find(&instr_process.known, key);
+    const struct instr_callsite *callsite = found ? (const void *)(uintptr_t)*found : NULL;
+    struct instr_definition site = {.kind = INSTR_DEF_CALLSITE, .callsite.address = place};
+    uint32_t id = found ? INSTR_NO_ID : instr_process_journal(&site);
+    if (id != INSTR_NO_ID && (callsite = encode_callsite(id)))
+        instr_pages_map_add(&instr_process.known, key, (uintptr_t)callsite);
+    instr_lock_drop(&instr_process.lock);
     return callsite;
 }
 
-static struct instr_region *add_region_at(struct instr_thread *thread, uint64_t key,
-                                          const void *return_address, const char *name,
-                                          uint8_t role, uint8_t paradigm)
+struct new_callsite {
+    struct instr_thread *thread;
+    const void *return_address;
+    const struct instr_callsite *callsite;
+};
+
+static void add_callsite(void *data)
+{
+    struct new_callsite *site = data;
+    struct instr_code_address place;
+    if (instr_code_address_of(call_before(site->return_address), &place))
+        site->callsite = callsite_at(place);
+    remember(site->thread, (uintptr_t)site->return_address, site->callsite);
+}
+
+const struct instr_callsite *instr_callsite_define(struct instr_thread *thread,
+                                                   const void *return_address)
+{
+    struct new_callsite site = {thread, return_address, NULL};
+    instr_call_with_room(add_callsite, &site);
+    return site.callsite;
+}
+
+static __attribute__((noinline)) struct instr_region *
+add_region_at(struct instr_thread *thread, uint64_t key, const void *return_address,
+              const char *name, uint8_t role, uint8_t paradigm)
 {
     INSTR_SHELTERED(shelter);
     struct instr_region_def definition = {
@@ -110,10 +151,12 @@ static struct instr_region *add_region_at(struct instr_thread *thread, uint64_t 
         .paradigm = paradigm,
         .naming = name ? INSTR_NAME_CONSTRUCT : INSTR_NAME_FUNCTION,
     };
+    /* Its module tells it from what another library once had at this address. */
+    instr_code_address_of(call_before(return_address), &definition.address);
     struct instr_region *region =
         instr_region_make(&definition, INSTR_REGION_NEVER_THROTTLE, call_before(return_address));
     if (region)
-        instr_pages_map_add(&thread->places, key, (uintptr_t)region);
+        remember(thread, key, region);
     return region;
 }
 
@@ -125,7 +168,7 @@ struct instr_region *instr_region_at(const void *return_address, const char *nam
         return NULL;
     uint64_t kind = (uint64_t)role << 56 | (uint64_t)paradigm << 48;
     uint64_t key = instr_key_with((uintptr_t)return_address, (uintptr_t)name ^ kind);
-    const uint64_t *found = instr_map_find(&thread->places, key);
+    const uint64_t *found = instr_place_find(thread, key);
     struct instr_region *region =
         found ? (struct instr_region *)(uintptr_t)*found
               : add_region_at(thread, key, return_address, name, role, paradigm);

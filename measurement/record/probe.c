@@ -34,7 +34,7 @@ static __attribute__((noinline)) instr_token enter_generally(struct instr_region
 instr_token instr_probe_enter(struct instr_region *region)
 {
     struct instr_thread *thread = instr_this_thread;
-    if (INSTR_UNLIKELY(instr_thread_activity(thread) != INSTR_IDLE))
+    if (INSTR_UNLIKELY(!thread || instr_thread_activity(thread) != INSTR_IDLE))
         return enter_generally(region);
     instr_thread_set_activity(thread, INSTR_BUSY);
     uint64_t gate = instr_gate();
@@ -56,7 +56,7 @@ instr_token instr_probe_enter(struct instr_region *region)
 /* A forked child that only returns from its parent's functions has no need to record. */
 static void forget_inherited(size_t depth)
 {
-    struct instr_thread *thread = instr_this_thread;
+    struct instr_thread *thread = instr_own_thread();
     if (instr_thread_is_inherited(thread) && depth < thread->depth)
         thread->depth = depth;
 }
@@ -94,7 +94,7 @@ static __attribute__((noinline)) void exit_generally(instr_token token)
 void instr_probe_exit(instr_token token)
 {
     struct instr_thread *thread = instr_this_thread;
-    if (INSTR_UNLIKELY(instr_thread_activity(thread) != INSTR_IDLE)) {
+    if (INSTR_UNLIKELY(!thread || instr_thread_activity(thread) != INSTR_IDLE)) {
         exit_generally(token);
         return;
     }
@@ -123,7 +123,7 @@ instr_token instr_probe_mark(void)
         instr_thread_release(thread);
         return depth;
     }
-    if (instr_thread_is_inherited(instr_this_thread))
+    if (instr_thread_is_inherited(instr_own_thread()))
         return instr_this_thread->depth;
     return instr_inside_measurement() ? INTERRUPTING_MARK : INSTR_ROOT_DEPTH;
 }
@@ -133,7 +133,7 @@ void instr_probe_unwind(instr_token mark)
     if (mark == INTERRUPTING_MARK || mark == 0)
         return;
     /* The thread was at rest when the mark was taken, so a signal handler has jumped here. */
-    instr_thread_repair(instr_this_thread);
+    instr_thread_repair(instr_own_thread());
 
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_WRITE | INSTR_TO_PROBE);
     if (!thread) {

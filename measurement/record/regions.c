@@ -20,10 +20,11 @@ uint64_t instr_key_with_text(uint64_t key, const char *text)
     return instr_key_with(key, text ? instr_hash_bytes(text, strlen(text)) : 0);
 }
 
-static uint64_t key_of(enum instr_known_kind kind, const struct instr_region_def *region,
-                       const void *address)
+static uint64_t key_of(enum instr_known_kind kind, const struct instr_region_def *region)
 {
-    uint64_t key = instr_key_with(kind, (uintptr_t)address);
+    uint64_t key = kind;
+    if (region->naming != INSTR_NAMED)
+        key = instr_key_with(instr_key_with(key, region->address.module), region->address.offset);
     key = instr_key_with(key, (uint64_t)region->begin_line << 32 | region->end_line);
     key = instr_key_with(key, region->role << 16 | region->paradigm << 8 | region->naming);
     key = instr_key_with_text(key, region->name);
@@ -105,20 +106,23 @@ static void stamp(struct instr_region *region, struct instr_known_region *known)
     __atomic_store_n(&region->state[INSTR_STATE_STAMP], generation, __ATOMIC_RELEASE);
 }
 
-struct instr_known_region *instr_region_register(struct instr_region *region)
+struct registration {
+    struct instr_region *region;
+    struct instr_known_region *known;
+};
+
+static void add_region(void *data)
 {
-    if (__atomic_load_n(&region->off, __ATOMIC_RELAXED))
-        return NULL;
-    INSTR_SHELTERED(shelter);
+    struct registration *registration = data;
+    struct instr_region *region = registration->region;
     if (!is_wanted(region)) {
         instr_region_switch_off(region);
-        return NULL;
+        return;
     }
 
     const struct made_region *made = (void *)(uintptr_t)region->state[INSTR_STATE_DETAIL];
     const void *address = made ? made->address : NULL;
     struct instr_region_def definition = definition_of(region, made);
-    uint64_t key = key_of(INSTR_KNOWN_REGION, &definition, address);
     if (definition.naming != INSTR_NAMED &&
         !(address && instr_code_address_of(address, &definition.address))) {
         definition.naming = INSTR_NAMED;
@@ -126,11 +130,18 @@ struct instr_known_region *instr_region_register(struct instr_region *region)
     }
 
     instr_lock_take(&instr_process.lock);
-    struct instr_known_region *known = find_or_define(key, &definition);
-    if (known)
-        stamp(region, known);
+    registration->known = find_or_define(key_of(INSTR_KNOWN_REGION, &definition), &definition);
+    if (registration->known)
+        stamp(region, registration->known);
     instr_lock_drop(&instr_process.lock);
-    return known;
+}
+
+struct instr_known_region *instr_region_register(struct instr_region *region)
+{
+    struct registration registration = {region, NULL};
+    if (!__atomic_load_n(&region->off, __ATOMIC_RELAXED))
+        instr_call_with_room(add_region, &registration);
+    return registration.known;
 }
 
 static size_t text_size(const char *text)
@@ -175,7 +186,8 @@ struct instr_region *instr_region_make(const struct instr_region_def *region, ui
                                        const void *address)
 {
     INSTR_SHELTERED(shelter);
-    uint64_t key = instr_key_with(key_of(INSTR_KNOWN_DESCRIPTOR, region, address), flags);
+    uint64_t key = instr_key_with(key_of(INSTR_KNOWN_DESCRIPTOR, region), flags);
+    key = instr_key_with(key, (uintptr_t)address);
     instr_lock_take(&instr_process.lock);
     const uint64_t *found = instr_map_find(&instr_process.known, key);
     struct instr_region *descriptor =

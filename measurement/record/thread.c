@@ -7,6 +7,7 @@
 #include "measurement/record/calibration.h"
 #include "measurement/record/cost.h"
 #include "measurement/record/counting.h"
+#include "measurement/record/hold.h"
 #include "measurement/record/visit.h"
 
 #include <errno.h>
@@ -89,29 +90,26 @@ static struct instr_thread *find_location(void)
     return thread;
 }
 
-/* Gives the calling thread a location, which is claimed if this returns true. */
-static bool take_location(void)
-{
-    if (!instr_process_begin() || instr_gate() & INSTR_GATE_CLOSED)
-        return false;
+struct arrival {
+    const struct instr_thread *before; /* the calling thread's state */
+    struct instr_thread *thread;       /* its location, or NULL */
+};
 
-    INSTR_SHELTERED(shelter);
-    if (instr_thread_is_ours(shelter.thread))
-        return false; /* a signal handler came first; this one event is lost */
+static void arrive(void *data)
+{
+    struct arrival *arrival = data;
     instr_lock_take(&instr_process.lock);
-    struct instr_thread *thread = find_location();
+    struct instr_thread *thread = arrival->thread = find_location();
     if (thread)
         atomic_store(&thread->activity, INSTR_BUSY);
     instr_lock_drop(&instr_process.lock);
     if (!thread) {
         instr_process_stop(ENOMEM);
-        return false;
+        return;
     }
-
-    const struct instr_thread *inherited = shelter.thread;
-    shelter.thread = thread;
     if (atomic_load(&instr_process.gate) & (INSTR_GATE_HELD | INSTR_GATE_ENDED))
-        return true;
+        return;
+
     if (atomic_load(&has_end_key))
         pthread_setspecific(end_key, thread);
     instr_signals_add_stack(thread);
@@ -120,9 +118,23 @@ static bool take_location(void)
     if (thread->counting)
         set_key_bit(thread, INSTR_KEY_GENERAL, true);
     instr_cost_measure(thread);
-    if (instr_thread_is_inherited(inherited))
-        instr_stack_inherit(thread, inherited);
-    return true;
+    if (instr_thread_is_inherited(arrival->before))
+        instr_stack_inherit(thread, arrival->before);
+}
+
+/* Gives the calling thread a location, which is claimed if this returns true. */
+static bool take_location(void)
+{
+    if (!instr_process_begin() || instr_gate() & INSTR_GATE_CLOSED)
+        return false;
+    INSTR_SHELTERED(shelter);
+    if (instr_thread_is_ours(shelter.thread))
+        return false; /* a signal handler came first; this one event is lost */
+    struct arrival arrival = {.before = shelter.thread};
+    instr_call_with_room(arrive, &arrival);
+    if (arrival.thread)
+        shelter.thread = arrival.thread;
+    return arrival.thread != NULL;
 }
 
 static void give_back(struct instr_thread *thread)
@@ -149,7 +161,7 @@ static void end_thread(void *value)
         pthread_setspecific(end_key, value);
         return;
     }
-    instr_thread_repair(instr_this_thread);
+    instr_thread_repair(instr_own_thread());
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
@@ -190,8 +202,8 @@ void instr_thread_run_hooks(struct instr_thread *thread, bool is_last)
 /* Waits while another thread holds all locations. Returns whether recording goes on. */
 static bool await_gate(void)
 {
-    while ((instr_gate() & (INSTR_GATE_CLOSED | INSTR_GATE_HELD)) == INSTR_GATE_HELD)
-        instr_pause();
+    if (!(instr_gate() & INSTR_GATE_CLOSED) && !instr_hold_await_end())
+        instr_process_stop(ETIMEDOUT);
     return !(instr_gate() & INSTR_GATE_CLOSED);
 }
 
@@ -216,7 +228,7 @@ static uint8_t own_activity(const struct instr_thread *thread)
 
 struct instr_thread *instr_thread_claim_slowly(unsigned purpose)
 {
-    struct instr_thread *thread = instr_this_thread;
+    struct instr_thread *thread = instr_own_thread();
     if (!instr_thread_is_ours(thread)) {
         if (!(purpose & INSTR_TO_BEGIN) || thread == &instr_sheltered_thread ||
             thread == &ended_thread || !take_location())
@@ -264,7 +276,7 @@ void instr_thread_repair(struct instr_thread *thread)
 
 uint32_t instr_location_number(void)
 {
-    if (INSTR_UNLIKELY(!instr_thread_is_ours(instr_this_thread))) {
+    if (INSTR_UNLIKELY(!instr_thread_is_ours(instr_own_thread()))) {
         struct instr_thread *thread = instr_thread_claim(INSTR_TO_BEGIN);
         if (!thread)
             return INSTR_NO_ID;
@@ -275,16 +287,14 @@ uint32_t instr_location_number(void)
 
 bool instr_location_exists(void)
 {
-    return instr_thread_is_ours(instr_this_thread);
+    return instr_thread_is_ours(instr_own_thread());
 }
 
 void instr_location_name(const char *name)
 {
     uint32_t number = instr_location_number();
-    if (number == INSTR_NO_ID)
-        return;
-    INSTR_SHELTERED(shelter);
-    journal_name(number, name);
+    if (number != INSTR_NO_ID)
+        journal_name(number, name);
 }
 
 void **instr_location_slot(enum instr_adapter adapter)
@@ -294,8 +304,8 @@ void **instr_location_slot(enum instr_adapter adapter)
 
 bool instr_inside_measurement(void)
 {
-    struct instr_thread *thread = instr_this_thread;
-    return instr_is_holder || thread == &instr_sheltered_thread ||
+    struct instr_thread *thread = instr_own_thread();
+    return instr_is_holder || thread == &instr_sheltered_thread || !instr_process_is_ready() ||
            (instr_thread_is_ours(thread) && instr_thread_activity(thread) != INSTR_IDLE);
 }
 

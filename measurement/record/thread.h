@@ -76,6 +76,7 @@ struct instr_thread {
     struct instr_tree tree;
     struct instr_counting *counting; /* or NULL */
     struct instr_map places;         /* what it has asked about code addresses */
+    uint32_t unloads;                /* the count at which that holds */
     void *signal_stack;
     void *slots[INSTR_ADAPTER_COUNT];
     struct {
@@ -87,13 +88,19 @@ struct instr_thread {
 
 #define INSTR_TLS __thread __attribute__((tls_model("initial-exec")))
 
-/** Never NULL. A thread without a location points to a state that is always busy. */
+/** A thread without a location points to a state that is always busy. It is NULL only in code that
+ *  the loader runs while it relocates, such as a resolver. */
 extern INSTR_TLS struct instr_thread *instr_this_thread __attribute__((visibility("hidden")));
 
 /** Set while this thread works on the locations of others. */
 extern INSTR_TLS bool instr_is_holder __attribute__((visibility("hidden")));
 
 extern struct instr_thread instr_sheltered_thread;
+
+INSTR_INLINE struct instr_thread *instr_own_thread(void)
+{
+    return INSTR_LIKELY(instr_this_thread) ? instr_this_thread : &instr_sheltered_thread;
+}
 
 /** Why a thread claims its state. */
 enum instr_purpose {
@@ -125,7 +132,7 @@ INSTR_INLINE uint64_t instr_thread_key(const struct instr_thread *thread)
 INSTR_INLINE struct instr_thread *instr_thread_claim(unsigned purpose)
 {
     struct instr_thread *thread = instr_this_thread;
-    if (INSTR_LIKELY(instr_thread_activity(thread) == INSTR_IDLE)) {
+    if (INSTR_LIKELY(thread && instr_thread_activity(thread) == INSTR_IDLE)) {
         instr_thread_set_activity(thread, INSTR_BUSY);
         uint64_t harmless = INSTR_KEY_GENERAL | (purpose & INSTR_TO_WRITE ? 0 : INSTR_KEY_DEFERRED);
         if (INSTR_LIKELY(instr_gate() == (instr_thread_key(thread) & ~harmless)))

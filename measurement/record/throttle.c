@@ -15,7 +15,7 @@ static uint64_t short_mean_ticks;
 
 void instr_throttle_prepare(void)
 {
-    short_mean_ticks = (uint64_t)(instr_ticks_per_second() / 1e9 * SHORT_MEAN_NS);
+    short_mean_ticks = instr_ticks_per_second() * SHORT_MEAN_NS / 1000000000;
 }
 
 static bool grow_tallies(struct instr_thread *thread, uint32_t id)

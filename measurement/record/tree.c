@@ -161,6 +161,7 @@ void instr_tree_add_quantity(struct instr_thread *thread, uint32_t node, uint32_
                              double value)
 {
     uint32_t child = instr_tree_child(thread, node, INSTR_NODE_QUANTITY, quantity);
+    INSTR_OWN_ARITHMETIC;
     if (child)
         instr_tree_node(&thread->tree, child)->sum += value;
 }

@@ -50,7 +50,6 @@ static INSTR_TLS struct sampled_thread *own_thread;
 
 INSTR_NEXT(pthread_sigmask)
 INSTR_NEXT(sigprocmask)
-INSTR_NEXT(dlclose)
 
 static bool is_ours(void)
 {
@@ -356,12 +355,5 @@ INSTR_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *previous)
 {
     sigset_t copy;
     return next_sigprocmask()(how, without_signal(how, set, &copy), previous);
-}
-
-INSTR_EXPORT int dlclose(void *handle)
-{
-    int result = next_dlclose()(handle);
-    instr_sample_table_forget_mappings();
-    return result;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -1,5 +1,6 @@
 #include "measurement/sampling/table.h"
 
+#include "measurement/api/define.h"
 #include "measurement/process/process.h"
 #include "measurement/record/storage.h"
 #include "measurement/sampling/mappings.h"
@@ -32,12 +33,12 @@ struct range {
 };
 
 static struct table {
-    atomic_bool is_locked, has_stale_ranges;
+    atomic_bool is_locked;
     _Atomic uint64_t periods;
     struct file *file;
     uint32_t *index; /* by the hash of a place: its entry's number plus one */
     bool has_file, is_mapped, is_closed;
-    uint32_t range_count;
+    uint32_t range_count, unloads;
     struct range ranges[MOST_RANGES];
 } table;
 
@@ -112,8 +113,9 @@ static const struct range *add_range(uintptr_t address)
 
 static uint64_t place_of(uintptr_t address)
 {
-    if (atomic_exchange(&table.has_stale_ranges, false))
+    if (table.unloads != instr_unload_count())
         table.range_count = 0;
+    table.unloads = instr_unload_count();
     const struct range *range = NULL;
     for (uint32_t i = 0; i < table.range_count && !range; i++)
         if (address >= table.ranges[i].start && address < table.ranges[i].end)
@@ -165,11 +167,6 @@ void instr_sample_table_count_placeless(uint64_t periods)
         atomic_fetch_add(&table.periods, periods);
     }
     instr_lock_drop(&table.is_locked);
-}
-
-void instr_sample_table_forget_mappings(void)
-{
-    atomic_store(&table.has_stale_ranges, true);
 }
 
 void instr_sample_table_miss_thread(void)

@@ -11,9 +11,6 @@ bool instr_sample_table_create(uint32_t hz);
 /** For the signal handler, with all signals blocked. */
 void instr_sample_table_count(uintptr_t address, uint64_t periods);
 
-/** After a library was unloaded, whose addresses another may get. */
-void instr_sample_table_forget_mappings(void);
-
 void instr_sample_table_miss_thread(void);
 void instr_sample_table_mark_yielded(void);
 double instr_sample_table_seconds(void);

@@ -2,6 +2,7 @@
 
 #include "common/clock.h"
 #include "common/launcher.h"
+#include "common/streams.h"
 #include "common/variables.h"
 #include "measurement/api/location.h"
 #include "measurement/process/process.h"
@@ -9,17 +10,16 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum { LONGEST_LINE = 512, DEEPEST_INDENT = 32 };
 
 bool instr_echo_is_on;
-static double start;
+static uint64_t start;
 
 __attribute__((constructor)) static void read_setting(void)
 {
     instr_echo_is_on = instr_variable_is(INSTR_VAR_LOG_TRACE, "on");
-    start = instr_monotonic_seconds();
+    start = instr_monotonic_nanoseconds();
 }
 
 static uint32_t own_rank(void)
@@ -29,20 +29,29 @@ static uint32_t own_rank(void)
     return rank < 0 ? 0 : (uint32_t)rank;
 }
 
+struct echo {
+    const char *action, *name;
+    size_t depth;
+    uint32_t thread;
+};
+
 /* One write a line: the lines of threads and ranks do not mix, and none waits in a buffer. */
-void instr_echo(const char *action, const char *name, size_t depth)
+static void write_line(void *data)
 {
-    uint32_t thread = instr_location_number();
-    INSTR_SHELTERED(shelter);
+    const struct echo *echo = data;
     char line[LONGEST_LINE];
-    int indent = 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT);
-    int length =
-        snprintf(line, sizeof line, "instr: rank %u thread %u %11.6f s  %*s%s %.300s", own_rank(),
-                 thread, instr_monotonic_seconds() - start, indent, "", action, name);
+    int indent = 2 * (int)(echo->depth < DEEPEST_INDENT ? echo->depth : DEEPEST_INDENT);
+    double seconds = (double)(instr_monotonic_nanoseconds() - start) * 1e-9;
+    int length = snprintf(line, sizeof line, "instr: rank %u thread %u %11.6f s  %*s%s %.300s",
+                          own_rank(), echo->thread, seconds, indent, "", echo->action, echo->name);
     for (int i = 0; i < length; i++)
         if (iscntrl((unsigned char)line[i]))
             line[i] = '?';
     line[length++] = '\n';
-    if (write(STDERR_FILENO, line, (size_t)length) < 0)
-        return; /* there is nowhere else to say it */
+    instr_stream_write_as_guest(line, (size_t)length);
+}
+
+void instr_echo(const char *action, const char *name, size_t depth)
+{
+    instr_call_with_room(write_line, &(struct echo){action, name, depth, instr_location_number()});
 }

@@ -6,6 +6,7 @@
 #include "measurement/api/event.h"
 #include "measurement/api/job.h"
 #include "measurement/user/nesting.h"
+#include "trace/format/encode.h"
 
 #include <math.h>
 
@@ -66,10 +67,14 @@ void instr_stage_pop(void)
 
 static void log_amount(uint32_t quantity, const char *what, double amount)
 {
-    if (!isfinite(amount) || amount < 0)
+    /* Judged by its bits, since comparing a NaN or a denormal number raises a flag. */
+    uint64_t bits = instr_double_bits(amount);
+    if (bits << 1 == 0)
+        return;
+    if (bits >= instr_double_bits(INFINITY))
         instr_say_once("instr_log_%s was given a negative or non-finite amount, which is left out",
                        what);
-    else if (amount > 0)
+    else
         instr_quantity_add(quantity, amount);
 }
 

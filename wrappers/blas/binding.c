@@ -1,7 +1,9 @@
 #include "wrappers/blas/binding.h"
 
+#include "common/arithmetic.h"
 #include "common/error.h"
 #include "common/launcher.h"
+#include "measurement/api/next.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -11,6 +13,8 @@
 #include <unistd.h>
 
 enum { LOADER_FAILURE = 127 };
+
+INSTR_NEXT(dlclose)
 
 static _Atomic(struct blas_module *) modules;
 
@@ -58,6 +62,24 @@ struct blas_module *blas_module_at(const void *address)
     while (!atomic_compare_exchange_weak(&modules, &module->next, module));
     errno = saved_errno;
     return module;
+}
+
+static bool is_gone(const struct blas_module *module)
+{
+    struct dl_phdr_info loaded;
+    if (!module_holding((const void *)module->range.begin, &loaded))
+        return strcmp(module->path, "?") != 0;
+    return strcmp(module->path, loaded.dlpi_name) != 0;
+}
+
+/* Another library may get the addresses of one that is unloaded. */
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    int result = next_dlclose()(handle);
+    for (struct blas_module *known = modules; known; known = known->next)
+        if (is_gone(known))
+            known->range.end = known->range.begin;
+    return result;
 }
 
 static void *find_original(const struct blas_module *caller, const struct blas_module *outer,
@@ -199,6 +221,7 @@ struct blas_binding *blas_bind(struct blas_module *caller, const struct blas_mod
                                unsigned index, const struct blas_settings *settings)
 {
     int saved_errno = errno;
+    INSTR_OWN_ARITHMETIC;
     const struct blas_entry *entry = &blas_entries[index];
     void *function = find_original(caller, outer, entry->symbol);
     if (!function) {

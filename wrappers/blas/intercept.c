@@ -1,5 +1,6 @@
 /* The path of every call: read the arguments, choose the library, call it, and note what happened.
  */
+#include "common/arithmetic.h"
 #include "measurement/api/define.h"
 #include "measurement/api/event.h"
 #include "trace/format/vocabulary.h"
@@ -98,6 +99,7 @@ INLINE void read_scalar(const struct call *call, struct blas_source source, doub
         memcpy(parts, address, count * sizeof(double));
         return;
     }
+    INSTR_OWN_ARITHMETIC;
     for (size_t i = 0; i < count; i++) {
         float part;
         memcpy(&part, (const char *)address + i * sizeof part, sizeof part);
@@ -145,8 +147,12 @@ INLINE blas_word profile(const struct call *call, bool uses_counter)
         return pass_on(call);
     int64_t size = call->size;
     double per_element = call->binding->flops_per_element;
-    totals->flops += per_element > 0 ? per_element * (double)size
-                                     : blas_work_of(entry, call->values, size).flops;
+    if (per_element > 0) {
+        totals->flops += per_element * (double)size; /* whole numbers, so it raises no flag */
+    } else {
+        INSTR_OWN_ARITHMETIC;
+        totals->flops += blas_work_of(entry, call->values, size).flops;
+    }
     totals->smallest = size < totals->smallest ? size : totals->smallest;
     totals->largest = size > totals->largest ? size : totals->largest;
     totals->classes[size > UINT32_MAX ? BLAS_SIZE_CLASSES - 1
@@ -245,13 +251,19 @@ static struct instr_attribute amount(uint32_t id, double value)
     return attribute;
 }
 
+static struct blas_work work_of(const struct call *call)
+{
+    INSTR_OWN_ARITHMETIC;
+    return blas_work_of(call->binding->entry, call->values, call->size);
+}
+
 /* The library's own calls are left out: their flops are part of the program's call. */
 INLINE blas_word trace(const struct call *call)
 {
     if (call->is_internal)
         return pass_on(call);
     struct instr_region *region = region_of(call->index);
-    struct blas_work work = blas_work_of(call->binding->entry, call->values, call->size);
+    struct blas_work work = work_of(call);
     /* A visit is still open if xerbla threw or jumped out of it. */
     if (UNLIKELY(self.open_visit))
         instr_leave(self.open_visit, 0);

@@ -9,7 +9,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-blas.la
 nodist_%C%_libinstr_blas_la_SOURCES = %D%/wrappers.c
 %C%_libinstr_blas_la_LDFLAGS = $(RUNTIME_LDFLAGS)
 %C%_libinstr_blas_la_LIBADD = %D%/libroutines.la wrappers/support/libsupport.la \
-    common/libcommon.la -ldl
+    common/libcommon.la -ldl -lm
 
 BLAS_TABLES = $(srcdir)/%D%/blas.table $(srcdir)/%D%/lapack.table
 EXTRA_DIST += %D%/blas.table %D%/lapack.table %D%/generate.awk

@@ -141,7 +141,7 @@ __attribute__((noinline)) static void mark_new(struct instr_memory_site *site, u
 /* All but the commonest case ends in a jump, so that this saves no registers. */
 INLINE void probe(struct instr_memory_site *site, uintptr_t address, size_t size, bool writes)
 {
-    struct thread *thread = own_thread;
+    struct thread *thread = this_thread();
     enum thread_state state = thread->state;
     if (UNLIKELY(state > THREAD_FULL))
         return;

@@ -112,7 +112,7 @@ instr_token instr_memory_enter_loop(struct instr_region *region, struct instr_me
 
 void instr_memory_iterate(instr_token token)
 {
-    struct thread *thread = own_thread;
+    struct thread *thread = this_thread();
     if (token > thread->depth)
         return;
     struct frame *loop = &thread->frames[token - 1];
@@ -259,7 +259,7 @@ void frames_close(struct thread *thread, uint32_t depth)
 
 void instr_memory_exit(instr_token token)
 {
-    struct thread *thread = token && token <= own_thread->depth ? thread_seize() : NULL;
+    struct thread *thread = token && token <= this_thread()->depth ? thread_seize() : NULL;
     if (!thread)
         return;
     frames_close(thread, (uint32_t)token - 1);
@@ -268,7 +268,7 @@ void instr_memory_exit(instr_token token)
 
 instr_token instr_memory_mark(void)
 {
-    return (instr_token)own_thread->depth + 1;
+    return (instr_token)this_thread()->depth + 1;
 }
 
 void instr_memory_unwind(instr_token mark)

@@ -17,6 +17,6 @@ pkglib_LTLIBRARIES += %D%/libinstr-footprint.la
     %D%/table.c %D%/table.h \
     %D%/teams.c \
     %D%/threads.c
-%C%_libinstr_footprint_la_LDFLAGS = $(RUNTIME_LDFLAGS) -Wl,-z,now -Wl,-Bsymbolic-functions
+%C%_libinstr_footprint_la_LDFLAGS = $(RUNTIME_LDFLAGS) -Wl,-Bsymbolic-functions
 %C%_libinstr_footprint_la_LIBADD = wrappers/support/libsupport.la measurement/libinstr.la \
     common/libcommon.la

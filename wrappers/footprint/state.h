@@ -163,8 +163,16 @@ struct thread {
     struct pool pool;
 };
 
-/** The calling thread's. Never NULL. */
+/** The calling thread's. NULL only while the loader relocates, when a resolver may run. */
 extern __thread struct thread *own_thread HIDDEN __attribute__((tls_model("initial-exec")));
+
+/** Stands for a thread that is not measured. */
+extern struct thread no_thread HIDDEN;
+
+static inline struct thread *this_thread(void)
+{
+    return __builtin_expect(own_thread != NULL, 1) ? own_thread : &no_thread;
+}
 
 /** Whether the run has the second level. */
 extern bool run_is_full HIDDEN;
@@ -177,7 +185,7 @@ struct thread *thread_adopt(void);
 /** Makes the calling thread busy and returns it; NULL if it is so already. */
 static inline struct thread *thread_seize(void)
 {
-    struct thread *thread = own_thread;
+    struct thread *thread = this_thread();
     if (thread->state >= THREAD_BUSY)
         return thread->state == THREAD_NEW ? thread_adopt() : NULL;
     thread->state = THREAD_BUSY;

@@ -70,7 +70,7 @@ int instr_memory_sweep(const struct instr_memory_sweep *sweeps, size_t count, si
                        instr_token loop)
 {
     /* Outside the chosen regions, the loop need not call at all. */
-    if (own_thread->state > THREAD_FULL)
+    if (this_thread()->state > THREAD_FULL)
         return 1;
     if (run_is_full || iterations < FEWEST_ITERATIONS || !can_take(sweeps, count, iterations))
         return 0;

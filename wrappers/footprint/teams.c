@@ -24,7 +24,7 @@ struct instr_memory_team *instr_memory_fork(void)
 void instr_memory_join(struct instr_memory_team *team)
 {
     if (team)
-        instr_memory_exit((instr_token)(team->fork - own_thread->frames) + 1);
+        instr_memory_exit((instr_token)(team->fork - this_thread()->frames) + 1);
 }
 
 /* A worker that enters a region which its master has open is in a recursion. */
@@ -55,7 +55,8 @@ instr_token instr_memory_enter_team(struct instr_memory_team *team)
 
 void instr_memory_barrier(void)
 {
-    struct thread *thread = own_thread->top && own_thread->top->in_team ? thread_seize() : NULL;
+    struct thread *thread =
+        this_thread()->top && this_thread()->top->in_team ? thread_seize() : NULL;
     if (!thread)
         return;
     struct frame *member = thread->top;

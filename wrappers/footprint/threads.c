@@ -13,7 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static struct thread new_thread = {.state = THREAD_NEW}, no_thread = {.state = THREAD_BUSY};
+static struct thread new_thread = {.state = THREAD_NEW};
+struct thread no_thread = {.state = THREAD_BUSY};
 
 __thread struct thread *own_thread __attribute__((tls_model("initial-exec"))) = &new_thread;
 __thread uint64_t instr_memory_work[INSTR_WORK_COUNT] __attribute__((tls_model("initial-exec")));

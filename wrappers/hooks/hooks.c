@@ -3,9 +3,11 @@
 #include "common/lock.h"
 #include "common/map.h"
 #include "common/vec.h"
+#include "measurement/api/define.h"
+#include "measurement/api/location.h"
+#include "measurement/api/room.h"
 #include "wrappers/hooks/symbols.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -19,6 +21,7 @@ struct frame {
 struct thread {
     INSTR_VEC(struct frame) frames;
     struct instr_map regions; /* by function; a copy of the shared ones, read without a lock */
+    uint32_t unloads;         /* the count at which that holds */
 };
 
 static _Thread_local struct {
@@ -27,7 +30,6 @@ static _Thread_local struct {
 } self __attribute__((tls_model("initial-exec")));
 
 static instr_lock lock;
-static struct instr_map regions;
 static pthread_key_t thread_end;
 static bool has_thread_end;
 
@@ -60,32 +62,32 @@ __attribute__((constructor)) static void start(void)
     pthread_atfork(before_fork, after_fork, after_fork);
 }
 
-static struct instr_region *shared_region(const void *function)
+/* Makes room for one more frame, and gives the function a slot, unless memory runs out. */
+static void prepare(void *function)
 {
-    instr_lock_take(&lock);
-    uint64_t *slot = instr_map_find(&regions, (uintptr_t)function);
-    if (!slot && (slot = instr_map_try_slot(&regions, (uintptr_t)function)))
-        *slot = (uintptr_t)instr_describe_function(function);
-    struct instr_region *region = slot ? (struct instr_region *)(uintptr_t)*slot : NULL;
-    instr_lock_drop(&lock);
-    return region;
-}
-
-/* Makes room for one more frame, and returns the function's slot. NULL when out of memory. */
-__attribute__((cold, noinline)) static uint64_t *prepare(const void *function)
-{
-    int saved_errno = errno;
     if (!self.state && (self.state = calloc(1, sizeof *self.state)) && has_thread_end)
         pthread_setspecific(thread_end, self.state);
-
     struct thread *thread = self.state;
-    uint64_t *slot = NULL;
-    if (thread && instr_vec_try_reserve(&thread->frames, thread->frames.count + 1))
-        slot = instr_map_try_slot(&thread->regions, (uintptr_t)function);
+    if (!thread || !instr_vec_try_reserve(&thread->frames, thread->frames.count + 1))
+        return;
+    if (thread->unloads != instr_unload_count())
+        instr_map_free(&thread->regions);
+    thread->unloads = instr_unload_count();
+
+    uint64_t *slot = instr_map_try_slot(&thread->regions, (uintptr_t)function);
+    instr_lock_take(&lock);
     if (slot)
-        *slot = (uintptr_t)shared_region(function);
-    errno = saved_errno;
-    return slot;
+        *slot = (uintptr_t)instr_describe_function(function);
+    instr_lock_drop(&lock);
+}
+
+/* NULL unless the thread is prepared for the function. */
+static inline const uint64_t *slot_of(const void *function)
+{
+    const struct thread *thread = self.state;
+    bool is_ready = thread && thread->frames.count < thread->frames.capacity &&
+                    thread->unloads == instr_unload_count();
+    return is_ready ? instr_map_find(&thread->regions, (uintptr_t)function) : NULL;
 }
 
 static void set_busy(bool busy)
@@ -101,9 +103,11 @@ EXPORTED void __cyg_profile_func_enter(void *function, void *call_site)
     if (self.busy)
         return;
     set_busy(true);
-    uint64_t *slot = self.state ? instr_map_find(&self.state->regions, (uintptr_t)function) : NULL;
-    if (!slot || self.state->frames.count == self.state->frames.capacity)
-        slot = prepare(function);
+    const uint64_t *slot = slot_of(function);
+    if (!slot && !instr_inside_measurement()) {
+        instr_call_with_room(prepare, function);
+        slot = slot_of(function);
+    }
     if (slot) {
         struct instr_region *region = (struct instr_region *)(uintptr_t)*slot;
         bool on = region && !__atomic_load_n(&region->off, __ATOMIC_RELAXED);

@@ -7,7 +7,6 @@
 #include "measurement/api/next.h"
 #include "wrappers/support/module.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -24,24 +23,19 @@ static struct {
 
 static atomic_bool has_next;
 
-/* The first allocation comes before any constructor, and before any second thread. In older C
- * libraries dlsym allocates, and copes with a refusal. */
-__attribute__((cold, noinline)) static bool find_next(void)
+/* The first allocation comes before any constructor, and before any second thread. */
+__attribute__((cold, noinline)) static void find_next(void)
 {
-    static volatile bool is_looking;
-    if (is_looking)
-        return false;
-    is_looking = true;
 #define X(name) next.name##_function = (__typeof__(name) *)instr_next_symbol(#name);
     FAMILY(X)
 #undef X
     atomic_store(&has_next, true);
-    return true;
 }
 
-static inline bool is_ready(void)
+static inline void prepare(void)
 {
-    return atomic_load_explicit(&has_next, memory_order_acquire) || find_next();
+    if (!atomic_load_explicit(&has_next, memory_order_acquire))
+        find_next();
 }
 
 static inline void *counted(void *block, size_t size, const void *caller)
@@ -51,7 +45,7 @@ static inline void *counted(void *block, size_t size, const void *caller)
 }
 
 #define ALLOCATE(call, size) \
-    (!is_ready() ? NULL : ledger_counts() ? counted(next.call, size, CALLER) : next.call)
+    (prepare(), ledger_counts() ? counted(next.call, size, CALLER) : next.call)
 
 /* The C library's headers give the parameters reserved names. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -83,7 +77,8 @@ INSTR_EXPORT void *valloc(size_t size)
 
 INSTR_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    int error = is_ready() ? next.posix_memalign_function(block, alignment, size) : ENOMEM;
+    prepare();
+    int error = next.posix_memalign_function(block, alignment, size);
     if (ledger_counts() && error == 0)
         ledger_add(*block, size, CALLER);
     return error;
@@ -91,8 +86,7 @@ INSTR_EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 
 INSTR_EXPORT void *realloc(void *block, size_t size)
 {
-    if (!is_ready())
-        return NULL;
+    prepare();
     if (!ledger_counts())
         return next.realloc_function(block, size);
     uint64_t receipt = ledger_remove(block);
@@ -106,8 +100,8 @@ INSTR_EXPORT void free(void *block)
 {
     if (ledger_counts())
         ledger_remove(block);
-    if (is_ready())
-        next.free_function(block);
+    prepare();
+    next.free_function(block);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

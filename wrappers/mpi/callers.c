@@ -112,6 +112,7 @@ static void forget_stacks(struct instr_mpi_thread *thread)
     }
     instr_map_free(&thread->stacks.by_site);
     thread->stacks.count = 0;
+    thread->stacks.unloads = instr_unload_count();
 }
 
 __attribute__((cold)) static const struct instr_mpi_stack *
@@ -136,6 +137,8 @@ const struct instr_mpi_stack *instr_mpi_callers(struct instr_mpi_site site)
     struct instr_mpi_thread *thread = instr_mpi_thread();
     if (!thread)
         return NULL;
+    if (thread->stacks.unloads != instr_unload_count())
+        forget_stacks(thread);
     uint64_t key = instr_hash((uintptr_t)site.frame) ^ (uintptr_t)site.return_address;
     const uint64_t *first = instr_map_find(&thread->stacks.by_site, key);
     const struct instr_mpi_stack *stack = first ? (void *)(uintptr_t)*first : NULL;

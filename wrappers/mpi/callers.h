@@ -15,6 +15,7 @@ struct instr_mpi_stack;
 struct instr_mpi_stacks {
     struct instr_map by_site;
     unsigned count;
+    uint32_t unloads; /* the count at which they hold */
 };
 
 /** The callers of the call in progress, or NULL. They last until the thread's polls are flushed. */

@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <sched.h>
 
-static const double PATIENCE_SECONDS = 10;
+enum { PATIENCE_SECONDS = 10 };
 
 static bool has_joined;
 
@@ -19,9 +19,9 @@ static void meet_all_ranks(int rank)
 {
     MPI_Request request;
     int is_done = 0;
-    double deadline = PMPI(Wtime)() + PATIENCE_SECONDS;
+    uint64_t deadline = instr_now() + PATIENCE_SECONDS * instr_ticks_per_second();
     PMPI(Ibarrier)(MPI_COMM_WORLD, &request);
-    while (PMPI(Wtime)() < deadline) {
+    while (instr_now() < deadline) {
         PMPI(Test)(&request, &is_done, MPI_STATUS_IGNORE);
         if (is_done)
             return;

@@ -3,7 +3,7 @@
 #include "wrappers/mpi/thread.h"
 
 /* Bounds what a timeline misplaces, and what a kill loses. */
-static const double LONGEST_RUN_SECONDS = 0.1;
+enum { LONGEST_RUN_MILLISECONDS = 100 };
 
 static void write_polls(void *data, bool is_last)
 {
@@ -52,7 +52,7 @@ static struct instr_mpi_poll *site_of(struct instr_mpi_polls *polls,
         instr_mpi_flush_polls(polls);
     if (polls->count == 0) {
         if (!polls->patience)
-            polls->patience = (uint64_t)(LONGEST_RUN_SECONDS * instr_ticks_per_second());
+            polls->patience = instr_ticks_per_second() * LONGEST_RUN_MILLISECONDS / 1000;
         polls->deadline = call->start + polls->patience;
         instr_defer(INSTR_ADAPTER_MPI, write_polls, polls);
     }

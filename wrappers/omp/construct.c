@@ -4,6 +4,7 @@
 #include "instr/pomp.h"
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
+#include "measurement/api/room.h"
 #include "wrappers/omp/site.h"
 
 #include <stdio.h>
@@ -62,14 +63,9 @@ struct place {
     unsigned first_line, last_line;
 };
 
-static struct instr_region *make_region(struct region_form form, const struct place *place,
-                                        const char *name)
+static __attribute__((noinline)) struct instr_region *
+make_rewritten_region(struct region_form form, const struct place *place, const char *name)
 {
-    if (!form.name)
-        return NULL;
-    if (!place->file)
-        return instr_region_at(place->address, form.name, form.role, INSTR_PARADIGM_OPENMP);
-
     char text[512];
     snprintf(text, sizeof text, "%s%s%.200s%s @%.200s:%u", form.name, *name ? " (" : "", name,
              *name ? ")" : "", instr_path_base(place->file), place->first_line);
@@ -80,6 +76,16 @@ static struct instr_region *make_region(struct region_form form, const struct pl
                                                        .role = form.role,
                                                        .paradigm = INSTR_PARADIGM_OPENMP},
                             0);
+}
+
+static struct instr_region *make_region(struct region_form form, const struct place *place,
+                                        const char *name)
+{
+    if (!form.name)
+        return NULL;
+    return place->file
+               ? make_rewritten_region(form, place, name)
+               : instr_region_at(place->address, form.name, form.role, INSTR_PARADIGM_OPENMP);
 }
 
 static struct instr_region *make_named_region(enum omp_kind kind, const struct place *place)
@@ -97,6 +103,21 @@ static struct instr_region *make_named_region(enum omp_kind kind, const struct p
     return instr_region_new(&region, INSTR_REGION_USER_NAMED);
 }
 
+static void make_regions(struct omp_construct *construct, const struct place *place)
+{
+    enum omp_kind kind = construct->kind;
+    uint32_t unloads = instr_unload_count();
+    if (kind == OMP_USER_REGION || kind == OMP_LOCK_FUNCTION) {
+        construct->region = make_named_region(kind, place);
+    } else {
+        construct->region = make_region(forms[kind].whole, place, place->name);
+        construct->part = make_region(forms[kind].part, place, "");
+    }
+    if (kind == OMP_PARALLEL || kind == OMP_TEAMS || omp_shares_work(kind))
+        construct->barrier = make_region(forms[OMP_IMPLICIT_BARRIER].whole, place, "");
+    atomic_store(&construct->unloads, unloads);
+}
+
 static struct omp_construct *make_construct(uint64_t key, enum omp_kind kind,
                                             const struct place *place)
 {
@@ -105,15 +126,7 @@ static struct omp_construct *make_construct(uint64_t key, enum omp_kind kind,
         return NULL;
     construct->kind = kind;
     construct->address = place->address;
-    if (kind == OMP_USER_REGION || kind == OMP_LOCK_FUNCTION) {
-        construct->region = make_named_region(kind, place);
-        return construct;
-    }
-
-    construct->region = make_region(forms[kind].whole, place, place->name);
-    construct->part = make_region(forms[kind].part, place, "");
-    if (kind == OMP_PARALLEL || kind == OMP_TEAMS || omp_shares_work(kind))
-        construct->barrier = make_region(forms[OMP_IMPLICIT_BARRIER].whole, place, "");
+    make_regions(construct, place);
     return construct;
 }
 
@@ -125,31 +138,37 @@ static enum omp_kind kind_named(const char *name)
     return kind;
 }
 
-__attribute__((cold, noinline)) static const struct omp_construct *
-add_site(uint64_t key, const char *site, size_t length)
+struct new_site {
+    uint64_t key;
+    const char *text;
+    size_t length;
+};
+
+static void add_site(void *data)
 {
+    const struct new_site *site = data;
     char copy[PATH_MAX + 512];
-    snprintf(copy, sizeof copy, "%.*s", (int)length, site);
+    snprintf(copy, sizeof copy, "%.*s", (int)strnlen(site->text, site->length), site->text);
     struct omp_site fields = {0};
     enum omp_kind kind = omp_site_parse(&fields, copy) ? kind_named(fields.kind) : OMP_KIND_COUNT;
     if (kind == OMP_KIND_COUNT) {
         instr_say_once("this program holds OpenMP constructs that a later version of instr "
                        "rewrote; they are not recorded");
-        return NULL;
+        return;
     }
 
     struct place place = {.name = fields.name,
                           .file = fields.file,
                           .first_line = fields.first_line,
                           .last_line = fields.last_line};
-    struct omp_construct *construct = make_construct(key, kind, &place);
+    struct omp_construct *construct = make_construct(site->key, kind, &place);
     if (!construct)
-        return NULL;
+        return;
     /* All critical sections of one name share a lock. The top bit keeps it from any address. */
     if (kind == OMP_CRITICAL)
         construct->lock = lock_of(instr_hash_bytes(place.name, strlen(place.name)) | 1ull << 63,
                                   INSTR_PARADIGM_OPENMP);
-    return registry_add(&by_site, &construct->entry);
+    registry_add(&by_site, &construct->entry);
 }
 
 const struct omp_construct *omp_construct_of_site(const char *site, size_t length)
@@ -158,17 +177,27 @@ const struct omp_construct *omp_construct_of_site(const char *site, size_t lengt
     memcpy(digits, site, sizeof digits);
     uint64_t key = instr_hash(digits[0]) ^ digits[1];
     const struct omp_construct *construct = registry_find(&by_site, key);
-    return construct ? construct : add_site(key, site, strnlen(site, length));
+    if (construct)
+        return construct;
+    instr_call_with_room(add_site, &(struct new_site){key, site, length});
+    return registry_find(&by_site, key);
 }
 
 const struct omp_construct *omp_construct_at(const void *address, enum omp_kind kind)
 {
     uint64_t key = (uintptr_t)address * OMP_KIND_COUNT + kind;
     struct omp_construct *construct = registry_find(&by_address, key);
-    if (construct)
+    if (construct &&
+        atomic_load_explicit(&construct->unloads, memory_order_acquire) == instr_unload_count())
         return construct;
 
-    construct = make_construct(key, kind, &(struct place){.address = address, .name = ""});
+    const struct place place = {.address = address, .name = ""};
+    if (construct) {
+        /* Threads that race here store the same. */
+        make_regions(construct, &place);
+        return construct;
+    }
+    construct = make_construct(key, kind, &place);
     if (!construct)
         return NULL;
     if (kind != OMP_TASK && kind != OMP_UNTIED_TASK)

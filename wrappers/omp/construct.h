@@ -41,6 +41,7 @@ struct omp_construct {
     struct lock *lock;            /* of a rewritten critical section */
     const void *address;          /* for OMPT: where the runtime was called */
     uint32_t number;              /* for OMPT: of a task, or 0 if there are too many */
+    _Atomic uint32_t unloads;     /* for OMPT: the count at which the regions fit the address */
 };
 
 enum { OMP_TASK_NUMBER_BITS = 18 };

@@ -9,7 +9,7 @@
 #define C_STRING SIZE_MAX
 
 /* Iterations of a taskloop that follow each other within this time are one task. */
-static const double ITERATION_GAP_SECONDS = 20e-6;
+enum { ITERATION_GAP_MICROSECONDS = 20 };
 
 static void enter(const char *site, size_t length)
 {
@@ -152,7 +152,7 @@ static bool follows_at_once(uint64_t earlier, uint64_t time)
     static _Atomic uint64_t known_gap;
     uint64_t gap = atomic_load_explicit(&known_gap, memory_order_relaxed);
     if (!gap) {
-        gap = (uint64_t)(ITERATION_GAP_SECONDS * instr_ticks_per_second());
+        gap = instr_ticks_per_second() * ITERATION_GAP_MICROSECONDS / 1000000;
         atomic_store_explicit(&known_gap, gap, memory_order_relaxed);
     }
     return time - earlier < gap;

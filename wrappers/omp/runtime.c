@@ -1,10 +1,10 @@
 #include "wrappers/omp/runtime.h"
 
 #include "common/error.h"
+#include "measurement/api/room.h"
 #include "wrappers/support/module.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -36,9 +36,9 @@ static void *search_loaded_runtimes(const char *name)
     return symbol;
 }
 
-__attribute__((cold)) static omp_any_function *search(enum omp_function function)
+static void search(void *wanted)
 {
-    int saved_errno = errno;
+    enum omp_function function = *(enum omp_function *)wanted;
     const char *name = functions[function].name;
     void *symbol = dlsym(RTLD_DEFAULT, name);
     if (!symbol)
@@ -50,12 +50,12 @@ __attribute__((cold)) static omp_any_function *search(enum omp_function function
         abort();
     }
     atomic_store_explicit(&found[function], result, memory_order_relaxed);
-    errno = saved_errno;
-    return result;
+    dlerror(); /* the program must not see our failed searches */
 }
 
 omp_any_function *omp_runtime_function(enum omp_function function)
 {
-    omp_any_function *result = atomic_load_explicit(&found[function], memory_order_relaxed);
-    return result ? result : search(function);
+    if (!atomic_load_explicit(&found[function], memory_order_relaxed))
+        instr_call_with_room(search, &function);
+    return atomic_load_explicit(&found[function], memory_order_relaxed);
 }

@@ -4,6 +4,7 @@
  * and call those that -log_view or the program has set. Names come from the calls that register
  * them, so no structure of PETSc's is needed, and one library fits all its configurations. PETSc's
  * logging is for one thread, so there is no lock. */
+#include "common/arithmetic.h"
 #include "common/map.h"
 #include "measurement/api/interface.h"
 #include "measurement/api/job.h"
@@ -45,6 +46,7 @@ static void keep_handle(struct instr_map *handles, int number, const void *handl
 /* PetscLogFlops is inline and only adds to a total, so that is read at every change of region. */
 static void log_new_flops(void)
 {
+    INSTR_OWN_ARITHMETIC;
     if (*total_flops > flops_logged)
         instr_log_flops(*total_flops - flops_logged);
     flops_logged = *total_flops;

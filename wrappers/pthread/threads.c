@@ -2,12 +2,16 @@
 #include "measurement/api/callpath.h"
 #include "measurement/api/define.h"
 #include "measurement/api/event.h"
+#include "measurement/api/next.h"
 #include "measurement/api/sampling.h"
-#include "wrappers/pthread/real.h"
+#include "wrappers/pthread/callers.h"
 #include "wrappers/support/registry.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+INSTR_NEXT(pthread_create)
+INSTR_NEXT(pthread_join)
 
 static struct instr_region create_region =
     PTHREAD_REGION("pthread_create", INSTR_ROLE_THREAD_CREATE);
@@ -102,7 +106,7 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 {
     struct start *start = is_recorded(CALLER) ? malloc(sizeof *start) : NULL;
     if (!start)
-        return instr_sampling_create_thread(REAL(pthread_create), id, attributes, routine,
+        return instr_sampling_create_thread(next_pthread_create(), id, attributes, routine,
                                             argument);
 
     uint64_t sequence = atomic_fetch_add(&created_count, 1) + 1;
@@ -111,7 +115,7 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     uint64_t time = instr_now();
     instr_token token = instr_enter(&create_region, time, CALLER);
 
-    int rc = instr_sampling_create_thread(REAL(pthread_create), id, attributes, run_thread, start);
+    int rc = instr_sampling_create_thread(next_pthread_create(), id, attributes, run_thread, start);
     if (rc == 0)
         instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_CREATE,
                                                  .comm = comm,
@@ -125,10 +129,10 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
 INSTR_EXPORT int pthread_join(pthread_t id, void **result)
 {
     if (!is_recorded(CALLER))
-        return REAL(pthread_join)(id, result);
+        return next_pthread_join()(id, result);
 
     instr_token token = instr_enter(&join_region, instr_now(), CALLER);
-    int rc = REAL(pthread_join)(id, result);
+    int rc = next_pthread_join()(id, result);
 
     /* Read only now, as the thread may not have started before. If a new thread has taken the id
      * in this instant, the record names that one; no wait depends on it. */

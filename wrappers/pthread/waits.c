@@ -3,12 +3,14 @@
  * Programs take free mutexes by the hundred million, so a mutex is recorded only while a thread
  * waits for it. Its holder then writes its acquisition late, together with the release. */
 #include "measurement/api/event.h"
-#include "wrappers/pthread/real.h"
+#include "measurement/api/next.h"
+#include "wrappers/pthread/callers.h"
 #include "wrappers/support/lock.h"
 
 #include <errno.h>
 
 #define WRAPPER(name) \
+    INSTR_NEXT(name)  \
     static struct instr_region name##_region = PTHREAD_REGION(#name, INSTR_ROLE_WRAPPER)
 WRAPPER(pthread_mutex_lock);
 WRAPPER(pthread_mutex_unlock);
@@ -65,13 +67,13 @@ static void end_wait(const struct wait *wait, bool holds)
 INSTR_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     if (!is_recorded(CALLER))
-        return REAL(pthread_mutex_lock)(mutex);
+        return next_pthread_mutex_lock()(mutex);
     int rc = pthread_mutex_trylock(mutex);
     if (rc != EBUSY)
         return rc;
 
     struct wait wait = begin_wait(&pthread_mutex_lock_region, mutex, CALLER);
-    rc = REAL(pthread_mutex_lock)(mutex);
+    rc = next_pthread_mutex_lock()(mutex);
     end_wait(&wait, rc == 0 || rc == EOWNERDEAD);
     return rc;
 }
@@ -86,7 +88,7 @@ INSTR_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
         release(lock, time);
         instr_leave(token, time);
     }
-    return REAL(pthread_mutex_unlock)(mutex);
+    return next_pthread_mutex_unlock()(mutex);
 }
 
 /* A wait on a condition holds its mutex again in the end, even when it is cancelled. */
@@ -110,23 +112,25 @@ static void end_condition_wait(void *wait)
 INSTR_EXPORT int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
     RETURN_AFTER_CONDITION_WAIT(pthread_cond_wait_region, mutex,
-                                REAL(pthread_cond_wait)(condition, mutex));
+                                next_pthread_cond_wait()(condition, mutex));
 }
 
 INSTR_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                         const struct timespec *limit)
 {
     RETURN_AFTER_CONDITION_WAIT(pthread_cond_timedwait_region, mutex,
-                                REAL(pthread_cond_timedwait)(condition, mutex, limit));
+                                next_pthread_cond_timedwait()(condition, mutex, limit));
 }
 
 #if __GLIBC_PREREQ(2, 30)
+INSTR_NEXT(pthread_cond_clockwait)
+
 /* What std::condition_variable::wait_for calls. */
 INSTR_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                         clockid_t clock, const struct timespec *limit)
 {
     RETURN_AFTER_CONDITION_WAIT(pthread_cond_timedwait_region, mutex,
-                                REAL(pthread_cond_clockwait)(condition, mutex, clock, limit));
+                                next_pthread_cond_clockwait()(condition, mutex, clock, limit));
 }
 #endif
 
@@ -134,7 +138,7 @@ INSTR_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 {
     instr_token token =
         is_recorded(CALLER) ? instr_enter(&pthread_barrier_wait_region, instr_now(), CALLER) : 0;
-    int rc = REAL(pthread_barrier_wait)(barrier);
+    int rc = next_pthread_barrier_wait()(barrier);
     if (token)
         instr_leave(token, instr_now());
     return rc;

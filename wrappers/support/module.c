@@ -1,5 +1,7 @@
 #include "wrappers/support/module.h"
 
+#include "common/next_symbol.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -91,16 +93,25 @@ void *module_symbol_anywhere(const char *name)
     return address;
 }
 
+static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *module)
+{
+    for (unsigned i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            return (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+    return NULL;
+}
+
+bool module_defines(const struct dl_phdr_info *module, const char *name)
+{
+    return instr_symbol_in_module(module->dlpi_addr, dynamic_section(module), name) != NULL;
+}
+
 static uintptr_t dynamic_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)
 {
-    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
-        if (module->dlpi_phdr[i].p_type != PT_DYNAMIC)
-            continue;
-        const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++)
-            if (entry->d_tag == tag)
-                return entry->d_un.d_val;
-    }
+    for (const ElfW(Dyn) *entry = dynamic_section(module); entry && entry->d_tag != DT_NULL;
+         entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
     return 0;
 }
 

@@ -20,6 +20,9 @@ struct address_range module_range(const struct dl_phdr_info *module);
 /** Finds the module that holds `address`. The result is valid while that stays loaded. */
 bool module_holding(const void *address, struct dl_phdr_info *module);
 
+/** Whether it exports a function of that name. */
+bool module_defines(const struct dl_phdr_info *module, const char *name);
+
 /** Whether the name of one of its dynamic symbols or needed libraries contains `text`. */
 bool module_mentions(const struct dl_phdr_info *module, const char *text);
 

@@ -71,7 +71,7 @@ static void write_polls(void *data, bool is_last)
     REQUIRE(!is_last);
     struct instr_attribute polls[] = {
         {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, 1000},
-        {INSTR_ATTRIBUTE_POLL_TICKS, INSTR_TYPE_UINT64, (uint64_t)(instr_ticks_per_second() / 10)},
+        {INSTR_ATTRIBUTE_POLL_TICKS, INSTR_TYPE_UINT64, instr_ticks_per_second() / 10},
     };
     /* The time 0 lies in the past. */
     instr_leave(instr_enter_with(&library_call, instr_now(), NULL, polls, 2), 0);
