@@ -25,6 +25,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/stamp.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/table.c %D%/table.h \
+    %D%/temporary.c %D%/temporary.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \
     %D%/utf8.c %D%/utf8.h \

@@ -2,27 +2,13 @@
 
 #include "common/alloc.h"
 #include "common/text.h"
+#include "common/temporary.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static void open_temporary(struct instr_output *out)
-{
-    for (unsigned attempt = 0;; attempt++) {
-        char *name = instr_format("%s.tmp%ld-%u", out->path, (long)getpid(), attempt);
-        out->file = fopen(name, "wxe");
-        if (out->file) {
-            out->temporary = name;
-            return;
-        }
-        free(name);
-        if (errno != EEXIST)
-            return;
-    }
-}
 
 /* No command writes a trace this way, and a slip of the shell's completion must not cost a run.
  * A second anchor would make its directory ambiguous; the other two endings have other uses. */
@@ -78,7 +64,7 @@ int instr_output_open(struct instr_output *out, const char *path, struct instr_e
         instr_output_discard(out);
         return instr_fail(err, path, 0, "is the name of a part of a trace, not of a result");
     } else {
-        open_temporary(out);
+        out->file = instr_temporary_beside(out->path, &out->temporary);
         if (out->file && exists) /* a private result stays private */
             fchmod(fileno(out->file), existing.st_mode & ACCESSPERMS);
     }
@@ -111,7 +97,7 @@ int instr_output_commit(struct instr_output *out, struct instr_error *err)
         out->file = NULL;
     }
     if (!failed && out->temporary)
-        failed = rename(out->temporary, out->path) != 0;
+        failed = instr_temporary_rename(out->temporary, out->path) != 0;
 
     if (failed) {
         instr_fail(err, out->path, 0, "cannot write: %s", strerror(errno ? errno : EIO));
@@ -127,8 +113,7 @@ void instr_output_discard(struct instr_output *out)
 {
     if (out->file && !out->is_stdout)
         fclose(out->file);
-    if (out->temporary)
-        unlink(out->temporary);
+    instr_temporary_remove(out->temporary);
     free(out->temporary);
     free(out->path);
     *out = (struct instr_output){0};

@@ -3,12 +3,14 @@
 #include "common/alloc.h"
 #include "common/text.h"
 
-#include <ftw.h>
+#include <dirent.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 const char *instr_path_base(const char *path)
@@ -67,15 +69,28 @@ bool instr_path_is_directory(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+/* Reads the directory by the system call, since opendir() uses the heap. */
+static int remove_at(int parent, const char *name)
 {
-    (void)status;
-    (void)kind;
-    (void)walk;
-    return remove(path);
+    if (unlinkat(parent, name, 0) == 0)
+        return 0;
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd >= 0) {
+        _Alignas(struct dirent64) char buffer[1024];
+        for (long size; (size = syscall(SYS_getdents64, fd, buffer, sizeof buffer)) > 0;) {
+            for (long at = 0; at < size;) {
+                const struct dirent64 *entry = (const struct dirent64 *)(buffer + at);
+                if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                    remove_at(fd, entry->d_name);
+                at += entry->d_reclen;
+            }
+        }
+        close(fd);
+    }
+    return unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 int instr_path_remove_tree(const char *path)
 {
-    return nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return remove_at(AT_FDCWD, path);
 }

@@ -16,5 +16,6 @@ char *instr_path_find_program(const char *program);
 bool instr_path_exists(const char *path);
 bool instr_path_is_directory(const char *path);
 
-/** Removes a directory and all in it, following no symbolic link. Returns 0, or -1 and errno. */
+/** Removes a file, or a directory and all in it, following no symbolic link. Returns 0, or -1 and
+ *  errno. Async-signal-safe. */
 int instr_path_remove_tree(const char *path);

@@ -4,79 +4,28 @@
 #include "common/path.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "common/temporary.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <signal.h>
 #include <sys/stat.h>
 
 enum { LONGEST_COMMAND = 100 << 10 }; /* beyond this, the arguments go into a response file */
 
 static bool echo;
-static char *scratch;
-static volatile sig_atomic_t interruption;
 
 void process_echo(void)
 {
     echo = true;
 }
 
-static void remove_scratch(void)
-{
-    if (scratch)
-        instr_path_remove_tree(scratch);
-    free(scratch);
-    scratch = NULL;
-}
-
-static void note_interrupt(int signal_number)
-{
-    interruption = signal_number;
-}
-
-/* An interrupt ends the compiler first, then the scratch files go, and then it ends us. */
-static void defer_interrupts(void)
-{
-    static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
-    for (size_t i = 0; i < INSTR_COUNT(signals); i++)
-        if (signal(signals[i], note_interrupt) == SIG_IGN)
-            signal(signals[i], SIG_IGN);
-}
-
-static void obey_interrupt(void)
-{
-    if (!interruption)
-        return;
-    remove_scratch();
-    signal(interruption, SIG_DFL);
-    raise(interruption);
-}
-
-static void make_scratch(void)
-{
-    defer_interrupts();
-    /* Like the compilers, go on if TMPDIR is unusable. */
-    const char *places[] = {getenv("TMPDIR"), "/tmp"};
-    for (size_t i = 0; i < INSTR_COUNT(places); i++) {
-        if (!places[i] || !*places[i])
-            continue;
-        char *path = instr_path_join(places[i], "instr-XXXXXX");
-        if (mkdtemp(path)) {
-            scratch = path;
-            atexit(remove_scratch);
-            return;
-        }
-        free(path);
-    }
-    instr_say("cannot make a temporary directory: %s; set TMPDIR", strerror(errno));
-    exit(INSTR_EXIT_FAILURE);
-}
-
 char *process_scratch_path(const char *name)
 {
     static unsigned serial;
-    if (!scratch)
-        make_scratch();
+    static char *scratch;
+    struct instr_error err;
+    if (!scratch && !(scratch = instr_temporary_directory("instr", &err)))
+        exit(instr_error_print(&err));
     char *directory = instr_format("%s/%u", scratch, ++serial);
     if (mkdir(directory, 0700) < 0) {
         instr_say("%s: %s", directory, strerror(errno));
@@ -142,11 +91,9 @@ static int run(const words *program, const words *arguments, char **output)
         print_command(&command);
     instr_vec_push(&command, NULL);
 
-    obey_interrupt();
     int status = instr_child_run(&(struct instr_child){command.items, .output = output});
     if (status < 0)
         instr_say("cannot run %s: %s", command.items[0], strerror(errno));
-    obey_interrupt();
     words_free(&command);
     return status < 0 ? STATUS_NOT_RUN : instr_exit_status(status);
 }

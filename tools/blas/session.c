@@ -7,9 +7,9 @@
 #include "tools/blas/backends.h"
 #include "tools/blas/rule.h"
 #include "tools/support/launch.h"
+#include "common/temporary.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,12 +20,9 @@ static int make_spool(struct blas_session *session, const struct blas_settings *
     const char *parent = getenv("TMPDIR");
     if (!parent || !parent[0])
         parent = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
-    char *name = instr_path_join(parent, "instr-blas-XXXXXX");
-    session->spool = mkdtemp(name) ? realpath(name, NULL) : NULL;
-    free(name);
+    session->spool = instr_temporary_directory_in(parent, "instr-blas", err);
     if (!session->spool)
-        return instr_fail(err, parent, 0, "cannot make a directory: %s; set TMPDIR",
-                          strerror(errno));
+        return -1;
 
     char *path = instr_path_join(session->spool, "settings");
     int rc = instr_output_write(path, settings, sizeof *settings, err);
@@ -57,15 +54,6 @@ static int run_and_wait(struct blas_session *session, char **argv, struct instr_
         instr_say("%s: %s", argv[0], strsignal(WTERMSIG(status)));
     session->status = instr_exit_status(status);
     return 0;
-}
-
-/* A reader that leaves early, as head does, must not end us before the spool is removed. */
-static void mask_broken_pipe(int how)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGPIPE);
-    sigprocmask(how, &signals, NULL);
 }
 
 static int set_libraries(struct blas_rule *rule, const char *name, struct instr_error *err)
@@ -107,7 +95,6 @@ int blas_session_run(struct blas_session *session, enum blas_mode mode, const in
     if (run_and_wait(session, argv, err) < 0)
         return -1;
     uint64_t ticks = instr_read_both_clocks(settings.uses_counter, &end) - session->start_ticks;
-    mask_broken_pipe(SIG_BLOCK);
     session->nanoseconds = end - start;
     session->nanoseconds_per_tick = (double)session->nanoseconds / (double)ticks;
     return 0;
@@ -125,9 +112,7 @@ char *blas_path_for_rank(const char *path)
 
 void blas_session_end(struct blas_session *session)
 {
-    if (session->spool)
-        instr_path_remove_tree(session->spool);
-    mask_broken_pipe(SIG_UNBLOCK);
+    instr_temporary_remove(session->spool);
     free(session->spool);
     free(session->program);
     instr_keys_free(&session->paths);

@@ -6,10 +6,10 @@
 #include "common/variables.h"
 #include "tools/support/algebra.h"
 #include "trace/write/directory.h"
+#include "common/temporary.h"
 
 #include <errno.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +23,7 @@ static char *claim_directory(struct instr_error *err)
                      : wanted && number == 1
                          ? instr_strdup(wanted)
                          : instr_format("%s-%u", wanted ? wanted : "instr-counters", number);
-        if (mkdir(path, 0777) == 0)
+        if (instr_temporary_while_empty(path) == 0)
             return path;
         bool taken = errno == EEXIST;
         if (!taken)
@@ -90,8 +90,6 @@ int instr_counters_run(const instr_counter_plan *plan, char **command, const cha
         if (measure(plan->items[i], command, runs[i], &err) < 0)
             rc = instr_fail(&err, NULL, 0, "run %zu: %s", i + 1, err.text);
     }
-    if (rc < 0)
-        rmdir(directory); /* only if nothing was recorded */
     char *merged = instr_path_join(directory, "analysis.cubex");
     int status = rc < 0 ? instr_error_print(&err)
                         : instr_merge_files(runs, plan->count, output ? output : merged, false);

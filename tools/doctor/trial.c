@@ -9,6 +9,7 @@
 #include "config.h"
 #include "instrumenter/driver/process.h"
 #include "symbols/object.h"
+#include "common/temporary.h"
 
 #include <strings.h>
 
@@ -73,11 +74,9 @@ static struct trial try_program(const char *text, const char *flag, const char *
 {
     char *executable = process_scratch_path("trial");
     char *parent = doctor_experiment_parent();
-    char *place = instr_path_join(parent, ".instr-doctor-XXXXXX");
-    if (!mkdtemp(place)) {
-        free(place);
+    char *place = instr_temporary_directory_in(parent, ".instr-doctor", NULL);
+    if (!place)
         place = instr_path_directory(executable);
-    }
     char *experiment = instr_path_join(place, "run");
     char *definitions = instr_path_join(experiment, "trace.def");
 
@@ -91,7 +90,7 @@ static struct trial try_program(const char *text, const char *flag, const char *
         else if (!instr_file_holds(definitions, region))
             trial.failed_step = "is not recorded";
     }
-    instr_path_remove_tree(place);
+    instr_temporary_remove(place);
     free(definitions);
     free(experiment);
     free(place);
