@@ -1,9 +1,11 @@
 #include "common/csv.h"
 
-#include <stdbool.h>
+#include "common/utf8.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-void instr_csv_text(FILE *out, const char *text)
+static void write_field(FILE *out, const char *text)
 {
     bool quoted = strpbrk(text, ",\"\r\n") != NULL;
     char first = text[strspn(text, " ")];
@@ -21,4 +23,11 @@ void instr_csv_text(FILE *out, const char *text)
         fputc(*at, out);
     }
     fputc('"', out);
+}
+
+void instr_csv_text(FILE *out, const char *text)
+{
+    char *repaired = instr_utf8_is_valid(text) ? NULL : instr_utf8_repair(text, strlen(text));
+    write_field(out, repaired ? repaired : text);
+    free(repaired);
 }

@@ -3,6 +3,6 @@
 
 #include <stdio.h>
 
-/** Writes one field of text, quoted if it needs that. A spreadsheet would run text that
+/** Writes one field of text as UTF-8, quoted if it needs that. A spreadsheet would run text that
  *  starts with =, +, - or @ as a formula, so such text gets a leading apostrophe. */
 void instr_csv_text(FILE *out, const char *text);

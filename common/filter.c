@@ -4,6 +4,7 @@
 #include "common/path.h"
 #include "common/suggest.h"
 #include "common/vec.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -222,9 +223,23 @@ static char *without_parameters(const char *name)
     return NULL;
 }
 
+/* A result has U+FFFD for each byte of a name that is not UTF-8. A filter that was made from one
+ * must match the program's name, and the other way round. */
+static bool matches_repaired(const char *pattern, const char *text)
+{
+    if (!strstr(pattern, INSTR_REPLACEMENT_CHARACTER) && !strstr(text, INSTR_REPLACEMENT_CHARACTER))
+        return false;
+    char *valid_pattern = instr_utf8_try_repair(pattern, strlen(pattern));
+    char *valid_text = instr_utf8_try_repair(text, strlen(text));
+    bool is_match = valid_pattern && valid_text && fnmatch(valid_pattern, valid_text, 0) == 0;
+    free(valid_pattern);
+    free(valid_text);
+    return is_match;
+}
+
 static bool matches(const struct rule *rule, const char *text)
 {
-    return text && fnmatch(rule->pattern, text, 0) == 0;
+    return text && (fnmatch(rule->pattern, text, 0) == 0 || matches_repaired(rule->pattern, text));
 }
 
 bool instr_filter_excludes(const struct instr_filter *filter, const char *name,

@@ -2,6 +2,7 @@
 
 #include "common/input.h"
 #include "common/lines.h"
+#include "common/json.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -37,11 +38,11 @@ json_t *machine_to_json(const struct machine *machine)
             json_array_append_new(sizes, stream_to_json(&machine->sweep[crew][i]));
         json_object_set_new(sweep, crew_names[crew], sizes);
     }
-    return json_pack("{si ss ss si si s{sf sf} so so}", "version", MACHINE_VERSION, "processor",
-                     machine->processor, "instructions", machine->instructions, "cores",
-                     (int)machine->cores, "hosts", (int)machine->hosts, "peak_flops", "one",
-                     machine->peak[CREW_ONE], "all", machine->peak[CREW_ALL], "levels", levels,
-                     "sweep", sweep);
+    return json_pack("{si so ss si si s{sf sf} so so}", "version", MACHINE_VERSION, "processor",
+                     instr_json_text(machine->processor), "instructions", machine->instructions,
+                     "cores", (int)machine->cores, "hosts", (int)machine->hosts, "peak_flops",
+                     "one", machine->peak[CREW_ONE], "all", machine->peak[CREW_ALL], "levels",
+                     levels, "sweep", sweep);
 }
 
 double machine_bandwidth(const struct machine_level *level, enum machine_crew crew)
@@ -69,11 +70,8 @@ static const json_t *member_of(const json_t *object, const char *wanted)
 static void read_text(char *to, size_t size, const json_t *object, const char *key)
 {
     const char *text = json_string_value(member_of(object, key));
-    size_t length = text ? strlen(text) : 0;
-    if (length >= size)
-        for (length = size - 1; (text[length] & 0xc0) == 0x80;)
-            length--; /* cut between characters */
-    snprintf(to, size, "%.*s", (int)length, text ? text : "");
+    text = text ? text : "";
+    snprintf(to, size, "%.*s", instr_utf8_prefix(text, size - 1), text);
 }
 
 static double number_at(const json_t *object, const char *key)

@@ -160,7 +160,7 @@ void cube_xml_write_text(FILE *out, const char *text)
         if (byte < INSTR_COUNT(entities) && entities[byte])
             fputs(entities[byte], out);
         else if (byte < ' ')
-            fputs("\xef\xbf\xbd", out);
+            fputs(INSTR_REPLACEMENT_CHARACTER, out);
         else
             putc_unlocked(byte, out);
     }

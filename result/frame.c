@@ -6,8 +6,10 @@
 #include "cube/catalog.h"
 #include "cube/counters.h"
 #include "result/regions.h"
+#include "common/utf8.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +36,8 @@ static const char *split_description(const char *description, char *unit, size_t
 {
     const char *unit_end = strstr(description, "] "), *colon = strstr(description, ": ");
     if (description[0] == '[' && unit_end) {
-        snprintf(unit, size, "%.*s", (int)(unit_end - description - 1), description + 1);
+        size_t length = MIN((size_t)(unit_end - description - 1), size - 1);
+        snprintf(unit, size, "%.*s", instr_utf8_prefix(description + 1, length), description + 1);
         return unit_end + 2;
     }
     return colon && instr_starts_with(description, "Enter") ? colon + 2 : description;

@@ -121,7 +121,7 @@ static void print_callpath(struct printer to, const char *callpath)
         size_t length = strcspn(at, ";");
         char *name = name_shorten(at, length);
         if (steps <= LONGEST_PATH)
-            instr_text_printf(&text, "%.*s%s%s", LONGEST_STEP, name,
+            instr_text_printf(&text, "%.*s%s%s", instr_utf8_prefix(name, LONGEST_STEP), name,
                               strlen(name) > LONGEST_STEP ? "..." : "", steps > 1 ? " > " : "");
         free(name);
         at += length + (steps > 1);

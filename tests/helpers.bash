@@ -234,6 +234,6 @@ build_with_thread_sanitizer() {
         "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
         "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
         "$SRCDIR"/common/{alloc,clock,error,filter,growth,input,install,launcher,lines,lock}.c \
-        "$SRCDIR"/common/{map,path,process,suggest,text,variables,vec}.c
+        "$SRCDIR"/common/{map,path,process,suggest,text,utf8,variables,vec}.c
     "${THREAD_SANITIZER[@]}" -O1 objects/*.o "$@"
 }

@@ -50,7 +50,7 @@ void words_add_name(struct instr_text *text, const char *name, bool as_call)
 {
     char *brief = name_shorten(name, strlen(name));
     bool is_function = as_call && !strpbrk(brief, " @");
-    instr_text_printf(text, "%.*s%s", LONGEST_NAME, brief,
+    instr_text_printf(text, "%.*s%s", instr_utf8_prefix(brief, LONGEST_NAME), brief,
                       strlen(brief) > LONGEST_NAME ? "..."
                       : is_function                ? "()"
                                                    : "");

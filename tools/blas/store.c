@@ -1,7 +1,10 @@
 #include "tools/blas/store.h"
 
+#include "common/utf8.h"
+
 #include <errno.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -127,6 +130,14 @@ bool blas_store_step(struct blas_store *store, sqlite3_stmt *statement)
     return false;
 }
 
+static void bind_text(sqlite3_stmt *statement, int column, const char *text)
+{
+    if (!text || instr_utf8_is_valid(text))
+        sqlite3_bind_text(statement, column, text, -1, SQLITE_STATIC);
+    else
+        sqlite3_bind_text(statement, column, instr_utf8_repair(text, strlen(text)), -1, free);
+}
+
 void blas_store_insert(struct blas_store *store, sqlite3_stmt *statement, const char *types, ...)
 {
     if (store->has_failed)
@@ -139,7 +150,7 @@ void blas_store_insert(struct blas_store *store, sqlite3_stmt *statement, const 
         else if (types[i] == 'd')
             sqlite3_bind_double(statement, i + 1, va_arg(values, double));
         else
-            sqlite3_bind_text(statement, i + 1, va_arg(values, const char *), -1, SQLITE_STATIC);
+            bind_text(statement, i + 1, va_arg(values, const char *));
     }
     va_end(values);
     blas_store_step(store, statement);

@@ -1,4 +1,5 @@
 /* Folded stacks for flame graphs: each call path with its own nanoseconds over all locations. */
+#include "common/utf8.h"
 #include "tools/export/format.h"
 
 struct path {
@@ -42,8 +43,10 @@ static void leave(void *context, const struct instr_visit *visit)
 /* The format has no way to escape its separators. */
 static void put_frame(FILE *out, const char *name)
 {
-    for (const unsigned char *at = (const unsigned char *)name; *at; at++)
+    char *valid = instr_utf8_repair(name, strlen(name));
+    for (const unsigned char *at = (const unsigned char *)valid; *at; at++)
         putc_unlocked(*at == ';' ? ':' : *at < ' ' ? ' ' : *at, out);
+    free(valid);
 }
 
 static void put_path(const struct export_job *job, struct paths *paths, const struct path *path)
