@@ -12,6 +12,9 @@ enum { INSTR_SPEC_MAX_LINE = 4095, INSTR_SPEC_MAX_DEPTH = 64, INSTR_SPEC_MAX_STA
 /** Starts the description of one of PAPI's software-defined events. */
 #define INSTR_SOFTWARE_DEFINED "Software-defined event: "
 
+/* The key of the run's metadata that says why a thread went without counters. */
+#define INSTR_META_UNCOUNTED "uncounted"
+
 enum instr_spec_kind {
     INSTR_SPEC_MEASURE, /* an alias of one counter */
     INSTR_SPEC_AGGROUP, /* counters to be measured together */

@@ -67,6 +67,23 @@ void instr_text_add_shell_word(struct instr_text *text, const char *word)
     instr_text_add(text, "'");
 }
 
+void instr_text_add_ranges(struct instr_text *text, const char *noun, const uint32_t *numbers,
+                           size_t count, size_t most)
+{
+    instr_text_printf(text, "%s%s ", noun, count > 1 ? "s" : "");
+    size_t next = 0;
+    for (size_t ranges = 0; next < count && ranges < most; ranges++) {
+        size_t first = next++;
+        while (next < count && numbers[next] == numbers[next - 1] + 1)
+            next++;
+        instr_text_printf(text, "%s%u", ranges ? ", " : "", numbers[first]);
+        if (next - first > 1)
+            instr_text_printf(text, "-%u", numbers[next - 1]);
+    }
+    if (next < count)
+        instr_text_printf(text, " and %zu more", count - next);
+}
+
 char *instr_text_take(struct instr_text *text)
 {
     char *string = text->data ? text->data : instr_strdup("");

@@ -20,6 +20,10 @@ void instr_text_printf(struct instr_text *text, const char *format, ...) INSTR_P
 /** Appends `word`, quoted if a POSIX shell would not take it as it is. */
 void instr_text_add_shell_word(struct instr_text *text, const char *word);
 
+/** Appends rising numbers as "rank 3" or "ranks 0-3, 8", with "and N more" after `most` ranges. */
+void instr_text_add_ranges(struct instr_text *text, const char *noun, const uint32_t *numbers,
+                           size_t count, size_t most);
+
 /** Hands over the string, never NULL, and leaves the text empty. */
 char *instr_text_take(struct instr_text *text);
 void instr_text_free(struct instr_text *text);

@@ -43,3 +43,18 @@ cube_id cube_add_counter(struct cube *cube, const char *name, const char *descri
     free(unique);
     return id;
 }
+
+static bool is_partial(const struct cube_metric *metric, const char *kind)
+{
+    return cube_attr(&metric->attrs, CUBE_ATTR_PARTIAL) && cube_attr(&metric->attrs, kind);
+}
+
+/* A recorded counter can lack nothing but threads. A sum may only lack terms. */
+bool cube_lacks_threads(const struct cube *cube, cube_id metric)
+{
+    bool is_sum = is_partial(&cube->metrics[metric], CUBE_ATTR_ORIGIN);
+    for (cube_id id = 0; id < cube->metric_count; id++)
+        if ((is_sum || id == metric) && is_partial(&cube->metrics[id], CUBE_ATTR_COUNTER))
+            return true;
+    return false;
+}

@@ -29,5 +29,8 @@ cube_id cube_add_counter(struct cube *cube, const char *name, const char *descri
  *  be written, if the specification is bad. */
 int cube_build_hierarchy(struct cube *cube, const char *spec_path, struct instr_error *err);
 
+/** Whether the metric is a counter, or a sum of counters, that some threads did not record. */
+bool cube_lacks_threads(const struct cube *cube, cube_id metric);
+
 /** `name` with `_` for each other sign, and a number if the cube has that already. A new string. */
 char *cube_unique_name(const struct cube *cube, const char *name);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "cube/lookup.h"
+#include "cube/counters.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -62,6 +63,12 @@ static double percent(double part, double whole)
     return part == 0 ? 0 : 100 * part / fabs(whole);
 }
 
+static bool lacks_threads(const struct cube *cube, const char *name)
+{
+    cube_id metric = cube ? cube_lookup_metric(cube, name, NULL) : CUBE_NONE;
+    return metric != CUBE_NONE && cube_lacks_threads(cube, metric);
+}
+
 static int measure(const struct cube_gate *gate, const struct cube *result,
                    const struct cube *baseline, double *value, struct instr_error *err)
 {
@@ -104,6 +111,11 @@ int cube_gate_check(const struct cube_gate *gate, const struct cube *result,
     double value = 0;
     if (measure(gate, result, baseline, &value, err) < 0)
         return instr_fail(err, NULL, 0, "--fail-if: %s", err->text);
+    if (lacks_threads(result, gate->metric) || lacks_threads(baseline, gate->metric)) {
+        instr_fail(err, NULL, 0, "failed: %s cannot pass, since some threads did not record it",
+                   gate->metric);
+        return 1;
+    }
     if (value == gate->limit ? !gate->or_equal : (value > gate->limit) != gate->above)
         return 0;
 

@@ -1,6 +1,7 @@
 #include "cube/roofline.h"
 
 #include "common/json.h"
+#include "cube/counters.h"
 
 #include <math.h>
 
@@ -25,7 +26,7 @@ static double *amounts_of(const struct cube *cube, const struct source *sources,
     double *totals = instr_alloc(cube->cnode_count, sizeof *totals);
     for (const struct source *source = sources; source->metric; source++) {
         cube_id metric = cube_find_metric(cube, source->metric);
-        if (metric == CUBE_NONE)
+        if (metric == CUBE_NONE || cube_lacks_threads(cube, metric))
             continue;
         cube_cnode_totals(cube, metric, with_callees, totals);
         for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)

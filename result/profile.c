@@ -11,6 +11,7 @@
 #include "trace/format/layout.h"
 #include "trace/read/profile_file.h"
 #include "trace/seal/samples.h"
+#include "result/uncounted.h"
 
 /* Damaged files can continue each other in a circle. */
 enum { LONGEST_CLIMB = 4096 };
@@ -212,11 +213,13 @@ static void add_note(json_t *notes, const char *level, const char *text)
                           json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
 }
 
-static void add_notes(struct cube *cube, const struct instr_trace *trace, bool has_folded)
+static void add_notes(const struct result *result, bool has_folded)
 {
+    const struct instr_trace *trace = result->trace;
     json_t *notes = json_array();
     for (uint32_t i = 0; i < trace->note_count; i++)
         add_note(notes, "warning", trace->notes[i]);
+    uncounted_add_notes(result, notes);
     if (has_folded) {
         char *text =
             instr_format("Recursion is folded below a depth of %d: a region that is already "
@@ -235,7 +238,7 @@ static void add_notes(struct cube *cube, const struct instr_trace *trace, bool h
     json_t *findings = json_pack("{si s{sb} s[] so}", "version", 1, "summary", "partial",
                                  is_partial, "findings", "notes", notes);
     if (json_array_size(notes) > 0)
-        members_store(cube, "instr.findings.json", json_incref(findings));
+        members_store(result->cube, "instr.findings.json", json_incref(findings));
     json_decref(findings);
 }
 
@@ -259,7 +262,7 @@ static struct cube *build(const struct profile *profile)
     const char *event_cost = instr_trace_metadata(trace, INSTR_META_EVENT_COST);
     if (event_cost)
         cube_set_attr(cube, &cube->attrs, "instr." INSTR_META_EVENT_COST, event_cost);
-    add_notes(cube, trace, profile->has_folded);
+    add_notes(&result, profile->has_folded);
     members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);

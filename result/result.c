@@ -2,6 +2,7 @@
 
 #include "cube/counters.h"
 #include "result/frame.h"
+#include "result/uncounted.h"
 
 #include <math.h>
 
@@ -261,18 +262,14 @@ static bool has_column(const struct result *result, uint32_t column)
     return false;
 }
 
-/* Returns whether a thread that had events lacks the column. */
-static bool copy_column(struct result *result, uint32_t column, cube_id metric)
+static void copy_column(struct result *result, uint32_t column, cube_id metric)
 {
-    bool is_partial = false;
     for (uint32_t index = 0; index < result->trace->location_count; index++) {
         const struct paths *paths = result->locations[index];
         const double *cells = paths->columns[column];
-        is_partial |= !cells && is_thread(result, index) && paths->count > PATH_ROOT + 1;
         for (uint32_t i = PATH_ROOT; cells && i < paths->count; i++)
             cube_add_value(result->cube, metric, paths->items[i].global, index, cells[i]);
     }
-    return is_partial;
 }
 
 int result_finish(struct result *result, struct instr_error *err)
@@ -293,9 +290,8 @@ int result_finish(struct result *result, struct instr_error *err)
             continue;
         const struct instr_trace_counter *counter = &trace->counters[i];
         cube_id metric = cube_add_counter(cube, counter->name, counter->description, counter->unit);
-        if (copy_column(result, counter_column(i), metric))
-            cube_set_attr(cube, &cube->metrics[metric].attrs, CUBE_ATTR_PARTIAL,
-                          "not recorded on every thread");
+        copy_column(result, counter_column(i), metric);
+        uncounted_mark(result, i, metric);
     }
     return cube_build_hierarchy(cube, NULL, err);
 }

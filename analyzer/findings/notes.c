@@ -3,6 +3,7 @@
 
 #include "analyzer/findings/words.h"
 #include "common/terminal.h"
+#include "result/uncounted.h"
 
 #include <stdarg.h>
 
@@ -192,6 +193,7 @@ struct notes notes_collect(const struct result *result, const struct findings *f
     const struct instr_trace *trace = result->analysis->trace;
     struct notes notes = {.list = json_array(), .overhead = -1};
     notes_add_faults(&notes, result->analysis);
+    uncounted_add_notes(result, notes.list);
     add_overhead(&notes, result, findings);
     for (uint32_t i = 0; i < trace->note_count; i++)
         notes_add(&notes, false, "%s", trace->notes[i]);

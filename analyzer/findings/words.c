@@ -122,18 +122,7 @@ json_t *words_ranks(const struct analysis *analysis, const bool *chosen)
 
 static void add_ranges(struct instr_text *text, const char *noun, const numbers *list)
 {
-    instr_text_printf(text, "%s%s ", noun, list->count > 1 ? "s" : "");
-    size_t next = 0;
-    for (int ranges = 0; next < list->count && ranges < MOST_RANGES; ranges++) {
-        size_t first = next++;
-        while (next < list->count && list->items[next] == list->items[next - 1] + 1)
-            next++;
-        instr_text_printf(text, "%s%u", ranges ? ", " : "", list->items[first]);
-        if (next - first > 1)
-            instr_text_printf(text, "-%u", list->items[next - 1]);
-    }
-    if (next < list->count)
-        instr_text_printf(text, " and %zu more", list->count - next);
+    instr_text_add_ranges(text, noun, list->items, list->count, MOST_RANGES);
 }
 
 /* The threads that are chosen on any rank. Returns how many locations that makes. */

@@ -15,6 +15,7 @@ struct instr_counter {
     char unit[32];
     const struct instr_kernel_counter *kernel; /* NULL for one of PAPI's */
     int code, component;                       /* PAPI's */
+    unsigned descriptors;                      /* the most that it holds open on each thread */
     bool software_defined;
 };
 

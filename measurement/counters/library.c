@@ -6,9 +6,11 @@
 #include "common/text.h"
 #include "common/vec.h"
 #include "measurement/counters/pmu.h"
+#include "measurement/counters/modifier.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <papi.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -100,6 +102,8 @@ static bool load(void)
 
 static int papi_failure(int status, struct instr_error *why)
 {
+    if (errno == EMFILE)
+        return instr_fail(why, NULL, 0, "no file descriptor is left; raise `ulimit -n`");
     const char *text = papi.strerror(status);
     return instr_fail(why, NULL, 0, "PAPI says: %s", text ? text : "unknown error");
 }
@@ -128,6 +132,7 @@ static void destroy(int set)
 int instr_papi_open(const int *codes, size_t count, int *set, struct instr_error *why)
 {
     *set = PAPI_NULL;
+    errno = 0;
     int status = papi.create_eventset(set);
     if (status != PAPI_OK)
         return papi_failure(status, why);
@@ -207,23 +212,70 @@ static void adopt_spelling(const char *listed, void *typed)
         memcpy(typed, listed, strlen(listed));
 }
 
-/* The processor's events are in capitals, but for a PMU's prefix and modifiers such as ":u=1".
- * Those of other components are spelt as they list them. */
-static void normalise(char *name)
+static void change_case(char *text, size_t length, int (*change)(int))
 {
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)change((unsigned char)text[i]);
+}
+
+static bool look_up(const char *name, int *code, PAPI_event_info_t *info)
+{
+    return papi.event_name_to_code(name, code) == PAPI_OK &&
+           papi.get_event_info(*code, info) == PAPI_OK;
+}
+
+/* A name as PAPI takes it. Each piece may grow by "=1", and the modes follow. */
+struct spelling {
+    char text[2 * INSTR_COUNTER_TEXT + sizeof ":u=1:k=1:h=1"];
+    struct instr_modes modes; /* left out of the text */
+    bool samples;
+};
+
+/* A letter such as E is a mask of some events, and a flag of the others. */
+static bool is_mask(const char *name, const char *piece, int length)
+{
+    char text[INSTR_COUNTER_TEXT];
+    snprintf(text, sizeof text, "%.*s:%.*s", (int)instr_piece_length(name), name, length, piece);
+    int code;
+    return length == 1 && look_up(text, &code, &(PAPI_event_info_t){0});
+}
+
+/* Corrects the letter case of `name` too. The processor's events and their masks are in capitals,
+ * a PMU's prefix and modifiers are not. Other components' events are spelt as they list them. */
+static void spell(char *name, struct spelling *spelling)
+{
+    *spelling = (struct spelling){0};
     if (strstr(name, ":::")) {
         instr_papi_each_name(adopt_spelling, name);
+        memcpy(spelling->text, name, strlen(name));
         return;
     }
-    char *at = name;
-    for (const char *start = instr_counter_short_name(name); at < start; at++)
-        *at = (char)tolower((unsigned char)*at);
-    while (*at) {
-        size_t length = strcspn(at + 1, ":") + 1;
-        for (size_t i = 0; i < length && !memchr(at, '=', length); i++)
-            at[i] = (char)toupper((unsigned char)at[i]);
-        at += length;
+    size_t length = instr_piece_length(name);
+    change_case(name, length, toupper);
+    change_case(name, (size_t)(instr_counter_short_name(name) - name), tolower);
+    char *end = mempcpy(spelling->text, name, length);
+    for (char *piece = name + length; *piece++; piece += length) {
+        length = instr_piece_length(piece);
+        size_t key = strcspn(piece, ":=");
+        change_case(piece, key, toupper);
+        bool is_mode = instr_modes_add(&spelling->modes, piece);
+        bool is_flag = instr_is_flag(piece) && !is_mask(name, piece, (int)length);
+        if (is_mode || is_flag || piece[key] == '=')
+            change_case(piece, key, tolower);
+        spelling->samples |= instr_is_sampling_modifier(piece);
+        if (!is_mode)
+            end = stpcpy(mempcpy(end, piece - 1, length + 1), is_flag ? "=1" : "");
     }
+}
+
+/* Always both, since PAPI adds user mode to ":k=1" unless it is turned off. */
+static void add_modes(struct spelling *spelling)
+{
+    unsigned counted = instr_modes_counted(spelling->modes);
+    size_t length = strlen(spelling->text);
+    snprintf(spelling->text + length, sizeof spelling->text - length, ":u=%d:k=%d%s",
+             (counted & INSTR_IN_USER) != 0, (counted & INSTR_IN_KERNEL) != 0,
+             counted & INSTR_IN_HYPERVISOR ? ":h=1" : "");
 }
 
 static bool is_kernel_event(const PAPI_event_info_t *info)
@@ -236,6 +288,34 @@ static bool happens_in_kernel(const PAPI_event_info_t *info)
 {
     return is_kernel_event(info) &&
            (strstr(info->long_descr, "_SWITCHES") || strstr(info->long_descr, "_MIGRATIONS"));
+}
+
+/* Returns why the modifiers would give a wrong count or do harm, or NULL. */
+static const char *objection(const struct spelling *spelling, int code,
+                             const PAPI_event_info_t *info)
+{
+    if (spelling->samples)
+        return "that modifier would send the program signals; INSTR_SAMPLE samples it safely";
+    if (!spelling->modes.on && !spelling->modes.off)
+        return NULL;
+    unsigned counted = instr_modes_counted(spelling->modes);
+    if (IS_PRESET(code))
+        return "a preset takes no modifier and counts in user mode; name a native event";
+    if (!counted)
+        return "its modifiers leave no mode to count in";
+    if (is_kernel_event(info) && strstr(info->long_descr, "_CLOCK") &&
+        counted != (INSTR_IN_USER | INSTR_IN_KERNEL))
+        return "this clock runs in every mode; ru_utime and ru_stime tell them apart";
+    return NULL;
+}
+
+/* The kernel gives each native event a descriptor. Other components are taken to do the same. */
+static unsigned count_descriptors(const struct instr_counter *counter,
+                                  const PAPI_event_info_t *info)
+{
+    if (counter->software_defined)
+        return 0;
+    return IS_PRESET(counter->code) ? info->count : 1;
 }
 
 static int try_counting(const struct instr_counter *counter, const PAPI_event_info_t *info,
@@ -285,23 +365,28 @@ enum instr_lookup instr_papi_find(const char *name, struct instr_counter *counte
     *counter = (struct instr_counter){0};
     if ((size_t)snprintf(counter->name, sizeof counter->name, "%s", name) >= sizeof counter->name)
         return INSTR_LOOKUP_UNKNOWN;
-    normalise(counter->name);
+    struct spelling spelling;
+    spell(counter->name, &spelling);
 
     PAPI_event_info_t info = {0};
-    if (papi.event_name_to_code(counter->name, &counter->code) != PAPI_OK ||
-        papi.get_event_info(counter->code, &info) != PAPI_OK)
+    if (!look_up(spelling.text, &counter->code, &info))
         return explain_unknown(name, why);
-    char full_name[sizeof counter->name + 8];
-    bool needs_both_modes = happens_in_kernel(&info) && !strchr(name, '=');
-    snprintf(full_name, sizeof full_name, "%s%s", counter->name,
-             needs_both_modes ? ":u=1:k=1" : "");
-    if (needs_both_modes && papi.event_name_to_code(full_name, &counter->code) != PAPI_OK)
-        return INSTR_LOOKUP_UNKNOWN;
-    remember_event(full_name, counter->code);
-    for (char *at = counter->name; is_kernel_event(&info) && *at; at++)
-        *at = (char)tolower((unsigned char)*at); /* as perf spells them */
+    const char *cause = objection(&spelling, counter->code, &info);
+    if (cause) {
+        instr_fail(why, NULL, 0, "%s", cause);
+        return INSTR_LOOKUP_UNAVAILABLE;
+    }
+    if (spelling.modes.on || spelling.modes.off || happens_in_kernel(&info)) {
+        add_modes(&spelling);
+        if (!look_up(spelling.text, &counter->code, &(PAPI_event_info_t){0}))
+            return INSTR_LOOKUP_UNKNOWN;
+    }
+    remember_event(spelling.text, counter->code);
+    if (is_kernel_event(&info))
+        change_case(counter->name, strlen(counter->name), tolower); /* as perf spells them */
     counter->component = papi.get_event_component(counter->code);
     counter->software_defined = instr_starts_with(counter->name, "sde:::");
+    counter->descriptors = count_descriptors(counter, &info);
     snprintf(counter->description, sizeof counter->description, "%s%.230s",
              counter->software_defined ? INSTR_SOFTWARE_DEFINED : "", info.long_descr);
     snprintf(counter->unit, sizeof counter->unit, "%.31s", info.units[0] ? info.units : "#");

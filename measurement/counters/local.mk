@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += %D%/libcounters.la
     %D%/counter.h \
     %D%/kernel.c %D%/kernel.h \
     %D%/library.h \
+    %D%/modifier.c %D%/modifier.h \
     %D%/pmu.c %D%/pmu.h \
     %D%/reader.c %D%/reader.h \
     %D%/wish.c %D%/wish.h

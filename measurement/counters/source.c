@@ -10,14 +10,23 @@
 #include "trace/format/encode.h"
 
 #include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { MAX_RECORDED_SPEC = 60000 };
+
+/* The counters take at most this part of the descriptors that the program may open. */
+enum { DESCRIPTOR_DIVISOR = 4 };
 
 static instr_counter_list chosen;
 static struct instr_counter_def definitions[INSTR_MAX_COUNTERS];
 /* Software-defined events that no thread has seen a value of, as bits. */
 static _Atomic uint64_t unseen;
 _Static_assert(INSTR_MAX_COUNTERS <= 64, "one bit for each counter");
+
+static unsigned descriptors_per_thread;
+static atomic_ulong counting_threads = 1; /* the main thread has its share even before it starts */
 
 static void say(const char *message)
 {
@@ -100,6 +109,7 @@ size_t instr_counters_select(const struct instr_counter_def **counters)
             .source = counter->kernel ? INSTR_COUNTER_RUSAGE : INSTR_COUNTER_PAPI,
             .mode = INSTR_COUNTER_ACCUMULATED,
         };
+        descriptors_per_thread += counter->descriptors;
         unseen |= (uint64_t)counter->software_defined << i;
     }
     const char *path = instr_variable_text(INSTR_VAR_METRICS_SPEC);
@@ -109,15 +119,58 @@ size_t instr_counters_select(const struct instr_counter_def **counters)
     return chosen.count;
 }
 
+static bool needs_share(void)
+{
+    return descriptors_per_thread > 0 && syscall(SYS_gettid) != getpid();
+}
+
+/* The limit is read each time, since programs change it. */
+static int take_share(struct instr_error *why)
+{
+    struct rlimit limit;
+    if (!needs_share())
+        return 0;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        limit.rlim_cur = 0;
+    unsigned long most = limit.rlim_cur / DESCRIPTOR_DIVISOR / descriptors_per_thread;
+    for (unsigned long now = counting_threads; now < most;)
+        if (atomic_compare_exchange_weak(&counting_threads, &now, now + 1))
+            return 0;
+    return instr_fail(why, NULL, 0,
+                      "counters may take a quarter of the %lu file descriptors, and these need %u "
+                      "on each thread; set `ulimit -n` to %u times the threads of a process",
+                      (unsigned long)limit.rlim_cur, descriptors_per_thread,
+                      DESCRIPTOR_DIVISOR * descriptors_per_thread);
+}
+
+static void return_share(void)
+{
+    if (needs_share())
+        counting_threads--;
+}
+
+static void go_without(const char *cause)
+{
+    static atomic_bool is_recorded;
+    instr_say_once("some threads go without counters: %s", cause);
+    if (!atomic_exchange(&is_recorded, true))
+        instr_define(&(struct instr_definition){.kind = INSTR_DEF_METADATA,
+                                                .metadata = {INSTR_META_UNCOUNTED, cause}});
+}
+
 struct instr_counter_reader *instr_counters_start(void)
 {
     if (chosen.count == 0)
         return NULL;
     struct instr_error why;
-    struct instr_counter_reader *reader = instr_reader_open(chosen.items, chosen.count, &why);
-    if (!reader)
-        instr_say_once("a thread goes without counters (%s)", why.text);
-    return reader;
+    if (take_share(&why) == 0) {
+        struct instr_counter_reader *reader = instr_reader_open(chosen.items, chosen.count, &why);
+        if (reader)
+            return reader;
+        return_share();
+    }
+    go_without(why.text);
+    return NULL;
 }
 
 bool instr_counters_read(struct instr_counter_reader *reader, uint64_t *values)
@@ -132,4 +185,5 @@ bool instr_counters_read(struct instr_counter_reader *reader, uint64_t *values)
 void instr_counters_stop(struct instr_counter_reader *reader)
 {
     instr_reader_end_thread(reader);
+    return_share();
 }

@@ -2,6 +2,7 @@
 
 #include "common/suggest.h"
 #include "measurement/counters/kernel.h"
+#include "measurement/counters/modifier.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,12 +20,44 @@ __attribute__((format(printf, 2, 3))) static void report(const struct instr_coun
     wish->report(message);
 }
 
+/* Copies `name` without the modifiers at its end. Returns them, with their colon, or "". */
+static const char *split_modifiers(const char *name, char base[INSTR_COUNTER_TEXT])
+{
+    const char *modifiers = name + instr_piece_length(name);
+    for (const char *at = modifiers; *at;) {
+        bool is_modifier = instr_is_modifier(++at);
+        at += instr_piece_length(at);
+        modifiers = is_modifier ? modifiers : at;
+    }
+    snprintf(base, INSTR_COUNTER_TEXT, "%.*s", (int)(modifiers - name), name);
+    return modifiers;
+}
+
+/* With a modifier, even a name such as page-faults is PAPI's to count. */
+static enum instr_lookup find_in_papi(const char *name, struct instr_counter *counter,
+                                      struct instr_error *why)
+{
+    char base[INSTR_COUNTER_TEXT];
+    const char *modifiers = split_modifiers(name, base);
+    enum instr_lookup found = instr_papi_find(name, counter, why);
+    /* Other components have no modes, and may accept any name. */
+    bool is_foreign = *modifiers && strstr(name, ":::") && !strchr(modifiers, '=') &&
+                      instr_modes_add(&(struct instr_modes){0}, modifiers + 1);
+    if (!*modifiers || (found != INSTR_LOOKUP_UNKNOWN && !is_foreign))
+        return found;
+    if (!instr_kernel_counter_find(base) &&
+        instr_papi_find(base, counter, why) == INSTR_LOOKUP_UNKNOWN)
+        return INSTR_LOOKUP_UNKNOWN;
+    instr_fail(why, NULL, 0, "%s cannot be counted with the modifier %s", base, modifiers);
+    return INSTR_LOOKUP_UNAVAILABLE;
+}
+
 enum instr_lookup instr_counter_find(const char *name, struct instr_counter *counter,
                                      struct instr_error *why)
 {
     const struct instr_kernel_counter *kernel = instr_kernel_counter_find(name);
     if (!kernel)
-        return instr_papi_find(name, counter, why);
+        return find_in_papi(name, counter, why);
     *counter = (struct instr_counter){.kernel = kernel};
     snprintf(counter->name, sizeof counter->name, "%s", kernel->name);
     snprintf(counter->description, sizeof counter->description, "%s", kernel->description);
@@ -302,6 +335,14 @@ static void add_name(struct instr_counter_wish *wish, const char *name)
         add_defined(wish, symbol);
         return;
     }
+    char base[INSTR_COUNTER_TEXT];
+    if (*split_modifiers(name, base) && find_defined(wish->spec, base) != INSTR_SPEC_NONE) {
+        report(wish,
+               "counter %s is left out: an alias, group or formula takes no modifier; put it on a "
+               "native event, as in perf::cycles:u",
+               name);
+        return;
+    }
     struct instr_counter counter;
     struct instr_error why;
     enum instr_lookup found = instr_counter_find(name, &counter, &why);
@@ -313,22 +354,11 @@ static void add_name(struct instr_counter_wish *wish, const char *name)
 
 /* Splitting at colons, which native names hold too */
 
-/* The length up to the next colon that stands alone. */
-static size_t piece_length(const char *text)
-{
-    size_t length = strcspn(text, ":");
-    while (text[length] && text[length + 1] == ':') {
-        length += strspn(text + length, ":");
-        length += strcspn(text + length, ":");
-    }
-    return length;
-}
-
 /* Whether the first piece is surely a name of its own, and no part of a native one. */
 static bool is_plain_name(const struct instr_counter_wish *wish, const char *text)
 {
     char piece[INSTR_COUNTER_TEXT];
-    snprintf(piece, sizeof piece, "%.*s", (int)piece_length(text), text);
+    snprintf(piece, sizeof piece, "%.*s", (int)instr_piece_length(text), text);
     return strncasecmp(piece, "PAPI_", 5) == 0 || instr_kernel_counter_find(piece) ||
            find_defined(wish->spec, piece) != INSTR_SPEC_NONE;
 }
@@ -337,8 +367,8 @@ static bool is_plain_name(const struct instr_counter_wish *wish, const char *tex
 static size_t longest_native(const char *text)
 {
     size_t longest = 0;
-    for (size_t length = piece_length(text); length < INSTR_COUNTER_TEXT;
-         length += 1 + piece_length(text + length + 1)) {
+    for (size_t length = instr_piece_length(text); length < INSTR_COUNTER_TEXT;
+         length += 1 + instr_piece_length(text + length + 1)) {
         char name[INSTR_COUNTER_TEXT];
         struct instr_counter counter;
         struct instr_error why;
@@ -351,9 +381,9 @@ static size_t longest_native(const char *text)
     return longest;
 }
 
-static size_t name_length(const struct instr_counter_wish *wish, const char *text)
+static size_t event_length(const struct instr_counter_wish *wish, const char *text)
 {
-    size_t length = piece_length(text);
+    size_t length = instr_piece_length(text);
     if (!text[length] || is_plain_name(wish, text))
         return length;
     /* Other components may accept any name, so asking them proves nothing. */
@@ -362,10 +392,20 @@ static size_t name_length(const struct instr_counter_wish *wish, const char *tex
         return native;
     while (text[length]) {
         const char *next = text + length + 1;
-        if (is_plain_name(wish, next) || memmem(next, piece_length(next), "::", 2))
+        if (is_plain_name(wish, next) || memmem(next, instr_piece_length(next), "::", 2))
             break;
-        length += 1 + piece_length(next);
+        length += 1 + instr_piece_length(next);
     }
+    return length;
+}
+
+/* A modifier stays with its event, also where that cannot honour it. */
+static size_t name_length(const struct instr_counter_wish *wish, const char *text)
+{
+    size_t length = event_length(wish, text);
+    while (text[length] && instr_is_modifier(text + length + 1) &&
+           !is_plain_name(wish, text + length + 1))
+        length += 1 + instr_piece_length(text + length + 1);
     return length;
 }
 

@@ -1,5 +1,5 @@
-SCRIPT_TESTS += %D%/counters.bats
-EXTRA_DIST += %D%/counted.c %D%/native_names.c
+SCRIPT_TESTS += %D%/counters.bats %D%/events.bats
+EXTRA_DIST += %D%/counted.c %D%/crowd.c %D%/native_names.c
 if HAVE_PAPI
 TEST_SETTINGS += HAVE_PAPI=yes
 endif

@@ -29,12 +29,13 @@ static struct instr_cell amount_cell(const struct cube_metric *metric, double am
 static void add_metric(struct instr_table *table, const struct cube_metric *metric, double after,
                        double before)
 {
-    instr_table_add(table, amount_cell(metric, after - before, strcmp(metric->unit, "sec") == 0),
-                    before != 0
-                        ? instr_cell_format("%+.1f%%", 100 * (after - before) / fabs(before))
-                        : instr_cell_none("new"),
-                    instr_cell_value(metric, after), instr_cell_value(metric, before),
-                    instr_cell_node(metric->links.depth, metric->title, NULL));
+    instr_table_add(
+        table, amount_cell(metric, after - before, strcmp(metric->unit, "sec") == 0),
+        before != 0 ? instr_cell_format("%+.1f%%", 100 * (after - before) / fabs(before))
+                    : instr_cell_none("new"),
+        instr_cell_value(metric, after), instr_cell_value(metric, before),
+        instr_cell_node(metric->links.depth, metric->title,
+                        cube_attr(&metric->attrs, CUBE_ATTR_PARTIAL) ? " (partial)" : NULL));
 }
 
 /* Returns whether any metric changed. Ratios have no difference, so they come from the operands. */
