@@ -97,7 +97,10 @@ static void catch_if_default(int number)
 
 static void start_afresh(void)
 {
-    entries = NULL;
+    for (struct entry *next; entries; entries = next) {
+        next = entries->next;
+        free(entries);
+    }
     instr_lock_drop(&lock);
     owner = getpid();
 }

@@ -136,6 +136,7 @@ static void outlive_children(int unused)
     for (int number = 0; number <= SIGTERM; number += SIGTERM) {
         pid_t pid = fork();
         if (pid == 0) {
+            free(scratch);
             REQUIRE(scratch = instr_temporary_directory("own", NULL));
             raise(number);
             exit(0);
@@ -156,7 +157,7 @@ static void wait_for_child(int unused)
 {
     (void)unused;
     char *script = "trap 'sleep 0.1; [ -d $0 ] || touch too-early; exit' TERM; kill $PPID; "
-                   "while :; do sleep 0.01; done";
+                   "for i in $(seq 1000); do sleep 0.01; done";
     instr_child_run(&(struct instr_child){.argv = (char *[]){"sh", "-c", script, scratch, NULL}});
 }
 

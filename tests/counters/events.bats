@@ -120,7 +120,7 @@ END
 @test "each way to name a mode counts in that mode alone" {
     need_kernel_mode
     local separator
-    for separator in , : ' '; do
+    for separator in ',' ':' ' '; do
         count "$(IFS=$separator && set -- perf::page-faults:{u,K,u:k} MINOR-FAULTS:{k=1,uk} page-faults && echo "$*")"
         refute grep 'left out' messages
         touched perf__page_faults_u 50
