@@ -9,6 +9,7 @@
 #include "cube/gate.h"
 #include "cube/io.h"
 #include "result/print.h"
+#include "trace/format/layout.h"
 #include "trace/seal/recover.h"
 
 #include <errno.h>
@@ -76,8 +77,9 @@ static void parse_arguments(struct request *request, int argc, char **argv)
         .usage = "TRACE [OPTION]...",
         .description =
             "Finds where a run lost time, what caused it, and what a fix would gain. TRACE is "
-            "an OTF2 anchor file or its directory; a run that was killed is recovered "
-            "first. Under mpirun, any number of processes share the reading.",
+            "an OTF2 anchor file or its directory; a run that was killed is recovered first, "
+            "and one that is still going is analysed so far, without being disturbed. Under "
+            "mpirun, any number of processes share the reading.",
         .example =
             "pattern-analyzer instr-app-1\n"
             "pattern-analyzer instr-app-1 --what-if balance=solve --fail-if 'mpi_latesender>5%'",
@@ -186,17 +188,29 @@ static int analyze_trace(const struct request *request, const struct instr_trace
     return status;
 }
 
-static int run(const struct request *request)
+/* Nothing is put into a run that is going on, or that has no directory yet. */
+static char *default_output(const struct instr_trace *trace, const struct instr_look *look)
 {
+    if (!look->is_copy)
+        return instr_path_join(trace->directory, INSTR_ANALYSIS_FILE);
+    if (!look->is_running && instr_directory_holds(look->experiment, INSTR_PROCESSES_DIR))
+        return instr_path_join(look->experiment, INSTR_ANALYSIS_FILE);
+    const char *name = instr_path_base(look->experiment);
+    return instr_format("%s-so-far.cubex", *name == '.' || !*name ? "run" : name);
+}
+
+static int run(struct request *request)
+{
+    static struct exchange alone = {.size = 1};
     struct instr_error err;
-    char anchor[PATH_MAX];
-    if (instr_recover_if_needed(request->trace, anchor, &err) < 0)
-        return instr_error_print(&err);
-    struct instr_trace *trace = instr_trace_open(anchor, &err);
+    struct instr_look look;
+    struct instr_trace *trace = instr_recover_and_open(request->trace, &look, &err);
     if (!trace)
         return instr_error_print(&err);
-    char *output = request->output ? instr_strdup(request->output)
-                                   : instr_path_join(trace->directory, "analysis.cubex");
+    if (look.is_copy)
+        request->options.exchange = &alone;
+
+    char *output = request->output ? instr_strdup(request->output) : default_output(trace, &look);
     int status = analyze_trace(request, trace, output);
     free(output);
     instr_trace_close(trace);

@@ -5,6 +5,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/cli.c %D%/cli.h \
     %D%/clock.c %D%/clock.h \
     %D%/csv.c %D%/csv.h \
+    %D%/entries.c %D%/entries.h \
     %D%/error.c %D%/error.h \
     %D%/filter.c %D%/filter.h \
     %D%/growth.c %D%/growth.h \

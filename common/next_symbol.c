@@ -131,21 +131,29 @@ static const struct r_debug *loader_without_relocation(void)
     return NULL;
 }
 
-void *instr_next_symbol(const char *name)
+/* The first definition after the caller's module, or before it. */
+static void *search(const char *name, bool is_after)
 {
     const struct r_debug *loader = instr_is_relocated() ? &_r_debug : loader_without_relocation();
-    void *earlier = NULL;
+    void *found = NULL;
     bool is_past_own = false;
-    for (const struct link_map *module = loader ? loader->r_map : NULL; module;
+    for (const struct link_map *module = loader ? loader->r_map : NULL; module && !found;
          module = module->l_next) {
-        if (module->l_ld == _DYNAMIC) {
+        if (module->l_ld == _DYNAMIC)
             is_past_own = true;
-        } else if (is_past_own || !earlier) {
-            void *found = instr_symbol_in_module(module->l_addr, module->l_ld, name);
-            if (found && is_past_own)
-                return found;
-            earlier = earlier ? earlier : found;
-        }
+        else if (is_past_own == is_after)
+            found = instr_symbol_in_module(module->l_addr, module->l_ld, name);
     }
-    return earlier;
+    return found;
+}
+
+void *instr_next_symbol(const char *name)
+{
+    void *found = search(name, true);
+    return found ? found : search(name, false);
+}
+
+bool instr_symbol_follows(const char *name)
+{
+    return search(name, true) != NULL;
 }

@@ -14,6 +14,9 @@
  *  came by dlopen. NULL if there is none. Ask before the program can unload anything. */
 void *instr_next_symbol(const char *name);
 
+/** Whether that function is in a later module, so that the caller's own comes first. */
+bool instr_symbol_follows(const char *name);
+
 /** Returns one module's own definition of a function, or NULL. */
 void *instr_symbol_in_module(ElfW(Addr) bias, const ElfW(Dyn) * dynamic, const char *name);
 

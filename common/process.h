@@ -25,8 +25,7 @@ struct instr_child {
     bool is_outlived; /* a signal that ends it need not end us */
 };
 
-/** Starts a program with no signal blocked. Returns -1 and sets errno on failure. With shared
- *  streams it uses no heap, so the measurement may call it. */
+/** Starts a program with no signal blocked. Returns -1 and sets errno on failure. */
 pid_t instr_child_start(const struct instr_child *child);
 
 /** Runs it to its end, and returns the status as waitpid gives it, or -1 with errno set. A signal

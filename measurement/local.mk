@@ -3,16 +3,18 @@ pkginclude_HEADERS += include/instr/probe.h
 pkglib_LTLIBRARIES += %D%/libinstr.la
 %C%_libinstr_la_SOURCES = %D%/api/api.h %D%/api/callpath.h %D%/api/clock.h %D%/api/define.h \
     %D%/api/event.h %D%/api/interface.h %D%/api/job.h %D%/api/location.h %D%/api/next.h \
-    %D%/api/room.h %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/signals.c \
-    %D%/interpose/signals.h %D%/interpose/unloads.c %D%/process/binaries.c %D%/process/binaries.h \
-    %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c %D%/process/experiment.h \
-    %D%/process/family.c %D%/process/family.h %D%/process/memory.c %D%/process/memory.h \
-    %D%/process/messages.c %D%/process/process.c %D%/process/process.h %D%/process/room.c \
-    %D%/process/settings.c %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h \
-    %D%/record/calibration.h %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h \
-    %D%/record/clock.c %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h \
-    %D%/record/counting.c %D%/record/counting.h %D%/record/event.c %D%/record/hold.c \
-    %D%/record/hold.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \
+    %D%/api/room.h %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/exits.h \
+    %D%/interpose/signals.c %D%/interpose/signals.h %D%/interpose/unloads.c %D%/process/binaries.c \
+    %D%/process/binaries.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
+    %D%/process/experiment.h %D%/process/family.c %D%/process/family.h %D%/process/helper.c \
+    %D%/process/helper.h %D%/process/keeper.c %D%/process/keeper.h %D%/process/memory.c \
+    %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
+    %D%/process/room.c %D%/process/sealer.c %D%/process/sealer.h %D%/process/settings.c \
+    %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h %D%/record/calibration.h \
+    %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h %D%/record/clock.c \
+    %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h %D%/record/counting.c \
+    %D%/record/counting.h %D%/record/event.c %D%/record/hold.c %D%/record/hold.h %D%/record/live.c \
+    %D%/record/live.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \
     %D%/record/profile.c %D%/record/profile.h %D%/record/quantities.h %D%/record/regions.c \
     %D%/record/regions.h %D%/record/storage.c %D%/record/storage.h %D%/record/thread.c \
     %D%/record/thread.h %D%/record/throttle.c %D%/record/throttle.h %D%/record/tree.c \

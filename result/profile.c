@@ -114,6 +114,17 @@ static struct instr_trace_counter_set counters_in(const struct profile *profile,
     return fits ? profile->trace->counter_sets[set] : (struct instr_trace_counter_set){0};
 }
 
+/* For a process that was killed in a wait, or is still running. */
+static uint64_t time_since_last_event(const struct profile *profile,
+                                      const struct instr_profile_header *header,
+                                      const struct instr_profile_node *open)
+{
+    bool is_in_mpi =
+        profile->trace->regions[region_in(profile, open)].paradigm == INSTR_PARADIGM_MPI;
+    uint64_t until = instr_run_known_until(profile->run, profile->process, is_in_mpi);
+    return until > header->last_time ? until - header->last_time : 0;
+}
+
 static void add_file(struct profile *profile, const struct instr_profile_file *file,
                      uint32_t location)
 {
@@ -132,6 +143,8 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
         if (node->kind != INSTR_NODE_REGION)
             continue;
         paths->items[path].time += node->ticks;
+        if (index == file->header->current)
+            paths->items[path].time += time_since_last_event(profile, file->header, node);
         for (uint32_t i = 0; i < counters.size; i++)
             paths_column(paths, counter_column(counters.counters[i]))[path] +=
                 (double)(int64_t)node->counters[i];
@@ -228,12 +241,16 @@ static void add_notes(const struct result *result, bool has_folded)
         add_note(notes, "info", text);
         free(text);
     }
-    bool is_partial = false;
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    bool is_partial = false, is_running = false;
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        is_running |= trace->processes[i].ending == INSTR_ENDED_NOT_YET;
         is_partial |= trace->processes[i].ending != INSTR_ENDED_EXIT &&
                       trace->processes[i].ending != INSTR_ENDED_EXEC;
+    }
     if (is_partial)
-        add_note(notes, "warning", "The profile ends before the program did.");
+        add_note(notes, "warning",
+                 is_running ? "The program is still running: this is the run so far."
+                            : "The profile ends before the program did.");
 
     json_t *findings = json_pack("{si s{sb} s[] so}", "version", 1, "summary", "partial",
                                  is_partial, "findings", "notes", notes);

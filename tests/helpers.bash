@@ -233,7 +233,7 @@ build_with_thread_sanitizer() {
     compile_with_thread_sanitizer -O1 \
         "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
         "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
-        "$SRCDIR"/common/{alloc,clock,error,filter,growth,input,install,launcher,lines,lock}.c \
-        "$SRCDIR"/common/{map,next_symbol,path,process,streams,suggest,text,utf8,variables,vec}.c
+        "$SRCDIR"/common/{alloc,clock,entries,error,filter,growth,input,install,launcher,lines}.c \
+        "$SRCDIR"/common/{lock,map,next_symbol,path,streams,suggest,text,utf8,variables,vec}.c
     "${THREAD_SANITIZER[@]}" -O1 objects/*.o "$@"
 }

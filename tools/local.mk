@@ -10,6 +10,7 @@ include %D%/diff/local.mk
 include %D%/doctor/local.mk
 include %D%/dump/local.mk
 include %D%/export/local.mk
+include %D%/keeper/local.mk
 include %D%/machine/local.mk
 include %D%/merge/local.mk
 include %D%/offload/local.mk

@@ -2,10 +2,11 @@
 noinst_LTLIBRARIES += %D%/libcodec.la
 %C%_libcodec_la_SOURCES = %D%/format/definition.h %D%/format/encode.c %D%/format/encode.h \
     %D%/format/journal_format.c %D%/format/journal_format.h %D%/format/layout.c \
-    %D%/format/layout.h %D%/format/polls.h %D%/format/profile_format.h %D%/format/records.h \
-    %D%/format/samples_format.h %D%/format/vocabulary.h %D%/format/wire.h %D%/write/directory.c \
-    %D%/write/directory.h %D%/write/identity.c %D%/write/identity.h %D%/write/journal.c \
-    %D%/write/journal.h %D%/write/sums.c %D%/write/sums.h
+    %D%/format/layout.h %D%/format/live_format.h %D%/format/polls.h %D%/format/profile_format.h \
+    %D%/format/records.h %D%/format/samples_format.h %D%/format/vocabulary.h %D%/format/wire.h \
+    %D%/write/directory.c %D%/write/directory.h %D%/write/identity.c %D%/write/identity.h \
+    %D%/write/journal.c %D%/write/journal.h %D%/write/process_dir.c %D%/write/process_dir.h \
+    %D%/write/sums.c %D%/write/sums.h %D%/write/unload.c %D%/write/unload.h
 
 # Reading and sealing. It holds libcodec and libsymbols; link common/libcommon.la after it.
 noinst_LTLIBRARIES += %D%/libtrace.la
@@ -15,11 +16,11 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/read/profile_file.c %D%/read/profile_file.h %D%/read/read_definitions.c \
     %D%/read/read_system.c %D%/read/reader.c %D%/read/reader.h %D%/read/reading.h %D%/read/stack.c \
     %D%/read/stack.h %D%/read/storage.c %D%/read/storage.h %D%/read/walk.c %D%/read/walk.h \
-    %D%/seal/journal_reader.c %D%/seal/journal_reader.h %D%/seal/left_trees.c \
-    %D%/seal/left_trees.h %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/nesting.c \
-    %D%/seal/nesting.h %D%/seal/recover.c %D%/seal/recover.h %D%/seal/repair.c %D%/seal/repair.h \
-    %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c %D%/seal/samples.c \
-    %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unclaimed.c \
-    %D%/seal/unclaimed.h %D%/seal/unify.c %D%/seal/unify_code.c %D%/seal/unify_communication.c \
-    %D%/seal/write_definitions.c
-%C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS)
+    %D%/seal/copy.c %D%/seal/copy.h %D%/seal/journal_reader.c %D%/seal/journal_reader.h \
+    %D%/seal/left_trees.c %D%/seal/left_trees.h %D%/seal/leftovers.c %D%/seal/leftovers.h \
+    %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/load.c %D%/seal/nesting.c %D%/seal/nesting.h \
+    %D%/seal/pieces.c %D%/seal/pieces.h %D%/seal/recover.c %D%/seal/recover.h %D%/seal/repair.c \
+    %D%/seal/repair.h %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c \
+    %D%/seal/samples.c %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unify.c \
+    %D%/seal/unify_code.c %D%/seal/unify_communication.c %D%/seal/write_definitions.c
+%C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm

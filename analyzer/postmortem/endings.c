@@ -16,7 +16,21 @@ static const struct {
     [INSTR_ENDED_STOPPED] = {"Recording stopped early", false},
     [INSTR_ENDED_MISSING] = {"Nothing was recorded", false},
     [INSTR_ENDED_UNFINALIZED] = {"The run exited before MPI_Finalize with status", true},
+    [INSTR_ENDED_NOT_YET] = {"The run is still going", false},
 };
+
+static bool may_have_exited(const struct instr_trace_process *process)
+{
+    return process->ending == INSTR_ENDED_UNKNOWN && process->ending_code == INSTR_EXITS_UNSEEN;
+}
+
+bool endings_are_to_come(const struct instr_trace *trace)
+{
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        if (trace->processes[i].ending == INSTR_ENDED_NOT_YET)
+            return true;
+    return false;
+}
 
 /* Launchers, batch systems and terminals send these to all ranks, in no telling order. */
 static bool was_told_to_stop(const struct instr_trace_process *process)
@@ -51,6 +65,8 @@ void endings_add_manner(struct instr_text *text, const struct instr_trace_proces
         instr_text_printf(text, " died of signal %d (%s)", code, strsignal(code));
     else if (process->ending == INSTR_ENDED_ABORT)
         instr_text_printf(text, " aborted the job with code %d", code);
+    else if (may_have_exited(process))
+        instr_text_add(text, " ended without notice, by _exit, exec or a kill");
     else if (process->ending == INSTR_ENDED_UNKNOWN)
         instr_text_add(text, " was killed at an unknown time, as by SIGKILL or for lack of memory");
     else if (is_in_mpi)
@@ -75,7 +91,9 @@ static void add_way(struct notes *notes, const struct analysis *analysis, uint32
         is_told[index] |= chosen[i];
     }
     struct instr_text text = {0};
-    instr_text_add(&text, ways[model->ending].words);
+    instr_text_add(&text, may_have_exited(model)
+                              ? "The run ended without notice, by _exit, exec or a kill"
+                              : ways[model->ending].words);
     if (has_code)
         instr_text_printf(&text, " %d", model->ending_code);
     if (analysis->master_count > 1) {
@@ -84,6 +102,8 @@ static void add_way(struct notes *notes, const struct analysis *analysis, uint32
     }
     if (model->ending == INSTR_ENDED_UNKNOWN)
         instr_text_add(&text, ". Work after the last recorded event is not counted");
+    if (model->ending == INSTR_ENDED_NOT_YET)
+        instr_text_add(&text, ". This is the run so far");
     notes_add(notes, true, "%s.", text.data);
     notes->is_partial = true;
     instr_text_free(&text);

@@ -13,3 +13,6 @@ void endings_add_manner(struct instr_text *text, const struct instr_trace_proces
 
 /** Adds a warning for each way in which processes ended early, that of the cause first. */
 void notes_add_endings(struct notes *notes, const struct analysis *analysis);
+
+/** Whether this is a copy of a run that was still going on. */
+bool endings_are_to_come(const struct instr_trace *trace);

@@ -3,6 +3,7 @@
 
 #include "analyzer/postmortem/endings.h"
 #include "common/terminal.h"
+#include "common/utf8.h"
 #include "trace/format/records.h"
 
 #include <inttypes.h>
@@ -62,7 +63,9 @@ static void add_example(struct instr_text *text, const struct analysis *analysis
     if (fault->detail != NONE && kind == FAULT_UNDEFINED)
         instr_text_printf(text, "the peer of %s ", instr_record_name(fault->detail));
     else if (fault->detail != NONE)
-        instr_text_printf(text, "%.200s ", region_of(analysis->trace, fault->detail)->name);
+        instr_text_printf(text, "%.*s ",
+                          instr_utf8_prefix(region_of(analysis->trace, fault->detail)->name, 200),
+                          region_of(analysis->trace, fault->detail)->name);
     instr_text_printf(text, "on rank %u", rank_of(analysis, fault->location));
     if (trace->locations[fault->location].thread > 0)
         instr_text_printf(text, ", thread %u", trace->locations[fault->location].thread);
@@ -72,7 +75,9 @@ static void add_example(struct instr_text *text, const struct analysis *analysis
 static void add_fault(struct notes *notes, const struct analysis *analysis, enum fault_kind kind)
 {
     struct fault fault = sum_faults(analysis, kind);
-    if (fault.count == 0)
+    bool is_under_way = kind == FAULT_UNMATCHED_SEND || kind == FAULT_UNMATCHED_RECEIVE ||
+                        kind == FAULT_INCOMPLETE_MEETING;
+    if (fault.count == 0 || (is_under_way && endings_are_to_come(analysis->trace)))
         return;
     struct instr_text text = {0};
     instr_text_printf(&text, "%" PRIu64 " %s", fault.count,

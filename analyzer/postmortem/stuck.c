@@ -1,4 +1,4 @@
-/* Where the threads of a killed run stood, and for whom they waited. */
+/* Where the threads of a killed or running job stood, and for whom they waited. */
 #include "analyzer/findings/findings.h"
 
 #include "analyzer/findings/words.h"
@@ -32,7 +32,17 @@ static bool was_stopped(const struct analysis *analysis, uint32_t location)
     enum instr_ending ending = analysis->trace->processes[process].ending;
     return stand_of(analysis, location)->path != PATH_OUTSIDE && is_thread(analysis, location) &&
            (ending == INSTR_ENDED_UNKNOWN || ending == INSTR_ENDED_SIGNAL ||
-            ending == INSTR_ENDED_ABORT || ending == INSTR_ENDED_UNFINALIZED);
+            ending == INSTR_ENDED_ABORT || ending == INSTR_ENDED_UNFINALIZED ||
+            ending == INSTR_ENDED_NOT_YET);
+}
+
+/* A call of a run that goes on may be about to return. */
+static bool may_be_passing(const struct analysis *analysis, uint32_t location)
+{
+    uint32_t process = analysis->trace->locations[location].process;
+    return analysis->trace->processes[process].ending == INSTR_ENDED_NOT_YET &&
+           analysis_seconds(analysis, (double)stand_of(analysis, location)->duration) <
+               LONG_SECONDS;
 }
 
 static json_t *new_finding(const struct scene *scene, const char *title, const bool *chosen,
@@ -252,7 +262,8 @@ static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t
     }
 
     struct instr_text text = {0};
-    instr_text_add(&text, "When the run ended, ");
+    instr_text_add(&text, endings_are_to_come(analysis->trace) ? "When the run was looked at, "
+                                                               : "When the run ended, ");
     words_add_locations(&text, analysis, chosen, true);
     instr_text_add(&text, " stood in ");
     words_add_place(&text, analysis, stand_path(analysis, example), true);
@@ -313,13 +324,20 @@ void findings_describe_stuck(const struct result *result, json_t *array)
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
     bool *pending = instr_alloc(trace->location_count, sizeof *pending);
-    for (uint32_t i = 0; i < trace->location_count; i++)
+    bool has_standstill = false;
+    for (uint32_t i = 0; i < trace->location_count; i++) {
         pending[i] = was_stopped(analysis, i);
+        has_standstill |= pending[i] && !may_be_passing(analysis, i) &&
+                          (trace->locations[i].thread == 0 || !endings_are_to_come(trace));
+    }
+    if (!has_standstill)
+        memset(pending, false, trace->location_count);
     struct scene scene = {result, analysis, cube_new_ids(trace->process_count),
                           needs_find(analysis, pending)};
     for (uint32_t i = 0; i < trace->location_count; i++) {
         uint32_t *speaker = &scene.speaker[trace->locations[i].process];
-        if (pending[i] && (*speaker == NONE || scene.needs.threads[*speaker].list.count == 0))
+        if (pending[i] && !may_be_passing(analysis, i) &&
+            (*speaker == NONE || scene.needs.threads[*speaker].list.count == 0))
             *speaker = i;
     }
 

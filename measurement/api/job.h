@@ -35,12 +35,20 @@ INSTR_EXPORT bool instr_at_exit(void (*hook)(void));
  *  of this header it sets errno, and fails if the process does not record. */
 INSTR_EXPORT int instr_job_open(const char *name, int flags);
 
+/** As MPI_Init begins. A process that ends from here on is a rank whose job has failed. */
+INSTR_EXPORT void instr_job_expect(void);
+
+struct instr_job {
+    uint32_t token; /* tells it from other jobs that had its directory */
+    char experiment[PATH_MAX];
+};
+
 /** In MPI_Init, on rank 0: claims the experiment's directory. On failure it says why, and stores
  *  an empty string. Either result goes to every rank. */
-INSTR_EXPORT void instr_job_claim(char experiment[PATH_MAX]);
+INSTR_EXPORT void instr_job_claim(struct instr_job *job);
 
 /** Then on every rank: moves into the experiment, or stops recording if there is none. */
-INSTR_EXPORT void instr_job_join(const char *experiment, uint32_t rank, uint32_t size);
+INSTR_EXPORT void instr_job_join(const struct instr_job *job, uint32_t rank, uint32_t size);
 
 /** In MPI_Finalize, on every rank. Recording goes on. Only after this does rank 0, when it exits,
  *  wait for the others and seal the experiment. */

@@ -16,14 +16,14 @@ INSTR_EXPORT int instr_sampling_create_thread(instr_thread_maker *create, pthrea
 
 /* The callers of these are sheltered. */
 
-/** When recording begins, in a forked child too: gives the samples their file. */
+/** When recording begins, in a forked child too: moves the samples to the live area. */
 void instr_sampling_begin(void);
 
 /** Samples the calling thread, unless that is so already. */
 void instr_sampling_add_thread(void);
 
-/** Brings the file up to date. */
-void instr_sampling_save(void);
+/** The part of the live area that holds them, or NULL. */
+struct instr_part *instr_sampling_part(void);
 
-/** Nothing is written after this. */
+/** Nothing is counted after this. */
 void instr_sampling_end(void);

@@ -1,4 +1,5 @@
-/* Wraps the calls that end a program without running its exit handlers: _exit, daemon and exec. */
+#include "measurement/interpose/exits.h"
+
 #include "measurement/api/api.h"
 #include "measurement/api/next.h"
 #include "measurement/api/room.h"
@@ -18,6 +19,18 @@ INSTR_NEXT(daemon)
 INSTR_NEXT(execve)
 INSTR_NEXT(execvpe)
 INSTR_NEXT(fexecve)
+
+static bool are_unseen;
+
+__attribute__((constructor)) static void look_at_order(void)
+{
+    are_unseen = !instr_symbol_follows("_exit");
+}
+
+bool instr_exits_are_seen(void)
+{
+    return !are_unseen;
+}
 
 INSTR_EXPORT void _exit(int status)
 {

@@ -203,6 +203,7 @@ INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
 
+#ifndef __SANITIZE_THREAD__ /* which calls it before it is ready to check us */
 /* A library may install a stack of its own only if it finds none. */
 INSTR_EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
@@ -212,6 +213,7 @@ INSTR_EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
         *previous = (stack_t){.ss_flags = SS_DISABLE};
     return result;
 }
+#endif
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 void instr_signals_add_stack(struct instr_thread *thread)

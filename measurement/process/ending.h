@@ -4,6 +4,9 @@
 
 #include "trace/format/vocabulary.h"
 
+/** As recording begins. */
+void instr_ending_prepare(void);
+
 /** The process is about to exit or exec in good order: ends the files, and seals the experiment
  *  if that falls to this process. */
 void instr_ending_finish(enum instr_ending how, int code);

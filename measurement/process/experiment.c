@@ -1,6 +1,6 @@
 #include "measurement/process/experiment.h"
 
-#include "common/process.h"
+#include "common/launcher.h"
 #include "common/text.h"
 #include "measurement/process/ending.h"
 #include "measurement/process/family.h"
@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 /* A path under the working directory is shorter, and easier to read, without it. */
@@ -29,7 +28,8 @@ static bool claim(char experiment[PATH_MAX])
 {
     const struct instr_settings *settings = instr_settings();
     struct instr_wish wish = settings->wish;
-    if (instr_process.parent[0])
+    if (instr_process.parent[0] &&
+        instr_process_dir_is_at(instr_process.parent, instr_process.parent_token))
         instr_wish_beneath(&wish, instr_process.parent, settings->program);
 
     int result = instr_experiment_claim(&wish, experiment);
@@ -49,25 +49,30 @@ static bool claim(char experiment[PATH_MAX])
     return result >= 0;
 }
 
-static bool move_in(const char *experiment, uint32_t rank)
+static bool move_in(void)
 {
     struct instr_process *process = &instr_process;
-    if (instr_process_dir_move(&process->dir, experiment, rank) < 0)
+    if (instr_process_dir_move(&process->dir, process->experiment, process->rank) < 0)
         return false;
-    snprintf(process->experiment, sizeof process->experiment, "%s", experiment);
     atomic_store(&process->is_placed, true);
-    instr_family_announce(instr_process_dir_path(&process->dir));
+    instr_family_announce(instr_process_dir_path(&process->dir), process->dir.token);
     return true;
 }
 
-bool instr_experiment_place(void)
+bool instr_experiment_is_gone(void)
 {
-    /* A rank that dies before MPI_Init leaves the claim to recovery, which sees all of them. */
-    char experiment[PATH_MAX];
-    if (!atomic_load(&instr_process.is_placed) && !atomic_load(&instr_process.is_rank) &&
-        claim(experiment))
-        move_in(experiment, 0);
-    return atomic_load(&instr_process.is_placed);
+    const struct instr_process_dir *dir = &instr_process.dir;
+    return !instr_process_dir_is_at(instr_process_dir_path(dir), dir->token) && errno == ENOENT;
+}
+
+bool instr_experiment_place(bool may_claim)
+{
+    struct instr_process *process = &instr_process;
+    if (atomic_load(&process->is_placed))
+        return true;
+    if (may_claim && !atomic_load(&process->is_rank))
+        claim(process->experiment);
+    return process->experiment[0] && move_in();
 }
 
 const char *instr_experiment_shown_path(void)
@@ -80,43 +85,70 @@ const char *instr_experiment_shown_path(void)
 int instr_job_open(const char *name, int flags)
 {
     if (instr_process_begin())
-        return instr_process_dir_open(&instr_process.dir, name, flags);
+        return instr_process_dir_open(&instr_process.dir, INSTR_NO_SLOT, name, flags).fd;
     errno = ENOENT;
     return -1;
 }
 
-void instr_job_claim(char experiment[PATH_MAX])
+static void become_rank(uint32_t rank, uint32_t size)
 {
-    experiment[0] = '\0';
-    if (!instr_process_begin())
-        return;
-    INSTR_SHELTERED(shelter);
-    claim(experiment);
+    instr_process.rank = rank;
+    instr_process.job_size = size;
+    atomic_store(&instr_process.is_rank, true);
+    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_RANK, .rank = {rank, size}});
 }
 
-void instr_job_join(const char *experiment, uint32_t rank, uint32_t size)
+void instr_job_expect(void)
+{
+    struct instr_launcher launcher = instr_launcher();
+    int rank = launcher.rank < 0 ? 0 : launcher.rank;
+    if (instr_process_begin() && !atomic_load(&instr_process.is_rank))
+        become_rank((uint32_t)rank, (uint32_t)(launcher.size > rank ? launcher.size : rank + 1));
+}
+
+static void claim_for_job(void *data)
+{
+    struct instr_job *job = data;
+    job->token = instr_process.dir.token;
+    claim(job->experiment);
+}
+
+void instr_job_claim(struct instr_job *job)
+{
+    job->experiment[0] = '\0';
+    if (instr_process_begin())
+        instr_call_with_room(claim_for_job, job);
+}
+
+static void enter_experiment(void *data)
+{
+    const struct instr_job *job = data;
+    if (!atomic_load(&instr_process.has_journal)) {
+        /* Before this point only the first rank could speak. */
+        if (instr_mode() != INSTR_MODE_OFF)
+            instr_say("rank %u cannot record in %s", instr_process.rank, job->experiment);
+        return;
+    }
+
+    instr_process_journal(
+        &(struct instr_definition){.kind = INSTR_DEF_JOB, .job = {job->token, job->experiment}});
+    instr_calibration_add();
+    snprintf(instr_process.experiment, sizeof instr_process.experiment, "%s", job->experiment);
+    if (!move_in())
+        instr_say("rank %u cannot move its files to %s: %s. It records in %s; if that is on a disk "
+                  "of its own, copy it beside the experiment and run `instr recover`",
+                  instr_process.rank, job->experiment, instr_error_text(errno),
+                  instr_process_dir_path(&instr_process.dir));
+}
+
+void instr_job_join(const struct instr_job *job, uint32_t rank, uint32_t size)
 {
     bool is_recording = instr_process_begin();
-    INSTR_SHELTERED(shelter);
-    instr_process.rank = rank;
-    atomic_store(&instr_process.is_rank, true);
-    if (!is_recording) {
-        /* Before this point only the first rank could speak. */
-        if (experiment[0] && instr_mode() != INSTR_MODE_OFF)
-            instr_say("rank %u cannot record in %s", rank, experiment);
-        return;
-    }
-    if (!experiment[0]) {
+    become_rank(rank, size);
+    if (job->experiment[0])
+        instr_call_with_room(enter_experiment, (void *)job);
+    else if (is_recording)
         instr_ending_abandon();
-        return;
-    }
-    instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_RANK, .rank = {rank, size}});
-    instr_calibration_add();
-    if (!move_in(experiment, rank)) {
-        instr_say("rank %u cannot move its files to %s: %s; INSTR_DIR must be on a file system "
-                  "that all ranks share",
-                  rank, experiment, instr_error_text(errno));
-    }
 }
 
 void instr_job_finalize(void)
@@ -128,61 +160,4 @@ void instr_job_clock_offset(uint64_t time, int64_t offset, uint64_t deviation)
 {
     instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_CLOCK_OFFSET,
                                                      .clock_offset = {time, offset, deviation}});
-}
-
-/* The program's environment without the preloaded libraries, which would measure the sealer. */
-static char **sealer_environment(void)
-{
-    size_t count = 0;
-    while (environ && environ[count])
-        count++;
-    char **list = (char **)instr_pages_new((count + 1) * sizeof *list);
-    for (size_t i = 0, kept = 0; list && i < count; i++)
-        if (!instr_starts_with(environ[i], "LD_PRELOAD="))
-            list[kept++] = environ[i];
-    return list;
-}
-
-/* Returns an errno value. */
-static int spawn_sealer(pid_t *pid)
-{
-    char *command = instr_settings()->sealer;
-    char *arguments[6] = {"instr", "recover", "--at-exit"};
-    size_t count = 3;
-    if (instr_process.parent[0] && !atomic_load(&instr_process.is_rank))
-        arguments[count++] = "--quiet";
-    const char *directory = instr_experiment_shown_path();
-    arguments[count] = directory[0] == '-' ? instr_process.experiment : (char *)directory;
-    char **environment = sealer_environment();
-    if (!command || !environment)
-        return ENOMEM;
-
-    *pid = instr_child_start(&(struct instr_child){arguments, command, .environment = environment});
-    return *pid < 0 ? errno : 0;
-}
-
-/* The program has no child to be told about, unless it has one of its own. */
-static void withdraw_child_signal(pid_t sealer)
-{
-    sigset_t child;
-    siginfo_t info;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    if (sigtimedwait(&child, &info, &(struct timespec){0}) == SIGCHLD && info.si_pid != sealer)
-        raise(SIGCHLD);
-}
-
-void instr_experiment_seal(void)
-{
-    pid_t pid;
-    int error = spawn_sealer(&pid);
-    if (error) {
-        instr_say("cannot run %s: %s. Next: instr recover %s",
-                  instr_settings()->sealer ? instr_settings()->sealer : "instr",
-                  instr_error_text(error), instr_experiment_shown_path());
-        return;
-    }
-    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR) {
-    }
-    withdraw_child_signal(pid);
 }

@@ -4,12 +4,15 @@
 #include "measurement/process/memory.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define PREFIX "INSTR_PARENT="
 
-static char entry[sizeof PREFIX + PATH_MAX] = PREFIX;
+/* The value is the directory, after its token in hexadecimal digits; or it is empty. */
+enum { TOKEN_DIGITS = 8 };
+static char entry[sizeof PREFIX + TOKEN_DIGITS + PATH_MAX] = PREFIX;
 static char *const value = entry + sizeof PREFIX - 1;
 
 /* Works on `environ` itself: shells define a putenv of their own, which is not ready yet, and the
@@ -19,7 +22,7 @@ void instr_family_prepare(void)
     size_t count = 0;
     for (; environ && environ[count]; count++) {
         if (instr_starts_with(environ[count], PREFIX)) {
-            instr_family_announce(environ[count] + strlen(PREFIX));
+            snprintf(entry, sizeof entry, "%s", environ[count]);
             environ[count] = entry;
             return;
         }
@@ -33,12 +36,17 @@ void instr_family_prepare(void)
     environ = longer;
 }
 
-void instr_family_find_parent(char directory[PATH_MAX])
+uint32_t instr_family_find_parent(char directory[PATH_MAX])
 {
-    snprintf(directory, PATH_MAX, "%.*s", PATH_MAX - 1, value);
+    char *path;
+    uint32_t token = (uint32_t)strtoul(value, &path, 16);
+    snprintf(directory, PATH_MAX, "%.*s", PATH_MAX - 1, path);
+    return token;
 }
 
-void instr_family_announce(const char *directory)
+void instr_family_announce(const char *directory, uint32_t token)
 {
-    snprintf(value, PATH_MAX, "%s", directory);
+    *value = '\0';
+    if (*directory)
+        snprintf(value, TOKEN_DIGITS + PATH_MAX, "%0*x%s", TOKEN_DIGITS, token, directory);
 }

@@ -41,14 +41,12 @@ static bool is_speaker(uint64_t hash)
     if (!atomic_load(&instr_process.is_placed))
         return instr_process.rank == 0;
 
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "%s/" INSTR_PROCESSES_DIR "/said.%016" PRIx64,
-             instr_process.experiment, hash);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return errno != EEXIST;
-    close(fd);
-    return true;
+    char name[64];
+    snprintf(name, sizeof name, "../" INSTR_SAID_PREFIX "%016" PRIx64, hash);
+    struct instr_file file = instr_process_dir_open(&instr_process.dir, INSTR_NO_SLOT, name,
+                                                    O_WRONLY | O_CREAT | O_EXCL);
+    instr_file_release(file, 0);
+    return file.fd >= 0 || errno != EEXIST;
 }
 
 struct message {

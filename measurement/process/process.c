@@ -5,12 +5,14 @@
 #include "measurement/api/sampling.h"
 #include "measurement/interpose/signals.h"
 #include "measurement/process/binaries.h"
+#include "measurement/process/ending.h"
 #include "measurement/process/family.h"
 #include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
 #include "measurement/record/counting.h"
 #include "measurement/record/hold.h"
+#include "measurement/record/live.h"
 #include "measurement/record/storage.h"
 #include "measurement/record/thread.h"
 #include "measurement/record/throttle.h"
@@ -30,7 +32,10 @@ static atomic_bool is_constructed;
 
 static void forget_parent(void)
 {
+    int saved_errno = errno;
     memset(&instr_process, 0, sizeof instr_process);
+    instr_process_dir_close_slots(0);
+    errno = saved_errno;
 }
 
 static void prepare_for_forks(void)
@@ -72,6 +77,10 @@ const char *instr_error_text(int error)
 {
     if (error == INSTR_ERROR_MAX_SIZE)
         return "INSTR_MAX_SIZE is reached";
+    if (error == INSTR_ERROR_REMOVED)
+        return "the run's directory was removed";
+    if (error == INSTR_ERROR_ADOPTS)
+        return "the program would become the parent of our helper";
     if (error == ENOSPC)
         return "the disk is full";
 #if __GLIBC_PREREQ(2, 32)
@@ -98,9 +107,11 @@ static int open_files(const struct instr_settings *settings)
         return settings->wish_errno;
     if (is_read_only_target(&settings->wish))
         return EACCES;
+    instr_process_dir_take_slots(&process->dir);
     if (instr_process_dir_create(&process->dir, &settings->wish) < 0)
         return errno;
-    if (instr_journal_open(&process->journal, &process->dir, process->is_profile) < 0) {
+    if (instr_journal_open(&process->journal, &process->dir, process->is_profile,
+                           process->parent[0]) < 0) {
         int error = errno;
         instr_process_dir_discard(&process->dir);
         return error;
@@ -115,8 +126,8 @@ static void say_decisions(const struct instr_settings *settings)
                instr_process.is_profile ? "profile" : "trace", settings->program,
                instr_clock_name(), (double)instr_ticks_per_second() / 1e9);
     instr_info("events are kept %s", instr_process.is_mapped
-                                         ? "in mapped files, which survive SIGKILL"
-                                         : "in memory, and written when a buffer is full");
+                                         ? "in a mapped file, which survives SIGKILL"
+                                         : "in memory, which a helper process copies to the files");
     instr_info("throttling is %s", settings->throttles ? "on" : "off");
 }
 
@@ -125,7 +136,7 @@ static bool begin_recording(const struct instr_settings *settings)
     struct instr_process *process = &instr_process;
     process->pid = getpid();
     process->is_profile = settings->mode == INSTR_MODE_PROFILE;
-    instr_family_find_parent(process->parent);
+    process->parent_token = instr_family_find_parent(process->parent);
     if (!process->parent[0])
         instr_settings_complain();
 
@@ -137,10 +148,12 @@ static bool begin_recording(const struct instr_settings *settings)
         return false;
     }
     process->is_mapped = instr_storage_should_map();
+    instr_live_open();
     instr_calibration_begin();
+    instr_ending_prepare();
     instr_settings_journal();
     instr_binaries_journal();
-    instr_family_announce(instr_process_dir_path(&process->dir));
+    instr_family_announce(instr_process_dir_path(&process->dir), process->dir.token);
     instr_counting_select();
     instr_signals_watch();
     instr_sampling_begin();

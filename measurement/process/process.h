@@ -26,6 +26,16 @@ enum {
 
 enum { INSTR_PAGE = 4096 };
 
+/** See measurement/record/live.h. */
+struct instr_live {
+    struct instr_live_header *header; /* NULL if there is none */
+    instr_lock lock;                  /* to add a part */
+    void *lock_holder;
+    pid_t keeper;
+    dev_t device; /* these two tell the file in memory */
+    ino_t inode;
+};
+
 struct instr_process {
     _Atomic uint64_t gate; /* 0 until recording has started, or has failed to */
     pid_t pid;
@@ -46,11 +56,13 @@ struct instr_process {
 
     /* The experiment: see experiment.c. */
     atomic_bool is_placed, is_rank, is_finalized;
-    uint32_t rank;
+    uint32_t rank, job_size;
     char experiment[PATH_MAX];
     char parent[PATH_MAX]; /* the directory of the measured process that started this one, or "" */
 
+    uint32_t parent_token;
     struct instr_process_dir dir;
+    struct instr_live live;
     struct instr_journal journal;
 } __attribute__((aligned(INSTR_PAGE)));
 
@@ -85,8 +97,8 @@ void instr_process_describe(const char *key, const char *value);
 /** Drops all further events, and says why. What was recorded stays valid. `error` is an errno. */
 void instr_process_stop(int error);
 
-/** Stands for INSTR_MAX_SIZE among errno values. */
-enum { INSTR_ERROR_MAX_SIZE = -1 };
+/** Causes of our own, among errno values. */
+enum { INSTR_ERROR_MAX_SIZE = -1, INSTR_ERROR_REMOVED = -2, INSTR_ERROR_ADOPTS = -3 };
 
 /** The cause as text. Unlike strerror, it is safe in a signal handler. */
 const char *instr_error_text(int error);

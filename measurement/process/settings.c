@@ -93,6 +93,7 @@ static void load(void *unused)
     settings.buffer = choose_buffer();
     settings.max_size = choose_max_size();
     settings.sealer = instr_install_path(INSTR_BIN_DIR, "instr");
+    settings.keeper = instr_install_path(INSTR_LIB_DIR, "instr-keeper");
     if (instr_wish_init(&settings.wish, instr_variable_text(INSTR_VAR_DIR), settings.program) < 0)
         settings.wish_errno = errno;
     const char *filter = instr_variable_text(INSTR_VAR_FILTER);

@@ -8,6 +8,7 @@
 uint64_t instr_clock_start(void);
 
 const char *instr_clock_name(void);
+uint32_t instr_clock_source(void); /* an enum instr_clock_source */
 
 /** Journals the clocks as they were at the start. The callers of these three are sheltered. */
 void instr_calibration_begin(void);

@@ -1,108 +1,133 @@
 #include "measurement/record/chunk.h"
 
+#include "common/growth.h"
 #include "measurement/api/clock.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
+#include "measurement/record/live.h"
 #include "measurement/record/storage.h"
-#include "trace/format/encode.h"
 
 #include <errno.h>
-#include <sys/mman.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    /* A file's first chunk is reserved in steps that double from this size, so that a thousand
-     * threads with few events take little disk and time. */
+    /* A ring's first chunk is granted in steps that double from this size, so that a thousand
+     * threads with few events take little memory and time. */
     SMALLEST_STEP = 16 << 10,
     MARGIN = INSTR_CHUNK_SIZE - INSTR_CHUNK_LIMIT,
-    LAST_PAGE = INSTR_CHUNK_SIZE - INSTR_PAGE, /* holds the wait note */
+    /* The file grows ahead of the events, by doubling up to this step. So that a whole job cannot
+     * overrun the disk between two looks at it, a step takes at most that part of the space. */
+    LARGEST_GROWTH = 16 << 20,
+    PART_OF_SPACE = 4096,
 };
 
-/* Reserves up to `*size` bytes of the chunk at `offset`, from `room` on. Takes less near a limit.
- */
-static int reserve(int fd, uint64_t offset, size_t room, size_t *size)
+static uint64_t least(uint64_t a, uint64_t b)
 {
-    uint64_t end = offset + INSTR_CHUNK_SIZE;
-    if (*size > INSTR_CHUNK_SIZE - room)
-        *size = INSTR_CHUNK_SIZE - room;
-    int error = instr_storage_reserve(fd, offset + room, *size, end);
-    if (error && *size > SMALLEST_STEP) {
-        *size = SMALLEST_STEP;
-        error = instr_storage_reserve(fd, offset + room, *size, end);
-    }
-    if (!error && room == 0 && *size < INSTR_CHUNK_SIZE)
-        error = instr_storage_reserve(fd, offset + LAST_PAGE, INSTR_PAGE, end);
-    return error;
+    return a < b ? a : b;
+}
+
+/* Takes up to `*size` bytes from the limits, to follow `end` in the file. Takes less near one. */
+static int take(uint64_t end, size_t *size)
+{
+    int error = instr_storage_take(*size, end + *size);
+    if (!error || *size <= SMALLEST_STEP)
+        return error;
+    *size = SMALLEST_STEP;
+    return instr_storage_take(*size, end + *size);
 }
 
 static void add_room(struct instr_thread *thread, size_t size)
 {
-    struct instr_chunk *chunk = &thread->chunk;
-    if (instr_process.is_mapped)
-        instr_file_populate(chunk->start + chunk->room, size);
-    chunk->room += size;
-    thread->limit = chunk->start + chunk->room - MARGIN;
+    thread->chunk.room += size;
+    thread->limit = thread->chunk.ring->chunk + thread->chunk.room - MARGIN;
 }
 
-static int widen(struct instr_thread *thread, int fd)
+static void begin_chunk(struct instr_thread *thread, size_t room)
 {
-    size_t size = thread->chunk.room;
-    int error = reserve(fd, thread->chunk.offset, thread->chunk.room, &size);
+    thread->chunk.room = 0;
+    thread->next = instr_chunk_begin(thread->chunk.ring->chunk, thread->events);
+    instr_chunk_publish(thread, thread->next);
+    add_room(thread, room);
+}
+
+static int create_ring(struct instr_thread *thread)
+{
+    int error = instr_storage_take(SMALLEST_STEP, SMALLEST_STEP);
+    if (error)
+        return error;
+    struct instr_ring *ring = (struct instr_ring *)instr_live_add(
+        thread->number, sizeof *ring, offsetof(struct instr_ring, chunk) + SMALLEST_STEP);
+    if (!ring)
+        return errno;
+    ring->start = (uintptr_t)ring->chunk;
+    thread->chunk.ring = ring;
+    begin_chunk(thread, SMALLEST_STEP);
+    atomic_store(&ring->part.kind, INSTR_PART_RING);
+    return 0;
+}
+
+static int widen(struct instr_thread *thread)
+{
+    struct instr_chunk *chunk = &thread->chunk;
+    size_t size = least(chunk->room, INSTR_CHUNK_SIZE - chunk->room);
+    int error = take(chunk->offset + chunk->room, &size);
+    if (!error && chunk->offset == 0)
+        error = instr_live_back(&chunk->ring->part,
+                                offsetof(struct instr_ring, chunk) + chunk->room, size);
     if (!error)
         add_room(thread, size);
     return error;
 }
 
-/* A write that fails may have left half a record, so the file then ends before this chunk. */
-static int write_chunk(const struct instr_chunk *chunk, int fd, size_t size)
+/* Sees that the disk has space for the file up to `end`. Allocating that ahead makes the writes to
+ * a local disk faster. The file's length stays that of its events. */
+static int grow_file(struct instr_chunk *chunk, int fd, uint64_t end)
 {
-    int error = instr_file_write(fd, chunk->start, size, chunk->offset);
-    if (error && ftruncate(fd, (off_t)chunk->offset) < 0)
-        return errno;
-    return error;
-}
-
-/* These two leave the present chunk as it is if they fail. */
-static int change_mapping(struct instr_chunk *chunk, int fd, uint64_t offset)
-{
-    uint8_t *start = instr_file_map(fd, offset, INSTR_CHUNK_SIZE);
-    if (!start)
-        return errno;
-    if (chunk->start)
-        munmap(chunk->start, INSTR_CHUNK_SIZE);
-    chunk->start = start;
+    if (end <= chunk->granted)
+        return 0;
+    struct stat file;
+    if (instr_process.is_mapped && fstat(fd, &file) == 0 && file.st_nlink == 0)
+        return INSTR_ERROR_REMOVED;
+    uint64_t space = instr_storage_space(fd), needed = end - chunk->granted;
+    if (space < needed)
+        return ENOSPC;
+    uint64_t step = least(least(end, LARGEST_GROWTH), space / PART_OF_SPACE);
+    step = step > needed ? step : needed;
+    if (instr_process.is_mapped && instr_file_may_reach(chunk->granted + step))
+        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)chunk->granted, (off_t)step);
+    chunk->granted += step;
     return 0;
 }
 
-static int empty_buffer(struct instr_chunk *chunk, int fd)
-{
-    if (!chunk->start) {
-        chunk->start = instr_pages_new(INSTR_CHUNK_SIZE);
-        return chunk->start ? 0 : ENOMEM;
-    }
-    int error = write_chunk(chunk, fd, INSTR_CHUNK_SIZE);
-    if (!error)
-        memset(chunk->start, 0, INSTR_CHUNK_SIZE);
-    return error;
-}
-
-static int begin_chunk(struct instr_thread *thread, int fd)
+/* Leaves the ring as it is if it fails. */
+static int drain(struct instr_thread *thread)
 {
     struct instr_chunk *chunk = &thread->chunk;
-    uint64_t offset = chunk->start ? chunk->offset + INSTR_CHUNK_SIZE : 0;
-    size_t size = chunk->start ? INSTR_CHUNK_SIZE : SMALLEST_STEP;
-    int error = reserve(fd, offset, 0, &size);
+    struct instr_ring *ring = chunk->ring;
+    uint64_t following = chunk->offset + INSTR_CHUNK_SIZE;
+    size_t room = INSTR_CHUNK_SIZE;
+    int error = take(following, &room);
     if (error)
         return error;
-    if (chunk->start)
-        instr_chunk_end(chunk->start, thread->events);
-    error = instr_process.is_mapped ? change_mapping(chunk, fd, offset) : empty_buffer(chunk, fd);
+
+    instr_chunk_end(ring->chunk, thread->events);
+    struct instr_file file = instr_storage_open(thread->number);
+    error = file.fd < 0 ? errno : grow_file(chunk, file.fd, following + INSTR_CHUNK_SIZE);
+    if (!error)
+        error = instr_file_write(file.fd, ring->chunk, INSTR_CHUNK_SIZE, chunk->offset);
+    error = instr_storage_close(file, error);
     if (error)
         return error;
-    chunk->offset = offset;
-    chunk->room = 0;
-    add_room(thread, size);
-    thread->next = instr_chunk_begin(chunk->start, thread->events);
+
+    instr_chunk_publish(thread, ring->chunk);
+    atomic_fetch_add(&ring->index, 1);
+    atomic_thread_fence(memory_order_release);
+    memset(ring->chunk, 0, INSTR_CHUNK_SIZE);
+    chunk->offset = following;
+    begin_chunk(thread, room);
     return 0;
 }
 
@@ -115,68 +140,67 @@ static void record_flush(struct instr_thread *thread, uint64_t time, uint64_t le
                                  .stop_time = thread->last_time + length};
     thread->next = instr_encode_record(thread->next, thread->last_time, &flush);
     thread->events++;
+    instr_chunk_publish(thread, thread->next);
+}
+
+struct renewal {
+    struct instr_thread *thread;
+    uint64_t time, began;
+    int error;
+};
+
+static void renew(void *data)
+{
+    struct renewal *renewal = data;
+    struct instr_thread *thread = renewal->thread;
+    bool is_full = thread->chunk.room == INSTR_CHUNK_SIZE;
+    renewal->error = is_full              ? drain(thread)
+                     : thread->chunk.ring ? widen(thread)
+                                          : create_ring(thread);
+    if (renewal->error) {
+        instr_process_stop(renewal->error);
+        return;
+    }
+
+    instr_calibration_refresh();
+    if (is_full) {
+        uint64_t length = instr_now() - renewal->began;
+        thread->chunk.renewal_ticks += length;
+        record_flush(thread, renewal->time, length);
+    }
 }
 
 bool instr_chunk_renew(struct instr_thread *thread, uint64_t time)
 {
     if (instr_gate() & INSTR_GATE_STOPPED)
         return false;
-    uint64_t began = instr_now();
-    INSTR_SHELTERED(shelter);
-    bool is_full = thread->chunk.room == INSTR_CHUNK_SIZE;
-    int fd = instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX);
-    int error = errno;
-    if (fd >= 0) {
-        error = thread->chunk.start && !is_full ? widen(thread, fd) : begin_chunk(thread, fd);
-        instr_storage_close(fd);
-    }
-    if (error) {
-        instr_process_stop(error);
-        return false;
-    }
-    instr_calibration_refresh();
-    if (is_full) {
-        uint64_t length = instr_now() - began;
-        thread->chunk.renewal_ticks += length;
-        record_flush(thread, time, length);
-    }
-    return true;
+    struct renewal renewal = {thread, time, instr_now(), 0};
+    instr_call_with_room(renew, &renewal);
+    return !renewal.error;
 }
 
-void instr_chunk_save(struct instr_thread *thread)
+uint64_t instr_chunk_file_size(const struct instr_thread *thread)
 {
-    struct instr_chunk *chunk = &thread->chunk;
-    if (instr_process.is_mapped || !chunk->start)
-        return;
-    int fd = instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX);
-    if (fd < 0)
-        return;
-    /* An event that a signal interrupted may lie beyond the cursor. */
-    size_t size = (size_t)(thread->next - chunk->start) + INSTR_MAX_EVENT_SIZE;
-    if (write_chunk(chunk, fd, size < INSTR_CHUNK_SIZE ? size : INSTR_CHUNK_SIZE) == 0)
-        instr_file_write(fd, chunk->start + LAST_PAGE, INSTR_PAGE, chunk->offset + LAST_PAGE);
-    instr_storage_close(fd);
+    return thread->chunk.offset + (uint64_t)(thread->next - thread->chunk.ring->chunk);
 }
 
-void instr_chunk_finish(struct instr_thread *thread)
+int instr_chunk_finish(struct instr_thread *thread)
 {
     struct instr_chunk *chunk = &thread->chunk;
-    int fd = chunk->start ? instr_storage_open(thread->number, INSTR_EVENTS_SUFFIX) : -1;
-    if (fd < 0)
-        return;
-    instr_chunk_end(chunk->start, thread->events);
-    size_t size = (size_t)(instr_encode_end_of_file(thread->next) - chunk->start);
-    int error = instr_process.is_mapped ? 0 : write_chunk(chunk, fd, size);
-    if (!error && ftruncate(fd, (off_t)(chunk->offset + size)) < 0)
-        error = errno;
-    /* A network file system reports a full disk only here. */
-    int late_error = instr_storage_close(fd);
-    if (error || late_error) {
-        instr_process_stop(error ? error : late_error);
-        return;
-    }
+    instr_chunk_end(chunk->ring->chunk, thread->events);
+    size_t size = (size_t)(instr_encode_end_of_file(thread->next) - chunk->ring->chunk);
     struct instr_location_end_def end = {thread->number, thread->events, chunk->offset + size,
                                          thread->last_time};
-    instr_process_journal(
-        &(struct instr_definition){.kind = INSTR_DEF_LOCATION_END, .location_end = end});
+
+    struct instr_file file = instr_storage_open(thread->number);
+    int error =
+        file.fd < 0 ? errno : instr_file_write(file.fd, chunk->ring->chunk, size, chunk->offset);
+    /* This gives back what was allocated ahead. */
+    if (!error && chunk->granted && instr_process.is_mapped)
+        error = ftruncate(file.fd, (off_t)end.size) < 0 ? errno : 0;
+    error = instr_storage_close((struct instr_file){file.fd, false}, error);
+    if (!error)
+        instr_process_journal(
+            &(struct instr_definition){.kind = INSTR_DEF_LOCATION_END, .location_end = end});
+    return error;
 }

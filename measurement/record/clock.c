@@ -63,6 +63,11 @@ uint64_t instr_clock_read_slowly(void)
     return instr_ticks_of(origin.source != INSTR_TICKS_MONOTONIC);
 }
 
+uint32_t instr_clock_source(void)
+{
+    return origin.source;
+}
+
 const char *instr_clock_name(void)
 {
     return origin.source == INSTR_TICKS_MONOTONIC ? "CLOCK_MONOTONIC" : "the cycle counter";

@@ -2,6 +2,7 @@
 
 #include "measurement/api/job.h"
 #include "measurement/record/hold.h"
+#include "measurement/record/tree.h"
 #include "measurement/record/visit.h"
 
 #include <stdio.h>
@@ -10,7 +11,6 @@
 enum {
     ROUNDS = 4,
     PAIRS = 32,
-    BUFFER_SIZE = (2 * PAIRS + 1) * 2 * INSTR_MAX_EVENT_SIZE,
 };
 
 static _Atomic uint64_t measured_generation;
@@ -26,7 +26,7 @@ static void journal_cost(double ticks_per_event)
     instr_process_describe(INSTR_META_EVENT_COST, text);
 }
 
-static uint64_t time_best_round(struct instr_thread *scratch, uint8_t *buffer)
+static uint64_t time_best_round(struct instr_thread *scratch)
 {
     struct instr_known_region known = {.is_protected = true};
     instr_region_set_id(&known, 0);
@@ -37,8 +37,8 @@ static uint64_t time_best_round(struct instr_thread *scratch, uint8_t *buffer)
     uint64_t best = UINT64_MAX;
     instr_this_thread = scratch;
     for (int round = 0; round < ROUNDS; round++) {
-        scratch->next = buffer;
-        scratch->limit = buffer + BUFFER_SIZE;
+        scratch->next = scratch->chunk.ring->chunk;
+        scratch->limit = scratch->next + INSTR_CHUNK_LIMIT;
         uint64_t began = instr_now();
         for (int pair = 0; pair < PAIRS; pair++)
             instr_probe_exit(instr_probe_enter(&region));
@@ -64,11 +64,16 @@ void instr_cost_measure(const struct instr_thread *thread)
         .deepest = INSTR_ROOT_DEPTH + 1,
         .counting = thread->counting,
     };
-    uint8_t *buffer = instr_pages_new(BUFFER_SIZE);
-    if (!buffer)
+    scratch.chunk.ring = instr_pages_new(sizeof *scratch.chunk.ring);
+    if (!scratch.chunk.ring)
         return;
-    uint64_t ticks = time_best_round(&scratch, buffer);
-    munmap(buffer, BUFFER_SIZE);
+    if (instr_process.is_profile) {
+        scratch.chunk.ring->part.size = sizeof *scratch.chunk.ring;
+        instr_tree_plant(&scratch, &scratch.chunk.ring->part);
+    }
+    uint64_t ticks = time_best_round(&scratch);
+    instr_pages_map_clear(&scratch.tree.children);
+    munmap(scratch.chunk.ring, sizeof *scratch.chunk.ring);
     atomic_store(&ticks_per_round, ticks);
     journal_cost((double)ticks / (2 * PAIRS));
 }

@@ -1,8 +1,10 @@
 #include "measurement/record/counting.h"
 
+#include "measurement/api/room.h"
 #include "measurement/record/counter_source.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 static uint32_t counter_set, counter_count;
 
@@ -25,6 +27,21 @@ void instr_counting_select(void)
     counter_count = counter_set == INSTR_NO_ID ? 0 : count;
 }
 
+/* PAPI takes several KiB of the stack for a reading. */
+static void find_deep_stack(struct instr_counting *counting)
+{
+    enum { ENOUGH = 64 << 10 };
+    pthread_attr_t attributes;
+    void *begin = NULL;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &begin, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    counting->deep_begin = (uintptr_t)begin + ENOUGH;
+    counting->deep_end = (uintptr_t)begin + size;
+}
+
 void instr_counting_start(struct instr_thread *thread)
 {
     /* A location has counters in all its events or in none. */
@@ -43,6 +60,7 @@ void instr_counting_start(struct instr_thread *thread)
     counting->set = counter_set;
     counting->count = counter_count;
     counting->reader = reader;
+    find_deep_stack(counting);
 
     uint64_t first[INSTR_MAX_COUNTERS] = {0};
     if (thread->events || thread->tree.header) {
@@ -60,14 +78,24 @@ void instr_counting_stop(struct instr_thread *thread)
     }
 }
 
-void instr_counting_read(struct instr_counting *counting)
+static __attribute__((noinline)) void read_values(void *data)
 {
-    if (!counting->reader)
-        return;
+    struct instr_counting *counting = data;
     int saved_errno = errno;
     uint64_t values[INSTR_MAX_COUNTERS];
     if (instr_counters_read(counting->reader, values))
         for (uint32_t i = 0; i < counting->count; i++)
             counting->values[i] = counting->before[i] + values[i];
     errno = saved_errno;
+}
+
+void instr_counting_read(struct instr_counting *counting)
+{
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (!counting->reader)
+        return;
+    if (here >= counting->deep_begin && here < counting->deep_end)
+        read_values(counting);
+    else
+        instr_call_with_room(read_values, counting);
 }

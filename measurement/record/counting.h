@@ -7,6 +7,7 @@
 struct instr_counting {
     struct instr_counter_reader *reader; /* NULL between threads */
     uint32_t set, count;
+    uintptr_t deep_begin, deep_end; /* where the thread's stack has room for a reading */
     /* Running totals over all threads that have had this location. */
     uint64_t values[INSTR_MAX_COUNTERS];
     uint64_t before[INSTR_MAX_COUNTERS];  /* their part from earlier threads */

@@ -155,8 +155,8 @@ INSTR_INLINE void note_waits(const struct instr_wait *waits, size_t count)
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
-    if (thread->chunk.start) {
-        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+    if (thread->chunk.ring) {
+        struct instr_wait_note *note = &thread->chunk.ring->note;
         for (size_t i = 0; i < count; i++)
             note->waits[i] = waits[i];
         date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
@@ -180,10 +180,10 @@ void instr_announce_send(struct instr_region *region, uint64_t time,
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
-    bool has_note = thread->chunk.start && !instr_process.is_forked;
+    bool has_note = thread->chunk.ring && !instr_process.is_forked;
     const struct instr_known_region *known = has_note ? instr_region_resolve(thread, region) : NULL;
     if (known) {
-        struct instr_wait_note *note = instr_chunk_wait_note(thread->chunk.start);
+        struct instr_wait_note *note = &thread->chunk.ring->note;
         note->waits[0] =
             (struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}};
         note->bytes_sent = send->bytes;

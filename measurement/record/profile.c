@@ -71,7 +71,6 @@ void instr_profile_leave(struct instr_thread *thread, const struct instr_attribu
         node->shortest = length;
     if (count)
         add_quantities(thread, frame->node, attributes, count);
-    instr_tree_save_if_due(thread);
 }
 
 static void add_sum(struct instr_thread *thread, enum instr_profile_sum sum, uint64_t amount)

@@ -1,5 +1,6 @@
 #include "measurement/record/storage.h"
 
+#include "common/growth.h"
 #include "measurement/process/process.h"
 #include "measurement/process/settings.h"
 
@@ -14,9 +15,10 @@
  * own output needs room, and so does sealing. */
 enum { SPARED_BYTES = 64 << 20, SPARED_PART = 8 };
 
-/* Each thread holds a descriptor only for a moment, but a thousand can be preempted in that moment.
- * So they take turns in this part of the process's limit, and leave the rest to the program. */
-enum { DESCRIPTOR_SHARE = 8, PATIENCE_MICROSECONDS = 1000000 };
+/* A thread without a slot holds a descriptor only for a moment, but a thousand can be preempted in
+ * that moment. So they take turns in this part of the process's limit, and leave the rest to the
+ * program. */
+enum { DESCRIPTOR_SHARE = 16, PATIENCE_MICROSECONDS = 1000000 };
 
 bool instr_storage_should_map(void)
 {
@@ -64,48 +66,37 @@ static void await_turn(void)
     atomic_fetch_add(count, 1);
 }
 
-int instr_storage_open(uint32_t thread, const char *suffix)
+struct instr_file instr_storage_open(uint32_t thread)
 {
     await_turn();
-    int fd = instr_process_dir_open_thread(&instr_process.dir, thread, suffix, O_RDWR | O_CREAT);
-    if (fd < 0)
-        atomic_fetch_sub(&instr_process.open_files, 1);
-    return fd;
+    return instr_process_dir_open_events(&instr_process.dir, thread);
 }
 
-int instr_storage_close(int fd)
+int instr_storage_close(struct instr_file file, int error)
 {
-    int error = close(fd) < 0 ? errno : 0;
+    error = instr_file_release(file, error);
     atomic_fetch_sub(&instr_process.open_files, 1);
     return error;
 }
 
-static bool leaves_enough_free(int fd, uint64_t size)
+uint64_t instr_storage_space(int fd)
 {
     struct statfs system;
     if (fstatfs(fd, &system) < 0 || system.f_blocks == 0)
-        return true;
+        return UINT64_MAX;
+    uint64_t available = system.f_bavail * (uint64_t)system.f_bsize;
     uint64_t spared = system.f_blocks * (uint64_t)system.f_bsize / SPARED_PART;
     if (spared > SPARED_BYTES)
         spared = SPARED_BYTES;
-    return system.f_bavail * (uint64_t)system.f_bsize >= size + spared;
+    return available > spared ? available - spared : 0;
 }
 
-static int allocate(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
+int instr_storage_take(uint64_t size, uint64_t file_size)
 {
     if (!instr_file_may_reach(file_size))
         return EFBIG;
-    if (!leaves_enough_free(fd, size))
-        return ENOSPC;
-    return instr_process.is_mapped ? instr_file_allocate(fd, offset, size) : 0;
-}
-
-int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size)
-{
-    uint64_t total = atomic_fetch_add(&instr_process.reserved_bytes, size) + size;
-    int error = total > instr_settings()->max_size ? INSTR_ERROR_MAX_SIZE
-                                                   : allocate(fd, offset, size, file_size);
-    if (error)
-        atomic_fetch_sub(&instr_process.reserved_bytes, size);
-    return error;
+    if (atomic_fetch_add(&instr_process.reserved_bytes, size) + size <= instr_settings()->max_size)
+        return 0;
+    atomic_fetch_sub(&instr_process.reserved_bytes, size);
+    return INSTR_ERROR_MAX_SIZE;
 }

@@ -1,21 +1,20 @@
-/* Disk space for the threads' files. Callers are sheltered. Results are 0 or an errno value. */
+/* Disk space and descriptors for the threads' files. Callers are sheltered. */
 #pragma once
 
-#include "common/growth.h"
+#include "trace/write/process_dir.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/** Whether files in the process's directory should be written through shared mappings. */
+/** Whether the live area should be a mapped file in the process's directory. */
 bool instr_storage_should_map(void);
 
-/** Opens the thread's event or profile file, creating it if need be. Returns -1 and sets errno.
- *  May wait for other threads to close theirs, so close it soon, and open no second one. */
-int instr_storage_open(uint32_t thread, const char *suffix);
-int instr_storage_close(int fd);
+/** Opens the thread's event file. May wait for other threads to close theirs, so close it soon. */
+struct instr_file instr_storage_open(uint32_t thread);
 
-/** Takes `size` bytes at `offset` out of INSTR_MAX_SIZE and the free space. For a mapped file, they
- *  are allocated too, so that storing to them cannot fault. `file_size` is the least length that
- *  the file will have. */
-int instr_storage_reserve(int fd, uint64_t offset, uint64_t size, uint64_t file_size);
+/** As instr_file_release, also after a failed open. */
+int instr_storage_close(struct instr_file file, int error);
+
+/** How much we may still write to the disk that holds `fd`. */
+uint64_t instr_storage_space(int fd);
+
+/** Takes `size` bytes out of INSTR_MAX_SIZE, for a file that will be `file_size` long. Returns 0 or
+ *  an errno value. */
+int instr_storage_take(uint64_t size, uint64_t file_size);

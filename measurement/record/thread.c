@@ -5,6 +5,7 @@
 #include "measurement/interpose/signals.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
+#include "measurement/record/chunk.h"
 #include "measurement/record/cost.h"
 #include "measurement/record/counting.h"
 #include "measurement/record/hold.h"
@@ -137,11 +138,17 @@ static bool take_location(void)
     return arrival.thread != NULL;
 }
 
+static void stop_counting(void *thread)
+{
+    instr_counting_stop(thread);
+}
+
 static void give_back(struct instr_thread *thread)
 {
     INSTR_SHELTERED(shelter);
     shelter.thread = &ended_thread;
-    instr_counting_stop(thread);
+    if (thread->counting)
+        instr_call_with_room(stop_counting, thread);
     instr_signals_remove_stack(thread);
     thread->frames[INSTR_ROOT_DEPTH].node = 0;
     instr_thread_release(thread);
@@ -265,9 +272,9 @@ void instr_thread_repair(struct instr_thread *thread)
     if (thread->next) {
         if (*thread->next)
             thread->depth = thread->depth_before;
-        size_t rest = (size_t)(thread->chunk.start + thread->chunk.room - thread->next) -
-                      sizeof(struct instr_wait_note);
+        size_t rest = (size_t)(thread->chunk.ring->chunk + thread->chunk.room - thread->next);
         memset(thread->next, 0, rest < INSTR_MAX_EVENT_SIZE ? rest : INSTR_MAX_EVENT_SIZE);
+        instr_chunk_publish(thread, thread->next);
     }
     thread->is_miscounted = true;
     thread->activity_at_rest = INSTR_IDLE;

@@ -9,6 +9,7 @@
 #include "instr/probe.h"
 #include "measurement/api/location.h"
 #include "measurement/process/process.h"
+#include "trace/format/live_format.h"
 
 #define INSTR_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define INSTR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -34,19 +35,19 @@ struct instr_tally {
 
 /** The part of its event file that a thread is filling. */
 struct instr_chunk {
-    uint8_t *start;  /* NULL before the first event */
-    uint64_t offset; /* in the file */
-    size_t room;     /* the bytes that are reserved so far */
+    struct instr_ring *ring; /* NULL before the first event */
+    uint64_t offset;         /* of its chunk in the file */
+    size_t room;             /* the bytes of that which are granted so far */
+    uint64_t granted;        /* the bytes of the file that the disk had space for */
     uint64_t renewal_ticks;
 };
 
 /** The call paths of a location: see profile_format.h. */
 struct instr_tree {
-    struct instr_profile_header *header; /* NULL until it is needed */
-    size_t size, node_size;
+    struct instr_profile_header *header; /* in `part`; NULL until it is needed */
+    struct instr_part *part;
+    size_t node_size;
     struct instr_map children;
-    bool is_in_file;
-    uint64_t save_time; /* when a profile in memory is next written; 0 for any other tree */
 };
 
 enum instr_activity {
@@ -67,12 +68,12 @@ struct instr_thread {
     size_t depth_before;   /* the event that is being written; lets it be taken back */
     uint64_t last_time, events;
     struct instr_tally *tallies; /* by region id */
+    struct instr_chunk chunk;
 
     uint32_t number;
     int32_t open_scopes; /* teams, collectives and the like that have begun but not ended */
     bool is_miscounted;  /* `events` may be off by one */
     atomic_bool is_held; /* another thread is using it: see hold.h */
-    struct instr_chunk chunk;
     struct instr_tree tree;
     struct instr_counting *counting; /* or NULL */
     struct instr_map places;         /* what it has asked about code addresses */

@@ -12,6 +12,9 @@ INSTR_INLINE struct instr_profile_node *instr_tree_node(const struct instr_tree 
     return (struct instr_profile_node *)((char *)(tree->header + 1) + node * tree->node_size);
 }
 
+/** Starts an empty tree in `part`. Otherwise the first node does that, in the live area. */
+void instr_tree_plant(struct instr_thread *thread, struct instr_part *part);
+
 uint32_t instr_tree_add(struct instr_thread *thread, uint64_t lookup, uint32_t parent,
                         enum instr_profile_kind kind, uint64_t key);
 
@@ -37,12 +40,5 @@ uint32_t instr_tree_current(struct instr_thread *thread);
 void instr_tree_add_quantity(struct instr_thread *thread, uint32_t node, uint32_t quantity,
                              double value);
 
-/** Writes a tree that is kept in memory to its file. */
-void instr_tree_save(struct instr_thread *thread);
-
-/** The same from time to time, so that SIGKILL leaves most of a profile. */
-INSTR_INLINE void instr_tree_save_if_due(struct instr_thread *thread)
-{
-    if (INSTR_UNLIKELY(thread->tree.save_time && thread->last_time > thread->tree.save_time))
-        instr_tree_save(thread);
-}
+/** The bytes of its header and nodes. */
+uint64_t instr_tree_file_size(const struct instr_tree *tree);

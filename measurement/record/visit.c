@@ -15,7 +15,6 @@ bool instr_stack_create(struct instr_thread *thread)
     thread->deepest = FIRST_FRAME_COUNT - 1;
     thread->depth = INSTR_ROOT_DEPTH;
     thread->frames[INSTR_ROOT_DEPTH].is_protected = true;
-    thread->tree.is_in_file = instr_process.is_profile || instr_process.is_mapped;
     return true;
 }
 

@@ -9,7 +9,7 @@
 #include "measurement/record/regions.h"
 #include "trace/format/encode.h"
 
-/** Gives a new location its stack, and tells it where its call tree belongs. */
+/** Gives a new location its stack. */
 bool instr_stack_create(struct instr_thread *thread);
 
 /** Makes room for one more frame, or stops the recording. */
@@ -41,6 +41,7 @@ INSTR_INLINE void instr_accept_event(struct instr_thread *thread, uint8_t *end, 
     thread->events++;
     atomic_signal_fence(memory_order_seq_cst);
     thread->next = end;
+    instr_chunk_publish(thread, end);
 }
 
 INSTR_INLINE bool instr_make_room(struct instr_thread *thread, uint64_t time)

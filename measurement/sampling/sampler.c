@@ -304,10 +304,9 @@ void instr_sampling_begin(void)
     }
 }
 
-void instr_sampling_save(void)
+struct instr_part *instr_sampling_part(void)
 {
-    if (is_ours())
-        instr_sample_table_save(false);
+    return is_ours() ? instr_sample_table_part() : NULL;
 }
 
 void instr_sampling_end(void)
@@ -315,7 +314,7 @@ void instr_sampling_end(void)
     if (!is_ours())
         return;
     stop_timers();
-    instr_sample_table_save(true);
+    instr_sample_table_close();
 }
 
 /* Under `instr run`, a serial program has no event. One visit gives its samples a result. */

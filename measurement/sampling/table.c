@@ -2,13 +2,12 @@
 
 #include "measurement/api/define.h"
 #include "measurement/process/process.h"
+#include "measurement/record/live.h"
 #include "measurement/record/storage.h"
 #include "measurement/sampling/mappings.h"
 #include "trace/format/samples_format.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -36,8 +35,9 @@ static struct table {
     atomic_bool is_locked;
     _Atomic uint64_t periods;
     struct file *file;
-    uint32_t *index; /* by the hash of a place: its entry's number plus one */
-    bool has_file, is_mapped, is_closed;
+    uint32_t *index;         /* by the hash of a place: its entry's number plus one */
+    struct instr_part *part; /* holds `file`, once recording has begun */
+    bool is_closed;
     uint32_t range_count, unloads;
     struct range ranges[MOST_RANGES];
 } table;
@@ -50,8 +50,6 @@ static bool lock(void)
 
 bool instr_sample_table_create(uint32_t hz)
 {
-    if (table.file)
-        munmap(table.file, sizeof *table.file);
     memset(&table, 0, offsetof(struct table, ranges));
     table.index = instr_pages_new(INDEX_SLOTS * sizeof *table.index);
     table.file = table.index ? instr_pages_new(sizeof *table.file) : NULL;
@@ -67,7 +65,7 @@ bool instr_sample_table_create(uint32_t hz)
 
 static void publish(uint32_t *count, uint32_t value)
 {
-    atomic_signal_fence(memory_order_release);
+    atomic_thread_fence(memory_order_release);
     *(volatile uint32_t *)count = value;
 }
 
@@ -184,57 +182,34 @@ double instr_sample_table_seconds(void)
     return (double)atomic_load(&table.periods) / table.file->header.hz;
 }
 
-/* The header comes last, since it counts the rest. */
-static int write_used(int fd)
+int instr_sample_table_attach(void)
 {
-    const struct file *file = table.file;
-    size_t start = offsetof(struct file, text);
-    size_t size = sizeof file->text + file->header.entry_count * sizeof *file->entries;
-    int error = instr_file_write(fd, (const char *)file + start, size, start);
-    return error ? error : instr_file_write(fd, &file->header, sizeof file->header, 0);
-}
-
-static int move_to_file(int fd)
-{
-    int error = write_used(fd);
-    if (error)
-        return error;
-    table.has_file = true;
-    struct file *mapped = instr_process.is_mapped ? instr_file_map(fd, 0, sizeof *mapped) : NULL;
+    int error = instr_storage_take(sizeof *table.file, sizeof *table.file);
+    struct instr_part *part =
+        error ? NULL : instr_live_add(0, sizeof *part + sizeof *table.file, SIZE_MAX);
+    if (!part)
+        return error ? error : errno;
+    if (!lock())
+        return EBUSY;
+    const struct file *early = table.file;
+    memcpy(part + 1, early, offsetof(struct file, entries[early->header.entry_count]));
+    atomic_store(&part->kind, INSTR_PART_SAMPLES);
+    table.part = part;
     /* The old pages stay: a thread may be about to mark their header. */
-    if (mapped)
-        __atomic_store_n(&table.file, mapped, __ATOMIC_RELEASE);
-    table.is_mapped = mapped != NULL;
+    __atomic_store_n(&table.file, (struct file *)(part + 1), __ATOMIC_RELEASE);
+    instr_lock_drop(&table.is_locked);
     return 0;
 }
 
-int instr_sample_table_attach(void)
+struct instr_part *instr_sample_table_part(void)
 {
-    int fd = instr_process_dir_open(&instr_process.dir, INSTR_SAMPLES_FILE, O_RDWR | O_CREAT);
-    if (fd < 0)
-        return errno;
-    int error = instr_storage_reserve(fd, 0, sizeof *table.file, sizeof *table.file);
-    if (!error && !lock())
-        error = EBUSY;
-    if (!error) {
-        error = move_to_file(fd);
-        instr_lock_drop(&table.is_locked);
-    }
-    close(fd);
-    return error;
+    return table.part;
 }
 
-void instr_sample_table_save(bool is_last)
+void instr_sample_table_close(void)
 {
     if (!lock())
         return;
-    if (table.has_file && !table.is_mapped && !table.is_closed) {
-        int fd = instr_process_dir_open(&instr_process.dir, INSTR_SAMPLES_FILE, O_WRONLY);
-        if (fd >= 0) {
-            write_used(fd);
-            close(fd);
-        }
-    }
-    table.is_closed |= is_last;
+    table.is_closed = true;
     instr_lock_drop(&table.is_locked);
 }

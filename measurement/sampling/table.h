@@ -20,8 +20,11 @@ double instr_sample_table_seconds(void);
 /** Adds time that passed without a sample. */
 void instr_sample_table_count_placeless(uint64_t periods);
 
-/** Gives the table a file in the process's directory. Returns 0 or an errno value. */
+/** Moves the table to the live area. Returns 0 or an errno value. */
 int instr_sample_table_attach(void);
 
-/** Writes the file, unless it is mapped. With `is_last`, later samples are dropped. */
-void instr_sample_table_save(bool is_last);
+/** Where it lies there, or NULL. */
+struct instr_part *instr_sample_table_part(void);
+
+/** Later samples are dropped. */
+void instr_sample_table_close(void);

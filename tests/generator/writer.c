@@ -35,7 +35,7 @@ struct writer_process *writer_stage(const char *directory)
     struct instr_wish wish;
     check(instr_wish_init(&wish, directory, NULL) == 0 &&
               instr_process_dir_create(&process->dir, &wish) == 0 &&
-              instr_journal_open(&process->journal, &process->dir, false) == 0,
+              instr_journal_open(&process->journal, &process->dir, false, false) == 0,
           directory);
     writer_define(process,
                   (struct instr_definition){INSTR_DEF_CLOCK, .clock.frequency = 1000000000});
@@ -74,8 +74,7 @@ struct writer_thread *writer_thread(struct writer_process *process, uint32_t num
 static void write_chunk(struct writer_thread *thread, size_t size)
 {
     const struct instr_process_dir *dir = &thread->process->dir;
-    int fd =
-        instr_process_dir_open_thread(dir, thread->number, INSTR_EVENTS_SUFFIX, O_WRONLY | O_CREAT);
+    int fd = instr_process_dir_open_events(dir, thread->number).fd;
     off_t offset = (off_t)(thread->chunks_written++ * INSTR_CHUNK_SIZE);
     check(fd >= 0 && pwrite(fd, thread->chunk.items, size, offset) == (ssize_t)size &&
               close(fd) == 0,
@@ -118,12 +117,18 @@ void writer_record(struct writer_thread *thread, uint64_t time, struct instr_rec
 
 void writer_await(struct writer_thread *thread, struct instr_wait wait)
 {
-    make_room(thread, INSTR_CHUNK_SIZE);
-    *instr_chunk_wait_note(thread->chunk.items) =
-        (struct instr_wait_note){.enter_time = thread->last_time,
-                                 .count = 1,
-                                 .sending_region = INSTR_NO_ID,
-                                 .waits = {wait}};
+    struct instr_ring *ring = aligned_alloc(_Alignof(struct instr_ring), sizeof *ring);
+    memset(ring, 0, offsetof(struct instr_ring, chunk));
+    ring->part =
+        (struct instr_part){sizeof *ring, .kind = INSTR_PART_RING, .thread = thread->number};
+    ring->note = (struct instr_wait_note){.enter_time = thread->last_time,
+                                          .count = 1,
+                                          .sending_region = INSTR_NO_ID,
+                                          .waits = {wait}};
+    thread->process->notes.dir = &thread->process->dir;
+    errno = instr_part_unload(&thread->process->notes, &ring->part);
+    check(errno == 0, instr_process_dir_path(&thread->process->dir));
+    free(ring);
 }
 
 static void end_file(struct writer_thread *thread)

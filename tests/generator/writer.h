@@ -5,6 +5,7 @@
 #include "common/vec.h"
 #include "trace/format/encode.h"
 #include "trace/write/journal.h"
+#include "trace/write/unload.h"
 
 struct writer_process;
 
@@ -19,6 +20,7 @@ struct writer_thread {
 struct writer_process {
     struct instr_process_dir dir;
     struct instr_journal journal;
+    struct instr_unloading notes;
     INSTR_VEC(struct writer_thread *) threads;
 };
 
@@ -43,7 +45,7 @@ void writer_advance(struct writer_thread *thread, const uint8_t *end, uint64_t t
 
 void writer_record(struct writer_thread *thread, uint64_t time, struct instr_record record);
 
-/** Fills in the wait note of the current chunk. */
+/** Leaves a wait note for the visit that was entered last. */
 void writer_await(struct writer_thread *thread, struct instr_wait wait);
 
 enum writer_ending {

@@ -15,7 +15,7 @@ load subject
         between "$(fact event_cost_ns)" 1 5000
         contains "$(readelf -p .comment "$(command -v subject)")" "]  $(fact compiler)"
     done
-    equals "$(otf2-print INSTR_BUFFER=mapped/trace.otf2 | grep -c ^BUFFER_FLUSH)" 4
+    equals "$(otf2-print INSTR_BUFFER=mapped/trace.otf2 | grep -c ^BUFFER_FLUSH)" 18
 }
 
 @test "times are seconds, by either clock" {

@@ -101,14 +101,11 @@ keeps_flops() {
     instr recover crashed
     keeps_flops crashed
     INSTR_DIR=killed INSTR_BUFFER=mapped run -137 subject die-with-flops kill
-    cp -a killed.running.* left
-    instr recover killed
-    keeps_flops killed
-
-    # As if that recovery had been killed just before its end: the next adds nothing twice.
-    rm killed/trace.otf2 left/*.evt
-    mkdir killed/processes
-    mv left killed/processes/0
+    # This recovery fails just before its end. The next adds nothing twice.
+    mkdir -p killed/processes killed/trace.def/obstacle
+    run -1 instr recover killed
+    [ -s killed/trace/0.evt ]
+    rm -r killed/trace.def
     instr recover killed
     keeps_flops killed
 }

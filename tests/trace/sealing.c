@@ -10,6 +10,7 @@
 
 #include "common/text.h"
 #include "tests/generator/writer.h"
+#include "trace/format/journal_format.h"
 #include "trace/read/decode.h"
 #include "trace/seal/recover.h"
 
@@ -381,7 +382,7 @@ TEST(a_journal_of_another_version_is_refused)
 {
     writer_end(start_serial(), WRITER_EXITS);
     int fd = open("run/processes/0/journal", O_WRONLY);
-    assert_int_equal(pwrite(fd, "\2", 1, 8), 1);
+    assert_int_equal(pwrite(fd, &(char){INSTR_JOURNAL_VERSION + 1}, 1, 8), 1);
     close(fd);
     assert_int_equal(recover("run"), -1);
     assert_non_null(strstr(err.text, "run/processes/0/journal: written by another version"));
@@ -419,8 +420,8 @@ TEST(a_run_stages_inside_a_directory_that_was_made_for_it)
     die_staged("out", "older");
     die_staged("out", "newer");
     assert_int_equal(system("test \"$(ls -A)\" = out"), 0);
-    assert_int_equal(instr_recover_if_needed("out", path, &err), 0);
-    assert_string_equal(path, "out/trace.otf2");
+    instr_trace_close(instr_recover_and_open("out", &(struct instr_look){0}, &err));
+    assert_true(instr_is_sealed("out"));
     struct instr_trace *trace = sealed("out");
     assert_events(trace, 0, "+newer@1 -newer@1");
     instr_trace_close(trace);
@@ -439,9 +440,9 @@ TEST(ranks_that_died_before_mpi_init_are_one_run)
     die_staged("run", "zero");
     unsetenv("PMIX_NAMESPACE");
     unsetenv("OMPI_COMM_WORLD_RANK");
-    char path[PATH_MAX];
-    assert_int_equal(instr_recover_if_needed("run/trace.otf2", path, &err), 0);
-    struct instr_trace *trace = sealed(path);
+    struct instr_trace *trace =
+        instr_recover_and_open("run/trace.otf2", &(struct instr_look){0}, &err);
+    assert_non_null(trace);
     assert_events(trace, 0, "+zero@1 -zero@1");
     assert_events(trace, 1, "+one@1 -one@1");
     instr_trace_close(trace);

@@ -150,10 +150,7 @@ static int write_export(const struct instr_trace *trace, const bool *wanted,
 
 static int export_trace(const char *path, const struct request *request, struct instr_error *err)
 {
-    char anchor[PATH_MAX];
-    if (instr_recover_if_needed(path, anchor, err) < 0)
-        return -1;
-    struct instr_trace *trace = instr_trace_open(anchor, err);
+    struct instr_trace *trace = instr_recover_and_open(path, &(struct instr_look){0}, err);
     if (!trace)
         return -1;
     for (uint32_t i = 0; i < trace->warning_count; i++)

@@ -34,6 +34,9 @@ static void say_losses(const struct instr_recovery *recovery)
         instr_say(
             "%u of %u processes did not record to their end; what they had open is closed there",
             recovery->unfinished_processes, recovery->processes);
+    if (recovery->running_processes > 0)
+        instr_say("%u of %u processes are still running; this is the run so far",
+                  recovery->running_processes, recovery->processes);
     if (recovery->missing_processes > 0)
         instr_say("%u of %u processes recorded nothing", recovery->missing_processes,
                   recovery->processes);
@@ -85,15 +88,19 @@ static int write_profile(struct instr_recovery *recovery, struct instr_error *er
 static int run(int argc, char **argv)
 {
     struct instr_recover_options options = {.wait_seconds = -1};
-    bool at_exit = false, quiet = false;
+    bool quiet = false;
     const struct instr_option table[] = {
-        {"force", 'f', NULL, "Take every process for dead; a live one may crash.",
+        {"force", 'f', NULL, "Take every process for dead; a live one may spoil the result.",
          .flag = &options.force},
+        {"copy", 'c', "NEW",
+         "Leave the run as it is, even if it is still going, and write its result so far to the "
+         "directory NEW.",
+         .text = &options.copy},
         {"wait", 'w', "SECONDS", "Wait this long for processes that still run. Default: 1.",
          .number = &options.wait_seconds},
         {"quiet", 'q', NULL, "Say only what went wrong.", .flag = &quiet},
         {"at-exit", 0, NULL, "The form that a measured program runs as it ends; waits 30 s.",
-         .flag = &at_exit},
+         .flag = &options.is_at_exit},
         {0},
     };
     const struct instr_cli cli = {
@@ -109,22 +116,27 @@ static int run(int argc, char **argv)
         .max_operands = 1,
     };
     instr_cli_parse(&cli, argc, argv);
-    if (at_exit)
+    if (options.is_at_exit) {
         instr_set_program_name("instr");
+        signal(SIGPIPE, SIG_IGN);
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL); /* the program starts us with all blocked */
+    }
     if (options.wait_seconds < 0)
-        options.wait_seconds = at_exit ? WAIT_AT_EXIT_SECONDS : WAIT_SECONDS;
+        options.wait_seconds = options.is_at_exit ? WAIT_AT_EXIT_SECONDS : WAIT_SECONDS;
     signal(SIGXFSZ, SIG_IGN); /* under `ulimit -f`, a message serves better */
 
     struct instr_recovery recovery;
     struct instr_error err;
     if (instr_recover(argv[0], &options, &recovery, &err) < 0 ||
         (recovery.profile && write_profile(&recovery, &err) < 0)) {
-        if (!at_exit)
+        if (!options.is_at_exit)
             return instr_error_print(&err);
         say_postponed(argv[0], &recovery, &err);
         return INSTR_EXIT_FAILURE;
     }
-    if (at_exit && !quiet && !recovery.is_memory_run) {
+    if (options.is_at_exit && !quiet && !recovery.is_memory_run) {
         instr_summary_at_exit(recovery.result, recovery.is_profile);
         blas_say_if_none_recorded(recovery.result, recovery.is_profile);
     }

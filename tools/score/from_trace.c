@@ -107,9 +107,8 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
 
 int score_read_trace(struct score *score, const char *path, struct instr_error *err)
 {
-    char sealed[PATH_MAX];
-    struct instr_trace *trace = NULL;
-    if (instr_recover_if_needed(path, sealed, err) < 0 || !(trace = instr_trace_open(sealed, err)))
+    struct instr_trace *trace = instr_recover_and_open(path, &(struct instr_look){0}, err);
+    if (!trace)
         return -1;
     score_set_event_cost(score, instr_trace_metadata(trace, INSTR_META_EVENT_COST));
     for (uint32_t i = 0; i < trace->region_count; i++) {

@@ -43,6 +43,9 @@ enum instr_definition_kind {
     INSTR_DEF_METADATA,
     INSTR_DEF_NOTE,
     INSTR_DEF_END,
+    INSTR_DEF_JOB,
+    INSTR_DEF_KEEPER,
+    INSTR_DEF_LOCATION_SIZE,
     INSTR_DEF_KIND_COUNT
 };
 
@@ -156,9 +159,22 @@ struct instr_process_def {
     uint64_t realtime;   /* nanoseconds since 1970 */
 };
 
-/** Written by MPI_Init, before the move into the experiment. A process without one is serial. */
+/** Written as MPI_Init begins, from the launcher's variables, and again before the move into the
+ *  experiment. A process without one is serial. */
 struct instr_rank_def {
     uint32_t rank, size;
+};
+
+/** Where a rank belongs, in case it cannot move there. */
+struct instr_job_def {
+    uint32_t token; /* the same on all ranks */
+    const char *experiment;
+};
+
+/** The process that copies this one's memory buffers to its files. */
+struct instr_keeper_def {
+    uint32_t pid;
+    uint64_t start;
 };
 
 /** Comes before the thread's file is created. A later one renames the location. */
@@ -168,7 +184,8 @@ struct instr_location_def {
 };
 
 /** Promises that the thread's event file is `size` bytes long and ended, with chunk headers filled
- *  in and nothing left open. Sealing then need not read it. Leave it out when in doubt. */
+ *  in and nothing left open. Sealing then need not read it. For a file that is left open,
+ *  and for a profile, a LOCATION_SIZE promises only that it has `size` bytes. */
 struct instr_location_end_def {
     uint32_t thread;
     uint64_t events, size, last_time;
@@ -201,7 +218,8 @@ struct instr_metadata_def {
     const char *key, *value;
 };
 
-/** A later END replaces an earlier one, except that STOPPED and ABORT stay. */
+/** A later END replaces an earlier one, except that STOPPED and ABORT stay. EXIT and EXEC are the
+ *  proof that a recording is whole: they are written last, and only if nothing was lost. */
 struct instr_end_def {
     uint32_t how; /* enum instr_ending */
     int32_t code;
@@ -225,6 +243,8 @@ struct instr_definition {
         struct instr_ids counter_set;
         struct instr_process_def process;
         struct instr_rank_def rank;
+        struct instr_job_def job;
+        struct instr_keeper_def keeper;
         struct instr_location_def location;
         struct instr_location_end_def location_end;
         struct instr_team_member_def team_member;

@@ -2,10 +2,7 @@
 
 #include "trace/format/wire.h"
 
-enum {
-    FIRST_EVENT_OFFSET = 2,
-    LAST_EVENT_OFFSET = 10,
-};
+enum { FIRST_EVENT_OFFSET = 2 };
 
 const char *instr_record_name(unsigned kind)
 {
@@ -24,7 +21,7 @@ uint8_t *instr_chunk_begin(uint8_t *chunk, uint64_t events_before)
 
 void instr_chunk_end(uint8_t *chunk, uint64_t events)
 {
-    instr_put_full(chunk + LAST_EVENT_OFFSET, events);
+    instr_put_full(chunk + INSTR_CHUNK_COUNT_OFFSET, events);
 }
 
 uint8_t *instr_encode_end_of_file(uint8_t *at)

@@ -1,8 +1,8 @@
 /* Writes OTF2 event records into a chunk of an event file.
  *
  * Every function takes the place to write at and returns the place after. The chunk must be zero
- * from there on, and stays so beyond the result. An event's first byte is stored last, so a process
- * that is killed leaves whole events and then a zero. Times must not decrease within a file.
+ * from there on, and stays so beyond the result. An event's first byte is stored last, so a signal
+ * handler finds whole events and then a zero. Times must not decrease within a file.
  * Nothing here allocates, locks or calls the system; all is safe in a signal handler. */
 #pragma once
 
@@ -15,37 +15,21 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the encoder stores low bytes first");
 
 enum {
-    /** The size of every chunk but the last of a file. */
-    INSTR_CHUNK_SIZE = 1 << 20,
+    /** The size of every chunk but the last of a file. It is the least that OTF2 allows, so that a
+     *  ring stays in the processor's cache. */
+    INSTR_CHUNK_SIZE = 256 << 10,
     INSTR_MAX_ATTRIBUTES = 16,
     INSTR_MAX_COUNTERS = 64,
     /** No single call below writes more. */
     INSTR_MAX_EVENT_SIZE = 1024,
 };
 
-/** What a thread is about to block for. It lies in the unused end of the current chunk, so it costs
- *  a few stores and no trace bytes. If the process dies inside the visit that was entered at
- *  `enter_time`, sealing puts the note into the trace. Ids are local ones. */
-struct instr_wait_note {
-    uint64_t enter_time;
-    uint32_t count;
-    /* Unless this is INSTR_NO_ID, the visit is a send whose events are written afterwards. */
-    uint32_t sending_region;
-    uint64_t bytes_sent;
-    struct instr_wait waits[INSTR_MAX_WAITS];
-};
-
 /** Calls may start at any offset below this one. There is then room for two of them, such as a
- *  metric and its Enter, for the end of the file and for the wait note. */
-enum {
-    INSTR_CHUNK_LIMIT =
-        INSTR_CHUNK_SIZE - 2 * INSTR_MAX_EVENT_SIZE - 40 - sizeof(struct instr_wait_note)
-};
+ *  metric and its Enter, and for the end of the file. */
+enum { INSTR_CHUNK_LIMIT = INSTR_CHUNK_SIZE - 2 * INSTR_MAX_EVENT_SIZE - 40 };
 
-static inline struct instr_wait_note *instr_chunk_wait_note(uint8_t *chunk)
-{
-    return (struct instr_wait_note *)(chunk + INSTR_CHUNK_SIZE) - 1;
-}
+/** Where a chunk's header has the number that instr_chunk_end stores. The header ends with it. */
+enum { INSTR_CHUNK_COUNT_OFFSET = 10 };
 
 /** Starts a zeroed chunk, after `events_before` events in the file. Each record counts as one. */
 uint8_t *instr_chunk_begin(uint8_t *chunk, uint64_t events_before);
@@ -64,8 +48,7 @@ static inline uint64_t instr_pack_region(uint32_t id)
     return size | (uint64_t)id << 8 | (size + 1) << 56;
 }
 
-/** Makes the event at `at` visible. Only the order of this thread's stores matters: a kill is an
- *  interrupt on its own core. */
+/** Makes the event at `at` visible. Only the order of this thread's stores matters. */
 static inline void instr_encode_commit(uint8_t *at, uint8_t first_byte)
 {
     atomic_signal_fence(memory_order_release);

@@ -50,5 +50,8 @@ const struct instr_field instr_entry_fields[INSTR_DEF_KIND_COUNT][INSTR_MAX_FIEL
     [INSTR_DEF_METADATA] = {F(metadata.key), F(metadata.value)},
     [INSTR_DEF_NOTE] = {F(note)},
     [INSTR_DEF_END] = {F(end.how), F(end.code), F(end.time)},
+    [INSTR_DEF_JOB] = {F(job.token), F(job.experiment)},
+    [INSTR_DEF_KEEPER] = {F(keeper.pid), F(keeper.start)},
+    [INSTR_DEF_LOCATION_SIZE] = {F(location_end.thread), F(location_end.size)},
 };
 /* clang-format on */

@@ -8,14 +8,15 @@
 #define INSTR_JOURNAL_MAGIC "instrjnl"
 
 enum {
-    INSTR_JOURNAL_VERSION = 1,
+    INSTR_JOURNAL_VERSION = 2,
     INSTR_MAX_ENTRY_SIZE = 1 << 26,
     INSTR_MAX_FIELDS = 12,
 };
 
 struct instr_journal_header {
     char magic[8];
-    uint32_t version, reserved;
+    uint32_t version;
+    uint32_t token; /* a random number that is not 0; in version 1 it is 0 */
 };
 
 struct instr_entry_header {

@@ -4,6 +4,8 @@
  *   NAME/.running.HOST.PID/     the same, where the user has made NAME and it holds no run
  *   EXPERIMENT/processes/RANK/  the same directory once it has moved in:
  *       journal                 definitions and facts (trace/write/journal.h)
+ *       live                    on a local disk, the latest of what follows (live_format.h)
+ *       pulse                   when it last lived, and what its threads were waiting for
  *       THREAD.evt              events
  *       THREAD.profile          the call tree: a profile, or the sums of a trace
  *       memory                  in a memory run, its lines of memory.jsonl
@@ -20,12 +22,16 @@
 #define INSTR_ARCHIVE_NAME "trace"
 #define INSTR_ANCHOR_FILE "trace.otf2"
 #define INSTR_PROFILE_FILE "profile.cubex"
+#define INSTR_ANALYSIS_FILE "analysis.cubex"
 #define INSTR_MEMORY_FILE "memory.jsonl"
 #define INSTR_STAGING_INFIX ".running."
 #define INSTR_PROCESSES_DIR "processes"
 #define INSTR_SEALING_DIR "sealing" /* in processes/ */
+#define INSTR_SAID_PREFIX "said."   /* in processes/: some rank has printed a message */
 #define INSTR_CHILDREN_DIR "children"
 #define INSTR_JOURNAL_FILE "journal"
+#define INSTR_LIVE_FILE "live"
+#define INSTR_PULSE_FILE "pulse"
 #define INSTR_MARKER_FILE "done"
 #define INSTR_EVENTS_SUFFIX ".evt"
 #define INSTR_PROFILE_SUFFIX ".profile"

@@ -206,8 +206,12 @@ enum instr_ending {
     INSTR_ENDED_STOPPED = 5,     /* recording stopped early: a full disk or a size limit */
     INSTR_ENDED_MISSING = 6,     /* it left no files at all */
     INSTR_ENDED_UNFINALIZED = 7, /* a rank exited before MPI_Finalize, with its status */
+    INSTR_ENDED_NOT_YET = 8,     /* it was still running when this copy of its files was made */
     INSTR_ENDING_COUNT
 };
+
+/** The code of an unknown ending if the process's _exit and exec could not be seen. */
+enum { INSTR_EXITS_UNSEEN = 1 };
 
 /** Metadata keys that readers know. Others are passed on as they are. */
 #define INSTR_META_PROGRAM "program"

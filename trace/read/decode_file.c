@@ -41,14 +41,16 @@ static int measure_file(struct instr_decoder_state *state, struct instr_error *e
         return instr_fail(err, state->path, 0, "cannot open: %s", strerror(errno));
     if (!S_ISREG(file.st_mode))
         return instr_fail(err, state->path, 0, "not a regular file");
-    state->file_size = (uint64_t)file.st_size;
+    state->file_size =
+        (uint64_t)file.st_size > state->loan.size ? (uint64_t)file.st_size : state->loan.size;
     return 0;
 }
 
 int instr_decoder_open_file(struct instr_decoder *decoder, const struct instr_trace *trace,
-                            const char *path, struct instr_error *err)
+                            const char *path, struct instr_loan loan, struct instr_error *err)
 {
     struct instr_decoder_state *state = new_state(decoder, trace, path);
+    state->loan = loan;
     state->ignores_global_ids = true;
     instr_local_definitions_parse(&state->local, trace, NULL, 0);
     if (measure_file(state, err) == 0)
@@ -108,6 +110,8 @@ int instr_decoder_open(struct instr_decoder *decoder, const struct instr_trace *
     char *events = instr_format("%s/%" PRIu64 ".evt", archive, id);
     char *definitions = instr_format("%s/%" PRIu64 ".def", archive, id);
     struct instr_decoder_state *state = new_state(decoder, trace, events);
+    if (trace->storage->loans)
+        state->loan = trace->storage->loans[location];
     int rc = measure_file(state, err) < 0 ? -1 : load_local_definitions(state, definitions, err);
     if (rc == 0)
         instr_decoder_use_tables(decoder);
@@ -203,13 +207,16 @@ static int load_window(struct instr_decoder *decoder, uint64_t offset, uint64_t 
         state->window = instr_realloc(NULL, size + INSTR_WIRE_SLACK, 1);
         state->window_capacity = size;
     }
-    ssize_t got = read_range(state->path, state->window, size, offset);
+    /* A loan ends with a chunk, or with the file. */
+    bool is_lent = offset < state->loan.size;
+    ssize_t got = read_range(is_lent ? state->loan.path : state->path, state->window, size, offset);
     state->window_offset = offset;
     state->window_end = state->window + (got < 0 ? 0 : got);
     decoder->next = decoder->fast_limit = state->window;
     if (got < 0) {
         state->failure = INSTR_DECODER_UNREADABLE;
-        return instr_fail(err, state->path, 0, "cannot read: %s", strerror(errno));
+        return instr_fail(err, is_lent ? state->loan.path : state->path, 0, "cannot read: %s%s",
+                          strerror(errno), is_lent ? "; if the run has just ended, try again" : "");
     }
     memset(state->window + got, 0, INSTR_WIRE_SLACK);
     return 0;

@@ -18,6 +18,7 @@ struct instr_decoder_state {
     bool ignores_global_ids; /* only what `local` maps is defined */
 
     char *path;
+    struct instr_loan loan;
     uint64_t file_size;
     uint64_t chunk_end;    /* the offset of the next chunk */
     uint64_t event_offset; /* where the previous event ended */
@@ -37,7 +38,7 @@ struct instr_decoder_state {
 /** Opens a file that belongs to no archive yet. The caller then fills `state->local.ids`, and
  *  calls instr_decoder_use_tables. `trace` gives the chunk size, and the meaning of indices. */
 int instr_decoder_open_file(struct instr_decoder *decoder, const struct instr_trace *trace,
-                            const char *path, struct instr_error *err);
+                            const char *path, struct instr_loan loan, struct instr_error *err);
 
 /** Hands the region table and the clock to the inline path. */
 void instr_decoder_use_tables(struct instr_decoder *decoder);

@@ -158,7 +158,7 @@ struct instr_trace {
 };
 
 /** Reads the definitions of `path`, an anchor file or a directory that holds one of any name.
- *  Returns NULL on failure. Seals nothing: see instr_recover_if_needed in trace/seal/recover.h.
+ *  Returns NULL on failure. Seals nothing: see instr_recover_and_open in trace/seal/recover.h.
  *  Keeps no file open. Not thread-safe, because of libotf2's error handler. */
 struct instr_trace *instr_trace_open(const char *path, struct instr_error *err);
 

@@ -37,10 +37,18 @@ static inline uint32_t instr_id_table_get(const struct instr_id_table *table, ui
     return index ? (uint32_t)*index : INSTR_NO_ID;
 }
 
+/** In a passing copy of a live run, an event file has a hole for its first `size` bytes, which are
+ *  read from the run's own file. */
+struct instr_loan {
+    const char *path;
+    uint64_t size;
+};
+
 struct instr_trace_storage {
     const char *archive; /* the directory of the locations' files */
     uint64_t event_chunk_size, definition_chunk_size;
     struct instr_id_table ids[INSTR_SPACE_COUNT];
+    struct instr_loan *loans; /* by location, or NULL */
     struct instr_keys texts;
     INSTR_VEC(void *) blocks;
 };

@@ -104,8 +104,9 @@ const char *instr_journal_parse(struct instr_journal_contents *journal, char *by
         return NULL;
     if (memcmp(header.magic, INSTR_JOURNAL_MAGIC, sizeof header.magic) != 0)
         return "not a journal of instr";
-    if (header.version != INSTR_JOURNAL_VERSION)
+    if (header.version == 0 || header.version > INSTR_JOURNAL_VERSION)
         return "written by another version of instr; recover it with that one";
+    journal->version = header.version;
     while (span.at < span.end && !journal->is_torn)
         journal->is_torn = !take_entry(&span, journal);
     return NULL;

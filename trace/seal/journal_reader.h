@@ -13,7 +13,8 @@ struct instr_journal_contents {
     char *bytes;
     INSTR_VEC(struct instr_entry) entries;
     size_t size;
-    bool is_torn; /* bytes follow the last good entry */
+    uint32_t version; /* 0 for an empty one */
+    bool is_torn;     /* bytes follow the last good entry */
 };
 
 /** A journal that is absent or has no header yet is empty: its process died as it began. Fails for

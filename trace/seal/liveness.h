@@ -1,9 +1,16 @@
 /* Whether the process that owns a directory may still write to it. Private to trace/. */
 #pragma once
 
-#include "trace/seal/journal_reader.h"
+/** In rising order of life. */
+enum instr_life {
+    INSTR_DEAD,   /* it left its marker, or this host knows that it is gone */
+    INSTR_SILENT, /* it is elsewhere, and has not written for a minute: killed, or suspended */
+    INSTR_ALIVE,
+};
 
-/** On its own host, a process lives while its id and start time match. Elsewhere we can only go by
- *  whether its files have changed in the last minute. One that left its marker counts as ended.
- *  Returns NULL for an ended one, and otherwise a new string that says why not. */
-char *instr_process_liveness(const char *directory);
+struct instr_liveness {
+    enum instr_life life;
+    char reason[256]; /* why it is not taken for dead */
+};
+
+struct instr_liveness instr_process_liveness(const char *directory);

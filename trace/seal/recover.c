@@ -1,7 +1,6 @@
 /* Finds a run, makes sure that it has ended, and takes it through unification and sealing. */
 #include "trace/seal/recover.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,134 +10,78 @@
 
 #include "common/clock.h"
 #include "common/path.h"
+#include "common/temporary.h"
 #include "common/text.h"
+#include "common/utf8.h"
 #include "trace/format/layout.h"
+#include "trace/seal/copy.h"
 #include "trace/seal/liveness.h"
 #include "trace/seal/run.h"
 #include "trace/seal/samples.h"
-#include "trace/seal/unclaimed.h"
 
 enum { FIRST_PAUSE_MICROSECONDS = 200, LONGEST_PAUSE_MICROSECONDS = 50000 };
 
-static char *process_directory(const char *experiment, uint32_t rank)
-{
-    return instr_format("%s/" INSTR_PROCESSES_DIR "/%u", experiment, rank);
-}
-
-/* One more than the highest rank that has moved in; 0 if none has. */
-static uint32_t count_ranks(const char *experiment)
-{
-    char *path = instr_path_join(experiment, INSTR_PROCESSES_DIR);
-    DIR *listing = opendir(path);
-    free(path);
-    uint32_t count = 0;
-    long long rank;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));)
-        if (instr_parse_integer(entry->d_name, 0, INSTR_MAX_RANKS - 1, &rank) && rank >= count)
-            count = (uint32_t)rank + 1;
-    if (listing)
-        closedir(listing);
-    return count;
-}
-
-/* Makes others that recover the same run wait, where the file system has locks. Close the result.
+/* Others hold the lock around a run for a moment, and that of a run for as long as sealing takes.
  */
-static int lock_directory(const char *path)
+enum { JOINING_SECONDS = 5, SEALING_SECONDS = 600, QUIET_WAIT_SECONDS = 3 };
+
+struct patience {
+    double deadline;
+    unsigned pause;
+};
+
+static struct patience patience_of(double seconds)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (fd >= 0 && flock(fd, LOCK_EX) < 0 && errno == EINTR)
-        continue;
-    return fd;
+    return (struct patience){instr_monotonic_seconds() + seconds, FIRST_PAUSE_MICROSECONDS};
 }
 
-static void unlock_directory(int fd)
+/* Returns false when it has run out. */
+static bool pause_within(struct patience *patience)
+{
+    if (instr_monotonic_seconds() >= patience->deadline)
+        return false;
+    usleep(patience->pause);
+    patience->pause += patience->pause < LONGEST_PAUSE_MICROSECONDS ? patience->pause / 4 : 0;
+    return true;
+}
+
+static int open_directory(const char *path)
+{
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+/* Makes others that recover the same run wait, where the file system has locks. Returns false if
+ * another process has held the lock all that time. */
+static bool lock_directory(int fd, double seconds)
+{
+    struct patience patience = patience_of(seconds);
+    while (flock(fd, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK)
+        if (!pause_within(&patience))
+            return false;
+    return true;
+}
+
+static void close_directory(int fd)
 {
     if (fd >= 0)
         close(fd);
 }
 
-static int await_processes(uint32_t count, double seconds, struct instr_recovery *recovery,
-                           struct instr_error *err)
+/* Returns the state of the liveliest process. A launcher may return a moment before the processes
+ * that it killed are gone, and their keepers need a moment more. */
+static struct instr_liveness await_processes(const struct instr_pieces *pieces, double seconds)
 {
-    double deadline = instr_monotonic_seconds() + seconds;
-    unsigned pause = FIRST_PAUSE_MICROSECONDS;
-    for (uint32_t rank = 0; rank < count;) {
-        char *directory = process_directory(recovery->directory, rank);
-        char *reason = instr_process_liveness(directory);
-        free(directory);
-        if (!reason) {
-            rank++;
-            continue;
+    struct patience patience = patience_of(seconds);
+    struct instr_liveness worst = {INSTR_DEAD, ""};
+    for (size_t rank = 0; rank < pieces->directories.count && worst.life != INSTR_ALIVE; rank++) {
+        const char *directory = pieces->directories.items[rank];
+        struct instr_liveness own = {INSTR_DEAD, ""};
+        while (directory && (own = instr_process_liveness(directory)).life == INSTR_ALIVE &&
+               pause_within(&patience)) {
         }
-        if (instr_monotonic_seconds() >= deadline)
-            return instr_refuse_live(recovery->directory, reason, recovery, err);
-        free(reason);
-        usleep(pause);
-        pause += pause < LONGEST_PAUSE_MICROSECONDS ? pause / 4 : 0;
+        worst = own.life > worst.life ? own : worst;
     }
-    return 0;
-}
-
-/* The size of the job, from the first journal that knows it; 0 for a serial program. */
-static uint32_t find_job_size(const char *experiment, uint32_t count)
-{
-    uint32_t size = 0;
-    for (uint32_t rank = 0; rank < count && size == 0; rank++) {
-        char *directory = process_directory(experiment, rank);
-        struct instr_journal_contents journal;
-        if (instr_journal_load(&journal, directory, NULL) == 0) {
-            const struct instr_definition *given = instr_journal_last(&journal, INSTR_DEF_RANK);
-            size = given && given->rank.size <= INSTR_MAX_RANKS ? given->rank.size : 0;
-            instr_journal_contents_free(&journal);
-        }
-        free(directory);
-    }
-    return size;
-}
-
-static time_t journal_time(const char *directory)
-{
-    char *path = instr_path_join(directory, INSTR_JOURNAL_FILE);
-    struct stat file = {0};
-    stat(path, &file);
-    free(path);
-    return file.st_mtime;
-}
-
-/* Keeps the journals' times, which tell whether a binary was rebuilt since. */
-void instr_run_release_reserves(const struct instr_run *run)
-{
-    for (uint32_t rank = 0; rank < run->processes.count; rank++) {
-        char *path =
-            instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_JOURNAL_FILE, run->directory, rank);
-        struct stat file;
-        if (stat(path, &file) == 0 && truncate(path, file.st_size) == 0)
-            utimensat(AT_FDCWD, path, (struct timespec[]){file.st_atim, file.st_mtim}, 0);
-        free(path);
-    }
-}
-
-static struct instr_run *load_run(const char *experiment, uint32_t count, struct instr_error *err)
-{
-    uint32_t size = find_job_size(experiment, count);
-    struct instr_run *run =
-        instr_run_new(experiment, size > count ? size : count, size > 0 || count > 1);
-    for (uint32_t rank = 0; rank < run->processes.count; rank++) {
-        char *directory = process_directory(experiment, rank);
-        struct instr_journal_contents journal;
-        int rc = instr_journal_load(&journal, directory, err);
-        if (rc == 0) {
-            instr_run_add_journal(run, &journal, journal_time(directory));
-            instr_journal_contents_free(&journal);
-        }
-        free(directory);
-        if (rc < 0) {
-            instr_run_free(run);
-            return NULL;
-        }
-    }
-    instr_run_finish(run);
-    return run;
+    return worst;
 }
 
 /* Returns false if some are left where they were. */
@@ -189,21 +132,32 @@ static void summarise(const struct instr_trace *trace, struct instr_recovery *re
     for (uint32_t i = 0; i < trace->process_count; i++) {
         uint8_t ending = trace->processes[i].ending;
         recovery->missing_processes += ending == INSTR_ENDED_MISSING;
-        recovery->unfinished_processes +=
-            ending != INSTR_ENDED_MISSING && ending != INSTR_ENDED_EXIT;
+        recovery->running_processes += ending == INSTR_ENDED_NOT_YET;
+        recovery->unfinished_processes += ending != INSTR_ENDED_MISSING &&
+                                          ending != INSTR_ENDED_EXIT &&
+                                          ending != INSTR_ENDED_NOT_YET;
     }
     for (uint32_t i = 0; i < trace->location_count; i++)
         recovery->events += trace->locations[i].event_count;
 }
 
+/* A run on its way to a result. */
+struct sealing {
+    struct instr_pieces pieces;
+    const enum instr_life *lives; /* for a copy, else NULL */
+    struct instr_run **lenders;   /* for a passing copy: gets the run, with its loans */
+};
+
 /* After a failure the disk or a quota may be full. Freeing blocks is slow, so it waits until then.
  */
-static int write_result(uint32_t count, bool is_first_try, struct instr_recovery *recovery,
-                        struct instr_error *err)
+static int write_result(const struct sealing *sealing, bool may_retry,
+                        struct instr_recovery *recovery, struct instr_error *err)
 {
-    struct instr_run *run = load_run(recovery->directory, count, err);
+    struct instr_run *run =
+        instr_run_load(recovery->directory, &sealing->pieces, sealing->lives, err);
     if (!run)
         return -1;
+    run->keeps_loans = sealing->lenders != NULL;
     recovery->is_memory_run = instr_trace_metadata(run->trace, INSTR_META_MEMORY_RUN) != NULL;
     name_result(recovery, run->is_profile);
     int rc = recovery->is_memory_run
@@ -214,15 +168,19 @@ static int write_result(uint32_t count, bool is_first_try, struct instr_recovery
     if (rc < 0) {
         instr_run_release_reserves(run);
         instr_run_free(run);
-        return is_first_try ? write_result(count, false, recovery, err) : -1;
+        return may_retry ? write_result(sealing, false, recovery, err) : -1;
     }
+
     summarise(run->trace, recovery);
     if (run->is_profile && !recovery->is_memory_run) {
         recovery->profile = run;
         return 0;
     }
     tidy(run);
-    instr_run_free(run);
+    if (sealing->lenders)
+        *sealing->lenders = run;
+    else
+        instr_run_free(run);
     return 0;
 }
 
@@ -232,48 +190,144 @@ void instr_recover_release(struct instr_recovery *recovery, bool is_written)
         tidy(recovery->profile);
     instr_run_free(recovery->profile);
     recovery->profile = NULL;
-    unlock_directory(recovery->lock);
+    close_directory(recovery->lock);
 }
 
-static int seal(const struct instr_recover_options *options, struct instr_recovery *recovery,
+static int seal_copy(struct sealing *sealing, const char *target, struct instr_recovery *recovery,
+                     struct instr_error *err)
+{
+    enum instr_life *lives = instr_alloc(sealing->pieces.directories.count, sizeof *lives);
+    sealing->lives = lives;
+    snprintf(recovery->directory, sizeof recovery->directory, "%s", target);
+    int rc = instr_pieces_copy(&sealing->pieces, target, lives, err);
+    if (rc == 0 && instr_is_sealed(sealing->pieces.name))
+        rc = instr_fail(err, sealing->pieces.name, 0, "the run has just ended; try again");
+    if (rc == 0)
+        rc = write_result(sealing, false, recovery, err);
+    free(lives);
+    sealing->lives = NULL;
+    return rc;
+}
+
+/* These describe less than the run that is about to be sealed. */
+static void remove_outdated(const char *experiment)
+{
+    static const char *const names[] = {INSTR_ANCHOR_FILE, INSTR_PROFILE_FILE, INSTR_MEMORY_FILE,
+                                        INSTR_ANALYSIS_FILE};
+    for (size_t i = 0; i < INSTR_COUNT(names); i++) {
+        char *path = instr_path_join(experiment, names[i]);
+        unlink(path);
+        free(path);
+    }
+}
+
+/* Looks again under a lock, since another recovery may have come first, and a stray may have moved
+ * in as it ended. */
+static int join(struct instr_pieces *pieces, const char *path, bool prefers_dead,
                 struct instr_error *err)
 {
-    const char *experiment = recovery->directory;
-    uint32_t count = count_ranks(experiment);
-    if (count == 0)
-        return instr_fail(err, experiment, 0,
-                          "holds no run of instr: no process has recorded there");
-    if (!options->force && await_processes(count, options->wait_seconds, recovery, err) < 0)
-        return -1;
-    return write_result(count, true, recovery, err);
-}
-
-static bool lacks_run(const char *path)
-{
-    return !instr_is_sealed(path) && count_ranks(path) == 0;
-}
-
-/* Leaves the experiment's name in `recovery->directory`, having given the run one if need be. */
-static int locate(const char *path, bool force, struct instr_recovery *recovery,
-                  struct instr_error *err)
-{
-    snprintf(recovery->directory, sizeof recovery->directory, "%s", path);
-    if (!instr_is_staging(path) && !lacks_run(path))
+    if (pieces->stray_count == 0)
         return 0;
-    char *parent = instr_path_directory(path);
-    int lock = lock_directory(parent), rc = 0;
-    char staging[PATH_MAX];
-    if (instr_is_staging(path))
-        rc = instr_unclaimed_adopt(path, NULL, force, recovery, err);
-    else if (lacks_run(path) && (instr_unclaimed_find(path, !force, staging) ||
-                                 instr_unclaimed_find(path, false, staging)))
-        rc = instr_unclaimed_adopt(staging, path, force, recovery, err);
-    else if (!instr_path_is_directory(path))
-        rc = instr_fail(err, path, 0,
-                        "no such experiment, and no unfinished run was meant to become it");
-    unlock_directory(lock);
+    char *parent = instr_path_directory(pieces->name);
+    int lock = open_directory(parent), rc = 0;
+    lock_directory(lock, JOINING_SECONDS);
+    if (!instr_is_staging(path) &&
+        instr_directory_holds(path, INSTR_PROCESSES_DIR) != pieces->is_claimed) {
+        instr_pieces_free(pieces);
+        rc = instr_pieces_find(pieces, path, prefers_dead, err);
+    }
+    if (rc == 0 && pieces->stray_count > 0 && pieces->is_claimed)
+        remove_outdated(pieces->name);
+    if (rc == 0)
+        rc = instr_pieces_join(pieces, err);
+    close_directory(lock);
     free(parent);
     return rc;
+}
+
+static int open_processes(const char *experiment)
+{
+    char *path = instr_path_join(experiment, INSTR_PROCESSES_DIR);
+    int fd = open_directory(path);
+    free(path);
+    return fd;
+}
+
+/* While we waited, another job may have taken the name after an `rm -rf`. */
+static bool is_same_run(int processes, const char *experiment)
+{
+    struct stat before, now;
+    int fd = open_processes(experiment);
+    bool is_same = fd < 0 || fstat(processes, &before) < 0 || fstat(fd, &now) < 0 ||
+                   (before.st_dev == now.st_dev && before.st_ino == now.st_ino);
+    close_directory(fd);
+    return is_same;
+}
+
+static int take_lock(const struct instr_recover_options *options, struct instr_recovery *recovery,
+                     struct instr_error *err)
+{
+    if (recovery->lock < 0)
+        recovery->lock = open_processes(recovery->directory);
+    if (lock_directory(recovery->lock, QUIET_WAIT_SECONDS))
+        return 0;
+    instr_say("%s: waiting for another process that is sealing it", recovery->directory);
+    if (lock_directory(recovery->lock,
+                       options->is_at_exit ? options->wait_seconds : SEALING_SECONDS))
+        return 0;
+    return instr_fail(err, recovery->directory, 0, "another process still holds its lock");
+}
+
+/* Seals the run where it lies. Its processes have ended. */
+static int seal_in_place(struct sealing *sealing, const char *path,
+                         const struct instr_recover_options *options,
+                         struct instr_recovery *recovery, struct instr_error *err)
+{
+    if (join(&sealing->pieces, path, true, err) < 0)
+        return -1;
+    const char *experiment = memcpy(recovery->directory, sealing->pieces.name, PATH_MAX);
+    if (!instr_is_sealed(experiment) && take_lock(options, recovery, err) < 0)
+        return -1;
+    if (!is_same_run(recovery->lock, experiment))
+        return instr_fail(err, experiment, 0, "was removed, and is another run by now");
+
+    recovery->was_sealed = instr_is_sealed(experiment);
+    if (!recovery->was_sealed) {
+        remove_outdated(experiment);
+        return write_result(sealing, true, recovery, err);
+    }
+    recovery->is_memory_run = instr_directory_holds(experiment, INSTR_MEMORY_FILE);
+    name_result(recovery, !instr_directory_holds(experiment, INSTR_ANCHOR_FILE));
+    instr_unclaimed_find(experiment, true, recovery->unclaimed);
+    return 0;
+}
+
+/* Finds the run, and waits for its processes unless it is sealed and none has turned up since. */
+static int survey(struct sealing *sealing, const char *path, bool prefers_dead, double seconds,
+                  struct instr_liveness *liveness, struct instr_error *err)
+{
+    struct instr_pieces *pieces = &sealing->pieces;
+    *liveness = (struct instr_liveness){INSTR_DEAD, ""};
+    if (instr_pieces_find(pieces, path, prefers_dead, err) < 0)
+        return -1;
+    if (pieces->stray_count == 0 && instr_is_sealed(pieces->name))
+        return 0;
+    *liveness = await_processes(pieces, seconds);
+    if (liveness->life == INSTR_ALIVE || pieces->stray_count == 0)
+        return 0;
+
+    /* A stray that ends in good order moves in. */
+    for (size_t rank = 0; rank < pieces->directories.count; rank++) {
+        const char *directory = pieces->directories.items[rank];
+        if (directory && !instr_path_exists(directory) && !instr_is_staging(path)) {
+            instr_pieces_free(pieces);
+            if (instr_pieces_find(pieces, path, prefers_dead, err) < 0)
+                return -1;
+            *liveness = await_processes(pieces, seconds);
+            break;
+        }
+    }
+    return 0;
 }
 
 /* "run/" and "run/trace.otf2" both mean "run". Returns a new string. */
@@ -287,29 +341,51 @@ static char *experiment_of(const char *given)
     return path;
 }
 
+static int copy_for_good(struct sealing *sealing, const char *target,
+                         struct instr_recovery *recovery, struct instr_error *err)
+{
+    if (instr_is_sealed(sealing->pieces.name))
+        return instr_fail(err, sealing->pieces.name, 0, "is complete already, and needs no copy");
+    if (mkdir(target, 0777) < 0)
+        return instr_fail(err, target, 0, "cannot create: %s", strerror(errno));
+    int rc = seal_copy(sealing, target, recovery, err);
+    if (rc < 0)
+        instr_path_remove_tree(target);
+    return rc;
+}
+
 int instr_recover(const char *path, const struct instr_recover_options *options,
                   struct instr_recovery *recovery, struct instr_error *err)
 {
-    *recovery = (struct instr_recovery){0};
+    *recovery = (struct instr_recovery){.lock = -1};
     if (strlen(path) >= PATH_MAX / 2)
-        return instr_fail(err, NULL, 0, "%.60s...: the name is too long", path);
+        return instr_fail(err, NULL, 0, "%.*s...: the name is too long",
+                          instr_utf8_prefix(path, 60), path);
     char *experiment = experiment_of(path);
-    int rc = locate(experiment, options->force, recovery, err);
-    free(experiment);
-    if (rc < 0)
-        return -1;
+    if (options->is_at_exit)
+        recovery->lock = open_processes(experiment);
 
-    recovery->lock = lock_directory(recovery->directory);
-    recovery->was_sealed = instr_is_sealed(recovery->directory);
-    if (recovery->was_sealed) {
-        recovery->is_memory_run = instr_directory_holds(recovery->directory, INSTR_MEMORY_FILE);
-        name_result(recovery, !instr_directory_holds(recovery->directory, INSTR_ANCHOR_FILE));
-        instr_unclaimed_find(recovery->directory, true, recovery->unclaimed);
-    } else {
-        rc = seal(options, recovery, err);
-    }
+    struct sealing sealing = {0};
+    struct instr_liveness liveness;
+    bool waits = !options->force && !options->copy;
+    int rc = survey(&sealing, experiment, waits, waits ? options->wait_seconds : 0, &liveness, err);
+    /* Ranks of one job that are silent may only be without a keeper. */
+    recovery->is_live =
+        rc == 0 && waits &&
+        (liveness.life == INSTR_ALIVE || (liveness.life == INSTR_SILENT && options->is_at_exit));
+    if (recovery->is_live)
+        rc = instr_fail(err, experiment, 0,
+                        "%s. Wait for its end, or get the run so far with `instr recover --copy "
+                        "NEW`. If it is dead, use `instr recover --force`",
+                        liveness.reason);
+    else if (rc == 0 && options->copy)
+        rc = copy_for_good(&sealing, options->copy, recovery, err);
+    else if (rc == 0)
+        rc = seal_in_place(&sealing, experiment, options, recovery, err);
     if (!recovery->profile)
-        unlock_directory(recovery->lock);
+        close_directory(recovery->lock);
+    instr_pieces_free(&sealing.pieces);
+    free(experiment);
     return rc;
 }
 
@@ -324,30 +400,88 @@ static bool needs_recovery(const char *path)
            instr_starts_with(instr_path_base(staging), INSTR_STAGING_INFIX);
 }
 
-int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct instr_error *err)
+static void pass_on_loans(const struct instr_run *run, struct instr_trace *trace)
 {
-    snprintf(trace_path, PATH_MAX, "%s", path);
-    char *experiment = experiment_of(path);
-    bool is_needed = needs_recovery(experiment);
-    free(experiment);
-    if (!is_needed)
-        return 0;
-
-    /* A launcher may return a moment before the processes that it killed are gone. */
-    struct instr_recover_options options = {.wait_seconds = 1};
-    struct instr_recovery recovery;
-    if (instr_recover(path, &options, &recovery, err) < 0)
-        return -1;
-    if (recovery.profile) {
-        instr_recover_release(&recovery, false);
-        return instr_fail(
-            err, recovery.directory, 0,
-            "was measured in profile mode and has no trace; `instr recover` writes its profile");
+    struct instr_map by_id = {0};
+    for (uint32_t i = 0; i < run->trace->location_count; i++)
+        *instr_map_slot(&by_id, run->trace->locations[i].id) = i;
+    struct instr_loan *loans = instr_trace_alloc(trace, trace->location_count, sizeof *loans);
+    for (uint32_t i = 0; i < trace->location_count; i++) {
+        loans[i] = run->locations.items[*instr_map_slot(&by_id, trace->locations[i].id)].loan;
+        loans[i].path = instr_trace_text(trace, loans[i].path);
     }
-    if (recovery.is_memory_run)
-        return 0;
-    if (!recovery.was_sealed)
-        instr_say("the run did not finish its trace; recovered it as %s", recovery.result);
-    memcpy(trace_path, recovery.result, PATH_MAX);
-    return 0;
+    trace->storage->loans = loans;
+    instr_map_free(&by_id);
+}
+
+/* Seals the run, or a passing copy of it if it is not known to be dead. */
+static int seal_to_read(const char *experiment, struct sealing *sealing, struct instr_look *look,
+                        struct instr_recovery *recovery, struct instr_error *err)
+{
+    struct instr_recover_options options = {.wait_seconds = 1};
+    struct instr_liveness liveness;
+    if (survey(sealing, experiment, false, options.wait_seconds, &liveness, err) < 0)
+        return -1;
+    if (liveness.life == INSTR_DEAD) {
+        sealing->lenders = NULL;
+        return seal_in_place(sealing, experiment, &options, recovery, err);
+    }
+
+    look->is_copy = true;
+    look->is_running = liveness.life == INSTR_ALIVE;
+    snprintf(look->experiment, sizeof look->experiment, "%s", experiment);
+    if (look->is_running)
+        instr_say("%s: %s. This is the run so far; it is not disturbed", experiment,
+                  liveness.reason);
+    else
+        instr_say("%s: %s, so it was killed or is suspended. It is left as it is; if it is dead, "
+                  "`instr recover` finishes its trace",
+                  experiment, liveness.reason);
+    char *target = instr_temporary_directory("instr-so-far", err);
+    int rc = target ? seal_copy(sealing, target, recovery, err) : -1;
+    free(target);
+    return rc;
+}
+
+static struct instr_trace *open_result(const char *experiment, const struct instr_look *look,
+                                       struct instr_recovery *recovery, struct instr_error *err)
+{
+    const char *name = look->is_copy ? experiment : recovery->directory;
+    if (recovery->profile || recovery->is_profile) {
+        instr_fail(
+            err, name, 0,
+            "was measured in profile mode and has no trace; `instr recover%s` writes its profile",
+            look->is_running ? " --copy NEW" : "");
+        return NULL;
+    }
+    if (recovery->is_memory_run)
+        return instr_trace_open(name, err);
+    if (!recovery->was_sealed && !look->is_copy)
+        instr_say("the run did not finish its trace; recovered it as %s", recovery->result);
+    return instr_trace_open(recovery->result, err);
+}
+
+struct instr_trace *instr_recover_and_open(const char *path, struct instr_look *look,
+                                           struct instr_error *err)
+{
+    *look = (struct instr_look){0};
+    char *experiment = experiment_of(path);
+    if (strlen(experiment) >= PATH_MAX / 2 || !needs_recovery(experiment)) {
+        free(experiment);
+        return instr_trace_open(path, err);
+    }
+
+    struct instr_run *lenders = NULL;
+    struct sealing sealing = {.lenders = &lenders};
+    struct instr_recovery recovery = {.lock = -1};
+    struct instr_trace *trace = seal_to_read(experiment, &sealing, look, &recovery, err) < 0
+                                    ? NULL
+                                    : open_result(experiment, look, &recovery, err);
+    if (trace && lenders)
+        pass_on_loans(lenders, trace);
+    instr_recover_release(&recovery, false);
+    instr_run_free(lenders);
+    instr_pieces_free(&sealing.pieces);
+    free(experiment);
+    return trace;
 }

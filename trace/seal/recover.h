@@ -20,9 +20,15 @@ uint32_t instr_run_map(const struct instr_run *run, uint32_t process, unsigned k
 void instr_run_thread_file(const struct instr_run *run, uint32_t location, const char *suffix,
                            char path[PATH_MAX]);
 
+/** Until when the region that was open at a process's last event is known to have lasted, in its
+ *  ticks; 0 if that is no later. */
+uint64_t instr_run_known_until(const struct instr_run *run, uint32_t process, bool is_in_mpi);
+
 struct instr_recover_options {
     double wait_seconds; /* for processes that are still running */
     bool force;          /* take every process for dead */
+    bool is_at_exit;     /* the run's own rank 0 is waiting */
+    const char *copy;    /* a new directory, for the result of the run so far; or NULL */
 };
 
 struct instr_recovery {
@@ -33,7 +39,7 @@ struct instr_recovery {
     bool is_memory_run;
     bool was_sealed; /* there was nothing to do, and the counts are zero */
     bool is_live;    /* the reason for a failure: a process is still running */
-    uint32_t processes, unfinished_processes, missing_processes;
+    uint32_t processes, unfinished_processes, missing_processes, running_processes;
     uint64_t events;
 
     /** A run in profile mode, whose `result` the caller is to write; else NULL. */
@@ -52,7 +58,15 @@ void instr_recover_release(struct instr_recovery *recovery, bool is_written);
 /** Gives back the disk space that the journals reserved, for a second try on a full disk. */
 void instr_run_release_reserves(const struct instr_run *run);
 
-/** For tools that read traces. If `path` (which may also be the missing anchor file) names an
- *  unsealed run, seals it and says so on stderr. Stores what to give to instr_trace_open: the new
- *  anchor, or else `path` itself. */
-int instr_recover_if_needed(const char *path, char trace_path[PATH_MAX], struct instr_error *err);
+/** What a reader was given in place of a run that may still be going on. */
+struct instr_look {
+    bool is_copy; /* the trace lies in a temporary directory, and only this process can read it */
+    bool is_running; /* otherwise nothing has been heard of the run for a while */
+    char experiment[PATH_MAX];
+};
+
+/** For tools that read traces: as instr_trace_open, but `path` may also name an unsealed run, or
+ *  its missing anchor file. A run that is known to have ended is sealed first. Any other is left
+ *  as it is, and the trace is a copy of it so far. Says either on stderr. */
+struct instr_trace *instr_recover_and_open(const char *path, struct instr_look *look,
+                                           struct instr_error *err);

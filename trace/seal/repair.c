@@ -9,6 +9,7 @@
 #include "common/output.h"
 #include "trace/format/encode.h"
 #include "trace/read/decoder_state.h"
+#include "trace/seal/copy.h"
 #include "trace/seal/nesting.h"
 #include "trace/write/sums.h"
 
@@ -24,6 +25,7 @@ struct instr_repair {
     struct instr_run *run;
     uint32_t location;
     char *path;
+    uint64_t chunk_size;
     bool is_damaged;
     struct instr_nesting nesting;
     INSTR_VEC(uint64_t) chunk_events; /* the events up to the end of each chunk */
@@ -67,7 +69,7 @@ static void accept_journalled_ids(struct instr_decoder *decoder,
 static void count_event(struct instr_repair *repair, uint64_t time)
 {
     struct instr_run_location *location = location_of(repair);
-    while (repair->chunk_events.count <= (repair->end - 1) / INSTR_CHUNK_SIZE)
+    while (repair->chunk_events.count <= (repair->end - 1) / repair->chunk_size)
         instr_vec_push(&repair->chunk_events, location->end.events);
     if (location->end.events++ == 0)
         location->first_time = time;
@@ -120,16 +122,28 @@ static bool is_sound(const struct instr_repair *repair, const struct instr_wait 
            (wait->comm == INSTR_NO_ID || is_defined(repair, INSTR_DEF_COMM, wait->comm));
 }
 
-static void read_wait_note(struct instr_repair *repair)
+/* A journal of version 1 goes with a note at the end of the last chunk. */
+static bool find_wait_note(const struct instr_repair *repair, struct instr_wait_note *note)
+{
+    if (location_of(repair)->note)
+        *note = *location_of(repair)->note;
+    uint64_t chunk_end = repair->chunk_events.count * repair->chunk_size;
+    if (repair->run->journal_version != 1 || chunk_end < repair->end + sizeof *note)
+        return location_of(repair)->note;
+    const struct instr_loan *loan = &location_of(repair)->loan;
+    int fd = open(loan->size ? loan->path : repair->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_read = pread(fd, note, sizeof *note, (off_t)(chunk_end - sizeof *note)) == sizeof *note;
+    close(fd);
+    return is_read;
+}
+
+static void read_wait_note(struct instr_repair *repair, uint64_t horizon)
 {
     struct instr_wait_note note;
-    uint64_t chunk_end = repair->chunk_events.count * INSTR_CHUNK_SIZE;
-    int fd = chunk_end < repair->end + sizeof note ? -1 : open(repair->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    bool is_read = pread(fd, &note, sizeof note, (off_t)(chunk_end - sizeof note)) == sizeof note;
-    close(fd);
-    if (!is_read || note.count == 0 || note.count > INSTR_MAX_WAITS)
+    if (!find_wait_note(repair, &note) || note.enter_time > horizon || note.count == 0 ||
+        note.count > INSTR_MAX_WAITS)
         return;
     for (uint32_t i = 0; i < note.count; i++)
         if (!is_sound(repair, &note.waits[i]))
@@ -150,30 +164,48 @@ struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location,
                                        struct instr_error *err)
 {
     /* Local ids mean nothing in the run's own definitions. */
-    struct instr_trace_storage storage = {.event_chunk_size = INSTR_CHUNK_SIZE};
+    struct instr_trace_storage storage = {.event_chunk_size = instr_run_chunk_size(run)};
     struct instr_trace blank = {.attributes = run->trace->attributes, .storage = &storage};
     struct instr_decoder decoder;
-    if (instr_decoder_open_file(&decoder, &blank, path, err) < 0)
+    if (instr_decoder_open_file(&decoder, &blank, path, run->locations.items[location].loan, err) <
+        0)
         return NULL;
     struct instr_repair *repair = instr_alloc(1, sizeof *repair);
-    *repair = (struct instr_repair){.run = run, .location = location, .path = instr_strdup(path)};
+    *repair = (struct instr_repair){.run = run,
+                                    .location = location,
+                                    .path = instr_strdup(path),
+                                    .chunk_size = storage.event_chunk_size};
     location_of(repair)->end = (struct instr_location_end_def){0};
     accept_journalled_ids(&decoder, &run->processes.items[process_of(repair)]);
 
+    /* The files of a running process may be ahead of the copy of its journal. */
+    const struct instr_run_process *process = &run->processes.items[process_of(repair)];
+    bool is_running = run->trace->processes[process_of(repair)].ending == INSTR_ENDED_NOT_YET;
+    uint64_t horizon = is_running && process->end_time ? process->end_time : UINT64_MAX;
     struct instr_event event;
-    while (instr_decoder_next(&decoder, &event, err) > 0 && !decoder.undefined_references) {
+    while (instr_decoder_next(&decoder, &event, err) > 0 && !decoder.undefined_references &&
+           event.time <= horizon) {
         repair->end = instr_decoder_offset(&decoder);
         follow(repair, &event);
     }
     enum instr_decoder_failure failure = decoder.state->failure;
-    repair->is_damaged = failure == INSTR_DECODER_DAMAGED ||
-                         (failure != INSTR_DECODER_CUT && decoder.undefined_references);
+    repair->is_damaged =
+        !is_running && (failure == INSTR_DECODER_DAMAGED ||
+                        (failure != INSTR_DECODER_CUT && decoder.undefined_references));
     instr_decoder_close(&decoder);
     if (failure == INSTR_DECODER_UNREADABLE) {
         instr_repair_free(repair);
         return NULL;
     }
-    read_wait_note(repair);
+    read_wait_note(repair, horizon);
+    if (repair->is_damaged || repair->end < location_of(repair)->promised_size)
+        instr_run_mark_cut(
+            run, process_of(repair),
+            instr_trace_format(run->trace,
+                               "The events of rank %u, thread %u are %s from byte %" PRIu64
+                               " on, and end there.",
+                               process_of(repair), location_of(repair)->thread,
+                               repair->is_damaged ? "unreadable" : "missing", repair->end));
     return repair;
 }
 
@@ -210,19 +242,13 @@ static int save_damaged_tail(struct instr_repair *repair, struct instr_error *er
     fseeko(repair->file, (off_t)repair->end, SEEK_SET);
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, repair->file)) > 0;)
         fwrite(buffer, 1, size, out.file);
-    instr_run_note(
-        repair->run,
-        instr_trace_format(repair->run->trace,
-                           "The events of rank %u, thread %u are unreadable from byte %" PRIu64
-                           " on, and end there.",
-                           process_of(repair), location_of(repair)->thread, repair->end));
     return instr_output_commit(&out, err);
 }
 
 /* The header's numbers are filled in at the end. */
 static void begin_chunk(struct instr_repair *repair)
 {
-    repair->end = repair->chunk_events.count * INSTR_CHUNK_SIZE + INSTR_CHUNK_HEADER_SIZE;
+    repair->end = repair->chunk_events.count * repair->chunk_size + INSTR_CHUNK_HEADER_SIZE;
     uint8_t header[INSTR_CHUNK_HEADER_SIZE] = {0};
     instr_chunk_begin(header, 0);
     fseeko(repair->file, (off_t)(repair->end - sizeof header), SEEK_SET);
@@ -234,7 +260,7 @@ static void append(struct instr_repair *repair, const uint8_t *bytes, const uint
 {
     size_t size = (size_t)(end - bytes);
     if (repair->end + size >=
-        repair->chunk_events.count * INSTR_CHUNK_SIZE - sizeof(struct instr_wait_note))
+        repair->chunk_events.count * repair->chunk_size - sizeof(struct instr_wait_note))
         begin_chunk(repair);
     fwrite(bytes, size, 1, repair->file);
     repair->end += size;
@@ -342,20 +368,34 @@ static uint32_t number_in_team(void *context, uint32_t local_comm)
 
 static void number_chunks(struct instr_repair *repair)
 {
-    for (size_t i = 0; i < repair->chunk_events.count; i++) {
+    for (size_t i = location_of(repair)->loan.size / repair->chunk_size;
+         i < repair->chunk_events.count; i++) {
         uint8_t header[INSTR_CHUNK_HEADER_SIZE];
         instr_chunk_begin(header, i ? repair->chunk_events.items[i - 1] : 0);
         instr_chunk_end(header, repair->chunk_events.items[i]);
-        fseeko(repair->file, (off_t)(i * INSTR_CHUNK_SIZE), SEEK_SET);
+        fseeko(repair->file, (off_t)(i * repair->chunk_size), SEEK_SET);
         fwrite(header, sizeof header, 1, repair->file);
     }
+}
+
+/* Copies in what must change of the borrowed part: the last chunk, or for a lasting copy all. */
+static bool take_over(struct instr_repair *repair)
+{
+    struct instr_loan *loan = &location_of(repair)->loan;
+    uint64_t last_chunk =
+        repair->end ? (repair->end - 1) / repair->chunk_size * repair->chunk_size : 0;
+    uint64_t from = repair->run->keeps_loans ? last_chunk : 0;
+    uint64_t to = repair->end < loan->size ? repair->end : loan->size;
+    bool is_copied = from >= to || instr_file_copy(loan->path, fileno(repair->file), from, to) == 0;
+    loan->size = from < loan->size ? from : loan->size;
+    return is_copied;
 }
 
 /* The file is cut first and then only grows, so a repair that is itself killed leaves a file that
  * the next one can take up. */
 static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
 {
-    if (ftruncate(fileno(repair->file), (off_t)repair->end) < 0 ||
+    if (!take_over(repair) || ftruncate(fileno(repair->file), (off_t)repair->end) < 0 ||
         fseeko(repair->file, (off_t)repair->end, SEEK_SET) < 0)
         return false;
     if (repair->end == 0)
@@ -380,7 +420,8 @@ int instr_repair_finish(struct instr_repair *repair, uint64_t time,
     repair->file = fopen(repair->path, "r+e");
     if (!repair->file)
         return instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));
-    int rc = repair->is_damaged ? save_damaged_tail(repair, err) : 0;
+    int rc =
+        repair->is_damaged && !location_of(repair)->loan.path ? save_damaged_tail(repair, err) : 0;
     bool is_written = rc == 0 && rewrite_tail(repair, time);
     if ((fclose(repair->file) != 0 || !is_written) && rc == 0)
         rc = instr_fail(err, repair->path, 0, "cannot write: %s", strerror(errno));

@@ -1,8 +1,8 @@
 /* A run between its journals and its archive. Private to trace/.
  *
- * recover.c leads. unify*.c fold the journals, one at a time, into a struct instr_trace;
- * run_clock.c settles the time base; repair.c ends the event files that were left open;
- * seal.c and write_definitions.c write the archive. */
+ * recover.c leads, and load.c reads. unify*.c fold the journals, one at a time, into a struct
+ * instr_trace; run_clock.c settles the time base; repair.c ends the event files that were left
+ * open; seal.c and write_definitions.c write the archive. */
 #pragma once
 
 #include <time.h>
@@ -10,6 +10,8 @@
 #include "symbols/module.h"
 #include "trace/read/storage.h"
 #include "trace/seal/journal_reader.h"
+#include "trace/seal/leftovers.h"
+#include "trace/seal/pieces.h"
 #include "trace/seal/recover.h"
 
 enum { INSTR_MAX_RANKS = 1 << 22 };
@@ -22,13 +24,18 @@ struct instr_run_process {
     struct instr_clock_def first_clock, last_clock;
     uint64_t realtime;
     uint64_t end_time; /* 0 if it never said */
+    uint64_t pulse;    /* up to this time it lived, and its files have every event; or 0 */
     bool has_clock, shares_our_boot;
+    char *lender; /* in a copy of a run: the directory that has its event files */
 };
 
 struct instr_run_location {
     uint32_t thread;
     struct instr_location_end_def end; /* `size` is 0 until the file is known to be whole */
     uint64_t first_time;
+    uint64_t promised_size;       /* of a file that was left open, or 0 */
+    struct instr_wait_note *note; /* from the pulse, or NULL */
+    struct instr_loan loan;
 };
 
 /** A member's word on a communicator whose leader has not listed the members yet. */
@@ -40,6 +47,8 @@ struct instr_run {
     char *directory;
     struct instr_trace *trace;
     bool is_profile;
+    uint32_t journal_version;
+    bool keeps_loans;    /* a copy goes on reading the run's own event files, but for their ends */
     bool keeps_journals; /* something in them could not be used */
     INSTR_VEC(struct instr_run_process) processes;
     INSTR_VEC(struct instr_run_location) locations;
@@ -67,10 +76,20 @@ struct instr_unifying {
 struct instr_run *instr_run_new(const char *directory, uint32_t process_count, bool uses_mpi);
 void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal,
                            time_t written);
+/** For the process that was added last. */
+void instr_run_add_pulse(struct instr_run *run, const struct instr_pulse_contents *contents);
 void instr_run_finish(struct instr_run *run);
 void instr_run_free(struct instr_run *run);
 
 void instr_run_note(struct instr_run *run, const char *text);
+
+/** Notes that some of what a process recorded is lost, however it ended. */
+void instr_run_mark_cut(struct instr_run *run, uint32_t process, const char *note);
+
+/** Reads and unifies the journals of `pieces`, which lie in `directory`. In a copy, `lives` has the
+ *  state of each process of the original; otherwise it is NULL. Returns NULL on failure. */
+struct instr_run *instr_run_load(const char *directory, const struct instr_pieces *pieces,
+                                 const enum instr_life *lives, struct instr_error *err);
 
 /** Finds the index of the definition with this key. Returns true if it is new: the caller then
  *  appends it to the trace. A key must have no padding. */
@@ -100,8 +119,16 @@ uint32_t instr_unify_communication(struct instr_unifying *unifying,
 /** After the last journal: fills in the members that needed all of them. */
 void instr_unify_finish_communication(struct instr_run *run);
 
+static inline uint64_t instr_run_chunk_size(const struct instr_run *run)
+{
+    return run->journal_version == 1 ? 1 << 20 : INSTR_CHUNK_SIZE;
+}
+
 /** Sets the trace's rate, and leaves each process with no offsets or with two or more. */
 void instr_run_settle_clocks(struct instr_run *run);
+
+/** Gives the processes that are still running one end, up to which all of them are known. */
+void instr_run_settle_horizon(struct instr_run *run);
 
 /** From a process's ticks to rank 0's, and back. */
 uint64_t instr_run_global_time(const struct instr_run_process *process, uint64_t local_time);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/path.h"
+#include "common/temporary.h"
 #include "common/terminal.h"
 #include "trace/format/encode.h"
 #include "trace/format/layout.h"
@@ -33,6 +34,26 @@ static char *location_file(const struct instr_run *run, uint32_t location, const
                         run->trace->locations[location].id, suffix);
 }
 
+/* What the copy has of its own is the chunk that lay in the ring. Without one, all is borrowed. */
+static int borrow(struct instr_run *run, uint32_t index, uint64_t own_size, struct instr_error *err)
+{
+    struct instr_run_location *location = &run->locations.items[index];
+    const char *lender = run->processes.items[run->trace->locations[index].process].lender;
+    struct instr_loan *loan = &location->loan;
+    loan->path =
+        instr_trace_format(run->trace, "%s/%u" INSTR_EVENTS_SUFFIX, lender, location->thread);
+    struct stat file = {0};
+    int fd = open(loan->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int rc = fd < 0 ? (errno == ENOENT ? 0 : -1) : fstat(fd, &file);
+    if (rc < 0)
+        instr_fail(err, loan->path, 0, "cannot read: %s", strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    loan->size =
+        own_size ? (own_size - 1) / INSTR_CHUNK_SIZE * INSTR_CHUNK_SIZE : (uint64_t)file.st_size;
+    return rc;
+}
+
 /* Returns 1 if the file is as its process promised, and 0 if it needs repair. A thread that never
  * wrote gets an empty file. */
 static int take_event_file(struct instr_run *run, uint32_t index, const char *path,
@@ -47,12 +68,14 @@ static int take_event_file(struct instr_run *run, uint32_t index, const char *pa
         return fail_to_write(path, err);
 
     struct instr_run_location *location = &run->locations.items[index];
-    struct stat file;
+    struct stat file = {0};
     uint8_t head[INSTR_CHUNK_HEADER_SIZE + INSTR_TIME_SIZE];
     bool is_whole = fstat(fd, &file) == 0 && (uint64_t)file.st_size == location->end.size &&
                     pread(fd, head, sizeof head, 0) == sizeof head &&
                     head[INSTR_CHUNK_HEADER_SIZE] == INSTR_MARK_TIME;
     close(fd);
+    if (run->processes.items[run->trace->locations[index].process].lender)
+        return borrow(run, index, (uint64_t)file.st_size, err);
     if (is_whole)
         memcpy(&location->first_time, head + INSTR_CHUNK_HEADER_SIZE + 1, sizeof(uint64_t));
     return is_whole;
@@ -92,7 +115,8 @@ static uint64_t last_sign_of_life(const struct instr_run *run, uint32_t index)
 }
 
 /* Nobody knows when a process died that was killed without a word. It is given no work beyond its
- * last event, but a thread that was blocked in MPI is taken to have waited until `latest`. */
+ * last event, but a thread that was blocked in MPI is taken to have waited until its last pulse.
+ * Without one, its files lack nothing, and it waits until `latest`. */
 static int finish_process(struct instr_run *run, uint32_t index, struct instr_repair **repairs,
                           uint64_t latest, struct instr_error *err)
 {
@@ -109,8 +133,11 @@ static int finish_process(struct instr_run *run, uint32_t index, struct instr_re
         if (!has_trees)
             instr_left_trees_load(&trees, run, index);
         has_trees = true;
-        bool waits_on = !process->end_time && instr_repair_is_in_mpi(repair);
-        uint64_t time = waits_on ? instr_run_local_time(process, latest) : end;
+        bool waits_on = !process->end_time && threads->ending != INSTR_ENDED_STOPPED &&
+                        instr_repair_is_in_mpi(repair);
+        uint64_t time = !waits_on        ? end
+                        : process->pulse ? process->pulse
+                                         : instr_run_local_time(process, latest);
         rc = instr_repair_finish(repair, time, &trees, err);
     }
     instr_left_trees_free(&trees);
@@ -205,7 +232,7 @@ static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct inst
         largest = longest_group * (1 + sizeof(uint64_t));
     instr_vec_each (text, &storage->texts.list)
         largest = text->size > largest ? text->size : largest;
-    storage->event_chunk_size = INSTR_CHUNK_SIZE;
+    storage->event_chunk_size = instr_run_chunk_size(run);
     storage->definition_chunk_size = (largest / MIN_DEFINITION_CHUNK + 2) * MIN_DEFINITION_CHUNK;
     if (storage->definition_chunk_size <= MAX_DEFINITION_CHUNK)
         return 0;
@@ -240,6 +267,7 @@ static int write_global_files(struct instr_run *run, struct instr_error *err)
 {
     char *scratch = instr_format("%s/" INSTR_PROCESSES_DIR "/" INSTR_SEALING_DIR, run->directory);
     instr_path_remove_tree(scratch);
+    instr_temporary_adopt(scratch);
     int rc = instr_write_definitions(run->trace, scratch, err);
     if (rc == 0)
         rc = publish(scratch, run->directory, INSTR_ARCHIVE_NAME ".def", err);
@@ -247,7 +275,7 @@ static int write_global_files(struct instr_run *run, struct instr_error *err)
         add_aliases(run->directory);
     if (rc == 0)
         rc = publish(scratch, run->directory, INSTR_ANCHOR_FILE, err);
-    instr_path_remove_tree(scratch);
+    instr_temporary_remove(scratch);
     free(scratch);
     return rc;
 }

@@ -32,7 +32,10 @@ void instr_run_free(struct instr_run *run)
         for (size_t kind = 0; kind < INSTR_COUNT(process->maps); kind++)
             instr_vec_free(&process->maps[kind]);
         instr_vec_free(&process->offsets);
+        free(process->lender);
     }
+    instr_vec_each (location, &run->locations)
+        free(location->note);
     instr_vec_each (module, &run->modules)
         instr_module_close(*module);
     for (size_t kind = 0; kind < INSTR_COUNT(run->distinct); kind++)
@@ -90,6 +93,17 @@ void instr_run_note(struct instr_run *run, const char *text)
         instr_append(run->trace->notes, run->trace->note_count, instr_trace_text(run->trace, text));
 }
 
+void instr_run_mark_cut(struct instr_run *run, uint32_t process, const char *note)
+{
+    struct instr_trace_process *cut = &run->trace->processes[process];
+    if (cut->ending == INSTR_ENDED_EXIT || cut->ending == INSTR_ENDED_EXEC) {
+        cut->ending = INSTR_ENDED_STOPPED;
+        cut->ending_code = 0;
+        run->processes.items[process].end_time = 0;
+    }
+    instr_run_note(run, note);
+}
+
 static void offer_metadata(struct instr_run *run, const char *key, const char *value)
 {
     struct instr_trace *trace = run->trace;
@@ -109,14 +123,6 @@ static uint32_t unify_host(struct instr_run *run, const char *host)
     return MACHINE_NODE + 1 + index;
 }
 
-static bool is_our_boot(const char *boot)
-{
-    static char ours[INSTR_IDENTITY_SIZE];
-    if (!*ours)
-        instr_identify_boot(ours);
-    return boot && *ours && strcmp(boot, ours) == 0;
-}
-
 static void add_process(struct instr_unifying *unifying)
 {
     struct instr_run *run = unifying->run;
@@ -126,7 +132,7 @@ static void add_process(struct instr_unifying *unifying)
     if (identity) {
         struct instr_run_process *process = &run->processes.items[unifying->process];
         process->realtime = identity->process.realtime;
-        process->shares_our_boot = is_our_boot(identity->process.boot);
+        process->shares_our_boot = instr_nearness_of(identity->process.boot) != INSTR_ELSEWHERE;
         run->is_profile |= identity->process.is_profile != 0;
     }
     instr_append(
@@ -302,7 +308,7 @@ static void note_end(struct instr_unifying *unifying, const struct instr_end_def
 {
     struct instr_trace_process *process = &unifying->run->trace->processes[unifying->process];
     if (process->ending == INSTR_ENDED_STOPPED || process->ending == INSTR_ENDED_ABORT ||
-        end->how == INSTR_ENDED_MISSING || end->how >= INSTR_ENDING_COUNT)
+        end->how == INSTR_ENDED_MISSING || end->how >= INSTR_ENDED_NOT_YET)
         return;
     process->ending = (uint8_t)end->how;
     process->ending_code = end->code;
@@ -312,13 +318,20 @@ static void note_end(struct instr_unifying *unifying, const struct instr_end_def
 static void note_location(struct instr_unifying *unifying, const struct instr_definition *fact)
 {
     struct instr_run *run = unifying->run;
-    bool is_end = fact->kind == INSTR_DEF_LOCATION_END;
+    bool is_name = fact->kind == INSTR_DEF_LOCATION;
     const uint64_t *location = instr_map_find(
-        &unifying->locations, is_end ? fact->location_end.thread : fact->location.thread);
-    if (location && is_end)
-        run->locations.items[*location].end = fact->location_end;
-    else if (location && fact->location.name)
+        &unifying->locations, is_name ? fact->location.thread : fact->location_end.thread);
+    if (location && is_name && fact->location.name)
         run->trace->locations[*location].name = instr_trace_text(run->trace, fact->location.name);
+    if (!location || is_name)
+        return;
+    struct instr_run_location *promised = &run->locations.items[*location];
+    promised->promised_size = fact->location_end.size;
+    if (fact->kind == INSTR_DEF_LOCATION_END) {
+        promised->end = fact->location_end;
+        /* Two bytes end the file. */
+        promised->promised_size = promised->end.events ? promised->end.size - 2 : 0;
+    }
 }
 
 static void note_fact(struct instr_unifying *unifying, const struct instr_entry *entry)
@@ -329,6 +342,7 @@ static void note_fact(struct instr_unifying *unifying, const struct instr_entry 
     switch (fact->kind) {
     case INSTR_DEF_LOCATION:
     case INSTR_DEF_LOCATION_END:
+    case INSTR_DEF_LOCATION_SIZE:
         note_location(unifying, fact);
         break;
     case INSTR_DEF_CLOCK:
@@ -381,6 +395,7 @@ void instr_run_add_journal(struct instr_run *run, const struct instr_journal_con
                                       .journal_time = written,
                                       .process = run->trace->process_count};
     instr_indices *maps = run->processes.items[unifying.process].maps;
+    run->journal_version = journal->version ? journal->version : run->journal_version;
     add_process(&unifying);
     read_backwards(&unifying);
     add_locations(&unifying);
@@ -401,14 +416,42 @@ void instr_run_add_journal(struct instr_run *run, const struct instr_journal_con
     }
     if (journal->is_torn) {
         run->keeps_journals = true;
-        instr_run_note(
-            run, instr_trace_format(run->trace,
-                                    "The journal of rank %u is cut or damaged. Its events end "
-                                    "where they first need a lost entry.",
-                                    unifying.process));
+        instr_run_mark_cut(
+            run, unifying.process,
+            instr_trace_format(run->trace,
+                               "The journal of rank %u is cut or damaged. Its events end "
+                               "where they first need a lost entry.",
+                               unifying.process));
     }
     instr_map_free(&unifying.locations);
     instr_map_free(&unifying.members);
+}
+
+void instr_run_add_pulse(struct instr_run *run, const struct instr_pulse_contents *contents)
+{
+    uint32_t index = run->trace->process_count - 1;
+    struct instr_run_process *process = &run->processes.items[index];
+    process->pulse = contents->pulse.ticks;
+    if (process->has_clock && process->pulse > process->last_clock.ticks) {
+        process->last_clock.ticks = process->pulse;
+        process->last_clock.nanoseconds = contents->pulse.nanoseconds;
+    }
+
+    struct instr_map by_thread = {0};
+    instr_vec_each (entry, &contents->notes) {
+        uint64_t *slot = instr_map_slot(&by_thread, entry->thread);
+        const struct instr_wait_note *rival = (const void *)(uintptr_t)*slot;
+        if (!rival || rival->enter_time < entry->note.enter_time)
+            *slot = (uintptr_t)&entry->note;
+    }
+    for (size_t i = run->trace->processes[index].first_location; i < run->locations.count; i++) {
+        struct instr_run_location *location = &run->locations.items[i];
+        const uint64_t *note = instr_map_find(&by_thread, location->thread);
+        if (note)
+            location->note = memcpy(instr_alloc(1, sizeof *location->note),
+                                    (const void *)(uintptr_t)*note, sizeof *location->note);
+    }
+    instr_map_free(&by_thread);
 }
 
 static void describe_hosts(struct instr_run *run)
@@ -443,6 +486,7 @@ static void note_missing(struct instr_run *run)
     for (uint32_t i = 0; i < trace->process_count; i++)
         if (trace->processes[i].ending == INSTR_ENDED_MISSING && count++ == 0)
             first = i;
+    run->keeps_journals |= count > 0; /* their files may yet turn up */
     if (count == 1)
         instr_run_note(run, instr_trace_format(trace, "Rank %u recorded nothing.", first));
     else if (count > 1)
@@ -467,6 +511,7 @@ void instr_run_finish(struct instr_run *run)
     instr_trace_add_undefined_region(run->trace);
     instr_run_settle_clocks(run);
     date_endings(run);
+    instr_run_settle_horizon(run);
     describe_hosts(run);
     describe_date(run);
     note_missing(run);

@@ -1,17 +1,11 @@
 #include "trace/write/directory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/entries.h"
 #include "common/phrase.h"
-#include "trace/write/identity.h"
-
-enum { STAGED, MOVING, MOVED };
 
 static const char *base_name(const char *program)
 {
@@ -86,37 +80,28 @@ int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *
     return 0;
 }
 
-static bool takes_the_name(const char *entry)
+static bool leaves_the_name(int directory, const char *entry, void *unused)
 {
-    return strcmp(entry, ".") != 0 && strcmp(entry, "..") != 0 &&
-           strcmp(entry, "lost+found") != 0 &&
-           strncmp(entry, INSTR_STAGING_INFIX, strlen(INSTR_STAGING_INFIX)) != 0;
+    (void)directory, (void)unused;
+    return strcmp(entry, "lost+found") == 0 ||
+           strncmp(entry, INSTR_STAGING_INFIX, strlen(INSTR_STAGING_INFIX)) == 0;
 }
 
-static bool is_foreign_to_processes(const char *entry)
+static bool belongs_in_processes(int directory, const char *entry, void *unused)
 {
-    return takes_the_name(entry) && entry[strspn(entry, "0123456789")] != '\0' &&
-           strcmp(entry, INSTR_SEALING_DIR) != 0;
+    return leaves_the_name(directory, entry, unused) || !entry[strspn(entry, "0123456789")] ||
+           strcmp(entry, INSTR_SEALING_DIR) == 0 ||
+           strncmp(entry, INSTR_SAID_PREFIX, strlen(INSTR_SAID_PREFIX)) == 0;
 }
 
-/* opendir would use the heap. */
-static bool is_directory_without(const char *path, bool (*matches)(const char *entry))
+static bool holds_only(const char *path, bool (*fits)(int directory, const char *entry, void *))
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    _Alignas(struct dirent64) char entries[1024];
-    long size;
-    bool empty = true;
-    while (empty && (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0) {
-        for (long at = 0; at < size;) {
-            const struct dirent64 *entry = (const void *)(entries + at);
-            empty &= !matches(entry->d_name);
-            at += entry->d_reclen;
-        }
-    }
+    bool all_fit = instr_each_entry(fd, fits, NULL);
     close(fd);
-    return empty && size == 0;
+    return all_fit;
 }
 
 /* Sealing removes processes/ after it has written the result, so this order misses no run. */
@@ -125,7 +110,7 @@ bool instr_is_plain_directory(const char *path)
     char processes[PATH_MAX];
     return instr_directory_holds(path, ".") &&
            instr_path_in(processes, path, INSTR_PROCESSES_DIR) == 0 &&
-           !is_directory_without(processes, is_foreign_to_processes) && !instr_is_sealed(path);
+           !holds_only(processes, belongs_in_processes) && !instr_is_sealed(path);
 }
 
 /* Whoever creates processes/ owns the name, which also settles a race for an empty directory.
@@ -135,7 +120,7 @@ static int try_claim(struct instr_phrase *name)
     if (mkdir(name->text, 0777) < 0) {
         if (errno != EEXIST)
             return -1;
-        if (!is_directory_without(name->text, takes_the_name))
+        if (!holds_only(name->text, leaves_the_name))
             return 0;
     }
     size_t length = name->length;
@@ -179,154 +164,4 @@ int instr_experiment_claim(const struct instr_wish *wish, char experiment[PATH_M
     instr_phrase_add(&name, "/");
     add_default_name(&name, wish->program);
     return claim_numbered(&name, 1) < 0 ? -1 : INSTR_CLAIMED_INSIDE;
-}
-
-static int make_parents(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        int rc = make_directory(path);
-        *slash = '/';
-        if (rc < 0)
-            return -1;
-    }
-    return 0;
-}
-
-static int make_with_parents(char *path)
-{
-    if (mkdir(path, 0777) == 0)
-        return 0;
-    return errno == ENOENT && make_parents(path) == 0 ? mkdir(path, 0777) : -1;
-}
-
-int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_wish *wish)
-{
-    char host[INSTR_IDENTITY_SIZE];
-    instr_identify_host(host);
-    atomic_store(&dir->state, STAGED);
-
-    /* A directory that was made for the run may be a mount point, or the only writable place. */
-    bool stages_inside = !wish->numbered && instr_is_plain_directory(wish->path);
-
-    /* The name may be taken: by this process before an exec, or by a dead one with its number. */
-    for (uint64_t attempt = 1;; attempt++) {
-        struct instr_phrase name = instr_phrase_in(dir->staged, sizeof dir->staged);
-        instr_phrase_add(&name, wish->path);
-        instr_phrase_add(&name, stages_inside ? "/" INSTR_STAGING_INFIX : INSTR_STAGING_INFIX);
-        instr_phrase_add(&name, host);
-        instr_phrase_add(&name, ".");
-        instr_phrase_add_number(&name, (uint64_t)getpid());
-        if (attempt > 1) {
-            instr_phrase_add(&name, "-");
-            instr_phrase_add_number(&name, attempt);
-        }
-        if (instr_phrase_check(&name) < 0)
-            return -1;
-        if (make_with_parents(dir->staged) == 0)
-            return 0;
-        if (errno != EEXIST)
-            return -1;
-    }
-}
-
-int instr_process_dir_move(struct instr_process_dir *dir, const char *experiment, uint32_t rank)
-{
-    struct instr_phrase name = instr_phrase_in(dir->moved, sizeof dir->moved);
-    instr_phrase_add(&name, experiment);
-    instr_phrase_add(&name, "/" INSTR_PROCESSES_DIR "/");
-    instr_phrase_add_number(&name, rank);
-    if (instr_phrase_check(&name) < 0)
-        return -1;
-    atomic_store(&dir->state, MOVING);
-    int rc = rename(dir->staged, dir->moved);
-    atomic_store(&dir->state, rc == 0 ? MOVED : STAGED);
-    return rc;
-}
-
-const char *instr_process_dir_path(const struct instr_process_dir *dir)
-{
-    return atomic_load(&dir->state) == MOVED ? dir->moved : dir->staged;
-}
-
-static int open_in(const char *directory, const char *name, int flags)
-{
-    char path[PATH_MAX];
-    if (instr_path_in(path, directory, name) < 0)
-        return -1;
-    /* The bare call is no cancellation point, and no wrapper of open sees it. */
-    long fd;
-    do
-        fd = syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
-    while (fd < 0 && errno == EINTR);
-    return (int)fd;
-}
-
-static int open_once(const struct instr_process_dir *dir, const char *name, int flags)
-{
-    if (atomic_load(&dir->state) != MOVED) {
-        int fd = open_in(dir->staged, name, flags);
-        if (fd >= 0 || errno != ENOENT || atomic_load(&dir->state) == STAGED)
-            return fd;
-    }
-    return open_in(dir->moved, name, flags);
-}
-
-/* The program may be at its limit of descriptors for a moment, which should not end the recording.
- */
-int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags)
-{
-    enum { MOST_TRIES = 500, PAUSE_NS = 2000000 };
-    static _Atomic bool is_hopeless; /* the program itself holds them all: do not wait again */
-    for (int tries = 1;; tries++) {
-        int fd = open_once(dir, name, flags);
-        if (fd >= 0 || errno != EMFILE || is_hopeless)
-            return fd;
-        if (tries == MOST_TRIES)
-            is_hopeless = true;
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-    }
-}
-
-int instr_process_dir_open_thread(const struct instr_process_dir *dir, uint32_t thread,
-                                  const char *suffix, int flags)
-{
-    char name[64];
-    struct instr_phrase phrase = instr_phrase_in(name, sizeof name);
-    instr_phrase_add_number(&phrase, thread);
-    instr_phrase_add(&phrase, suffix);
-    return instr_phrase_check(&phrase) < 0 ? -1 : instr_process_dir_open(dir, name, flags);
-}
-
-int instr_process_dir_finish(const struct instr_process_dir *dir)
-{
-    int fd = instr_process_dir_open(dir, INSTR_MARKER_FILE, O_WRONLY | O_CREAT);
-    return fd < 0 ? -1 : close(fd);
-}
-
-static void remove_files(int fd)
-{
-    _Alignas(struct dirent64) char entries[1024];
-    for (long size; (size = syscall(SYS_getdents64, fd, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size;) {
-            const struct dirent64 *entry = (const void *)(entries + at);
-            unlinkat(fd, entry->d_name, 0);
-            at += entry->d_reclen;
-        }
-    }
-}
-
-int instr_process_dir_discard(const struct instr_process_dir *dir)
-{
-    int fd = instr_process_dir_open(dir, ".", O_RDONLY | O_DIRECTORY);
-    if (fd < 0)
-        return -1;
-    if (unlinkat(fd, INSTR_CHILDREN_DIR, AT_REMOVEDIR) < 0 && errno != ENOENT) {
-        close(fd);
-        errno = ENOTEMPTY;
-        return -1;
-    }
-    remove_files(fd);
-    close(fd);
-    return rmdir(instr_process_dir_path(dir));
 }

@@ -1,4 +1,4 @@
-/* Creates and claims the directories of trace/format/layout.h.
+/* Chooses and claims the name of an experiment (see trace/format/layout.h).
  *
  * These functions run inside the measured program. They use no heap, lock or stdio and keep no
  * descriptor, so any thread or signal handler may call them. They return -1 and set errno. */
@@ -6,7 +6,6 @@
 
 #include "trace/format/layout.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 
 /** Leaves room in a file name for a host's name and two numbers. */
@@ -40,31 +39,3 @@ enum instr_claim {
 /** Takes the first free name, atomically, and stores it in `experiment`. An empty directory is
  *  free. Returns an enum instr_claim. */
 int instr_experiment_claim(const struct instr_wish *wish, char experiment[PATH_MAX]);
-
-struct instr_process_dir {
-    char staged[PATH_MAX], moved[PATH_MAX];
-    atomic_int state;
-};
-
-/** Creates this process's staging directory, and missing directories above it. */
-int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_wish *wish);
-
-/** Moves it into a claimed experiment, once; a serial program is rank 0. Mappings stay valid, and
- *  other threads may go on opening files meanwhile. */
-int instr_process_dir_move(struct instr_process_dir *dir, const char *experiment, uint32_t rank);
-
-const char *instr_process_dir_path(const struct instr_process_dir *dir);
-
-/** As open(2) with O_CLOEXEC and mode 0666, for a file in the directory. */
-int instr_process_dir_open(const struct instr_process_dir *dir, const char *name, int flags);
-
-/** The same for THREAD.evt or THREAD.profile. */
-int instr_process_dir_open_thread(const struct instr_process_dir *dir, uint32_t thread,
-                                  const char *suffix, int flags);
-
-/** Leaves the marker. From here on, sealing may take the files: no thread may write to them. */
-int instr_process_dir_finish(const struct instr_process_dir *dir);
-
-/** Removes the directory of a process that turned out to have nothing to record. Fails with
- *  ENOTEMPTY, having removed nothing, if children have recorded beneath it. */
-int instr_process_dir_discard(const struct instr_process_dir *dir);

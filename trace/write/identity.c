@@ -38,6 +38,16 @@ void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE])
     instr_phrase_add_number(&phrase, stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino);
 }
 
+enum instr_nearness instr_nearness_of(const char *boot)
+{
+    static char ours[INSTR_IDENTITY_SIZE];
+    if (!*ours)
+        instr_identify_boot(ours);
+    if (!boot || !*ours || strncmp(boot, ours, strcspn(ours, "/") + 1) != 0)
+        return INSTR_ELSEWHERE;
+    return strcmp(boot, ours) == 0 ? INSTR_HERE : INSTR_SAME_KERNEL;
+}
+
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum { FIELD_STATE = 3, FIELD_THREADS = 20, FIELD_START = 22 };
 

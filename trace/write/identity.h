@@ -15,5 +15,14 @@ void instr_identify_host(char host[INSTR_IDENTITY_SIZE]);
  *  of the same kernel, and the same namespace. Empty without /proc. */
 void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE]);
 
+enum instr_nearness {
+    INSTR_ELSEWHERE,
+    INSTR_SAME_KERNEL, /* in another container: it shares our clocks and locks */
+    INSTR_HERE,
+};
+
+/** Where a process is, by its instr_identify_boot, which may be NULL. Not thread-safe. */
+enum instr_nearness instr_nearness_of(const char *boot);
+
 /** Stores when a process started. False if there is no such process, or only its zombie. */
 bool instr_process_start(uint32_t pid, uint64_t *start);

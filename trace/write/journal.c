@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/growth.h"
 #include "common/launcher.h"
+#include "common/map.h"
 #include "trace/format/journal_format.h"
 #include "trace/write/identity.h"
 
@@ -19,8 +19,7 @@
  * back what is left if it lacks room for the definitions, which need most of it once per job. */
 enum { RESERVED_PER_JOB = 256 << 10, RESERVED_PER_RANK = 16 << 10 };
 
-/* An entry as pieces that point into the caller's definition, so that it needs no buffer and goes
- * out in one append, which the kernel does not mix with another thread's. */
+/* An entry as pieces that point into the caller's definition, so that it needs no buffer. */
 struct entry {
     struct instr_entry_header header;
     uint32_t string_sizes[INSTR_MAX_FIELDS];
@@ -72,43 +71,41 @@ static uint32_t checksum_of(const struct entry *entry)
     return sum;
 }
 
-static bool within_size_limit(int fd, size_t more)
+static void reserve_space(int fd)
 {
-    struct stat file;
-    if (instr_file_may_reach(RLIM_INFINITY) ||
-        (fstat(fd, &file) == 0 && instr_file_may_reach((uint64_t)file.st_size + more)))
-        return true;
-    errno = EFBIG;
-    return false;
+    off_t size = instr_launcher().rank <= 0 ? RESERVED_PER_JOB : RESERVED_PER_RANK;
+    if (instr_file_may_reach((uint64_t)size))
+        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, size); /* not every system can */
 }
 
-/* Closes `fd`. The bare system calls are no points at which a thread can be cancelled. */
-static int append_and_close(struct instr_journal *journal, int fd, const struct iovec *pieces,
-                            int count, size_t size)
+/* Returns 0 or an errno value. The next entry overwrites what a failure has left. With O_APPEND,
+ * NFS would ask the server for the size each time. */
+static int append(struct instr_journal *journal, int flags, const struct iovec *pieces, int count,
+                  size_t size)
 {
-    long written = -1;
-    if (within_size_limit(fd, size)) {
-        do
-            written = syscall(SYS_writev, fd, pieces, count);
-        while (written < 0 && errno == EINTR);
-    }
-    int failure = written < 0 ? errno : (size_t)written < size ? ENOSPC : 0;
-    if (syscall(SYS_close, fd) < 0 && errno != EINTR && !failure)
-        failure = errno; /* NFS reports a full disk only now */
-    if (!failure)
-        return 0;
-    if (written > 0)
-        atomic_store(&journal->torn, failure);
-    errno = failure;
-    return -1;
+    if (!instr_file_may_reach(journal->size + size))
+        return EFBIG;
+    struct instr_file file = instr_process_dir_open(journal->dir, INSTR_SLOT_JOURNAL,
+                                                    INSTR_JOURNAL_FILE, O_WRONLY | flags);
+    if (file.fd < 0)
+        return errno;
+    if (journal->size == 0)
+        reserve_space(file.fd);
+
+    long written;
+    do
+        written = syscall(SYS_pwritev, file.fd, pieces, count, journal->size, 0);
+    while (written < 0 && errno == EINTR);
+    int error = instr_file_release(file, written < 0 ? errno : (size_t)written < size ? ENOSPC : 0);
+    journal->size += error ? 0 : size;
+    return error;
 }
 
 uint32_t instr_journal_append(struct instr_journal *journal,
                               const struct instr_definition *definition)
 {
-    int torn = atomic_load(&journal->torn);
-    if (torn || definition->kind == 0 || definition->kind >= INSTR_DEF_KIND_COUNT) {
-        errno = torn ? torn : EINVAL;
+    if (definition->kind == 0 || definition->kind >= INSTR_DEF_KIND_COUNT) {
+        errno = EINVAL;
         return INSTR_NO_ID;
     }
     struct entry entry = {.header.kind = definition->kind};
@@ -118,20 +115,20 @@ uint32_t instr_journal_append(struct instr_journal *journal,
         errno = E2BIG;
         return INSTR_NO_ID;
     }
-    int fd = instr_process_dir_open(journal->dir, INSTR_JOURNAL_FILE, O_WRONLY | O_APPEND);
-    if (fd < 0)
-        return INSTR_NO_ID;
 
     uint32_t space = instr_id_space(definition->kind);
-    entry.header.id = space ? atomic_fetch_add(&journal->next_id[space], 1) : 0;
+    instr_lock_take(&journal->lock);
+    entry.header.id = space ? journal->next_id[space] : 0;
     entry.header.size = (uint32_t)(entry.size - sizeof entry.header);
     entry.header.checksum = checksum_of(&entry);
-    if (append_and_close(journal, fd, entry.pieces, entry.count, entry.size) < 0)
-        return INSTR_NO_ID;
-    return entry.header.id;
+    int error = append(journal, 0, entry.pieces, entry.count, entry.size);
+    journal->next_id[space] += !error;
+    instr_lock_drop(&journal->lock);
+    errno = error;
+    return error ? INSTR_NO_ID : entry.header.id;
 }
 
-static int append_identity(struct instr_journal *journal, bool is_profile)
+static int append_identity(struct instr_journal *journal, bool is_profile, bool is_child)
 {
     char host[INSTR_IDENTITY_SIZE], boot[INSTR_IDENTITY_SIZE];
     struct timespec now;
@@ -144,7 +141,7 @@ static int append_identity(struct instr_journal *journal, bool is_profile)
                     .boot = boot,
                     .launch = instr_launcher().job,
                     .pid = (uint32_t)getpid(),
-                    .rank_hint = (uint32_t)instr_launcher().rank,
+                    .rank_hint = is_child ? INSTR_NO_ID : (uint32_t)instr_launcher().rank,
                     .is_profile = is_profile,
                     .realtime = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec},
     };
@@ -153,26 +150,23 @@ static int append_identity(struct instr_journal *journal, bool is_profile)
     return instr_journal_append(journal, &identity) == INSTR_NO_ID ? -1 : 0;
 }
 
-int instr_journal_open(struct instr_journal *journal, const struct instr_process_dir *dir,
-                       bool is_profile)
+static uint32_t new_token(const struct instr_process_dir *dir)
 {
-    journal->dir = dir;
-    atomic_store(&journal->torn, 0);
-    for (int kind = 0; kind < INSTR_DEF_KIND_COUNT; kind++)
-        atomic_store(&journal->next_id[kind], 0);
-    atomic_store(&journal->next_id[INSTR_DEF_ATTRIBUTE], INSTR_BUILTIN_ATTRIBUTE_COUNT);
+    uint64_t name = instr_hash_bytes(dir->staged, strlen(dir->staged));
+    return (uint32_t)instr_hash(name ^ instr_monotonic_nanoseconds()) | 1;
+}
 
-    int fd = instr_process_dir_open(dir, INSTR_JOURNAL_FILE, O_WRONLY | O_CREAT | O_EXCL);
-    if (fd < 0)
-        return -1;
-    off_t reserve = instr_launcher().rank <= 0 ? RESERVED_PER_JOB : RESERVED_PER_RANK;
-    if (within_size_limit(fd, (size_t)reserve))
-        (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, reserve); /* not every system can */
-
-    struct instr_journal_header header = {.version = INSTR_JOURNAL_VERSION};
+int instr_journal_open(struct instr_journal *journal, struct instr_process_dir *dir,
+                       bool is_profile, bool is_child)
+{
+    *journal = (struct instr_journal){
+        .dir = dir, .next_id[INSTR_DEF_ATTRIBUTE] = INSTR_BUILTIN_ATTRIBUTE_COUNT};
+    struct instr_journal_header header = {.version = INSTR_JOURNAL_VERSION, new_token(dir)};
     memcpy(header.magic, INSTR_JOURNAL_MAGIC, sizeof header.magic);
     struct iovec piece = {.iov_base = &header, .iov_len = sizeof header};
-    if (append_and_close(journal, fd, &piece, 1, sizeof header) < 0)
+    errno = append(journal, O_CREAT, &piece, 1, sizeof header);
+    if (errno)
         return -1;
-    return append_identity(journal, is_profile);
+    dir->token = header.token;
+    return append_identity(journal, is_profile, is_child);
 }

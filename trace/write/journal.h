@@ -1,23 +1,25 @@
 /* Writes a process's journal. An entry is in the kernel's hands when the call returns, so it
- * survives SIGKILL; one that a full disk tore is told by its checksum. No heap, lock or stdio is
- * used and no descriptor kept: any thread or signal handler may append at any time. */
+ * survives SIGKILL; one that was torn is told by its checksum. No heap or stdio is used. Any thread
+ * or signal handler may append, with signals blocked. */
 #pragma once
 
+#include "common/lock.h"
 #include "trace/format/definition.h"
-#include "trace/write/directory.h"
+#include "trace/write/process_dir.h"
 
 struct instr_journal {
     const struct instr_process_dir *dir;
-    atomic_uint next_id[INSTR_DEF_KIND_COUNT];
-    atomic_int torn; /* the errno of a partial write, after which nothing more could be read */
+    instr_lock lock; /* guards the rest */
+    uint64_t size;
+    uint32_t next_id[INSTR_DEF_KIND_COUNT];
 };
 
-/** Creates the journal in `dir`, which must outlive it, and notes who writes it, so that sealing
- *  can tell whether this process still lives. Reserves disk space for later entries and for
- *  sealing. Returns 0, or -1 with errno set. A forked child needs a directory and journal of its
- *  own. */
-int instr_journal_open(struct instr_journal *journal, const struct instr_process_dir *dir,
-                       bool is_profile);
+/** Creates the journal in `dir`, which must outlive it and gets its token, and notes who writes it,
+ * so that sealing can tell whether this process still lives. Reserves disk space for later entries
+ * and for sealing. Returns 0, or -1 with errno set. A forked child needs a directory and journal of
+ * its own. */
+int instr_journal_open(struct instr_journal *journal, struct instr_process_dir *dir,
+                       bool is_profile, bool is_child);
 
 /** Appends `definition` and returns its local id, or 0 for a fact. Returns INSTR_NO_ID, with errno
  *  set, on failure; events must not refer to that. Takes a few microseconds, and does not look for

@@ -8,6 +8,7 @@ enum { ROUND_TRIPS = 24, COLOUR_BITS = 31 };
 
 /* In this order in a message. The offset is in two's complement. */
 enum { TIME, OFFSET, DEVIATION, SAMPLE_SIZE };
+enum { THEIR_TIME, THEIR_DEVIATION, RATE, ANSWER_SIZE };
 
 static bool are_several;
 static MPI_Comm same_clock; /* the ranks that share this one's clock */
@@ -20,45 +21,70 @@ static int rank_in(MPI_Comm comm)
     return rank;
 }
 
-static void tell_time(int speaker)
+/* Rank 0's time, as a host knows it. */
+struct reference {
+    uint64_t sample[SAMPLE_SIZE];
+    uint64_t rate; /* rank 0's ticks per second */
+};
+
+/* The offset changes from its moment on, if the two counters run at different rates. */
+static uint64_t common_time(const struct reference *known, uint64_t own_rate)
+{
+    uint64_t since = instr_now() - known->sample[TIME];
+    return known->sample[TIME] + known->sample[OFFSET] +
+           (uint64_t)((unsigned __int128)since * known->rate / own_rate);
+}
+
+static void tell_time(const struct reference *known, uint64_t own_rate, int speaker)
 {
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
         PMPI(Recv)(NULL, 0, MPI_CHAR, speaker, 0, speakers, MPI_STATUS_IGNORE);
-        uint64_t now = instr_now();
-        PMPI(Send)(&now, 1, MPI_UINT64_T, speaker, 0, speakers);
+        uint64_t answer[ANSWER_SIZE] = {common_time(known, own_rate), known->sample[DEVIATION],
+                                        known->rate};
+        PMPI(Send)(answer, ANSWER_SIZE, MPI_UINT64_T, speaker, 0, speakers);
     }
 }
 
-/* Rank 0 read its clock between our question and its answer. The quickest trip bounds that best. */
-static void ask_time(uint64_t sample[SAMPLE_SIZE])
+/* The other read its clock between our question and its answer. The quickest trip bounds that best.
+ */
+static void ask_time(struct reference *known, int speaker)
 {
-    sample[DEVIATION] = UINT64_MAX;
+    uint64_t shortest = UINT64_MAX;
     for (int trip = 0; trip < ROUND_TRIPS; trip++) {
-        uint64_t theirs = 0;
+        uint64_t answer[ANSWER_SIZE] = {0};
         uint64_t asked = instr_now();
-        PMPI(Send)(NULL, 0, MPI_CHAR, 0, 0, speakers);
-        PMPI(Recv)(&theirs, 1, MPI_UINT64_T, 0, 0, speakers, MPI_STATUS_IGNORE);
+        PMPI(Send)(NULL, 0, MPI_CHAR, speaker, 0, speakers);
+        PMPI(Recv)(answer, ANSWER_SIZE, MPI_UINT64_T, speaker, 0, speakers, MPI_STATUS_IGNORE);
         uint64_t half = (instr_now() - asked) / 2;
-        if (half < sample[DEVIATION]) {
-            sample[TIME] = asked + half;
-            sample[OFFSET] = theirs - sample[TIME];
-            sample[DEVIATION] = half;
+        if (half < shortest) {
+            shortest = half;
+            *known = (struct reference){
+                {asked + half, answer[THEIR_TIME] - asked - half, answer[THEIR_DEVIATION] + half},
+                answer[RATE]};
         }
+    }
+}
+
+/* In each round, every host that knows the time tells one more. */
+static void spread_time(struct reference *known)
+{
+    int count = 0, own = rank_in(speakers);
+    PMPI(Comm_size)(speakers, &count);
+    uint64_t own_rate = known->rate;
+    for (int64_t knowing = 1; knowing < count; knowing *= 2) {
+        if (own < knowing && own + knowing < count)
+            tell_time(known, own_rate, (int)(own + knowing));
+        else if (own >= knowing && own < 2 * knowing)
+            ask_time(known, (int)(own - knowing));
     }
 }
 
 static void measure(void)
 {
-    uint64_t sample[SAMPLE_SIZE] = {[TIME] = instr_now()};
-    if (speakers != MPI_COMM_NULL) {
-        int count = 0;
-        PMPI(Comm_size)(speakers, &count);
-        if (rank_in(speakers) > 0)
-            ask_time(sample);
-        else
-            for (int speaker = 1; speaker < count; speaker++)
-                tell_time(speaker);
-    }
+    struct reference known = {{[TIME] = instr_now()}, instr_ticks_per_second()};
+    if (speakers != MPI_COMM_NULL)
+        spread_time(&known);
+    uint64_t *sample = known.sample;
     PMPI(Bcast)(sample, SAMPLE_SIZE, MPI_UINT64_T, 0, same_clock);
     instr_job_clock_offset(sample[TIME], (int64_t)sample[OFFSET], sample[DEVIATION]);
 }

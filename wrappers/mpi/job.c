@@ -33,6 +33,12 @@ static void meet_all_ranks(int rank)
     PMPI(Wait)(&request, MPI_STATUS_IGNORE);
 }
 
+void instr_mpi_expect_job(struct instr_mpi_call *call)
+{
+    instr_job_expect();
+    instr_mpi_enter(call, NULL);
+}
+
 void instr_mpi_join_job(struct instr_mpi_call *call)
 {
     int saved_errno = errno;
@@ -45,11 +51,11 @@ void instr_mpi_join_job(struct instr_mpi_call *call)
     instr_mpi_tables.is_needless = threads != MPI_THREAD_MULTIPLE;
 
     meet_all_ranks(rank);
-    char experiment[PATH_MAX] = "";
+    struct instr_job job = {0};
     if (rank == 0)
-        instr_job_claim(experiment);
-    PMPI(Bcast)(experiment, sizeof experiment, MPI_CHAR, 0, MPI_COMM_WORLD);
-    instr_job_join(experiment, (uint32_t)rank, (uint32_t)size);
+        instr_job_claim(&job);
+    PMPI(Bcast)(&job, sizeof job, MPI_CHAR, 0, MPI_COMM_WORLD);
+    instr_job_join(&job, (uint32_t)rank, (uint32_t)size);
     instr_mpi_define_world(rank, size);
     instr_mpi_clocks_start();
     has_joined = true;

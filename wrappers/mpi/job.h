@@ -8,6 +8,9 @@
 
 #pragma GCC visibility push(hidden)
 
+/** Precedes MPI_Init, so that a job that dies in there is known as one. */
+void instr_mpi_expect_job(struct instr_mpi_call *call);
+
 void instr_mpi_join_job(struct instr_mpi_call *call);
 void instr_mpi_leave_job(struct instr_mpi_call *call);
 void instr_mpi_end_job(struct instr_mpi_call *call);

@@ -1,6 +1,7 @@
 #include "wrappers/omp/construct.h"
 
 #include "common/path.h"
+#include "common/utf8.h"
 #include "instr/pomp.h"
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
@@ -67,8 +68,10 @@ static __attribute__((noinline)) struct instr_region *
 make_rewritten_region(struct region_form form, const struct place *place, const char *name)
 {
     char text[512];
-    snprintf(text, sizeof text, "%s%s%.200s%s @%.200s:%u", form.name, *name ? " (" : "", name,
-             *name ? ")" : "", instr_path_base(place->file), place->first_line);
+    const char *file = instr_path_base(place->file);
+    snprintf(text, sizeof text, "%s%s%.*s%s @%.*s:%u", form.name, *name ? " (" : "",
+             instr_utf8_prefix(name, 200), name, *name ? ")" : "", instr_utf8_prefix(file, 200),
+             file, place->first_line);
     return instr_region_new(&(struct instr_region_def){.name = text,
                                                        .file = place->file,
                                                        .begin_line = place->first_line,
@@ -187,8 +190,7 @@ const struct omp_construct *omp_construct_at(const void *address, enum omp_kind 
 {
     uint64_t key = (uintptr_t)address * OMP_KIND_COUNT + kind;
     struct omp_construct *construct = registry_find(&by_address, key);
-    if (construct &&
-        atomic_load_explicit(&construct->unloads, memory_order_acquire) == instr_unload_count())
+    if (construct && omp_construct_is_current(construct))
         return construct;
 
     const struct place place = {.address = address, .name = ""};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instr/probe.h"
+#include "measurement/api/define.h"
 #include "wrappers/support/lock.h"
 
 enum omp_kind {
@@ -45,6 +46,12 @@ struct omp_construct {
 };
 
 enum { OMP_TASK_NUMBER_BITS = 18 };
+
+/** Whether no library has been unloaded since its regions were looked up. */
+static inline bool omp_construct_is_current(const struct omp_construct *construct)
+{
+    return atomic_load_explicit(&construct->unloads, memory_order_acquire) == instr_unload_count();
+}
 
 static inline bool omp_shares_work(enum omp_kind kind)
 {

@@ -22,7 +22,8 @@ const struct omp_construct *ompt_construct(struct omp_thread *thread, const void
 
     const struct omp_construct **recent =
         &thread->recent[instr_hash((uintptr_t)address + kind) % OMP_RECENT];
-    if (!*recent || (*recent)->address != address || (*recent)->kind != kind)
+    if (!*recent || (*recent)->address != address || (*recent)->kind != kind ||
+        !omp_construct_is_current(*recent))
         *recent = omp_construct_at(address, kind);
     return *recent;
 }

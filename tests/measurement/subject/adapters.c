@@ -124,10 +124,10 @@ static __attribute__((noinline)) void send_bytes(uint32_t comm, uint64_t bytes)
 /* A job of one rank. It ends by finalising ('f'), by aborting ('a') or without either. */
 static int job(char **arguments)
 {
-    char experiment[PATH_MAX];
+    struct instr_job own;
     visit_leaf(60000); /* more than a chunk, before the directory is known */
-    instr_job_claim(experiment);
-    instr_job_join(experiment, 0, 1);
+    instr_job_claim(&own);
+    instr_job_join(&own, 0, 1);
     uint32_t world = instr_define(
         &(struct instr_definition){.kind = INSTR_DEF_COMM, .comm.form = INSTR_COMM_WORLD});
     send_bytes(world, 1000);
