@@ -60,6 +60,7 @@ include %D%/viewer/local.mk
 include %D%/blas/local.mk
 include %D%/machine/local.mk
 include %D%/offload/local.mk
+include %D%/safety/local.mk
 include %D%/sampling/local.mk
 include %D%/user/local.mk
 include %D%/footprint/local.mk

@@ -67,7 +67,7 @@ load subject
     equals "$(ls elsewhere)" ""
 }
 
-@test "no descriptor stays open" {
+@test "the program's descriptors get the numbers that they would have without us" {
     subject descriptors >measured
     INSTR_MODE=off subject descriptors >plain
     cmp measured plain

@@ -39,3 +39,17 @@ fact() {
 experiments() {
     find . -maxdepth 1 -mindepth 1 -type d | sed 's|^\./||' | sort | paste -sd' '
 }
+
+# kills FIRST_SEED LAST_SEED SIGNAL
+kills() {
+    local seed begun ended
+    for seed in $(seq "$1" "$2"); do
+        echo "seed $seed"
+        killer "$seed" "$3" counts "$(command -v subject)" count-until-killed counts >counted 2>log
+        read -r begun ended <counted
+        instr recover instr-subject-1 2>log
+        inspect
+        between "$(visits 'main;leaf')" "$ended" "$begun"
+        rm -r instr-subject-1
+    done
+}

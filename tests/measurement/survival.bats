@@ -60,15 +60,14 @@ dies() {
     contains "$output" "core dumped"
 }
 
-@test "SIGKILL loses nothing of a mapped file, and at most a chunk per thread of a buffer" {
-    INSTR_DIR=mapped INSTR_BUFFER=mapped run -137 subject die kill
-    instr recover mapped
-    inspect mapped
-    equals "$(visits '.*leaf')" 60500
-    INSTR_DIR=memory INSTR_BUFFER=memory run -137 subject die kill
-    instr recover memory
-    inspect memory
-    between "$(visits 'main;leaf')" 40000 60000
+@test "SIGKILL loses nothing, with either buffer" {
+    local buffer
+    for buffer in mapped memory; do
+        INSTR_DIR=$buffer INSTR_BUFFER=$buffer run -137 subject die kill
+        instr recover $buffer
+        inspect $buffer
+        equals "$(visits '.*leaf')" 60500
+    done
 }
 
 @test "a job that aborts, or exits without MPI_Finalize, can be recovered" {
@@ -96,10 +95,13 @@ keeps_flops() {
     equals "$(total "$1/values.csv" visits 'kernel$')" 3
 }
 
-@test "logged flops survive a crash, and in a mapped file SIGKILL" {
+@test "logged flops survive a crash and SIGKILL" {
     INSTR_DIR=crashed INSTR_BUFFER=memory run -139 subject die-with-flops segv
     instr recover crashed
     keeps_flops crashed
+    INSTR_DIR=kept INSTR_BUFFER=memory run -137 subject die-with-flops kill
+    instr recover kept
+    keeps_flops kept
     INSTR_DIR=killed INSTR_BUFFER=mapped run -137 subject die-with-flops kill
     # This recovery fails just before its end. The next adds nothing twice.
     mkdir -p killed/processes killed/trace.def/obstacle
@@ -127,20 +129,6 @@ keeps_flops() {
     inspect run
     equals "$(visits 'main;kernel')" 3
     contains "$(fact note)" "rank 0, thread 0 had summed up are unreadable"
-}
-
-# kills FIRST_SEED LAST_SEED SIGNAL
-kills() {
-    local seed begun ended
-    for seed in $(seq "$1" "$2"); do
-        echo "seed $seed"
-        killer "$seed" "$3" counts "$(command -v subject)" count-until-killed counts >counted 2>log
-        read -r begun ended <counted
-        instr recover instr-subject-1 2>log
-        inspect
-        between "$(visits 'main;leaf')" "$ended" "$begun"
-        rm -r instr-subject-1
-    done
 }
 
 @test "200 seeded kills each leave a valid trace with the visits that the program counted" {

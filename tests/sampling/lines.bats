@@ -125,8 +125,8 @@ finds_both_lines() {
     contains "$output" "has no samples"
 
     export INSTR_DIR=$BATS_TEST_TMPDIR/cut
-    INSTR_BUFFER=mapped run -137 ./shares signal 9
-    truncate -s 100 "$INSTR_DIR".running.*/samples
+    run -143 ./shares signal 15
+    truncate -s 100 "$INSTR_DIR"/processes/0/samples
     instr recover "$INSTR_DIR"
     contains "$(tar -xOf "$INSTR_DIR/profile.cubex" instr.findings.json)" "samples: is cut short"
 }

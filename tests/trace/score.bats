@@ -28,7 +28,7 @@ setup() {
 @test "regions are listed by their exact bytes" {
     instr score functions --csv >functions.csv
     equals "$(field functions.csv smooth visits)" 100000
-    near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.002
+    near "$(field functions.csv smooth bytes)" $((100000 * 24)) 0.008 # but for the first event of each chunk
     near "$(field functions.csv smooth time_per_visit)" 140e-9 0.005
     run -0 --separate-stderr instr score functions
     contains "${lines[0]}" \

@@ -208,11 +208,13 @@ static int make_parents(char *path)
 
 static int make_with_parents(char *path)
 {
-    int rc, tries = 0;
-    while ((rc = mkdir(path, 0777)) < 0 && (errno != ENOENT || make_parents(path) == 0) &&
-           may_pass(&tries)) {
+    for (int tries = 0;;) {
+        if (mkdir(path, 0777) == 0 ||
+            (errno == ENOENT && make_parents(path) == 0 && mkdir(path, 0777) == 0))
+            return 0;
+        if (!may_pass(&tries))
+            return -1;
     }
-    return rc;
 }
 
 int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_wish *wish)
