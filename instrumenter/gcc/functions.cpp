@@ -61,36 +61,85 @@ static void routeExceptions()
     }
 }
 
-// Functions that tail-call each other in a cycle run in constant stack space, and the program may
-// rely on it.
-static bool mustStayJump(gcall *call)
+// Coroutines that resume each other, and functions that call each other in a cycle, are likely to
+// form long chains. Their calls are jumps from the first on, which keeps the call tree flat.
+static bool alwaysJumps(gcall *call)
 {
     tree callee = gimple_call_fndecl(call);
-    return gimple_call_must_tail_p(call) || (callee && reaches(callee, cfun->decl));
+    return gimple_call_must_tail_p(call) || (callee ? reaches(callee, cfun->decl) : isCoroutine());
+}
+
+static bool isTailCall(gimple *statement)
+{
+    return is_gimple_call(statement) && gimple_call_tail_p(as_a<gcall *>(statement));
+}
+
+static uint64_t frameBytes()
+{
+    uint64_t bytes = 0;
+    unsigned i;
+    tree variable;
+    FOR_EACH_LOCAL_DECL(cfun, i, variable)
+    {
+        if (auto_var_p(variable) && tree_fits_uhwi_p(DECL_SIZE_UNIT(variable)))
+            bytes += tree_to_uhwi(DECL_SIZE_UNIT(variable));
+    }
+    return bytes;
+}
+
+// Gives `way` its own copy of the straight code from there to the function's return. Returns the
+// last statement of that copy.
+static gimple *copyToReturn(edge way)
+{
+    initialize_original_copy_tables();
+    basic_block copy;
+    do {
+        copy = duplicate_block(way->dest, way, way->src);
+        flush_pending_stmts(way);
+        add_phi_args_after_copy(&copy, 1, nullptr);
+        way = single_succ_p(copy) ? single_succ_edge(copy) : nullptr;
+    } while (way && way->dest != EXIT_BLOCK_PTR_FOR_FN(cfun));
+    free_original_copy_tables();
+    return gsi_stmt(gsi_last_bb(copy));
+}
+
+// Makes `call` an ordinary call for the visits that are recorded and not too deep. All others take
+// a copy that is still a jump. Returns the statement that ends the copy, where no region is open.
+static gimple *forkTailCall(gcall *call, tree token)
+{
+    location_t location = cfun->function_end_locus;
+    basic_block join = split_edge(edgeBefore(call));
+    basic_block leaving = emitExit(token, single_pred_edge(join), location);
+    gimple *end = copyToReturn(single_succ_edge(join));
+    gimple_call_set_tail(call, false);
+    divertIfShallow(token, instr_tail_call_depth(frameBytes()), single_pred_edge(leaving),
+                    gimple_bb(call), location);
+    return end;
 }
 
 static bool leavesFunction(gimple *statement)
 {
-    if (gcall *call = dyn_cast<gcall *>(statement))
-        return gimple_call_tail_p(call);
     return gimple_code(statement) == GIMPLE_RETURN ||
            (gimple_code(statement) == GIMPLE_RESX && lookup_stmt_eh_lp(statement) == 0);
 }
 
 void probeFunction(const Region &region)
 {
-    for (gimple *statement : allStatements()) {
-        gcall *call = dyn_cast<gcall *>(statement);
-        if (call && gimple_call_tail_p(call) && !mustStayJump(call))
-            gimple_call_set_tail(call, false);
-    }
-    routeExceptions();
-
     tree token = emitEnter(region, single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun)),
                            DECL_SOURCE_LOCATION(cfun->decl));
-    // If a tail call cannot become a jump after all, its second exit finds the region closed.
+    std::set<gimple *> closed;
+    for (gimple *statement : allStatements()) {
+        if (!isTailCall(statement))
+            continue;
+        // If such a call cannot become a jump after all, its second exit finds the region closed.
+        if (alwaysJumps(as_a<gcall *>(statement)))
+            emitExit(token, edgeBefore(statement), cfun->function_end_locus);
+        else
+            closed.insert(forkTailCall(as_a<gcall *>(statement), token));
+    }
+    routeExceptions();
     for (gimple *statement : allStatements())
-        if (leavesFunction(statement))
+        if (leavesFunction(statement) && !closed.count(statement))
             emitExit(token, edgeBefore(statement), cfun->function_end_locus);
 }
 

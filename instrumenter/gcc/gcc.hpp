@@ -31,3 +31,4 @@
 #include <tree-eh.h>
 #include <tree-into-ssa.h>
 #include <tree-pass.h>
+#include <tree-ssa.h>

@@ -107,23 +107,30 @@ static void append(basic_block block, gimple *statement, location_t location)
     gsi_insert_after(&end, statement, GSI_NEW_STMT);
 }
 
+// Ends `head` with a test of `value` against `bound`. If it holds, control goes to `target`.
+static edge branch(basic_block head, tree_code test, tree value, unsigned bound, basic_block target,
+                   profile_probability chance, location_t location)
+{
+    tree constant = build_int_cst(TREE_TYPE(value), bound);
+    append(head, gimple_build_cond(test, value, constant, nullptr, nullptr), location);
+    edge otherwise = single_succ_edge(head);
+    otherwise->flags = EDGE_FALSE_VALUE;
+    otherwise->probability = chance.invert();
+    edge taken = make_edge(head, target, EDGE_TRUE_VALUE);
+    taken->probability = chance;
+    return taken;
+}
+
 // Ends `head` with a test of `value` against zero, and returns a block that runs if it holds. That
 // block is out of line, because the calls whose cost matters are frequent, and so switched off.
 static basic_block rarely(basic_block head, tree_code test, tree value, location_t location)
 {
     basic_block join = split_edge(single_succ_edge(head));
-    append(head, gimple_build_cond(test, value, build_zero_cst(TREE_TYPE(value)), nullptr, nullptr),
-           location);
-    edge skip = single_succ_edge(head);
-    skip->flags = EDGE_FALSE_VALUE;
-
     basic_block body = create_empty_bb(head);
     if (current_loops)
         add_bb_to_loop(body, head->loop_father);
-    edge take = make_edge(head, body, EDGE_TRUE_VALUE);
-    take->probability = profile_probability::very_unlikely();
-    skip->probability = take->probability.invert();
-    body->count = take->count();
+    body->count =
+        branch(head, test, value, 0, body, profile_probability::very_unlikely(), location)->count();
     make_single_succ_edge(body, join, EDGE_FALLTHRU);
     return body;
 }
@@ -152,12 +159,22 @@ tree emitEnter(const Region &region, edge where, location_t location)
     return token;
 }
 
-void emitExit(tree token, edge where, location_t location)
+basic_block emitExit(tree token, edge where, location_t location)
 {
+    basic_block body = rarely(split_edge(where), NE_EXPR, token, location);
     append(
-        rarely(split_edge(where), NE_EXPR, token, location),
+        body,
         gimple_build_call(probe(Exit, "instr_probe_exit", void_type_node, tokenType()), 1, token),
         location);
+    return body;
+}
+
+void divertIfShallow(tree token, unsigned depth, edge where, basic_block target,
+                     location_t location)
+{
+    edge shallow = branch(split_edge(where), LE_EXPR, token, depth, target,
+                          profile_probability::very_likely(), location);
+    target->count = shallow->count();
 }
 
 gcall *buildMark()

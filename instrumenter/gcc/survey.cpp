@@ -152,6 +152,11 @@ bool canHoldProbes()
     return !strstr(symbolOf(cfun->decl), ".resolver");
 }
 
+bool isCoroutine()
+{
+    return strstr(symbolOf(cfun->decl), ".actor") != nullptr;
+}
+
 bool defersToPart()
 {
     if (strstr(symbolOf(cfun->decl), ".part."))

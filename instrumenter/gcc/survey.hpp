@@ -17,6 +17,9 @@ FunctionFacts surveyFunction();
 /// False if a call in the function would be unsafe.
 bool canHoldProbes();
 
+/// Whether the function is the body of a C++ coroutine.
+bool isCoroutine();
+
 /// Whether the function calls a `.part` that GCC split from it, which then carries the probes.
 bool defersToPart();
 

@@ -1,7 +1,9 @@
 // Probes at a function's entry and on each way out of it.
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "instrumenter/llvm/passes.hpp"
@@ -29,23 +31,51 @@ Instruction *entryPoint(Function &function)
     return first;
 }
 
+// What may stand between a tail call and its return, since it becomes no code.
+static bool isTransparent(const Instruction &instruction)
+{
+    const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+    return isa<PHINode, TruncInst, BitCastInst, PtrToIntInst, IntToPtrInst, ExtractValueInst,
+               InsertValueInst>(instruction) ||
+           (intrinsic && intrinsic->isAssumeLikeIntrinsic());
+}
+
 // The return that follows `block` with nothing in between, or null.
 static ReturnInst *returnAfter(BasicBlock &block)
 {
     Instruction *end = block.getTerminator();
     if (auto *branch = dyn_cast<BranchInst>(end); branch && branch->isUnconditional())
-        end = branch->getSuccessor(0)->getFirstNonPHIOrDbgOrLifetime();
+        end = &*find_if_not(*branch->getSuccessor(0), isTransparent);
     return dyn_cast<ReturnInst>(end);
+}
+
+// Whether `value` is what `call` returns, in whole or in part, or does not matter.
+static bool comesFrom(Value *value, CallInst &call)
+{
+    if (!value || isa<UndefValue>(value) || value == &call || value == call.getReturnedArgOperand())
+        return true;
+    auto *step = dyn_cast<Instruction>(value);
+    if (!step || !isTransparent(*step))
+        return false;
+    if (auto *choice = dyn_cast<PHINode>(step))
+        return choice->getParent() == call.getParent()->getSingleSuccessor() &&
+               comesFrom(choice->getIncomingValueForBlock(call.getParent()), call);
+    return all_of(step->operands(), [&](Value *part) { return comesFrom(part, call); });
 }
 
 // The call with which `block` returns, if the code generator may turn it into a jump.
 static CallInst *tailCallOf(BasicBlock &block)
 {
-    Instruction *last = block.getTerminator()->getPrevNonDebugInstruction();
-    while (last && last->isLifetimeStartOrEnd())
-        last = last->getPrevNonDebugInstruction();
+    if (CallInst *required = block.getTerminatingMustTailCall())
+        return required;
+    Instruction *last = block.getTerminator()->getPrevNode();
+    while (last && isTransparent(*last))
+        last = last->getPrevNode();
     auto *call = dyn_cast_or_null<CallInst>(last);
-    return call && call->isTailCall() && returnAfter(block) ? call : nullptr;
+    if (!call || !call->isTailCall() || call->isInlineAsm() || isa<IntrinsicInst>(call))
+        return nullptr;
+    ReturnInst *end = returnAfter(block);
+    return end && comesFrom(end->getReturnValue(), *call) ? call : nullptr;
 }
 
 static bool jumpsBackTo(Function *from, const Function &target, FunctionSet &seen)
@@ -60,37 +90,76 @@ static bool jumpsBackTo(Function *from, const Function &target, FunctionSet &see
     });
 }
 
-// Functions that tail-call each other in a cycle run in constant stack space, and the program may
-// rely on it. Gives each such call a return of its own, and returns the calls.
-static SmallPtrSet<CallInst *, 4> isolateTailCycles(Function &function)
+// Coroutines that resume each other, and functions that tail-call each other in a cycle, are likely
+// to form long chains. Their calls are jumps from the first on, which keeps the call tree flat.
+static bool alwaysJumps(CallInst &call)
 {
-    SmallPtrSet<CallInst *, 4> cyclic;
-    for (BasicBlock &block : function) {
-        CallInst *call = tailCallOf(block);
-        FunctionSet seen;
-        if (!call || !jumpsBackTo(call->getCalledFunction(), function, seen))
+    FunctionSet seen;
+    return call.isMustTailCall() ||
+           jumpsBackTo(call.getCalledFunction(), *call.getFunction(), seen);
+}
+
+SmallVector<CallInst *> isolateTailCalls(Function &function)
+{
+    SmallVector<CallInst *> found;
+    for (BasicBlock &block : function)
+        if (CallInst *call = tailCallOf(block))
+            found.push_back(call);
+    for (CallInst *call : found) {
+        BasicBlock *block = call->getParent(), *shared = block->getSingleSuccessor();
+        if (!shared)
             continue;
-        cyclic.insert(call);
-        ReturnInst *shared = returnAfter(block);
-        if (shared->getParent() == &block)
-            continue;
-        Value *result = shared->getReturnValue();
-        if (result)
-            result = result->DoPHITranslation(shared->getParent(), &block);
-        shared->getParent()->removePredecessor(&block, true);
-        Instruction *branch = block.getTerminator();
-        IRBuilder<>(branch).CreateRet(result);
-        branch->eraseFromParent();
+        ValueToValueMapTy copies;
+        BasicBlock *own = CloneBasicBlock(shared, copies, "", &function);
+        for (PHINode &choice : shared->phis()) {
+            cast<PHINode>(copies[&choice])->eraseFromParent();
+            copies[&choice] = choice.getIncomingValueForBlock(block);
+        }
+        remapInstructionsInBlocks({own}, copies);
+        shared->removePredecessor(block, true);
+        block->getTerminator()->setSuccessor(0, own);
+        MergeBlockIntoPredecessor(own);
+        if (pred_empty(shared))
+            DeleteDeadBlock(shared);
     }
-    EliminateUnreachableBlocks(function);
-    return cyclic;
+    return found;
+}
+
+static uint64_t frameBytes(const Function &function)
+{
+    uint64_t bytes = 0;
+    for (const Instruction &instruction : function.getEntryBlock())
+        if (const auto *alloca = dyn_cast<AllocaInst>(&instruction))
+            if (auto size = alloca->getAllocationSize(function.getParent()->getDataLayout()))
+                bytes += size->getKnownMinValue();
+    return bytes;
+}
+
+// The visits that are recorded and not too deep get a copy of `jump` that is an ordinary call.
+// `leaving` is the block ahead of it that calls the exit probe.
+static void forkTailCall(CallInst &jump, BasicBlock &leaving, Value *token)
+{
+    Function &function = *jump.getFunction();
+    ValueToValueMapTy copies;
+    BasicBlock *nested = CloneBasicBlock(jump.getParent(), copies, "", &function);
+    remapInstructionsInBlocks({nested}, copies);
+    auto *call = cast<CallInst>(copies[&jump]);
+    call->setTailCallKind(CallInst::TCK_NoTail);
+    call->addFnAttr(Attribute::NoMerge);
+
+    BasicBlock *deep = leaving.splitBasicBlock(leaving.begin());
+    Instruction *onward = leaving.getTerminator();
+    IRBuilder<> builder(onward);
+    Value *depth = ConstantInt::get(token->getType(), instr_tail_call_depth(frameBytes(function)));
+    builder.CreateCondBr(builder.CreateICmpULE(token, depth), nested, deep,
+                         MDBuilder(function.getContext()).createBranchWeights(2000, 1));
+    onward->eraseFromParent();
 }
 
 static bool throwsToCaller(const Instruction &instruction)
 {
     const auto *call = dyn_cast<CallInst>(&instruction);
-    return call && !call->doesNotThrow() && !call->isMustTailCall() && !call->isInlineAsm() &&
-           !isa<IntrinsicInst>(call);
+    return call && !call->doesNotThrow() && !call->isInlineAsm() && !isa<IntrinsicInst>(call);
 }
 
 // The module's own if it has one, since functions with different ones cannot be inlined.
@@ -104,7 +173,7 @@ static Constant *personality(Module &module)
 
 // Makes every exception that leaves the function pass a `resume`. The frame then closes itself,
 // wherever the handler is, and a call that does not throw pays nothing.
-static void routeExceptions(Function &function, const SmallPtrSetImpl<CallInst *> &jumps)
+static void routeExceptions(Function &function, const SmallPtrSetImpl<BasicBlock *> &jumping)
 {
     if (function.doesNotThrow() || isFortran(function))
         return;
@@ -113,7 +182,7 @@ static void routeExceptions(Function &function, const SmallPtrSetImpl<CallInst *
     for (Instruction &instruction : instructions(function)) {
         if (auto *pad = dyn_cast<LandingPadInst>(&instruction))
             pad->setCleanup(true);
-        else if (throwsToCaller(instruction) && !jumps.contains(cast<CallInst>(&instruction)))
+        else if (throwsToCaller(instruction) && !jumping.contains(instruction.getParent()))
             throwing.push_back(cast<CallInst>(&instruction));
     }
     if (throwing.empty())
@@ -133,20 +202,24 @@ static void routeExceptions(Function &function, const SmallPtrSetImpl<CallInst *
 
 void probeFunction(Function &function, const Region &region, Probes &probes)
 {
-    SmallPtrSet<CallInst *, 4> jumps = isolateTailCycles(function);
-    routeExceptions(function, jumps);
+    SmallVector<std::pair<CallInst *, bool>> tailCalls;
+    for (CallInst *call : isolateTailCalls(function))
+        tailCalls.emplace_back(call, alwaysJumps(*call));
 
     Value *token = probes.enter(region, entryPoint(function));
-    SmallVector<Instruction *> exits;
-    for (BasicBlock &block : function) {
-        Instruction *end = block.getTerminator();
-        if (!isa<ReturnInst, ResumeInst>(end))
-            continue;
-        CallInst *jump = block.getTerminatingMustTailCall();
-        if (!jump && jumps.contains(tailCallOf(block)))
-            jump = tailCallOf(block);
-        exits.push_back(jump ? jump : end);
+    SmallPtrSet<BasicBlock *, 4> jumping;
+    for (auto [call, always] : tailCalls) {
+        BasicBlock *leaving = probes.exit(token, call);
+        jumping.insert(call->getParent());
+        if (!always)
+            forkTailCall(*call, *leaving, token);
     }
+    routeExceptions(function, jumping);
+
+    SmallVector<Instruction *> exits;
+    for (BasicBlock &block : function)
+        if (isa<ReturnInst, ResumeInst>(block.getTerminator()) && !jumping.contains(&block))
+            exits.push_back(block.getTerminator());
     for (Instruction *exit : exits)
         probes.exit(token, exit);
 }

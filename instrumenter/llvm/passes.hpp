@@ -33,6 +33,10 @@ void repairJumps(llvm::Function &function, Probes &probes);
 /// Last: enters the function's region, and leaves it on every way out.
 void probeFunction(llvm::Function &function, const Region &region, Probes &probes);
 
+/// Returns the calls that may become jumps, after giving each a return of its own. Code that is
+/// then added at the start of a block cannot come between the two.
+llvm::SmallVector<llvm::CallInst *> isolateTailCalls(llvm::Function &function);
+
 /// The place after the fixed-size allocas, which it gathers at the start of the first block.
 llvm::Instruction *entryPoint(llvm::Function &function);
 

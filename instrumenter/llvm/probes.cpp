@@ -118,10 +118,11 @@ Value *Probes::enter(const Region &region, Instruction *before, Constant *carrie
     return result;
 }
 
-void Probes::exit(Value *entered, Instruction *before)
+BasicBlock *Probes::exit(Value *entered, Instruction *before)
 {
     IRBuilder<> builder(before);
-    call("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before));
+    return call("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before))
+        ->getParent();
 }
 
 Value *Probes::mark(Instruction *before)

@@ -22,7 +22,9 @@ class Probes
     /// Returns the token, which is available at `before`. `carried` is for a loop of a memory run.
     llvm::Value *enter(const Region &region, llvm::Instruction *before,
                        llvm::Constant *carried = nullptr);
-    void exit(llvm::Value *entered, llvm::Instruction *before);
+
+    /// Returns the block that calls the probe, which runs only if the token is not 0.
+    llvm::BasicBlock *exit(llvm::Value *entered, llvm::Instruction *before);
 
     llvm::Value *mark(llvm::Instruction *before);
     void unwind(llvm::Value *mark, llvm::Instruction *before);

@@ -10,6 +10,10 @@
 /* Straight-line code of this many operations runs about ten times as long as its probes. */
 #define LARGE_FUNCTION 1000
 
+/* What a chain of tail calls may keep on the stack. */
+#define TAIL_CALL_FRAMES 64
+#define TAIL_CALL_BYTES (1 << 20)
+
 static int set_functions(struct instr_selection *selection, const char *value,
                          struct instr_error *err)
 {
@@ -109,4 +113,10 @@ char *instr_select_loop(const struct instr_selection *selection,
         return NULL;
     }
     return name;
+}
+
+unsigned instr_tail_call_depth(uint64_t frame_bytes)
+{
+    return frame_bytes > TAIL_CALL_BYTES / TAIL_CALL_FRAMES ? TAIL_CALL_BYTES / frame_bytes
+                                                            : TAIL_CALL_FRAMES;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "common/filter.h"
 
@@ -43,6 +44,11 @@ bool instr_selects_function(const struct instr_selection *selection,
 char *instr_select_loop(const struct instr_selection *selection,
                         const struct instr_function_facts *function, const char *file,
                         unsigned line);
+
+/** A recorded function makes its tail calls as ordinary calls, so that it is their parent, as long
+ *  as its token is at most this. Deeper, it leaves its region and jumps. Since a token is a depth,
+ *  no chain of tail calls can then take more than a bounded amount of stack. */
+unsigned instr_tail_call_depth(uint64_t frame_bytes);
 
 #ifdef __cplusplus
 }

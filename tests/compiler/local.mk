@@ -3,6 +3,7 @@ SCRIPT_TESTS += \
     %D%/doctor.bats \
     %D%/probes.bats \
     %D%/rewriting.bats \
+    %D%/unharmed.bats \
     %D%/wrapper.bats
 EXTRA_DIST += %D%/common.bash %D%/programs %D%/project
 

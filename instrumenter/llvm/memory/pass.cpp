@@ -182,6 +182,7 @@ static void probeLoopsOf(Plan &plan, Probes &probes)
 static Plan makePlan(Function &function, const instr_selection &selection, Probes &probes)
 {
     removeUnreachableBlocks(function);
+    isolateTailCalls(function);
     DominatorTree dominators(function);
     // After longjmp, a register's contents are indeterminate, and a token is in one.
     bool canJump = function.callsFunctionThatReturnsTwice();
