@@ -31,8 +31,20 @@ bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 # Which functions get probes, and their names.
 noinst_LTLIBRARIES += %D%/libprobes.la
 %C%_libprobes_la_SOURCES = \
+    %D%/probes/calls.def \
     %D%/probes/region.hpp \
     %D%/probes/selection.c %D%/probes/selection.h
+
+# These become part of the user's programs, so they take none of this build's flags.
+bindingdir = $(pkglibdir)/link
+binding_DATA = %D%/probes/bind-calls.o %D%/probes/bind-pomp.o
+EXTRA_DIST += %D%/probes/binding.c
+CLEANFILES += $(binding_DATA)
+$(binding_DATA): $(srcdir)/%D%/probes/binding.c $(srcdir)/%D%/probes/calls.def
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)case $@ in *pomp.o) part=-DFOR_POMP ;; *) part= ;; esac; \
+	    $(CC) -std=gnu11 -D_GNU_SOURCE -I$(top_srcdir) -O2 -fPIC -w $$part \
+	    -c $(srcdir)/%D%/probes/binding.c -o $@
 
 # A plugin finds the compiler's symbols in the process that loads it.
 PLUGIN_CXXFLAGS = -std=gnu++17 -Wall -Wextra $(WERROR) -fvisibility=hidden -fno-exceptions

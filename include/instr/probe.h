@@ -8,6 +8,9 @@
  *     if (token)
  *         instr_probe_exit(token);
  *
+ * The plugins start with `off` set, and clear it in a constructor, so that no probe runs while its
+ * module is being relocated.
+ *
  * Every function here is thread-safe, may be called from a signal handler or before main,
  * preserves errno and never throws. This header includes nothing, so it can precede a source
  * file's feature macros. */

@@ -78,6 +78,15 @@ static void add_leading_libraries(const struct build *build, words *out)
     words_add(out, RESTORE);
 }
 
+/* Does for the calls of our functions what a plugin would: see probes/binding.c. */
+static void add_binding(const struct build *build, words *out)
+{
+    add_if_installed("link/bind-calls.o", out);
+    if (build->omp == OMP_REWRITE && is_installed("libinstr-omp.so"))
+        add_if_installed("link/bind-pomp.o", out);
+    words_add(out, "-ldl");
+}
+
 /* The adapter defines MPI's symbols without linking MPI, so to the linker the real libraries look
  * unused. */
 static void add_user_arguments(const struct invocation *invocation, words *out)
@@ -92,6 +101,8 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
 static void add_trailing_libraries(const struct build *build, bool keep_mpi, words *out)
 {
     words_add(out, KEEP_USED);
+    if (build->measured && build->probes != PROBES_PLUGIN)
+        add_binding(build, out);
     add_if_installed("libinstr-footprint.so", out);
     /* Even a configure test may link a library that was instrumented or rewritten. */
     if (!build->measured || build->omp == OMP_NONE)
@@ -106,7 +117,7 @@ static void add_trailing_libraries(const struct build *build, bool keep_mpi, wor
         if (records_mpi(build))
             add_if_installed(build->mpi.installation->adapter, out);
         words_add(out, keep_mpi ? KEEP_ALL : KEEP_USED);
-        mpi_add_libraries(build->mpi.installation, build->language, out);
+        mpi_add_libraries(build->mpi.installation, build->language, &build->invocation, out);
         words_add(out, RESTORE);
     }
     /* Last, so that it never displaces an allocator that the user links. */

@@ -170,7 +170,8 @@ void mpi_add_compile_flags(const struct mpi_choice *choice, const struct compile
     words_free(&flags);
 }
 
-void mpi_add_libraries(const struct mpi_installation *mpi, enum language language, words *out)
+void mpi_add_libraries(const struct mpi_installation *mpi, enum language language,
+                       const struct invocation *invocation, words *out)
 {
     const char *text = language == LANGUAGE_FORTRAN ? mpi->fortran_libraries
                        : language == LANGUAGE_CXX   ? mpi->cxx_libraries
@@ -178,9 +179,10 @@ void mpi_add_libraries(const struct mpi_installation *mpi, enum language languag
     words flags = {0};
     words_split(&flags, *text ? text : mpi->c_libraries);
     /* In the long spelling, Libtool and CMake do not take them for the compiler's own libraries,
-     * which they would then add to every link. */
+     * which they would then add to every link. But mold 1 lacks that spelling of -l. */
+    bool is_mold = invocation_has(invocation, "-fuse-ld=mold");
     instr_vec_each (flag, &flags) {
-        if (instr_starts_with(*flag, "-l"))
+        if (instr_starts_with(*flag, "-l") && !is_mold)
             words_adopt(out, instr_format("-Wl,--library=%s", *flag + 2));
         else if (instr_starts_with(*flag, "-L"))
             words_adopt(out, instr_format("-Wl,--library-path=%s", *flag + 2));

@@ -39,7 +39,8 @@ void mpi_add_compile_flags(const struct mpi_choice *choice, const struct compile
                            bool fortran, words *out);
 
 /** Appends the MPI's own libraries. */
-void mpi_add_libraries(const struct mpi_installation *mpi, enum language language, words *out);
+void mpi_add_libraries(const struct mpi_installation *mpi, enum language language,
+                       const struct invocation *invocation, words *out);
 
 /** A quick guess from the inputs' bytes, before the linker has said whether MPI is called. */
 bool mpi_seems_used(const struct invocation *invocation);

@@ -146,8 +146,13 @@ void probeFunction(const Region &region)
 void pinCallSites()
 {
     for (gimple *statement : allStatements()) {
-        gcall *call = dyn_cast<gcall *>(statement);
-        if (call && calls(call, instr_symbol_is_parallel) && !gimple_call_must_tail_p(call))
+        bool ours = calls(statement, instr_symbol_is_ours);
+        if (!ours && !calls(statement, instr_symbol_is_parallel))
+            continue;
+        gcall *call = as_a<gcall *>(statement);
+        if (ours)
+            bindAtLoad(gimple_call_fndecl(call));
+        if (!gimple_call_must_tail_p(call))
             gimple_call_set_tail(call, false);
     }
 }

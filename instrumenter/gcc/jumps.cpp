@@ -28,14 +28,6 @@ static bool isExceptional(edge each)
     return each->flags & EDGE_EH;
 }
 
-static gimple_seq sequence(gimple *first, gimple *second)
-{
-    gimple_seq both = nullptr;
-    gimple_seq_add_stmt(&both, first);
-    gimple_seq_add_stmt(&both, second);
-    return both;
-}
-
 static void repairSetjmp(gimple *call)
 {
     // Volatile, because longjmp restores the registers.
@@ -44,16 +36,17 @@ static void repairSetjmp(gimple *call)
 
     // The call starts its block, and to GCC a longjmp is an abnormal edge into that block.
     for (edge in : edgesWith(gimple_bb(call)->preds, isOrdinary)) {
-        gcall *mark = buildMark();
-        gsi_insert_seq_on_edge_immediate(
-            in, sequence(mark, gimple_build_assign(slot, gimple_call_lhs(mark))));
+        basic_block storing = split_edge(in);
+        tree mark = emitMark(single_pred_edge(storing), gimple_location(call));
+        append(storing, gimple_build_assign(slot, mark), gimple_location(call));
     }
     if (!stmt_ends_bb_p(call))
         split_block(gimple_bb(call), call);
     for (edge out : edgesWith(gimple_bb(call)->succs, isOrdinary)) {
+        basic_block loading = split_edge(out);
         tree mark = make_ssa_name(pointer_sized_int_node);
-        gsi_insert_seq_on_edge_immediate(
-            out, sequence(gimple_build_assign(mark, slot), buildUnwind(mark)));
+        append(loading, gimple_build_assign(mark, slot), gimple_location(call));
+        emitUnwind(mark, single_succ_edge(loading), gimple_location(call));
     }
 }
 
@@ -69,13 +62,9 @@ static bool isInsideTry(gimple *call)
 // C++ frames close themselves. Those of C and Fortran have no cleanups, so the handler does it.
 static void repairHandler(gimple *call)
 {
-    gcall *mark = buildMark();
-    gimple_stmt_iterator at = gsi_for_stmt(call);
-    gsi_insert_before(&at, mark, GSI_SAME_STMT);
-    for (edge out : edgesWith(gimple_bb(call)->succs, isExceptional)) {
-        gimple_stmt_iterator pad = gsi_last_bb(split_edge(out));
-        gsi_insert_after(&pad, buildUnwind(gimple_call_lhs(mark)), GSI_NEW_STMT);
-    }
+    tree mark = emitMark(edgeBefore(call), gimple_location(call));
+    for (edge out : edgesWith(gimple_bb(call)->succs, isExceptional))
+        emitUnwind(mark, single_succ_edge(split_edge(out)), gimple_location(call));
 }
 
 void repairJumps()

@@ -10,7 +10,8 @@ namespace instr
 void probeLoops(const instr_selection &selection);
 
 /// Last: keeps each call of MPI or OpenMP inside its caller, because the return address is how a
-/// trace names the source line.
+/// trace names the source line. So it does with calls of our own functions, which it also binds at
+/// load time.
 void pinCallSites();
 
 /// Last: closes the regions that `longjmp`, or an exception through C code, leaves open.

@@ -31,6 +31,8 @@ void earlyStep()
 
 void lastStep()
 {
+    if (completeStart())
+        return;
     Region region = surveyFunction().region(selection);
     pinCallSites();
     repairJumps();
@@ -100,6 +102,7 @@ EXPORTED int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *vers
                       const_cast<ggc_root_tab *>(probeRoots));
     register_callback(
         name, PLUGIN_ALL_IPA_PASSES_END, [](void *, void *) { recordCallGraph(); }, nullptr);
+    register_callback(name, PLUGIN_ALL_PASSES_END, [](void *, void *) { requestStart(); }, nullptr);
     // Both places are passed at every optimisation level. The second is the last at which an
     // exception's way out is still a statement.
     addStep(name, new Step("instr_loops", earlyStep), PASS_POS_INSERT_AFTER, "adjust_alignment");

@@ -5,8 +5,11 @@ namespace instr
 
 namespace
 {
-enum Shared { Enter, Exit, Mark, Unwind, DescriptorType, SharedCount };
+enum Shared { Enter, Exit, Mark, Unwind, DescriptorType, JumpSwitch, Start, SharedCount };
 tree shared[SharedCount];
+
+// The descriptors that no constructor switches on yet. GCC's table of variables keeps them alive.
+std::vector<tree> waiting;
 } // namespace
 
 const ggc_root_tab probeRoots[] = {
@@ -20,16 +23,23 @@ static tree tokenType()
     return pointer_sized_int_node;
 }
 
+void bindAtLoad(tree function)
+{
+    if (!lookup_attribute("noplt", DECL_ATTRIBUTES(function)))
+        DECL_ATTRIBUTES(function) =
+            tree_cons(get_identifier("noplt"), NULL_TREE, DECL_ATTRIBUTES(function));
+}
+
 static tree probe(Shared which, const char *name, tree result, tree parameter)
 {
     if (shared[which])
         return shared[which];
     tree declaration = build_fn_decl(name, build_function_type_list(result, parameter, NULL_TREE));
     SET_DECL_ASSEMBLER_NAME(declaration, get_identifier(name));
-    // As a leaf, a probe needs no edge to a setjmp. It is bound at load time.
-    for (const char *attribute : {"leaf", "noplt"})
-        DECL_ATTRIBUTES(declaration) =
-            tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(declaration));
+    // As a leaf, a probe needs no edge to a setjmp.
+    DECL_ATTRIBUTES(declaration) =
+        tree_cons(get_identifier("leaf"), NULL_TREE, DECL_ATTRIBUTES(declaration));
+    bindAtLoad(declaration);
     return shared[which] = declaration;
 }
 
@@ -44,7 +54,7 @@ static std::vector<tree> descriptorValues(const Region &region)
 {
     std::vector<tree> values;
     for (unsigned byte :
-         {0U, unsigned(INSTR_PROBE_ABI), region.role, unsigned(INSTR_PROBE_PARADIGM_COMPILER)})
+         {1U, unsigned(INSTR_PROBE_ABI), region.role, unsigned(INSTR_PROBE_PARADIGM_COMPILER)})
         values.push_back(build_int_cst(unsigned_char_type_node, byte));
     for (unsigned word : {0U, region.beginLine, region.endLine})
         values.push_back(build_int_cst(unsigned_type_node, word));
@@ -97,10 +107,47 @@ static tree descriptor(const Region &region)
     DECL_INITIAL(variable) = build_constructor(type, elements);
     TREE_STATIC(DECL_INITIAL(variable)) = 1;
     varpool_node::finalize_decl(variable);
+    waiting.push_back(variable);
     return variable;
 }
 
-static void append(basic_block block, gimple *statement, location_t location)
+static tree offByte(tree descriptor)
+{
+    tree field = TYPE_FIELDS(TREE_TYPE(descriptor));
+    tree byte = build3(COMPONENT_REF, TREE_TYPE(field), descriptor, field, NULL_TREE);
+    TREE_THIS_VOLATILE(byte) = TREE_SIDE_EFFECTS(byte) = 1;
+    return byte;
+}
+
+static tree zeroByte()
+{
+    return build_zero_cst(unsigned_char_type_node);
+}
+
+void requestStart()
+{
+    if (waiting.empty() || shared[Start])
+        return;
+    // Without a first statement, GCC would find it pure, and drop it.
+    tree body = build2(MODIFY_EXPR, unsigned_char_type_node, offByte(waiting.front()), zeroByte());
+    cgraph_build_static_cdtor('I', body, startPriority);
+    shared[Start] = cgraph_new_nodes.last()->decl;
+}
+
+bool completeStart()
+{
+    if (cfun->decl != shared[Start])
+        return false;
+    basic_block block = split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun)));
+    gimple_stmt_iterator end = gsi_last_bb(block);
+    for (size_t i = 1; i < waiting.size(); i++)
+        gsi_insert_after(&end, gimple_build_assign(offByte(waiting[i]), zeroByte()), GSI_NEW_STMT);
+    waiting.clear();
+    shared[Start] = NULL_TREE;
+    return true;
+}
+
+void append(basic_block block, gimple *statement, location_t location)
 {
     gimple_set_location(statement, location);
     gimple_stmt_iterator end = gsi_last_bb(block);
@@ -135,19 +182,14 @@ static basic_block rarely(basic_block head, tree_code test, tree value, location
     return body;
 }
 
-tree emitEnter(const Region &region, edge where, location_t location)
+// Returns the result of `call`, which runs only if the descriptor is switched on, or else 0.
+static tree callIfOn(tree descriptor, gcall *call, edge where, location_t location)
 {
-    tree variable = descriptor(region);
-    tree field = TYPE_FIELDS(TREE_TYPE(variable));
-    tree flag = build3(COMPONENT_REF, TREE_TYPE(field), variable, field, NULL_TREE);
-    TREE_THIS_VOLATILE(flag) = TREE_SIDE_EFFECTS(flag) = 1;
-    tree off = make_ssa_name(TREE_TYPE(field));
+    tree off = make_ssa_name(unsigned_char_type_node);
     basic_block head = split_edge(where);
-    append(head, gimple_build_assign(off, flag), location);
+    append(head, gimple_build_assign(off, offByte(descriptor)), location);
 
     basic_block body = rarely(head, EQ_EXPR, off, location);
-    gcall *call = gimple_build_call(probe(Enter, "instr_probe_enter", tokenType(), ptr_type_node),
-                                    1, build_fold_addr_expr(variable));
     gimple_call_set_lhs(call, make_ssa_name(tokenType()));
     append(body, call, location);
 
@@ -159,14 +201,25 @@ tree emitEnter(const Region &region, edge where, location_t location)
     return token;
 }
 
-basic_block emitExit(tree token, edge where, location_t location)
+static basic_block callUnlessZero(tree function, tree token, edge where, location_t location)
 {
     basic_block body = rarely(split_edge(where), NE_EXPR, token, location);
-    append(
-        body,
-        gimple_build_call(probe(Exit, "instr_probe_exit", void_type_node, tokenType()), 1, token),
-        location);
+    append(body, gimple_build_call(function, 1, token), location);
     return body;
+}
+
+tree emitEnter(const Region &region, edge where, location_t location)
+{
+    tree variable = descriptor(region);
+    tree enter = probe(Enter, "instr_probe_enter", tokenType(), ptr_type_node);
+    return callIfOn(variable, gimple_build_call(enter, 1, build_fold_addr_expr(variable)), where,
+                    location);
+}
+
+basic_block emitExit(tree token, edge where, location_t location)
+{
+    return callUnlessZero(probe(Exit, "instr_probe_exit", void_type_node, tokenType()), token,
+                          where, location);
 }
 
 void divertIfShallow(tree token, unsigned depth, edge where, basic_block target,
@@ -177,17 +230,19 @@ void divertIfShallow(tree token, unsigned depth, edge where, basic_block target,
     target->count = shallow->count();
 }
 
-gcall *buildMark()
+tree emitMark(edge where, location_t location)
 {
-    gcall *call = gimple_build_call(probe(Mark, "instr_probe_mark", tokenType(), NULL_TREE), 0);
-    gimple_call_set_lhs(call, make_ssa_name(tokenType()));
-    return call;
+    // A descriptor that the library never sees, and so never switches off.
+    if (!shared[JumpSwitch])
+        shared[JumpSwitch] = descriptor({});
+    tree mark = probe(Mark, "instr_probe_mark", tokenType(), NULL_TREE);
+    return callIfOn(shared[JumpSwitch], gimple_build_call(mark, 0), where, location);
 }
 
-gcall *buildUnwind(tree mark)
+void emitUnwind(tree mark, edge where, location_t location)
 {
-    return gimple_build_call(probe(Unwind, "instr_probe_unwind", void_type_node, tokenType()), 1,
-                             mark);
+    callUnlessZero(probe(Unwind, "instr_probe_unwind", void_type_node, tokenType()), mark, where,
+                   location);
 }
 
 edge edgeBefore(gimple *statement)

@@ -19,9 +19,20 @@ basic_block emitExit(tree token, edge where, location_t location);
 void divertIfShallow(tree token, unsigned depth, edge where, basic_block target,
                      location_t location);
 
-/// These two return a call that is not inserted yet. The mark is the first one's result.
-gcall *buildMark();
-gcall *buildUnwind(tree mark);
+/// Returns the mark, which is 0 before the probes are switched on.
+tree emitMark(edge where, location_t location);
+void emitUnwind(tree mark, edge where, location_t location);
+
+/// Between functions: if there are probes to switch on, queues a constructor behind all functions.
+void requestStart();
+
+/// If the function being compiled is that constructor, gives it its body and returns true.
+bool completeStart();
+
+/// Makes calls of `function` avoid the PLT, whose lazy binding takes kilobytes of stack.
+void bindAtLoad(tree function);
+
+void append(basic_block block, gimple *statement, location_t location);
 
 /// Splits the statement's block, and returns the edge that leads to the statement.
 edge edgeBefore(gimple *statement);

@@ -226,10 +226,13 @@ void probeFunction(Function &function, const Region &region, Probes &probes)
 
 void pinCallSites(Function &function)
 {
+    if (instr_symbol_is_ours(function.getName().str().c_str()))
+        bindAtLoad(function);
     for (Instruction &instruction : instructions(function)) {
-        if (!calls(instruction, instr_symbol_is_parallel))
+        if (calls(instruction, instr_symbol_is_parallel))
+            cast<CallBase>(instruction).addFnAttr(Attribute::NoMerge);
+        else if (!calls(instruction, instr_symbol_is_ours))
             continue;
-        cast<CallBase>(instruction).addFnAttr(Attribute::NoMerge);
         auto *call = dyn_cast<CallInst>(&instruction);
         if (call && !call->isMustTailCall())
             call->setTailCallKind(CallInst::TCK_NoTail);

@@ -16,7 +16,8 @@ void restoreSourceName(llvm::Module &module, llvm::StringRef source);
 void completeOpenMPCalls(llvm::Function &function);
 
 /// Before optimisation: keeps each call of MPI or OpenMP at an address of its own, inside its
-/// caller, because that address is how a trace names the source line.
+/// caller, because that address is how a trace names the source line. Calls of our own functions
+/// also stay inside their caller, and are bound at load time.
 void pinCallSites(llvm::Function &function);
 
 /// After inlining and before vectorisation, which would turn one source loop into several.

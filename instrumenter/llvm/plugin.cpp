@@ -1,6 +1,7 @@
 // The plugin for Clang and Flang: its options, and where its passes run.
 #undef PIC // Libtool defines it, and LLVM has a member of that name
 
+#include <llvm/Analysis/GlobalsModRef.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
@@ -50,7 +51,8 @@ const instr_selection &selection()
 
 bool isUnfinished(const Function &function)
 {
-    return canHoldProbes(function) && !function.hasFnAttribute(finished);
+    return canHoldProbes(function) && !function.hasFnAttribute(finished) &&
+           !function.getName().starts_with(startName);
 }
 
 bool optedOut(const Function &function)
@@ -88,6 +90,7 @@ void probeAllMemory(Module &module)
     for (Function *function : functions)
         if (!optedOut(*function))
             probeMemory(*function, regionOf(*function, leading), selection(), probes);
+    probes.finish();
     for (Function &function : module)
         if (isUnfinished(function))
             function.addFnAttr(finished);
@@ -105,6 +108,7 @@ void probeAllLoops(Module &module)
     for (Function &function : module)
         if (isUnfinished(function) && !optedOut(function))
             probeLoops(function, selection(), probes);
+    probes.finish();
 }
 
 void probeAllFunctions(Module &module)
@@ -120,6 +124,7 @@ void probeAllFunctions(Module &module)
             probeFunction(function, region, probes);
         function.addFnAttr(finished);
     }
+    probes.finish();
 }
 
 void dropRequests(Module &module)
@@ -159,8 +164,12 @@ void registerSteps(PassBuilder &builder)
 {
     builder.registerPipelineStartEPCallback(
         [](ModulePassManager &passes, auto...) { passes.addPass(Step(prepare)); });
-    builder.registerOptimizerEarlyEPCallback(
-        [](ModulePassManager &passes, auto...) { passes.addPass(Step(probeAllLoops)); });
+    builder.registerOptimizerEarlyEPCallback([](ModulePassManager &passes, auto...) {
+        passes.addPass(Step(probeAllLoops));
+        // This analysis outlives every pass, and would still hold that a function writes no counts.
+        if (selection().memory)
+            passes.addPass(RecomputeGlobalsAAPass());
+    });
     builder.registerOptimizerLastEPCallback([](ModulePassManager &passes, auto...) {
         passes.addPass(Step(probeAllFunctions));
         if (onlyRequested)

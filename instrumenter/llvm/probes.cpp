@@ -2,7 +2,11 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "instrumenter/llvm/passes.hpp"
 
 using namespace llvm;
 
@@ -29,7 +33,7 @@ GlobalVariable *Probes::descriptor(const Region &region)
 {
     IRBuilder<> builder(module.getContext());
     Constant *fields = ConstantStruct::getAnon({
-        builder.getInt8(0),
+        builder.getInt8(1),
         builder.getInt8(INSTR_PROBE_ABI),
         builder.getInt8(region.role),
         builder.getInt8(INSTR_PROBE_PARADIGM_COMPILER),
@@ -44,7 +48,76 @@ GlobalVariable *Probes::descriptor(const Region &region)
     auto *variable = new GlobalVariable(module, fields->getType(), false,
                                         GlobalValue::PrivateLinkage, fields, "instr.region");
     variable->setAlignment(Align(regionAlignment));
+    descriptors.push_back(variable);
     return variable;
+}
+
+static Value *isOn(GlobalVariable *descriptor, Instruction *before)
+{
+    IRBuilder<> builder(before);
+    LoadInst *off = builder.CreateAlignedLoad(builder.getInt8Ty(), descriptor, Align(1));
+    off->setAtomic(AtomicOrdering::Monotonic);
+    off->setMetadata(LLVMContext::MD_nosanitize, MDNode::get(before->getContext(), {}));
+    return builder.CreateIsNull(off);
+}
+
+Value *Probes::hasStarted(Function &function)
+{
+    // A descriptor that the library never sees, and so never switches off.
+    if (!startSwitch)
+        startSwitch = descriptor({});
+    Value *&known = started[&function];
+    if (!known)
+        known = isOn(startSwitch, entryPoint(function));
+    return known;
+}
+
+void Probes::guard(CallInst &call)
+{
+    Value *condition = hasStarted(*call.getFunction());
+    BasicBlock *skipped = call.getParent();
+    MDNode *weights = MDBuilder(module.getContext()).createBranchWeights(2000, 1);
+    Instruction *place = SplitBlockAndInsertIfThen(condition, &call, false, weights);
+    if (!call.use_empty()) {
+        PHINode *result = IRBuilder<>(&call).CreatePHI(call.getType(), 2);
+        call.replaceAllUsesWith(result);
+        result->addIncoming(Constant::getNullValue(call.getType()), skipped);
+        result->addIncoming(&call, place->getParent());
+    }
+    call.moveBefore(place);
+}
+
+void Probes::finish()
+{
+    for (CallInst *call : unguarded)
+        guard(*call);
+    if (descriptors.empty())
+        return;
+
+    IRBuilder<> builder(module.getContext());
+    Function *start =
+        Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), false),
+                                        GlobalValue::InternalLinkage, 0, startName, &module);
+    start->setDoesNotThrow();
+    builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", start));
+    for (GlobalVariable *variable : descriptors)
+        builder.CreateStore(builder.getInt8(0), variable, true);
+    builder.CreateRetVoid();
+
+    // Not in llvm.global_ctors, which Flang puts into .ctors, where some linkers leave it unrun.
+    auto *entry = new GlobalVariable(module, start->getType(), false, GlobalValue::PrivateLinkage,
+                                     start, "instr.constructor");
+    entry->setSection(formatv(".init_array.{0:d5}", startPriority).str());
+    entry->setAlignment(module.getDataLayout().getPointerABIAlignment(0));
+    appendToCompilerUsed(module, {entry});
+}
+
+void bindAtLoad(Function &function)
+{
+    if (!function.isDeclaration() || !function.hasDefaultVisibility())
+        return;
+    function.addFnAttr(Attribute::NonLazyBind);
+    function.setDSOLocal(false);
 }
 
 // Returns the place for code that runs if `condition` holds. It is laid out of line, because the
@@ -60,16 +133,20 @@ Instruction *Probes::rarely(Value *condition, Instruction *before)
 CallInst *Probes::call(const char *name, Type *result, ArrayRef<Value *> values,
                        Instruction *before)
 {
+    return unguarded.emplace_back(callAtOnce(name, result, values, before));
+}
+
+CallInst *Probes::callAtOnce(const char *name, Type *result, ArrayRef<Value *> values,
+                             Instruction *before)
+{
     SmallVector<Type *, 1> parameters;
     for (Value *value : values)
         parameters.push_back(value->getType());
-    // Bound at load time, so that no call goes through a PLT stub.
-    AttributeList attributes = AttributeList::get(module.getContext(), AttributeList::FunctionIndex,
-                                                  {Attribute::NoUnwind, Attribute::NonLazyBind});
     std::string symbol = (family == Memory ? "instr_memory_" : "instr_probe_") + std::string(name);
     auto *type = FunctionType::get(result ? result : Type::getVoidTy(module.getContext()),
                                    parameters, false);
-    FunctionCallee callee = module.getOrInsertFunction(symbol, type, attributes);
+    FunctionCallee callee = module.getOrInsertFunction(symbol, type);
+    bindAtLoad(*cast<Function>(callee.getCallee()));
 
     CallInst *call = IRBuilder<>(before).CreateCall(callee, values);
     call->setDoesNotThrow();
@@ -88,31 +165,25 @@ CallInst *Probes::call(const char *name, Type *result, ArrayRef<Value *> values,
 CallInst *Probes::callEnter(Value *variable, unsigned role, Constant *carried, Instruction *before)
 {
     if (family == Times)
-        return call("enter", token, {variable}, before);
+        return callAtOnce("enter", token, {variable}, before);
     IRBuilder<> builder(before);
     if (role != INSTR_PROBE_ROLE_FUNCTION)
-        return call("enter_loop", token,
-                    {variable, carried ? carried : Constant::getNullValue(builder.getPtrTy())},
-                    before);
+        return callAtOnce(
+            "enter_loop", token,
+            {variable, carried ? carried : Constant::getNullValue(builder.getPtrTy())}, before);
     Value *frame =
         builder.CreateIntrinsic(Intrinsic::frameaddress, builder.getPtrTy(), builder.getInt32(0));
-    return call("enter", token, {variable, frame}, before);
+    return callAtOnce("enter", token, {variable, frame}, before);
 }
 
 Value *Probes::enter(const Region &region, Instruction *before, Constant *carried)
 {
     GlobalVariable *variable = descriptor(region);
-    IRBuilder<> builder(before);
-    LoadInst *off = builder.CreateAlignedLoad(builder.getInt8Ty(), variable, Align(1));
-    off->setAtomic(AtomicOrdering::Monotonic);
-    off->setMetadata(LLVMContext::MD_nosanitize, MDNode::get(module.getContext(), {}));
-
     BasicBlock *skipped = before->getParent();
     CallInst *entered =
-        callEnter(variable, region.role, carried, rarely(builder.CreateIsNull(off), before));
+        callEnter(variable, region.role, carried, rarely(isOn(variable, before), before));
 
-    builder.SetInsertPoint(before);
-    PHINode *result = builder.CreatePHI(token, 2, "instr.token");
+    PHINode *result = IRBuilder<>(before).CreatePHI(token, 2, "instr.token");
     result->addIncoming(ConstantInt::get(token, 0), skipped);
     result->addIncoming(entered, entered->getParent());
     return result;
@@ -121,7 +192,7 @@ Value *Probes::enter(const Region &region, Instruction *before, Constant *carrie
 BasicBlock *Probes::exit(Value *entered, Instruction *before)
 {
     IRBuilder<> builder(before);
-    return call("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before))
+    return callAtOnce("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before))
         ->getParent();
 }
 

@@ -10,6 +10,12 @@
 namespace instr
 {
 
+/// The constructor that switches the probes on: see startPriority.
+constexpr char startName[] = "instr.start";
+
+/// Makes calls of `function` avoid the PLT, whose lazy binding takes kilobytes of stack.
+void bindAtLoad(llvm::Function &function);
+
 /// Each method inserts ahead of `before`. Entering and exiting split its block.
 class Probes
 {
@@ -37,11 +43,22 @@ class Probes
     /// Null for an empty text.
     llvm::Constant *string(const std::string &text);
 
-    /// Calls the family's function that ends in `name`. A null `result` is void.
+    /// Calls the family's function that ends in `name`. A null `result` is void. Until the
+    /// probes are switched on, the call is skipped and its result is zero.
     llvm::CallInst *call(const char *name, llvm::Type *result, llvm::ArrayRef<llvm::Value *> values,
                          llvm::Instruction *before);
 
+    /// Whether the probes were switched on when `function` was entered. It is computed at the very
+    /// start, so ask only after all other code is in.
+    llvm::Value *hasStarted(llvm::Function &function);
+
+    /// Last: adds the tests that skip calls, and the constructor.
+    void finish();
+
   private:
+    llvm::CallInst *callAtOnce(const char *name, llvm::Type *result,
+                               llvm::ArrayRef<llvm::Value *> values, llvm::Instruction *before);
+    void guard(llvm::CallInst &call);
     llvm::GlobalVariable *descriptor(const Region &region);
     llvm::Instruction *rarely(llvm::Value *condition, llvm::Instruction *before);
     llvm::CallInst *callEnter(llvm::Value *variable, unsigned role, llvm::Constant *carried,
@@ -51,6 +68,10 @@ class Probes
     Family family;
     llvm::IntegerType *token;
     llvm::StringMap<llvm::Constant *> strings;
+    llvm::SmallVector<llvm::GlobalVariable *> descriptors;
+    llvm::SmallVector<llvm::CallInst *> unguarded;
+    llvm::GlobalVariable *startSwitch = nullptr;
+    llvm::DenseMap<llvm::Function *, llvm::Value *> started;
 };
 
 } // namespace instr

@@ -26,6 +26,11 @@ constexpr unsigned regionStateWords = sizeof(instr_region::state) / sizeof(*inst
 /// A cache line of its own: every thread reads it, so no data of the program's may share it.
 constexpr unsigned regionAlignment = 64;
 
+/// A resolver may call any function while the loader has yet to fill in the addresses of the
+/// probes. So an object file's probes are off until a constructor of this priority switches them
+/// on. The program's own constructors come later.
+constexpr unsigned startPriority = 100;
+
 /// Takes over a string that a C function allocated. Null becomes empty.
 inline std::string adopt(char *text)
 {

@@ -115,6 +115,19 @@ char *instr_select_loop(const struct instr_selection *selection,
     return name;
 }
 
+bool instr_symbol_is_ours(const char *symbol)
+{
+#define USER(name) #name,
+#define POMP(name) #name,
+    static const char *const ours[] = {
+#include "instrumenter/probes/calls.def"
+    };
+    for (size_t i = 0; i < INSTR_COUNT(ours); i++)
+        if (*symbol == *ours[i] && strcmp(symbol, ours[i]) == 0)
+            return true;
+    return false;
+}
+
 unsigned instr_tail_call_depth(uint64_t frame_bytes)
 {
     return frame_bytes > TAIL_CALL_BYTES / TAIL_CALL_FRAMES ? TAIL_CALL_BYTES / frame_bytes

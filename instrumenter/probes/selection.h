@@ -45,6 +45,9 @@ char *instr_select_loop(const struct instr_selection *selection,
                         const struct instr_function_facts *function, const char *file,
                         unsigned line);
 
+/** Whether `symbol` is one of our functions that source code calls: see calls.def. */
+bool instr_symbol_is_ours(const char *symbol);
+
 /** A recorded function makes its tail calls as ordinary calls, so that it is their parent, as long
  *  as its token is at most this. Deeper, it leaves its region and jumps. Since a token is a depth,
  *  no chain of tail calls can then take more than a bounded amount of stack. */

@@ -152,11 +152,11 @@ load common
     equals "$(INSTR_MODE=off ./conftest)" "sum 22"
 }
 
-@test "gold and lld link too, and with --as-needed keep MPI's libraries" {
+@test "gold, lld and mold link too, and with --as-needed keep MPI's libraries" {
     need_mpi openmpi
     need_command gfortran
     instr-fc --instr-mpi=openmpi -c "$PROGRAMS/ranks.f"
-    for linker in bfd gold lld; do
+    for linker in bfd gold lld mold; do
         command -v "ld.$linker" || continue
         instr-fc --instr-mpi=openmpi -fuse-ld=$linker -Wl,--as-needed ranks.o -o app
         [[ $(needed_by app) == *libinstr.so*libinstr-mpi-openmpi.so*libmpi_mpifh*libc.so* ]]

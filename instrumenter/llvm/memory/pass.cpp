@@ -221,6 +221,7 @@ void probeMemory(Function &function, const Region &region, const instr_selection
     probeParameters(function, probes);
     if (!instr_symbol_is_outlined(function.getName().str().c_str()))
         countAsSeen(entryPoint(function));
+    guardWork(function, probes);
 }
 
 } // namespace instr

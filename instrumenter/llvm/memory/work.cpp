@@ -1,6 +1,7 @@
 #include "instrumenter/llvm/memory/work.hpp"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <instr/memory_probe.h>
@@ -12,11 +13,13 @@ using namespace llvm;
 namespace instr
 {
 
+constexpr char workName[] = "instr_memory_work";
+
 static Value *wordAddress(IRBuilder<> &builder, enum instr_memory_work word)
 {
     Module &module = *builder.GetInsertBlock()->getModule();
     Type *type = ArrayType::get(builder.getInt64Ty(), INSTR_WORK_COUNT);
-    auto *work = cast<GlobalVariable>(module.getOrInsertGlobal("instr_memory_work", type));
+    auto *work = cast<GlobalVariable>(module.getOrInsertGlobal(workName, type));
     work->setThreadLocalMode(GlobalValue::InitialExecTLSModel);
     // What was inferred about the function no longer holds.
     builder.GetInsertBlock()->getParent()->removeFnAttr(Attribute::Memory);
@@ -113,6 +116,32 @@ void countAsSeen(Instruction *entry)
     add(builder, INSTR_WORK_UNSEEN_CALLS,
         builder.CreateNeg(builder.CreateLoad(builder.getInt64Ty(), calling)));
     builder.CreateStore(builder.getInt64(0), calling);
+}
+
+void guardWork(Function &function, Probes &probes)
+{
+    Module &module = *function.getParent();
+    GlobalVariable *work = module.getNamedGlobal(workName);
+    SmallVector<Instruction *> addresses;
+    for (Instruction &instruction : instructions(function))
+        if (auto *call = dyn_cast<IntrinsicInst>(&instruction))
+            if (call->getIntrinsicID() == Intrinsic::threadlocal_address &&
+                call->getArgOperand(0) == work)
+                addresses.push_back(call);
+    if (addresses.empty())
+        return;
+
+    auto *unused =
+        cast<GlobalVariable>(module.getOrInsertGlobal("instr.unused", work->getValueType()));
+    unused->setLinkage(GlobalValue::PrivateLinkage);
+    unused->setInitializer(Constant::getNullValue(work->getValueType()));
+    auto *started = cast<Instruction>(probes.hasStarted(function));
+    IRBuilder<> builder(started->getNextNode());
+    Value *safe = builder.CreateSelect(started, builder.CreateThreadLocalAddress(work), unused);
+    for (Instruction *address : addresses) {
+        address->replaceAllUsesWith(safe);
+        address->eraseFromParent();
+    }
 }
 
 } // namespace instr

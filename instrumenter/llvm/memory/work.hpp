@@ -3,6 +3,8 @@
 
 #include <llvm/IR/InstrTypes.h>
 
+#include "instrumenter/llvm/probes.hpp"
+
 namespace instr
 {
 
@@ -12,5 +14,9 @@ void countWork(llvm::Function &function);
 /// Counts `call` as one of code without probes, unless its callee runs countAsSeen.
 void countAsUnseen(llvm::CallBase &call);
 void countAsSeen(llvm::Instruction *entry);
+
+/// Last: until the probes are switched on, sends the counts to a variable that nobody reads. The
+/// place of the thread's own is not known before relocation.
+void guardWork(llvm::Function &function, Probes &probes);
 
 } // namespace instr
