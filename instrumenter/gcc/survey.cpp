@@ -140,6 +140,9 @@ FunctionFacts surveyFunction()
 
 bool canHoldProbes()
 {
+    // A sanitizer adds its functions after the constructor that switches probes on.
+    if (symtab->state == FINISHED)
+        return false;
     for (const char *attribute : {"naked", "interrupt"})
         if (lookup_attribute(attribute, DECL_ATTRIBUTES(cfun->decl)))
             return false;

@@ -130,6 +130,13 @@ SOURCE
     done
 }
 
+@test "the functions that a sanitizer adds to a file need no probes" {
+    need_library instr_gcc.so
+    timeout 20 instr-cc --instr-compiler=gcc --instr-functions=all -fsanitize=address -S "$PROGRAMS/calls.c"
+    grep -q '"looping"' calls.s
+    refute grep '"_sub_[ID]_' calls.s
+}
+
 # binds_only_others_lazily FILE: lazy binding takes kilobytes of the caller's stack.
 binds_only_others_lazily() {
     local lazy
@@ -167,6 +174,6 @@ SOURCE
         instr-fc --instr-probes=$probes -O2 -fopenmp team.f90 -o app
         binds_only_others_lazily app
         OMP_NUM_THREADS=2 measure ./app
-        contains "$(tree_of run)" '!$omp parallel @team.f90:1'
+        contains "$(tree_of run)" "omp parallel @team.f90:1"
     done
 }

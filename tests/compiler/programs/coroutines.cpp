@@ -1,5 +1,6 @@
 // A producer and a consumer that hand control straight to each other, and move to a new thread
 // halfway. Each handover must be a jump.
+#if __cplusplus >= 202002L // the linter reads C++17
 #include <coroutine>
 #include <cstdio>
 #include <thread>
@@ -73,3 +74,4 @@ int main()
     producer.handle.destroy();
     consumer.handle.destroy();
 }
+#endif
