@@ -140,6 +140,9 @@ FunctionFacts surveyFunction()
 
 bool canHoldProbes()
 {
+    // A sanitizer adds its functions after the constructor that switches probes on.
+    if (symtab->state == FINISHED)
+        return false;
     for (const char *attribute : {"naked", "interrupt"})
         if (lookup_attribute(attribute, DECL_ATTRIBUTES(cfun->decl)))
             return false;
@@ -150,6 +153,11 @@ bool canHoldProbes()
         if (alias->referring->ifunc_resolver)
             return false;
     return !strstr(symbolOf(cfun->decl), ".resolver");
+}
+
+bool isCoroutine()
+{
+    return strstr(symbolOf(cfun->decl), ".actor") != nullptr;
 }
 
 bool defersToPart()

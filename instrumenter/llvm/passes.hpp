@@ -16,7 +16,8 @@ void restoreSourceName(llvm::Module &module, llvm::StringRef source);
 void completeOpenMPCalls(llvm::Function &function);
 
 /// Before optimisation: keeps each call of MPI or OpenMP at an address of its own, inside its
-/// caller, because that address is how a trace names the source line.
+/// caller, because that address is how a trace names the source line. Calls of our own functions
+/// also stay inside their caller, and are bound at load time.
 void pinCallSites(llvm::Function &function);
 
 /// After inlining and before vectorisation, which would turn one source loop into several.
@@ -32,6 +33,10 @@ void repairJumps(llvm::Function &function, Probes &probes);
 
 /// Last: enters the function's region, and leaves it on every way out.
 void probeFunction(llvm::Function &function, const Region &region, Probes &probes);
+
+/// Returns the calls that may become jumps, after giving each a return of its own. Code that is
+/// then added at the start of a block cannot come between the two.
+llvm::SmallVector<llvm::CallInst *> isolateTailCalls(llvm::Function &function);
 
 /// The place after the fixed-size allocas, which it gathers at the start of the first block.
 llvm::Instruction *entryPoint(llvm::Function &function);

@@ -182,6 +182,7 @@ static void probeLoopsOf(Plan &plan, Probes &probes)
 static Plan makePlan(Function &function, const instr_selection &selection, Probes &probes)
 {
     removeUnreachableBlocks(function);
+    isolateTailCalls(function);
     DominatorTree dominators(function);
     // After longjmp, a register's contents are indeterminate, and a token is in one.
     bool canJump = function.callsFunctionThatReturnsTwice();
@@ -220,6 +221,7 @@ void probeMemory(Function &function, const Region &region, const instr_selection
     probeParameters(function, probes);
     if (!instr_symbol_is_outlined(function.getName().str().c_str()))
         countAsSeen(entryPoint(function));
+    guardWork(function, probes);
 }
 
 } // namespace instr
