@@ -1,16 +1,15 @@
 #include "common/path.h"
 
 #include "common/alloc.h"
+#include "common/entries.h"
 #include "common/text.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 const char *instr_path_base(const char *path)
@@ -70,21 +69,22 @@ bool instr_path_is_directory(const char *path)
 }
 
 /* Reads the directory by the system call, since opendir() uses the heap. */
+static int remove_at(int parent, const char *name);
+
+static bool remove_entry(int directory, const char *name, void *unused)
+{
+    (void)unused;
+    remove_at(directory, name);
+    return true;
+}
+
 static int remove_at(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0)
         return 0;
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0) {
-        _Alignas(struct dirent64) char buffer[1024];
-        for (long size; (size = syscall(SYS_getdents64, fd, buffer, sizeof buffer)) > 0;) {
-            for (long at = 0; at < size;) {
-                const struct dirent64 *entry = (const struct dirent64 *)(buffer + at);
-                if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-                    remove_at(fd, entry->d_name);
-                at += entry->d_reclen;
-            }
-        }
+        instr_each_entry(fd, remove_entry, NULL);
         close(fd);
     }
     return unlinkat(parent, name, AT_REMOVEDIR);

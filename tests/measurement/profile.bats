@@ -98,7 +98,7 @@ value() {
     contains "$(tar -xOf run/profile.cubex instr.findings.json)" "ends before the program did"
 }
 
-@test "a profile in memory is saved from time to time, for SIGKILL" {
+@test "a profile in memory survives SIGKILL" {
     INSTR_BUFFER=memory profile killed-after-a-while
     between "$(value visits 'main;leaf')" 1 101
 }

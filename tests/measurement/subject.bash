@@ -44,12 +44,14 @@ experiments() {
 kills() {
     local seed begun ended
     for seed in $(seq "$1" "$2"); do
-        echo "seed $seed"
         killer "$seed" "$3" counts "$(command -v subject)" count-until-killed counts >counted 2>log
         read -r begun ended <counted
+        echo "seed $seed: $begun visits begun, $ended ended"
         instr recover instr-subject-1 2>log
-        inspect
-        between "$(visits 'main;leaf')" "$ended" "$begun"
+        inspect instr-subject-1
+        if [ "$ended" -gt 0 ] || grep -q leaf paths.txt; then # or it died in its first probe
+            between "$(visits 'main;leaf')" "$ended" "$begun"
+        fi
         rm -r instr-subject-1
     done
 }

@@ -75,6 +75,17 @@ setup() {
     refute contains "$output" Findings
 }
 
+@test "so are those whose killed rank left its events in a live area, or to its keeper" {
+    local name
+    for name in unsealed-2 unsealed-memory-2; do
+        instr recover $name
+        analyse $name
+        between "$(total $name/values.csv mpi_latesender 'exchange;MPI_Recv$' 1)" 0.199 0.21
+        contains "$(tr -s ' \n' ' ' <$name/findings.txt)" "Rank 0 ended first: it aborted the job with code 3"
+        equals "$(total $name/values.csv visits 'MPI_Barrier$' 1)" 2
+    done
+}
+
 @test "stored samples open, in a result and in the table of a run that was never sealed" {
     run -0 instr report sampled-1 --lines --format csv
     near "$(awk -F, '$3 == "two_lines" && $2 == 19 { print $NF }' <<<"$output")" 0.296

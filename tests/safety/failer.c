@@ -42,11 +42,12 @@ static const char *role_of(pid_t task)
     return (blocked & marks) == 1u << (SIGTERM - 1) ? "program" : "";
 }
 
+/* The others fail only for wrong arguments, or have no way to say so. */
 static bool can_fail(long number)
 {
     static const long never[] = {SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_exit,
                                  SYS_exit_group,     SYS_getpid,       SYS_gettid,
-                                 SYS_arch_prctl,     SYS_brk};
+                                 SYS_arch_prctl,     SYS_brk, SYS_rt_sigaction};
     for (size_t i = 0; i < INSTR_COUNT(never); i++)
         if (number == never[i])
             return false;

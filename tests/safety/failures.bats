@@ -5,6 +5,7 @@ load safety
 fail_one() {
     local status=0
     rm -rf run*
+    echo "which is unknown" >failed
     INSTR_DIR=run timeout 30 failer "$1" "$2" "${FAILURE_SEED:-1}" subject varied "${@:3}" >out 2>err || status=$?
     local what
     what="call $2 of the $1, $(<failed); the program said: $(<err)"
@@ -37,7 +38,7 @@ fail_each() {
     for half in 0 1; do
         mkdir $half
         (
-            cd $half
+            cd $half || exit
             call=$((1 + half * $2 + (${FAILURE_SEED:-1} - 1) % $2))
             while fail_one "$1" $call "${@:3}"; do
                 call=$((call + 2 * $2))

@@ -57,15 +57,13 @@ is_whole() {
 @test "a job that fails in MPI_Init is one failed run" {
     local ranks
     for ranks in 1 3; do
-        mkdir $ranks
-        cd $ranks
+        rm -rf instr-steps-1
         OMPI_MCA_pml=nonesuch run ! timeout 60 mpirun -n $ranks steps run
         run -0 pattern-analyzer instr-steps-1
         contains "$(flat "$output")" "in MPI_Init"
         refute contains "$output" healthy
         equals "$(experiments)" instr-steps-1
         equals "$(otf2-print -G instr-steps-1/trace.otf2 | grep -c '^LOCATION_GROUP ')" $ranks
-        cd ..
     done
 }
 
@@ -78,4 +76,25 @@ is_whole() {
     equals "$(experiments)" run
     inspect run
     equals "$(visits 'main;doomed')" 3
+}
+
+@test "the clocks of seven hosts are brought together" {
+    unshare -r --time true 2>/dev/null || skip "a clock cannot be shifted here"
+    touch stop
+    # shellcheck disable=SC2016
+    INSTR_CLOCK=monotonic INSTR_DIR=run OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo timeout 60 mpirun -n 7 \
+        sh -c 'exec unshare -r --time --monotonic $((OMPI_COMM_WORLD_RANK * 1000)) --fork steps run'
+    equals "$(otf2-print -C run/trace.otf2 | awk '/^CLOCK_OFFSET/ { gsub(/,/, ""); printf "%.0f\n", 1 - $6 / 1e9 }' | uniq | xargs)" \
+        "1 1001 2001 3001 4001 5001 6001"
+}
+
+@test "a clock that runs at another rate is corrected in a killed run too" {
+    INSTR_INFO=on subject leaves 1 2>&1 | grep -q 'cycle counter' || skip "this machine has only one clock"
+    INSTR_DIR=run timeout 60 mpirun -n 1 steps hang : -n 1 env INSTR_CLOCK=monotonic steps hang 3>&- &
+    await ready
+    xargs kill -KILL < <(cat pid.*)
+    wait $! || true
+    instr recover run
+    analyse run
+    near "$(total run/values.csv time 'main;step' 1)" "$(total run/values.csv time 'main;step' 0)" 15
 }

@@ -125,11 +125,12 @@ static bool is_sound(const struct instr_repair *repair, const struct instr_wait 
 /* A journal of version 1 goes with a note at the end of the last chunk. */
 static bool find_wait_note(const struct instr_repair *repair, struct instr_wait_note *note)
 {
-    if (location_of(repair)->note)
-        *note = *location_of(repair)->note;
+    const struct instr_wait_note *last = location_of(repair)->note;
+    if (last)
+        *note = *last;
     uint64_t chunk_end = repair->chunk_events.count * repair->chunk_size;
     if (repair->run->journal_version != 1 || chunk_end < repair->end + sizeof *note)
-        return location_of(repair)->note;
+        return last;
     const struct instr_loan *loan = &location_of(repair)->loan;
     int fd = open(loan->size ? loan->path : repair->path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
