@@ -27,7 +27,7 @@ fail_one() {
     fi
 }
 
-# fail_each ROLE STEP ARGUMENT...: on two cores.
+# fail_each ROLE STEP ARGUMENT...: on two cores. With a step, the seed chooses the first call.
 fail_each() {
     [ "$(uname -m)" = x86_64 ] || skip "the injector knows only x86-64"
     INSTR_MODE=off failer program 0 0 true || skip "ptrace is not allowed here"
@@ -60,11 +60,11 @@ fail_each() {
 }
 
 @test "in a program that is profiled and sampled" {
-    INSTR_BUFFER=memory INSTR_MODE=profile INSTR_SAMPLE=100 fail_each program 1
+    INSTR_BUFFER=memory INSTR_MODE=profile INSTR_SAMPLE=100 fail_each program 3
 }
 
 @test "in a program that dies of a signal" {
-    INSTR_BUFFER=mapped fail_each program 1 term
+    INSTR_BUFFER=mapped fail_each program 3 term
 }
 
 @test "in the keeper of a program that is killed" {

@@ -51,6 +51,8 @@ END
     mkdir limited
     cd limited || return
     sbatch --parsable -n 2 -t 1 --wrap 'srun steps run' >id
+    await ready
+    scontrol update job "$(cat id)" EndTime=now+2seconds
 }
 
 teardown_file() {
