@@ -204,9 +204,11 @@ void instr_live_drop_turn(void)
         instr_lock_drop(&instr_process.live.header->turn);
 }
 
-static void cover(void *pages, size_t size)
+/* If it fails, the file only keeps its blocks until the process ends. */
+static bool cover(void *pages, size_t size)
 {
-    (void)mmap(pages, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+    return mmap(pages, size, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED;
 }
 
 void instr_live_forget(struct instr_part *part)

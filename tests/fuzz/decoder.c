@@ -70,7 +70,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t split = data[0], event_size = size - 1 - split;
     struct instr_decoder decoder;
     if (ftruncate(fd, 0) < 0 || pwrite(fd, data + 1 + split, event_size, 0) < 0 ||
-        instr_decoder_open_file(&decoder, trace, path, NULL) < 0)
+        instr_decoder_open_file(&decoder, trace, path, (struct instr_loan){0}, NULL) < 0)
         abort();
 
     uint8_t *definitions = memcpy(instr_alloc(split + INSTR_WIRE_SLACK, 1), data + 1, split);

@@ -258,7 +258,8 @@ static bool is_same_run(int processes, const char *experiment)
 {
     struct stat before, now;
     int fd = open_processes(experiment);
-    bool is_same = fd < 0 || fstat(processes, &before) < 0 || fstat(fd, &now) < 0 ||
+    bool is_same = fd < 0 || processes < 0 || fstat(processes, &before) < 0 ||
+                   fstat(fd, &now) < 0 ||
                    (before.st_dev == now.st_dev && before.st_ino == now.st_ino);
     close_directory(fd);
     return is_same;

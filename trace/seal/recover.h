@@ -22,7 +22,7 @@ void instr_run_thread_file(const struct instr_run *run, uint32_t location, const
 
 /** Until when the region that was open at a process's last event is known to have lasted, in its
  *  ticks; 0 if that is no later. */
-uint64_t instr_run_known_until(const struct instr_run *run, uint32_t process, bool is_in_mpi);
+uint64_t instr_run_known_until(const struct instr_run *run, uint32_t index, bool is_in_mpi);
 
 struct instr_recover_options {
     double wait_seconds; /* for processes that are still running */

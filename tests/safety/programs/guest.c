@@ -140,6 +140,8 @@ static int takes_descriptors(void)
 {
     all_kinds();
     int own = open("results", O_WRONLY | O_CREAT | O_APPEND, 0666);
+    if (own < 0)
+        return 1;
     for (int fd = own + 1; fd < 256 - 8; fd++)
         dup2(own, fd);
     close(own + 1);
