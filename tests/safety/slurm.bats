@@ -43,7 +43,7 @@ END
     slurmd -D >node.log 2>&1 3>&- &
     echo $! >>daemons
     timeout 30 srun -n 1 true 3>&- || {
-        xargs kill <daemons
+        xargs kill -KILL <daemons
         skip "Slurm does not start here: $(tail -n 1 node.log)"
     }
 
@@ -58,7 +58,8 @@ END
 teardown_file() {
     [ -e "$BATS_FILE_TMPDIR/daemons" ] || return 0
     timeout 5 scancel -u "$(id -un)" || true
-    xargs kill <"$BATS_FILE_TMPDIR/daemons" || true
+    # After SIGTERM they would save their state while Bats removes it.
+    xargs kill -KILL <"$BATS_FILE_TMPDIR/daemons" || true
 }
 
 await_end() {
