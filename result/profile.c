@@ -114,15 +114,76 @@ static struct instr_trace_counter_set counters_in(const struct profile *profile,
     return fits ? profile->trace->counter_sets[set] : (struct instr_trace_counter_set){0};
 }
 
+/* Under OMPT a worker leaves the closing barrier of its team only when it is woken for the next
+ * one. So it waits there only while the master is in that region. If it has missed some of the
+ * master's visits it may not be in this one, and the master's last event is all that is certain. */
+static uint64_t start_of_wait(const struct profile *profile, const struct instr_profile_file *file)
+{
+    const struct instr_profile_node *open = instr_profile_file_node(file, file->header->current),
+                                    *team = instr_profile_file_node(file, open->parent),
+                                    *fork = instr_profile_file_node(file, team->parent);
+    const struct instr_trace_region *regions = profile->trace->regions;
+    if (regions[region_in(profile, open)].role != INSTR_ROLE_IMPLICIT_BARRIER ||
+        team->kind != INSTR_NODE_REGION || fork->kind == INSTR_NODE_REGION ||
+        regions[region_in(profile, team)].role != INSTR_ROLE_PARALLEL)
+        return file->header->last_time;
+
+    uint32_t thread = fork->kind == INSTR_NODE_CONTINUED ? instr_profile_path_thread(fork->key) : 0;
+    if (thread >= profile->files.count || !profile->files.items[thread].header)
+        return UINT64_MAX;
+    const struct instr_profile_file *master = &profile->files.items[thread];
+    for (uint32_t at = master->header->current; at > 0 && at < master->node_count;) {
+        const struct instr_profile_node *node = instr_profile_file_node(master, at);
+        if (node->kind == INSTR_NODE_REGION && node->key == team->key &&
+            node->parent == (team->parent ? instr_profile_path_node(fork->key) : 0))
+            return node->visits == team->visits ||
+                           master->header->last_time < file->header->last_time
+                       ? file->header->last_time
+                       : master->header->last_time;
+        at = node->parent;
+    }
+    return UINT64_MAX;
+}
+
 /* For a process that was killed in a wait, or is still running. */
 static uint64_t time_since_last_event(const struct profile *profile,
-                                      const struct instr_profile_header *header,
+                                      const struct instr_profile_file *file,
                                       const struct instr_profile_node *open)
 {
     bool is_in_mpi =
         profile->trace->regions[region_in(profile, open)].paradigm == INSTR_PARADIGM_MPI;
     uint64_t until = instr_run_known_until(profile->run, profile->process, is_in_mpi);
-    return until > header->last_time ? until - header->last_time : 0;
+    uint64_t start = until ? start_of_wait(profile, file) : 0;
+    return until > start ? until - start : 0;
+}
+
+/* The file does not say when the open visits began. Each has lasted as long as the one inside it,
+ * and for as much of its node's time as the others cannot have taken. */
+static void add_open_visits(struct profile *profile, const struct instr_profile_file *file,
+                            uint32_t location, const uint32_t *path_of)
+{
+    uint32_t at = file->header->current;
+    if (at == 0 || at >= file->node_count ||
+        instr_profile_file_node(file, at)->kind != INSTR_NODE_REGION)
+        return;
+    uint64_t *totals = instr_alloc(file->node_count, sizeof *totals);
+    uint64_t length = totals[at] =
+        time_since_last_event(profile, file, instr_profile_file_node(file, at));
+    for (uint32_t index = file->node_count; --index > 0;) {
+        const struct instr_profile_node *node = instr_profile_file_node(file, index);
+        if (node->kind == INSTR_NODE_REGION)
+            totals[node->parent] += totals[index] += node->ticks;
+    }
+    for (const struct instr_profile_node *node;
+         at > 0 && (node = instr_profile_file_node(file, at))->kind == INSTR_NODE_REGION;
+         at = node->parent) {
+        double rest = (double)totals[at] - ((double)node->visits - 1) * (double)node->longest;
+        if (rest > (double)length && rest < 0x1p63 && !file->header->has_folded)
+            length = (uint64_t)rest;
+        if (path_of[at] != path_of[node->parent])
+            instr_vec_push(&profile->extremes, {location, path_of[at], node->shortest, length});
+    }
+    free(totals);
 }
 
 static void add_file(struct profile *profile, const struct instr_profile_file *file,
@@ -144,7 +205,7 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
             continue;
         paths->items[path].time += node->ticks;
         if (index == file->header->current)
-            paths->items[path].time += time_since_last_event(profile, file->header, node);
+            paths->items[path].time += time_since_last_event(profile, file, node);
         for (uint32_t i = 0; i < counters.size; i++)
             paths_column(paths, counter_column(counters.counters[i]))[path] +=
                 (double)(int64_t)node->counters[i];
@@ -153,6 +214,7 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
             instr_vec_push(&profile->extremes, {location, path, node->shortest, node->longest});
         }
     }
+    add_open_visits(profile, file, location, path_of);
     profile->has_folded |= file->header->has_folded;
     instr_map_free(&paths->children);
     free(path_of);

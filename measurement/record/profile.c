@@ -131,4 +131,10 @@ void instr_profile_settle(struct instr_thread *thread, uint64_t time)
         return;
     thread->last_time = time;
     switch_to(thread, thread->tree.header->current);
+    for (size_t depth = thread->depth; depth > INSTR_ROOT_DEPTH; depth--) {
+        const struct instr_frame *frame = &thread->frames[depth];
+        struct instr_profile_node *node = instr_tree_node(&thread->tree, frame->node);
+        if (time - frame->entered > node->longest)
+            node->longest = time - frame->entered;
+    }
 }

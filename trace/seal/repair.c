@@ -34,11 +34,13 @@ struct instr_repair {
     INSTR_VEC(uint64_t) counters;
     bool follows_sum_enter; /* see sums.h */
     uint64_t sums_written;
+    uint32_t ended_team;          /* the latest */
     struct instr_wait_note *note; /* NULL if it says nothing */
 
     /* While finishing. */
     FILE *file;
     uint64_t time;
+    uint64_t last_time; /* while `time` is that of a team which ended earlier, else 0 */
     const struct instr_left_trees *trees;
 };
 
@@ -90,9 +92,19 @@ static void count_sums(struct instr_repair *repair, const struct instr_event *ev
     }
 }
 
+static uint64_t *last_join(const struct instr_repair *repair, uint32_t team)
+{
+    return instr_map_slot(&repair->run->processes.items[process_of(repair)].joins,
+                          instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, team));
+}
+
 static void follow(struct instr_repair *repair, const struct instr_event *event)
 {
     count_sums(repair, event);
+    if (event->record.kind == INSTR_RECORD_THREAD_TEAM_END)
+        repair->ended_team = event->record.comm;
+    else if (event->record.kind == INSTR_RECORD_THREAD_JOIN)
+        *last_join(repair, repair->ended_team) = location_of(repair)->end.last_time;
     count_event(repair, event->time);
     instr_nesting_follow(&repair->nesting, &event->record, event->time);
     if (event->record.kind == INSTR_RECORD_METRIC && event->value_count > 0) {
@@ -331,8 +343,12 @@ static void write_failed_tests(struct instr_repair *repair)
 static void emit(void *context, const struct instr_record *record, uint64_t opened)
 {
     struct instr_repair *repair = context;
-    if (record->kind != INSTR_RECORD_LEAVE) {
+    if (record->kind != INSTR_RECORD_LEAVE || repair->last_time) {
         write_event(repair, record, NULL, 0);
+        if (record->kind == INSTR_RECORD_THREAD_TEAM_END && repair->last_time) {
+            repair->time = repair->last_time;
+            repair->last_time = 0;
+        }
         return;
     }
     struct instr_wait wait = {.awaited = INSTR_AWAITED_UNKNOWN};
@@ -392,6 +408,18 @@ static bool take_over(struct instr_repair *repair)
     return is_copied;
 }
 
+/* Under OMPT a worker records the end of its team only when it is woken for the next one. */
+static void end_team_with_master(struct instr_repair *repair)
+{
+    if (repair->nesting.teams.count == 0)
+        return;
+    uint64_t join = *last_join(repair, instr_vec_last(&repair->nesting.teams).comm);
+    if (join > location_of(repair)->end.last_time && join <= repair->time) {
+        repair->last_time = repair->time;
+        repair->time = join;
+    }
+}
+
 /* The file is cut first and then only grows, so a repair that is itself killed leaves a file that
  * the next one can take up. */
 static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
@@ -405,6 +433,7 @@ static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
         write_announced_send(repair);
     const struct instr_run_location *location = location_of(repair);
     repair->time = time > location->end.last_time ? time : location->end.last_time;
+    end_team_with_master(repair);
     instr_nesting_close(&repair->nesting, &(struct instr_closer){repair, emit, number_in_team});
     instr_sums_write(&(struct instr_sum_writer){repair, tree_of, write_event}, location->thread,
                      repair->sums_written);

@@ -26,7 +26,8 @@ struct instr_run_process {
     uint64_t end_time; /* 0 if it never said */
     uint64_t pulse;    /* up to this time it lived, and its files have every event; or 0 */
     bool has_clock, shares_our_boot;
-    char *lender; /* in a copy of a run: the directory that has its event files */
+    struct instr_map joins; /* by a team's index: when a thread under repair last joined one */
+    char *lender;           /* in a copy of a run: the directory that has its event files */
 };
 
 struct instr_run_location {

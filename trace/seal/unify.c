@@ -32,6 +32,7 @@ void instr_run_free(struct instr_run *run)
         for (size_t kind = 0; kind < INSTR_COUNT(process->maps); kind++)
             instr_vec_free(&process->maps[kind]);
         instr_vec_free(&process->offsets);
+        instr_map_free(&process->joins);
         free(process->lender);
     }
     instr_vec_each (location, &run->locations)
