@@ -2,10 +2,12 @@
  * are installed as they are, since every way out of them leads back to us: exit, _exit, abort, or
  * the default action restored. There are two exceptions, which go through a relay: the kernel
  * restores the default itself for SA_RESETHAND, and abort does when a handler of SIGABRT returns.
+ * The kernel also takes the default action of SIGSEGV when the stack has no room for its handler.
  */
 #include "measurement/interpose/signals.h"
 
 #include "measurement/api/next.h"
+#include "measurement/interpose/exits.h"
 #include "measurement/process/ending.h"
 
 #include <errno.h>
@@ -13,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SIGNAL_STACK_SIZE = 256 << 10 };
+enum { SIGNAL_STACK_SIZE = 256 << 10, SMALLEST_SIGNAL_FRAME = 1 << 10 };
 
 static const bool is_fatal[NSIG] = {
     [SIGHUP] = true,  [SIGINT] = true,  [SIGQUIT] = true, [SIGILL] = true,  [SIGTRAP] = true,
@@ -38,14 +40,19 @@ INSTR_NEXT(sigaltstack)
 INSTR_NEXT(signal)
 INSTR_NEXT(sysv_signal)
 
+/* It arrives again when our handler returns, with its original place and cause. */
+static void repeat(int number, siginfo_t *info)
+{
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) < 0)
+        raise(number);
+}
+
 static void on_fatal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     instr_ending_crash(number);
     next_sigaction()(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    /* It arrives again when this returns, so a core dump shows the original place and cause. */
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) < 0)
-        raise(number);
+    repeat(number, info);
 }
 
 static void stand_in(int number);
@@ -63,9 +70,49 @@ static void relay(int number, siginfo_t *info, void *context)
         instr_ending_save(INSTR_ENDED_SIGNAL, number);
 }
 
+static struct sigaction with_relay(int number, struct sigaction action)
+{
+    if (action.sa_flags & SA_RESETHAND || number == SIGABRT) {
+        action.sa_sigaction = relay;
+        action.sa_flags |= SA_SIGINFO;
+    }
+    return action;
+}
+
+static bool has_overflowed(const ucontext_t *context)
+{
+#if defined __x86_64__
+    uintptr_t top = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+#elif defined __aarch64__
+    uintptr_t top = context->uc_mcontext.sp;
+#else
+    uintptr_t top = (uintptr_t)&context;
+#endif
+    /* This call reads its set before it refuses the operation. */
+    return syscall(SYS_rt_sigprocmask, -1, top - SMALLEST_SIGNAL_FRAME, NULL, sizeof(uint64_t)) <
+               0 &&
+           errno == EFAULT;
+}
+
+/* Comes ahead of a handler that needs the thread's own stack, as those of Open MPI and gfortran do.
+ * If that can run, we step aside, so it runs where it would without us. */
+static void on_first_fault(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    if (has_overflowed(context)) {
+        on_fatal(number, info, context);
+    } else {
+        struct sigaction action = with_relay(number, asked[number]);
+        next_sigaction()(number, &action, NULL);
+        repeat(number, info);
+    }
+    errno = saved_errno;
+}
+
 static bool is_ours(const struct sigaction *action)
 {
     return action->sa_sigaction == on_fatal || action->sa_sigaction == relay ||
+           action->sa_sigaction == on_first_fault ||
            (borrowed.handler && action->sa_sigaction == borrowed.handler);
 }
 
@@ -76,14 +123,16 @@ static void stand_in(int number)
     struct sigaction present;
     if (next_sigaction()(number, NULL, &present) == 0 && !is_ours(&present) &&
         present.sa_handler != SIG_IGN) {
-        struct sigaction ours = present;
-        if (present.sa_handler == SIG_DFL) {
-            ours.sa_sigaction = on_fatal;
-            ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+        /* A host whose calls we do not see might call on_first_fault from a handler of its own. */
+        bool may_lack_stack =
+            number == SIGSEGV && !(present.sa_flags & SA_ONSTACK) && instr_exits_are_seen();
+        struct sigaction ours = with_relay(number, present);
+        if (present.sa_handler == SIG_DFL || may_lack_stack) {
+            ours.sa_sigaction = present.sa_handler == SIG_DFL ? on_fatal : on_first_fault;
+            ours.sa_flags =
+                SA_SIGINFO | SA_ONSTACK |
+                (present.sa_handler == SIG_DFL ? SA_RESTART : present.sa_flags & SA_RESTART);
             sigfillset(&ours.sa_mask);
-        } else if (present.sa_flags & SA_RESETHAND || number == SIGABRT) {
-            ours.sa_sigaction = relay;
-            ours.sa_flags |= SA_SIGINFO;
         }
         if (is_ours(&ours)) {
             asked[number] = present;
