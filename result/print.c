@@ -54,7 +54,7 @@ static void print_summary(struct printer to, const json_t *summary)
 }
 
 /* One line for each efficiency that has factors. */
-static void print_efficiencies(FILE *out, const json_t *efficiencies)
+static void print_efficiencies(FILE *out, const json_t *efficiencies, bool is_partial)
 {
     size_t index, other;
     const json_t *whole, *factor;
@@ -76,8 +76,9 @@ static void print_efficiencies(FILE *out, const json_t *efficiencies)
         if (exceeds_one)
             instr_text_add(&text, " (over 100%: threads offset what the ranks lose)");
         if (text.length > 0)
-            fprintf(out, "%s %.0f%% = %s\n", text_of(whole, "title"),
-                    100 * instr_json_number_at(whole, "value"), text.data);
+            fprintf(out, "%s %.0f%% = %s%s\n", text_of(whole, "title"),
+                    100 * instr_json_number_at(whole, "value"), text.data,
+                    is_partial ? " (of the recorded part)" : "");
         instr_text_free(&text);
     }
 }
@@ -190,7 +191,8 @@ void print_report(FILE *out, const json_t *report)
     struct printer to = {out, 0};
     const json_t *summary = json_object_get(report, "summary");
     print_summary(to, summary);
-    print_efficiencies(out, json_object_get(report, "efficiencies"));
+    print_efficiencies(out, json_object_get(report, "efficiencies"),
+                       instr_json_flag_at(summary, "partial"));
     fputc('\n', out);
 
     const json_t *findings = json_object_get(report, "findings");

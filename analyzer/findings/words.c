@@ -168,8 +168,8 @@ static void add_each(struct instr_text *text, const struct analysis *analysis, c
         instr_text_printf(text, " and %zu more", count - listed);
 }
 
-void words_add_locations(struct instr_text *text, const struct analysis *analysis,
-                         const bool *chosen, bool among_threads)
+static void add_locations(struct instr_text *text, const struct analysis *analysis,
+                          const bool *chosen, bool among_threads, bool is_subject)
 {
     numbers ranks = chosen_ranks(analysis, chosen), threads = {0};
     size_t count = chosen_threads(analysis, chosen, &threads);
@@ -184,17 +184,33 @@ void words_add_locations(struct instr_text *text, const struct analysis *analysi
     } else if (names_threads && count != ranks.count * threads.count) {
         add_each(text, analysis, chosen, count);
     } else {
+        bool threads_lead = names_threads && is_subject;
+        if (threads_lead) {
+            add_ranges(text, "thread", &threads);
+            instr_text_add(text, " of ");
+        }
         if (ranks.count > 1 && ranks.count >= analysis->master_count)
-            instr_text_add(text, "all ranks");
+            instr_text_add(text, threads_lead ? "every rank" : "all ranks");
         else
             add_ranges(text, "rank", &ranks);
-        if (names_threads) {
+        if (names_threads && !threads_lead) {
             instr_text_add(text, ", ");
             add_ranges(text, "thread", &threads);
         }
     }
     instr_vec_free(&ranks);
     instr_vec_free(&threads);
+}
+
+void words_add_locations(struct instr_text *text, const struct analysis *analysis,
+                         const bool *chosen, bool among_threads)
+{
+    add_locations(text, analysis, chosen, among_threads, false);
+}
+
+void words_add_subject(struct instr_text *text, const struct analysis *analysis, const bool *chosen)
+{
+    add_locations(text, analysis, chosen, true, true);
 }
 
 void words_add_percent(struct instr_text *text, double fraction)

@@ -21,6 +21,10 @@ void words_set_place(json_t *object, const struct result *result, uint32_t path)
 void words_add_locations(struct instr_text *text, const struct analysis *analysis,
                          const bool *chosen, bool among_threads);
 
+/** The same as the subject of a sentence: "thread 1 of rank 2". */
+void words_add_subject(struct instr_text *text, const struct analysis *analysis,
+                       const bool *chosen);
+
 /** The ranks of the chosen locations, ascending. */
 json_t *words_ranks(const struct analysis *analysis, const bool *chosen);
 

@@ -24,12 +24,17 @@ static bool may_have_exited(const struct instr_trace_process *process)
     return process->ending == INSTR_ENDED_UNKNOWN && process->ending_code == INSTR_EXITS_UNSEEN;
 }
 
-bool endings_are_to_come(const struct instr_trace *trace)
+static bool has_ending(const struct instr_trace *trace, enum instr_ending ending)
 {
     for (uint32_t i = 0; i < trace->process_count; i++)
-        if (trace->processes[i].ending == INSTR_ENDED_NOT_YET)
+        if (trace->processes[i].ending == ending)
             return true;
     return false;
+}
+
+bool endings_are_to_come(const struct instr_trace *trace)
+{
+    return has_ending(trace, INSTR_ENDED_NOT_YET);
 }
 
 /* Launchers, batch systems and terminals send these to all ranks, in no telling order. */
@@ -96,12 +101,15 @@ static void add_way(struct notes *notes, const struct analysis *analysis, uint32
                               : ways[model->ending].words);
     if (has_code)
         instr_text_printf(&text, " %d", model->ending_code);
-    if (analysis->master_count > 1) {
+    /* The trace does not say whether a rank that has stopped recording still runs. */
+    if (analysis->master_count > 1 &&
+        (model->ending != INSTR_ENDED_NOT_YET || !has_ending(trace, INSTR_ENDED_STOPPED))) {
         instr_text_add(&text, " on ");
         words_add_locations(&text, analysis, chosen, false);
     }
     if (model->ending == INSTR_ENDED_UNKNOWN)
-        instr_text_add(&text, ". Work after the last recorded event is not counted");
+        instr_text_add(&text, ". How long it went on after the last recorded event is unknown, and "
+                              "that time may be missing from all figures");
     if (model->ending == INSTR_ENDED_NOT_YET)
         instr_text_add(&text, ". This is the run so far");
     notes_add(notes, true, "%s.", text.data);

@@ -9,10 +9,18 @@
 enum { MOST_PLACES = 8, MOST_EXAMPLES = 4 };
 static const double LONG_SECONDS = 0.5;
 
+/* Where a thread stood, or what it kept polling with. */
+struct place {
+    uint32_t path; /* of the united tree */
+    instr_ticks duration;
+    bool polls;
+};
+
 struct scene {
     const struct result *result;
     const struct analysis *analysis;
-    uint32_t *speaker; /* by process: the location that shows where it stood, or NONE */
+    uint32_t *speaker;    /* by process: the location that shows where it stood, or NONE */
+    struct place *places; /* by location, for those that were stopped */
     struct needs needs;
 };
 
@@ -26,10 +34,47 @@ static uint32_t stand_path(const struct analysis *analysis, uint32_t index)
     return analysis->locations[index].paths.items[stand_of(analysis, index)->path].global;
 }
 
+static enum instr_ending ending_of(const struct analysis *analysis, uint32_t location)
+{
+    return analysis->trace->processes[analysis->trace->locations[location].process].ending;
+}
+
+static bool is_long(const struct analysis *analysis, instr_ticks ticks)
+{
+    return analysis_seconds(analysis, (double)ticks) >= LONG_SECONDS;
+}
+
+static bool leads_to(const struct location *location, uint32_t caller, uint32_t path)
+{
+    while (path > PATH_ROOT && path != caller)
+        path = location->paths.items[path].parent;
+    return path == caller;
+}
+
+/* A loop of failed polls stands nowhere for long. It shows in the slices after the last call. */
+static struct place find_place(const struct analysis *analysis, uint32_t index)
+{
+    const struct location *location = &analysis->locations[index];
+    struct place place = {stand_path(analysis, index), stand_of(analysis, index)->duration, false};
+    const struct call *end = &instr_vec_last(&location->calls);
+    instr_ticks since_call = ticks_between(end[-1].leave, end->enter), most = 0;
+    if (is_long(analysis, place.duration) || location->awaited.count > 0 ||
+        !is_long(analysis, since_call))
+        return place;
+    for (uint32_t i = end[-1].slices_end; i < end->slices_end; i++) {
+        struct slice slice = location->slices.items[i];
+        if (slice.ticks > most && location_value(location, METRIC_POLLING, slice.path) > 0 &&
+            leads_to(location, stand_of(analysis, index)->path, slice.path)) {
+            most = slice.ticks;
+            place = (struct place){location->paths.items[slice.path].global, since_call, true};
+        }
+    }
+    return place;
+}
+
 static bool was_stopped(const struct analysis *analysis, uint32_t location)
 {
-    uint32_t process = analysis->trace->locations[location].process;
-    enum instr_ending ending = analysis->trace->processes[process].ending;
+    enum instr_ending ending = ending_of(analysis, location);
     return stand_of(analysis, location)->path != PATH_OUTSIDE && is_thread(analysis, location) &&
            (ending == INSTR_ENDED_UNKNOWN || ending == INSTR_ENDED_SIGNAL ||
             ending == INSTR_ENDED_ABORT || ending == INSTR_ENDED_UNFINALIZED ||
@@ -39,20 +84,18 @@ static bool was_stopped(const struct analysis *analysis, uint32_t location)
 /* A call of a run that goes on may be about to return. */
 static bool may_be_passing(const struct analysis *analysis, uint32_t location)
 {
-    uint32_t process = analysis->trace->locations[location].process;
-    return analysis->trace->processes[process].ending == INSTR_ENDED_NOT_YET &&
-           analysis_seconds(analysis, (double)stand_of(analysis, location)->duration) <
-               LONG_SECONDS;
+    return ending_of(analysis, location) == INSTR_ENDED_NOT_YET &&
+           !is_long(analysis, stand_of(analysis, location)->duration);
 }
 
 static json_t *new_finding(const struct scene *scene, const char *title, const bool *chosen,
                            uint32_t example)
 {
     const struct analysis *analysis = scene->analysis;
-    uint32_t path = stand_path(analysis, example);
+    uint32_t path = scene->places[example].path;
     double ticks = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        ticks += chosen[i] ? (double)stand_of(analysis, i)->duration : 0;
+        ticks += chosen[i] ? (double)scene->places[i].duration : 0;
     json_t *object = json_pack("{s:s, s:s, s:f, s:f, s:o}", "metric",
                                instr_catalog[analysis->tree.items[path].time_class].name, "title",
                                title, "seconds", analysis_seconds(analysis, ticks), "share",
@@ -116,8 +159,7 @@ static uint32_t find_locked(const struct analysis *analysis,
                           traits->time_class == METRIC_PTHREAD_LOCK_API;
         bool awaits_threads =
             traits->kind == REGION_OMP_BARRIER || traits->time_class == METRIC_PTHREAD_MANAGEMENT;
-        if ((!wants_lock && !awaits_threads) ||
-            analysis_seconds(analysis, (double)stand_of(analysis, i)->duration) < LONG_SECONDS)
+        if ((!wants_lock && !awaits_threads) || !is_long(analysis, stand_of(analysis, i)->duration))
             return NONE;
         locked = wants_lock && locked == NONE ? i : locked;
     }
@@ -248,28 +290,61 @@ static void add_waiting(struct instr_text *text, const struct scene *scene, cons
     }
 }
 
+/* The span of some threads' durations. */
+struct durations {
+    instr_ticks shortest, longest;
+    bool are_open; /* a time of death is unknown */
+};
+
+static void add_durations(struct instr_text *text, const struct analysis *analysis,
+                          struct durations all)
+{
+    struct instr_quantity shortest =
+                              instr_seconds_text(analysis_seconds(analysis, (double)all.shortest)),
+                          longest =
+                              instr_seconds_text(analysis_seconds(analysis, (double)all.longest));
+    if (!all.are_open && all.longest > 0)
+        instr_text_printf(text, " for %s%s", all.shortest < all.longest / 10 * 9 ? "up to " : "",
+                          longest.text);
+    else if (all.are_open && is_long(analysis, all.shortest))
+        instr_text_printf(text, " for at least %s", shortest.text);
+    else if (all.are_open && is_long(analysis, all.longest))
+        instr_text_printf(text, ", some for at least %s", longest.text);
+    else if (all.are_open)
+        instr_text_add(text, " for an unknown time");
+}
+
 /* Takes those locations out of `pending` that stood where `example` did. */
 static json_t *describe_place(const struct scene *scene, bool *pending, uint32_t example)
 {
     const struct analysis *analysis = scene->analysis;
     bool *chosen = instr_alloc(analysis->trace->location_count, sizeof *chosen);
-    instr_ticks longest = 0;
+    struct place place = scene->places[example];
+    struct durations durations = {.shortest = place.duration};
     for (uint32_t i = example; i < analysis->trace->location_count; i++) {
-        const struct last_stand *other = stand_of(analysis, i);
-        chosen[i] = pending[i] && stand_path(analysis, i) == stand_path(analysis, example);
-        pending[i] &= !chosen[i];
-        longest = ticks_max(longest, chosen[i] ? other->duration : 0);
+        struct place other = scene->places[i];
+        chosen[i] = pending[i] && other.path == place.path && other.polls == place.polls;
+        if (!chosen[i])
+            continue;
+        pending[i] = false;
+        durations.shortest = ticks_min(durations.shortest, other.duration);
+        durations.longest = ticks_max(durations.longest, other.duration);
+        durations.are_open |= ending_of(analysis, i) == INSTR_ENDED_UNKNOWN;
     }
 
     struct instr_text text = {0};
-    instr_text_add(&text, endings_are_to_come(analysis->trace) ? "When the run was looked at, "
-                                                               : "When the run ended, ");
-    words_add_locations(&text, analysis, chosen, true);
-    instr_text_add(&text, " stood in ");
-    words_add_place(&text, analysis, stand_path(analysis, example), true);
-    if (longest > 0)
-        instr_text_printf(&text, " for %s",
-                          instr_seconds_text(analysis_seconds(analysis, (double)longest)).text);
+    instr_text_add(&text, durations.are_open                     ? "When last seen, "
+                          : endings_are_to_come(analysis->trace) ? "When the run was looked at, "
+                                                                 : "When the run ended, ");
+    words_add_subject(&text, analysis, chosen);
+    instr_text_add(&text, place.polls ? " had completed no communication" : " stood in ");
+    if (!place.polls)
+        words_add_place(&text, analysis, place.path, true);
+    add_durations(&text, analysis, durations);
+    if (place.polls) {
+        instr_text_add(&text, ", and had polled in vain with ");
+        words_add_place(&text, analysis, place.path, true);
+    }
     add_waiting(&text, scene, chosen, example);
     instr_text_add(&text, ".");
 
@@ -324,15 +399,18 @@ void findings_describe_stuck(const struct result *result, json_t *array)
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
     bool *pending = instr_alloc(trace->location_count, sizeof *pending);
+    struct place *places = instr_alloc(trace->location_count, sizeof *places);
     bool has_standstill = false;
     for (uint32_t i = 0; i < trace->location_count; i++) {
         pending[i] = was_stopped(analysis, i);
-        has_standstill |= pending[i] && !may_be_passing(analysis, i) &&
+        if (pending[i])
+            places[i] = find_place(analysis, i);
+        has_standstill |= pending[i] && (places[i].polls || !may_be_passing(analysis, i)) &&
                           (trace->locations[i].thread == 0 || !endings_are_to_come(trace));
     }
     if (!has_standstill)
         memset(pending, false, trace->location_count);
-    struct scene scene = {result, analysis, cube_new_ids(trace->process_count),
+    struct scene scene = {result, analysis, cube_new_ids(trace->process_count), places,
                           needs_find(analysis, pending)};
     for (uint32_t i = 0; i < trace->location_count; i++) {
         uint32_t *speaker = &scene.speaker[trace->locations[i].process];
@@ -349,13 +427,14 @@ void findings_describe_stuck(const struct result *result, json_t *array)
         json_array_append_new(array, describe_cycle(&scene, &cycle));
     instr_vec_free(&cycle);
     describe_lock_deadlock(&scene, pending, array);
-    for (uint32_t i = 0, places = 0; i < trace->location_count && places < MOST_PLACES; i++) {
+    for (uint32_t i = 0, count = 0; i < trace->location_count && count < MOST_PLACES; i++) {
         if (pending[i]) {
             json_array_append_new(array, describe_place(&scene, pending, i));
-            places++;
+            count++;
         }
     }
     free(pending);
+    free(places);
     free(scene.speaker);
     needs_free(&scene.needs);
 }

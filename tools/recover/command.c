@@ -35,7 +35,7 @@ static void say_losses(const struct instr_recovery *recovery)
             "%u of %u processes did not record to their end; what they had open is closed there",
             recovery->unfinished_processes, recovery->processes);
     if (recovery->running_processes > 0)
-        instr_say("%u of %u processes are still running; this is the run so far",
+        instr_say("%u of %u processes are still recording; this is the run so far",
                   recovery->running_processes, recovery->processes);
     if (recovery->missing_processes > 0)
         instr_say("%u of %u processes recorded nothing", recovery->missing_processes,
