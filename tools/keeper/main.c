@@ -19,10 +19,6 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-/* A kill may lose 2 s, or 5% of the run if that is more. Sealing takes a process for dead that has
- * shown no sign of life for three of the longest periods. */
-enum { SHORTEST_PERIOD_MS = 1000, LONGEST_PERIOD_MS = 20000, PERCENT_OF_AGE = 3 };
-
 static struct instr_process_dir dir;
 static struct instr_live_header *live;
 static size_t mapped_size;
@@ -75,14 +71,6 @@ static bool process_ends_within(uint64_t milliseconds)
     return rc == 0;
 }
 
-static uint64_t period_at(uint64_t age_ms)
-{
-    uint64_t period = age_ms * PERCENT_OF_AGE / 100;
-    return period < SHORTEST_PERIOD_MS  ? SHORTEST_PERIOD_MS
-           : period > LONGEST_PERIOD_MS ? LONGEST_PERIOD_MS
-                                        : period;
-}
-
 static bool prepare(void)
 {
     sigset_t alarm;
@@ -107,7 +95,8 @@ int main(void)
     }
 
     uint64_t start = instr_monotonic_nanoseconds();
-    while (!process_ends_within(period_at((instr_monotonic_nanoseconds() - start) / 1000000))) {
+    while (!process_ends_within(
+        instr_keeper_period_ms((instr_monotonic_nanoseconds() - start) / 1000000))) {
         if (!instr_lock_take_within(&live->turn, 0))
             continue;
         if (!atomic_load(&live->is_closed))

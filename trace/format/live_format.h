@@ -19,6 +19,16 @@ enum { INSTR_LIVE_VERSION = 1, INSTR_PULSE_VERSION = 1 };
 /** The descriptors that the keeper starts with. */
 enum { INSTR_KEEPER_DIRECTORY_FD, INSTR_KEEPER_LIVE_FD };
 
+/** How often the keeper saves a process of this age. A kill may lose 2 s, or 5% of the run if that
+ *  is more. Sealing takes a process for dead that has shown no sign of life for three of the
+ *  longest periods. */
+static inline uint64_t instr_keeper_period_ms(uint64_t age_ms)
+{
+    enum { SHORTEST_MS = 1000, LONGEST_MS = 20000, PERCENT_OF_AGE = 3 };
+    uint64_t period = age_ms * PERCENT_OF_AGE / 100;
+    return period < SHORTEST_MS ? SHORTEST_MS : period > LONGEST_MS ? LONGEST_MS : period;
+}
+
 struct instr_live_header {
     char magic[8];
     uint32_t version;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/path.h"
+#include "common/terminal.h"
 #include "common/text.h"
 #include "trace/format/layout.h"
 
@@ -86,6 +87,50 @@ static void check_profiles(struct instr_run *run)
     }
 }
 
+/* In a copy, the pulse has the original's time of modification, and was changed as it was copied.
+ */
+static double age_of_pulse(const struct instr_run *run, uint32_t rank)
+{
+    char *path =
+        instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_PULSE_FILE, run->directory, rank);
+    struct stat file = {0};
+    stat(path, &file);
+    free(path);
+    return difftime(file.st_ctim.tv_sec, file.st_mtim.tv_sec) +
+           1e-9 * (double)(file.st_ctim.tv_nsec - file.st_mtim.tv_nsec);
+}
+
+static void note_stale_data(struct instr_run *run)
+{
+    uint32_t stalest = 0, count = 0, undated = 0;
+    double greatest = 0;
+    for (uint32_t rank = 0; rank < run->processes.count; rank++) {
+        const struct instr_run_process *process = &run->processes.items[rank];
+        if (run->trace->processes[rank].ending != INSTR_ENDED_NOT_YET)
+            continue;
+        undated += !process->pulse;
+        uint64_t lived = process->last_clock.nanoseconds - process->first_clock.nanoseconds;
+        double age = process->pulse ? age_of_pulse(run, rank) : 0;
+        if (age <= 2e-3 * (double)instr_keeper_period_ms(lived / 1000000))
+            continue;
+        count++;
+        stalest = age > greatest ? rank : stalest;
+        greatest = age > greatest ? age : greatest;
+    }
+    const char *note = NULL;
+    if (count > 0)
+        note = instr_trace_format(run->trace,
+                                  "The latest data of rank %u is %s old%s. Its instr-keeper may "
+                                  "have died or be suspended.",
+                                  stalest, instr_seconds_text(greatest).text,
+                                  count > 1 ? ", and other ranks are behind too" : "");
+    else if (undated > 0)
+        note = "How old the latest data is cannot be told, since no instr-keeper has dated it.";
+    instr_run_note(run, note);
+    if (note)
+        instr_say("%s", note);
+}
+
 struct instr_run *instr_run_load(const char *directory, const struct instr_pieces *pieces,
                                  const enum instr_life *lives, struct instr_error *err)
 {
@@ -106,6 +151,7 @@ struct instr_run *instr_run_load(const char *directory, const struct instr_piece
     }
     if (run->is_profile)
         check_profiles(run);
+    note_stale_data(run);
     instr_run_finish(run);
     return run;
 }
