@@ -106,12 +106,21 @@ static int check_damage(const struct analysis *analysis, bool allow_damage, stru
     return 0;
 }
 
+static int check_events(const struct analysis *analysis, struct instr_error *err)
+{
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        if (analysis->locations[i].facts.events > 0)
+            return 0;
+    return instr_fail(err, NULL, 0,
+                      "the run has recorded no event, so there is nothing to analyse");
+}
+
 static int scan(struct analysis *analysis, const struct analyze_options *options,
                 struct instr_error *err)
 {
     struct exchange alone = {.size = 1};
     if (share_scan(options->exchange ? options->exchange : &alone, analysis, err) < 0 ||
-        check_damage(analysis, options->allow_damage, err) < 0)
+        check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
         return -1;
     scan_unite(analysis);
     for (size_t i = 0; i < options->what_if_count; i++) {

@@ -217,7 +217,11 @@ struct cube *cube_read(const char *path, struct instr_error *err)
     char *file = cube_result_path(path);
     struct cube *cube = NULL;
     if (is_unsealed_run(file))
-        refuse(path, "holds a run that did not finish; first run: instr recover", err);
+        refuse(
+            path,
+            "holds a run that has not finished. While it is going, `instr recover --copy NEW DIR` "
+            "writes its result so far. If it has ended, first run: instr recover",
+            err);
     else if (is_memory_run(file))
         refuse(path, "is a memory run, which has no times; run: instr offload memory", err);
     else if (instr_path_is_directory(file))

@@ -6,6 +6,7 @@
 #include "measurement/interpose/signals.h"
 #include "measurement/process/binaries.h"
 #include "measurement/process/ending.h"
+#include "measurement/process/experiment.h"
 #include "measurement/process/family.h"
 #include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
@@ -226,12 +227,15 @@ void instr_process_describe(const char *key, const char *value)
 
 static void tell_of_stop(void *error)
 {
-    const char *cause = instr_error_text(*(int *)error);
+    int number = *(int *)error;
+    if ((number == ENOENT || number == ESTALE) && instr_experiment_is_gone())
+        number = INSTR_ERROR_REMOVED;
+    const char *cause = instr_error_text(number);
     struct instr_end_def end = {.how = INSTR_ENDED_STOPPED, .time = instr_process.stop_time};
     instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_END, .end = end});
     instr_note("Recording stopped before the program ended: %s.", cause);
-    instr_say_once("recording has stopped: %s. What was recorded is kept, and the program runs on",
-                   cause);
+    instr_say_once("recording has stopped: %s. %s program runs on", cause,
+                   number == INSTR_ERROR_REMOVED ? "The" : "What was recorded is kept, and the");
 }
 
 void instr_process_stop(int error)

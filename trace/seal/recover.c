@@ -141,6 +141,14 @@ static void summarise(const struct instr_trace *trace, struct instr_recovery *re
         recovery->events += trace->locations[i].event_count;
 }
 
+static bool has_journal(const struct instr_trace *trace)
+{
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        if (trace->processes[i].ending != INSTR_ENDED_MISSING)
+            return true;
+    return false;
+}
+
 /* A run on its way to a result. */
 struct sealing {
     struct instr_pieces pieces;
@@ -157,6 +165,11 @@ static int write_result(const struct sealing *sealing, bool may_retry,
         instr_run_load(recovery->directory, &sealing->pieces, sealing->lives, err);
     if (!run)
         return -1;
+    if (!has_journal(run->trace)) {
+        instr_run_free(run);
+        return instr_fail(err, sealing->pieces.name, 0,
+                          "holds no recording: its files were removed, or not yet written");
+    }
     run->keeps_loans = sealing->lenders != NULL;
     recovery->is_memory_run = instr_trace_metadata(run->trace, INSTR_META_MEMORY_RUN) != NULL;
     name_result(recovery, run->is_profile);
@@ -431,17 +444,20 @@ static int seal_to_read(const char *experiment, struct sealing *sealing, struct 
     look->is_copy = true;
     look->is_running = liveness.life == INSTR_ALIVE;
     snprintf(look->experiment, sizeof look->experiment, "%s", experiment);
+    char *target = instr_temporary_directory("instr-so-far", err);
+    int rc = target ? seal_copy(sealing, target, recovery, err) : -1;
+    free(target);
+    if (rc < 0 || recovery->is_profile || recovery->is_memory_run)
+        return rc;
     if (look->is_running)
         instr_say("%s: %s. This is the run so far; it is not disturbed", experiment,
                   liveness.reason);
     else
-        instr_say("%s: %s, so it was killed or is suspended. It is left as it is; if it is dead, "
+        instr_say("%s: %s, so it was killed or is suspended, or it hangs with mapped buffers. It "
+                  "is left as it is; if it is dead, "
                   "`instr recover` finishes its trace",
                   experiment, liveness.reason);
-    char *target = instr_temporary_directory("instr-so-far", err);
-    int rc = target ? seal_copy(sealing, target, recovery, err) : -1;
-    free(target);
-    return rc;
+    return 0;
 }
 
 static struct instr_trace *open_result(const char *experiment, const struct instr_look *look,
@@ -452,7 +468,7 @@ static struct instr_trace *open_result(const char *experiment, const struct inst
         instr_fail(
             err, name, 0,
             "was measured in profile mode and has no trace; `instr recover%s` writes its profile",
-            look->is_running ? " --copy NEW" : "");
+            look->is_copy ? " --copy NEW" : "");
         return NULL;
     }
     if (recovery->is_memory_run)

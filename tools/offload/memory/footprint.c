@@ -29,8 +29,10 @@ static int fail_to_open(const char *path, int error, struct instr_error *err)
     bool is_unsealed = instr_path_exists(processes);
     free(processes);
     if (is_unsealed)
-        return instr_fail(err, path, 0,
-                          "holds a run that did not finish; first run: instr recover %s", path);
+        return instr_fail(
+            err, path, 0,
+            "holds a run that has not finished. If it has ended, first run: instr recover %s",
+            path);
     return instr_fail(err, path, 0,
                       "holds no " INSTR_MEMORY_FILE
                       "; build the program with --instr-memory, and run it again");
