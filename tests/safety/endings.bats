@@ -29,6 +29,7 @@ teardown() {
         touch ../old/stop
         wait $old
         contains "$(cat ../old/log)" "was removed while the program ran"
+        refute grep -E 'is kept|No such file' ../old/log
         [ ! -e ../run/trace.otf2 ]
         [ ! -e ../run/processes/1/done ]
         touch stop
@@ -47,8 +48,37 @@ teardown() {
     rm -r run
     touch stop
     wait $!
-    contains "$(cat log)" "recording has stopped: the run's directory was removed"
+    contains "$(cat log)" "recording has stopped: the run's directory was removed. The program runs on"
     [ ! -e run ]
+}
+
+@test "what a failed rm -rf leaves of a run is refused, and stays as it is" {
+    mkdir -p run/processes/{0,1}
+    touch run/processes/{0,1}/done
+    run -1 pattern-analyzer run
+    contains "$output" "holds no recording"
+    run -1 instr recover run
+    contains "$output" "holds no recording"
+    equals "$(ls run)" processes
+}
+
+@test "a stack overflow is signal 11 under a handler that has no stack to run on" {
+    instr-cc -O2 "$PROGRAMS/faults.c" -o measured
+    gcc -O2 "$PROGRAMS/faults.c" -o plain
+    ulimit -c 0 -s 1024
+    local way fault unmeasured
+    for way in once always; do
+        for fault in overflow null; do
+            run -139 --separate-stderr ./plain $way $fault
+            unmeasured=$output
+            INSTR_DIR=$way-$fault run -139 --separate-stderr ./measured $way $fault
+            equals "$output" "$unmeasured"
+            instr recover $way-$fault
+            inspect $way-$fault
+            equals "$(fact ending)" "2 code 11"
+        done
+        equals "$output" "handled a fault at 0 on the thread's stack"
+    done
 }
 
 # Leaves the job's rank 0, as $first, waiting for a sealer that waits for a lock.

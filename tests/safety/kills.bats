@@ -62,6 +62,7 @@ kill_all() {
     kill_all
     run -0 pattern-analyzer run
     contains "$(flat "$output")" "Deadlock: rank 0 waited for rank 1, which waited for rank 0."
+    grep -E 'all ranks stood in MPI_Recv .* for at least [0-9]' <<<"$output"
     valid_trace run
     keeps_all_but run 0
     between "$(total dump.csv time 'hang;MPI_Recv$' 1)" 0.2 30
@@ -75,6 +76,15 @@ kill_all() {
     keeps_all_but run 0
     between "$(total dump.csv time 'hang;MPI_Recv$' 1)" 0.2 30
     between "$(instr report run --lines --format csv | wc -l)" 2 1000
+}
+
+@test "with mapped buffers nothing dates the kill, and the report gives no time for the deadlock" {
+    INSTR_BUFFER=mapped start_steps hang
+    sleep 0.3
+    kill_all
+    run -0 pattern-analyzer run
+    grep -E 'When last seen, all ranks stood in MPI_Recv .* for an unknown time' <<<"$output"
+    grep -E '^Parallel efficiency .* \(of the recorded part\)$' <<<"$output"
 }
 
 @test "a forked worker that leaves by an _exit which we cannot see keeps its events" {
@@ -114,7 +124,7 @@ os.wait()'
         LD_LIBRARY_PATH=$PWD INSTR_BUFFER=mapped INSTR_DIR=run run -7 subject leaves 100000
         $damage
         run -1 pattern-analyzer run --fail-if 'time>1000s'
-        contains "$output" "a partial result cannot pass"
+        contains "$output" "$([[ $damage = rm* ]] && echo "has recorded no event" || echo "a partial result cannot pass")"
         refute contains "$output" healthy
     done
     LD_LIBRARY_PATH=$PWD INSTR_MODE=profile INSTR_DIR=profile run -7 subject leaves 10

@@ -62,6 +62,7 @@ looks_and_goes_on() {
         run -0 "$([ $buffer = mapped ] && echo env || echo elsewhere)" pattern-analyzer run
         contains "$(flat "$output")" "Deadlock: rank 0 waited for rank 1, which waited for rank 0."
         contains "$(flat "$output")" "When the run was looked at"
+        refute contains "$output" "latest data"
         instr dump run-so-far.cubex --csv >dump.csv
         between "$(total dump.csv time 'hang;MPI_Recv$' 1)" 1 30
         xargs kill -KILL < <(cat pid.*)
@@ -119,10 +120,97 @@ looks_and_goes_on() {
     sleep 2.2
     run -1 pattern-analyzer run
     contains "$output" "instr recover --copy"
+    refute contains "$output" "so far"
+    run -1 instr report run
+    contains "$output" "instr recover --copy"
     instr recover --copy copy run
     contains "$(instr report copy)" "still running"
     equals "$(steps_in copy 1)" 10
     between "$(total dump.csv time 'hang;MPI_Recv$' 1)" 1 30
+    between "$(total dump.csv max_time 'hang;MPI_Recv$' 1)" 1 30
+    between "$(total dump.csv max_time 'main$' 1)" 1.2 30
     run -1 instr recover --copy copy run
     [ -e copy/profile.cubex ]
+}
+
+barrier_seconds() {
+    awk -F, '/implicit barrier/ { print $6 }' "$1" | required "a barrier in $1"
+}
+
+@test "a worker under OMPT waits in its last barrier only while its team lasts" {
+    need_library instr_llvm.so
+    instr-cc --instr-compiler=clang --instr-omp=ompt -O2 -fopenmp "$PROGRAMS/idles.c" -o idles
+    local run
+    for run in {trace,profile}-{after,inside}; do
+        INSTR_BUFFER=mapped INSTR_MODE=${run%-*} INSTR_DIR=$run ./idles "${run#*-}" 3>&- &
+        echo $! >"pid.$run"
+        await ready
+        rm ready
+    done
+    sleep 1
+    for run in {trace,profile}-{after,inside}; do
+        instr recover --copy "copy-$run" "$run"
+        instr score "copy-$run" --csv >"$run.csv"
+    done
+    valid_trace copy-trace-after
+    for run in trace profile; do
+        between "$(barrier_seconds $run-after.csv)" 0 0.5
+        between "$(barrier_seconds $run-inside.csv)" 0.9 30
+    done
+    run -0 pattern-analyzer trace-after
+    contains "$output" "thread 0 stood in hang()"
+    refute contains "$output" "thread 1 stood"
+
+    kill -TERM "$(cat pid.profile-inside)"
+    wait "$(cat pid.profile-inside)" || true
+    instr recover profile-inside
+    instr dump profile-inside --csv >dump.csv
+    between "$(total dump.csv max_time 'step$' 0 0)" 1 30
+}
+
+@test "a look says how old its data is once the keeper has died" {
+    INSTR_BUFFER=memory start_steps hang
+    await run/processes/0/pulse
+    await run/processes/1/pulse
+    sleep 0.1
+    keepers run | xargs kill -KILL
+    touch -d '30 seconds ago' run/processes/1/pulse
+    run -0 --separate-stderr pattern-analyzer run
+    grep -E 'The latest data of rank 1 is 3[0-9.]+ s old' <<<"$output"
+    run -0 instr score run
+    contains "$output" "The latest data of rank 1"
+}
+
+@test "a job that hangs in a loop of tests is said to poll, alive and after SIGTERM" {
+    INSTR_BUFFER=mapped start_steps poll
+    sleep 1.3
+    local said='all ranks had completed no communication for [0-9.]+ s, and had polled in vain with MPI_Test in spin'
+    pattern-analyzer run | grep -E "When the run was looked at, $said"
+    xargs kill -TERM < <(cat pid.*)
+    wait "$job" || true
+    pattern-analyzer run | grep -E "When the run ended, $said"
+}
+
+@test "a rank that has stopped recording is not taken to have ended" {
+    INSTR_BUFFER=mapped INSTR_DIR=run timeout 60 mpirun -n 1 env INSTR_MAX_SIZE=1k \
+        "$BATS_FILE_TMPDIR/steps" run : -n 1 "$BATS_FILE_TMPDIR/steps" run >job.log 2>&1 3>&- &
+    await ready
+    run -0 pattern-analyzer run
+    contains "$output" "Recording stopped early on rank 0."
+    contains "$output" "The run is still going. This is the run so far."
+}
+
+@test "a look at a program that has saved no event yet is refused" {
+    mkfifo input
+    INSTR_BUFFER=memory INSTR_DIR=run subject reads-input 10 <input 3>&- &
+    echo $! >pid.0
+    exec 8>input
+    local tries
+    for ((tries = 0; tries < 500; tries++)); do
+        keepers . | xargs kill -KILL 2>/dev/null && break
+        sleep 0.02
+    done
+    run -1 pattern-analyzer run
+    contains "$output" "How old the latest data is cannot be told"
+    contains "$output" "has recorded no event"
 }

@@ -1,7 +1,7 @@
 /* steps FATE: an MPI job that takes steps of 20 ms. After ten of them it makes the file `ready`,
- * and then goes on until the file `stop` appears; or with "hang" deadlocks, and with "abort"
- * aborts. Each rank keeps its id in pid.RANK, and adds a line with the time of each step to
- * steps.RANK. */
+ * and then goes on until the file `stop` appears; or with "hang" deadlocks, with "poll"
+ * does so in a loop of tests, and with "abort" aborts. Each rank keeps its id in pid.RANK, and adds
+ * a line with the time of each step to steps.RANK. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +34,16 @@ static __attribute__((noinline)) void hang(int rank, int size)
     _exit(value);
 }
 
+static __attribute__((noinline)) void spin(int rank, int size)
+{
+    int value, is_done = 0;
+    MPI_Request request;
+    MPI_Irecv(&value, 1, MPI_INT, (rank + 1) % size, 7, MPI_COMM_WORLD, &request);
+    for (; !is_done; usleep(100))
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 int main(int count, char **arguments)
 {
     int rank, size;
@@ -55,6 +65,8 @@ int main(int count, char **arguments)
         usleep(1500000);
         MPI_Abort(MPI_COMM_WORLD, 3);
     }
+    if (strcmp(arguments[1], "poll") == 0)
+        spin(rank, size);
     if (strcmp(arguments[1], "run") != 0)
         hang(rank, size);
     while (!step(log)) {
