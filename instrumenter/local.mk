@@ -69,7 +69,8 @@ pkglib_LTLIBRARIES += %D%/instr_llvm.la
     %D%/llvm/passes.hpp \
     %D%/llvm/plugin.cpp \
     %D%/llvm/probes.cpp %D%/llvm/probes.hpp \
-    %D%/llvm/survey.cpp %D%/llvm/survey.hpp
+    %D%/llvm/survey.cpp %D%/llvm/survey.hpp \
+    %D%/llvm/thrift.cpp %D%/llvm/thrift.hpp
 %C%_instr_llvm_la_CXXFLAGS = $(PLUGIN_CXXFLAGS) $(LLVM_PLUGIN_CXXFLAGS)
 %C%_instr_llvm_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 %C%_instr_llvm_la_LIBADD = $(PLUGIN_LIBS)
@@ -85,7 +86,8 @@ pkglib_LTLIBRARIES += %D%/instr_gcc.la
     %D%/gcc/passes.hpp \
     %D%/gcc/plugin.cpp \
     %D%/gcc/probes.cpp %D%/gcc/probes.hpp \
-    %D%/gcc/survey.cpp %D%/gcc/survey.hpp
+    %D%/gcc/survey.cpp %D%/gcc/survey.hpp \
+    %D%/gcc/thrift.cpp %D%/gcc/thrift.hpp
 %C%_instr_gcc_la_CXXFLAGS = $(PLUGIN_CXXFLAGS) -fno-rtti $(GCC_PLUGIN_CXXFLAGS)
 %C%_instr_gcc_la_LDFLAGS = $(PLUGIN_LDFLAGS)
 %C%_instr_gcc_la_LIBADD = $(PLUGIN_LIBS)

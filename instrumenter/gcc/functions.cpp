@@ -2,6 +2,7 @@
 #include "instrumenter/gcc/passes.hpp"
 #include "instrumenter/gcc/probes.hpp"
 #include "instrumenter/gcc/survey.hpp"
+#include "instrumenter/gcc/thrift.hpp"
 
 namespace instr
 {
@@ -29,20 +30,29 @@ static basic_block resumingBlock(eh_landing_pad pad)
 
     gimple_stmt_iterator end = gsi_last_bb(block);
     gsi_insert_after(&end, gimple_build_label(pad->post_landing_pad), GSI_NEW_STMT);
-    gsi_insert_after(&end, gimple_build_resx(pad->region->index), GSI_NEW_STMT);
+    // What a `resx` would become, so that spillAround sees the exception.
+    gcall *fetch = gimple_build_call(builtin_decl_implicit(BUILT_IN_EH_POINTER), 1,
+                                     build_int_cst(integer_type_node, pad->region->index));
+    gimple_call_set_lhs(fetch, make_ssa_name(ptr_type_node));
+    gcall *resume =
+        gimple_build_call(builtin_decl_implicit(BUILT_IN_UNWIND_RESUME), 1, gimple_call_lhs(fetch));
+    gimple_call_set_ctrl_altering(resume, true);
+    gsi_insert_after(&end, fetch, GSI_NEW_STMT);
+    gsi_insert_after(&end, resume, GSI_NEW_STMT);
     return block;
 }
 
-// Makes every exception that leaves the function pass a `resx`. The frame then closes itself,
+// Makes every exception that leaves the function stop in it first. The frame then closes itself,
 // wherever the handler is, and a call that does not throw pays nothing.
-static void routeExceptions()
+static void routeExceptions(const std::set<gimple *> &unprobed)
 {
     if (!flag_exceptions || TREE_NOTHROW(cfun->decl))
         return;
     std::vector<gimple *> throwing;
     for (gimple *statement : allStatements())
         if (is_gimple_call(statement) && !gimple_call_tail_p(as_a<gcall *>(statement)) &&
-            stmt_could_throw_p(cfun, statement) && lookup_stmt_eh_lp(statement) == 0)
+            stmt_could_throw_p(cfun, statement) && lookup_stmt_eh_lp(statement) == 0 &&
+            !unprobed.count(statement))
             throwing.push_back(statement);
     if (throwing.empty() && !cfun->eh->region_tree)
         return;
@@ -105,12 +115,13 @@ static gimple *copyToReturn(edge way)
 
 // Makes `call` an ordinary call for the visits that are recorded and not too deep. All others take
 // a copy that is still a jump. Returns the statement that ends the copy, where no region is open.
-static gimple *forkTailCall(gcall *call, tree token)
+static gimple *forkTailCall(gcall *call, tree token, std::vector<ProbeSite> &sites)
 {
     location_t location = cfun->function_end_locus;
     basic_block join = split_edge(edgeBefore(call));
     basic_block leaving = emitExit(token, single_pred_edge(join), location);
     gimple *end = copyToReturn(single_succ_edge(join));
+    sites.push_back({leaving, statementsOf(single_succ(join)).front()});
     gimple_call_set_tail(call, false);
     divertIfShallow(token, instr_tail_call_depth(frameBytes()), single_pred_edge(leaving),
                     gimple_bb(call), location);
@@ -120,27 +131,35 @@ static gimple *forkTailCall(gcall *call, tree token)
 static bool leavesFunction(gimple *statement)
 {
     return gimple_code(statement) == GIMPLE_RETURN ||
+           gimple_call_builtin_p(statement, BUILT_IN_UNWIND_RESUME) ||
            (gimple_code(statement) == GIMPLE_RESX && lookup_stmt_eh_lp(statement) == 0);
 }
 
 void probeFunction(const Region &region)
 {
-    tree token = emitEnter(region, single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun)),
-                           DECL_SOURCE_LOCATION(cfun->decl));
-    std::set<gimple *> closed;
+    std::set<gimple *> unprobed; // where no region is open
+    basic_block plain = region.hasPlainCopy ? copyBody(unprobed) : nullptr;
+    Entry entry = emitFunctionEnter(region, plain, DECL_SOURCE_LOCATION(cfun->decl));
+    std::vector<ProbeSite> sites = {{entry.calling, nullptr}};
+    auto leaveBefore = [&](gimple *statement) {
+        sites.push_back(
+            {emitExit(entry.token, edgeBefore(statement), cfun->function_end_locus), statement});
+    };
+
     for (gimple *statement : allStatements()) {
-        if (!isTailCall(statement))
+        if (!isTailCall(statement) || unprobed.count(statement))
             continue;
         // If such a call cannot become a jump after all, its second exit finds the region closed.
         if (alwaysJumps(as_a<gcall *>(statement)))
-            emitExit(token, edgeBefore(statement), cfun->function_end_locus);
+            leaveBefore(statement);
         else
-            closed.insert(forkTailCall(as_a<gcall *>(statement), token));
+            unprobed.insert(forkTailCall(as_a<gcall *>(statement), entry.token, sites));
     }
-    routeExceptions();
+    routeExceptions(unprobed);
     for (gimple *statement : allStatements())
-        if (leavesFunction(statement) && !closed.count(statement))
-            emitExit(token, edgeBefore(statement), cfun->function_end_locus);
+        if (leavesFunction(statement) && !unprobed.count(statement))
+            leaveBefore(statement);
+    spillAround(sites);
 }
 
 void pinCallSites()

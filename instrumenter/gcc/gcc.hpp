@@ -1,6 +1,7 @@
 // GCC's internal headers, which must come in this order, after the standard library's.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -28,6 +29,7 @@
 #include <ssa.h>
 #include <stor-layout.h>
 #include <tree-cfg.h>
+#include <tree-dfa.h>
 #include <tree-eh.h>
 #include <tree-into-ssa.h>
 #include <tree-pass.h>

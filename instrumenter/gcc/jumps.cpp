@@ -30,9 +30,7 @@ static bool isExceptional(edge each)
 
 static void repairSetjmp(gimple *call)
 {
-    // Volatile, because longjmp restores the registers.
-    tree slot = create_tmp_var(pointer_sized_int_node, "instr_mark");
-    TREE_THIS_VOLATILE(slot) = TREE_SIDE_EFFECTS(slot) = 1;
+    tree slot = stackSlot(pointer_sized_int_node); // longjmp restores the registers
 
     // The call starts its block, and to GCC a longjmp is an abnormal edge into that block.
     for (edge in : edgesWith(gimple_bb(call)->preds, isOrdinary)) {

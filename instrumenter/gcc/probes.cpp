@@ -111,11 +111,11 @@ static tree descriptor(const Region &region)
     return variable;
 }
 
-static tree offByte(tree descriptor)
+static tree offByte(tree descriptor, bool isVolatile = true)
 {
     tree field = TYPE_FIELDS(TREE_TYPE(descriptor));
     tree byte = build3(COMPONENT_REF, TREE_TYPE(field), descriptor, field, NULL_TREE);
-    TREE_THIS_VOLATILE(byte) = TREE_SIDE_EFFECTS(byte) = 1;
+    TREE_THIS_VOLATILE(byte) = TREE_SIDE_EFFECTS(byte) = isVolatile;
     return byte;
 }
 
@@ -182,14 +182,29 @@ static basic_block rarely(basic_block head, tree_code test, tree value, location
     return body;
 }
 
+tree stackSlot(tree type)
+{
+    tree slot = create_tmp_var(type, "instr_slot");
+    TREE_THIS_VOLATILE(slot) = TREE_SIDE_EFFECTS(slot) = 1;
+    return slot;
+}
+
+// Returns what `place` holds at the end of `block`.
+static tree valueOf(tree place, basic_block block, location_t location)
+{
+    if (TREE_CODE(place) == SSA_NAME)
+        return place;
+    tree value = make_ssa_name(TYPE_MAIN_VARIANT(TREE_TYPE(place)));
+    append(block, gimple_build_assign(value, place), location);
+    return value;
+}
+
 // Returns the result of `call`, which runs only if the descriptor is switched on, or else 0.
 static tree callIfOn(tree descriptor, gcall *call, edge where, location_t location)
 {
-    tree off = make_ssa_name(unsigned_char_type_node);
     basic_block head = split_edge(where);
-    append(head, gimple_build_assign(off, offByte(descriptor)), location);
-
-    basic_block body = rarely(head, EQ_EXPR, off, location);
+    basic_block body =
+        rarely(head, EQ_EXPR, valueOf(offByte(descriptor), head, location), location);
     gimple_call_set_lhs(call, make_ssa_name(tokenType()));
     append(body, call, location);
 
@@ -203,17 +218,44 @@ static tree callIfOn(tree descriptor, gcall *call, edge where, location_t locati
 
 static basic_block callUnlessZero(tree function, tree token, edge where, location_t location)
 {
-    basic_block body = rarely(split_edge(where), NE_EXPR, token, location);
+    basic_block head = split_edge(where);
+    token = valueOf(token, head, location);
+    basic_block body = rarely(head, NE_EXPR, token, location);
     append(body, gimple_build_call(function, 1, token), location);
     return body;
+}
+
+static gcall *enterCall(tree descriptor)
+{
+    tree enter = probe(Enter, "instr_probe_enter", tokenType(), ptr_type_node);
+    return gimple_build_call(enter, 1, build_fold_addr_expr(descriptor));
 }
 
 tree emitEnter(const Region &region, edge where, location_t location)
 {
     tree variable = descriptor(region);
-    tree enter = probe(Enter, "instr_probe_enter", tokenType(), ptr_type_node);
-    return callIfOn(variable, gimple_build_call(enter, 1, build_fold_addr_expr(variable)), where,
-                    location);
+    return callIfOn(variable, enterCall(variable), where, location);
+}
+
+Entry emitFunctionEnter(const Region &region, basic_block plain, location_t location)
+{
+    tree variable = descriptor(region), token = stackSlot(tokenType());
+    basic_block head = split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun))), calling;
+    if (!plain)
+        append(head, gimple_build_assign(token, build_zero_cst(tokenType())), location);
+    // GCC merges no volatile load into a comparison, and this one is in no loop.
+    tree off = valueOf(offByte(variable, false), head, location);
+    if (plain) {
+        calling = split_edge(single_succ_edge(head));
+        branch(head, NE_EXPR, off, 0, plain, profile_probability::likely(), location);
+    } else {
+        calling = rarely(head, EQ_EXPR, off, location);
+    }
+    gcall *call = enterCall(variable);
+    gimple_call_set_lhs(call, make_ssa_name(tokenType()));
+    append(calling, call, location);
+    append(calling, gimple_build_assign(token, gimple_call_lhs(call)), location);
+    return {token, calling};
 }
 
 basic_block emitExit(tree token, edge where, location_t location)
@@ -225,7 +267,8 @@ basic_block emitExit(tree token, edge where, location_t location)
 void divertIfShallow(tree token, unsigned depth, edge where, basic_block target,
                      location_t location)
 {
-    edge shallow = branch(split_edge(where), LE_EXPR, token, depth, target,
+    basic_block head = split_edge(where);
+    edge shallow = branch(head, LE_EXPR, valueOf(token, head, location), depth, target,
                           profile_probability::very_likely(), location);
     target->count = shallow->count();
 }

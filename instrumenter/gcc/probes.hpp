@@ -12,6 +12,15 @@ extern const ggc_root_tab probeRoots[];
 /// Enters on the edge `where`, and returns the token.
 tree emitEnter(const Region &region, edge where, location_t location);
 
+struct Entry {
+    tree token;          // a slot on the stack
+    basic_block calling; // runs only if the region is switched on
+};
+
+/// Enters at the function's start. While the region is switched off, control goes to `plain`
+/// instead, unless that is null.
+Entry emitFunctionEnter(const Region &region, basic_block plain, location_t location);
+
 /// Returns the block that calls the probe, which runs only if the token is not 0.
 basic_block emitExit(tree token, edge where, location_t location);
 
@@ -31,6 +40,9 @@ bool completeStart();
 
 /// Makes calls of `function` avoid the PLT, whose lazy binding takes kilobytes of stack.
 void bindAtLoad(tree function);
+
+/// A variable that never gets a register.
+tree stackSlot(tree type);
 
 void append(basic_block block, gimple *statement, location_t location);
 

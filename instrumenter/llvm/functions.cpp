@@ -8,6 +8,7 @@
 
 #include "instrumenter/llvm/passes.hpp"
 #include "instrumenter/llvm/survey.hpp"
+#include "instrumenter/llvm/thrift.hpp"
 #include "symbols/names.h"
 
 using namespace llvm;
@@ -136,10 +137,11 @@ static uint64_t frameBytes(const Function &function)
 }
 
 // The visits that are recorded and not too deep get a copy of `jump` that is an ordinary call.
-// `leaving` is the block ahead of it that calls the exit probe.
-static void forkTailCall(CallInst &jump, BasicBlock &leaving, Value *token)
+// `leaving` is the block ahead of it that calls the exit probe. Returns the one that then does.
+static BasicBlock *forkTailCall(CallInst &jump, BasicBlock &leaving)
 {
     Function &function = *jump.getFunction();
+    Value *token = cast<CallInst>(leaving.front()).getArgOperand(0);
     ValueToValueMapTy copies;
     BasicBlock *nested = CloneBasicBlock(jump.getParent(), copies, "", &function);
     remapInstructionsInBlocks({nested}, copies);
@@ -154,6 +156,7 @@ static void forkTailCall(CallInst &jump, BasicBlock &leaving, Value *token)
     builder.CreateCondBr(builder.CreateICmpULE(token, depth), nested, deep,
                          MDBuilder(function.getContext()).createBranchWeights(2000, 1));
     onward->eraseFromParent();
+    return deep;
 }
 
 static bool throwsToCaller(const Instruction &instruction)
@@ -173,7 +176,7 @@ static Constant *personality(Module &module)
 
 // Makes every exception that leaves the function pass a `resume`. The frame then closes itself,
 // wherever the handler is, and a call that does not throw pays nothing.
-static void routeExceptions(Function &function, const SmallPtrSetImpl<BasicBlock *> &jumping)
+static void routeExceptions(Function &function, const SmallPtrSetImpl<BasicBlock *> &unprobed)
 {
     if (function.doesNotThrow() || isFortran(function))
         return;
@@ -182,7 +185,7 @@ static void routeExceptions(Function &function, const SmallPtrSetImpl<BasicBlock
     for (Instruction &instruction : instructions(function)) {
         if (auto *pad = dyn_cast<LandingPadInst>(&instruction))
             pad->setCleanup(true);
-        else if (throwsToCaller(instruction) && !jumping.contains(instruction.getParent()))
+        else if (throwsToCaller(instruction) && !unprobed.contains(instruction.getParent()))
             throwing.push_back(cast<CallInst>(&instruction));
     }
     if (throwing.empty())
@@ -200,28 +203,55 @@ static void routeExceptions(Function &function, const SmallPtrSetImpl<BasicBlock
         changeToInvokeAndSplitBasicBlock(call, cleanup);
 }
 
+// What must outlast the exit probe ahead of `last`.
+static SmallVector<Value *> neededBy(Instruction &last)
+{
+    auto *resume = dyn_cast<ResumeInst>(&last);
+    auto *pad = resume ? dyn_cast<LandingPadInst>(resume->getValue()) : nullptr;
+    if (!pad || !pad->hasOneUse())
+        return SmallVector<Value *>(last.operands());
+    SmallVector<Value *> parts;
+    Value *whole = PoisonValue::get(pad->getType());
+    for (unsigned i = 0; i < pad->getType()->getStructNumElements(); i++) {
+        parts.push_back(IRBuilder<>(pad->getNextNode()).CreateExtractValue(pad, i));
+        whole = IRBuilder<>(resume).CreateInsertValue(whole, parts.back(), i);
+    }
+    resume->setOperand(0, whole);
+    return parts;
+}
+
 void probeFunction(Function &function, const Region &region, Probes &probes)
 {
     SmallVector<std::pair<CallInst *, bool>> tailCalls;
     for (CallInst *call : isolateTailCalls(function))
         tailCalls.emplace_back(call, alwaysJumps(*call));
 
-    Value *token = probes.enter(region, entryPoint(function));
-    SmallPtrSet<BasicBlock *, 4> jumping;
+    SmallVector<BasicBlock *> plain;
+    if (region.hasPlainCopy)
+        plain = copyBody(function);
+    SmallPtrSet<BasicBlock *, 4> unprobed(plain.begin(), plain.end()); // where no region is open
+    Probes::Entry entry =
+        probes.enterFunction(region, function, plain.empty() ? nullptr : plain[0]);
+
+    SmallVector<std::pair<BasicBlock *, Instruction *>> sites; // an exit probe, and what follows
     for (auto [call, always] : tailCalls) {
-        BasicBlock *leaving = probes.exit(token, call);
-        jumping.insert(call->getParent());
-        if (!always)
-            forkTailCall(*call, *leaving, token);
+        BasicBlock *leaving = probes.exit(entry.token, call);
+        unprobed.insert(call->getParent());
+        sites.emplace_back(always ? leaving : forkTailCall(*call, *leaving), call);
     }
-    routeExceptions(function, jumping);
+    routeExceptions(function, unprobed);
 
     SmallVector<Instruction *> exits;
     for (BasicBlock &block : function)
-        if (isa<ReturnInst, ResumeInst>(block.getTerminator()) && !jumping.contains(&block))
+        if (isa<ReturnInst, ResumeInst>(block.getTerminator()) && !unprobed.contains(&block))
             exits.push_back(block.getTerminator());
     for (Instruction *exit : exits)
-        probes.exit(token, exit);
+        sites.emplace_back(probes.exit(entry.token, exit), exit);
+
+    Spills spills;
+    spills.around(*entry.calling, SmallVector<Value *>(make_pointer_range(function.args())));
+    for (auto [calling, last] : sites)
+        spills.around(*calling, neededBy(*last));
 }
 
 void pinCallSites(Function &function)

@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "instrumenter/llvm/passes.hpp"
+#include "instrumenter/llvm/thrift.hpp"
 
 using namespace llvm;
 
@@ -52,13 +53,19 @@ GlobalVariable *Probes::descriptor(const Region &region)
     return variable;
 }
 
-static Value *isOn(GlobalVariable *descriptor, Instruction *before)
+static LoadInst *loadOff(GlobalVariable *descriptor, Instruction *before)
 {
     IRBuilder<> builder(before);
     LoadInst *off = builder.CreateAlignedLoad(builder.getInt8Ty(), descriptor, Align(1));
     off->setAtomic(AtomicOrdering::Monotonic);
     off->setMetadata(LLVMContext::MD_nosanitize, MDNode::get(before->getContext(), {}));
-    return builder.CreateIsNull(off);
+    return off;
+}
+
+static Value *isOn(GlobalVariable *descriptor, Instruction *before)
+{
+    LoadInst *off = loadOff(descriptor, before);
+    return IRBuilder<>(before).CreateIsNull(off);
 }
 
 Value *Probes::hasStarted(Function &function)
@@ -189,9 +196,36 @@ Value *Probes::enter(const Region &region, Instruction *before, Constant *carrie
     return result;
 }
 
+Probes::Entry Probes::enterFunction(const Region &region, Function &function, BasicBlock *plain)
+{
+    GlobalVariable *variable = descriptor(region);
+    AllocaInst *slot = stackSlot(function, token);
+    Instruction *start = entryPoint(function), *place;
+    IRBuilder<> builder(start);
+    if (!plain)
+        builder.CreateStore(ConstantInt::get(token, 0), slot, true);
+    // The code generator merges no atomic load into a comparison, and this one is in no loop.
+    LoadInst *off = loadOff(variable, start);
+    off->setAtomic(AtomicOrdering::NotAtomic);
+    Value *isOn = builder.CreateIsNull(off);
+    if (plain) {
+        BasicBlock *entry = start->getParent(), *calling = entry->splitBasicBlock(start);
+        place = start;
+        entry->getTerminator()->eraseFromParent();
+        IRBuilder<>(entry).CreateCondBr(isOn, calling, plain,
+                                        MDBuilder(module.getContext()).createBranchWeights(1, 4));
+    } else {
+        place = rarely(isOn, start);
+    }
+    IRBuilder<>(place).CreateStore(callAtOnce("enter", token, {variable}, place), slot, true);
+    return {slot, place->getParent()};
+}
+
 BasicBlock *Probes::exit(Value *entered, Instruction *before)
 {
     IRBuilder<> builder(before);
+    if (isa<AllocaInst>(entered))
+        entered = builder.CreateLoad(token, entered, true);
     return callAtOnce("exit", nullptr, {entered}, rarely(builder.CreateIsNotNull(entered), before))
         ->getParent();
 }

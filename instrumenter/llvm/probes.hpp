@@ -29,7 +29,17 @@ class Probes
     llvm::Value *enter(const Region &region, llvm::Instruction *before,
                        llvm::Constant *carried = nullptr);
 
-    /// Returns the block that calls the probe, which runs only if the token is not 0.
+    struct Entry {
+        llvm::AllocaInst *token;
+        llvm::BasicBlock *calling; // runs only if the region is switched on
+    };
+
+    /// Enters at the function's start. While the region is switched off, control goes to `plain`
+    /// instead, unless that is null.
+    Entry enterFunction(const Region &region, llvm::Function &function, llvm::BasicBlock *plain);
+
+    /// Takes a token or its slot. Returns the block that calls the probe, which runs only if the
+    /// token is not 0.
     llvm::BasicBlock *exit(llvm::Value *entered, llvm::Instruction *before);
 
     llvm::Value *mark(llvm::Instruction *before);

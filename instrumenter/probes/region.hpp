@@ -19,6 +19,7 @@ struct Region {
     std::string file;        // empty: unknown
     unsigned beginLine = 0;
     unsigned endLine = 0;
+    bool hasPlainCopy = false; // see instr_wants_plain_copy
 };
 
 constexpr unsigned regionStateWords = sizeof(instr_region::state) / sizeof(*instr_region::state);
@@ -30,6 +31,9 @@ constexpr unsigned regionAlignment = 64;
 /// probes. So an object file's probes are off until a constructor of this priority switches them
 /// on. The program's own constructors come later.
 constexpr unsigned startPriority = 100;
+
+/// The most values that are put on the stack around a probe. Further arguments lie there anyway.
+constexpr unsigned mostSpills = 6;
 
 /// Takes over a string that a C function allocated. Null becomes empty.
 inline std::string adopt(char *text)
@@ -58,7 +62,8 @@ struct FunctionFacts {
                 adopt(instr_symbol_origin(known.symbol)),
                 file,
                 beginLine,
-                endLine};
+                endLine,
+                instr_wants_plain_copy(&known)};
     }
 
     /// The same for one of its loops.

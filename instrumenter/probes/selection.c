@@ -10,6 +10,9 @@
 /* Straight-line code of this many operations runs about ten times as long as its probes. */
 #define LARGE_FUNCTION 1000
 
+/* Beyond this, the three operations that a plain copy would save are under 2% of the function. */
+#define SHORT_FUNCTION 150
+
 /* What a chain of tail calls may keep on the stack. */
 #define TAIL_CALL_FRAMES 64
 #define TAIL_CALL_BYTES (1 << 20)
@@ -92,6 +95,12 @@ bool instr_selects_function(const struct instr_selection *selection,
     if (selection->functions == INSTR_FUNCTIONS_AUTO && !matters(function))
         return false;
     return !is_filtered(selection, function);
+}
+
+/* One that leads to MPI or OpenMP is hardly ever switched off. */
+bool instr_wants_plain_copy(const struct instr_function_facts *function)
+{
+    return function->size <= SHORT_FUNCTION && !function->has_loop && !function->leads_to_parallel;
 }
 
 char *instr_select_loop(const struct instr_selection *selection,

@@ -39,6 +39,10 @@ int instr_selection_set(struct instr_selection *selection, const char *key, cons
 bool instr_selects_function(const struct instr_selection *selection,
                             const struct instr_function_facts *function);
 
+/** Whether the function gets a second body without probes, which runs while its region is switched
+ *  off. That is worth its size in a function so short that the test at its exit would show. */
+bool instr_wants_plain_copy(const struct instr_function_facts *function);
+
 /** Returns the name of the region for a loop of `function` at `file`:`line`, which the caller
  *  frees, or NULL if the loop gets no probes. */
 char *instr_select_loop(const struct instr_selection *selection,
