@@ -42,6 +42,15 @@ static basic_block resumingBlock(eh_landing_pad pad)
     return block;
 }
 
+// The C library throws only to cancel a thread, whose end closes its regions. Its calls are left
+// alone, since GCC keeps values in memory throughout a loop in which a call has a handler.
+static bool throwsToCaller(gimple *statement)
+{
+    return is_gimple_call(statement) && !gimple_call_tail_p(as_a<gcall *>(statement)) &&
+           !gimple_call_builtin_p(statement, BUILT_IN_NORMAL) &&
+           stmt_could_throw_p(cfun, statement) && lookup_stmt_eh_lp(statement) == 0;
+}
+
 // Makes every exception that leaves the function stop in it first. The frame then closes itself,
 // wherever the handler is, and a call that does not throw pays nothing.
 static void routeExceptions(const std::set<gimple *> &unprobed)
@@ -50,9 +59,7 @@ static void routeExceptions(const std::set<gimple *> &unprobed)
         return;
     std::vector<gimple *> throwing;
     for (gimple *statement : allStatements())
-        if (is_gimple_call(statement) && !gimple_call_tail_p(as_a<gcall *>(statement)) &&
-            stmt_could_throw_p(cfun, statement) && lookup_stmt_eh_lp(statement) == 0 &&
-            !unprobed.count(statement))
+        if (throwsToCaller(statement) && !unprobed.count(statement))
             throwing.push_back(statement);
     if (throwing.empty() && !cfun->eh->region_tree)
         return;

@@ -36,14 +36,21 @@ basic_block copyBody(std::set<gimple *> &copied)
     return copies.front();
 }
 
-static void addIfInteger(std::vector<tree> &values, tree name)
+static bool isFloat(tree name)
 {
-    if (!name || TREE_CODE(name) != SSA_NAME || SSA_NAME_OCCURS_IN_ABNORMAL_PHI(name))
+    return SCALAR_FLOAT_TYPE_P(TREE_TYPE(name));
+}
+
+// No register keeps a floating-point value over a call, so GCC may keep it in memory throughout.
+static void addIfWord(std::vector<tree> &values, tree name)
+{
+    if (!name || SSA_NAME_OCCURS_IN_ABNORMAL_PHI(name))
         return;
     tree type = TREE_TYPE(name);
-    bool isWord = (POINTER_TYPE_P(type) || INTEGRAL_TYPE_P(type)) &&
+    bool isWord = (POINTER_TYPE_P(type) || INTEGRAL_TYPE_P(type) || isFloat(name)) &&
                   TYPE_PRECISION(type) <= unsigned(POINTER_SIZE);
-    if (isWord && values.size() < mostSpills &&
+    auto isAlike = [&](tree other) { return isFloat(other) == isFloat(name); };
+    if (isWord && std::count_if(values.begin(), values.end(), isAlike) < mostSpills &&
         std::find(values.begin(), values.end(), name) == values.end())
         values.push_back(name);
 }
@@ -54,26 +61,30 @@ static std::vector<tree> valuesFor(gimple *following)
     std::vector<tree> values;
     for (tree each = DECL_ARGUMENTS(cfun->decl); each && !following; each = DECL_CHAIN(each))
         if (is_gimple_reg(each))
-            addIfInteger(values, ssa_default_def(cfun, each));
+            addIfWord(values, ssa_default_def(cfun, each));
     if (!following)
         return values;
     ssa_op_iter at;
     tree used;
     FOR_EACH_SSA_TREE_OPERAND(used, following, at, SSA_OP_USE)
     {
-        addIfInteger(values, used);
+        addIfWord(values, used);
     }
     return values;
+}
+
+static void renameAll(unsigned how)
+{
+    mark_virtual_operands_for_renaming(cfun);
+    update_ssa(how);
+    free_dominance_info(CDI_DOMINATORS);
 }
 
 void spillAround(const std::vector<ProbeSite> &sites)
 {
     if (!optimize)
         return;
-    mark_virtual_operands_for_renaming(cfun);
-    update_ssa(TODO_update_ssa);
-    free_dominance_info(CDI_DOMINATORS);
-
+    renameAll(TODO_update_ssa);
     std::map<std::pair<tree, size_t>, tree> slots; // by type and position
     for (const ProbeSite &site : sites) {
         gimple_stmt_iterator start = gsi_after_labels(site.calling);
@@ -92,6 +103,7 @@ void spillAround(const std::vector<ProbeSite> &sites)
             append(site.calling, reload, location);
         }
     }
+    renameAll(TODO_update_ssa_full_phi); // or a parameter gets none
 }
 
 } // namespace instr
