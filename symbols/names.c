@@ -151,6 +151,16 @@ bool instr_symbol_is_dispatch(const char *symbol)
            (strncmp(symbol, "GOMP_", 5) == 0 && strstr(symbol, "_next"));
 }
 
+bool instr_symbol_is_message(const char *symbol)
+{
+    static const char *const printers[] = {
+        "printf", "fprintf", "__printf_chk", "__fprintf_chk", "puts", "perror", NULL};
+    for (const char *const *each = printers; *each; each++)
+        if (strcmp(symbol, *each) == 0)
+            return true;
+    return false;
+}
+
 bool instr_symbol_is_foreign(const char *symbol)
 {
     static const char *const cxx[] = {"_Z", "__cxa_", "__builtin_", "_Unwind_", "llvm.", NULL};

@@ -34,6 +34,9 @@ bool instr_symbol_is_parallel(const char *symbol);
 /** The call by which a thread asks the OpenMP runtime for more iterations. */
 bool instr_symbol_is_dispatch(const char *symbol);
 
+/** A function of the C library that prints a line of text. */
+bool instr_symbol_is_message(const char *symbol);
+
 /** A function written in C or Fortran, whose frames an exception may cross with no cleanup. */
 bool instr_symbol_is_foreign(const char *symbol);
 

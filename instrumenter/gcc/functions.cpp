@@ -142,10 +142,10 @@ static bool leavesFunction(gimple *statement)
            (gimple_code(statement) == GIMPLE_RESX && lookup_stmt_eh_lp(statement) == 0);
 }
 
-void probeFunction(const Region &region)
+void probeFunction(const Region &region, bool wantsPlainCopy)
 {
     std::set<gimple *> unprobed; // where no region is open
-    basic_block plain = region.hasPlainCopy ? copyBody(unprobed) : nullptr;
+    basic_block plain = wantsPlainCopy ? copyBody(unprobed) : nullptr;
     Entry entry = emitFunctionEnter(region, plain, DECL_SOURCE_LOCATION(cfun->decl));
     std::vector<ProbeSite> sites = {{entry.calling, nullptr}};
     auto leaveBefore = [&](gimple *statement) {

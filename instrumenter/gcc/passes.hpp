@@ -18,6 +18,6 @@ void pinCallSites();
 void repairJumps();
 
 /// Last: enters the function's region, and leaves it on every way out.
-void probeFunction(const Region &region);
+void probeFunction(const Region &region, bool wantsPlainCopy);
 
 } // namespace instr

@@ -33,11 +33,12 @@ void lastStep()
 {
     if (completeStart())
         return;
-    Region region = surveyFunction().region(selection);
+    FunctionFacts function = surveyFunction();
+    Region region = function.region(selection);
     pinCallSites();
     repairJumps();
     if (!region.name.empty() && !optedOut() && !defersToPart())
-        probeFunction(region);
+        probeFunction(region, instr_wants_plain_copy(&function.facts));
 }
 
 class Step : public gimple_opt_pass

@@ -237,6 +237,11 @@ tree emitEnter(const Region &region, edge where, location_t location)
     return callIfOn(variable, enterCall(variable), where, location);
 }
 
+profile_probability chanceOfPlainCopy()
+{
+    return profile_probability::guessed_always().apply_scale(plainOdds, plainOdds + 1);
+}
+
 Entry emitFunctionEnter(const Region &region, basic_block plain, location_t location)
 {
     tree variable = descriptor(region), token = stackSlot(tokenType());
@@ -247,7 +252,7 @@ Entry emitFunctionEnter(const Region &region, basic_block plain, location_t loca
     tree off = valueOf(offByte(variable, false), head, location);
     if (plain) {
         calling = split_edge(single_succ_edge(head));
-        branch(head, NE_EXPR, off, 0, plain, profile_probability::likely(), location);
+        branch(head, NE_EXPR, off, 0, plain, chanceOfPlainCopy(), location);
     } else {
         calling = rarely(head, EQ_EXPR, off, location);
     }

@@ -12,6 +12,8 @@ extern const ggc_root_tab probeRoots[];
 /// Enters on the edge `where`, and returns the token.
 tree emitEnter(const Region &region, edge where, location_t location);
 
+profile_probability chanceOfPlainCopy();
+
 struct Entry {
     tree token;          // a slot on the stack
     basic_block calling; // runs only if the region is switched on

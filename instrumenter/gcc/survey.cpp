@@ -110,6 +110,16 @@ static bool isRealCall(gimple *statement)
     }
 }
 
+// As in `if (wrong) printf(...)`, which makes many an accessor look as if it might take long.
+static bool onlyWarns(basic_block block)
+{
+    std::vector<gimple *> statements = statementsOf(block);
+    auto isMessage = [](gimple *each) { return calls(each, instr_symbol_is_message); };
+    return single_pred_p(block) && !single_succ_p(single_pred(block)) &&
+           std::count_if(statements.begin(), statements.end(), isRealCall) == 1 &&
+           std::any_of(statements.begin(), statements.end(), isMessage);
+}
+
 static bool isFortran(tree function)
 {
     // At link time one compiler sees every language.
@@ -133,7 +143,8 @@ FunctionFacts surveyFunction()
     function.facts.has_loop = mark_dfs_back_edges();
     for (gimple *statement : allStatements()) {
         function.facts.size++;
-        function.facts.has_call |= isRealCall(statement);
+        if (!function.facts.has_call && isRealCall(statement))
+            function.facts.has_call = !onlyWarns(gimple_bb(statement));
     }
     return function;
 }

@@ -28,8 +28,8 @@ basic_block copyBody(std::set<gimple *> &copied)
              blocks.front()->loop_father, ENTRY_BLOCK_PTR_FOR_FN(cfun), false);
     add_phi_args_after_copy(copies.data(), copies.size(), nullptr);
     free_original_copy_tables();
-    scale_bbs_frequencies(copies.data(), copies.size(), profile_probability::likely());
-    scale_bbs_frequencies(blocks.data(), blocks.size(), profile_probability::unlikely());
+    scale_bbs_frequencies(copies.data(), copies.size(), chanceOfPlainCopy());
+    scale_bbs_frequencies(blocks.data(), blocks.size(), chanceOfPlainCopy().invert());
     for (basic_block copy : copies)
         for (gimple *statement : statementsOf(copy))
             copied.insert(statement);
@@ -44,7 +44,9 @@ static bool isFloat(tree name)
 // No register keeps a floating-point value over a call, so GCC may keep it in memory throughout.
 static void addIfWord(std::vector<tree> &values, tree name)
 {
-    if (!name || SSA_NAME_OCCURS_IN_ABNORMAL_PHI(name))
+    // The address of a result in memory may have only one definition.
+    if (!name || SSA_NAME_OCCURS_IN_ABNORMAL_PHI(name) ||
+        SSA_NAME_VAR(name) == DECL_RESULT(cfun->decl))
         return;
     tree type = TREE_TYPE(name);
     bool isWord = (POINTER_TYPE_P(type) || INTEGRAL_TYPE_P(type) || isFloat(name)) &&

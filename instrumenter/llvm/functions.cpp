@@ -220,14 +220,14 @@ static SmallVector<Value *> neededBy(Instruction &last)
     return parts;
 }
 
-void probeFunction(Function &function, const Region &region, Probes &probes)
+void probeFunction(Function &function, const Region &region, bool wantsPlainCopy, Probes &probes)
 {
     SmallVector<std::pair<CallInst *, bool>> tailCalls;
     for (CallInst *call : isolateTailCalls(function))
         tailCalls.emplace_back(call, alwaysJumps(*call));
 
     SmallVector<BasicBlock *> plain;
-    if (region.hasPlainCopy)
+    if (wantsPlainCopy)
         plain = copyBody(function);
     SmallPtrSet<BasicBlock *, 4> unprobed(plain.begin(), plain.end()); // where no region is open
     Probes::Entry entry =
@@ -248,6 +248,8 @@ void probeFunction(Function &function, const Region &region, Probes &probes)
     for (Instruction *exit : exits)
         sites.emplace_back(probes.exit(entry.token, exit), exit);
 
+    if (!entry.calling)
+        return;
     Spills spills;
     spills.around(*entry.calling, SmallVector<Value *>(make_pointer_range(function.args())));
     for (auto [calling, last] : sites)

@@ -32,7 +32,8 @@ void probeMemory(llvm::Function &function, const Region &region, const instr_sel
 void repairJumps(llvm::Function &function, Probes &probes);
 
 /// Last: enters the function's region, and leaves it on every way out.
-void probeFunction(llvm::Function &function, const Region &region, Probes &probes);
+void probeFunction(llvm::Function &function, const Region &region, bool wantsPlainCopy,
+                   Probes &probes);
 
 /// Returns the calls that may become jumps, after giving each a return of its own. Code that is
 /// then added at the start of a block cannot come between the two.

@@ -72,11 +72,11 @@ void prepare(Module &module)
     }
 }
 
-Region regionOf(const Function &function, const FunctionSet &leading)
+FunctionFacts factsOf(const Function &function, const FunctionSet &leading)
 {
     FunctionFacts known = surveyFunction(function);
     known.facts.leads_to_parallel = leading.contains(&function);
-    return known.region(selection());
+    return known;
 }
 
 void probeAllMemory(Module &module)
@@ -89,7 +89,8 @@ void probeAllMemory(Module &module)
             functions.push_back(&function);
     for (Function *function : functions)
         if (!optedOut(*function))
-            probeMemory(*function, regionOf(*function, leading), selection(), probes);
+            probeMemory(*function, factsOf(*function, leading).region(selection()), selection(),
+                        probes);
     probes.finish();
     for (Function &function : module)
         if (isUnfinished(function))
@@ -118,10 +119,11 @@ void probeAllFunctions(Module &module)
     for (Function &function : module) {
         if (!isUnfinished(function))
             continue;
-        Region region = regionOf(function, leading);
+        FunctionFacts known = factsOf(function, leading);
+        Region region = known.region(selection());
         repairJumps(function, probes);
         if (!region.name.empty() && !optedOut(function))
-            probeFunction(function, region, probes);
+            probeFunction(function, region, instr_wants_plain_copy(&known.facts), probes);
         function.addFnAttr(finished);
     }
     probes.finish();

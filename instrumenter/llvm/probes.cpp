@@ -198,6 +198,8 @@ Value *Probes::enter(const Region &region, Instruction *before, Constant *carrie
 
 Probes::Entry Probes::enterFunction(const Region &region, Function &function, BasicBlock *plain)
 {
+    if (family == Memory) // which is yet to be optimised, and never switched off
+        return {enter(region, entryPoint(function)), nullptr};
     GlobalVariable *variable = descriptor(region);
     AllocaInst *slot = stackSlot(function, token);
     Instruction *start = entryPoint(function), *place;
@@ -212,8 +214,8 @@ Probes::Entry Probes::enterFunction(const Region &region, Function &function, Ba
         BasicBlock *entry = start->getParent(), *calling = entry->splitBasicBlock(start);
         place = start;
         entry->getTerminator()->eraseFromParent();
-        IRBuilder<>(entry).CreateCondBr(isOn, calling, plain,
-                                        MDBuilder(module.getContext()).createBranchWeights(1, 4));
+        IRBuilder<>(entry).CreateCondBr(
+            isOn, calling, plain, MDBuilder(module.getContext()).createBranchWeights(1, plainOdds));
     } else {
         place = rarely(isOn, start);
     }

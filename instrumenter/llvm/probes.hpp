@@ -30,8 +30,8 @@ class Probes
                        llvm::Constant *carried = nullptr);
 
     struct Entry {
-        llvm::AllocaInst *token;
-        llvm::BasicBlock *calling; // runs only if the region is switched on
+        llvm::Value *token;
+        llvm::BasicBlock *calling; // runs only if the region is switched on; null for Memory
     };
 
     /// Enters at the function's start. While the region is switched off, control goes to `plain`

@@ -25,6 +25,15 @@ static bool isRealCall(const Instruction &instruction)
            (call->getCalledFunction() && !call->getCalledFunction()->isDeclaration());
 }
 
+// As in `if (wrong) printf(...)`, which makes many an accessor look as if it might take long.
+static bool onlyWarns(const BasicBlock &block)
+{
+    const BasicBlock *before = block.getSinglePredecessor();
+    return before && !before->getSingleSuccessor() && count_if(block, isRealCall) == 1 &&
+           any_of(block,
+                  [](const Instruction &each) { return calls(each, instr_symbol_is_message); });
+}
+
 // The instruction's line in the function's own file, or 0. Inlined code counts as its call.
 static unsigned ownLine(const Instruction &instruction, const DISubprogram &scope)
 {
@@ -47,7 +56,8 @@ FunctionFacts surveyFunction(const Function &function)
         if (instruction.isDebugOrPseudoInst())
             continue;
         known.facts.size++;
-        known.facts.has_call |= isRealCall(instruction);
+        if (!known.facts.has_call && isRealCall(instruction))
+            known.facts.has_call = !onlyWarns(*instruction.getParent());
         if (scope)
             known.endLine = std::max(known.endLine, ownLine(instruction, *scope));
     }

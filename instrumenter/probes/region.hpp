@@ -19,7 +19,6 @@ struct Region {
     std::string file;        // empty: unknown
     unsigned beginLine = 0;
     unsigned endLine = 0;
-    bool hasPlainCopy = false; // see instr_wants_plain_copy
 };
 
 constexpr unsigned regionStateWords = sizeof(instr_region::state) / sizeof(*instr_region::state);
@@ -32,7 +31,12 @@ constexpr unsigned regionAlignment = 64;
 /// on. The program's own constructors come later.
 constexpr unsigned startPriority = 100;
 
-/// The most values that are put on the stack around a probe. Further arguments lie there anyway.
+/// The odds that a function's plain copy runs. They give that copy the best registers, and still
+/// have the other one optimised for speed.
+constexpr unsigned plainOdds = 19;
+
+/// The most values of a kind that are put on the stack around a probe. Further arguments lie there
+/// anyway.
 constexpr unsigned mostSpills = 6;
 
 /// Takes over a string that a C function allocated. Null becomes empty.
@@ -62,8 +66,7 @@ struct FunctionFacts {
                 adopt(instr_symbol_origin(known.symbol)),
                 file,
                 beginLine,
-                endLine,
-                instr_wants_plain_copy(&known)};
+                endLine};
     }
 
     /// The same for one of its loops.

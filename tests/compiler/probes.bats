@@ -19,6 +19,57 @@ load common
     done
 }
 
+@test "short functions compute the same whether recorded, throttled or switched off" {
+    need_plugin
+    local level name
+    gcc "$PROGRAMS/frequent.c" -o plain
+    for family in $(families); do
+        for level in -O0 -O2 '-O3 -x c++'; do
+            # shellcheck disable=SC2086 # the flags are words
+            instr-c++ --instr-compiler="$family" -x c $level "$PROGRAMS/frequent.c" -o app
+            equals "$(INSTR_MODE=off ./app 5000)" "$(./plain 5000)"
+            INSTR_INFO=on measure ./app 5000 2>messages
+            equals "$(cat output)" "$(./plain 5000)"
+            for name in integers floats records several chooses sums; do
+                grep -q "throttled $name" messages
+            done
+            measure ./app 1
+            equals "$(tree_of run | sed 's/([^)]*)//g')" "main{records integers floats sums several chooses}"
+        done
+    done
+}
+
+@test "the compilers' own checks accept the code with probes" {
+    need_plugin
+    local source check
+    cat >named.cpp <<<'#include <string>
+        std::string named(const char *text) { return text; }'
+    for family in $(families); do
+        check=$([ "$family" = gcc ] && echo -fchecking=2 || echo -fverify-intermediate-code)
+        for source in named.cpp "$PROGRAMS"/{exceptions.cpp,frequent.c,jumps.c,tails.c}; do
+            instr-cc --instr-compiler="$family" --instr-functions=all "$check" -O2 -fexceptions -c "$source"
+        done
+    done
+}
+
+# saved_by FUNCTION FILE: the registers that it pushes.
+saved_by() {
+    awk "/^$1:/,/\\.size/" "$2" | required "$1 in $2" | awk '$1 == "pushq" && $2 != "%rax" { n++ } END { print n + 0 }'
+}
+
+@test "probes make a function save no more registers" {
+    need_plugin
+    [ "$(uname -m)" = x86_64 ] || skip "this reads x86-64 assembly"
+    local name
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" --instr-functions=none -O2 -fexceptions -S "$PROGRAMS/frequent.c" -o plain.s
+        instr-cc --instr-compiler="$family" -O2 -fexceptions -S "$PROGRAMS/frequent.c" -o probed.s
+        for name in floats chooses sums; do
+            between "$(saved_by $name probed.s)" 0 "$(saved_by $name plain.s)"
+        done
+    done
+}
+
 @test "a filter removes probes at compile time" {
     need_plugin
     printf 'SCOREP_REGION_NAMES_BEGIN\r\nEXCLUDE *ing INCLUDE call*\r\nSCOREP_REGION_NAMES_END' >"a filter"

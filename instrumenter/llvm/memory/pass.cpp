@@ -217,7 +217,7 @@ void probeMemory(Function &function, const Region &region, const instr_selection
     probeLoopsOf(plan, probes);
     repairJumps(function, probes);
     if (!region.name.empty())
-        probeFunction(function, region, probes);
+        probeFunction(function, region, false, probes);
     probeParameters(function, probes);
     if (!instr_symbol_is_outlined(function.getName().str().c_str()))
         countAsSeen(entryPoint(function));
