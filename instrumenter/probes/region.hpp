@@ -31,6 +31,14 @@ constexpr unsigned regionAlignment = 64;
 /// on. The program's own constructors come later.
 constexpr unsigned startPriority = 100;
 
+/// The odds that a function's plain copy runs. They give that copy the best registers, and still
+/// have the other one optimised for speed.
+constexpr unsigned plainOdds = 19;
+
+/// The most values of a kind that are put on the stack around a probe. Further arguments lie there
+/// anyway.
+constexpr unsigned mostSpills = 6;
+
 /// Takes over a string that a C function allocated. Null becomes empty.
 inline std::string adopt(char *text)
 {
