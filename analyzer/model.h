@@ -52,7 +52,7 @@ struct point {
 struct call {
     instr_ticks enter, leave;
     uint32_t path : 30;
-    uint32_t is_polling : 1;    /* the failed polls before the next call, gathered into one */
+    uint32_t is_polling : 1;    /* the failed polls of one path before the next other call */
     uint32_t starts_thread : 1; /* its one link says when it starts; the time before was idle */
     uint32_t slices_end;        /* the slices since the previous call end here */
 };

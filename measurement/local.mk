@@ -11,6 +11,7 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
     %D%/process/room.c %D%/process/sealer.c %D%/process/sealer.h %D%/process/settings.c \
     %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h %D%/record/calibration.h \
+    %D%/record/callers.c %D%/record/callers.h %D%/record/fold.c %D%/record/fold.h \
     %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h %D%/record/clock.c \
     %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h %D%/record/counting.c \
     %D%/record/counting.h %D%/record/event.c %D%/record/hold.c %D%/record/hold.h %D%/record/live.c \

@@ -164,5 +164,8 @@ struct region_traits *region_classify_all(const struct instr_trace *trace)
     struct region_traits *traits = instr_alloc(trace->region_count + 1, sizeof *traits);
     for (uint32_t i = 0; i <= trace->region_count; i++)
         traits[i] = classify(region_of(trace, i));
+    for (uint32_t i = 0; i < trace->region_count; i++)
+        if (instr_trace_is_caller(trace, i))
+            traits[i].kind = REGION_CALLER;
     return traits;
 }

@@ -8,6 +8,7 @@ enum region_kind {
     REGION_PLAIN,
     REGION_MPI, /* entering these two takes nothing special */
     REGION_THROTTLED,
+    REGION_CALLER, /* see instr_trace_is_caller */
     REGION_MPI_INIT,
     REGION_MPI_FINALIZE,
     REGION_PARALLEL,

@@ -27,12 +27,20 @@ static void add_link(struct analysis *analysis, struct point at, struct point so
     *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
+/* The first of the failed polls that lead up to a call, or else that call. */
+static uint32_t first_poll(const struct analysis *analysis, struct point done)
+{
+    while (done.call > 0 && call_at(analysis, done)[-1].is_polling)
+        done.call--;
+    return done.call;
+}
+
 /* The failed polls before a call were waiting for what it completed. */
 static void link_polls(struct analysis *analysis, struct point done, struct point source,
                        enum wait_kind kind)
 {
-    if (done.call > 0 && call_at(analysis, done)[-1].is_polling)
-        add_link(analysis, (struct point){done.location, done.call - 1}, source, kind);
+    for (uint32_t call = first_poll(analysis, done); call < done.call; call++)
+        add_link(analysis, (struct point){done.location, call}, source, kind);
 }
 
 /* Any call of an access epoch can be the one that blocks until the target posts. */
@@ -78,8 +86,10 @@ static void link_sends(struct analysis *analysis, const struct process *process,
         struct point done = operation_done(send->op, first);
         const struct call *call = call_at(analysis, done);
         instr_ticks posted = call_at(analysis, send->partner)->enter;
-        if (send->op.done != send->op.start && call[-1].is_polling &&
-            late_receiver(call - 1, posted) > 0)
+        const struct call *polls = call - (done.call - first_poll(analysis, done));
+        if (send->op.done != send->op.start && polls < call &&
+            late_receiver(&(struct call){.enter = polls->enter, .leave = call[-1].leave}, posted) >
+                0)
             link_polls(analysis, done, send->partner, LINK_POLL);
         if (late_receiver(call, posted) > 0 &&
             traits_of(analysis, &analysis->locations[done.location], call->path)->awaits_receiver)

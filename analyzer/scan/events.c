@@ -21,11 +21,11 @@ static void unfold_polls(struct scanner *scanner, const struct instr_event *even
                             &location->paths.items[scanner_top(scanner)->path].pending, &polls))
         return;
     scanner_add_pending(scanner, path, polls.ticks);
-    if (traits_of(scanner->analysis, location, path)->time_class != METRIC_MPI_P2P)
-        return;
-    location_add(location, METRIC_POLLING, path, (double)polls.ticks);
-    scanner->poll_path = path;
-    scanner->polls += polls.count;
+    bool are_polls = traits_of(scanner->analysis, location, path)->time_class == METRIC_MPI_P2P;
+    if (are_polls)
+        location_add(location, METRIC_POLLING, path, (double)polls.ticks);
+    if (polls.count > 0)
+        scanner_add_folded(scanner, path, are_polls ? polls.count : 0);
 }
 
 static void enter(struct scanner *scanner, const struct instr_event *event)
@@ -42,6 +42,12 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
     uint64_t site = NONE;
     instr_event_attribute(event, INSTR_ATTRIBUTE_CALLSITE, &site);
     uint32_t path = scanner_child(scanner, scanner_top(scanner)->anchor, region, (uint32_t)site);
+    if (kind == REGION_CALLER) {
+        scanner_charge(scanner, event->time);
+        uint32_t outside = scanner_top(scanner)->path;
+        instr_vec_push(&scanner->stack, (struct instr_level){region, outside, path});
+        return;
+    }
     if (kind == REGION_PARALLEL)
         scan_parallel_enter(scanner, path, event->time);
     scanner_charge(scanner, event->time);
@@ -276,8 +282,22 @@ static void add_faults(struct scanner *scanner, enum fault_kind kind, uint64_t c
     scanner->scan->process->facts.faults[kind].count += count - 1;
 }
 
+/* A caller has a visit for each call below it. */
+static void count_callers(struct scanner *scanner)
+{
+    const struct analysis *analysis = scanner->analysis;
+    struct paths *paths = &scanner->location->paths;
+    for (size_t i = paths->count; i-- > PATH_ROOT + 1;) {
+        struct path *path = &paths->items[i], *parent = &paths->items[path->parent];
+        if (instr_trace_is_caller(analysis->trace, parent->region) &&
+            path->region < analysis->trace->region_count)
+            parent->visits += path->visits;
+    }
+}
+
 static void finish(struct scanner *scanner)
 {
+    count_callers(scanner);
     scan_teams_end(scanner);
     scan_rma_finish(scanner);
     scanner_unwind(scanner, 1);

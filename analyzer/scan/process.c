@@ -15,6 +15,7 @@ static void free_scanner(struct scanner *scanner)
     instr_map_free(&scanner->grafts);
     instr_vec_free(&scanner->memberships);
     instr_vec_free(&scanner->task_marks);
+    instr_vec_free(&scanner->folded);
 }
 
 static void free_scan(struct process_scan *scan)

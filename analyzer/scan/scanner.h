@@ -47,6 +47,13 @@ struct window_epoch {
     struct instr_map last_transfer; /* by target process: a call */
 };
 
+/** A call path of failed polls, or of visits that were folded with them. */
+struct folded {
+    uint32_t path;
+    uint64_t polls;
+    instr_ticks ticks; /* while they are gathered into a call */
+};
+
 struct reading {
     uint64_t value;
     bool is_taken;
@@ -90,8 +97,7 @@ struct scanner {
     uint32_t open_call_depth; /* of the stack while the last call is open; 0 if it is closed */
 
     struct instr_map requests, io_requests, open_window_locks;
-    uint32_t poll_path; /* of the latest failed polls */
-    uint64_t polls;     /* since the last call */
+    INSTR_VEC(struct folded) folded; /* since the last call */
     struct point collective_start;
     instr_ticks collective_begin, collective_end;
     size_t ending_arrival;    /* 1 + the arrival that ended in the open call, or 0 */
@@ -163,6 +169,9 @@ struct point scanner_span(struct scanner *scanner, instr_ticks time);
 
 /** A call of zero length at `time`. */
 struct point scanner_instant(struct scanner *scanner, instr_ticks time);
+
+/** Notes folded visits of `path`, with their number if they are failed polls. */
+void scanner_add_folded(struct scanner *scanner, uint32_t path, uint64_t polls);
 
 /** The call that holds a record at `time`: that of the open MPI region, else an instant. */
 struct point scanner_holder(struct scanner *scanner, instr_ticks time);

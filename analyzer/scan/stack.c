@@ -4,6 +4,9 @@
 /* A damaged timestamp must not turn into millions of slices. */
 #define LONGEST_GAP ((instr_ticks)1 << 53)
 
+/* They are searched one by one. Any more between two calls pass for work. */
+enum { MOST_FOLDED = 256 };
+
 void scanner_count(struct scanner *scanner, uint32_t column, double value)
 {
     location_add(scanner->location, column, scanner_top(scanner)->path, value);
@@ -91,7 +94,7 @@ uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
     if (scanner->open_call_depth)
         scanner_close_call(scanner, scanner->now);
     settle(scanner, true);
-    scanner->polls = 0;
+    scanner->folded.count = 0;
     if (location->calls.count >= MAX_RECORDS || location->slices.count >= MAX_RECORDS)
         scanner_refuse(scanner, "calls or stretches of work on one thread", MAX_RECORDS);
     *instr_vec_add(&location->calls) = (struct call){.enter = scanner->now,
@@ -135,22 +138,59 @@ static instr_ticks take_pending(struct path *path)
     return ticks;
 }
 
-/* Failed polls become one call, directly before the one that ends them, so that it can wait like
- * any other. A loop that does nothing between its polls is a part of them. */
+static struct folded *find_folded(const struct scanner *scanner, uint32_t path)
+{
+    instr_vec_each (folded, &scanner->folded)
+        if (folded->path == path)
+            return folded;
+    return NULL;
+}
+
+void scanner_add_folded(struct scanner *scanner, uint32_t path, uint64_t polls)
+{
+    struct folded *known = find_folded(scanner, path);
+    if (known)
+        known->polls += polls;
+    else if (path > PATH_ROOT && scanner->folded.count < MOST_FOLDED)
+        instr_vec_push(&scanner->folded, {path, polls, 0});
+}
+
+/* The time of some polls. The functions that wrap them, and the loop that calls those, are a part
+ * of them if they do nothing else. */
+static instr_ticks take_polling(struct scanner *scanner, const struct folded *polls)
+{
+    struct path *paths = scanner->location->paths.items;
+    instr_ticks length = take_pending(&paths[polls->path]),
+                microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
+    for (uint32_t path = polls->path; find_folded(scanner, path);) {
+        path = paths[path].parent;
+        if (paths[path].pending / polls->polls <= microsecond)
+            length += take_pending(&paths[path]);
+    }
+    return length;
+}
+
+/* The failed polls of each call path become one call, directly before the one that ends them, so
+ * that they can wait like any other. */
 static void gather_polls(struct scanner *scanner)
 {
     struct location *location = scanner->location;
-    struct path *polls = &location->paths.items[scanner->poll_path];
-    struct path *caller = &location->paths.items[polls->parent];
-    instr_ticks length = take_pending(polls),
-                microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
-    if (caller->pending / scanner->polls <= microsecond)
-        length += take_pending(caller);
-    uint32_t index = scanner_open_call(scanner, scanner->poll_path);
-    scanner_close_call(scanner, scanner->now);
-    struct call *call = &location->calls.items[index];
-    call->enter = ticks_max(call[-1].leave, ticks_between(length, call->enter));
-    call->is_polling = true;
+    size_t count = scanner->folded.count;
+    instr_ticks length = 0;
+    instr_vec_each (folded, &scanner->folded)
+        length += folded->ticks = folded->polls ? take_polling(scanner, folded) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct folded polls = scanner->folded.items[i];
+        if (!polls.polls)
+            continue;
+        uint32_t index = scanner_open_call(scanner, polls.path);
+        scanner_close_call(scanner, scanner->now);
+        struct call *call = &location->calls.items[index];
+        call->enter = ticks_max(call[-1].leave, ticks_between(length, scanner->now));
+        length -= polls.ticks;
+        call->leave = ticks_max(call->enter, ticks_between(length, scanner->now));
+        call->is_polling = true;
+    }
 }
 
 struct point scanner_holder(struct scanner *scanner, instr_ticks time)
@@ -162,7 +202,7 @@ struct point scanner_holder(struct scanner *scanner, instr_ticks time)
         top->region == NONE ? REGION_PLAIN : scanner->analysis->traits[top->region].kind;
     if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE)
         return scanner_instant(scanner, time);
-    if (scanner->polls > 0 && scanner->open_call_depth == 0 && scanner->poll_path > PATH_ROOT)
+    if (scanner->folded.count > 0 && scanner->open_call_depth == 0)
         gather_polls(scanner);
     return (struct point){scanner->index, scanner_open_call(scanner, top->path)};
 }

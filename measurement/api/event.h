@@ -44,6 +44,23 @@ INSTR_EXPORT instr_token instr_enter_with(struct instr_region *region, uint64_t 
 INSTR_EXPORT void instr_leave_with(instr_token token, uint64_t time,
                                    const struct instr_attribute *attributes, size_t count);
 
+/** The functions that led to a call, the outermost first, where no probes tell of them. */
+struct instr_callers {
+    size_t count;
+    struct instr_region *const *regions;
+};
+
+/** These two go around the call's visit. The second takes what the first returned. In a trace, the
+ *  callers that the next call shares are not written again. `callers` may be NULL. */
+INSTR_EXPORT instr_token instr_enter_callers(const struct instr_callers *callers, uint64_t time);
+INSTR_EXPORT void instr_leave_callers(instr_token token);
+
+/** Records a call that found nothing. It is written later, as one visit with others of its call
+ *  path. `callers` may be NULL, and must last until the thread's next other event. */
+INSTR_EXPORT void instr_fold_poll(struct instr_region *region, const void *caller,
+                                  const struct instr_callers *callers, uint64_t start,
+                                  uint64_t end);
+
 /** Notes what the innermost open visit is about to block for, in case the process is killed there.
  *  The arguments are the fields of a struct instr_wait. Costs a few stores and no trace bytes. */
 INSTR_EXPORT void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag);

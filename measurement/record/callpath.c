@@ -1,6 +1,7 @@
 #include "measurement/api/callpath.h"
 
 #include "measurement/api/define.h"
+#include "measurement/record/callers.h"
 #include "measurement/record/hold.h"
 #include "measurement/record/quantities.h"
 #include "measurement/record/tree.h"
@@ -24,12 +25,18 @@ static uint32_t node_of(struct instr_thread *thread, instr_callpath path)
     return instr_tree_child(thread, 0, INSTR_NODE_CONTINUED, path);
 }
 
+static uint32_t current_node(struct instr_thread *thread)
+{
+    uint32_t node = instr_tree_current(thread);
+    return thread->idle_callers ? thread->frames[instr_true_depth(thread)].node : node;
+}
+
 instr_callpath instr_callpath_current(void)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return 0;
-    instr_callpath path = path_of(thread, instr_tree_current(thread));
+    instr_callpath path = path_of(thread, current_node(thread));
     instr_thread_release(thread);
     return path;
 }
@@ -83,7 +90,7 @@ void instr_quantity_add(uint32_t quantity, double value)
 {
     struct instr_thread *thread = claim_to_add(quantity);
     if (thread)
-        add_and_release(thread, instr_tree_current(thread), quantity, value);
+        add_and_release(thread, current_node(thread), quantity, value);
 }
 
 void instr_quantity_add_at(instr_callpath path, uint32_t quantity, double value)

@@ -3,6 +3,8 @@
 
 #include "measurement/api/event.h"
 #include "measurement/api/job.h"
+#include "measurement/record/callers.h"
+#include "measurement/record/fold.h"
 #include "measurement/record/throttle.h"
 #include "measurement/record/visit.h"
 
@@ -13,6 +15,9 @@ static __attribute__((noinline)) instr_token enter_generally(struct instr_region
 {
     if (instr_gate() & INSTR_GATE_SILENCED)
         return 0;
+    instr_token folded = instr_fold_takes_probes() ? instr_fold_enter(region) : 0;
+    if (folded)
+        return folded;
     struct instr_thread *thread =
         instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE | INSTR_TO_PROBE);
     if (!thread) {
@@ -75,7 +80,7 @@ INSTR_INLINE bool is_protected(const struct instr_known_region *known)
 
 static __attribute__((noinline)) void exit_generally(instr_token token)
 {
-    if (token <= INSTR_ROOT_DEPTH)
+    if (token <= INSTR_ROOT_DEPTH || (instr_fold_takes_probes() && instr_fold_exit(token)))
         return;
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_WRITE | INSTR_TO_PROBE);
     if (!thread) {
@@ -119,7 +124,7 @@ instr_token instr_probe_mark(void)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_PROBE);
     if (thread) {
-        instr_token depth = thread->depth;
+        instr_token depth = instr_true_depth(thread);
         instr_thread_release(thread);
         return depth;
     }

@@ -316,16 +316,22 @@ bool instr_inside_measurement(void)
            (instr_thread_is_ours(thread) && instr_thread_activity(thread) != INSTR_IDLE);
 }
 
-void instr_defer(enum instr_adapter adapter, instr_deferred *hook, void *data)
+void instr_thread_defer(struct instr_thread *thread, enum instr_adapter adapter,
+                        instr_deferred *hook, void *data)
 {
-    struct instr_thread *thread = instr_thread_claim(hook ? INSTR_TO_BEGIN : INSTR_TO_LOOK);
-    if (!thread)
-        return;
     thread->deferred[adapter].hook = hook;
     thread->deferred[adapter].data = data;
     bool has_hooks = false;
     for (size_t i = 0; i < INSTR_ADAPTER_COUNT; i++)
         has_hooks |= thread->deferred[i].hook != NULL;
     set_key_bit(thread, INSTR_KEY_DEFERRED, has_hooks);
+}
+
+void instr_defer(enum instr_adapter adapter, instr_deferred *hook, void *data)
+{
+    struct instr_thread *thread = instr_thread_claim(hook ? INSTR_TO_BEGIN : INSTR_TO_LOOK);
+    if (!thread)
+        return;
+    instr_thread_defer(thread, adapter, hook, data);
     instr_thread_release(thread);
 }

@@ -78,6 +78,9 @@ struct instr_thread {
     struct instr_counting *counting; /* or NULL */
     struct instr_map places;         /* what it has asked about code addresses */
     uint32_t unloads;                /* the count at which that holds */
+    struct instr_fold *fold;         /* NULL before the first failed poll */
+    bool is_polling;                 /* no other event has followed the latest */
+    instr_token idle_callers;        /* the outermost that is open between calls, or 0 */
     void *signal_stack;
     void *slots[INSTR_ADAPTER_COUNT];
     struct {
@@ -147,6 +150,10 @@ INSTR_INLINE void instr_thread_release(struct instr_thread *thread)
 {
     instr_thread_set_activity(thread, thread->activity_at_rest);
 }
+
+/** As instr_defer, for a thread that is claimed. */
+void instr_thread_defer(struct instr_thread *thread, enum instr_adapter adapter,
+                        instr_deferred *hook, void *data);
 
 /** Runs the pending hooks of a claimed thread, which is also `instr_this_thread`. */
 void instr_thread_run_hooks(struct instr_thread *thread, bool is_last);

@@ -58,13 +58,14 @@ static void judge(const struct instr_frame *frame, struct instr_tally added)
         instr_region_switch_off(frame->descriptor);
 }
 
-void instr_throttle_count(struct instr_thread *thread, const struct instr_frame *frame)
+void instr_throttle_add(struct instr_thread *thread, const struct instr_frame *frame,
+                        uint64_t ticks)
 {
     uint32_t id = frame->known->id;
     if (id >= thread->tally_count && !grow_tallies(thread, id))
         return;
     struct instr_tally *tally = &thread->tallies[id];
-    tally->ticks += thread->last_time - frame->entered;
+    tally->ticks += ticks;
     if (++tally->calls < TALLY_CALLS && tally->ticks < TALLY_CALLS * short_mean_ticks)
         return;
     judge(frame, *tally);

@@ -10,8 +10,15 @@
 /** Needs the clock's rate. */
 void instr_throttle_prepare(void);
 
-/** Counts the visit that has just ended, and throttles its region if the totals say so. */
-void instr_throttle_count(struct instr_thread *thread, const struct instr_frame *frame);
+/** Counts a visit of so many ticks, and throttles its region if the totals say so. */
+void instr_throttle_add(struct instr_thread *thread, const struct instr_frame *frame,
+                        uint64_t ticks);
+
+/** The same for the visit that the thread's latest event has ended. */
+INSTR_INLINE void instr_throttle_count(struct instr_thread *thread, const struct instr_frame *frame)
+{
+    instr_throttle_add(thread, frame, thread->last_time - frame->entered);
+}
 
 /** Exempts the thread's open regions from throttling for good. */
 INSTR_INLINE void instr_throttle_protect_open(struct instr_thread *thread)

@@ -1,6 +1,7 @@
 #include "measurement/record/visit.h"
 
 #include "measurement/process/shelter.h"
+#include "measurement/record/callers.h"
 #include "measurement/record/counting.h"
 
 #include <errno.h>
@@ -44,7 +45,7 @@ void instr_stack_inherit(struct instr_thread *thread, const struct instr_thread 
     /* Every depth needs a frame for the tokens to stay right, even if its region is now off. */
     static struct instr_region stand_in = INSTR_REGION_INIT(
         "(open at the fork)", INSTR_ROLE_ARTIFICIAL, INSTR_PARADIGM_MEASUREMENT, 0, NULL, 0, 0);
-    for (size_t depth = INSTR_ROOT_DEPTH + 1; depth <= parent->depth; depth++) {
+    for (size_t depth = INSTR_ROOT_DEPTH + 1; depth <= instr_true_depth(parent); depth++) {
         const struct instr_frame *frame = &parent->frames[depth];
         struct instr_region *region = frame->descriptor;
         if (frame->known->is_parallel || !instr_region_register(region))

@@ -167,3 +167,11 @@ void instr_trace_close(struct instr_trace *trace);
 
 /** Returns the value of an INSTR_META_* key, or NULL. */
 const char *instr_trace_metadata(const struct instr_trace *trace, const char *key);
+
+/** Whether `region` is a function that was found by unwinding. Such a caller may stay open between
+ *  the calls below it, but it has only their time, and one visit for each. */
+static inline bool instr_trace_is_caller(const struct instr_trace *trace, uint32_t region)
+{
+    return region < trace->region_count && trace->version > 0 &&
+           trace->regions[region].paradigm == INSTR_PARADIGM_SAMPLING;
+}

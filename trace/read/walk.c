@@ -11,16 +11,29 @@ static void announce(struct instr_walker *walker, size_t depth)
         walker->walk.enter(walker->walk.context, visit);
 }
 
+/* The first of the callers that lie directly below `level`, or else `level`. */
+static size_t with_callers(const struct instr_walker *walker, size_t level)
+{
+    while (level > 0 && instr_trace_is_caller(walker->trace, walker->stack.items[level - 1].region))
+        level--;
+    return level;
+}
+
+static void open_level(struct instr_walker *walker, size_t level)
+{
+    uint32_t region = walker->stack.items[level].region, depth = walker->visits.count;
+    if (region == INSTR_NO_ID)
+        return;
+    instr_vec_push(&walker->visits, {walker->location, region, depth, level, .value = 0});
+    announce(walker, depth);
+}
+
 /* Opens a visit for each region among the levels from `first` to before `end`. */
 static void open_levels(struct instr_walker *walker, size_t first, size_t end)
 {
-    for (size_t level = first; level < end && level < walker->stack.count; level++) {
-        uint32_t region = walker->stack.items[level].region, depth = walker->visits.count;
-        if (region == INSTR_NO_ID)
-            continue;
-        instr_vec_push(&walker->visits, {walker->location, region, depth, level, .value = 0});
-        announce(walker, depth);
-    }
+    end = with_callers(walker, end < walker->stack.count ? end : walker->stack.count);
+    for (size_t level = first; level < end; level++)
+        open_level(walker, level);
 }
 
 static void close_levels(struct instr_walker *walker, size_t first)
@@ -35,8 +48,8 @@ static void close_levels(struct instr_walker *walker, size_t first)
 
 static void pop_to(struct instr_walker *walker, size_t depth)
 {
-    close_levels(walker, depth);
     walker->stack.count = depth < walker->stack.count ? depth : walker->stack.count;
+    close_levels(walker, with_callers(walker, walker->stack.count));
 }
 
 static void show_running_task(struct instr_walker *walker)
@@ -62,15 +75,33 @@ static void advance(struct instr_walker *walker, uint64_t time)
     walker->now = time > walker->now ? time : walker->now;
 }
 
-static void follow(struct instr_walker *walker, const struct instr_record *record)
+/* Callers last as long as the failed polls that their call stands for. */
+static void enter(struct instr_walker *walker, const struct instr_event *event, uint64_t before)
 {
+    size_t level = walker->stack.count, first = with_callers(walker, level);
+    instr_vec_push(&walker->stack, {.region = event->record.region});
+    if (first < level && !instr_trace_is_caller(walker->trace, event->record.region)) {
+        uint64_t now = walker->now, polling = 0;
+        instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_TICKS, &polling);
+        before = before > walker->walk.begin ? before : walker->walk.begin;
+        if (now > before)
+            walker->now -= polling < now - before ? polling : now - before;
+        for (; first < level; first++)
+            open_level(walker, first);
+        walker->now = now;
+    }
+    open_levels(walker, level, SIZE_MAX);
+}
+
+static void follow(struct instr_walker *walker, const struct instr_event *event, uint64_t before)
+{
+    const struct instr_record *record = &event->record;
     struct instr_stack *stack = &walker->stack;
     size_t depth;
     switch (record->kind) {
     case INSTR_RECORD_ENTER:
         show_running_task(walker);
-        instr_vec_push(stack, {.region = record->region});
-        open_levels(walker, stack->count - 1, SIZE_MAX);
+        enter(walker, event, before);
         break;
     case INSTR_RECORD_LEAVE:
         show_running_task(walker);
@@ -107,7 +138,7 @@ static void follow(struct instr_walker *walker, const struct instr_record *recor
 int instr_walker_open(struct instr_walker *walker, const struct instr_trace *trace,
                       uint32_t location, struct instr_walk walk, struct instr_error *err)
 {
-    *walker = (struct instr_walker){.walk = walk, .location = location};
+    *walker = (struct instr_walker){.walk = walk, .trace = trace, .location = location};
     return instr_decoder_open(&walker->decoder, trace, location, err);
 }
 
@@ -118,10 +149,11 @@ int instr_walker_next(struct instr_walker *walker, struct instr_event *event,
     if (rc <= 0)
         return rc;
     event->time += walker->shift;
+    uint64_t before = walker->now;
     advance(walker, event->time < walker->walk.end ? event->time : walker->walk.end);
     if (event->time > walker->walk.end)
         return 0;
-    follow(walker, &event->record);
+    follow(walker, event, before);
     return 1;
 }
 

@@ -1,7 +1,8 @@
 /* One location's events as well-nested visits, by the rules of stack.h.
  *
  * Only the running task's regions are open: those of a task that was interrupted or suspended are
- * left at the switch, and entered again when it goes on. */
+ * left at the switch, and entered again when it goes on. Likewise, the callers that were found by
+ * unwinding are entered and left with each call below them. */
 #pragma once
 
 #include "trace/read/decode.h"
@@ -30,6 +31,7 @@ struct instr_walker {
     uint64_t now;
 
     /* The rest is private. */
+    const struct instr_trace *trace;
     uint32_t location;
     struct instr_stack stack;
     struct instr_stacked_task shown; /* the task whose regions are among the visits */

@@ -283,6 +283,23 @@ static void write_event(void *context, const struct instr_record *record,
     count_event(repair, repair->time);
 }
 
+/* Callers that stayed open for a next call end with their last one. */
+static void close_idle_callers(struct instr_repair *repair)
+{
+    for (;;) {
+        struct instr_record leave = {.kind = INSTR_RECORD_LEAVE,
+                                     .region = instr_nesting_region(&repair->nesting)};
+        uint32_t id =
+            instr_run_map(repair->run, process_of(repair), INSTR_DEF_REGION, leave.region);
+        if (id == INSTR_NO_ID ||
+            repair->run->trace->regions[id].paradigm != INSTR_PARADIGM_SAMPLING)
+            return;
+        repair->time = location_of(repair)->end.last_time;
+        write_event(repair, &leave, NULL, 0);
+        instr_nesting_follow(&repair->nesting, &leave, repair->time);
+    }
+}
+
 static void write_announced_send(struct instr_repair *repair)
 {
     const struct instr_wait_note *note = repair->note;
@@ -401,6 +418,7 @@ static bool rewrite_tail(struct instr_repair *repair, uint64_t time)
         return false;
     if (repair->end == 0)
         begin_chunk(repair);
+    close_idle_callers(repair);
     if (has_unwritten_send(repair))
         write_announced_send(repair);
     const struct instr_run_location *location = location_of(repair);

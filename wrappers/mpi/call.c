@@ -2,7 +2,6 @@
 
 #include "measurement/api/job.h"
 #include "wrappers/mpi/callers.h"
-#include "wrappers/mpi/polls.h"
 
 #include <stdlib.h>
 
@@ -129,7 +128,7 @@ void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *rec
     }
     call->has_entered = true;
     if (instr_mpi_settings.callers)
-        current.callers_token = instr_mpi_enter_callers(instr_mpi_callers(call->site), call->start);
+        current.callers_token = instr_enter_callers(instr_mpi_callers(call->site), call->start);
     call->token = instr_enter_and_write(&call->function->region, call->start,
                                         call->site.return_address, record);
 }
@@ -152,9 +151,11 @@ void instr_mpi_end(struct instr_mpi_call *call)
     if (call->has_entered) {
         instr_write_and_leave(call->token, call->end, call->has_record ? &call->record : NULL);
         if (current.callers_token)
-            instr_leave(current.callers_token, call->end);
+            instr_leave_callers(current.callers_token);
     } else {
-        instr_mpi_fold_poll(call);
+        instr_fold_poll(&call->function->region, call->site.return_address,
+                        instr_mpi_settings.callers ? instr_mpi_callers(call->site) : NULL,
+                        call->start, call->end);
     }
     if (call->memory)
         free(call->memory);

@@ -2,13 +2,15 @@
  * return addresses that lie at the same places in it, which takes one load per caller. */
 #include "wrappers/mpi/callers.h"
 
+#include "common/map.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "measurement/api/define.h"
-#include "wrappers/mpi/thread.h"
+#include "measurement/api/location.h"
 #include "wrappers/support/module.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unwind.h>
 
@@ -20,11 +22,18 @@ struct frame {
     struct instr_region *region;
 };
 
-struct instr_mpi_stack {
-    struct instr_mpi_stack *next; /* with the same site */
-    unsigned count;               /* frames that identify it, from the innermost */
-    unsigned shown;               /* of those, the ones with a region */
+struct stack {
+    struct stack *next; /* with the same site */
+    struct instr_callers callers;
+    unsigned count; /* frames that identify it, from the innermost */
     struct frame frames[];
+};
+
+/* Those that a thread knows. */
+struct stacks {
+    struct instr_map by_site;
+    unsigned count;
+    uint32_t unloads; /* the count at which they hold */
 };
 
 struct walk {
@@ -75,21 +84,25 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     return ++walk->shown < instr_mpi_settings.callers ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static struct instr_mpi_stack *unwind(struct instr_mpi_site site)
+static struct stack *unwind(struct instr_mpi_site site)
 {
     struct walk walk = {.site = site, .bottom = site.frame};
     _Unwind_Backtrace(visit_frame, &walk);
     size_t size = walk.count * sizeof *walk.frames;
-    struct instr_mpi_stack *stack = malloc(sizeof *stack + size);
-    if (stack) {
-        *stack = (struct instr_mpi_stack){.count = walk.count, .shown = walk.shown};
-        memcpy(stack->frames, walk.frames, size);
-    }
+    struct stack *stack = malloc(sizeof *stack + size + walk.shown * sizeof(struct instr_region *));
+    if (!stack)
+        return NULL;
+    struct instr_region **regions = (struct instr_region **)&stack->frames[walk.count];
+    *stack = (struct stack){.callers.regions = regions, .count = walk.count};
+    memcpy(stack->frames, walk.frames, size);
+    for (unsigned i = walk.shown; i-- > 0;)
+        if (walk.frames[i].region)
+            regions[stack->callers.count++] = walk.frames[i].region;
     return stack;
 }
 
 /* Each frame that matches fixes the size of the next, so every place that is read is in use. */
-static bool is_current(const struct instr_mpi_stack *stack)
+static bool is_current(const struct stack *stack)
 {
     for (unsigned i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i];
@@ -99,61 +112,56 @@ static bool is_current(const struct instr_mpi_stack *stack)
     return true;
 }
 
-static void forget_stacks(struct instr_mpi_thread *thread)
+static void forget_stacks(struct stacks *stacks)
 {
-    instr_mpi_flush_polls(&thread->polls);
+    /* This writes the folded polls, which refer to the stacks. */
+    instr_enter_callers(NULL, 0);
     struct instr_map_entry entry;
-    for (size_t at = 0; instr_map_next(&thread->stacks.by_site, &at, &entry);) {
-        struct instr_mpi_stack *next = NULL;
-        for (struct instr_mpi_stack *stack = (void *)(uintptr_t)entry.value; stack; stack = next) {
+    for (size_t at = 0; instr_map_next(&stacks->by_site, &at, &entry);) {
+        struct stack *next = NULL;
+        for (struct stack *stack = (void *)(uintptr_t)entry.value; stack; stack = next) {
             next = stack->next;
             free(stack);
         }
     }
-    instr_map_free(&thread->stacks.by_site);
-    thread->stacks.count = 0;
-    thread->stacks.unloads = instr_unload_count();
+    instr_map_free(&stacks->by_site);
+    stacks->count = 0;
+    stacks->unloads = instr_unload_count();
 }
 
-__attribute__((cold)) static const struct instr_mpi_stack *
-learn(struct instr_mpi_thread *thread, uint64_t key, struct instr_mpi_site site)
+__attribute__((cold)) static const struct stack *learn(struct stacks *stacks, uint64_t key,
+                                                       struct instr_mpi_site site)
 {
     int saved_errno = errno;
-    if (thread->stacks.count >= MOST_STACKS)
-        forget_stacks(thread);
-    uint64_t *first = instr_map_try_slot(&thread->stacks.by_site, key);
-    struct instr_mpi_stack *stack = first ? unwind(site) : NULL;
+    if (stacks->count >= MOST_STACKS)
+        forget_stacks(stacks);
+    uint64_t *first = instr_map_try_slot(&stacks->by_site, key);
+    struct stack *stack = first ? unwind(site) : NULL;
     if (stack) {
         stack->next = (void *)(uintptr_t)*first;
         *first = (uintptr_t)stack;
-        thread->stacks.count++;
+        stacks->count++;
     }
     errno = saved_errno;
     return stack;
 }
 
-const struct instr_mpi_stack *instr_mpi_callers(struct instr_mpi_site site)
+const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site)
 {
-    struct instr_mpi_thread *thread = instr_mpi_thread();
-    if (!thread)
+    void **slot = instr_location_slot(INSTR_ADAPTER_MPI);
+    if (slot && !*slot)
+        *slot = instr_allocate(sizeof(struct stacks));
+    struct stacks *stacks = slot ? *slot : NULL;
+    if (!stacks)
         return NULL;
-    if (thread->stacks.unloads != instr_unload_count())
-        forget_stacks(thread);
+    if (stacks->unloads != instr_unload_count())
+        forget_stacks(stacks);
     uint64_t key = instr_hash((uintptr_t)site.frame) ^ (uintptr_t)site.return_address;
-    const uint64_t *first = instr_map_find(&thread->stacks.by_site, key);
-    const struct instr_mpi_stack *stack = first ? (void *)(uintptr_t)*first : NULL;
+    const uint64_t *first = instr_map_find(&stacks->by_site, key);
+    const struct stack *stack = first ? (void *)(uintptr_t)*first : NULL;
     while (stack && !is_current(stack))
         stack = stack->next;
-    return stack ? stack : learn(thread, key, site);
-}
-
-instr_token instr_mpi_enter_callers(const struct instr_mpi_stack *stack, uint64_t time)
-{
-    instr_token outermost = 0;
-    for (unsigned i = stack ? stack->shown : 0; i-- > 0;) {
-        instr_token token = instr_enter(stack->frames[i].region, time, NULL);
-        if (!outermost)
-            outermost = token;
-    }
-    return outermost;
+    if (!stack)
+        stack = learn(stacks, key, site);
+    return stack ? &stack->callers : NULL;
 }

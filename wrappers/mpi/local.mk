@@ -4,8 +4,8 @@ MPI_ADAPTER_FILES = \
     %D%/collectives.c %D%/collectives.h %D%/comm.c %D%/comm.h \
     %D%/completion.c %D%/completion.h %D%/entry.h %D%/files.c %D%/files.h \
     %D%/handles.c %D%/handles.h %D%/job.c %D%/job.h %D%/library.c %D%/library.h %D%/lock.h \
-    %D%/messages.c %D%/messages.h %D%/polls.c %D%/polls.h %D%/requests.c %D%/requests.h \
-    %D%/thread.h %D%/windows.c %D%/windows.h
+    %D%/messages.c %D%/messages.h %D%/requests.c %D%/requests.h \
+    %D%/windows.c %D%/windows.h
 MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table

@@ -1,0 +1,373 @@
+#include "measurement/record/fold.h"
+
+#include "measurement/process/shelter.h"
+#include "measurement/record/callers.h"
+#include "measurement/record/throttle.h"
+
+enum {
+    MOST_PATHS = 256,
+    REGION_BITS = 1024,
+    /* Bounds what a timeline misplaces, and what a kill loses. */
+    LONGEST_FOLD_MICROSECONDS = 100000,
+    /* After this long without a poll, the loop is over. */
+    LONGEST_PAUSE_MICROSECONDS = 2000,
+    /* Longer visits are few enough to be written, and worth seeing. */
+    LONGEST_VISIT_MICROSECONDS = 50,
+};
+
+struct path {
+    struct instr_known_region *known;
+    const struct instr_callsite *callsite;
+    const struct instr_callers *callers;
+    struct instr_region *descriptor;
+    uint64_t count, ticks; /* the ticks of the visits that have ended */
+    uint64_t entered;      /* of the one that has not, or 0 */
+    uint64_t end;          /* while it is being written */
+    uint16_t parent, child, sibling;
+    bool is_poll;
+};
+
+struct instr_fold {
+    uint64_t longest_fold, longest_pause, longest_visit; /* in ticks */
+    uint64_t deadline, last_poll, last_time;
+    /* The open visits that are not written yet have the innermost frames. */
+    uint16_t path_count, open_path, open_count;
+    /* The regions, by a hash, whose latest visit in this loop was short. Only those are folded, so
+     * a kill still finds the thread in whatever it went on to do. */
+    uint64_t short_regions[REGION_BITS / 64];
+    struct path paths[MOST_PATHS]; /* the first stands for the innermost written visit */
+};
+
+static uint64_t ticks_between(uint64_t from, uint64_t to)
+{
+    return to > from ? to - from : 0;
+}
+
+/* Writing. */
+
+/* Unlinks the next child. One that is open comes last. */
+static struct path *take_child(struct instr_fold *fold, struct path *parent)
+{
+    uint16_t *link = &parent->child;
+    if (*link && fold->paths[*link].entered && fold->paths[*link].sibling)
+        link = &fold->paths[*link].sibling;
+    struct path *child = *link ? &fold->paths[*link] : NULL;
+    if (child)
+        *link = child->sibling;
+    return child;
+}
+
+/* So that the visits end when the last of them really did. */
+static uint64_t start_of(const struct instr_fold *fold)
+{
+    uint64_t end = fold->last_time, length = 0;
+    for (unsigned i = fold->paths[0].child; i; i = fold->paths[i].sibling) {
+        length += fold->paths[i].ticks;
+        end = fold->paths[i].entered ? fold->paths[i].entered : end;
+    }
+    return ticks_between(length, end);
+}
+
+/* Readers take the polls' time from their caller, so the visit comes after that time. */
+static void write_polls(struct instr_thread *thread, const struct path *path, uint64_t time)
+{
+    const struct instr_attribute sums[] = {
+        {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, path->count},
+        {INSTR_ATTRIBUTE_POLL_TICKS, INSTR_TYPE_UINT64, path->ticks},
+    };
+    instr_token callers = instr_callers_open(thread, path->callers, time, path->count);
+    time += path->ticks;
+    if (instr_visit_open(thread, path->descriptor, path->known, time, path->callsite, sums, 2))
+        instr_visit_close(thread, time, NULL, 0);
+    instr_callers_keep(thread, callers);
+}
+
+static bool write_enter(struct instr_thread *thread, const struct path *path, uint64_t time)
+{
+    struct instr_attribute visits = {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, path->count};
+    instr_callers_close(thread);
+    instr_token token = instr_visit_open(thread, path->descriptor, path->known, time, NULL, &visits,
+                                         path->count > 1);
+    if (token && path->entered)
+        thread->frames[token].entered = path->entered;
+    return token;
+}
+
+/* The stack agrees with the file after each event, should a signal handler end the process here. An
+ * open visit begins earlier, by the length of those that it stands for. */
+static void write_paths(struct instr_thread *thread, struct instr_fold *fold)
+{
+    uint64_t time = start_of(fold);
+    struct path *parent = fold->paths;
+    thread->depth -= fold->open_count;
+    fold->path_count = fold->open_path = fold->open_count = 0;
+    for (;;) {
+        struct path *path = take_child(fold, parent);
+        if (!path) {
+            if (parent == fold->paths || parent->entered)
+                return;
+            instr_callers_close(thread);
+            instr_visit_close(thread, time = parent->end, NULL, 0);
+            parent = &fold->paths[parent->parent];
+        } else if (path->is_poll) {
+            write_polls(thread, path, time);
+            time += path->ticks;
+        } else {
+            time = path->entered ? ticks_between(path->ticks, path->entered) : time;
+            if (!write_enter(thread, path, time))
+                return;
+            path->end = time + path->ticks;
+            parent = path;
+        }
+    }
+}
+
+static void write_fold(struct instr_thread *thread)
+{
+    if (thread->fold && thread->fold->path_count)
+        write_paths(thread, thread->fold);
+}
+
+static void end_loop(struct instr_thread *thread)
+{
+    write_fold(thread);
+    thread->is_polling = false;
+}
+
+static void before_other_event(void *data, bool is_last)
+{
+    (void)data;
+    (void)is_last;
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
+    if (!thread)
+        return;
+    end_loop(thread);
+    instr_callers_close(thread);
+    instr_thread_release(thread);
+}
+
+/* Adding up. */
+
+static __attribute__((cold)) struct instr_fold *new_fold(void)
+{
+    INSTR_SHELTERED(shelter);
+    struct instr_fold *fold = instr_pages_new(sizeof *fold);
+    if (!fold)
+        return NULL;
+    uint64_t rate = instr_ticks_per_second();
+    fold->longest_fold = rate * LONGEST_FOLD_MICROSECONDS / 1000000;
+    fold->longest_pause = rate * LONGEST_PAUSE_MICROSECONDS / 1000000;
+    fold->longest_visit = rate * LONGEST_VISIT_MICROSECONDS / 1000000;
+    return fold;
+}
+
+static struct path *path_of(struct instr_thread *thread, struct instr_known_region *known,
+                            const struct instr_callsite *callsite,
+                            const struct instr_callers *callers, uint64_t time)
+{
+    struct instr_fold *fold = thread->fold;
+    if (fold->path_count == MOST_PATHS - 1)
+        write_fold(thread);
+    if (fold->path_count == 0) {
+        fold->paths[0].child = 0;
+        fold->deadline = time + fold->longest_fold;
+    }
+    uint16_t *link = &fold->paths[fold->open_path].child;
+    for (; *link; link = &fold->paths[*link].sibling) {
+        struct path *path = &fold->paths[*link];
+        if (path->known == known && path->callsite == callsite && path->callers == callers)
+            return path;
+    }
+    struct path *path = &fold->paths[++fold->path_count];
+    *path = (struct path){known, callsite, callers, .parent = fold->open_path};
+    atomic_signal_fence(memory_order_release);
+    *link = fold->path_count;
+    return path;
+}
+
+/* Never before the latest event, folded or not. */
+static uint64_t advance(struct instr_thread *thread, uint64_t time)
+{
+    struct instr_fold *fold = thread->fold;
+    time = time > thread->last_time ? time : thread->last_time;
+    return fold->last_time = time > fold->last_time ? time : fold->last_time;
+}
+
+/* Another adapter's hook has events to write that come before any of ours. */
+static bool has_other_hooks(const struct instr_thread *thread)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < INSTR_ADAPTER_COUNT; i++)
+        has_any |= i != INSTR_ADAPTER_MPI && thread->deferred[i].hook;
+    return has_any;
+}
+
+/* A forked child records no MPI call. */
+static struct instr_thread *claim_for_call(void)
+{
+    struct instr_thread *thread = instr_own_thread();
+    if (INSTR_UNLIKELY(instr_process.is_forked) ||
+        (INSTR_UNLIKELY(instr_generation(instr_thread_key(thread) ^ instr_gate())) &&
+         instr_thread_is_inherited(thread)))
+        return NULL;
+    return instr_thread_claim(INSTR_TO_BEGIN);
+}
+
+static bool begin_loop(struct instr_thread *thread)
+{
+    if (!thread->fold && !(thread->fold = new_fold()))
+        return false;
+    if (has_other_hooks(thread))
+        instr_thread_run_hooks(thread, false);
+    memset(thread->fold->short_regions, 0, sizeof thread->fold->short_regions);
+    instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
+    return thread->is_polling = true;
+}
+
+void instr_fold_poll(struct instr_region *region, const void *caller,
+                     const struct instr_callers *callers, uint64_t start, uint64_t end)
+{
+    struct instr_thread *thread = claim_for_call();
+    if (!thread)
+        return;
+    struct instr_known_region *known = instr_region_resolve(thread, region);
+    if (known && (thread->is_polling || begin_loop(thread))) {
+        struct instr_fold *fold = thread->fold;
+        struct path *path = path_of(thread, known, instr_callsite_of(thread, caller), callers, end);
+        instr_throttle_protect_open(thread);
+        start = advance(thread, start);
+        fold->last_poll = advance(thread, end);
+        path->descriptor = region;
+        path->is_poll = true;
+        path->count++;
+        path->ticks += fold->last_poll - start;
+        if (end > fold->deadline)
+            write_fold(thread);
+    }
+    instr_thread_release(thread);
+}
+
+/* The probes. */
+
+static bool was_short(const struct instr_fold *fold, const struct instr_known_region *known)
+{
+    return fold->short_regions[known->id % REGION_BITS / 64] >> known->id % 64 & 1;
+}
+
+static void judge_visit(struct instr_fold *fold, const struct instr_known_region *known,
+                        uint64_t ticks)
+{
+    uint64_t *word = &fold->short_regions[known->id % REGION_BITS / 64];
+    uint64_t bit = UINT64_C(1) << known->id % 64;
+    *word = ticks < fold->longest_visit && !known->is_parallel ? *word | bit : *word & ~bit;
+}
+
+/* A profile needs no folding of visits, and counters could not be told apart by it. */
+static struct instr_thread *claim_for_probe(uint64_t *time)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_PROBE);
+    if (!thread)
+        return NULL;
+    if (thread->is_polling && !instr_process.is_profile && !thread->counting &&
+        !has_other_hooks(thread) &&
+        (*time = instr_now()) < thread->fold->last_poll + thread->fold->longest_pause) {
+        instr_callers_close(thread);
+        return thread;
+    }
+    instr_thread_release(thread);
+    return NULL;
+}
+
+static instr_token open_visit(struct instr_thread *thread, struct instr_region *region,
+                              struct instr_known_region *known, uint64_t time)
+{
+    struct instr_fold *fold = thread->fold;
+    if (!was_short(fold, known) || thread->depth == thread->deepest ||
+        fold->path_count == MOST_PATHS - 1) {
+        write_fold(thread);
+        instr_callers_close(thread);
+        return instr_visit_open(thread, region, known, time, NULL, NULL, 0);
+    }
+    struct path *path = path_of(thread, known, NULL, NULL, time);
+    path->descriptor = region;
+    path->count++;
+    path->entered = advance(thread, time);
+    instr_prepare_frame(thread, region, known, path->entered, NULL, false);
+    fold->open_path = (uint16_t)(path - fold->paths);
+    fold->open_count++;
+    return ++thread->depth;
+}
+
+instr_token instr_fold_enter(struct instr_region *region)
+{
+    uint64_t time;
+    struct instr_thread *thread = claim_for_probe(&time);
+    if (!thread)
+        return 0;
+    struct instr_known_region *known = instr_region_resolve(thread, region);
+    instr_token token = known ? open_visit(thread, region, known, time) : 0;
+    instr_thread_release(thread);
+    return token;
+}
+
+static void close_visit(struct instr_thread *thread, uint64_t time)
+{
+    struct instr_fold *fold = thread->fold;
+    size_t depth = thread->depth;
+    uint64_t ticks = ticks_between(thread->frames[depth].entered, time);
+    judge_visit(fold, thread->frames[depth].known, ticks);
+    if (fold->open_count) {
+        struct path *path = &fold->paths[fold->open_path];
+        path->ticks += advance(thread, time) - path->entered;
+        path->entered = 0;
+        fold->open_path = path->parent;
+        thread->depth--;
+        fold->open_count--;
+    } else {
+        write_fold(thread);
+        instr_callers_close(thread);
+        instr_visit_close(thread, time, NULL, 0);
+    }
+    const struct instr_frame *frame = &thread->frames[depth];
+    if (!atomic_load_explicit(&frame->known->is_protected, memory_order_relaxed))
+        instr_throttle_add(thread, frame, ticks);
+}
+
+bool instr_fold_exit(instr_token token)
+{
+    uint64_t time;
+    struct instr_thread *thread = claim_for_probe(&time);
+    if (!thread)
+        return false;
+    bool is_innermost = token == thread->depth;
+    if (is_innermost)
+        close_visit(thread, time);
+    instr_thread_release(thread);
+    return is_innermost;
+}
+
+/* The calls that are written, when they have callers. */
+
+instr_token instr_enter_callers(const struct instr_callers *callers, uint64_t time)
+{
+    struct instr_thread *thread = claim_for_call();
+    if (!thread)
+        return 0;
+    if (has_other_hooks(thread))
+        instr_thread_run_hooks(thread, false);
+    end_loop(thread);
+    instr_thread_defer(thread, INSTR_ADAPTER_MPI, NULL, NULL);
+    instr_token token = instr_callers_open(thread, callers, time, 1);
+    instr_thread_release(thread);
+    return token;
+}
+
+void instr_leave_callers(instr_token token)
+{
+    struct instr_thread *thread = token ? instr_thread_claim(INSTR_TO_LOOK) : NULL;
+    if (!thread)
+        return;
+    if (instr_callers_keep(thread, token))
+        instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
+    instr_thread_release(thread);
+}

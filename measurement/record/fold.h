@@ -1,0 +1,17 @@
+/* Folds a loop of failed polls. Instead of being written, the polls and the short visits around
+ * them are added up by call path. Before the thread's next other event, each path is written as one
+ * visit that carries the count and lasts the summed time. */
+#pragma once
+
+#include "measurement/record/thread.h"
+
+/** Whether the probes are to ask the next two functions first. */
+INSTR_INLINE bool instr_fold_takes_probes(void)
+{
+    const struct instr_thread *thread = instr_own_thread();
+    return INSTR_UNLIKELY(instr_thread_key(thread) & INSTR_KEY_DEFERRED) && thread->is_polling;
+}
+
+/** Do a probe's work. They return 0 or false if they leave it to the probe. */
+instr_token instr_fold_enter(struct instr_region *region);
+bool instr_fold_exit(instr_token token);
