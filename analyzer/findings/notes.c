@@ -97,7 +97,7 @@ static void add_overhead(struct notes *notes, const struct result *result,
         notes_add(
             notes, true,
             "Measuring took about %s of the run on the busiest thread, which could change the "
-            "findings. `instr score` shows which regions to filter.",
+            "findings. `instr score` says what would reduce it.",
             share.data);
     else if (notes->overhead >= NOTABLE_OVERHEAD)
         notes_add(notes, false, "Measuring took about %s of the run on the busiest thread.",

@@ -156,18 +156,24 @@ void scanner_add_folded(struct scanner *scanner, uint32_t path, uint64_t polls)
 }
 
 /* The time of some polls. The functions that wrap them, and the loop that calls those, are a part
- * of them if they do nothing else. */
+ * of them if they do nothing else. The thinnest wrappers hold only the time of our probes, which
+ * the program would have spent polling, so that becomes the polls' in the profile too. */
 static instr_ticks take_polling(struct scanner *scanner, const struct folded *polls)
 {
     struct path *paths = scanner->location->paths.items;
-    instr_ticks length = take_pending(&paths[polls->path]),
-                microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
-    for (uint32_t path = polls->path; find_folded(scanner, path);) {
-        path = paths[path].parent;
-        if (paths[path].pending / polls->polls <= microsecond)
-            length += take_pending(&paths[path]);
+    instr_ticks length = 0, microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
+    for (uint32_t id = polls->path; find_folded(scanner, id);) {
+        struct path *outer = &paths[id = paths[id].parent];
+        instr_ticks each = outer->pending / polls->polls;
+        if (each <= microsecond / 4 && find_folded(scanner, id)) {
+            location_add(scanner->location, METRIC_POLLING, polls->path, (double)outer->pending);
+            paths[polls->path].pending += outer->pending;
+            outer->pending = 0;
+        } else if (each <= microsecond) {
+            length += take_pending(outer);
+        }
     }
-    return length;
+    return length + take_pending(&paths[polls->path]);
 }
 
 /* The failed polls of each call path become one call, directly before the one that ends them, so

@@ -33,7 +33,6 @@ static int read_input(struct score *score, const struct request *request, struct
     return rc;
 }
 
-/* Filters apply to the probes that compilers and users put in, never to MPI or OpenMP. */
 static int apply_filter(struct score *score, const char *path, struct instr_error *err)
 {
     struct instr_filter *filter = instr_filter_load(path, err);
@@ -41,7 +40,7 @@ static int apply_filter(struct score *score, const char *path, struct instr_erro
         return -1;
     instr_vec_each (region, &score->regions)
         region->is_excluded =
-            region->kind <= SCORE_USER &&
+            score_is_filterable(region) &&
             instr_filter_excludes(filter, region->name, region->mangled_name, region->file);
     instr_filter_free(filter);
     return 0;
@@ -107,7 +106,9 @@ static int run(int argc, char **argv)
         .description =
             "Lists regions by the trace bytes and the overhead that they cause. EXPERIMENT is a "
             "directory, an .otf2 file or a .cubex file; for a profile, the size of the trace is "
-            "predicted. Functions that lead to MPI or OpenMP are never proposed for the filter.",
+            "predicted. Functions that lead to MPI or OpenMP are proposed for the filter only if "
+            "they "
+            "are most of a large cost. For a cost that no filter removes, it names what does.",
         .example = "instr score instr-app-1\ninstr score instr-app-1 -o app.filter",
         .options = options,
         .min_operands = 1,

@@ -84,13 +84,17 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
     cube_cnode_totals(cube, visits, false, counts);
     find_busy_seconds(cube, time, false, own);
     find_busy_seconds(cube, time, true, whole);
+    double all_seconds = 0;
     for (cube_id id = cube->cnode_count; id-- > 0;) {
         const struct cube_cnode *cnode = &cube->cnodes[id];
         struct score_region *region = &score->regions.items[cnode->region];
         struct extras extras = extras_of(&cube->regions[cnode->region], region->kind);
         region->visits += counts[id];
-        region->events += counts[id] * (2 + extras.events);
-        region->bytes += counts[id] * (VISIT_BYTES + extras.bytes);
+        /* A trace has a caller only when it changes, which a profile cannot tell. */
+        double written = region->is_unwound ? 0 : counts[id];
+        region->events += written * (2 + extras.events);
+        region->bytes += written * (VISIT_BYTES + extras.bytes);
+        all_seconds += own[id];
         region->own_seconds += own[id];
         region->visit_seconds += whole[id];
         if (leads_to_parallel[id] && region->kind == SCORE_FUNCTION)
@@ -99,6 +103,7 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
             leads_to_parallel[cnode->parent] |=
                 leads_to_parallel[id] || score_is_parallel(region->kind);
     }
+    score->busiest_rate = all_seconds > 0 ? 1 / all_seconds : 0; /* as if all were alike */
     free(counts);
     free(leads_to_parallel);
 }
@@ -116,13 +121,15 @@ int score_read_profile(struct score *score, const char *path, const char *output
                           "not a profile of one run, with the metrics time and visits");
     }
     score->is_estimate = true;
-    score_set_event_cost(score, cube_attr(&cube->attrs, "instr." INSTR_META_EVENT_COST));
+    score_describe_run(score, cube_attr(&cube->attrs, "instr." INSTR_META_EVENT_COST),
+                       cube_attr(&cube->attrs, "instr." INSTR_META_SETTINGS));
     for (cube_id id = 0; id < cube->region_count; id++) {
         const struct cube_region *given = &cube->regions[id];
         struct score_region *region =
             score_add_region(score, given->name, given->mangled_name, given->file);
         region->kind = kind_of(given);
         region->throttled = given->throttled;
+        region->is_unwound = strcmp(given->paradigm, "sampling") == 0;
     }
     add_cnodes(score, cube, visits, time);
     cube_free(cube);

@@ -6,10 +6,13 @@
 #include "trace/read/walk.h"
 #include "trace/seal/recover.h"
 
+#include <math.h>
+
 struct scan {
     struct score *score;
     double tick_seconds;
     struct instr_walker walker;
+    double events, most_events; /* in all, and on one location */
 };
 
 static enum score_kind kind_of(const struct instr_trace_region *region)
@@ -43,6 +46,7 @@ static void enter(void *context, struct instr_visit *visit)
     struct scan *scan = context;
     struct score_region *region = region_at(scan, visit->region);
     visit->value = false;
+    region->visits += region->is_unwound; /* one for each call, however long it stays open */
     for (size_t i = visit->depth; score_is_parallel(region->kind) && i-- > 0;) {
         struct instr_visit *outer = &scan->walker.visits.items[i];
         if (outer->value++)
@@ -68,7 +72,8 @@ static void charge(struct scan *scan, const struct instr_event *event, uint64_t 
     const struct instr_record *record = &event->record;
     uint64_t count = 1; /* 0 where an untied task goes on, or a sum is written */
     instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &count);
-    if (record->kind == INSTR_RECORD_ENTER && count > 0)
+    if (record->kind == INSTR_RECORD_ENTER && count > 0 &&
+        !region_at(scan, record->region)->is_unwound)
         region_at(scan, record->region)->visits++;
 
     struct score_region *owner = NULL;
@@ -87,7 +92,7 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
     if (instr_walker_open(&scan->walker, trace, location, walk, err) < 0)
         return -1;
     struct instr_event event;
-    uint64_t offset = 0, bytes = 0, charged = 0;
+    uint64_t offset = 0, bytes = 0, charged = 0, events = 0;
     int rc;
     while ((rc = instr_walker_next(&scan->walker, &event, err)) > 0) {
         uint64_t end = instr_decoder_offset(&scan->walker.decoder);
@@ -98,9 +103,12 @@ static int scan_location(struct scan *scan, const struct instr_trace *trace, uin
             continue;
         charge(scan, &event, bytes);
         charged += bytes;
+        events++;
         bytes = 0;
     }
     scan->score->other_bytes += (double)(instr_decoder_size(&scan->walker.decoder) - charged);
+    scan->events += (double)events;
+    scan->most_events = fmax(scan->most_events, (double)events);
     instr_walker_close(&scan->walker);
     return rc;
 }
@@ -110,13 +118,17 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
     struct instr_trace *trace = instr_recover_and_open(path, &(struct instr_look){0}, err);
     if (!trace)
         return -1;
-    score_set_event_cost(score, instr_trace_metadata(trace, INSTR_META_EVENT_COST));
+    score_describe_run(score, instr_trace_metadata(trace, INSTR_META_EVENT_COST),
+                       instr_trace_metadata(trace, INSTR_META_SETTINGS));
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        score->has_stopped |= trace->processes[i].ending == INSTR_ENDED_STOPPED;
     for (uint32_t i = 0; i < trace->region_count; i++) {
         const struct instr_trace_region *given = &trace->regions[i];
         struct score_region *region =
             score_add_region(score, given->name, given->canonical_name, given->file);
         region->kind = kind_of(given);
         region->throttled = given->throttled;
+        region->is_unwound = given->paradigm == INSTR_PARADIGM_SAMPLING;
     }
 
     struct scan scan = {.score = score, .tick_seconds = 1 / (double)trace->ticks_per_second};
@@ -128,6 +140,9 @@ int score_read_trace(struct score *score, const char *path, struct instr_error *
         instr_progress_advance(&progress, 1);
     }
     instr_progress_end(&progress);
+    if (scan.events > 0 && trace->length > 0)
+        score->busiest_rate =
+            scan.most_events / scan.events / (scan.tick_seconds * (double)trace->length);
     instr_trace_close(trace);
     return rc;
 }

@@ -8,6 +8,12 @@
 /* A function with fewer visits costs too little to be worth losing. */
 enum { MIN_FILTERED_VISITS = 1000 };
 
+/* For runs that did not measure their own: a clock reading and a few stores. */
+static const double USUAL_EVENT_SECONDS = 20e-9;
+
+/* From here on, a smaller cost is worth the loss of a caller or of a region that the user named. */
+static const double LARGE_OVERHEAD = 0.005, LARGE_TRACE_BYTES = 1 << 28;
+
 static const char *keep(struct score *score, const char *text)
 {
     return instr_keys_string(&score->texts, instr_keys_add_string(&score->texts, text));
@@ -22,11 +28,17 @@ struct score_region *score_add_region(struct score *score, const char *name,
     return &instr_vec_last(&score->regions);
 }
 
-void score_set_event_cost(struct score *score, const char *nanoseconds)
+void score_describe_run(struct score *score, const char *nanoseconds, const char *settings)
 {
     double cost;
     if (nanoseconds && instr_parse_double(nanoseconds, &cost) && cost > 0)
         score->event_seconds = cost * 1e-9;
+    score->has_queries = settings && strstr(settings, "INSTR_MPI_QUERIES=on");
+}
+
+double score_event_seconds(const struct score *score)
+{
+    return score->event_seconds > 0 ? score->event_seconds : USUAL_EVENT_SECONDS;
 }
 
 void score_free(struct score *score)
@@ -35,28 +47,63 @@ void score_free(struct score *score)
     instr_keys_free(&score->texts);
 }
 
-static bool is_worth_filtering(const struct score_region *region, double below_seconds)
+struct score_region score_kept(const struct score *score)
 {
-    return region->kind == SCORE_FUNCTION && *region->name &&
+    struct score_region sum = {0};
+    instr_vec_each (region, &score->regions) {
+        sum.events += region->is_excluded ? 0 : region->events;
+        sum.bytes += region->is_excluded ? 0 : region->bytes;
+    }
+    return sum;
+}
+
+bool score_is_costly(const struct score *score, double share)
+{
+    struct score_region kept = score_kept(score);
+    return score->has_stopped || kept.bytes >= LARGE_TRACE_BYTES ||
+           kept.events * score->busiest_rate * score_event_seconds(score) >= share;
+}
+
+bool score_is_frequent_and_short(const struct score_region *region, double below_seconds)
+{
+    return score_is_filterable(region) && *region->name &&
            (region->throttled || (region->visits >= MIN_FILTERED_VISITS &&
                                   region->visit_seconds < below_seconds * region->visits));
 }
 
-void score_propose(struct score *score, double below_seconds)
+static bool is_worth_filtering(const struct score *score, const struct score_region *region,
+                               enum score_kind last_kind)
+{
+    return region->kind <= last_kind && score_is_frequent_and_short(region, score->below_seconds);
+}
+
+static void mark_up_to(struct score *score, enum score_kind last_kind)
 {
     /* A pattern hits every region of that name, also where the name has a parameter list, so one
      * namesake that matters saves them all. */
     struct instr_keys kept = {0};
     instr_vec_each (region, &score->regions) {
-        if (region->visits > 0 && !is_worth_filtering(region, below_seconds)) {
+        if (region->visits > 0 && !is_worth_filtering(score, region, last_kind)) {
             instr_keys_add_string(&kept, region->name);
             instr_keys_add(&kept, region->name, strcspn(region->name, "("));
         }
     }
     instr_vec_each (region, &score->regions)
-        region->is_excluded = is_worth_filtering(region, below_seconds) &&
+        region->is_excluded = is_worth_filtering(score, region, last_kind) &&
                               instr_keys_find_string(&kept, region->name) == INSTR_NO_KEY;
     instr_keys_free(&kept);
+}
+
+void score_propose(struct score *score, double below_seconds)
+{
+    score->below_seconds = below_seconds;
+    mark_up_to(score, SCORE_FUNCTION);
+    if (!score_is_costly(score, LARGE_OVERHEAD))
+        return;
+    double events = score_kept(score).events;
+    mark_up_to(score, SCORE_USER);
+    if (2 * score_kept(score).events > events)
+        mark_up_to(score, SCORE_FUNCTION);
 }
 
 int score_write_filter(const struct score *score, const char *path, struct instr_error *err)
@@ -64,7 +111,7 @@ int score_write_filter(const struct score *score, const char *path, struct instr
     struct instr_output out;
     if (instr_output_open(&out, path, err) < 0)
         return -1;
-    fputs("# Written by `instr score`: frequent, short functions that lead to no MPI or OpenMP.\n"
+    fputs("# Written by `instr score`: frequent, short regions.\n"
           "SCOREP_REGION_NAMES_BEGIN\n",
           out.file);
     instr_vec_each (region, &score->regions) {

@@ -3,9 +3,6 @@
 
 #include "common/table.h"
 
-/* For runs that did not measure their own: a clock reading and a few stores. */
-#define USUAL_EVENT_SECONDS 20e-9
-
 static const struct instr_column columns[] = {
     {.title = "bytes"},
     {.title = "share"},
@@ -32,7 +29,7 @@ static const char *const kind_names[SCORE_KIND_COUNT] = {
 
 static double overhead_of(const struct score *score, const struct score_region *region)
 {
-    return region->events * (score->event_seconds > 0 ? score->event_seconds : USUAL_EVENT_SECONDS);
+    return region->events * score_event_seconds(score);
 }
 
 static int most_bytes_first(const void *left, const void *right)
@@ -103,12 +100,13 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
 {
     instr_vec_sort(&score->regions, most_bytes_first);
     struct score_region all = {0}, kept = {0};
-    size_t excluded = 0;
+    size_t excluded = 0, dear = 0;
     instr_vec_each (region, &score->regions) {
         add_to(&all, region);
         if (!region->is_excluded)
             add_to(&kept, region);
         excluded += region->is_excluded && (region->visits > 0 || region->throttled);
+        dear += region->is_excluded && region->kind != SCORE_FUNCTION;
     }
     /* The rest is mostly the unused ends of chunks, which shrink with the trace. */
     kept.bytes += score->other_bytes * percent(kept.bytes, all.bytes) / 100;
@@ -121,12 +119,16 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
         printf("With %s of %zu region%s: ", filter_was_given ? "this filter" : "a filter", excluded,
                excluded == 1 ? "" : "s");
         print_totals(score, &kept, all.own_seconds);
+        if (dear > 0 && !filter_was_given)
+            printf("It takes callers or user regions too, since they are most of the cost. Their "
+                   "time and waits will show in the regions around them.\n");
     } else {
         printf("No function is frequent and short enough to need a filter.\n");
     }
     if (score->event_seconds == 0)
         printf("The run did not measure the cost of an event; %s is assumed.\n",
-               instr_seconds_text(USUAL_EVENT_SECONDS).text);
+               instr_seconds_text(score_event_seconds(score)).text);
+    score_print_remedies(score);
     print_table(score, top, all.bytes);
 }
 

@@ -5,7 +5,7 @@
 #include "common/keys.h"
 
 enum score_kind {
-    SCORE_FUNCTION, /* the only kind that is safe to filter */
+    SCORE_FUNCTION, /* the only kind that a filter takes at no loss */
     SCORE_CALLER,   /* a function that leads to MPI, OpenMP or POSIX threads */
     SCORE_USER,     /* named by the user, or by a library's adapter */
     SCORE_MPI,
@@ -19,6 +19,7 @@ struct score_region {
     const char *name, *mangled_name, *file;
     enum score_kind kind;
     bool throttled;
+    bool is_unwound; /* a caller that was found in the stack, and has no probe */
     double visits, events, bytes;
     double own_seconds;   /* without its callees */
     double visit_seconds; /* the sum of its visits' lengths */
@@ -31,6 +32,10 @@ struct score {
     bool is_estimate;                 /* from a profile */
     double other_bytes, other_events; /* that lie in no region */
     double event_seconds;             /* the cost of one event; 0 if the run did not measure it */
+    double busiest_rate;  /* the share of all events that the busiest thread has, per second */
+    double below_seconds; /* what the proposal took for short */
+    bool has_stopped;     /* the recording ran out of room */
+    bool has_queries;     /* INSTR_MPI_QUERIES was on */
 };
 
 /** Appends a region, with copies of the strings, and returns it. */
@@ -42,8 +47,25 @@ static inline bool score_is_parallel(enum score_kind kind)
     return kind == SCORE_MPI || kind == SCORE_OPENMP || kind == SCORE_PTHREAD;
 }
 
-/** Takes the text of INSTR_META_EVENT_COST, or NULL. */
-void score_set_event_cost(struct score *score, const char *nanoseconds);
+/** Filters apply to the probes that compilers and users put in, never to MPI or OpenMP. */
+static inline bool score_is_filterable(const struct score_region *region)
+{
+    return region->kind <= SCORE_USER && !region->is_unwound;
+}
+
+/** Takes the texts of INSTR_META_EVENT_COST and INSTR_META_SETTINGS, each of which may be NULL. */
+void score_describe_run(struct score *score, const char *nanoseconds, const char *settings);
+
+/** The cost of one event, measured or assumed. */
+double score_event_seconds(const struct score *score);
+
+/** The sums over the regions that the filter keeps. */
+struct score_region score_kept(const struct score *score);
+
+/** Whether those make a large trace, or take that share of some thread's time. */
+bool score_is_costly(const struct score *score, double share);
+
+bool score_is_frequent_and_short(const struct score_region *region, double below_seconds);
 
 int score_read_trace(struct score *score, const char *path, struct instr_error *err);
 
@@ -53,7 +75,8 @@ int score_read_profile(struct score *score, const char *path, const char *output
 
 void score_free(struct score *score);
 
-/** Marks the functions that are frequent and short. */
+/** Marks the functions that are frequent and short. So too callers and the user's regions, if they
+ *  are most of a large cost. */
 void score_propose(struct score *score, double below_seconds);
 
 /** Writes a filter for the marked regions. */
@@ -62,3 +85,6 @@ int score_write_filter(const struct score *score, const char *path, struct instr
 /** Both list the regions by bytes, which reorders them. `top` of 0 means all. */
 void score_print(struct score *score, size_t top, bool filter_was_given);
 void score_print_csv(struct score *score);
+
+/** Says what else to do, if the cost with the filter is still notable. */
+void score_print_remedies(const struct score *score);
