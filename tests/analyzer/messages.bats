@@ -144,6 +144,17 @@ END
     equals "$(found '.findings[0].cause.text')" "work() at app.c:1 takes 4.0× longer on rank 1."
 }
 
+@test "each kind of poll in a loop waits, and a thin wrapper's time is its polls'" {
+    scripted --what-if balance=work <<'END'
+0: 0 +main +work 30 - +MPI_Irecv post:1 - 40 polls:200000:0 +thin 80 polls:200000:20 +MPI_Test - - 120 polls:1000:40 +MPI_Iprobe - +MPI_Test irecv:1:0:1 - -
+1: 0 +main +work 120 - +MPI_Send send:0:0 - -
+END
+    equals "$(ms mpi_polling_wait 'thin;MPI_Test$' 0)" 40
+    equals "$(ms mpi_polling_wait 'MPI_Iprobe$' 0)" 40
+    equals "$(ms time '^main$' 0)" 10
+    equals "$(found '.predictions[0].wall_time')" 0.075
+}
+
 @test "a transfer in the test that ends the polling is a finding of its own" {
     scripted <<'END'
 0: 0 +main +MPI_Irecv post:1 - 50 polls:1000:50 +MPI_Test - +MPI_Test 90 irecv:1:0:1 - -

@@ -90,6 +90,10 @@ is_small() {
     equals "$(total_or_zero steady/values.csv time ';(main|steady|reduce)$')" 0
     between "$(total steady/values.csv time '^polling$')" 0.05 10
     equals "$(instr export steady --format csv -o - | grep -c ',reduce,')" 1000
+
+    printf 'SCOREP_REGION_NAMES_BEGIN EXCLUDE * SCOREP_REGION_NAMES_END\n' >all.filter
+    instr score steady --filter all.filter --csv >score.csv
+    equals "$(cell score.csv excluded region=reduce)" 0
 }
 
 @test "a kill between two calls does not place the rank in their callers" {

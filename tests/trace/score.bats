@@ -82,6 +82,62 @@ EOF
     equals "$(field throttled.csv tiny throttled)" 1
 }
 
+@test "callers and user regions are proposed when they are most of a large cost" {
+    need_library libinstr-omp.so
+    cd "$BATS_TEST_TMPDIR"
+    cat >app.c <<'EOF'
+#include <instr/instr.h>
+volatile int sink;
+__attribute__((noinline)) void seldom_parallel(int i)
+{
+    if (i == 0) {
+#pragma omp parallel num_threads(1)
+        sink++;
+    }
+}
+int main(void)
+{
+    instr_event *event = instr_event_register("tiny event");
+    for (int i = 0; i < 100000; i++) {
+        seldom_parallel(i);
+        instr_event_begin(event);
+        instr_event_end(event);
+    }
+}
+EOF
+    instr-cc --instr-functions=all -fopenmp -O1 app.c -o app
+    INSTR_DIR=full ./app
+    run -0 instr score full -o app.filter
+    contains "$output" "With a filter of 2 regions"
+    contains "$output" "next: run with INSTR_FILTER=app.filter"
+    INSTR_FILTER=app.filter INSTR_DIR=filtered ./app
+    between "$(size_of_events filtered)" 50 1000
+}
+
+@test "a cost that no filter removes gets another remedy, which works" {
+    need_library libinstr-omp.so
+    cd "$BATS_TEST_TMPDIR"
+    cat >app.c <<'EOF'
+volatile int sink;
+int main(void)
+{
+    for (int i = 0; i < 20000; i++) {
+#pragma omp parallel num_threads(1)
+        sink++;
+    }
+}
+EOF
+    instr-cc -fopenmp -O1 app.c -o app
+    INSTR_DIR=full ./app
+    run -0 instr score full -o app.filter
+    contains "$output" "100% are OpenMP constructs"
+    contains "$output" "--instr-omp=none"
+    contains "$output" "app.filter leaves nothing out"
+    instr-cc -fopenmp -O1 --instr-omp=none app.c -o app
+    INSTR_DIR=without ./app
+    between "$(size_of_events without)" 20 1000
+}
+
 @test "a filter of C++ names from a Score-P profile excludes just what was proposed" {
     need_shared
     profile=$SHARED/cubes/cpp-names.cubex

@@ -48,13 +48,19 @@ static int apply_filter(struct score *score, const char *path, struct instr_erro
 
 static void say_next(const struct score *score, const struct request *request)
 {
-    bool proposes = false;
-    instr_vec_each (region, &score->regions)
+    bool proposes = false, has_user_regions = false;
+    instr_vec_each (region, &score->regions) {
         proposes |= region->is_excluded;
+        has_user_regions |= region->is_excluded && region->kind == SCORE_USER;
+    }
     struct instr_text path = {0};
     instr_text_add_shell_word(&path, request->output ? request->output : request->input);
     fflush(stdout);
-    if (request->output)
+    if (request->output && !proposes)
+        instr_say("%s leaves nothing out", path.data);
+    else if (request->output && has_user_regions) /* the compiler does not know their names */
+        instr_say("next: run with INSTR_FILTER=%s", path.data);
+    else if (request->output)
         instr_say("next: rebuild with --instr-filter=%s, or run with INSTR_FILTER=%s", path.data,
                   path.data);
     else if (proposes && !request->filter && !request->csv)

@@ -66,6 +66,14 @@ static void leave(void *context, const struct instr_visit *visit)
         region_at(scan, visit[-1].region)->own_seconds -= seconds;
 }
 
+static bool is_of_team(const struct instr_record *record)
+{
+    return (record->kind >= INSTR_RECORD_THREAD_FORK &&
+            record->kind <= INSTR_RECORD_THREAD_TEAM_END) ||
+           (record->kind >= INSTR_RECORD_THREAD_TASK_CREATE &&
+            record->kind <= INSTR_RECORD_THREAD_TASK_COMPLETE);
+}
+
 /* An Enter or Leave belongs to its region, and any other event to the one that is open. */
 static void charge(struct scan *scan, const struct instr_event *event, uint64_t bytes)
 {
@@ -81,6 +89,8 @@ static void charge(struct scan *scan, const struct instr_event *event, uint64_t 
         owner = region_at(scan, record->region);
     else if (scan->walker.visits.count > 0)
         owner = region_at(scan, instr_vec_last(&scan->walker.visits).region);
+    if (owner && is_of_team(record))
+        owner->team_events++;
     *(owner ? &owner->events : &scan->score->other_events) += 1;
     *(owner ? &owner->bytes : &scan->score->other_bytes) += (double)bytes;
 }

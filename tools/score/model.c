@@ -51,7 +51,7 @@ struct score_region score_kept(const struct score *score)
 {
     struct score_region sum = {0};
     instr_vec_each (region, &score->regions) {
-        sum.events += region->is_excluded ? 0 : region->events;
+        sum.events += region->is_excluded ? region->team_events : region->events;
         sum.bytes += region->is_excluded ? 0 : region->bytes;
     }
     return sum;

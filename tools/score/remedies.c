@@ -50,7 +50,7 @@ static double better_threshold(const struct score *score)
         double microseconds = pow(10, exponent), events = 0;
         instr_vec_each (region, &score->regions)
             if (!region->is_excluded && score_is_frequent_and_short(region, microseconds * 1e-6))
-                events += region->events;
+                events += region->events - region->team_events;
         if (microseconds * 1e-6 > score->below_seconds * 1.01 &&
             2 * events >= score_kept(score).events)
             return microseconds;
@@ -62,13 +62,14 @@ void score_print_remedies(const struct score *score)
 {
     if (!score_is_costly(score, NOTABLE_OVERHEAD))
         return;
-    double events[SOURCE_COUNT] = {0}, all = 0, most = 0;
+    double events[SOURCE_COUNT] = {0}, all = score_kept(score).events, most = 0;
     instr_vec_each (region, &score->regions) {
-        if (region->is_excluded)
-            continue;
-        most = fmax(most, events[source_of(region)] += region->events);
-        all += region->events;
+        events[OPENMP] += region->team_events;
+        if (!region->is_excluded)
+            events[source_of(region)] += region->events - region->team_events;
     }
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        most = fmax(most, events[source]);
     for (enum source source = 0; source < SOURCE_COUNT && all > 0; source++) {
         if (2 * events[source] < most)
             continue;
@@ -82,5 +83,5 @@ void score_print_remedies(const struct score *score)
                                   : "",
                               below > 0 ? remedy : sources[source].remedy);
     }
-    printf("INSTR_MODE=profile writes no trace, and costs about as much time.\n");
+    printf("INSTR_MODE=profile writes no trace, but saves no time.\n");
 }

@@ -21,6 +21,7 @@ struct score_region {
     bool throttled;
     bool is_unwound; /* a caller that was found in the stack, and has no probe */
     double visits, events, bytes;
+    double team_events;   /* among those, OpenMP's records of teams and tasks */
     double own_seconds;   /* without its callees */
     double visit_seconds; /* the sum of its visits' lengths */
     bool is_excluded;     /* by the filter that was given or proposed */
