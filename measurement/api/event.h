@@ -65,7 +65,13 @@ INSTR_EXPORT void instr_fold_poll(struct instr_region *region, const void *calle
  *  The arguments are the fields of a struct instr_wait. Costs a few stores and no trace bytes. */
 INSTR_EXPORT void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag);
 
-/** The same for up to INSTR_MAX_WAITS things. */
+/** instr_enter_and_write and instr_await in one. `wait` may be NULL. */
+INSTR_EXPORT instr_token instr_enter_and_await(struct instr_region *region, uint64_t time,
+                                               const void *caller,
+                                               const struct instr_record *record,
+                                               const struct instr_wait *wait);
+
+/** As instr_await, for up to INSTR_MAX_WAITS things. */
 INSTR_EXPORT void instr_await_each(const struct instr_wait *waits, size_t count);
 
 /** Notes a send whose Enter and record will be written once it has returned. If the process dies

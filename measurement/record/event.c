@@ -64,8 +64,46 @@ INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
     thread->open_scopes += scope_change[record->kind];
 }
 
-instr_token instr_enter_and_write(struct instr_region *region, uint64_t time, const void *caller,
-                                  const struct instr_record *record)
+/* The time makes the note valid, so it is stored last. */
+INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t count,
+                            uint32_t sending_region)
+{
+    note->count = (uint32_t)count;
+    note->sending_region = sending_region;
+    atomic_signal_fence(memory_order_release);
+    note->enter_time = time;
+}
+
+INSTR_INLINE void note_waits(struct instr_thread *thread, const struct instr_wait *waits,
+                             size_t count)
+{
+    struct instr_wait_note *note = &thread->chunk.ring->note;
+    /* Field by field: a copy of the whole would stall on the stores that built it. */
+    for (size_t i = 0; i < count; i++) {
+        const volatile struct instr_wait *wait = &waits[i];
+        note->waits[i] = (struct instr_wait){wait->awaited, wait->comm, wait->peer, {wait->tag}};
+    }
+    date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
+}
+
+/* Claims a thread that writes a plain trace and has room, as the probes' short way does. */
+INSTR_INLINE struct instr_thread *claim_quickly(void)
+{
+    struct instr_thread *thread = instr_this_thread;
+    if (INSTR_UNLIKELY(!thread || instr_thread_activity(thread) != INSTR_IDLE))
+        return NULL;
+    instr_thread_set_activity(thread, INSTR_BUSY);
+    if (INSTR_LIKELY(instr_gate() == instr_thread_key(thread) && instr_chunk_has_room(thread) &&
+                     !instr_process.is_forked))
+        return thread;
+    instr_thread_set_activity(thread, INSTR_IDLE);
+    return NULL;
+}
+
+static __attribute__((noinline)) instr_token enter_generally(struct instr_region *region,
+                                                             uint64_t time, const void *caller,
+                                                             const struct instr_record *record,
+                                                             const struct instr_wait *wait)
 {
     struct instr_thread *thread = claim_to_enter(region);
     if (!thread)
@@ -73,8 +111,55 @@ instr_token instr_enter_and_write(struct instr_region *region, uint64_t time, co
     instr_token token = enter(thread, region, time, caller, NULL, 0);
     if (token && record)
         write_record(thread, time, record);
+    if (token && wait && thread->chunk.ring)
+        note_waits(thread, wait, 1);
     instr_thread_release(thread);
     return token;
+}
+
+static __attribute__((noinline)) instr_token
+add_record_and_release(struct instr_thread *thread, const struct instr_record *record)
+{
+    size_t depth = thread->depth_before = thread->depth;
+    thread->open_scopes += scope_change[record->kind];
+    instr_accept_event(thread, instr_encode_record(thread->next, INSTR_SAME_TIME, record), depth);
+    instr_thread_set_activity(thread, INSTR_IDLE);
+    return depth;
+}
+
+instr_token instr_enter_and_await(struct instr_region *region, uint64_t time, const void *caller,
+                                  const struct instr_record *record, const struct instr_wait *wait)
+{
+    struct instr_thread *thread = region ? claim_quickly() : NULL;
+    if (INSTR_UNLIKELY(!thread))
+        return enter_generally(region, time, caller, record, wait);
+    const uint64_t *site = caller ? instr_place_find(thread, (uintptr_t)caller) : NULL;
+    if (INSTR_UNLIKELY(instr_region_stamp(region) != instr_thread_key(thread) ||
+                       thread->depth == thread->deepest || (caller && !site))) {
+        instr_thread_set_activity(thread, INSTR_IDLE);
+        return enter_generally(region, time, caller, record, wait);
+    }
+
+    const struct instr_callsite *callsite = site ? (const void *)(uintptr_t)*site : NULL;
+    struct instr_known_region *known = instr_region_known(region);
+    size_t depth = thread->depth + 1;
+    if (known->is_parallel)
+        instr_throttle_protect_open(thread);
+    time = instr_advance_time(thread, time);
+    instr_prepare_frame(thread, region, known, time, callsite, known->is_parallel);
+    instr_write_visit(thread, time, INSTR_RECORD_ENTER, known, callsite);
+    if (wait)
+        note_waits(thread, wait, 1);
+    if (record)
+        return add_record_and_release(thread, record);
+    instr_thread_set_activity(thread, INSTR_IDLE);
+    return depth;
+}
+
+instr_token instr_enter_and_write(struct instr_region *region, uint64_t time, const void *caller,
+                                  const struct instr_record *record)
+{
+    return instr_enter_and_await(region, time, caller, record, NULL);
 }
 
 instr_token instr_enter(struct instr_region *region, uint64_t time, const void *caller)
@@ -111,7 +196,8 @@ void instr_write(uint64_t time, const struct instr_record *record)
     instr_thread_release(thread);
 }
 
-void instr_write_and_leave(instr_token token, uint64_t time, const struct instr_record *record)
+static __attribute__((noinline)) void leave_generally(instr_token token, uint64_t time,
+                                                      const struct instr_record *record)
 {
     struct instr_thread *thread = token ? instr_thread_claim(INSTR_TO_WRITE) : NULL;
     if (!thread)
@@ -122,6 +208,38 @@ void instr_write_and_leave(instr_token token, uint64_t time, const struct instr_
         instr_visit_close(thread, time, NULL, 0);
     }
     instr_thread_release(thread);
+}
+
+/* The Leave shares the record's time, and is one store. */
+static __attribute__((noinline)) void write_last_and_release(struct instr_thread *thread,
+                                                             uint64_t time,
+                                                             const struct instr_record *record)
+{
+    thread->depth_before = thread->depth;
+    thread->open_scopes += scope_change[record->kind];
+    uint8_t *end = instr_encode_record(thread->next, time, record);
+    const struct instr_known_region *known = thread->frames[thread->depth].known;
+    atomic_signal_fence(memory_order_release);
+    memcpy(end, &known->leave_bytes, sizeof known->leave_bytes);
+    thread->events++;
+    instr_accept_event(thread, end + known->event_size - INSTR_TIME_SIZE, thread->depth - 1);
+    instr_thread_set_activity(thread, INSTR_IDLE);
+}
+
+void instr_write_and_leave(instr_token token, uint64_t time, const struct instr_record *record)
+{
+    struct instr_thread *thread = claim_quickly();
+    if (INSTR_UNLIKELY(!thread || token != thread->depth || token == INSTR_ROOT_DEPTH)) {
+        if (thread)
+            instr_thread_set_activity(thread, INSTR_IDLE);
+        leave_generally(token, time, record);
+    } else if (record) {
+        write_last_and_release(thread, instr_advance_time(thread, time), record);
+    } else {
+        instr_write_visit(thread, instr_advance_time(thread, time), INSTR_RECORD_LEAVE,
+                          thread->frames[token].known, NULL);
+        instr_thread_set_activity(thread, INSTR_IDLE);
+    }
 }
 
 void instr_leave(instr_token token, uint64_t time)
@@ -140,38 +258,19 @@ void instr_leave_with(instr_token token, uint64_t time, const struct instr_attri
     instr_thread_release(thread);
 }
 
-/* The time makes the note valid, so it is stored last. */
-INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t count,
-                            uint32_t sending_region)
-{
-    note->count = (uint32_t)count;
-    note->sending_region = sending_region;
-    atomic_signal_fence(memory_order_release);
-    note->enter_time = time;
-}
-
-INSTR_INLINE void note_waits(const struct instr_wait *waits, size_t count)
+void instr_await_each(const struct instr_wait *waits, size_t count)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
-    if (thread->chunk.ring) {
-        struct instr_wait_note *note = &thread->chunk.ring->note;
-        for (size_t i = 0; i < count; i++)
-            note->waits[i] = waits[i];
-        date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
-    }
+    if (thread->chunk.ring)
+        note_waits(thread, waits, count);
     instr_thread_release(thread);
 }
 
 void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
 {
-    note_waits(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
-}
-
-void instr_await_each(const struct instr_wait *waits, size_t count)
-{
-    note_waits(waits, count);
+    instr_await_each(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
 }
 
 void instr_announce_send(struct instr_region *region, uint64_t time,

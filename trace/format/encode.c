@@ -37,14 +37,24 @@ static inline uint8_t *put_byte(uint8_t *at, uint8_t value)
     return at + 1;
 }
 
+/* Most fields are small, and counting their bytes would delay the place of the next. */
+static inline uint8_t *put_unsigned(uint8_t *at, uint64_t value, uint64_t undefined)
+{
+    if (value == 0)
+        return put_byte(at, 0);
+    if (value <= UINT8_MAX)
+        return put_byte(put_byte(at, 1), (uint8_t)value);
+    return value == undefined ? put_byte(at, INSTR_MARK_LONG) : instr_put_number(at, value);
+}
+
 static inline uint8_t *put_u32(uint8_t *at, uint32_t value)
 {
-    return value == UINT32_MAX ? put_byte(at, INSTR_MARK_LONG) : instr_put_number(at, value);
+    return put_unsigned(at, value, UINT32_MAX);
 }
 
 static inline uint8_t *put_u64(uint8_t *at, uint64_t value)
 {
-    return value == UINT64_MAX ? put_byte(at, INSTR_MARK_LONG) : instr_put_number(at, value);
+    return put_unsigned(at, value, UINT64_MAX);
 }
 
 #define PUT_U8 put_byte

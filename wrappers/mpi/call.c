@@ -83,8 +83,9 @@ static inline void start(struct instr_mpi_call *call)
     instr_mpi_enter(call, NULL);
 }
 
-void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
-                      struct instr_mpi_site site)
+static __attribute__((noinline)) void *begin_generally(struct instr_mpi_call *call,
+                                                       struct instr_mpi_function *function,
+                                                       struct instr_mpi_site site)
 {
     void *real = instr_mpi_address(&function->real);
     call->active = false;
@@ -104,6 +105,21 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
     return real;
 }
 
+/* The usual call, for which this needs no frame of its own. */
+void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                      struct instr_mpi_site site)
+{
+    void *real = __atomic_load_n(&function->real.address, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!real || current.frame || !(function->flags & INSTR_MPI_STEPS) ||
+                             !is_wanted(function) ||
+                             !__atomic_load_n(&instr_clock_is_counter, __ATOMIC_RELAXED),
+                         0))
+        return begin_generally(call, function, site);
+    call->start = instr_clock_read_counter();
+    activate(call, function, site);
+    return real;
+}
+
 void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_function *function,
                               struct instr_mpi_symbol *binding, struct instr_mpi_site site)
 {
@@ -119,18 +135,9 @@ void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_func
     return real;
 }
 
-void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record)
+void instr_mpi_enter_callers(const struct instr_mpi_call *call)
 {
-    if (call->has_entered) {
-        if (record)
-            instr_write(call->start, record);
-        return;
-    }
-    call->has_entered = true;
-    if (instr_mpi_settings.callers)
-        current.callers_token = instr_enter_callers(instr_mpi_callers(call->site), call->start);
-    call->token = instr_enter_and_write(&call->function->region, call->start,
-                                        call->site.return_address, record);
+    current.callers_token = instr_enter_callers(instr_mpi_callers(call->site), call->start);
 }
 
 void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record)
@@ -139,11 +146,11 @@ void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *rec
     instr_write(call->end, record);
 }
 
-void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm, int peer,
-                     int tag)
+static __attribute__((noinline)) void fold_poll(const struct instr_mpi_call *call)
 {
-    instr_mpi_enter(call, NULL);
-    instr_await(awaited, comm, instr_mpi_id_or_any(peer), instr_mpi_id_or_any(tag));
+    instr_fold_poll(&call->function->region, call->site.return_address,
+                    instr_mpi_settings.callers ? instr_mpi_callers(call->site) : NULL, call->start,
+                    call->end);
 }
 
 void instr_mpi_end(struct instr_mpi_call *call)
@@ -153,9 +160,7 @@ void instr_mpi_end(struct instr_mpi_call *call)
         if (current.callers_token)
             instr_leave_callers(current.callers_token);
     } else {
-        instr_fold_poll(&call->function->region, call->site.return_address,
-                        instr_mpi_settings.callers ? instr_mpi_callers(call->site) : NULL,
-                        call->start, call->end);
+        fold_poll(call);
     }
     if (call->memory)
         free(call->memory);

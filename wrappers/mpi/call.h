@@ -61,8 +61,32 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
 void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_function *function,
                               struct instr_mpi_symbol *binding, struct instr_mpi_site site);
 
-/** Writes the Enter, if that is still to do, and `record`, if not NULL, at the call's start. */
-void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record);
+void instr_mpi_enter_callers(const struct instr_mpi_call *call);
+
+/** Writes the Enter, if that is still to do, and `record` at the call's start. Notes that the call
+ *  is about to block for `wait`. Either may be NULL. */
+static inline void instr_mpi_enter_and_await(struct instr_mpi_call *call,
+                                             const struct instr_record *record,
+                                             const struct instr_wait *wait)
+{
+    if (call->has_entered) {
+        if (record)
+            instr_write(call->start, record);
+        if (wait)
+            instr_await_each(wait, 1);
+        return;
+    }
+    call->has_entered = true;
+    if (instr_mpi_settings.callers)
+        instr_mpi_enter_callers(call);
+    call->token = instr_enter_and_await(&call->function->region, call->start,
+                                        call->site.return_address, record, wait);
+}
+
+static inline void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record)
+{
+    instr_mpi_enter_and_await(call, record, NULL);
+}
 
 static inline void instr_mpi_calling(struct instr_mpi_call *call)
 {
@@ -86,8 +110,12 @@ static inline uint32_t instr_mpi_id_or_any(int number)
 }
 
 /** Notes what the call is about to block for. `awaited` is an enum instr_awaited. */
-void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm, int peer,
-                     int tag);
+static inline void instr_mpi_await(struct instr_mpi_call *call, uint32_t awaited, uint32_t comm,
+                                   int peer, int tag)
+{
+    struct instr_wait wait = {awaited, comm, instr_mpi_id_or_any(peer), {instr_mpi_id_or_any(tag)}};
+    instr_mpi_enter_and_await(call, NULL, &wait);
+}
 
 /** The same for several things. Set `count` to 0, add them, and call instr_mpi_await_each. */
 struct instr_mpi_waits {
@@ -109,8 +137,9 @@ static inline bool instr_mpi_waits_add(struct instr_mpi_waits *waits, struct ins
 static inline void instr_mpi_await_each(struct instr_mpi_call *call,
                                         const struct instr_mpi_waits *waits)
 {
-    instr_mpi_enter(call, NULL);
-    instr_await_each(waits->items, waits->count);
+    instr_mpi_enter_and_await(call, NULL, waits->count == 1 ? waits->items : NULL);
+    if (waits->count != 1)
+        instr_await_each(waits->items, waits->count);
 }
 
 void instr_mpi_end(struct instr_mpi_call *call);

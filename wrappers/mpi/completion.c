@@ -9,6 +9,28 @@
 
 static INSTR_VEC(struct instr_record) abandoned;
 
+static __attribute__((noinline)) void watch_many(struct instr_mpi_call *call, int count,
+                                                 MPI_Status **statuses, int status_count)
+{
+    struct instr_mpi_watch *watch = &call->watch;
+    MPI_Status *own_statuses = call->statuses;
+    if (count > INSTR_MPI_FEW_REQUESTS) {
+        size_t handles_size = ((size_t)count * sizeof(MPI_Request) + 15) / 16 * 16;
+        size_t statuses_size = statuses ? (size_t)status_count * sizeof(MPI_Status) : 0;
+        call->memory = malloc(handles_size + statuses_size);
+        if (!call->memory) {
+            instr_mpi_out_of_memory();
+            return;
+        }
+        watch->handles = call->memory;
+        own_statuses = (void *)((char *)call->memory + handles_size);
+    }
+    if (statuses)
+        *statuses = own_statuses;
+    memcpy(watch->handles, watch->places, (size_t)count * sizeof(MPI_Request));
+    watch->count = count;
+}
+
 void instr_mpi_watch(struct instr_mpi_call *call, int count, const MPI_Request *requests,
                      MPI_Status **statuses, int status_count)
 {
@@ -19,33 +41,25 @@ void instr_mpi_watch(struct instr_mpi_call *call, int count, const MPI_Request *
 
     /* MPI_STATUS_IGNORE has the same value in both ABIs. */
     bool needs_statuses = statuses && *statuses == MPI_STATUSES_IGNORE;
-    MPI_Status *own_statuses = call->statuses;
     watch->handles = watch->few_handles;
-    if (count > INSTR_MPI_FEW_REQUESTS) {
-        size_t handles_size = ((size_t)count * sizeof *requests + 15) / 16 * 16;
-        size_t statuses_size = needs_statuses ? (size_t)status_count * sizeof(MPI_Status) : 0;
-        call->memory = malloc(handles_size + statuses_size);
-        if (!call->memory) {
-            instr_mpi_out_of_memory();
-            return;
-        }
-        watch->handles = call->memory;
-        own_statuses = (void *)((char *)call->memory + handles_size);
-    }
-    if (needs_statuses)
-        *statuses = own_statuses;
-    memcpy(watch->handles, requests, (size_t)count * sizeof *requests);
-    watch->count = count;
     watch->places = requests;
     watch->last_id = instr_mpi_last_id();
+    if (count > 1) {
+        watch_many(call, count, needs_statuses ? statuses : NULL, status_count);
+        return;
+    }
+    if (needs_statuses)
+        *statuses = call->statuses;
+    watch->few_handles[0] = requests[0];
+    watch->count = 1;
 }
 
-static bool change_watched(const struct instr_mpi_watch *watch, int index,
-                           enum instr_mpi_request_change change, struct instr_mpi_request *request)
+static inline struct instr_mpi_request *find_watched(const struct instr_mpi_watch *watch, int index,
+                                                     uint64_t **slot)
 {
     struct instr_mpi_request_key key = {watch->handles[index], &watch->places[index],
                                         watch->last_id};
-    return instr_mpi_request_change(key, change, request);
+    return instr_mpi_request_find(key, slot);
 }
 
 static struct instr_wait wait_for(const struct instr_record *record)
@@ -67,39 +81,56 @@ static struct instr_wait wait_for(const struct instr_record *record)
     }
 }
 
-void instr_mpi_await_requests(struct instr_mpi_call *call)
+/* False if the request cannot hold the call up. One without a record has MPI_PROC_NULL, as a rule.
+ */
+static inline __attribute__((always_inline)) bool find_wait(const struct instr_mpi_watch *watch,
+                                                            int index, struct instr_wait *wait)
+{
+    if (watch->handles[index] == MPI_REQUEST_NULL)
+        return false;
+    uint64_t *slot;
+    instr_mpi_lock();
+    const struct instr_mpi_request *request = find_watched(watch, index, &slot);
+    bool is_awaited = !request || (request->record.kind && request->is_active);
+    *wait = request ? wait_for(&request->record)
+                    : (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN};
+    instr_mpi_unlock();
+    return is_awaited;
+}
+
+static __attribute__((noinline)) void await_many(struct instr_mpi_call *call)
 {
     struct instr_mpi_waits waits;
     waits.count = 0;
-    for (int i = 0; i < call->watch.count; i++) {
-        struct instr_mpi_request request;
-        if (call->watch.handles[i] == MPI_REQUEST_NULL)
-            continue;
-        if (!change_watched(&call->watch, i, INSTR_MPI_KEEP, &request))
-            request = (struct instr_mpi_request){.is_active = true};
-        else if (!request.record.kind)
-            continue; /* with MPI_PROC_NULL, as a rule */
-        if (request.is_active && !instr_mpi_waits_add(&waits, wait_for(&request.record)))
+    struct instr_wait wait;
+    for (int i = 0; i < call->watch.count; i++)
+        if (find_wait(&call->watch, i, &wait) && !instr_mpi_waits_add(&waits, wait))
             break;
-    }
     instr_mpi_await_each(call, &waits);
 }
 
-static bool was_cancelled(const struct instr_mpi_request *request, const MPI_Status *status)
+void instr_mpi_await_requests(struct instr_mpi_call *call)
+{
+    struct instr_wait wait;
+    if (call->watch.count == 1 && find_wait(&call->watch, 0, &wait))
+        instr_mpi_enter_and_await(call, NULL, &wait);
+    else
+        await_many(call);
+}
+
+static bool was_cancelled(const MPI_Status *status)
 {
     int flag = 0;
-    if (request->is_cancelling)
-        PMPI(Test_cancelled)(status, &flag);
+    PMPI(Test_cancelled)(status, &flag);
     return flag;
 }
 
-/* Turns the request's record into that of its end. False if there is none to write. */
-static bool finish(struct instr_mpi_request *request, const MPI_Status *status)
+/* Turns a request's record into that of its end. False if there is none to write. */
+static inline bool finish(struct instr_record *record, bool is_cancelling, const MPI_Status *status)
 {
-    struct instr_record *record = &request->record;
     bool is_receive = record->kind == INSTR_RECORD_MPI_IRECV;
     if (is_receive || record->kind == INSTR_RECORD_MPI_ISEND) {
-        if (was_cancelled(request, status))
+        if (__builtin_expect(is_cancelling, 0) && was_cancelled(status))
             record->kind = INSTR_RECORD_MPI_REQUEST_CANCELLED;
         else if (is_receive)
             return instr_mpi_read_status(record, status);
@@ -111,18 +142,33 @@ static bool finish(struct instr_mpi_request *request, const MPI_Status *status)
     return record->kind != 0;
 }
 
-/* A request that is null or inactive does not make a poll a success. */
+/* A request that is null or inactive does not make a poll a success. The last record is left to go
+ * with the Leave. */
 static void complete(struct instr_mpi_call *call, int index, const MPI_Status *status)
 {
     if (index < 0 || index >= call->watch.count || call->watch.handles[index] == MPI_REQUEST_NULL)
         return;
-    struct instr_mpi_request request;
-    bool is_known = change_watched(&call->watch, index, INSTR_MPI_COMPLETE, &request);
-    if (is_known && !request.is_active)
+    if (call->has_record)
+        instr_mpi_write(call, &call->record);
+    call->has_record = false;
+
+    uint64_t *slot;
+    bool is_active = true, is_cancelling = false;
+    instr_mpi_lock();
+    struct instr_mpi_request *request = find_watched(&call->watch, index, &slot);
+    if (request) {
+        call->record = request->record;
+        is_active = request->is_active;
+        is_cancelling = request->is_cancelling;
+        request->is_active = false;
+        if (!request->is_persistent)
+            instr_mpi_request_remove(request, slot);
+    }
+    instr_mpi_unlock();
+    if (!is_active)
         return;
+    call->has_record = request && finish(&call->record, is_cancelling, status);
     instr_mpi_enter(call, NULL);
-    if (is_known && finish(&request, status))
-        instr_mpi_write(call, &request.record);
 }
 
 /* Whether the call's results are set. A request that fails has ended too. */
@@ -135,8 +181,8 @@ static bool has_results(struct instr_mpi_call *call)
     return call->watch.count > 0 && (class == MPI_ERR_IN_STATUS || class == MPI_ERR_TRUNCATE);
 }
 
-void instr_mpi_complete_all(struct instr_mpi_call *call, const int *flag,
-                            const MPI_Status *statuses)
+static __attribute__((noinline)) void complete_each(struct instr_mpi_call *call, const int *flag,
+                                                    const MPI_Status *statuses)
 {
     if (!has_results(call))
         return;
@@ -146,6 +192,15 @@ void instr_mpi_complete_all(struct instr_mpi_call *call, const int *flag,
     for (int i = 0; i < call->watch.count; i++)
         if (!has_errors || statuses[i].MPI_ERROR != MPI_ERR_PENDING)
             complete(call, i, &statuses[i]);
+}
+
+void instr_mpi_complete_all(struct instr_mpi_call *call, const int *flag,
+                            const MPI_Status *statuses)
+{
+    if (call->result != MPI_SUCCESS || call->watch.count != 1)
+        complete_each(call, flag, statuses);
+    else if (!flag || *flag)
+        complete(call, 0, statuses);
 }
 
 void instr_mpi_complete_any(struct instr_mpi_call *call, const int *flag, const int *index,
@@ -176,7 +231,7 @@ void instr_mpi_peeked(struct instr_mpi_call *call, bool is_done, MPI_Request han
 {
     struct instr_mpi_request request;
     if (is_done && change_one(handle, NULL, INSTR_MPI_DEACTIVATE, &request) &&
-        finish(&request, status))
+        finish(&request.record, request.is_cancelling, status))
         instr_mpi_write(call, &request.record);
 }
 
@@ -219,7 +274,7 @@ void instr_mpi_abandon(struct instr_mpi_call *call, const MPI_Request *place)
     request.is_cancelling = request.is_cancelling && is_done;
     if (is_receive && !is_done)
         keep_for_finalize(&request.record);
-    else if (finish(&request, &status))
+    else if (finish(&request.record, request.is_cancelling, &status))
         instr_write(instr_now(), &request.record);
 }
 

@@ -7,8 +7,6 @@
 
 struct instr_mpi_lock instr_mpi_tables;
 
-static uint64_t last_id;
-
 bool instr_mpi_handle_add(struct instr_map *table, uint64_t key, void *object)
 {
     instr_mpi_lock();
@@ -40,18 +38,6 @@ void *instr_mpi_handle_take(struct instr_map *table, uint64_t key)
     instr_map_remove(table, key);
     instr_mpi_unlock();
     return object;
-}
-
-uint64_t instr_mpi_new_id(void)
-{
-    if (instr_mpi_tables.is_needless)
-        return ++last_id;
-    return __atomic_add_fetch(&last_id, 1, __ATOMIC_SEQ_CST);
-}
-
-uint64_t instr_mpi_last_id(void)
-{
-    return __atomic_load_n(&last_id, __ATOMIC_SEQ_CST);
 }
 
 void instr_mpi_out_of_memory(void)

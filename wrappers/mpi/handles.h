@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/map.h"
+#include "wrappers/mpi/lock.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -15,10 +16,18 @@ void *instr_mpi_handle_find(const struct instr_map *table, uint64_t key);
 void *instr_mpi_handle_take(struct instr_map *table, uint64_t key);
 
 /** A number from 1 that links the start of an operation to its end, unique in the process. */
-uint64_t instr_mpi_new_id(void);
+static inline uint64_t instr_mpi_new_id(void)
+{
+    if (instr_mpi_tables.is_needless)
+        return ++instr_mpi_tables.last_id;
+    return __atomic_add_fetch(&instr_mpi_tables.last_id, 1, __ATOMIC_SEQ_CST);
+}
 
 /** The latest such number. */
-uint64_t instr_mpi_last_id(void);
+static inline uint64_t instr_mpi_last_id(void)
+{
+    return __atomic_load_n(&instr_mpi_tables.last_id, __ATOMIC_SEQ_CST);
+}
 
 /** Says, once, that records are missing. */
 void instr_mpi_out_of_memory(void);

@@ -137,3 +137,32 @@ void *instr_mpi_look_up(struct instr_mpi_symbol *symbol)
               symbol->name + (symbol->name[0] == 'P'));
     _exit(127);
 }
+
+uint64_t instr_mpi_sizes[INSTR_MPI_SIZE_SLOTS];
+
+/* With MPI 4, the older query is an error for a type that was made with large counts. */
+static bool is_predefined(MPI_Datatype type)
+{
+    int combiner = MPI_UNDEFINED;
+#if MPI_VERSION >= 4
+    MPI_Count unused;
+    PMPI(Type_get_envelope_c)(type, &unused, &unused, &unused, &unused, &combiner);
+#else
+    int unused;
+    PMPI(Type_get_envelope)(type, &unused, &unused, &unused, &combiner);
+#endif
+    return combiner == MPI_COMBINER_NAMED;
+}
+
+uint64_t instr_mpi_ask_size(MPI_Datatype type, uint64_t *slot)
+{
+    MPI_Count size = 0;
+    PMPI(Type_size_x)(type, &size);
+    if (size <= 0)
+        return 0;
+    uint64_t entry = INSTR_MPI_KEY(type) << INSTR_MPI_SIZE_BITS;
+    if (__atomic_load_n(slot, __ATOMIC_RELAXED) != entry && size >> INSTR_MPI_SIZE_BITS == 0)
+        __atomic_store_n(slot, entry | (is_predefined(type) ? (uint64_t)size : 0),
+                         __ATOMIC_RELAXED);
+    return (uint64_t)size;
+}

@@ -5,6 +5,7 @@
  * So adapter code reaches MPI through PMPI(), never by name. */
 #pragma once
 
+#include "common/map.h"
 #include "instr/probe.h"
 
 #include <stdbool.h>
@@ -115,13 +116,23 @@ static inline bool instr_mpi_is_data(int count, MPI_Datatype type)
     return count == 0 || (count > 0 && type != MPI_DATATYPE_NULL && INSTR_MPI_KEY(type) != 0);
 }
 
+/* The sizes of recent types, by a hash: the handle above the size, in one word for the sake of
+ * threads. Only a predefined type has its size there, since another's handle may be used again. */
+enum { INSTR_MPI_SIZE_SLOTS = 64, INSTR_MPI_SIZE_BITS = 8 };
+extern uint64_t instr_mpi_sizes[INSTR_MPI_SIZE_SLOTS];
+
+uint64_t instr_mpi_ask_size(MPI_Datatype type, uint64_t *slot);
+
 static inline uint64_t instr_mpi_bytes(int count, MPI_Datatype type)
 {
-    MPI_Count size = 0;
     if (count == 0 || !instr_mpi_is_data(count, type))
         return 0;
-    PMPI(Type_size_x)(type, &size);
-    return size > 0 ? (uint64_t)size * (uint64_t)count : 0;
+    uint64_t *slot = &instr_mpi_sizes[instr_hash(INSTR_MPI_KEY(type)) % INSTR_MPI_SIZE_SLOTS];
+    uint64_t size = __atomic_load_n(slot, __ATOMIC_RELAXED) ^ INSTR_MPI_KEY(type)
+                                                                  << INSTR_MPI_SIZE_BITS;
+    if (__builtin_expect(size == 0 || size >> INSTR_MPI_SIZE_BITS, 0))
+        size = instr_mpi_ask_size(type, slot);
+    return size * (uint64_t)count;
 }
 
 #pragma GCC visibility pop

@@ -9,6 +9,7 @@
 extern struct instr_mpi_lock {
     bool is_needless; /* set by MPI_Init */
     instr_lock lock;
+    uint64_t last_id; /* see handles.h */
 } instr_mpi_tables;
 
 static inline void instr_mpi_lock(void)

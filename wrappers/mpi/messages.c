@@ -16,35 +16,37 @@ static uint64_t unanswered = NO_PARTNER;
 static struct instr_map comm_by_message;
 
 /* The record is of kind 0 if no message moves: the peer is MPI_PROC_NULL, or MPI will refuse. */
-static inline struct instr_record describe(uint8_t kind, int count, MPI_Datatype type, int peer,
-                                           int tag, MPI_Comm handle)
+static inline __attribute__((always_inline)) void describe(struct instr_record *record,
+                                                           uint8_t kind, int count,
+                                                           MPI_Datatype type, int peer, int tag,
+                                                           MPI_Comm handle)
 {
     const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
     bool has_envelope =
         kind == INSTR_RECORD_MPI_IRECV ? peer != MPI_PROC_NULL : peer >= 0 && tag >= 0;
+    record->kind = 0;
     if (!comm || !has_envelope || peer >= comm->peers || !instr_mpi_is_data(count, type))
-        return (struct instr_record){0};
-    return (struct instr_record){
-        .kind = kind,
-        .comm = comm->id,
-        .peer = instr_mpi_id_or_any(peer),
-        .tag = instr_mpi_id_or_any(tag),
-        .bytes = instr_mpi_bytes(count, type),
-    };
+        return;
+    record->kind = kind;
+    record->comm = comm->id;
+    record->peer = instr_mpi_id_or_any(peer);
+    record->tag = instr_mpi_id_or_any(tag);
+    record->bytes = instr_mpi_bytes(count, type);
 }
 
-static void begin_send(struct instr_mpi_call *call)
+static __attribute__((noinline)) void begin_send(struct instr_mpi_call *call)
 {
-    if (!call->record.kind)
-        return;
-    instr_mpi_enter(call, &call->record);
-    instr_await(INSTR_AWAITED_RECEIVER, call->record.comm, call->record.peer, call->record.tag);
+    const struct instr_record *send = &call->record;
+    if (send->kind)
+        instr_mpi_enter_and_await(
+            call, send,
+            &(struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}});
 }
 
 void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                     MPI_Comm comm)
 {
-    call->record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
+    describe(&call->record, INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     begin_send(call);
 }
 
@@ -56,7 +58,7 @@ static uint64_t partner_of(const struct instr_record *message)
 void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
                               int tag, MPI_Comm comm)
 {
-    call->record = describe(INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
+    describe(&call->record, INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     call->enters_late = call->record.kind && call->record.bytes <= LONGEST_ANSWER &&
                         partner_of(&call->record) == unanswered;
     if (call->enters_late)
@@ -74,53 +76,60 @@ void instr_mpi_answered(struct instr_mpi_call *call)
 }
 
 /* Gives the request an id, records its start and keeps it. */
-static void post(struct instr_mpi_call *call, const MPI_Request *place,
-                 struct instr_mpi_request *request)
-{
-    request->record.request = instr_mpi_new_id();
-    request->is_active = true;
-    request->is_cancelling = false;
-    if (request->record.kind == INSTR_RECORD_MPI_ISEND)
-        instr_mpi_enter(call, &request->record);
-    else if (request->record.kind == INSTR_RECORD_MPI_IRECV)
-        instr_mpi_enter(call, &(struct instr_record){.kind = INSTR_RECORD_MPI_IRECV_REQUEST,
-                                                     .request = request->record.request});
-    instr_mpi_request_add(place, request);
-}
-
-static void prepare(const MPI_Request *place, struct instr_record record)
+static inline __attribute__((always_inline)) void post(struct instr_mpi_call *call,
+                                                       const MPI_Request *place,
+                                                       struct instr_record record,
+                                                       bool is_persistent)
 {
     record.request = instr_mpi_new_id();
-    instr_mpi_request_add(place,
-                          &(struct instr_mpi_request){.record = record, .is_persistent = true});
+    instr_mpi_request_keep(place, &record, is_persistent, true);
+    if (record.kind != INSTR_RECORD_MPI_ISEND && record.kind != INSTR_RECORD_MPI_IRECV)
+        return;
+    call->record = record;
+    if (record.kind == INSTR_RECORD_MPI_IRECV)
+        call->record.kind = INSTR_RECORD_MPI_IRECV_REQUEST;
+    /* A single receive's record can go with the Leave, which is cheaper. */
+    call->has_record = record.kind == INSTR_RECORD_MPI_IRECV && !is_persistent;
+    if (!call->has_record)
+        instr_mpi_enter(call, &call->record);
+}
+
+static void prepare(const MPI_Request *place, uint8_t kind, int count, MPI_Datatype type, int peer,
+                    int tag, MPI_Comm comm)
+{
+    struct instr_record record = {.request = instr_mpi_new_id()};
+    describe(&record, kind, count, type, peer, tag, comm);
+    instr_mpi_request_keep(place, &record, true, false);
 }
 
 void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                      MPI_Comm comm, const MPI_Request *request)
 {
-    struct instr_record record = describe(INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
-    post(call, request, &(struct instr_mpi_request){.record = record});
+    struct instr_record record = {0};
+    describe(&record, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
+    post(call, request, record, false);
 }
 
 void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
                      MPI_Comm comm, const MPI_Request *request)
 {
-    struct instr_record record = describe(INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
-    post(call, request, &(struct instr_mpi_request){.record = record});
+    struct instr_record record = {0};
+    describe(&record, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
+    post(call, request, record, false);
 }
 
 void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
                          int tag, MPI_Comm comm, const MPI_Request *request)
 {
     (void)call;
-    prepare(request, describe(INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm));
+    prepare(request, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
 }
 
 void instr_mpi_recv_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int source,
                          int tag, MPI_Comm comm, const MPI_Request *request)
 {
     (void)call;
-    prepare(request, describe(INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm));
+    prepare(request, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
 }
 
 /* Each request is entered anew, since Open MPI may give it another handle. */
@@ -131,7 +140,7 @@ void instr_mpi_start(struct instr_mpi_call *call, const MPI_Request *requests)
         struct instr_mpi_request_key key = {watch->handles[i], &requests[i], watch->last_id};
         struct instr_mpi_request request;
         if (instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) && request.is_persistent)
-            post(call, &requests[i], &request);
+            post(call, &requests[i], request.record, true);
     }
 }
 
@@ -228,5 +237,5 @@ void instr_mpi_imrecv(struct instr_mpi_call *call, const MPI_Request *request)
         .peer = INSTR_NO_ID,
         .tag = INSTR_NO_ID,
     };
-    post(call, request, &(struct instr_mpi_request){.record = record});
+    post(call, request, record, false);
 }

@@ -1,123 +1,114 @@
 #include "wrappers/mpi/requests.h"
 
-#include "wrappers/mpi/handles.h"
-#include "wrappers/mpi/lock.h"
-
 #include <stdlib.h>
 
-enum { ENTRIES_PER_BLOCK = 256 };
+enum { REQUESTS_PER_BLOCK = 256, HANDLES_PER_REQUEST = 4 };
 
-/* The entries with one handle form a ring, in which the oldest follows the newest. */
-struct entry {
-    struct instr_mpi_request request;
-    const MPI_Request *place;
-    struct entry *older, *newer;
-};
+struct instr_mpi_requests instr_mpi_requests;
 
-static struct instr_map newest_by_handle;
-static struct entry *unused; /* linked by `older` */
-
-static void recycle(struct entry *entry)
+static bool add_block(struct instr_mpi_requests *table)
 {
-    entry->older = unused;
-    unused = entry;
-}
-
-static bool have_unused(void)
-{
-    struct entry *block = unused ? NULL : malloc(ENTRIES_PER_BLOCK * sizeof *block);
-    for (int i = ENTRIES_PER_BLOCK; block && i-- > 0;)
-        recycle(&block[i]);
-    return unused != NULL;
-}
-
-static void link_newest(struct entry *entry, uint64_t *slot)
-{
-    struct entry *previous = (struct entry *)(uintptr_t)*slot;
-    entry->older = previous ? previous : entry;
-    entry->newer = previous ? previous->newer : entry;
-    entry->older->newer = entry;
-    entry->newer->older = entry;
-    *slot = (uintptr_t)entry;
-}
-
-void instr_mpi_request_add(const MPI_Request *place, const struct instr_mpi_request *request)
-{
-    instr_mpi_lock();
-    uint64_t *slot =
-        have_unused() ? instr_map_try_slot(&newest_by_handle, INSTR_MPI_KEY(*place)) : NULL;
-    if (slot) {
-        struct entry *entry = unused;
-        unused = entry->older;
-        entry->request = *request;
-        entry->place = place;
-        link_newest(entry, slot);
+    struct instr_mpi_request *block = malloc(REQUESTS_PER_BLOCK * sizeof *block);
+    for (int i = REQUESTS_PER_BLOCK; block && i-- > 0; table->capacity++) {
+        block[i].older = table->unused;
+        table->unused = &block[i];
     }
-    instr_mpi_unlock();
-    if (!slot)
-        instr_mpi_out_of_memory();
+    return block != NULL;
+}
+
+/* For a library whose handles are ever new. */
+static void drop_idle_handles(struct instr_map *map)
+{
+    struct instr_map kept = {0};
+    struct instr_map_entry entry;
+    for (size_t at = 0; instr_map_next(map, &at, &entry);) {
+        uint64_t *slot = entry.value ? instr_map_try_slot(&kept, entry.key) : NULL;
+        if (slot) {
+            *slot = entry.value;
+        } else if (entry.value) {
+            instr_map_free(&kept);
+            return;
+        }
+    }
+    instr_map_free(map);
+    *map = kept;
+}
+
+static inline struct instr_mpi_request *link_newest(const MPI_Request *place, uint64_t *slot)
+{
+    struct instr_mpi_request *request = instr_mpi_requests.unused;
+    struct instr_mpi_request *previous = (void *)(uintptr_t)*slot;
+    instr_mpi_requests.unused = request->older;
+    request->place = place;
+    request->older = request->newer = request;
+    if (previous) {
+        request->older = previous;
+        request->newer = previous->newer;
+        request->newer->older = previous->newer = request;
+    }
+    *slot = (uintptr_t)request;
+    return request;
+}
+
+static __attribute__((noinline)) struct instr_mpi_request *grow_and_add(const MPI_Request *place)
+{
+    struct instr_mpi_requests *table = &instr_mpi_requests;
+    if (!table->unused && !add_block(table))
+        return NULL;
+    if (table->newest_by_handle.count > HANDLES_PER_REQUEST * table->capacity)
+        drop_idle_handles(&table->newest_by_handle);
+    uint64_t *slot = instr_map_try_slot(&table->newest_by_handle, INSTR_MPI_KEY(*place));
+    return slot ? link_newest(place, slot) : NULL;
+}
+
+struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place)
+{
+    uint64_t *slot = instr_map_find(&instr_mpi_requests.newest_by_handle, INSTR_MPI_KEY(*place));
+    return slot && instr_mpi_requests.unused ? link_newest(place, slot) : grow_and_add(place);
 }
 
 /* The newest that the call can mean, so that one whose end we missed does no harm. Among requests
  * that were complete from the start any will do, but the program's own order reads best. */
-static struct entry *choose(struct entry *newest, struct instr_mpi_request_key key)
+struct instr_mpi_request *instr_mpi_request_choose(struct instr_mpi_request *newest,
+                                                   const MPI_Request *place, uint64_t last_id)
 {
-    struct entry *oldest = newest->newer;
-    struct entry *entry = newest;
-    while (entry->request.record.request > key.last_id) {
-        if (entry == oldest)
+    struct instr_mpi_request *oldest = newest->newer;
+    struct instr_mpi_request *request = newest;
+    while (request->record.request > last_id) {
+        if (request == oldest)
             return NULL;
-        entry = entry->older;
+        request = request->older;
     }
-    bool oldest_fits = oldest->place == key.place &&
-                       oldest->request.record.request <= key.last_id &&
-                       oldest->request.record.kind != INSTR_RECORD_MPI_IRECV;
-    return entry->place != key.place && oldest_fits ? oldest : entry;
-}
-
-static void unlink_entry(struct entry *entry, MPI_Request handle, uint64_t *slot)
-{
-    if (entry->older == entry) {
-        instr_map_remove(&newest_by_handle, INSTR_MPI_KEY(handle));
-    } else {
-        entry->older->newer = entry->newer;
-        entry->newer->older = entry->older;
-        if (*slot == (uintptr_t)entry)
-            *slot = (uintptr_t)entry->older;
-    }
-    recycle(entry);
+    bool oldest_fits = oldest->place == place && oldest->record.request <= last_id &&
+                       oldest->record.kind != INSTR_RECORD_MPI_IRECV;
+    return request->place != place && oldest_fits ? oldest : request;
 }
 
 bool instr_mpi_request_change(struct instr_mpi_request_key key,
                               enum instr_mpi_request_change change,
                               struct instr_mpi_request *request)
 {
+    uint64_t *slot;
     instr_mpi_lock();
-    uint64_t *slot = instr_map_find(&newest_by_handle, INSTR_MPI_KEY(key.handle));
-    struct entry *entry = slot ? choose((struct entry *)(uintptr_t)*slot, key) : NULL;
-    if (entry) {
-        *request = entry->request;
-        if (change == INSTR_MPI_COMPLETE)
-            change = request->is_persistent ? INSTR_MPI_DEACTIVATE : INSTR_MPI_REMOVE;
+    struct instr_mpi_request *found = instr_mpi_request_find(key, &slot);
+    if (found) {
+        *request = *found;
         if (change == INSTR_MPI_CANCEL)
-            entry->request.is_cancelling = true;
+            found->is_cancelling = true;
         else if (change == INSTR_MPI_DEACTIVATE)
-            entry->request.is_active = false;
-        else if (change == INSTR_MPI_REMOVE)
-            unlink_entry(entry, key.handle, slot);
+            found->is_active = false;
+        else
+            instr_mpi_request_remove(found, slot);
     }
     instr_mpi_unlock();
-    return entry != NULL;
+    return found != NULL;
 }
 
 void instr_mpi_track(const MPI_Request *place, const struct instr_record *record)
 {
-    struct instr_mpi_request request = {.is_active = true};
-    if (record)
-        request.record = *record;
-    else
-        request.record.request = instr_mpi_new_id();
-    instr_mpi_request_add(place, &request);
+    instr_mpi_request_keep(place,
+                           record ? record : &(struct instr_record){.request = instr_mpi_new_id()},
+                           false, true);
 }
 
 void instr_mpi_ignore_request(struct instr_mpi_call *call, const MPI_Request *place)
