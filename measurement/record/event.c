@@ -80,8 +80,10 @@ INSTR_INLINE void note_waits(struct instr_thread *thread, const struct instr_wai
     struct instr_wait_note *note = &thread->chunk.ring->note;
     /* Field by field: a copy of the whole would stall on the stores that built it. */
     for (size_t i = 0; i < count; i++) {
-        const volatile struct instr_wait *wait = &waits[i];
-        note->waits[i] = (struct instr_wait){wait->awaited, wait->comm, wait->peer, {wait->tag}};
+        note->waits[i].awaited = waits[i].awaited;
+        note->waits[i].comm = waits[i].comm;
+        note->waits[i].peer = waits[i].peer;
+        note->waits[i].tag = waits[i].tag;
     }
     date_note(note, thread->frames[thread->depth].entered, count, INSTR_NO_ID);
 }
@@ -135,7 +137,8 @@ instr_token instr_enter_and_await(struct instr_region *region, uint64_t time, co
         return enter_generally(region, time, caller, record, wait);
     const uint64_t *site = caller ? instr_place_find(thread, (uintptr_t)caller) : NULL;
     if (INSTR_UNLIKELY(instr_region_stamp(region) != instr_thread_key(thread) ||
-                       thread->depth == thread->deepest || (caller && !site))) {
+                       thread->depth == thread->deepest || (caller && !site) ||
+                       !instr_region_known(region)->is_parallel)) {
         instr_thread_set_activity(thread, INSTR_IDLE);
         return enter_generally(region, time, caller, record, wait);
     }
@@ -143,10 +146,9 @@ instr_token instr_enter_and_await(struct instr_region *region, uint64_t time, co
     const struct instr_callsite *callsite = site ? (const void *)(uintptr_t)*site : NULL;
     struct instr_known_region *known = instr_region_known(region);
     size_t depth = thread->depth + 1;
-    if (known->is_parallel)
-        instr_throttle_protect_open(thread);
+    instr_throttle_protect_open(thread);
     time = instr_advance_time(thread, time);
-    instr_prepare_frame(thread, region, known, time, callsite, known->is_parallel);
+    instr_prepare_frame(thread, region, known, time, callsite, true);
     instr_write_visit(thread, time, INSTR_RECORD_ENTER, known, callsite);
     if (wait)
         note_waits(thread, wait, 1);

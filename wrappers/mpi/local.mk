@@ -7,6 +7,8 @@ MPI_ADAPTER_FILES = \
     %D%/messages.c %D%/messages.h %D%/requests.c %D%/requests.h \
     %D%/windows.c %D%/windows.h
 MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
+# A load that pairs fields in a vector register stalls on the stores that set them.
+MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table
 LINT_CFLAGS += $(patsubst -I%,-isystem %,$(MPI_CFLAGS))
@@ -21,6 +23,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-mpi-openmpi.la
 %C%_libinstr_mpi_openmpi_la_SOURCES = $(MPI_ADAPTER_FILES)
 nodist_%C%_libinstr_mpi_openmpi_la_SOURCES = %D%/entries-openmpi.c
 %C%_libinstr_mpi_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPENMPI_CFLAGS)
+%C%_libinstr_mpi_openmpi_la_CFLAGS = $(MPI_ADAPTER_CFLAGS)
 %C%_libinstr_mpi_openmpi_la_LDFLAGS = $(RUNTIME_LDFLAGS)
 %C%_libinstr_mpi_openmpi_la_LIBADD = $(MPI_ADAPTER_NEEDS)
 CLEANFILES += %D%/entries-openmpi.c
@@ -33,6 +36,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-mpi-mpich.la
 %C%_libinstr_mpi_mpich_la_SOURCES = $(MPI_ADAPTER_FILES)
 nodist_%C%_libinstr_mpi_mpich_la_SOURCES = %D%/entries-mpich.c
 %C%_libinstr_mpi_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPICH_CFLAGS)
+%C%_libinstr_mpi_mpich_la_CFLAGS = $(MPI_ADAPTER_CFLAGS)
 %C%_libinstr_mpi_mpich_la_LDFLAGS = $(RUNTIME_LDFLAGS)
 %C%_libinstr_mpi_mpich_la_LIBADD = $(MPI_ADAPTER_NEEDS)
 CLEANFILES += %D%/entries-mpich.c

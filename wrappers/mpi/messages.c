@@ -75,23 +75,36 @@ void instr_mpi_answered(struct instr_mpi_call *call)
     instr_mpi_enter(call, &call->record);
 }
 
-/* Gives the request an id, records its start and keeps it. */
+/* Gives the request in `call->record` an id, records its start and keeps it. */
 static inline __attribute__((always_inline)) void post(struct instr_mpi_call *call,
-                                                       const MPI_Request *place,
-                                                       struct instr_record record,
-                                                       bool is_persistent)
+                                                       const MPI_Request *place, bool is_persistent)
 {
-    record.request = instr_mpi_new_id();
-    instr_mpi_request_keep(place, &record, is_persistent, true);
-    if (record.kind != INSTR_RECORD_MPI_ISEND && record.kind != INSTR_RECORD_MPI_IRECV)
-        return;
-    call->record = record;
-    if (record.kind == INSTR_RECORD_MPI_IRECV)
-        call->record.kind = INSTR_RECORD_MPI_IRECV_REQUEST;
+    struct instr_record *record = &call->record;
+    record->request = instr_mpi_new_id();
+    instr_mpi_lock();
+    struct instr_mpi_request *request = instr_mpi_request_add(place, is_persistent, true);
+    if (request) {
+        /* Field by field: a copy of the whole would stall on the stores that built it. */
+        const volatile struct instr_record *fields = record;
+        request->record.kind = fields->kind;
+        request->record.comm = fields->comm;
+        request->record.peer = fields->peer;
+        request->record.tag = fields->tag;
+        request->record.bytes = fields->bytes;
+        request->record.request = fields->request;
+    }
+    instr_mpi_unlock();
+    if (!request)
+        instr_mpi_out_of_memory();
+
+    bool is_receive = record->kind == INSTR_RECORD_MPI_IRECV;
+    if (is_receive)
+        record->kind = INSTR_RECORD_MPI_IRECV_REQUEST;
     /* A single receive's record can go with the Leave, which is cheaper. */
-    call->has_record = record.kind == INSTR_RECORD_MPI_IRECV && !is_persistent;
-    if (!call->has_record)
-        instr_mpi_enter(call, &call->record);
+    if (is_receive && !is_persistent)
+        call->has_record = true;
+    else if (record->kind)
+        instr_mpi_enter(call, record);
 }
 
 static void prepare(const MPI_Request *place, uint8_t kind, int count, MPI_Datatype type, int peer,
@@ -105,17 +118,15 @@ static void prepare(const MPI_Request *place, uint8_t kind, int count, MPI_Datat
 void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
                      MPI_Comm comm, const MPI_Request *request)
 {
-    struct instr_record record = {0};
-    describe(&record, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
-    post(call, request, record, false);
+    describe(&call->record, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
+    post(call, request, false);
 }
 
 void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
                      MPI_Comm comm, const MPI_Request *request)
 {
-    struct instr_record record = {0};
-    describe(&record, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
-    post(call, request, record, false);
+    describe(&call->record, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
+    post(call, request, false);
 }
 
 void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
@@ -139,8 +150,10 @@ void instr_mpi_start(struct instr_mpi_call *call, const MPI_Request *requests)
     for (int i = 0; i < watch->count; i++) {
         struct instr_mpi_request_key key = {watch->handles[i], &requests[i], watch->last_id};
         struct instr_mpi_request request;
-        if (instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) && request.is_persistent)
-            post(call, &requests[i], request.record, true);
+        if (instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) && request.is_persistent) {
+            call->record = request.record;
+            post(call, &requests[i], true);
+        }
     }
 }
 
@@ -231,11 +244,11 @@ void instr_mpi_claim_message(struct instr_mpi_call *call, const MPI_Message *mes
 
 void instr_mpi_imrecv(struct instr_mpi_call *call, const MPI_Request *request)
 {
-    struct instr_record record = {
+    call->record = (struct instr_record){
         .kind = call->record.comm == INSTR_NO_ID ? 0 : INSTR_RECORD_MPI_IRECV,
         .comm = call->record.comm,
         .peer = INSTR_NO_ID,
         .tag = INSTR_NO_ID,
     };
-    post(call, request, record, false);
+    post(call, request, false);
 }

@@ -34,11 +34,28 @@ static void drop_idle_handles(struct instr_map *map)
     *map = kept;
 }
 
-static inline struct instr_mpi_request *link_newest(const MPI_Request *place, uint64_t *slot)
+static __attribute__((noinline)) uint64_t *make_room(MPI_Request handle)
 {
+    struct instr_mpi_requests *table = &instr_mpi_requests;
+    if (!table->unused && !add_block(table))
+        return NULL;
+    if (table->newest_by_handle.count > HANDLES_PER_REQUEST * table->capacity)
+        drop_idle_handles(&table->newest_by_handle);
+    return instr_map_try_slot(&table->newest_by_handle, INSTR_MPI_KEY(handle));
+}
+
+struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place, bool is_persistent,
+                                                bool is_active)
+{
+    uint64_t *slot = instr_map_find(&instr_mpi_requests.newest_by_handle, INSTR_MPI_KEY(*place));
+    if (__builtin_expect(!slot || !instr_mpi_requests.unused, 0) && !(slot = make_room(*place)))
+        return NULL;
     struct instr_mpi_request *request = instr_mpi_requests.unused;
     struct instr_mpi_request *previous = (void *)(uintptr_t)*slot;
     instr_mpi_requests.unused = request->older;
+    request->is_persistent = is_persistent;
+    request->is_active = is_active;
+    request->is_cancelling = false;
     request->place = place;
     request->older = request->newer = request;
     if (previous) {
@@ -50,21 +67,16 @@ static inline struct instr_mpi_request *link_newest(const MPI_Request *place, ui
     return request;
 }
 
-static __attribute__((noinline)) struct instr_mpi_request *grow_and_add(const MPI_Request *place)
+void instr_mpi_request_keep(const MPI_Request *place, const struct instr_record *record,
+                            bool is_persistent, bool is_active)
 {
-    struct instr_mpi_requests *table = &instr_mpi_requests;
-    if (!table->unused && !add_block(table))
-        return NULL;
-    if (table->newest_by_handle.count > HANDLES_PER_REQUEST * table->capacity)
-        drop_idle_handles(&table->newest_by_handle);
-    uint64_t *slot = instr_map_try_slot(&table->newest_by_handle, INSTR_MPI_KEY(*place));
-    return slot ? link_newest(place, slot) : NULL;
-}
-
-struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place)
-{
-    uint64_t *slot = instr_map_find(&instr_mpi_requests.newest_by_handle, INSTR_MPI_KEY(*place));
-    return slot && instr_mpi_requests.unused ? link_newest(place, slot) : grow_and_add(place);
+    instr_mpi_lock();
+    struct instr_mpi_request *request = instr_mpi_request_add(place, is_persistent, is_active);
+    if (request)
+        request->record = *record;
+    instr_mpi_unlock();
+    if (!request)
+        instr_mpi_out_of_memory();
 }
 
 /* The newest that the call can mean, so that one whose end we missed does no harm. Among requests

@@ -38,8 +38,9 @@ extern struct instr_mpi_requests {
 
 /* The callers of the next four hold the lock, for as long as they use the request. */
 
-/** Returns a new request for the caller to fill in. When out of memory, NULL. */
-struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place);
+/** Returns a new request, whose record the caller fills in. When out of memory, NULL. */
+struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place, bool is_persistent,
+                                                bool is_active);
 
 struct instr_mpi_request *instr_mpi_request_choose(struct instr_mpi_request *newest,
                                                    const MPI_Request *place, uint64_t last_id);
@@ -81,22 +82,8 @@ bool instr_mpi_request_change(struct instr_mpi_request_key key,
                               struct instr_mpi_request *request);
 
 /** Keeps a request. `record->request` must be a new id. */
-static inline void instr_mpi_request_keep(const MPI_Request *place,
-                                          const struct instr_record *record, bool is_persistent,
-                                          bool is_active)
-{
-    instr_mpi_lock();
-    struct instr_mpi_request *request = instr_mpi_request_add(place);
-    if (request) {
-        request->record = *record;
-        request->is_persistent = is_persistent;
-        request->is_active = is_active;
-        request->is_cancelling = false;
-    }
-    instr_mpi_unlock();
-    if (!request)
-        instr_mpi_out_of_memory();
-}
+void instr_mpi_request_keep(const MPI_Request *place, const struct instr_record *record,
+                            bool is_persistent, bool is_active);
 
 /** Keeps the request of an operation that is under way. NULL if there is nothing to record of it:
  *  it is kept all the same, as it may share its handle with others. */
