@@ -74,11 +74,12 @@ INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t 
     note->enter_time = time;
 }
 
-INSTR_INLINE void note_waits(struct instr_thread *thread, const struct instr_wait *waits,
+/* The fields of `waits` are read one by one. A load that spans two recent stores waits until they
+ * reach the cache, and so for any earlier store to a line that another rank holds. */
+INSTR_INLINE void note_waits(struct instr_thread *thread, const volatile struct instr_wait *waits,
                              size_t count)
 {
     struct instr_wait_note *note = &thread->chunk.ring->note;
-    /* Field by field: a copy of the whole would stall on the stores that built it. */
     for (size_t i = 0; i < count; i++) {
         note->waits[i].awaited = waits[i].awaited;
         note->waits[i].comm = waits[i].comm;
@@ -275,20 +276,41 @@ void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
     instr_await_each(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
 }
 
-void instr_announce_send(struct instr_region *region, uint64_t time,
-                         const struct instr_record *send)
+/* As in note_waits, the fields are read one by one. */
+INSTR_INLINE void note_send(struct instr_thread *thread, uint32_t region, uint64_t time,
+                            const volatile struct instr_record *send)
+{
+    struct instr_wait_note *note = &thread->chunk.ring->note;
+    note->waits[0].awaited = INSTR_AWAITED_RECEIVER;
+    note->waits[0].comm = send->comm;
+    note->waits[0].peer = send->peer;
+    note->waits[0].tag = send->tag;
+    note->bytes_sent = send->bytes;
+    date_note(note, time, 1, region);
+}
+
+static __attribute__((noinline)) void announce_generally(struct instr_region *region, uint64_t time,
+                                                         const struct instr_record *send)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
     bool has_note = thread->chunk.ring && !instr_process.is_forked;
     const struct instr_known_region *known = has_note ? instr_region_resolve(thread, region) : NULL;
-    if (known) {
-        struct instr_wait_note *note = &thread->chunk.ring->note;
-        note->waits[0] =
-            (struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}};
-        note->bytes_sent = send->bytes;
-        date_note(note, time, 1, known->id);
-    }
+    if (known)
+        note_send(thread, known->id, time, send);
     instr_thread_release(thread);
+}
+
+void instr_announce_send(struct instr_region *region, uint64_t time,
+                         const struct instr_record *send)
+{
+    struct instr_thread *thread =
+        instr_region_stamp(region) == instr_gate() ? claim_quickly() : NULL;
+    if (INSTR_UNLIKELY(!thread)) {
+        announce_generally(region, time, send);
+        return;
+    }
+    note_send(thread, instr_region_known(region)->id, time, send);
+    instr_thread_set_activity(thread, INSTR_IDLE);
 }
