@@ -30,8 +30,8 @@ struct path {
 struct instr_fold {
     uint64_t longest_fold, longest_pause, longest_visit; /* in ticks */
     uint64_t deadline, last_poll, last_time;
-    /* The open visits that are not written yet have the innermost frames. */
-    uint16_t path_count, open_path, open_count;
+    uint16_t path_count, open_path;
+    size_t written_depth; /* while a path is open: the frames above this are not written yet */
     /* The regions, by a hash, whose latest visit in this loop was short. Only those are folded, so
      * a kill still finds the thread in whatever it went on to do. */
     uint64_t short_regions[REGION_BITS / 64];
@@ -99,8 +99,9 @@ static void write_paths(struct instr_thread *thread, struct instr_fold *fold)
 {
     uint64_t time = start_of(fold);
     struct path *parent = fold->paths;
-    thread->depth -= fold->open_count;
-    fold->path_count = fold->open_path = fold->open_count = 0;
+    if (fold->open_path)
+        thread->depth = fold->written_depth;
+    fold->path_count = fold->open_path = 0;
     for (;;) {
         struct path *path = take_child(fold, parent);
         if (!path) {
@@ -293,8 +294,11 @@ static instr_token open_visit(struct instr_thread *thread, struct instr_region *
     path->count++;
     path->entered = advance(thread, time);
     instr_prepare_frame(thread, region, known, path->entered, NULL, false);
+    if (!fold->open_path)
+        fold->written_depth = thread->depth;
+    atomic_signal_fence(memory_order_release);
     fold->open_path = (uint16_t)(path - fold->paths);
-    fold->open_count++;
+    atomic_signal_fence(memory_order_release);
     return ++thread->depth;
 }
 
@@ -316,13 +320,13 @@ static void close_visit(struct instr_thread *thread, uint64_t time)
     size_t depth = thread->depth;
     uint64_t ticks = ticks_between(thread->frames[depth].entered, time);
     judge_visit(fold, thread->frames[depth].known, ticks);
-    if (fold->open_count) {
+    if (fold->open_path) {
         struct path *path = &fold->paths[fold->open_path];
         path->ticks += advance(thread, time) - path->entered;
         path->entered = 0;
-        fold->open_path = path->parent;
         thread->depth--;
-        fold->open_count--;
+        atomic_signal_fence(memory_order_release);
+        fold->open_path = path->parent;
     } else {
         write_fold(thread);
         instr_callers_close(thread);

@@ -53,6 +53,16 @@ scenes.c:$(line_of "$PROGRAMS/scenes.c" 'second site')"
     done
 }
 
+check_types() {
+    scene types 1
+    equals "$(grep '^MPI_SEND' types/events.txt | grep -o 'Length: [0-9]*' | xargs)" \
+        "Length: 4 Length: 8 Length: 12"
+}
+
+@test "a type that takes over a freed one's handle has its own size" {
+    on_each_mpi check_types
+}
+
 @test "local queries are recorded on request only" {
     use_any
     scene ring 2

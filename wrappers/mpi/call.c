@@ -5,44 +5,17 @@
 
 #include <stdlib.h>
 
-/* The thread's call in progress, aligned since a store across two cache lines is slow. An error
- * handler may leave it by longjmp or by throwing, so only the stack can tell whether it still is.
- */
-static _Thread_local struct {
-    struct instr_mpi_call *call;
-    const void *const *frame; /* NULL between calls */
-    const void *landmark;
-    instr_token callers_token;
-} current __attribute__((tls_model("initial-exec"), aligned(32)));
-
-/* The place of the return address in a frame, on x86-64 and AArch64. */
-enum { LANDMARK = 1 };
-
-static bool is_wanted(const struct instr_mpi_function *function)
-{
-    return (function->flags & instr_mpi_settings.wanted) &&
-           !(function->flags & instr_mpi_settings.unwanted);
-}
-
-static void make_current(struct instr_mpi_call *call)
-{
-    current.frame = call ? call->site.frame : NULL;
-    if (!call)
-        return;
-    current.call = call;
-    current.landmark = current.frame[LANDMARK];
-    current.callers_token = 0;
-}
+_Thread_local struct instr_mpi_current instr_mpi_current __attribute__((tls_model("initial-exec")));
 
 static inline bool is_nested(struct instr_mpi_site site)
 {
-    if (__builtin_expect(!current.frame, 1))
+    if (__builtin_expect(!instr_mpi_current.frame, 1))
         return false;
-    if ((uintptr_t)site.frame < (uintptr_t)current.frame &&
-        current.frame[LANDMARK] == current.landmark)
+    if ((uintptr_t)site.frame < (uintptr_t)instr_mpi_current.frame &&
+        instr_mpi_current.frame[INSTR_MPI_LANDMARK] == instr_mpi_current.landmark)
         return true;
     /* A program with probes has closed the abandoned visit itself. */
-    instr_leave(current.callers_token, 0);
+    instr_leave(instr_mpi_current.callers_token, 0);
     return false;
 }
 
@@ -57,22 +30,6 @@ __attribute__((cold)) static void announce_newer(struct instr_mpi_function *func
                name);
 }
 
-static inline void activate(struct instr_mpi_call *call, struct instr_mpi_function *function,
-                            struct instr_mpi_site site)
-{
-    call->active = true;
-    call->enters_late = function->flags & INSTR_MPI_POLL;
-    call->is_essential = function->flags & INSTR_MPI_ESSENTIAL;
-    call->has_entered = false;
-    call->has_record = false;
-    call->function = function;
-    call->site = site;
-    call->fortran = NULL;
-    call->expected = NULL;
-    call->memory = NULL;
-    make_current(call);
-}
-
 static inline void start(struct instr_mpi_call *call)
 {
     call->start = instr_now();
@@ -83,40 +40,24 @@ static inline void start(struct instr_mpi_call *call)
     instr_mpi_enter(call, NULL);
 }
 
-static __attribute__((noinline)) void *begin_generally(struct instr_mpi_call *call,
-                                                       struct instr_mpi_function *function,
-                                                       struct instr_mpi_site site)
+void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
+                      struct instr_mpi_site site)
 {
     void *real = instr_mpi_address(&function->real);
     call->active = false;
-    if (!is_wanted(function))
+    if (!instr_mpi_is_wanted(function))
         return real;
-    struct instr_mpi_call *outer = is_nested(site) ? current.call : NULL;
+    struct instr_mpi_call *outer = is_nested(site) ? instr_mpi_current.call : NULL;
     if (outer && outer->expected == function) {
         outer->expected = NULL;
-        activate(call, function, outer->site);
+        instr_mpi_activate(call, function, outer->site);
         call->fortran = outer;
     } else if (!outer || (function->flags & INSTR_MPI_ESSENTIAL && !outer->is_essential)) {
-        activate(call, function, site);
+        instr_mpi_activate(call, function, site);
     } else {
         return real;
     }
     start(call);
-    return real;
-}
-
-/* The usual call, for which this needs no frame of its own. */
-void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
-                      struct instr_mpi_site site)
-{
-    void *real = __atomic_load_n(&function->real.address, __ATOMIC_ACQUIRE);
-    if (__builtin_expect(!real || current.frame || !(function->flags & INSTR_MPI_STEPS) ||
-                             !is_wanted(function) ||
-                             !__atomic_load_n(&instr_clock_is_counter, __ATOMIC_RELAXED),
-                         0))
-        return begin_generally(call, function, site);
-    call->start = instr_clock_read_counter();
-    activate(call, function, site);
     return real;
 }
 
@@ -125,9 +66,9 @@ void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_func
 {
     void *real = instr_mpi_address(binding);
     call->active = false;
-    if (!is_wanted(function) || is_nested(site))
+    if (!instr_mpi_is_wanted(function) || is_nested(site))
         return real;
-    activate(call, function, site);
+    instr_mpi_activate(call, function, site);
     if (function->flags & INSTR_MPI_STEPS)
         call->expected = function;
     else
@@ -137,7 +78,8 @@ void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_func
 
 void instr_mpi_enter_callers(const struct instr_mpi_call *call)
 {
-    current.callers_token = instr_enter_callers(instr_mpi_callers(call->site), call->start);
+    instr_mpi_current.callers_token =
+        instr_enter_callers(instr_mpi_callers(call->site), call->start);
 }
 
 void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record)
@@ -157,14 +99,14 @@ void instr_mpi_end(struct instr_mpi_call *call)
 {
     if (call->has_entered) {
         instr_write_and_leave(call->token, call->end, call->has_record ? &call->record : NULL);
-        if (current.callers_token)
-            instr_leave_callers(current.callers_token);
+        if (instr_mpi_current.callers_token)
+            instr_leave_callers(instr_mpi_current.callers_token);
     } else {
         fold_poll(call);
     }
     if (call->memory)
         free(call->memory);
-    make_current(call->fortran);
+    instr_mpi_make_current(call->fortran);
 }
 
 void instr_mpi_end_plain(struct instr_mpi_call *call)
@@ -191,7 +133,7 @@ void instr_mpi_end_fortran(struct instr_mpi_call *call)
     } else if (call->has_entered) {
         instr_mpi_end_plain(call);
     } else {
-        make_current(NULL);
+        instr_mpi_make_current(NULL);
     }
 }
 

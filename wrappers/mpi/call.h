@@ -55,6 +55,55 @@ struct instr_mpi_call {
     MPI_Status statuses[INSTR_MPI_FEW_REQUESTS];
 };
 
+/** The thread's call in progress, aligned since a store across two cache lines is slow. An error
+ *  handler may leave it by longjmp or by throwing, so only the stack can tell whether it still is.
+ */
+extern _Thread_local struct __attribute__((aligned(32))) instr_mpi_current {
+    struct instr_mpi_call *call;
+    const void *const *frame; /* NULL between calls */
+    const void *landmark;
+    instr_token callers_token;
+} instr_mpi_current __attribute__((tls_model("initial-exec")));
+
+/* The place of the return address in a frame, on x86-64 and AArch64. */
+enum { INSTR_MPI_LANDMARK = 1 };
+
+#define INSTR_MPI_INLINE static inline __attribute__((always_inline))
+
+INSTR_MPI_INLINE bool instr_mpi_is_wanted(const struct instr_mpi_function *function)
+{
+    return (function->flags & instr_mpi_settings.wanted) &&
+           !(function->flags & instr_mpi_settings.unwanted);
+}
+
+INSTR_MPI_INLINE void instr_mpi_make_current(struct instr_mpi_call *call)
+{
+    struct instr_mpi_current *current = &instr_mpi_current;
+    current->frame = call ? call->site.frame : NULL;
+    if (!call)
+        return;
+    current->call = call;
+    current->landmark = current->frame[INSTR_MPI_LANDMARK];
+    current->callers_token = 0;
+}
+
+INSTR_MPI_INLINE void instr_mpi_activate(struct instr_mpi_call *call,
+                                         struct instr_mpi_function *function,
+                                         struct instr_mpi_site site)
+{
+    call->active = true;
+    call->enters_late = function->flags & INSTR_MPI_POLL;
+    call->is_essential = function->flags & INSTR_MPI_ESSENTIAL;
+    call->has_entered = false;
+    call->has_record = false;
+    call->function = function;
+    call->site = site;
+    call->fortran = NULL;
+    call->expected = NULL;
+    call->memory = NULL;
+    instr_mpi_make_current(call);
+}
+
 /** These two return the function to pass the call on to. */
 void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *function,
                       struct instr_mpi_site site);
@@ -65,9 +114,9 @@ void instr_mpi_enter_callers(const struct instr_mpi_call *call);
 
 /** Writes the Enter, if that is still to do, and `record` at the call's start. Notes that the call
  *  is about to block for `wait`. Either may be NULL. */
-static inline void instr_mpi_enter_and_await(struct instr_mpi_call *call,
-                                             const struct instr_record *record,
-                                             const struct instr_wait *wait)
+INSTR_MPI_INLINE void instr_mpi_enter_and_await(struct instr_mpi_call *call,
+                                                const struct instr_record *record,
+                                                const struct instr_wait *wait)
 {
     if (call->has_entered) {
         if (record)
@@ -83,12 +132,13 @@ static inline void instr_mpi_enter_and_await(struct instr_mpi_call *call,
                                         call->site.return_address, record, wait);
 }
 
-static inline void instr_mpi_enter(struct instr_mpi_call *call, const struct instr_record *record)
+INSTR_MPI_INLINE void instr_mpi_enter(struct instr_mpi_call *call,
+                                      const struct instr_record *record)
 {
     instr_mpi_enter_and_await(call, record, NULL);
 }
 
-static inline void instr_mpi_calling(struct instr_mpi_call *call)
+INSTR_MPI_INLINE void instr_mpi_calling(struct instr_mpi_call *call)
 {
     if (!call->has_entered && !call->enters_late)
         instr_mpi_enter(call, NULL);
@@ -143,6 +193,31 @@ static inline void instr_mpi_await_each(struct instr_mpi_call *call,
 }
 
 void instr_mpi_end(struct instr_mpi_call *call);
+
+/** instr_mpi_begin and instr_mpi_end for a shape with steps, with the usual case in line. */
+INSTR_MPI_INLINE void *instr_mpi_begin_quickly(struct instr_mpi_call *call,
+                                               struct instr_mpi_function *function,
+                                               struct instr_mpi_site site)
+{
+    void *real = __atomic_load_n(&function->real.address, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!real || instr_mpi_current.frame || !instr_mpi_is_wanted(function), 0))
+        return instr_mpi_begin(call, function, site);
+    call->start = instr_now();
+    instr_mpi_activate(call, function, site);
+    return real;
+}
+
+INSTR_MPI_INLINE void instr_mpi_end_quickly(struct instr_mpi_call *call)
+{
+    if (__builtin_expect(!call->has_entered || instr_mpi_current.callers_token || call->memory ||
+                             call->fortran,
+                         0)) {
+        instr_mpi_end(call);
+        return;
+    }
+    instr_write_and_leave(call->token, call->end, call->has_record ? &call->record : NULL);
+    instr_mpi_current.frame = NULL;
+}
 
 /** For a call without steps, and for a Fortran call. Both accept one that is not active. */
 void instr_mpi_end_plain(struct instr_mpi_call *call);

@@ -62,7 +62,7 @@ static inline struct instr_mpi_request *find_watched(const struct instr_mpi_watc
     return instr_mpi_request_find(key, slot);
 }
 
-static struct instr_wait wait_for(const struct instr_record *record)
+INSTR_MPI_INLINE struct instr_wait wait_for(const struct instr_record *record)
 {
     switch (record->kind) {
     case INSTR_RECORD_MPI_IRECV:
@@ -83,8 +83,8 @@ static struct instr_wait wait_for(const struct instr_record *record)
 
 /* False if the request cannot hold the call up. One without a record has MPI_PROC_NULL, as a rule.
  */
-static inline __attribute__((always_inline)) bool find_wait(const struct instr_mpi_watch *watch,
-                                                            int index, struct instr_wait *wait)
+INSTR_MPI_INLINE bool find_wait(const struct instr_mpi_watch *watch, int index,
+                                struct instr_wait *wait)
 {
     if (watch->handles[index] == MPI_REQUEST_NULL)
         return false;

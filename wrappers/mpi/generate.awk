@@ -132,7 +132,7 @@ function print_recording_body(name,    i) {
     print "    instr_mpi_calling(&call);"
     printf "    instr_mpi_returned(&call, (int)real(%s));\n", typed_arguments(name, 1)
     print_steps(name, "after|finally", "    ")
-    print "    instr_mpi_end(&call);\n    return (word)call.result;\n}"
+    printf "    instr_mpi_end%s(&call);\n    return (word)call.result;\n}\n", manner[shape_of[name]]
 }
 
 function print_c_entry(name,    shape, result) {
@@ -140,7 +140,7 @@ function print_c_entry(name,    shape, result) {
     result = result_of(name)
     printf "\n_Static_assert(sizeof(P%s(%s)), \"fits mpi.h\");", name, typed_arguments(name, 0)
     begin_entry(name, result, arity[name])
-    printf "    real = instr_mpi_begin(&call, &instr_%s, INSTR_MPI_CALLER);\n", name
+    printf "    real = instr_mpi_begin%s(&call, &instr_%s, INSTR_MPI_CALLER);\n", manner[shape], name
     if (!steps[shape]) {
         finish_entry(result, arity[name], "instr_mpi_end_plain")
         return
@@ -203,6 +203,8 @@ $1 == "shape" {
     for (field = 4; field <= NF; field++) {
         if ($field == "c_only")
             c_only[$2] = 1
+        else if ($field == "hot")
+            manner[$2] = "_quickly"
         else
             flags[$2] = flags[$2] " | INSTR_MPI_" toupper($field)
     }

@@ -8,7 +8,7 @@ MPI_ADAPTER_FILES = \
     %D%/windows.c %D%/windows.h
 MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 # A load that pairs fields in a vector register stalls on the stores that set them.
-MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
+MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-plt -fno-plt
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table
 LINT_CFLAGS += $(patsubst -I%,-isystem %,$(MPI_CFLAGS))

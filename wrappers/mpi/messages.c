@@ -16,10 +16,8 @@ static uint64_t unanswered = NO_PARTNER;
 static struct instr_map comm_by_message;
 
 /* The record is of kind 0 if no message moves: the peer is MPI_PROC_NULL, or MPI will refuse. */
-static inline __attribute__((always_inline)) void describe(struct instr_record *record,
-                                                           uint8_t kind, int count,
-                                                           MPI_Datatype type, int peer, int tag,
-                                                           MPI_Comm handle)
+INSTR_MPI_INLINE void describe(struct instr_record *record, uint8_t kind, int count,
+                               MPI_Datatype type, int peer, int tag, MPI_Comm handle)
 {
     const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
     bool has_envelope =
@@ -76,8 +74,8 @@ void instr_mpi_answered(struct instr_mpi_call *call)
 }
 
 /* Gives the request in `call->record` an id, records its start and keeps it. */
-static inline __attribute__((always_inline)) void post(struct instr_mpi_call *call,
-                                                       const MPI_Request *place, bool is_persistent)
+INSTR_MPI_INLINE void post(struct instr_mpi_call *call, const MPI_Request *place,
+                           bool is_persistent)
 {
     struct instr_record *record = &call->record;
     record->request = instr_mpi_new_id();

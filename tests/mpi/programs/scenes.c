@@ -198,6 +198,19 @@ CASE ping_pong(void)
     value++;
 }
 
+/* Each type gets the handle of the one before. */
+CASE types(void)
+{
+    int data[3] = {0};
+    for (int count = 1; count <= 3; count++) {
+        MPI_Datatype type;
+        MPI_Type_contiguous(count, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        MPI_Sendrecv_replace(data, 1, type, 0, 0, 0, 0, MPI_COMM_SELF, IGNORE);
+        MPI_Type_free(&type);
+    }
+}
+
 static void finish_late(void)
 {
     ring();
@@ -209,10 +222,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"ring", ring},          {"polls", polls},     {"paths", two_paths},
-                  {"control", control},    {"abort", aborting},  {"deadlock", deadlock},
-                  {"threads", threads},    {"jumping", jumping}, {"newer", newer},
-                  {"ping-pong", ping_pong}};
+    } scenes[] = {{"ring", ring},           {"polls", polls},     {"paths", two_paths},
+                  {"control", control},     {"abort", aborting},  {"deadlock", deadlock},
+                  {"threads", threads},     {"jumping", jumping}, {"newer", newer},
+                  {"ping-pong", ping_pong}, {"types", types}};
     const char *name = argc > 1 ? argv[1] : "ring";
     start(strcmp(name, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (strcmp(name, "atexit") == 0)
