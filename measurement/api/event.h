@@ -61,6 +61,9 @@ INSTR_EXPORT void instr_fold_poll(struct instr_region *region, const void *calle
                                   const struct instr_callers *callers, uint64_t start,
                                   uint64_t end);
 
+/** Whether the thread's latest call was such a poll. */
+INSTR_EXPORT bool instr_is_polling(void);
+
 /** Notes what the innermost open visit is about to block for, in case the process is killed there.
  *  The arguments are the fields of a struct instr_wait. Costs a few stores and no trace bytes. */
 INSTR_EXPORT void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag);

@@ -248,6 +248,11 @@ void instr_fold_poll(struct instr_region *region, const void *caller,
     instr_thread_release(thread);
 }
 
+bool instr_is_polling(void)
+{
+    return instr_own_thread()->is_polling;
+}
+
 /* The probes. */
 
 static bool was_short(const struct instr_fold *fold, const struct instr_known_region *known)

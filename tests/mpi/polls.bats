@@ -20,6 +20,7 @@ is_counted() {
     equals "$(visits "$1" 'counted;progress;test$' "${@:2}")" 100001
     equals "$(visits "$1" 'counted;progress;test;MPI_Test$' "${@:2}")" 100001
     equals "$(visits "$1" 'counted;peek;MPI_Iprobe$' "${@:2}")" 25000
+    equals "$(visits "$1" 'counted;MPI_Wait$' "${@:2}")" 100000
     refute grep -q ',-[0-9]' "$1/values.csv"
 }
 

@@ -98,8 +98,21 @@ INSTR_MPI_INLINE bool find_wait(const struct instr_mpi_watch *watch, int index,
     return is_awaited;
 }
 
+static bool are_all_null(const struct instr_mpi_watch *watch)
+{
+    for (int i = 0; i < watch->count; i++)
+        if (watch->handles[i] != MPI_REQUEST_NULL)
+            return false;
+    return watch->count > 0;
+}
+
 static __attribute__((noinline)) void await_many(struct instr_mpi_call *call)
 {
+    /* A polling loop may wait for a send that is long over. That finds nothing either. */
+    if (are_all_null(&call->watch) && instr_is_polling()) {
+        call->enters_late = true;
+        return;
+    }
     struct instr_mpi_waits waits;
     waits.count = 0;
     struct instr_wait wait;

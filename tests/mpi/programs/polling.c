@@ -40,11 +40,12 @@ CASE nap(int microseconds)
 
 CASE counted(int tag)
 {
-    MPI_Request request;
+    MPI_Request request, none = MPI_REQUEST_NULL;
     MPI_Irecv(&value, 1, MPI_INT, 0, tag, MPI_COMM_SELF, &request);
     for (int i = 0; i < ROUNDS; i++) {
         progress(&request);
         chore();
+        MPI_Wait(&none, IGNORE);
         if (i % 4 == 0)
             peek();
         if (i == ROUNDS / 2)
