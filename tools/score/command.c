@@ -33,7 +33,6 @@ static int read_input(struct score *score, const struct request *request, struct
     return rc;
 }
 
-/* Filters apply to the probes that compilers and users put in, never to MPI or OpenMP. */
 static int apply_filter(struct score *score, const char *path, struct instr_error *err)
 {
     struct instr_filter *filter = instr_filter_load(path, err);
@@ -41,7 +40,7 @@ static int apply_filter(struct score *score, const char *path, struct instr_erro
         return -1;
     instr_vec_each (region, &score->regions)
         region->is_excluded =
-            region->kind <= SCORE_USER &&
+            score_is_filterable(region) &&
             instr_filter_excludes(filter, region->name, region->mangled_name, region->file);
     instr_filter_free(filter);
     return 0;
@@ -49,13 +48,19 @@ static int apply_filter(struct score *score, const char *path, struct instr_erro
 
 static void say_next(const struct score *score, const struct request *request)
 {
-    bool proposes = false;
-    instr_vec_each (region, &score->regions)
+    bool proposes = false, has_user_regions = false;
+    instr_vec_each (region, &score->regions) {
         proposes |= region->is_excluded;
+        has_user_regions |= region->is_excluded && region->kind == SCORE_USER;
+    }
     struct instr_text path = {0};
     instr_text_add_shell_word(&path, request->output ? request->output : request->input);
     fflush(stdout);
-    if (request->output)
+    if (request->output && !proposes)
+        instr_say("%s leaves nothing out", path.data);
+    else if (request->output && has_user_regions) /* the compiler does not know their names */
+        instr_say("next: run with INSTR_FILTER=%s", path.data);
+    else if (request->output)
         instr_say("next: rebuild with --instr-filter=%s, or run with INSTR_FILTER=%s", path.data,
                   path.data);
     else if (proposes && !request->filter && !request->csv)
@@ -107,7 +112,9 @@ static int run(int argc, char **argv)
         .description =
             "Lists regions by the trace bytes and the overhead that they cause. EXPERIMENT is a "
             "directory, an .otf2 file or a .cubex file; for a profile, the size of the trace is "
-            "predicted. Functions that lead to MPI or OpenMP are never proposed for the filter.",
+            "predicted. Functions that lead to MPI or OpenMP are proposed for the filter only if "
+            "they "
+            "are most of a large cost. For a cost that no filter removes, it names what does.",
         .example = "instr score instr-app-1\ninstr score instr-app-1 -o app.filter",
         .options = options,
         .min_operands = 1,
