@@ -8,5 +8,5 @@ HIDE_LIBIBERTY = -Wl,--exclude-libs,libiberty.a
 
 noinst_LTLIBRARIES += %D%/libsymbols.la
 %C%_libsymbols_la_SOURCES = %D%/binary.c %D%/binary.h %D%/module.c %D%/module.h %D%/object.c \
-    %D%/object.h %D%/shorten.c %D%/shorten.h
+    %D%/object.h %D%/shorten.c %D%/shorten.h %D%/spans.c %D%/spans.h
 %C%_libsymbols_la_LIBADD = %D%/libnames.la $(LIBDW_LIBS) $(LIBELF_LIBS)

@@ -4,6 +4,7 @@
 
 #include "common/map.h"
 #include "common/vec.h"
+#include "symbols/spans.h"
 
 #ifdef HAVE_LIBDW
 #include <dwarf.h>
@@ -23,6 +24,11 @@ struct instr_module {
     struct instr_map paths; /* by hash */
     struct instr_map walked_units;
     struct instr_map function_starts; /* to the offset of the function's entry */
+
+    /* libdw would go through all symbols, or all units, for each address. */
+    bool has_symbols, has_units;
+    instr_spans symbols; /* the value's lower half is the index in the table */
+    instr_spans units;   /* the value is the offset of the unit's entry */
 };
 
 static bool have_one_build_id(Dwfl_Module *code, int fd)
@@ -89,6 +95,8 @@ void instr_module_close(struct instr_module *module)
     instr_map_free(&module->paths);
     instr_map_free(&module->walked_units);
     instr_map_free(&module->function_starts);
+    instr_vec_free(&module->symbols);
+    instr_vec_free(&module->units);
     free(module);
 }
 
@@ -97,16 +105,64 @@ struct Dwfl_Module *instr_module_code(const struct instr_module *module)
     return module->code;
 }
 
-/* Clang writes no index from addresses to units, and libdw then finds none by itself. */
-static Dwarf_Die *find_unit(Dwfl_Module *code, uint64_t address, Dwarf_Addr *bias)
+static void index_symbols(struct instr_module *module)
 {
-    Dwarf_Die *unit = dwfl_module_addrdie(code, address, bias);
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    for (unit = NULL; (unit = dwfl_module_nextcu(code, unit, bias));)
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            return unit;
-    return NULL;
+    for (int i = 1, count = dwfl_module_getsymtab(module->code); i < count; i++) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(module->code, i, &entry, &start, NULL, NULL, NULL);
+        if (!name || !*name || entry.st_shndx == SHN_UNDEF ||
+            GELF_ST_TYPE(entry.st_info) == STT_TLS)
+            continue;
+        /* Among aliases, a global one is preferred to a weak one, and that to a local one. */
+        int binding = GELF_ST_BIND(entry.st_info);
+        uint64_t order = binding == STB_GLOBAL ? 0 : binding == STB_WEAK ? 1 : 2;
+        instr_spans_add(&module->symbols, start, start + entry.st_size, order << 32 | (uint32_t)i);
+    }
+    instr_spans_index(&module->symbols);
+    module->has_symbols = true;
+}
+
+static void find_symbol(struct instr_module *module, uint64_t offset,
+                        struct instr_code_place *place)
+{
+    if (!module->has_symbols)
+        index_symbols(module);
+    const struct instr_span *span = instr_spans_find(&module->symbols, offset);
+    if (!span)
+        return;
+    GElf_Sym entry;
+    GElf_Addr start;
+    place->symbol = dwfl_module_getsym_info(module->code, (int)(uint32_t)span->value, &entry,
+                                            &start, NULL, NULL, NULL);
+    place->offset_in_symbol = offset - span->start;
+}
+
+static void index_units(struct instr_module *module)
+{
+    Dwarf_Addr bias, base, start, end;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module->code, unit, &bias));)
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+            instr_spans_add(&module->units, start, end, dwarf_dieoffset(unit));
+    instr_spans_index(&module->units);
+    module->has_units = true;
+}
+
+/* Clang writes no index from addresses to units, and libdw then finds none by itself. */
+static bool find_unit(struct instr_module *module, uint64_t address, Dwarf_Addr *bias,
+                      Dwarf_Die *unit)
+{
+    Dwarf *debug = dwfl_module_getdwarf(module->code, bias);
+    if (!debug)
+        return false;
+    if (!module->has_units) {
+        if (dwarf_addrdie(debug, address - *bias, unit) && dwarf_haspc(unit, address - *bias) > 0)
+            return true;
+        index_units(module);
+    }
+    const struct instr_span *span = instr_spans_find(&module->units, address - *bias);
+    return span && dwarf_offdie(debug, span->value, unit);
 }
 
 /* Drops "." and "name/..", as the compiler plugins do for the files of regions. */
@@ -173,8 +229,8 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
                         struct instr_code_place *place)
 {
     Dwarf_Addr bias;
-    Dwarf_Die function, *unit = find_unit(module->code, offset, &bias);
-    if (!unit)
+    Dwarf_Die function, found, *unit = &found;
+    if (!find_unit(module, offset, &bias, unit))
         return;
     int line = 0;
     Dwarf_Addr address = offset - bias - (is_declaration ? place->offset_in_symbol : 0);
@@ -189,34 +245,35 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
     place->is_fortran = is_fortran(unit);
 }
 
-struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
-                                          bool is_declaration)
+enum question { LINE, SYMBOL_AND_LINE, SYMBOL_AND_DECLARATION };
+
+static struct instr_code_place answer(struct instr_module *module, uint64_t offset,
+                                      enum question question)
 {
     struct instr_code_place place = {0};
-    uint64_t question = offset << 1 | is_declaration;
-    uint64_t *index = module ? instr_map_find(&module->known, question) : NULL;
+    uint64_t key = offset << 2 | question;
+    uint64_t *index = module ? instr_map_find(&module->known, key) : NULL;
     if (!module || index)
         return index ? module->places.items[*index] : place;
 
-    GElf_Off within;
-    GElf_Sym symbol;
-    const char *name =
-        dwfl_module_addrinfo(module->code, offset, &within, &symbol, NULL, NULL, NULL);
-    if (name && *name && within < symbol.st_size)
-        place = (struct instr_code_place){.symbol = name, .offset_in_symbol = within};
-    find_source(module, offset, is_declaration, &place);
+    if (question != LINE)
+        find_symbol(module, offset, &place);
+    find_source(module, offset, question == SYMBOL_AND_DECLARATION, &place);
     if (instr_vec_try_reserve(&module->places, module->places.count + 1) &&
-        (index = instr_map_try_slot(&module->known, question)))
+        (index = instr_map_try_slot(&module->known, key)))
         module->places.items[ *index = module->places.count++] = place;
     return place;
 }
 
+struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
+                                          bool is_declaration)
+{
+    return answer(module, offset, is_declaration ? SYMBOL_AND_DECLARATION : SYMBOL_AND_LINE);
+}
+
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset)
 {
-    struct instr_code_place place = {0};
-    if (module)
-        find_source(module, offset, false, &place);
-    return place;
+    return answer(module, offset, LINE);
 }
 
 #else

@@ -28,7 +28,7 @@ void instr_module_close(struct instr_module *module);
 struct instr_code_place instr_module_find(struct instr_module *module, uint64_t offset,
                                           bool is_declaration);
 
-/** Only the instruction's file and line, which is much cheaper. */
+/** Only the instruction's file and line, for which the symbols are not read. */
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset);
 
 /** libdw's handle. */

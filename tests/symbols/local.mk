@@ -1,5 +1,6 @@
 if HAVE_CMOCKA
-UNIT_TESTS += %D%/names %D%/shorten
+UNIT_TESTS += %D%/names %D%/shorten %D%/spans
 %C%_names_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)
 %C%_shorten_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)
+%C%_spans_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)
 endif
