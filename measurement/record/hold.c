@@ -48,10 +48,11 @@ static bool await_idle(const struct instr_thread *thread, int *patience)
 bool instr_hold_await_end(void)
 {
     uint64_t deadline = instr_monotonic_nanoseconds() + LONGEST_HOLD_SECONDS * UINT64_C(1000000000);
+    uint64_t waited = 0;
     while ((instr_gate() & (INSTR_GATE_ENDED | INSTR_GATE_HELD)) == INSTR_GATE_HELD) {
         if (instr_monotonic_nanoseconds() > deadline)
             return false;
-        instr_pause();
+        instr_pause_longer(&waited);
     }
     return true;
 }

@@ -194,14 +194,16 @@ int instr_live_back(const struct instr_part *part, size_t from, size_t size)
 
 void instr_live_take_turn(void)
 {
-    if (instr_process.live.header)
-        instr_lock_take_within(&instr_process.live.header->turn, PATIENCE_MICROSECONDS);
+    struct instr_live_header *header = instr_process.live.header;
+    for (uint64_t waited = 0;
+         header && atomic_exchange(&header->is_unloading, true) && waited < PATIENCE_MICROSECONDS;)
+        instr_pause_longer(&waited);
 }
 
 void instr_live_drop_turn(void)
 {
     if (instr_process.live.header)
-        instr_lock_drop(&instr_process.live.header->turn);
+        atomic_store(&instr_process.live.header->is_unloading, false);
 }
 
 static void cover(void *pages, size_t size)

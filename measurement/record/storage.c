@@ -54,14 +54,12 @@ static void await_turn(void)
 {
     atomic_uint *count = &instr_process.open_files;
     unsigned most = most_open_files();
-    for (int waited = 0; waited < PATIENCE_MICROSECONDS;) {
+    for (uint64_t waited = 0; waited < PATIENCE_MICROSECONDS;) {
         unsigned open = atomic_load(count);
-        if (open >= most) {
-            instr_pause();
-            waited += INSTR_PAUSE_MICROSECONDS;
-        } else if (atomic_compare_exchange_weak(count, &open, open + 1)) {
+        if (open >= most)
+            instr_pause_longer(&waited);
+        else if (atomic_compare_exchange_weak(count, &open, open + 1))
             return;
-        }
     }
     atomic_fetch_add(count, 1);
 }

@@ -32,7 +32,7 @@ struct range {
 };
 
 static struct table {
-    atomic_bool is_locked;
+    instr_lock lock;
     _Atomic uint64_t periods;
     struct file *file;
     uint32_t *index;         /* by the hash of a place: its entry's number plus one */
@@ -45,7 +45,7 @@ static struct table {
 /* The holder takes no signal and waits for nothing, but it may have lost its processor. */
 static bool lock(void)
 {
-    return instr_lock_take_within(&table.is_locked, PATIENCE_MICROSECONDS);
+    return instr_lock_take_within(&table.lock, PATIENCE_MICROSECONDS);
 }
 
 bool instr_sample_table_create(uint32_t hz)
@@ -153,7 +153,7 @@ void instr_sample_table_count(uintptr_t address, uint64_t periods)
         count->samples++;
         atomic_fetch_add(&table.periods, periods);
     }
-    instr_lock_drop(&table.is_locked);
+    instr_lock_drop(&table.lock);
 }
 
 void instr_sample_table_count_placeless(uint64_t periods)
@@ -164,7 +164,7 @@ void instr_sample_table_count_placeless(uint64_t periods)
         table.file->header.lost.periods += periods;
         atomic_fetch_add(&table.periods, periods);
     }
-    instr_lock_drop(&table.is_locked);
+    instr_lock_drop(&table.lock);
 }
 
 void instr_sample_table_miss_thread(void)
@@ -197,7 +197,7 @@ int instr_sample_table_attach(void)
     table.part = part;
     /* The old pages stay: a thread may be about to mark their header. */
     __atomic_store_n(&table.file, (struct file *)(part + 1), __ATOMIC_RELEASE);
-    instr_lock_drop(&table.is_locked);
+    instr_lock_drop(&table.lock);
     return 0;
 }
 
@@ -211,5 +211,5 @@ void instr_sample_table_close(void)
     if (!lock())
         return;
     table.is_closed = true;
-    instr_lock_drop(&table.is_locked);
+    instr_lock_drop(&table.lock);
 }

@@ -108,11 +108,11 @@ int main(void)
 
     uint64_t start = instr_monotonic_nanoseconds();
     while (!process_ends_within(period_at((instr_monotonic_nanoseconds() - start) / 1000000))) {
-        if (!instr_lock_take_within(&live->turn, 0))
+        if (atomic_exchange(&live->is_unloading, true))
             continue;
         if (!atomic_load(&live->is_closed))
             unload();
-        instr_lock_drop(&live->turn);
+        atomic_store(&live->is_unloading, false);
     }
 
     bool has_saved = !atomic_load(&live->is_closed) && unload();

@@ -7,9 +7,11 @@
  * reads. Numbers are in the byte order of the machine. */
 #pragma once
 
-#include "common/lock.h"
 #include "trace/format/definition.h"
 #include "trace/format/encode.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
 
 #define INSTR_LIVE_MAGIC "instrliv"
 #define INSTR_PULSE_MAGIC "instrpls"
@@ -22,12 +24,12 @@ enum { INSTR_KEEPER_DIRECTORY_FD, INSTR_KEEPER_LIVE_FD };
 struct instr_live_header {
     char magic[8];
     uint32_t version;
-    uint32_t clock_source; /* enum instr_clock_source */
-    uint64_t first_part;   /* its offset */
-    _Atomic uint64_t size; /* up to the end of the last part */
-    bool is_locked;        /* by flock, until the process dies or executes another program */
-    instr_lock turn;       /* to unload, between the process and its keeper */
-    atomic_bool is_closed; /* the process has unloaded it all, for good */
+    uint32_t clock_source;    /* enum instr_clock_source */
+    uint64_t first_part;      /* its offset */
+    _Atomic uint64_t size;    /* up to the end of the last part */
+    bool is_locked;           /* by flock, until the process dies or executes another program */
+    atomic_bool is_unloading; /* the process or its keeper has its turn */
+    atomic_bool is_closed;    /* the process has unloaded it all, for good */
     atomic_bool keeper_has_files;
 };
 
