@@ -6,7 +6,7 @@
 #include "analyzer/scan/scan.h"
 #include "analyzer/share/share.h"
 #include "analyzer/timeline/members.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 #include "common/terminal.h"
 #include "cube/samples.h"
 #include "result/members.h"

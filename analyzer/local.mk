@@ -18,7 +18,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/share/exchange.h %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c \
     %D%/timeline/lanes.c %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h \
     %D%/timeline/window_lanes.c %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c \
-    %D%/waits.def %D%/waits.h %D%/workers.c %D%/workers.h
+    %D%/waits.def %D%/waits.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -1,7 +1,7 @@
 /* pattern-analyzer: finds where a traced run waited, and why. */
 #include "analyzer/analyze.h"
 #include "analyzer/share/share.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 #include "common/cli.h"
 #include "common/output.h"
 #include "common/path.h"

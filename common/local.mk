@@ -34,7 +34,8 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/text.c %D%/text.h \
     %D%/utf8.c %D%/utf8.h \
     %D%/variables.c %D%/variables.def %D%/variables.h \
-    %D%/vec.c %D%/vec.h
+    %D%/vec.c %D%/vec.h \
+    %D%/workers.c %D%/workers.h
 
 GENERATED += %D%/directories.h
 %D%/directories.h: Makefile

@@ -4,7 +4,7 @@
 
 #include "analyzer/match/match.h"
 #include "analyzer/patterns.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 struct candidate {
     struct wait wait;

@@ -1,7 +1,7 @@
 #include "analyzer/explain/lateness.h"
 
 #include "analyzer/explain/intervals.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Finds each finding's cause, and replays the run with the change that would remove it. */
 #include "analyzer/findings/findings.h"
 
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include <math.h>
 

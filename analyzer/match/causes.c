@@ -1,7 +1,7 @@
 /* Decides whom each member of a meeting had to wait for. */
 #include "analyzer/match/match.h"
 
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 #include "analyzer/match/match.h"
 
 #include "analyzer/patterns.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 struct linking {
     struct analysis *analysis;

@@ -2,7 +2,7 @@
  * its communicator and tag. Sends that it passes over wait in queues, like unexpected messages. */
 #include "analyzer/match/match.h"
 
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include <assert.h>
 

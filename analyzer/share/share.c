@@ -1,7 +1,7 @@
 #include "analyzer/share/share.h"
 
 #include "analyzer/scan/scan.h"
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 #include "analyzer/timeline/windows.h"
 
-#include "analyzer/workers.h"
+#include "common/workers.h"
 #include "common/json.h"
 
 enum { MAX_LANES = 8, LANES_OF_A_LARGE_RUN = 4, MAX_SEGMENTS = 2000 };

@@ -1,4 +1,4 @@
-#include "analyzer/workers.h"
+#include "common/workers.h"
 
 #include "common/alloc.h"
 
