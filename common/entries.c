@@ -10,7 +10,8 @@ bool instr_each_entry(int directory, bool (*visit)(int directory, const char *na
 {
     _Alignas(struct dirent64) char entries[1024];
     long size;
-    syscall(SYS_lseek, directory, 0, SEEK_SET);
+    if (syscall(SYS_lseek, directory, 0, SEEK_SET) < 0)
+        return false;
     while ((size = syscall(SYS_getdents64, directory, entries, sizeof entries)) > 0) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const void *)(entries + at);

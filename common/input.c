@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { READ_STEP = 1 << 16 };
+enum { READ_STEP = 1 << 14 };
 
 char *instr_read_file(const char *path, size_t limit, size_t *size, struct instr_error *err)
 {
@@ -19,7 +19,8 @@ char *instr_read_file(const char *path, size_t limit, size_t *size, struct instr
     INSTR_VEC(char) bytes = {0};
     int rc = 0;
     for (ssize_t got = 1; got != 0 && rc == 0;) {
-        if (!instr_vec_try_reserve(&bytes, bytes.count + READ_STEP + 1)) {
+        if (bytes.count + 1 >= bytes.capacity &&
+            !instr_vec_try_reserve(&bytes, bytes.count + READ_STEP)) {
             rc = instr_fail(err, path, 0, "out of memory");
             break;
         }

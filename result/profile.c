@@ -10,6 +10,7 @@
 #include "trace/format/definition.h"
 #include "trace/format/layout.h"
 #include "trace/read/profile_file.h"
+#include "trace/seal/parallel.h"
 #include "trace/seal/samples.h"
 #include "result/uncounted.h"
 
@@ -40,15 +41,20 @@ struct extremes {
     uint64_t shortest, longest;
 };
 
+/* What the files of one process have beyond its paths. */
+struct extras {
+    INSTR_VEC(struct extremes) extremes;
+    bool has_folded;
+};
+
 struct profile {
     const struct instr_run *run;
     const struct instr_trace *trace;
     struct region_traits *traits;
     struct paths **locations;
-    INSTR_VEC(struct extremes) extremes;
-    bool has_folded;
+    struct extras *extras; /* by process */
 
-    /* The files of one process at a time are in memory. */
+    /* Each thread reads one process at a time, with a copy of this struct. */
     uint32_t process;
     INSTR_VEC(struct instr_profile_file) files;
 };
@@ -129,6 +135,7 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
                      uint32_t location)
 {
     struct paths *paths = profile->locations[location];
+    struct extras *extras = &profile->extras[profile->process];
     struct instr_trace_counter_set counters = counters_in(profile, file->header);
     uint32_t *path_of = instr_alloc(file->node_count + 1, sizeof *path_of);
     path_of[0] = PATH_ROOT;
@@ -150,19 +157,20 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
                 (double)(int64_t)node->counters[i];
         if (path != parent) {
             paths->items[path].visits += node->visits;
-            instr_vec_push(&profile->extremes, {location, path, node->shortest, node->longest});
+            instr_vec_push(&extras->extremes, {location, path, node->shortest, node->longest});
         }
     }
-    profile->has_folded |= file->header->has_folded;
+    extras->has_folded |= file->header->has_folded;
     instr_map_free(&paths->children);
     free(path_of);
 }
 
-static int add_process(struct profile *profile, struct instr_error *err)
+static int add_process(void *shared, uint32_t index, struct instr_error *err)
 {
+    struct profile own = *(const struct profile *)shared, *profile = &own;
+    profile->process = index;
     const struct instr_trace_process *process = &profile->trace->processes[profile->process];
     INSTR_VEC(char *) contents = {0};
-    profile->files.count = 0;
     instr_vec_resize(&profile->files, process->location_count);
     int rc = 0;
     for (uint32_t i = 0; i < process->location_count && rc == 0; i++) {
@@ -170,9 +178,9 @@ static int add_process(struct profile *profile, struct instr_error *err)
         size_t size;
         instr_run_thread_file(profile->run, process->first_location + i, INSTR_PROFILE_SUFFIX,
                               path);
-        if (!instr_path_exists(path))
-            continue;
         char *bytes = instr_read_file(path, INSTR_MAX_PROFILE_SIZE, &size, err);
+        if (!bytes && !instr_path_exists(path))
+            continue;
         instr_vec_push(&contents, bytes);
         rc =
             bytes ? instr_profile_file_check(&profile->files.items[i], path, bytes, size, err) : -1;
@@ -187,6 +195,7 @@ static int add_process(struct profile *profile, struct instr_error *err)
     instr_vec_each (bytes, &contents)
         free(*bytes);
     instr_vec_free(&contents);
+    instr_vec_free(&profile->files);
     return rc;
 }
 
@@ -213,10 +222,12 @@ static void add_extremes(const struct profile *profile, struct cube *cube)
                                     };
     cube_id least = cube_add_metric(cube, &shortest), most = cube_add_metric(cube, &longest);
     double second = (double)profile->trace->ticks_per_second;
-    instr_vec_each (visit, &profile->extremes) {
-        cube_id node = profile->locations[visit->location]->items[visit->path].global;
-        cube_add_value(cube, least, node, visit->location, (double)visit->shortest / second);
-        cube_add_value(cube, most, node, visit->location, (double)visit->longest / second);
+    for (uint32_t i = 0; i < profile->trace->process_count; i++) {
+        instr_vec_each (visit, &profile->extras[i].extremes) {
+            cube_id node = profile->locations[visit->location]->items[visit->path].global;
+            cube_add_value(cube, least, node, visit->location, (double)visit->shortest / second);
+            cube_add_value(cube, most, node, visit->location, (double)visit->longest / second);
+        }
     }
 }
 
@@ -226,13 +237,16 @@ static void add_note(json_t *notes, const char *level, const char *text)
                           json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
 }
 
-static void add_notes(const struct result *result, bool has_folded)
+static void add_notes(const struct result *result, const struct extras *extras)
 {
     const struct instr_trace *trace = result->trace;
     json_t *notes = json_array();
     for (uint32_t i = 0; i < trace->note_count; i++)
         add_note(notes, "warning", trace->notes[i]);
     uncounted_add_notes(result, notes);
+    bool has_folded = false;
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        has_folded |= extras[i].has_folded;
     if (has_folded) {
         char *text =
             instr_format("Recursion is folded below a depth of %d: a region that is already "
@@ -279,7 +293,7 @@ static struct cube *build(const struct profile *profile)
     const char *event_cost = instr_trace_metadata(trace, INSTR_META_EVENT_COST);
     if (event_cost)
         cube_set_attr(cube, &cube->attrs, "instr." INSTR_META_EVENT_COST, event_cost);
-    add_notes(&result, profile->has_folded);
+    add_notes(&result, profile->extras);
     members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);
@@ -291,14 +305,15 @@ int result_write_profile(const struct instr_run *run, const char *path, struct i
 {
     const struct instr_trace *trace = instr_run_definitions(run);
     struct profile profile = {run, trace, .traits = region_classify_all(trace)};
+    profile.extras = instr_alloc(trace->process_count, sizeof *profile.extras);
     struct paths *all = instr_alloc(trace->location_count, sizeof *all);
     profile.locations = (struct paths **)instr_alloc(trace->location_count, sizeof(struct paths *));
     for (uint32_t i = 0; i < trace->location_count; i++)
         paths_init(profile.locations[i] = &all[i], attribute_column(trace, trace->attribute_count));
 
     int rc = paths_check_limits(trace, path, err);
-    for (; profile.process < trace->process_count && rc == 0; profile.process++)
-        rc = add_process(&profile, err);
+    if (rc == 0)
+        rc = instr_in_parallel(trace->process_count, INSTR_GRAIN_FILES, add_process, &profile, err);
     if (rc == 0) {
         struct cube *cube = build(&profile);
         rc = cube_write(cube, path, err);
@@ -309,7 +324,8 @@ int result_write_profile(const struct instr_run *run, const char *path, struct i
     free(all);
     free((void *)profile.locations);
     free(profile.traits);
-    instr_vec_free(&profile.files);
-    instr_vec_free(&profile.extremes);
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        instr_vec_free(&profile.extras[i].extremes);
+    free(profile.extras);
     return rc;
 }

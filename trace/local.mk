@@ -18,7 +18,8 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/read/stack.h %D%/read/storage.c %D%/read/storage.h %D%/read/walk.c %D%/read/walk.h \
     %D%/seal/copy.c %D%/seal/copy.h %D%/seal/journal_reader.c %D%/seal/journal_reader.h \
     %D%/seal/left_trees.c %D%/seal/left_trees.h %D%/seal/leftovers.c %D%/seal/leftovers.h \
-    %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/load.c %D%/seal/nesting.c %D%/seal/nesting.h \
+    %D%/seal/listing.c %D%/seal/listing.h %D%/seal/liveness.c %D%/seal/liveness.h %D%/seal/load.c \
+    %D%/seal/nesting.c %D%/seal/nesting.h %D%/seal/parallel.c %D%/seal/parallel.h \
     %D%/seal/pieces.c %D%/seal/pieces.h %D%/seal/recover.c %D%/seal/recover.h %D%/seal/repair.c \
     %D%/seal/repair.h %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c \
     %D%/seal/samples.c %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unify.c \

@@ -38,8 +38,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             if (entry->definition.kind == INSTR_DEF_MODULE) /* opens no file of this machine */
                 entry->definition.module = "";
         struct instr_run *run = instr_run_new("run", 2, true);
-        instr_run_add_journal(run, &journal, 0);
-        instr_run_add_journal(run, &journal, 0);
+        instr_run_add_journal(run, &journal);
+        instr_run_add_journal(run, &journal);
         instr_run_finish(run);
         instr_run_local_time(run->processes.items,
                              instr_run_global_time(run->processes.items, size));

@@ -13,6 +13,7 @@
 #include "trace/format/samples_format.h"
 #include "trace/seal/journal_reader.h"
 #include "trace/seal/leftovers.h"
+#include "trace/seal/parallel.h"
 #include "trace/write/identity.h"
 
 int instr_file_copy(const char *path, int fd, uint64_t from, uint64_t to)
@@ -95,6 +96,25 @@ static int copy_process(const char *directory, const char *target, enum instr_li
     return copy_if_there(directory, target, INSTR_JOURNAL_FILE, err);
 }
 
+struct copying {
+    const struct instr_pieces *pieces;
+    const char *target;
+    enum instr_life *lives;
+};
+
+static int copy_rank(void *context, uint32_t rank, struct instr_error *err)
+{
+    const struct copying *copying = context;
+    const char *directory = copying->pieces->directories.items[rank];
+    if (!directory)
+        return 0;
+    char *copy = instr_process_directory(copying->target, rank);
+    copying->lives[rank] = instr_process_liveness(directory, NULL).life;
+    int rc = copy_process(directory, copy, copying->lives[rank], err);
+    free(copy);
+    return rc;
+}
+
 int instr_pieces_copy(const struct instr_pieces *pieces, const char *target, enum instr_life *lives,
                       struct instr_error *err)
 {
@@ -103,14 +123,7 @@ int instr_pieces_copy(const struct instr_pieces *pieces, const char *target, enu
     if (rc < 0)
         instr_fail(err, processes, 0, "cannot create: %s", strerror(errno));
     free(processes);
-    for (uint32_t rank = 0; rank < pieces->directories.count && rc == 0; rank++) {
-        const char *directory = pieces->directories.items[rank];
-        if (!directory)
-            continue;
-        char *copy = instr_process_directory(target, rank);
-        lives[rank] = instr_process_liveness(directory).life;
-        rc = copy_process(directory, copy, lives[rank], err);
-        free(copy);
-    }
-    return rc;
+    return rc < 0 ? rc
+                  : instr_in_parallel((uint32_t)pieces->directories.count, INSTR_GRAIN_FILES,
+                                      copy_rank, &(struct copying){pieces, target, lives}, err);
 }

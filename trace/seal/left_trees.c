@@ -37,13 +37,21 @@ static void load(struct instr_left_trees *trees, struct instr_run *run, uint32_t
         return;
     }
     free(bytes);
-    if (is_sound)
-        return;
-    run->keeps_journals = true;
-    instr_run_note(run, instr_trace_format(run->trace,
-                                           "The flops, bytes and allocations that rank %u, thread "
-                                           "%u had summed up are unreadable, and left out.",
-                                           process, thread));
+    run->locations.items[location].has_lost_tree = !is_sound;
+}
+
+void instr_left_trees_note_losses(struct instr_run *run)
+{
+    for (uint32_t i = 0; i < run->trace->location_count; i++) {
+        if (!run->locations.items[i].has_lost_tree)
+            continue;
+        run->keeps_journals = true;
+        instr_run_note(run, instr_trace_format(
+                                run->trace,
+                                "The flops, bytes and allocations that rank %u, thread "
+                                "%u had summed up are unreadable, and left out.",
+                                run->trace->locations[i].process, run->locations.items[i].thread));
+    }
 }
 
 void instr_left_trees_load(struct instr_left_trees *trees, struct instr_run *run, uint32_t process)

@@ -1,7 +1,6 @@
 #include "trace/seal/liveness.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +9,6 @@
 #include <unistd.h>
 
 #include "common/text.h"
-#include "trace/format/layout.h"
 #include "trace/seal/journal_reader.h"
 #include "trace/seal/leftovers.h"
 #include "trace/write/identity.h"
@@ -82,19 +80,13 @@ static void judge(struct instr_liveness *liveness, const struct instr_journal_co
              process->pid, process->host ? process->host : "another host", quiet > 0 ? quiet : 0);
 }
 
-struct instr_liveness instr_process_liveness(const char *directory)
+struct instr_liveness instr_process_liveness(const char *directory, struct instr_listing *listing)
 {
     struct instr_liveness liveness = {INSTR_DEAD, ""};
-    /* Opening it makes NFS forget that the marker was absent. */
-    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd >= 0)
-        close(fd);
-    else if (errno == ENOENT)
+    if (instr_listing_take(listing, directory))
         return liveness;
 
     struct instr_journal_contents journal;
-    if (instr_directory_holds(directory, INSTR_MARKER_FILE))
-        return liveness;
     if (instr_journal_load(&journal, directory, NULL) == 0) {
         judge(&liveness, &journal, directory);
         instr_journal_contents_free(&journal);

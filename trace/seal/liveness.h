@@ -1,6 +1,8 @@
 /* Whether the process that owns a directory may still write to it. Private to trace/. */
 #pragma once
 
+#include "trace/seal/listing.h"
+
 /** In rising order of life. */
 enum instr_life {
     INSTR_DEAD,   /* it left its marker, or this host knows that it is gone */
@@ -13,4 +15,5 @@ struct instr_liveness {
     char reason[256]; /* why it is not taken for dead */
 };
 
-struct instr_liveness instr_process_liveness(const char *directory);
+/** Fills `listing` as instr_listing_take does. */
+struct instr_liveness instr_process_liveness(const char *directory, struct instr_listing *listing);

@@ -8,15 +8,10 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "trace/format/layout.h"
+#include "trace/seal/parallel.h"
 
-static time_t journal_time(const char *directory)
-{
-    char *path = instr_path_join(directory, INSTR_JOURNAL_FILE);
-    struct stat file = {0};
-    stat(path, &file);
-    free(path);
-    return file.st_mtime;
-}
+/* The journals of so many ranks are read at once, and then unified in order. */
+enum { BATCH_SIZE = 256 };
 
 /* Keeps the journals' times, which tell whether a binary was rebuilt since. */
 void instr_run_release_reserves(const struct instr_run *run)
@@ -31,79 +26,130 @@ void instr_run_release_reserves(const struct instr_run *run)
     }
 }
 
-static int add_leftovers(struct instr_run *run, uint32_t rank, const char *directory,
-                         struct instr_error *err)
+struct left_files {
+    struct instr_journal_contents journal;
+    struct instr_pulse_contents pulse;
+    bool has_damaged_live;
+};
+
+struct batch {
+    const struct instr_run *run;
+    uint32_t first_rank;
+    struct left_files *files;
+};
+
+static int read_process(void *context, uint32_t index, struct instr_error *err)
 {
-    bool is_damaged;
-    if (instr_leftovers_settle(directory, &is_damaged, err) < 0)
-        return -1;
-    if (is_damaged) {
+    const struct batch *batch = context;
+    struct left_files *files = &batch->files[index];
+    struct instr_listing listing = batch->run->processes.items[batch->first_rank + index].listing;
+    char *directory = instr_process_directory(batch->run->directory, batch->first_rank + index);
+    int rc = instr_journal_load(&files->journal, directory, err);
+    if (rc == 0 && instr_listing_may_hold(listing, INSTR_LIVE_FILE))
+        rc = instr_leftovers_settle(directory, &files->has_damaged_live, err);
+    if (rc == 0 && instr_listing_may_hold(listing, INSTR_PULSE_FILE))
+        files->pulse = instr_pulse_load(directory);
+    free(directory);
+    return rc;
+}
+
+static int add_process(struct instr_run *run, uint32_t rank, const struct left_files *files,
+                       struct instr_error *err)
+{
+    uint32_t version = files->journal.version;
+    if (version && run->journal_version && version != run->journal_version)
+        return instr_fail(
+            err,
+            instr_trace_format(run->trace, "%s/" INSTR_PROCESSES_DIR "/%u", run->directory, rank),
+            0, "was recorded by another version of instr than the ranks before it");
+    instr_run_add_journal(run, &files->journal);
+    if (files->has_damaged_live) {
         run->keeps_journals = true;
         instr_run_mark_cut(
             run, rank,
             instr_trace_format(run->trace, "The latest events of rank %u are unreadable.", rank));
     }
-    struct instr_pulse_contents pulse = instr_pulse_load(directory);
-    instr_run_add_pulse(run, &pulse);
-    instr_vec_free(&pulse.notes);
+    instr_run_add_pulse(run, &files->pulse);
     return 0;
 }
 
-static int add_process(struct instr_run *run, uint32_t rank, struct instr_error *err)
+static int add_batch(struct instr_run *run, uint32_t first_rank, struct instr_error *err)
 {
-    char *directory = instr_process_directory(run->directory, rank);
-    struct instr_journal_contents journal;
-    int rc = instr_journal_load(&journal, directory, err);
-    if (rc == 0 && journal.version && run->journal_version &&
-        journal.version != run->journal_version)
-        rc = instr_fail(err, directory, 0,
-                        "was recorded by another version of instr than the ranks before it");
-    if (rc == 0) {
-        instr_run_add_journal(run, &journal, journal_time(directory));
-        rc = add_leftovers(run, rank, directory, err);
+    uint32_t rest = (uint32_t)run->processes.count - first_rank;
+    uint32_t count = rest < BATCH_SIZE ? rest : BATCH_SIZE;
+    struct left_files *files = instr_alloc(count, sizeof *files);
+    int rc = instr_in_parallel(count, INSTR_GRAIN_FILES, read_process,
+                               &(struct batch){run, first_rank, files}, err);
+    for (uint32_t i = 0; i < count; i++) {
+        if (rc == 0)
+            rc = add_process(run, first_rank + i, &files[i], err);
+        instr_journal_contents_free(&files[i].journal);
+        instr_vec_free(&files[i].pulse.notes);
     }
-    instr_journal_contents_free(&journal);
-    free(directory);
+    free(files);
     return rc;
+}
+
+static int check_profile(void *context, uint32_t index, struct instr_error *err)
+{
+    (void)err;
+    struct instr_run *run = context;
+    struct instr_run_location *location = &run->locations.items[index];
+    char path[PATH_MAX];
+    instr_run_thread_file(run, index, INSTR_PROFILE_SUFFIX, path);
+    struct stat file;
+    location->has_lost_tree =
+        location->promised_size > 0 &&
+        (stat(path, &file) < 0 || (uint64_t)file.st_size < location->promised_size);
+    return 0;
 }
 
 /* An event file is checked as it is read. */
 static void check_profiles(struct instr_run *run)
 {
+    instr_in_parallel(run->trace->location_count, INSTR_GRAIN_FILES, check_profile, run, NULL);
     for (uint32_t i = 0; i < run->trace->location_count; i++) {
         const struct instr_run_location *location = &run->locations.items[i];
-        char path[PATH_MAX];
-        instr_run_thread_file(run, i, INSTR_PROFILE_SUFFIX, path);
-        struct stat file = {0};
-        if (location->promised_size == 0 ||
-            (stat(path, &file) == 0 && (uint64_t)file.st_size >= location->promised_size))
-            continue;
         uint32_t rank = run->trace->locations[i].process;
-        instr_run_mark_cut(
-            run, rank,
-            instr_trace_format(run->trace, "The profile of rank %u, thread %u is missing or cut.",
-                               rank, location->thread));
+        if (location->has_lost_tree)
+            instr_run_mark_cut(
+                run, rank,
+                instr_trace_format(run->trace,
+                                   "The profile of rank %u, thread %u is missing or cut.", rank,
+                                   location->thread));
     }
 }
 
-struct instr_run *instr_run_load(const char *directory, const struct instr_pieces *pieces,
-                                 const enum instr_life *lives, struct instr_error *err)
+static void note_originals(struct instr_run *run, const struct instr_pieces *pieces,
+                           const enum instr_life *lives)
 {
-    struct instr_run *run =
-        instr_run_new(directory, (uint32_t)pieces->directories.count, pieces->uses_mpi);
     for (uint32_t rank = 0; rank < run->processes.count; rank++) {
-        if (add_process(run, rank, err) < 0) {
-            instr_run_free(run);
-            return NULL;
-        }
         struct instr_trace_process *process = &run->trace->processes[rank];
-        if (lives)
-            run->processes.items[rank].lender = instr_strdup(pieces->directories.items[rank]);
-        if (lives && lives[rank] == INSTR_ALIVE && process->ending == INSTR_ENDED_UNKNOWN) {
+        run->processes.items[rank].lender = instr_strdup(pieces->directories.items[rank]);
+        if (lives[rank] == INSTR_ALIVE && process->ending == INSTR_ENDED_UNKNOWN) {
             process->ending = INSTR_ENDED_NOT_YET;
             process->ending_code = 0;
         }
     }
+}
+
+struct instr_run *instr_run_load(const char *directory, struct instr_pieces *pieces,
+                                 const enum instr_life *lives, struct instr_error *err)
+{
+    struct instr_run *run =
+        instr_run_new(directory, (uint32_t)pieces->directories.count, pieces->uses_mpi);
+    for (uint32_t rank = 0; !lives && rank < pieces->listings.count; rank++) {
+        run->processes.items[rank].listing = pieces->listings.items[rank];
+        pieces->listings.items[rank].names = NULL;
+    }
+    for (uint32_t rank = 0; rank < run->processes.count; rank += BATCH_SIZE) {
+        if (add_batch(run, rank, err) < 0) {
+            instr_run_free(run);
+            return NULL;
+        }
+    }
+    if (lives)
+        note_originals(run, pieces, lives);
     if (run->is_profile)
         check_profiles(run);
     instr_run_finish(run);

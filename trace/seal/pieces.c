@@ -136,7 +136,7 @@ bool instr_unclaimed_find(const char *path, bool only_dead, char staging[PATH_MA
 
     *staging = '\0';
     for (size_t i = 0; i < list.count && !*staging; i++)
-        if (!only_dead || instr_process_liveness(list.items[i].path).life != INSTR_ALIVE)
+        if (!only_dead || instr_process_liveness(list.items[i].path, NULL).life != INSTR_ALIVE)
             snprintf(staging, PATH_MAX, "%s", list.items[i].path);
     free_list(&list);
     return *staging;
@@ -365,5 +365,8 @@ void instr_pieces_free(struct instr_pieces *pieces)
     instr_vec_each (directory, &pieces->directories)
         free(*directory);
     instr_vec_free(&pieces->directories);
+    instr_vec_each (listing, &pieces->listings)
+        free(listing->names);
+    instr_vec_free(&pieces->listings);
     *pieces = (struct instr_pieces){0};
 }

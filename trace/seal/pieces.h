@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/vec.h"
+#include "trace/seal/listing.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -11,7 +12,8 @@
 struct instr_pieces {
     char name[PATH_MAX]; /* of the experiment; if it is yet to be claimed, the wish */
     bool is_claimed, is_numbered;
-    INSTR_VEC(char *) directories; /* by rank; NULL for one that is nowhere */
+    INSTR_VEC(char *) directories;            /* by rank; NULL for one that is nowhere */
+    INSTR_VEC(struct instr_listing) listings; /* by rank, once the processes have been awaited */
     bool uses_mpi;
     uint32_t stray_count; /* of those that lie outside the experiment */
 };

@@ -16,6 +16,7 @@
 #include "trace/format/layout.h"
 #include "trace/seal/copy.h"
 #include "trace/seal/liveness.h"
+#include "trace/seal/parallel.h"
 #include "trace/seal/run.h"
 #include "trace/seal/samples.h"
 
@@ -67,20 +68,40 @@ static void close_directory(int fd)
         close(fd);
 }
 
+struct awaiting {
+    struct instr_pieces *pieces;
+    struct patience patience;
+    struct instr_liveness *states; /* by rank */
+};
+
+/* Fails if it lives on: the later ranks then make no difference. */
+static int await_process(void *context, uint32_t rank, struct instr_error *err)
+{
+    (void)err;
+    const struct awaiting *awaiting = context;
+    const char *directory = awaiting->pieces->directories.items[rank];
+    struct instr_liveness *own = &awaiting->states[rank];
+    if (!directory)
+        return 0;
+    struct patience patience = awaiting->patience;
+    do
+        *own = instr_process_liveness(directory, &awaiting->pieces->listings.items[rank]);
+    while (own->life == INSTR_ALIVE && pause_within(&patience));
+    return own->life == INSTR_ALIVE ? -1 : 0;
+}
+
 /* Returns the state of the liveliest process. A launcher may return a moment before the processes
  * that it killed are gone, and their keepers need a moment more. */
-static struct instr_liveness await_processes(const struct instr_pieces *pieces, double seconds)
+static struct instr_liveness await_processes(struct instr_pieces *pieces, double seconds)
 {
-    struct patience patience = patience_of(seconds);
-    struct instr_liveness worst = {INSTR_DEAD, ""};
-    for (size_t rank = 0; rank < pieces->directories.count && worst.life != INSTR_ALIVE; rank++) {
-        const char *directory = pieces->directories.items[rank];
-        struct instr_liveness own = {INSTR_DEAD, ""};
-        while (directory && (own = instr_process_liveness(directory)).life == INSTR_ALIVE &&
-               pause_within(&patience)) {
-        }
-        worst = own.life > worst.life ? own : worst;
-    }
+    uint32_t count = (uint32_t)pieces->directories.count;
+    struct instr_liveness worst = {INSTR_DEAD, ""}, *states = instr_alloc(count, sizeof *states);
+    instr_vec_resize(&pieces->listings, count);
+    instr_in_parallel(count, INSTR_GRAIN_FILES, await_process,
+                      &(struct awaiting){pieces, patience_of(seconds), states}, NULL);
+    for (uint32_t rank = 0; rank < count; rank++)
+        worst = states[rank].life > worst.life ? states[rank] : worst;
+    free(states);
     return worst;
 }
 
@@ -103,13 +124,35 @@ static bool move_children(const struct instr_run *run, uint32_t rank)
     return is_moved;
 }
 
+struct tidying {
+    const struct instr_run *run;
+    atomic_bool has_stuck_children;
+};
+
+static int tidy_process(void *context, uint32_t rank, struct instr_error *err)
+{
+    (void)err;
+    struct tidying *tidying = context;
+    const struct instr_run *run = tidying->run;
+    char *directory = instr_process_directory(run->directory, rank);
+    if (run->keeps_journals ||
+        !instr_listing_remove(run->processes.items[rank].listing, directory)) {
+        if (!move_children(run, rank))
+            tidying->has_stuck_children = true;
+        else if (!run->keeps_journals)
+            instr_path_remove_tree(directory);
+    }
+    free(directory);
+    return 0;
+}
+
 static void tidy(const struct instr_run *run)
 {
-    bool is_spent = !run->keeps_journals;
-    for (uint32_t rank = 0; rank < run->processes.count; rank++)
-        is_spent &= move_children(run, rank);
+    struct tidying tidying = {run, false};
+    instr_in_parallel((uint32_t)run->processes.count, INSTR_GRAIN_FILES, tidy_process, &tidying,
+                      NULL);
     char *processes = instr_path_join(run->directory, INSTR_PROCESSES_DIR);
-    if (is_spent)
+    if (!run->keeps_journals && !tidying.has_stuck_children && rmdir(processes) < 0)
         instr_path_remove_tree(processes);
     free(processes);
 }
@@ -150,8 +193,8 @@ struct sealing {
 
 /* After a failure the disk or a quota may be full. Freeing blocks is slow, so it waits until then.
  */
-static int write_result(const struct sealing *sealing, bool may_retry,
-                        struct instr_recovery *recovery, struct instr_error *err)
+static int write_result(struct sealing *sealing, bool may_retry, struct instr_recovery *recovery,
+                        struct instr_error *err)
 {
     struct instr_run *run =
         instr_run_load(recovery->directory, &sealing->pieces, sealing->lives, err);

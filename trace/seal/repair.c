@@ -199,15 +199,19 @@ struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location,
         return NULL;
     }
     read_wait_note(repair, horizon);
+    return repair;
+}
+
+void instr_repair_note_losses(const struct instr_repair *repair)
+{
     if (repair->is_damaged || repair->end < location_of(repair)->promised_size)
         instr_run_mark_cut(
-            run, process_of(repair),
-            instr_trace_format(run->trace,
+            repair->run, process_of(repair),
+            instr_trace_format(repair->run->trace,
                                "The events of rank %u, thread %u are %s from byte %" PRIu64
                                " on, and end there.",
                                process_of(repair), location_of(repair)->thread,
                                repair->is_damaged ? "unreadable" : "missing", repair->end));
-    return repair;
 }
 
 bool instr_repair_is_in_mpi(struct instr_repair *repair)
@@ -236,8 +240,10 @@ void instr_repair_free(struct instr_repair *repair)
 static int save_damaged_tail(struct instr_repair *repair, struct instr_error *err)
 {
     struct instr_output out;
-    const char *path = instr_trace_format(repair->run->trace, "%s.damaged", repair->path);
-    if (instr_output_open(&out, path, err) < 0)
+    char *path = instr_format("%s.damaged", repair->path);
+    int rc = instr_output_open(&out, path, err);
+    free(path);
+    if (rc < 0)
         return -1;
     char buffer[1 << 16];
     fseeko(repair->file, (off_t)repair->end, SEEK_SET);

@@ -10,6 +10,10 @@ struct instr_repair;
 struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location, const char *path,
                                        struct instr_error *err);
 
+/** Tells the run what the scan found to be lost. Unlike the others, this is for one thread at a
+ * time. */
+void instr_repair_note_losses(const struct instr_repair *repair);
+
 /** Whether the thread's last event left it inside an MPI call. */
 bool instr_repair_is_in_mpi(struct instr_repair *repair);
 

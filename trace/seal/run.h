@@ -5,8 +5,6 @@
  * open; seal.c and write_definitions.c write the archive. */
 #pragma once
 
-#include <time.h>
-
 #include "symbols/module.h"
 #include "trace/read/storage.h"
 #include "trace/seal/journal_reader.h"
@@ -27,6 +25,7 @@ struct instr_run_process {
     uint64_t pulse;    /* up to this time it lived, and its files have every event; or 0 */
     bool has_clock, shares_our_boot;
     char *lender; /* in a copy of a run: the directory that has its event files */
+    struct instr_listing listing;
 };
 
 struct instr_run_location {
@@ -36,6 +35,7 @@ struct instr_run_location {
     uint64_t promised_size;       /* of a file that was left open, or 0 */
     struct instr_wait_note *note; /* from the pulse, or NULL */
     struct instr_loan loan;
+    bool has_lost_tree; /* its file is unreadable, or shorter than promised */
 };
 
 /** A member's word on a communicator whose leader has not listed the members yet. */
@@ -66,16 +66,16 @@ struct instr_run {
 struct instr_unifying {
     struct instr_run *run;
     const struct instr_journal_contents *journal;
-    time_t journal_time;
     uint32_t process;
-    struct instr_map locations; /* by thread */
-    struct instr_map members;   /* of teams: team << 32 | index, to the thread */
+    struct instr_map locations;  /* by thread */
+    struct instr_map members;    /* of teams: team << 32 | index, to the thread */
+    struct instr_map team_sizes; /* by team: one more than the highest of those indices */
+    struct instr_map points; /* of topologies: topology << 32 | location, to the index plus one */
 };
 
 /** Returns a run of `process_count` processes, to be added in order and then finished. */
 struct instr_run *instr_run_new(const char *directory, uint32_t process_count, bool uses_mpi);
-void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal,
-                           time_t written);
+void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal);
 /** For the process that was added last. */
 void instr_run_add_pulse(struct instr_run *run, const struct instr_pulse_contents *contents);
 void instr_run_finish(struct instr_run *run);
@@ -87,8 +87,9 @@ void instr_run_note(struct instr_run *run, const char *text);
 void instr_run_mark_cut(struct instr_run *run, uint32_t process, const char *note);
 
 /** Reads and unifies the journals of `pieces`, which lie in `directory`. In a copy, `lives` has the
- *  state of each process of the original; otherwise it is NULL. Returns NULL on failure. */
-struct instr_run *instr_run_load(const char *directory, const struct instr_pieces *pieces,
+ *  state of each process of the original; otherwise it is NULL, and the run takes over
+ *  the listings. Returns NULL on failure. */
+struct instr_run *instr_run_load(const char *directory, struct instr_pieces *pieces,
                                  const enum instr_life *lives, struct instr_error *err);
 
 /** Finds the index of the definition with this key. Returns true if it is new: the caller then

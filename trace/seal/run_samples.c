@@ -72,7 +72,8 @@ int instr_run_gather_samples(struct instr_run *run, bool writes_file, struct ins
 {
     struct instr_sample_sum *sum = instr_sample_sum_new();
     for (uint32_t rank = 0; rank < run->processes.count; rank++)
-        add_process(run, sum, rank);
+        if (instr_listing_may_hold(run->processes.items[rank].listing, INSTR_SAMPLES_FILE))
+            add_process(run, sum, rank);
     run->samples = instr_sample_sum_json(sum);
     instr_sample_sum_free(sum);
     note_unread_binaries(run);

@@ -15,6 +15,7 @@
 #include "trace/format/encode.h"
 #include "trace/format/layout.h"
 #include "trace/read/local_definitions.h"
+#include "trace/seal/parallel.h"
 #include "trace/seal/repair.h"
 
 /* Pipit and Scalasca's scan look for this name only. */
@@ -37,11 +38,7 @@ static char *location_file(const struct instr_run *run, uint32_t location, const
 /* What the copy has of its own is the chunk that lay in the ring. Without one, all is borrowed. */
 static int borrow(struct instr_run *run, uint32_t index, uint64_t own_size, struct instr_error *err)
 {
-    struct instr_run_location *location = &run->locations.items[index];
-    const char *lender = run->processes.items[run->trace->locations[index].process].lender;
-    struct instr_loan *loan = &location->loan;
-    loan->path =
-        instr_trace_format(run->trace, "%s/%u" INSTR_EVENTS_SUFFIX, lender, location->thread);
+    struct instr_loan *loan = &run->locations.items[index].loan;
     struct stat file = {0};
     int fd = open(loan->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     int rc = fd < 0 ? (errno == ENOENT ? 0 : -1) : fstat(fd, &file);
@@ -74,7 +71,7 @@ static int take_event_file(struct instr_run *run, uint32_t index, const char *pa
                     pread(fd, head, sizeof head, 0) == sizeof head &&
                     head[INSTR_CHUNK_HEADER_SIZE] == INSTR_MARK_TIME;
     close(fd);
-    if (run->processes.items[run->trace->locations[index].process].lender)
+    if (location->loan.path)
         return borrow(run, index, (uint64_t)file.st_size, err);
     if (is_whole)
         memcpy(&location->first_time, head + INSTR_CHUNK_HEADER_SIZE + 1, sizeof(uint64_t));
@@ -114,12 +111,21 @@ static uint64_t last_sign_of_life(const struct instr_run *run, uint32_t index)
     return last;
 }
 
+/* The event files on their way into the archive. */
+struct ending {
+    struct instr_run *run;
+    struct instr_repair **repairs; /* by location; NULL for a file that is whole */
+    uint64_t latest;               /* the last time that any rank recorded */
+    struct instr_progress progress;
+};
+
 /* Nobody knows when a process died that was killed without a word. It is given no work beyond its
  * last event, but a thread that was blocked in MPI is taken to have waited until its last pulse.
  * Without one, its files lack nothing, and it waits until `latest`. */
-static int finish_process(struct instr_run *run, uint32_t index, struct instr_repair **repairs,
-                          uint64_t latest, struct instr_error *err)
+static int finish_process(void *context, uint32_t index, struct instr_error *err)
 {
+    const struct ending *ending = context;
+    struct instr_run *run = ending->run;
     const struct instr_run_process *process = &run->processes.items[index];
     const struct instr_trace_process *threads = &run->trace->processes[index];
     uint64_t end = process->end_time ? process->end_time : last_sign_of_life(run, index);
@@ -127,7 +133,7 @@ static int finish_process(struct instr_run *run, uint32_t index, struct instr_re
     bool has_trees = false;
     int rc = 0;
     for (uint32_t thread = 0; thread < threads->location_count && rc == 0; thread++) {
-        struct instr_repair *repair = repairs[threads->first_location + thread];
+        struct instr_repair *repair = ending->repairs[threads->first_location + thread];
         if (!repair)
             continue;
         if (!has_trees)
@@ -137,48 +143,81 @@ static int finish_process(struct instr_run *run, uint32_t index, struct instr_re
                         instr_repair_is_in_mpi(repair);
         uint64_t time = !waits_on        ? end
                         : process->pulse ? process->pulse
-                                         : instr_run_local_time(process, latest);
+                                         : instr_run_local_time(process, ending->latest);
         rc = instr_repair_finish(repair, time, &trees, err);
     }
     instr_left_trees_free(&trees);
     return rc;
 }
 
-static int finish_repairs(struct instr_run *run, struct instr_repair **repairs,
-                          struct instr_error *err)
+/* Work on few ranks is worth threads only if some file is to be repaired. */
+static enum instr_grain grain_of(const struct instr_run *run)
 {
+    instr_vec_each (location, &run->locations)
+        if (location->end.size == 0 || location->loan.path)
+            return INSTR_GRAIN_EVENTS;
+    return INSTR_GRAIN_FILES;
+}
+
+static int finish_repairs(struct ending *ending, struct instr_error *err)
+{
+    struct instr_run *run = ending->run;
+    bool has_repairs = false;
+    for (uint32_t i = 0; i < run->trace->location_count; i++) {
+        if (ending->repairs[i])
+            instr_repair_note_losses(ending->repairs[i]);
+        has_repairs |= ending->repairs[i] != NULL;
+    }
     measure_span(run);
-    uint64_t latest = run->trace->begin + run->trace->length;
+    if (!has_repairs)
+        return 0;
+
+    ending->latest = run->trace->begin + run->trace->length;
     instr_vec_each (process, &run->processes)
-        if (process->end_time && instr_run_global_time(process, process->end_time) > latest)
-            latest = instr_run_global_time(process, process->end_time);
-    for (uint32_t i = 0; i < run->trace->process_count; i++)
-        if (finish_process(run, i, repairs, latest, err) < 0)
-            return -1;
+        if (process->end_time && instr_run_global_time(process, process->end_time) > ending->latest)
+            ending->latest = instr_run_global_time(process, process->end_time);
+    int rc = instr_in_parallel(run->trace->process_count, INSTR_GRAIN_FILES, finish_process, ending,
+                               err);
+    instr_left_trees_note_losses(run);
     measure_span(run);
-    return 0;
+    return rc;
+}
+
+static int take_and_scan(void *context, uint32_t index, struct instr_error *err)
+{
+    struct ending *ending = context;
+    char *path = location_file(ending->run, index, INSTR_EVENTS_SUFFIX);
+    int rc = take_event_file(ending->run, index, path, err);
+    if (rc == 0 && !(ending->repairs[index] = instr_repair_scan(ending->run, index, path, err)))
+        rc = -1;
+    free(path);
+    instr_progress_advance(&ending->progress, 1);
+    return rc;
+}
+
+static void name_loans(struct instr_run *run)
+{
+    for (uint32_t i = 0; i < run->trace->location_count; i++) {
+        struct instr_run_location *location = &run->locations.items[i];
+        if (process_of(run, i)->lender)
+            location->loan.path = instr_trace_format(run->trace, "%s/%u" INSTR_EVENTS_SUFFIX,
+                                                     process_of(run, i)->lender, location->thread);
+    }
 }
 
 static int end_event_files(struct instr_run *run, struct instr_error *err)
 {
     uint32_t count = run->trace->location_count;
-    struct instr_repair **repairs = (struct instr_repair **)instr_alloc(count, sizeof *repairs);
-    struct instr_progress progress;
-    instr_progress_begin(&progress, "sealing", count);
-    int rc = 0;
-    for (uint32_t i = 0; i < count && rc >= 0; i++) {
-        char *path = location_file(run, i, INSTR_EVENTS_SUFFIX);
-        rc = take_event_file(run, i, path, err);
-        if (rc == 0 && !(repairs[i] = instr_repair_scan(run, i, path, err)))
-            rc = -1;
-        free(path);
-        instr_progress_advance(&progress, 1);
-    }
-    instr_progress_end(&progress);
-    rc = rc < 0 ? -1 : finish_repairs(run, repairs, err);
+    struct ending ending = {
+        run, .repairs = (struct instr_repair **)instr_alloc(count, sizeof *ending.repairs)};
+    name_loans(run);
+    instr_progress_begin(&ending.progress, "sealing", count);
+    int rc = instr_in_parallel(count, grain_of(run), take_and_scan, &ending, err);
+    instr_progress_end(&ending.progress);
+    rc = rc < 0 ? -1 : finish_repairs(&ending, err);
     for (uint32_t i = 0; i < count; i++)
-        instr_repair_free(repairs[i]);
-    free((void *)repairs);
+        instr_repair_free(ending.repairs[i]);
+    free((void *)ending.repairs);
     return rc;
 }
 
@@ -205,14 +244,21 @@ static int write_file(const char *path, const struct instr_text *contents, struc
     return fclose(file) == 0 && is_written ? 0 : fail_to_write(path, err);
 }
 
-/* Also raises `largest` to the size of the files. */
-static int write_local_definitions(const struct instr_run *run, uint32_t index, size_t *largest,
-                                   struct instr_error *err)
+struct local_writing {
+    const struct instr_run *run;
+    _Atomic size_t largest; /* of the files */
+};
+
+static int write_local_definitions(void *context, uint32_t index, struct instr_error *err)
 {
+    struct local_writing *writing = context;
+    const struct instr_run *run = writing->run;
     const struct instr_trace_process *process = &run->trace->processes[index];
     struct instr_text contents = {0};
     encode_local_definitions(&run->processes.items[index], &contents);
-    *largest = contents.length > *largest ? contents.length : *largest;
+    for (size_t largest = writing->largest; largest < contents.length;)
+        if (atomic_compare_exchange_weak(&writing->largest, &largest, contents.length))
+            break;
     int rc = 0;
     for (uint32_t thread = 0; thread < process->location_count && rc == 0; thread++) {
         char *path = location_file(run, process->first_location + thread, ".def");
@@ -287,9 +333,9 @@ int instr_run_seal(struct instr_run *run, struct instr_error *err)
         return fail_to_write(archive, err);
     if (end_event_files(run, err) < 0)
         return -1;
-    size_t largest = 0;
-    for (uint32_t process = 0; process < run->trace->process_count; process++)
-        if (write_local_definitions(run, process, &largest, err) < 0)
-            return -1;
-    return choose_chunk_sizes(run, largest, err) < 0 ? -1 : write_global_files(run, err);
+    struct local_writing writing = {run, 0};
+    if (instr_in_parallel(run->trace->process_count, INSTR_GRAIN_FILES, write_local_definitions,
+                          &writing, err) < 0)
+        return -1;
+    return choose_chunk_sizes(run, writing.largest, err) < 0 ? -1 : write_global_files(run, err);
 }

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "common/text.h"
 #include "trace/format/journal_format.h"
@@ -33,6 +34,7 @@ void instr_run_free(struct instr_run *run)
             instr_vec_free(&process->maps[kind]);
         instr_vec_free(&process->offsets);
         free(process->lender);
+        free(process->listing.names);
     }
     instr_vec_each (location, &run->locations)
         free(location->note);
@@ -373,27 +375,30 @@ static void note_fact(struct instr_unifying *unifying, const struct instr_entry 
     }
 }
 
+static void note_member(struct instr_unifying *unifying, const struct instr_team_member_def *member)
+{
+    *instr_map_slot(&unifying->members, (uint64_t)member->team << 32 | member->index) =
+        member->thread;
+    uint64_t *size = instr_map_slot(&unifying->team_sizes, member->team);
+    *size = member->index < *size ? *size : (uint64_t)member->index + 1;
+}
+
 /* What a later entry says about an earlier one. */
 static void read_backwards(struct instr_unifying *unifying)
 {
     for (size_t i = unifying->journal->entries.count; i-- > 0;) {
         const struct instr_definition *fact = &unifying->journal->entries.items[i].definition;
-        const struct instr_team_member_def *member = &fact->team_member;
         if (fact->kind == INSTR_DEF_TEAM_MEMBER)
-            *instr_map_slot(&unifying->members, (uint64_t)member->team << 32 | member->index) =
-                member->thread;
+            note_member(unifying, &fact->team_member);
         else if (fact->kind == INSTR_DEF_METADATA)
             offer_metadata(unifying->run, fact->metadata.key, fact->metadata.value);
     }
 }
 
-void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal,
-                           time_t written)
+void instr_run_add_journal(struct instr_run *run, const struct instr_journal_contents *journal)
 {
-    struct instr_unifying unifying = {.run = run,
-                                      .journal = journal,
-                                      .journal_time = written,
-                                      .process = run->trace->process_count};
+    struct instr_unifying unifying = {
+        .run = run, .journal = journal, .process = run->trace->process_count};
     instr_indices *maps = run->processes.items[unifying.process].maps;
     run->journal_version = journal->version ? journal->version : run->journal_version;
     add_process(&unifying);
@@ -425,6 +430,8 @@ void instr_run_add_journal(struct instr_run *run, const struct instr_journal_con
     }
     instr_map_free(&unifying.locations);
     instr_map_free(&unifying.members);
+    instr_map_free(&unifying.team_sizes);
+    instr_map_free(&unifying.points);
 }
 
 void instr_run_add_pulse(struct instr_run *run, const struct instr_pulse_contents *contents)

@@ -7,14 +7,19 @@
 #include "common/path.h"
 #include "symbols/names.h"
 #include "symbols/object.h"
+#include "trace/format/layout.h"
 
 /* File servers round their times. */
 enum { MTIME_SLACK_SECONDS = 2 };
 
 static bool has_changed(const struct instr_unifying *unifying, const char *path)
 {
-    struct stat file;
-    return stat(path, &file) == 0 && file.st_mtime > unifying->journal_time + MTIME_SLACK_SECONDS;
+    char *journal = instr_format("%s/" INSTR_PROCESSES_DIR "/%u/" INSTR_JOURNAL_FILE,
+                                 unifying->run->directory, unifying->process);
+    struct stat file, written = {0};
+    stat(journal, &written);
+    free(journal);
+    return stat(path, &file) == 0 && file.st_mtime > written.st_mtime + MTIME_SLACK_SECONDS;
 }
 
 char *instr_unify_compiler(const struct instr_unifying *unifying, const char *binaries)
@@ -45,15 +50,13 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
 }
 
 /* Also stores the path of the address's module, or "". */
-static struct instr_code_place find_place(struct instr_unifying *unifying,
-                                          struct instr_code_address address, bool is_declaration,
-                                          const char **path)
+static struct instr_module *module_of(const struct instr_unifying *unifying,
+                                      struct instr_code_address address, const char **path)
 {
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);
     *path = index == INSTR_NO_ID ? "" : instr_keys_string(&run->distinct[INSTR_DEF_MODULE], index);
-    return instr_module_find(index == INSTR_NO_ID ? NULL : run->modules.items[index],
-                             address.offset, is_declaration);
+    return index == INSTR_NO_ID ? NULL : run->modules.items[index];
 }
 
 static const char *readable_name(struct instr_run *run, const char *symbol, bool fortran)
@@ -78,7 +81,8 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
 {
     struct instr_run *run = unifying->run;
     const char *module;
-    struct instr_code_place place = find_place(unifying, region->address, true, &module);
+    struct instr_code_place place = instr_module_find(module_of(unifying, region->address, &module),
+                                                      region->address.offset, true);
     region->file = place.file ? place.file : module;
     region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;
@@ -91,7 +95,8 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
 {
     struct instr_run *run = unifying->run;
     const char *module, *kind = region->name ? region->name : "";
-    struct instr_code_place place = find_place(unifying, region->address, false, &module);
+    struct instr_code_place place = instr_module_find(module_of(unifying, region->address, &module),
+                                                      region->address.offset, false);
     if (place.is_fortran && strcmp(kind, "!$omp for") == 0)
         kind = "!$omp do";
     if (place.file && place.line > 0)
@@ -154,7 +159,8 @@ uint32_t instr_unify_callsite(struct instr_unifying *unifying,
     struct instr_code_place place = {.file = site->file, .line = site->line};
     const char *module;
     if (!site->file)
-        place = find_place(unifying, site->address, false, &module);
+        place = instr_module_find_line(module_of(unifying, site->address, &module),
+                                       site->address.offset);
     struct instr_trace_callsite unified = {instr_trace_text(trace, place.file), place.line};
     uint64_t key[] = {(uintptr_t)unified.file, unified.line};
     uint32_t index;

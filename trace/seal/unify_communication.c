@@ -115,7 +115,10 @@ static uint32_t unify_team(struct instr_unifying *unifying, uint32_t id,
     struct instr_run *run = unifying->run;
     const struct instr_trace_process *process = &run->trace->processes[unifying->process];
     instr_indices members = {0};
-    uint32_t size = team->threads.count ? team->threads.count : process->location_count;
+    uint64_t claimed = *instr_map_slot(&unifying->team_sizes, id);
+    uint32_t size = team->threads.count                 ? team->threads.count
+                    : claimed < process->location_count ? (uint32_t)claimed
+                                                        : process->location_count;
     for (uint32_t i = 0; i < size; i++) {
         const uint64_t *joined = instr_map_find(&unifying->members, (uint64_t)id << 32 | i);
         uint64_t thread = team->threads.count ? team->threads.items[i]
@@ -216,18 +219,15 @@ static void add_coordinate(struct instr_unifying *unifying,
         if (given->position.items[i] >= topology->dimensions[i].size)
             return;
 
-    /* A thread has one place: its last. This process's points are the last ones. */
-    uint32_t first = run->trace->processes[unifying->process].first_location;
-    for (uint32_t i = topology->point_count; i-- > 0;) {
-        if (topology->locations[i] < first)
-            break;
-        if (topology->locations[i] == location) {
-            memcpy(topology->coordinates + (size_t)i * topology->dimension_count,
-                   given->position.items, given->position.count * sizeof(uint32_t));
-            return;
-        }
+    /* A thread has one place: its last. */
+    uint64_t *point = instr_map_slot(&unifying->points, (uint64_t)index << 32 | location);
+    if (*point) {
+        memcpy(topology->coordinates + (*point - 1) * topology->dimension_count,
+               given->position.items, given->position.count * sizeof(uint32_t));
+        return;
     }
     instr_topology_add_point(topology, location, given->position.items);
+    *point = topology->point_count;
 }
 
 static void set_name(struct instr_unifying *unifying, unsigned kind,

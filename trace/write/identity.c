@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/input.h"
+#include "common/lock.h"
 #include "common/phrase.h"
 
 static uint64_t leading_number(const char *text)
@@ -40,9 +41,14 @@ void instr_identify_boot(char boot[INSTR_IDENTITY_SIZE])
 
 enum instr_nearness instr_nearness_of(const char *boot)
 {
-    static char ours[INSTR_IDENTITY_SIZE];
-    if (!*ours)
-        instr_identify_boot(ours);
+    static char known[INSTR_IDENTITY_SIZE];
+    static instr_lock lock;
+    char ours[INSTR_IDENTITY_SIZE];
+    instr_lock_take(&lock);
+    if (!*known)
+        instr_identify_boot(known);
+    memcpy(ours, known, sizeof ours);
+    instr_lock_drop(&lock);
     if (!boot || !*ours || strncmp(boot, ours, strcspn(ours, "/") + 1) != 0)
         return INSTR_ELSEWHERE;
     return strcmp(boot, ours) == 0 ? INSTR_HERE : INSTR_SAME_KERNEL;

@@ -21,7 +21,7 @@ enum instr_nearness {
     INSTR_HERE,
 };
 
-/** Where a process is, by its instr_identify_boot, which may be NULL. Not thread-safe. */
+/** Where a process is, by its instr_identify_boot, which may be NULL. Not for a signal handler. */
 enum instr_nearness instr_nearness_of(const char *boot);
 
 /** Stores when a process started. False if there is no such process, or only its zombie. */
