@@ -462,6 +462,19 @@ TEST(a_claim_never_takes_an_earlier_run)
     assert_string_equal(instr_path_base(experiment), "instr-app-1");
 }
 
+TEST(a_claim_follows_many_earlier_runs_and_fills_a_low_gap)
+{
+    struct instr_wish wish;
+    assert_int_equal(instr_wish_init(&wish, "", "app"), 0);
+    for (int number = 1; number <= 150; number++) {
+        assert_int_equal(instr_experiment_claim(&wish, experiment), 0);
+        assert_int_equal(strtol(strrchr(experiment, '-') + 1, NULL, 10), number);
+    }
+    assert_int_equal(instr_path_remove_tree("instr-app-16"), 0);
+    assert_int_equal(instr_experiment_claim(&wish, experiment), 0);
+    assert_string_equal(instr_path_base(experiment), "instr-app-16");
+}
+
 enum { APPENDERS = 4, APPENDS = 500 };
 
 static void *append_regions(void *data)
@@ -510,6 +523,7 @@ int main(void)
         IN_SCRATCH(a_run_stages_inside_a_directory_that_was_made_for_it),
         IN_SCRATCH(ranks_that_died_before_mpi_init_are_one_run),
         IN_SCRATCH(a_claim_never_takes_an_earlier_run),
+        IN_SCRATCH(a_claim_follows_many_earlier_runs_and_fills_a_low_gap),
         IN_SCRATCH(threads_append_while_the_directory_moves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

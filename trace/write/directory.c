@@ -134,16 +134,42 @@ static int try_claim(struct instr_phrase *name)
     return errno == EEXIST ? 0 : -1;
 }
 
-/* Appends the first free number, from `number` on, to `name`. */
+static int number_name(struct instr_phrase *name, struct instr_phrase stem, uint64_t number)
+{
+    *name = stem;
+    instr_phrase_add(name, "-");
+    instr_phrase_add_number(name, number);
+    return instr_phrase_check(name);
+}
+
+static bool is_taken(struct instr_phrase stem, uint64_t number)
+{
+    struct instr_phrase name;
+    return number_name(&name, stem, number) == 0 && access(name.text, F_OK) == 0;
+}
+
+/* Returns the end of a row of taken numbers, from `taken` on, by doubling and then halving. */
+static uint64_t skip_taken(struct instr_phrase stem, uint64_t taken)
+{
+    uint64_t step = 1;
+    for (; step < UINT32_MAX && is_taken(stem, taken + step); step *= 2)
+        taken += step;
+    while (step /= 2)
+        taken += is_taken(stem, taken + step) ? step : 0;
+    return taken;
+}
+
+/* Appends a free number, from `number` on, to `name`. Trying each would take a program that has
+ * thousands of children quadratic time, so only among the low numbers is it surely the first. */
 static int claim_numbered(struct instr_phrase *name, uint64_t number)
 {
+    enum { TRIED_IN_TURN = 16 };
     for (struct instr_phrase stem = *name;; number++) {
-        *name = stem;
-        instr_phrase_add(name, "-");
-        instr_phrase_add_number(name, number);
-        int claimed = instr_phrase_check(name) < 0 ? -1 : try_claim(name);
+        int claimed = number_name(name, stem, number) < 0 ? -1 : try_claim(name);
         if (claimed != 0)
             return claimed < 0 ? -1 : 0;
+        if (number >= TRIED_IN_TURN)
+            number = skip_taken(stem, number);
     }
 }
 
