@@ -74,3 +74,26 @@ visits_by_path() {
     analyse run
     equals "$(grep -o '[^ ]* uses OpenMP' run/findings.txt)" "libplain.so uses OpenMP"
 }
+
+# strangers DIR: how often a thread began a team whose definition does not list it.
+strangers() {
+    otf2-print -A "$1/trace.otf2" | awk '
+        function id(text) { sub(/.*</, "", text); return text + 0 }
+        $1 == "GROUP" { members[$2] = $0 }
+        $1 == "COMM" { match($0, /Group: "[^"]*" <[0-9]+/); group[$2] = id(substr($0, RSTART, RLENGTH)) }
+        $1 == "THREAD_TEAM_BEGIN" { begun++; strangers += !index(members[group[id($0)]], "<" $2 ">)") }
+        END { print strangers + 0, "of", begun }'
+}
+
+@test "teams that change their size list their own threads, and libomp's are defined only at first" {
+    for way in clang:ompt clang:rewrite gcc:rewrite; do
+        instr-cc --instr-compiler=${way%:*} --instr-omp=${way#*:} -O2 -fopenmp "$BATS_TEST_DIRNAME/resizes.c" -o app
+        for masters in 1 2; do
+            INSTR_DIR=run run -143 ./app $masters
+            [[ $way == gcc* || $masters == 2 ]] || between "$(wc -c <run/processes/0/journal)" 1000 8000
+            instr recover --quiet run
+            equals "$(strangers run)" "0 of $((800 * masters))"
+            rm -r run
+        done
+    done
+}

@@ -4,6 +4,7 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
     %D%/locks.c %D%/locks.h \
     %D%/observer.c %D%/observer.h \
     %D%/pomp.c %D%/pomp.h %D%/pomp_locks.c %D%/pomp_manual.c \
+    %D%/resize.c %D%/resize.h \
     %D%/runtime.c %D%/runtime.h \
     %D%/site.c %D%/site.h \
     %D%/stack.c %D%/stack.h \

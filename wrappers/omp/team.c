@@ -1,13 +1,15 @@
 /* A team's definition lists its threads, but each member needs the id before it knows the others,
  * and waiting for them would add a barrier to every region. So an outermost team takes the id of
- * its master's last one if the size is equal, since the runtimes then keep the threads. Any other
- * gets a new id, to which each member adds itself; sealing merges the equal ones. */
+ * its master's last one if the size is equal, since the runtimes then keep the threads, or
+ * that of an earlier one if they have been seen to (resize.h). Any other gets a new id, to which
+ * each member adds itself; sealing merges the equal ones. */
 #include "wrappers/omp/team.h"
 
 #include "measurement/api/callpath.h"
 #include "measurement/api/define.h"
 #include "measurement/api/event.h"
 #include "measurement/api/location.h"
+#include "wrappers/omp/resize.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -26,6 +28,7 @@ struct omp_fork {
     _Alignas(OMP_APART) struct omp_thread *_Atomic *workers; /* by thread number */
     uint32_t room, parent_team;
     struct known_team shared;
+    struct omp_resizes resizes;
 
     _Alignas(OMP_APART) struct omp_fork *next; /* the enclosing fork, or the next spare one */
     uint32_t size;
@@ -71,6 +74,8 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
     }
     if (fork->parent_team != master->context.team)
         fork->parent_team = master->context.team;
+    if (fork->parent_team == INSTR_NO_ID)
+        omp_resizes_prepare(&fork->resizes);
     fork->new_team = INSTR_NO_ID;
     fork->size = 0;
 
@@ -100,7 +105,8 @@ static uint32_t team_of_one(struct omp_fork *fork)
     return fork->alone.id;
 }
 
-__attribute__((cold)) static uint32_t join_new_team(struct omp_fork *fork, uint32_t index)
+__attribute__((cold)) static uint32_t join_new_team(const struct omp_thread *thread,
+                                                    struct omp_fork *fork, uint32_t index)
 {
     pthread_mutex_lock(&fork->defining);
     if (fork->new_team == INSTR_NO_ID)
@@ -108,8 +114,20 @@ __attribute__((cold)) static uint32_t join_new_team(struct omp_fork *fork, uint3
     uint32_t team = fork->new_team;
     pthread_mutex_unlock(&fork->defining);
 
+    omp_resizes_take_seat(&fork->resizes, index, thread);
     instr_define(&(struct instr_definition){.kind = INSTR_DEF_TEAM_MEMBER,
                                             .team_member = {team, index, instr_location_number()}});
+    return team;
+}
+
+static uint32_t join_resized_team(const struct omp_thread *thread, struct omp_fork *fork,
+                                  uint32_t index, uint32_t size)
+{
+    uint32_t team = omp_resizes_find(&fork->resizes, fork->shared.size, size);
+    if (team == INSTR_NO_ID)
+        return join_new_team(thread, fork, index);
+    if (fork->resizes.seats[index].thread != thread)
+        atomic_store(&fork->is_stale, true);
     return team;
 }
 
@@ -118,8 +136,10 @@ static uint32_t find_team(const struct omp_thread *thread, struct omp_fork *fork
 {
     if (size == 1)
         return team_of_one(fork);
-    if (fork->parent_team != INSTR_NO_ID || size != fork->shared.size)
-        return join_new_team(fork, index);
+    if (fork->parent_team != INSTR_NO_ID)
+        return join_new_team(thread, fork, index);
+    if (size != fork->shared.size)
+        return join_resized_team(thread, fork, index, size);
     if (index > 0 && thread->last_team != fork->shared.id)
         atomic_store(&fork->is_stale, true);
     return fork->shared.id;
@@ -202,12 +222,20 @@ static void remember_team(struct omp_fork *fork)
     if (atomic_load(&fork->is_stale)) {
         atomic_store(&fork->is_stale, false);
         fork->shared.size = 0;
+        omp_resizes_distrust();
     } else if (fork->new_team != INSTR_NO_ID && fork->parent_team == INSTR_NO_ID) {
+        omp_resizes_learn(&fork->resizes,
+                          (struct omp_resize){fork->shared.size, fork->size, fork->new_team});
         fork->shared = (struct known_team){fork->new_team, INSTR_NO_ID, fork->size};
     } else if (fork->new_team != INSTR_NO_ID) {
         /* Inside teams of one, a nested team takes over the threads of the outermost. */
         for (struct omp_fork *outer = fork->next; outer && outer->size == 1; outer = outer->next)
             outer->shared.size = 0;
+        omp_resizes_distrust();
+    } else if (fork->size > 1 && fork->size != fork->shared.size) {
+        fork->shared =
+            (struct known_team){omp_resizes_find(&fork->resizes, fork->shared.size, fork->size),
+                                INSTR_NO_ID, fork->size};
     }
 }
 
