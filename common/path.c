@@ -4,6 +4,7 @@
 #include "common/entries.h"
 #include "common/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -82,6 +83,8 @@ static int remove_at(int parent, const char *name)
 {
     if (unlinkat(parent, name, 0) == 0)
         return 0;
+    if (errno == ENOENT)
+        return -1;
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd >= 0) {
         instr_each_entry(fd, remove_entry, NULL);

@@ -34,8 +34,8 @@ static char **sealer_environment(void)
 
 static pid_t start(void)
 {
-    char *arguments[6] = {"instr", "recover", "--at-exit"};
-    size_t count = 3;
+    char *arguments[5] = {"instr-sealer", "--at-exit"};
+    size_t count = 2;
     if (instr_process.parent[0] && !atomic_load(&instr_process.is_rank))
         arguments[count++] = "--quiet";
     const char *directory = instr_experiment_shown_path();
@@ -104,7 +104,7 @@ void instr_sealer_run(instr_signal_set blocked)
     pid_t sealer = start();
     if (sealer < 0)
         instr_say("cannot run %s: %s. Next: instr recover %s",
-                  instr_settings()->sealer ? instr_settings()->sealer : "instr",
+                  instr_settings()->sealer ? instr_settings()->sealer : "instr-sealer",
                   instr_error_text(errno), instr_experiment_shown_path());
     else if (!await(sealer, signals_to_stop(blocked)))
         instr_say(

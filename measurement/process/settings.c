@@ -79,6 +79,16 @@ static uint64_t choose_max_size(void)
     return UINT64_MAX;
 }
 
+static void find_helpers(void)
+{
+    char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
+    if (!directory || asprintf(&settings.sealer, "%s/instr-sealer", directory) < 0)
+        settings.sealer = NULL;
+    if (!directory || asprintf(&settings.keeper, "%s/instr-keeper", directory) < 0)
+        settings.keeper = NULL;
+    free(directory);
+}
+
 static void load(void *unused)
 {
     (void)unused;
@@ -92,8 +102,7 @@ static void load(void *unused)
     settings.throttles = instr_variable_is(INSTR_VAR_THROTTLE, "on");
     settings.buffer = choose_buffer();
     settings.max_size = choose_max_size();
-    settings.sealer = instr_install_path(INSTR_BIN_DIR, "instr");
-    settings.keeper = instr_install_path(INSTR_LIB_DIR, "instr-keeper");
+    find_helpers();
     if (instr_wish_init(&settings.wish, instr_variable_text(INSTR_VAR_DIR), settings.program) < 0)
         settings.wish_errno = errno;
     const char *filter = instr_variable_text(INSTR_VAR_FILTER);

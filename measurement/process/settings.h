@@ -15,7 +15,7 @@ struct instr_settings {
     uint64_t max_size;           /* bytes per process; UINT64_MAX without a limit */
     struct instr_filter *filter; /* or NULL */
     char program[NAME_MAX + 1];
-    char *sealer, *keeper; /* the paths of instr and instr-keeper, or NULL */
+    char *sealer, *keeper; /* the paths of instr-sealer and instr-keeper, or NULL */
     struct instr_wish wish;
     int wish_errno; /* non-zero if there is no wish */
 };

@@ -34,7 +34,7 @@ static const char *role_of(pid_t task)
         return "";
     if (instr_ends_with(path, "/instr-keeper"))
         return "keeper";
-    if (instr_ends_with(path, "/instr"))
+    if (instr_ends_with(path, "/instr-sealer"))
         return "sealer";
     uint64_t blocked = 0, marks = 1u << (SIGTERM - 1) | UINT64_C(1) << (__SIGRTMIN - 1);
     ptrace(PTRACE_GETSIGMASK, task, sizeof blocked, &blocked);
@@ -47,7 +47,7 @@ static bool can_fail(long number)
 {
     static const long never[] = {SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_exit,
                                  SYS_exit_group,     SYS_getpid,       SYS_gettid,
-                                 SYS_arch_prctl,     SYS_brk, SYS_rt_sigaction};
+                                 SYS_arch_prctl,     SYS_brk,          SYS_rt_sigaction};
     for (size_t i = 0; i < INSTR_COUNT(never); i++)
         if (number == never[i])
             return false;

@@ -26,8 +26,8 @@
 #define INSTR_MEMORY_FILE "memory.jsonl"
 #define INSTR_STAGING_INFIX ".running."
 #define INSTR_PROCESSES_DIR "processes"
-#define INSTR_SEALING_DIR "sealing" /* in processes/ */
-#define INSTR_SAID_PREFIX "said."   /* in processes/: some rank has printed a message */
+#define INSTR_SEALING_PREFIX "sealing" /* in processes/: the archive while it is written */
+#define INSTR_SAID_PREFIX "said."      /* in processes/: some rank has printed a message */
 #define INSTR_CHILDREN_DIR "children"
 #define INSTR_JOURNAL_FILE "journal"
 #define INSTR_LIVE_FILE "live"

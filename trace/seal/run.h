@@ -142,7 +142,16 @@ int instr_run_seal(struct instr_run *run, struct instr_error *err);
 int instr_run_seal_memory(const struct instr_run *run, const char *path, uint32_t *missing,
                           struct instr_error *err);
 
-/** Has libotf2 write the anchor and the global definitions into `directory`, which must not hold
- *  an archive. The first group of each paradigm must list all its locations. */
-int instr_write_definitions(const struct instr_trace *trace, const char *directory,
-                            struct instr_error *err);
+/** Has libotf2 begin the archive `name` in `directory`, of which it creates only the directory of
+ * that name. That must not exist, and the caller may take it away. Returns NULL on failure. */
+struct OTF2_Archive_struct *instr_archive_begin(const struct instr_trace *trace,
+                                                const char *directory, const char *name,
+                                                struct instr_error *err);
+
+/** Writes the anchor and the global definitions, and closes the archive. The first group of each
+ *  paradigm must list all its locations. */
+int instr_archive_finish(struct OTF2_Archive_struct *archive, const struct instr_trace *trace,
+                         struct instr_error *err);
+
+/** Closes it instead, which may leave an anchor. Ignores NULL. */
+void instr_archive_abandon(struct OTF2_Archive_struct *archive);

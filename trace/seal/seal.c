@@ -24,6 +24,13 @@
 /* OTF2's limits on a chunk of definitions. */
 enum { MIN_DEFINITION_CHUNK = 256 << 10, MAX_DEFINITION_CHUNK = 16 << 20 };
 
+/* For the headers of a chunk and of its record. */
+enum { CHUNK_SLACK = 4 << 10 };
+
+/* The parts of an archive, in the order in which they appear. */
+enum part { PART_DIRECTORY, PART_DEFINITIONS, PART_ANCHOR, PART_COUNT };
+static const char *const part_suffixes[PART_COUNT] = {"", ".def", ".otf2"};
+
 static int fail_to_write(const char *path, struct instr_error *err)
 {
     return instr_fail(err, path, 0, "cannot write: %s", strerror(errno));
@@ -270,7 +277,7 @@ static int write_local_definitions(void *context, uint32_t index, struct instr_e
 }
 
 /* A record must fit into one chunk: a location's whole file, a group, or a string. */
-static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct instr_error *err)
+static int choose_chunk_size(struct instr_run *run, size_t largest, struct instr_error *err)
 {
     struct instr_trace_storage *storage = run->trace->storage;
     size_t longest_group = (size_t)run->trace->location_count + run->trace->region_count;
@@ -278,8 +285,8 @@ static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct inst
         largest = longest_group * (1 + sizeof(uint64_t));
     instr_vec_each (text, &storage->texts.list)
         largest = text->size > largest ? text->size : largest;
-    storage->event_chunk_size = instr_run_chunk_size(run);
-    storage->definition_chunk_size = (largest / MIN_DEFINITION_CHUNK + 2) * MIN_DEFINITION_CHUNK;
+    storage->definition_chunk_size =
+        ((largest + CHUNK_SLACK) / MIN_DEFINITION_CHUNK + 1) * MIN_DEFINITION_CHUNK;
     if (storage->definition_chunk_size <= MAX_DEFINITION_CHUNK)
         return 0;
     return instr_fail(err, run->directory, 0, "needs a definition of %s, and OTF2 allows 16 MiB",
@@ -289,10 +296,9 @@ static int choose_chunk_sizes(struct instr_run *run, size_t largest, struct inst
 /* Other tools can do without the links, so a file system that has none is no failure. */
 static void add_aliases(const char *directory)
 {
-    static const char *const suffixes[] = {"", ".def", ".otf2"};
-    for (size_t i = 0; i < INSTR_COUNT(suffixes); i++) {
-        char *target = instr_format(INSTR_ARCHIVE_NAME "%s", suffixes[i]);
-        char *link = instr_format("%s/" ALIAS "%s", directory, suffixes[i]);
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        char *target = instr_format(INSTR_ARCHIVE_NAME "%s", part_suffixes[part]);
+        char *link = instr_format("%s/" ALIAS "%s", directory, part_suffixes[part]);
         int ignored = symlink(target, link);
         (void)ignored;
         free(target);
@@ -300,42 +306,59 @@ static void add_aliases(const char *directory)
     }
 }
 
-static int publish(const char *from, const char *to, const char *name, struct instr_error *err)
+static int publish(const struct instr_run *run, enum part part, const char *draft,
+                   struct instr_error *err)
 {
-    char *source = instr_path_join(from, name), *target = instr_path_join(to, name);
-    int rc = rename(source, target) == 0 ? 0 : fail_to_write(target, err);
-    free(source);
-    free(target);
+    char *path = instr_format("%s/" INSTR_ARCHIVE_NAME "%s", run->directory, part_suffixes[part]);
+    bool is_there = rename(draft, path) == 0 ||
+                    (part == PART_DIRECTORY && (mkdir(path, 0777) == 0 || errno == EEXIST));
+    int rc = is_there ? 0 : fail_to_write(path, err);
+    free(path);
     return rc;
 }
 
-static int write_global_files(struct instr_run *run, struct instr_error *err)
+static int write_local_files(struct instr_run *run, struct instr_error *err)
 {
-    char *scratch = instr_format("%s/" INSTR_PROCESSES_DIR "/" INSTR_SEALING_DIR, run->directory);
-    instr_path_remove_tree(scratch);
-    instr_temporary_adopt(scratch);
-    int rc = instr_write_definitions(run->trace, scratch, err);
-    if (rc == 0)
-        rc = publish(scratch, run->directory, INSTR_ARCHIVE_NAME ".def", err);
-    if (rc == 0)
-        add_aliases(run->directory);
-    if (rc == 0)
-        rc = publish(scratch, run->directory, INSTR_ANCHOR_FILE, err);
-    instr_temporary_remove(scratch);
-    free(scratch);
-    return rc;
+    struct local_writing writing = {run, 0};
+    if (end_event_files(run, err) < 0 ||
+        instr_in_parallel(run->trace->process_count, INSTR_GRAIN_FILES, write_local_definitions,
+                          &writing, err) < 0)
+        return -1;
+    return choose_chunk_size(run, writing.largest, err);
+}
+
+/* libotf2 insists on making a directory, and removing one is slow, so that becomes the archive's.
+ */
+static int write_archive(struct instr_run *run, const char *const *drafts, struct instr_error *err)
+{
+    run->trace->storage->event_chunk_size = instr_run_chunk_size(run);
+    struct OTF2_Archive_struct *archive = instr_archive_begin(
+        run->trace, instr_trace_format(run->trace, "%s/" INSTR_PROCESSES_DIR, run->directory),
+        INSTR_SEALING_PREFIX, err);
+    if (!archive || publish(run, PART_DIRECTORY, drafts[PART_DIRECTORY], err) < 0 ||
+        write_local_files(run, err) < 0) {
+        instr_archive_abandon(archive);
+        return -1;
+    }
+    if (instr_archive_finish(archive, run->trace, err) < 0 ||
+        publish(run, PART_DEFINITIONS, drafts[PART_DEFINITIONS], err) < 0)
+        return -1;
+    add_aliases(run->directory);
+    return publish(run, PART_ANCHOR, drafts[PART_ANCHOR], err);
 }
 
 int instr_run_seal(struct instr_run *run, struct instr_error *err)
 {
-    const char *archive = instr_trace_format(run->trace, "%s/" INSTR_ARCHIVE_NAME, run->directory);
-    if (mkdir(archive, 0777) < 0 && errno != EEXIST)
-        return fail_to_write(archive, err);
-    if (end_event_files(run, err) < 0)
-        return -1;
-    struct local_writing writing = {run, 0};
-    if (instr_in_parallel(run->trace->process_count, INSTR_GRAIN_FILES, write_local_definitions,
-                          &writing, err) < 0)
-        return -1;
-    return choose_chunk_sizes(run, writing.largest, err) < 0 ? -1 : write_global_files(run, err);
+    const char *drafts[PART_COUNT];
+    for (enum part part = 0; part < PART_COUNT; part++) {
+        drafts[part] =
+            instr_trace_format(run->trace, "%s/" INSTR_PROCESSES_DIR "/" INSTR_SEALING_PREFIX "%s",
+                               run->directory, part_suffixes[part]);
+        instr_path_remove_tree(drafts[part]);
+        instr_temporary_adopt(drafts[part]);
+    }
+    int rc = write_archive(run, drafts, err);
+    for (enum part part = 0; part < PART_COUNT; part++)
+        instr_temporary_remove(drafts[part]);
+    return rc;
 }

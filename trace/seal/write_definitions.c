@@ -5,7 +5,6 @@
 
 #include <otf2/otf2.h>
 
-#include "trace/format/layout.h"
 #include "trace/read/library_errors.h"
 
 #define SAME_NUMBER(ours, theirs) _Static_assert((int)INSTR_##ours == (int)OTF2_##theirs, #ours)
@@ -329,25 +328,47 @@ static OTF2_FlushType always_flush(void *data, OTF2_FileType type, OTF2_Location
     return OTF2_FLUSH;
 }
 
-int instr_write_definitions(const struct instr_trace *trace, const char *directory,
-                            struct instr_error *err)
+static int fail(const struct instr_trace *trace, struct instr_error *err)
+{
+    return instr_fail(err, trace->directory, 0, "cannot write the definitions: %s",
+                      instr_otf2_error() ? instr_otf2_error() : "libotf2 gives no reason");
+}
+
+OTF2_Archive *instr_archive_begin(const struct instr_trace *trace, const char *directory,
+                                  const char *name, struct instr_error *err)
 {
     static const OTF2_FlushCallbacks flush = {.otf2_pre_flush = always_flush};
     instr_otf2_catch_errors();
-    OTF2_Archive *archive = OTF2_Archive_Open(
-        directory, INSTR_ARCHIVE_NAME, OTF2_FILEMODE_WRITE, trace->storage->event_chunk_size,
-        trace->storage->definition_chunk_size, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    OTF2_GlobalDefWriter *out = NULL;
+    OTF2_Archive *archive =
+        OTF2_Archive_Open(directory, name, OTF2_FILEMODE_WRITE, trace->storage->event_chunk_size,
+                          OTF2_UNDEFINED_UINT64, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     if (archive && OTF2_Archive_SetFlushCallbacks(archive, &flush, NULL) == OTF2_SUCCESS &&
-        OTF2_Archive_SetSerialCollectiveCallbacks(archive) == OTF2_SUCCESS) {
+        OTF2_Archive_SetSerialCollectiveCallbacks(archive) == OTF2_SUCCESS)
+        return archive;
+    fail(trace, err);
+    instr_archive_abandon(archive);
+    return NULL;
+}
+
+int instr_archive_finish(OTF2_Archive *archive, const struct instr_trace *trace,
+                         struct instr_error *err)
+{
+    OTF2_GlobalDefWriter *out = NULL;
+    if (OTF2_Archive_SetDefChunkSize(archive, trace->storage->definition_chunk_size) ==
+        OTF2_SUCCESS) {
         set_properties(trace, archive);
         out = OTF2_Archive_GetGlobalDefWriter(archive);
     }
-    if (out)
+    if (out) {
         write_all(trace, out);
-    bool is_closed = archive && OTF2_Archive_Close(archive) == OTF2_SUCCESS;
-    if (out && is_closed && !instr_otf2_error())
-        return 0;
-    return instr_fail(err, trace->directory, 0, "cannot write the definitions: %s",
-                      instr_otf2_error() ? instr_otf2_error() : "libotf2 gives no reason");
+        OTF2_Archive_CloseGlobalDefWriter(archive, out); /* the anchor then reuses its memory */
+    }
+    bool is_closed = OTF2_Archive_Close(archive) == OTF2_SUCCESS;
+    return out && is_closed && !instr_otf2_error() ? 0 : fail(trace, err);
+}
+
+void instr_archive_abandon(OTF2_Archive *archive)
+{
+    if (archive)
+        OTF2_Archive_Close(archive);
 }

@@ -90,7 +90,7 @@ static bool leaves_the_name(int directory, const char *entry, void *unused)
 static bool belongs_in_processes(int directory, const char *entry, void *unused)
 {
     return leaves_the_name(directory, entry, unused) || !entry[strspn(entry, "0123456789")] ||
-           strcmp(entry, INSTR_SEALING_DIR) == 0 ||
+           strncmp(entry, INSTR_SEALING_PREFIX, strlen(INSTR_SEALING_PREFIX)) == 0 ||
            strncmp(entry, INSTR_SAID_PREFIX, strlen(INSTR_SAID_PREFIX)) == 0;
 }
 
