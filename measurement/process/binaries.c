@@ -8,6 +8,8 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 enum { LIST_SIZE = 64 << 10, LONGEST_BUILD_ID = 64 };
 
@@ -54,13 +56,24 @@ static bool identify(const struct dl_phdr_info *binary, const char *path, char *
     return true;
 }
 
+bool instr_binary_path(const char *name, char path[PATH_MAX])
+{
+    if (name[0])
+        return realpath(name, path);
+    ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - 1);
+    path[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
 static int add_binary(struct dl_phdr_info *binary, size_t size, void *data)
 {
     (void)size, (void)data;
     char absolute[PATH_MAX], identity[2 * LONGEST_BUILD_ID + 1];
     const char *path = binary->dlpi_name;
+    if (path[0] && binary->dlpi_addr == getauxval(AT_SYSINFO_EHDR))
+        return 0; /* the kernel's own, which is in no file */
     if (path[0] != '/')
-        path = realpath(path[0] ? path : "/proc/self/exe", absolute);
+        path = instr_binary_path(path, absolute) ? absolute : NULL;
     if (!path || strchr(path, '\n') || !identify(binary, path, identity))
         return 0;
     size_t length = strlen(identity) + strlen(path) + 2;

@@ -46,6 +46,10 @@ static bool arrange_descriptors(const int *streams)
     for (int i = 0; i < STREAM_COUNT; i++)
         if (syscall(SYS_dup3, copies[i], i, 0) < 0)
             return false;
+#ifdef SYS_close_range
+    if (syscall(SYS_close_range, STREAM_COUNT, ~0u, 0) == 0)
+        return true;
+#endif
     syscall(SYS_close, copies[0]);
     long all = syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return instr_each_entry((int)all, close_unless_stream, NULL);

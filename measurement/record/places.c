@@ -1,12 +1,12 @@
 #include "measurement/record/places.h"
 
 #include "measurement/api/define.h"
+#include "measurement/process/binaries.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/regions.h"
 
 #include <link.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 struct module_search {
     uintptr_t address, bias;
@@ -22,21 +22,41 @@ static int match_module(struct dl_phdr_info *module, size_t size, void *data)
         if (segment->p_type == PT_LOAD &&
             search->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
             search->bias = module->dlpi_addr;
-            snprintf(search->name, sizeof search->name, "%s",
-                     module->dlpi_name[0] ? module->dlpi_name : "/proc/self/exe");
+            snprintf(search->name, sizeof search->name, "%s", module->dlpi_name);
             return 1;
         }
     }
     return 0;
 }
 
-/* Returns the id that `key` has, or else journals `definition` for it. */
-static uint32_t define_once(uint64_t key, const struct instr_definition *definition)
+/* The process's lock is held. */
+static uint32_t known_id(uint64_t key)
 {
-    instr_lock_take(&instr_process.lock);
     const uint64_t *found = instr_map_find(&instr_process.known, key);
-    uint32_t id = found ? (uint32_t)*found : instr_process_journal(definition);
-    if (!found && id != INSTR_NO_ID)
+    return found ? (uint32_t)*found : INSTR_NO_ID;
+}
+
+/* The process's lock is held. */
+static uint32_t define_module(const char *name)
+{
+    char path[PATH_MAX];
+    struct instr_definition module = {.kind = INSTR_DEF_MODULE};
+    module.module = instr_binary_path(name, path) ? path : name;
+    uint64_t key = instr_key_with_text(INSTR_KNOWN_MODULE, module.module);
+    uint32_t id = known_id(key);
+    if (id == INSTR_NO_ID && (id = instr_process_journal(&module)) != INSTR_NO_ID)
+        instr_pages_map_add(&instr_process.known, key, id);
+    return id;
+}
+
+/* Resolving a name asks the file system for each of its parts, so that is done once. */
+static uint32_t module_id(const struct module_search *found)
+{
+    uint64_t key = instr_key_with_text(INSTR_KNOWN_MODULE, found->name);
+    key = instr_key_with(instr_key_with(key, found->bias), instr_unload_count());
+    instr_lock_take(&instr_process.lock);
+    uint32_t id = known_id(key);
+    if (id == INSTR_NO_ID && (id = define_module(found->name)) != INSTR_NO_ID)
         instr_pages_map_add(&instr_process.known, key, id);
     instr_lock_drop(&instr_process.lock);
     return id;
@@ -53,11 +73,7 @@ static void locate(void *data)
     struct module_search search = {.address = (uintptr_t)question->address};
     if (!dl_iterate_phdr(match_module, &search))
         return;
-    char path[PATH_MAX];
-    struct instr_definition module = {.kind = INSTR_DEF_MODULE};
-    module.module = realpath(search.name, path) ? path : search.name;
-    question->place.module =
-        define_once(instr_key_with_text(INSTR_KNOWN_MODULE, module.module), &module);
+    question->place.module = module_id(&search);
     question->place.offset = search.address - search.bias;
 }
 
