@@ -7,3 +7,7 @@ sealer_PROGRAMS = %D%/instr-sealer
     tools/report/summary.c tools/report/summary_rows.c
 %C%_instr_sealer_LDADD = $(ANALYZER_LIBS)
 %C%_instr_sealer_LDFLAGS = $(AM_LDFLAGS) -Wl,--gc-sections
+if STATIC_SEALER
+%C%_instr_sealer_LDADD += $(STATIC_SEALER_LIBS)
+%C%_instr_sealer_LDFLAGS += -all-static -Wl,--wrap=dlopen
+endif

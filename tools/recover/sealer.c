@@ -22,6 +22,14 @@ __attribute__((visibility("default"))) long gethostid(void)
     return (int32_t)instr_hash_bytes(host, strlen(host));
 }
 
+/* libdw refers to this for its debuginfod client, which we never ask for. The C library's does not
+ * belong in a static program. */
+void *__wrap_dlopen(const char *path, int mode) /* NOLINT(bugprone-reserved-identifier) */
+{
+    (void)path, (void)mode;
+    return NULL;
+}
+
 int main(int argc, char **argv)
 {
     /* libotf2 fills one large buffer after another, and fresh pages are most of that cost. */
