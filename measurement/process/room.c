@@ -10,13 +10,17 @@
 /* libdw takes some hundred KiB for a table of lines. Only what is touched costs memory. */
 enum { ROOM_SIZE = 1 << 20, GUARD_SIZE = 64 << 10 };
 
-/* Lies just above its stack. */
+/* Lies just above its stack, at the end of a page. */
 struct room {
-    _Alignas(16) atomic_bool is_taken;
-    struct room *next;
+    _Alignas(16) struct room *_Atomic next; /* the next free one */
 };
 
-static struct room *_Atomic rooms;
+/* The first free room, as the number of the page after it, above a count of the list's changes. The
+ * count tells a thread that was preempted that the list is no longer what it saw. A lock would not
+ * survive a fork. */
+static _Atomic uint64_t free_rooms;
+enum { PAGE_BITS = 12, COUNT_BITS = 28 };
+
 static INSTR_TLS bool is_in_room;
 
 /* Calls `work(data)` with the stack pointer at `top`. swapcontext would add three system calls, and
@@ -64,22 +68,39 @@ static void instr_call_on_stack(void *data, void (*work)(void *), void *top)
 }
 #endif
 
+static struct room *first_of(uint64_t list)
+{
+    uintptr_t end = (uintptr_t)(list >> COUNT_BITS << PAGE_BITS);
+    return end ? (struct room *)end - 1 : NULL;
+}
+
+static bool replace_first(uint64_t *list, const struct room *room)
+{
+    uint64_t page = room ? (uintptr_t)(room + 1) >> PAGE_BITS : 0;
+    uint64_t count = (*list + 1) % (UINT64_C(1) << COUNT_BITS);
+    return atomic_compare_exchange_weak(&free_rooms, list, page << COUNT_BITS | count);
+}
+
+static void give_back(struct room *room)
+{
+    uint64_t list = atomic_load(&free_rooms);
+    do
+        atomic_store_explicit(&room->next, first_of(list), memory_order_relaxed);
+    while (!replace_first(&list, room));
+}
+
 static struct room *take_room(void)
 {
-    for (struct room *room = atomic_load(&rooms); room; room = room->next)
-        if (!atomic_load(&room->is_taken) && !atomic_exchange(&room->is_taken, true))
+    uint64_t list = atomic_load(&free_rooms);
+    for (struct room *room; (room = first_of(list));)
+        if (replace_first(&list, atomic_load_explicit(&room->next, memory_order_relaxed)))
             return room;
 
     char *pages = instr_pages_new(ROOM_SIZE);
     if (!pages)
         return NULL;
     mprotect(pages, GUARD_SIZE, PROT_NONE);
-    struct room *room = (struct room *)(pages + ROOM_SIZE) - 1;
-    atomic_init(&room->is_taken, true);
-    room->next = atomic_load(&rooms);
-    while (!atomic_compare_exchange_weak(&rooms, &room->next, room)) {
-    }
-    return room;
+    return (struct room *)(pages + ROOM_SIZE) - 1;
 }
 
 void instr_call_with_room(void (*work)(void *data), void *data)
@@ -93,5 +114,5 @@ void instr_call_with_room(void (*work)(void *data), void *data)
     is_in_room = true;
     instr_call_on_stack(data, work, room);
     is_in_room = false;
-    atomic_store(&room->is_taken, false);
+    give_back(room);
 }
