@@ -1,6 +1,7 @@
 /* instr-sealer: `instr recover` alone, which a measured program runs as it ends. Loading the
  * libraries of instr's other commands would take longer than sealing a small run. */
 #include "common/error.h"
+#include "common/growth.h"
 #include "common/map.h"
 #include "tools/support/command.h"
 #include "trace/write/identity.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LARGEST_ON_HEAP = 8 << 20 };
+enum { LARGEST_ON_HEAP = 8 << 20, FIRST_NEED = 320 << 10 };
 
 extern const struct instr_command instr_recover_command;
 
@@ -35,6 +36,10 @@ int main(int argc, char **argv)
     /* libotf2 fills one large buffer after another, and fresh pages are most of that cost. */
     mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
     mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_ON_HEAP);
+    void *pages = valloc(FIRST_NEED);
+    if (pages)
+        instr_file_populate(pages, FIRST_NEED);
+    free(pages);
     instr_set_program_name("instr");
     return instr_recover_command.run(argc, argv);
 }
