@@ -57,6 +57,15 @@ no_race() {
     done
 }
 
+@test "no race in sealing a run that ended, or one that was killed" {
+    "$GENERATE" mixed ended -n 24 -t 2 -c 10 --unsealed
+    "$GENERATE" mixed killed -n 24 -t 2 -c 10 --unsealed --damage deadlock
+    for run in ended killed; do
+        setarch -R "$BATS_FILE_TMPDIR/sanitized" $run --partial
+        valid_trace $run
+    done
+}
+
 @test "no race on locks, tasks, polls and windows" {
     for rank in 0 1 2 3; do
         echo "$rank: 0 +main +MPI_Win_lock lock:0:x $((10 * rank + 1)) - $((10 * rank + 9))

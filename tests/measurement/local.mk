@@ -1,4 +1,4 @@
-SCRIPT_TESTS += %D%/jobs.bats %D%/processes.bats %D%/profile.bats %D%/recording.bats \
+SCRIPT_TESTS += %D%/files.bats %D%/jobs.bats %D%/processes.bats %D%/profile.bats %D%/recording.bats \
     %D%/selection.bats %D%/survival.bats %D%/unfiltered.bats
 EXTRA_DIST += %D%/job.c %D%/no_counters.c %D%/subject.bash %D%/unfiltered.cpp
 

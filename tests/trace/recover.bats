@@ -63,6 +63,20 @@ setup() {
     equals "$(describe run --count)" $((512 * 32))
 }
 
+@test "many threads seal a damaged run to the same bytes as one" {
+    "$GENERATE" mixed many --ranks 24 --threads 2 --count 20 --damage deadlock --unsealed
+    for rank in 3 20; do
+        printf 'nonsense%.0s' {1..9} | dd of=many/processes/$rank/0.evt bs=1 seek=200 conv=notrunc status=none
+        echo nonsense | tee many/processes/$rank/0.profile >>many/processes/$((rank + 1))/journal
+    done
+    cp -a many one
+    instr recover --quiet many
+    # Each thread needs eight descriptors.
+    bash -c 'ulimit -n 15; instr recover --quiet one'
+    diff -r -x '*.otf2' one many
+    equals "$(describe many | grep -c 'unreadable\|damaged')" 6
+}
+
 @test "sealing that cannot write keeps the run for a second try" {
     "$GENERATE" mixed run --unsealed
     run -1 bash -c 'ulimit -f 1; instr recover --at-exit run'
