@@ -1,7 +1,8 @@
 # A benchmark is a script that sources bench/lib.sh. BENCH_TARGETS are the programs built for them.
 # One alone: make bench BENCHMARKS=bench/NAME.sh
 BENCHMARKS = %D%/sealing.sh %D%/probe.sh %D%/overhead.sh %D%/probe-off.sh %D%/mpi.sh %D%/omp.sh \
-    %D%/analyzer.sh %D%/counters.sh %D%/viewer.sh %D%/blas.sh %D%/machine.sh %D%/footprint.sh
+    %D%/analyzer.sh %D%/counters.sh %D%/viewer.sh %D%/blas.sh %D%/machine.sh %D%/footprint.sh \
+    %D%/start.sh
 BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
 %C%_dgemm_LDADD = -ldl
 %C%_read_libotf2_LDADD = $(OTF2_LIBS)
@@ -9,7 +10,7 @@ BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
 EXTRA_%C%_viewer_result_DEPENDENCIES = tests/viewer/make-result
 EXTRA_PROGRAMS += $(BENCH_TARGETS)
 EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh %D%/blas-ddot.c %D%/counters.c %D%/measurement \
-    %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/viewer.mjs
+    %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/start %D%/viewer.mjs
 
 .PHONY: bench
 bench: stage

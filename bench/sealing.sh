@@ -1,5 +1,5 @@
 #!/bin/bash
-# Sealing takes time linear in the ranks, and the decoder outruns libotf2.
+# Sealing takes time linear in the ranks and in the places to name, and the decoder outruns libotf2.
 # shellcheck source=bench/lib.sh
 . "$SRCDIR/bench/lib.sh"
 
@@ -14,6 +14,41 @@ figure "sealing 1,638 ranks" "$small" s
 figure "sealing 16,384 ranks" "$large" s
 ratio "sealing ten times the ranks" "$large" "$small" "<= 12"
 rm -r run1638 run16384
+
+# name_places LABEL OBJECT...: links them with 1,000 barriers, which sealing must look up.
+name_places() {
+    local ours theirs
+    instr-cc --instr-compiler=clang "${@:2}" sites.o -o app
+    ours=$(INSTR_DIR=run seconds ./app)
+    figure "a run with 1,000 places and $1" "$ours" s
+    if has_release; then
+        released instr-cc --instr-compiler=clang "${@:2}" sites.o -o app
+        theirs=$(INSTR_DIR=run seconds ./app)
+        figure "  the last release" "$theirs" s
+    fi
+    rm -r run*
+}
+
+if [ -n "$LIBOMP" ]; then
+    clang=$(dirname "$LIBOMP")/../bin/clang
+    {
+        echo 'int main(void) {'
+        printf '#pragma omp barrier\n%.0s' {1..1000}
+        echo '}'
+    } >sites.c
+    "$clang" -g -fopenmp -c sites.c
+    {
+        echo '.section .note.GNU-stack,"",@progbits; .text'
+        seq 200000 | sed 's/.*/.globl f&; .type f&,@function; f&: nop; .size f&,1/'
+    } >symbols.s
+    cc -c symbols.s
+    name_places "200,000 symbols" -fopenmp symbols.o
+
+    echo '__attribute__((used)) static void unit(void) {}' >unit.c
+    "$clang" -g -c unit.c
+    mapfile -t units < <(yes unit.o | head -n 10000)
+    name_places "10,000 units" -fopenmp "${units[@]}"
+fi
 
 # decode SHAPE COUNT EVENTS
 decode() {
