@@ -106,8 +106,8 @@ part_paths() {
     done
 }
 
-# seal_ranks VERSION RANKS [DIRECTORY]: each but the first is a copy of a real one.
-seal_ranks() {
+# leave_ranks VERSION RANKS: an unsealed run, whose further ranks are copies of its second.
+leave_ranks() {
     local file
     INSTR_DIR=run "$OPENMPI_MPIRUN" -n 2 "./job.$1" unsealed 2>log
     rm run/trace
@@ -116,20 +116,35 @@ seal_ranks() {
         # shellcheck disable=SC2016
         seq -f "run/processes/%g/${file##*/}" 2 $(($2 - 1)) | xargs -n 500 sh -c 'tee "$@" <"$0"' "$file" >/dev/null
     done
-    seconds "$1" instr recover "${3:-.}/run"
+}
+
+seal_ranks() {
+    leave_ranks "$@"
+    seconds "$1" instr recover run
+}
+
+# on_fuse COMMAND...: with the working directory at `mount`. A new mount has nothing in its caches.
+on_fuse() {
+    local status=0
+    mkdir -p mount
+    bindfs --no-allow-other --multithreaded . mount || return
+    "$@" || status=$?
+    fusermount -u mount
+    return $status
+}
+
+seal_ranks_on_fuse() {
+    leave_ranks "$@"
+    on_fuse seconds "$1" instr recover mount/run
 }
 
 part_ranks() {
     [ -n "$OPENMPI_MPICC" ] || return 0
     build job --instr-mpi=openmpi "$sources/job.c"
     compare "sealing 4,096 ranks" s "" seal_ranks 4096
-    local mount
-    mount=$(mktemp -d)
-    if bindfs --no-allow-other --multithreaded . "$mount" 2>/dev/null; then
-        (compare "sealing 1,024 ranks on FUSE" s "" seal_ranks 1024 "$mount") || true
-        fusermount -u "$mount"
+    if on_fuse true 2>/dev/null; then
+        compare "sealing 1,024 ranks on FUSE" s "" seal_ranks_on_fuse 1024
     fi
-    rmdir "$mount"
 }
 
 # processor_seconds VERSION ARGUMENT...
