@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/lock.h"
 #include "common/output.h"
 #include "trace/format/encode.h"
 #include "trace/read/decoder_state.h"
@@ -98,13 +99,24 @@ static uint64_t *last_join(const struct instr_repair *repair, uint32_t team)
                           instr_run_map(repair->run, process_of(repair), INSTR_DEF_COMM, team));
 }
 
+/* The threads of one process are scanned at the same time. */
+static void note_join(const struct instr_repair *repair)
+{
+    static instr_lock lock;
+    instr_lock_take(&lock);
+    uint64_t *last = last_join(repair, repair->ended_team);
+    if (location_of(repair)->end.last_time > *last)
+        *last = location_of(repair)->end.last_time;
+    instr_lock_drop(&lock);
+}
+
 static void follow(struct instr_repair *repair, const struct instr_event *event)
 {
     count_sums(repair, event);
     if (event->record.kind == INSTR_RECORD_THREAD_TEAM_END)
         repair->ended_team = event->record.comm;
     else if (event->record.kind == INSTR_RECORD_THREAD_JOIN)
-        *last_join(repair, repair->ended_team) = location_of(repair)->end.last_time;
+        note_join(repair);
     count_event(repair, event->time);
     instr_nesting_follow(&repair->nesting, &event->record, event->time);
     if (event->record.kind == INSTR_RECORD_METRIC && event->value_count > 0) {
@@ -211,15 +223,19 @@ struct instr_repair *instr_repair_scan(struct instr_run *run, uint32_t location,
         return NULL;
     }
     read_wait_note(repair, horizon);
+    return repair;
+}
+
+void instr_repair_note_losses(const struct instr_repair *repair)
+{
     if (repair->is_damaged || repair->end < location_of(repair)->promised_size)
         instr_run_mark_cut(
-            run, process_of(repair),
-            instr_trace_format(run->trace,
+            repair->run, process_of(repair),
+            instr_trace_format(repair->run->trace,
                                "The events of rank %u, thread %u are %s from byte %" PRIu64
                                " on, and end there.",
                                process_of(repair), location_of(repair)->thread,
                                repair->is_damaged ? "unreadable" : "missing", repair->end));
-    return repair;
 }
 
 bool instr_repair_is_in_mpi(struct instr_repair *repair)
@@ -248,8 +264,10 @@ void instr_repair_free(struct instr_repair *repair)
 static int save_damaged_tail(struct instr_repair *repair, struct instr_error *err)
 {
     struct instr_output out;
-    const char *path = instr_trace_format(repair->run->trace, "%s.damaged", repair->path);
-    if (instr_output_open(&out, path, err) < 0)
+    char *path = instr_format("%s.damaged", repair->path);
+    int rc = instr_output_open(&out, path, err);
+    free(path);
+    if (rc < 0)
         return -1;
     char buffer[1 << 16];
     fseeko(repair->file, (off_t)repair->end, SEEK_SET);
