@@ -44,3 +44,45 @@ ratio() {
     [ "$(calculate "($value $4 && $value ${5:-$4})")" = 0 ] || verdict=met
     figure "$1" "$value" "x   goal $4${5:+ and $5}: $verdict"
 }
+
+# has_release: whether there is a last release to compare with. That is the installation in $RELEASE,
+# or else one that is built from git, once.
+has_release() {
+    local commit=714113b
+    RELEASE=${RELEASE:-$BUILDDIR/release-$commit/build/stage}
+    [ ! -x "$RELEASE/bin/instr" ] || return 0
+    git -C "$SRCDIR" cat-file -e $commit 2>/dev/null || return
+    echo "Building the last release, $commit" >&2
+    mkdir -p "$BUILDDIR/release-$commit"
+    git -C "$SRCDIR" archive $commit | tar -x -C "$BUILDDIR/release-$commit"
+    MAKEFLAGS='' "$BUILDDIR/release-$commit/scripts/build" >"$BUILDDIR/release-$commit.log" 2>&1
+}
+
+# ours COMMAND..., released COMMAND...: runs it with that version's commands.
+ours() {
+    "$@"
+}
+
+released() {
+    PATH=$RELEASE/bin:$PATH "$@"
+}
+
+# show LABEL UNIT GOAL OURS [RELEASED]: the goal, which may be empty, is for their ratio.
+show() {
+    figure "$1" "$4" "$2"
+    [ $# -lt 5 ] || figure "  the last release" "$5" "$2"
+    [ $# -lt 5 ] || [ -z "$3" ] || ratio "  against that" "$4" "$5" "$3"
+}
+
+# find_versions: sets the array `versions` to those of the two functions above that work.
+find_versions() {
+    versions=(ours)
+    ! has_release || versions+=(released)
+}
+
+# Score-P then traces into ./run, and keeps all events in memory until the end.
+has_scorep() {
+    export SCOREP_ENABLE_TRACING=true SCOREP_ENABLE_PROFILING=false SCOREP_TOTAL_MEMORY=2G \
+        SCOREP_EXPERIMENT_DIRECTORY=run
+    command -v scorep >/dev/null || { echo "scorep is not on the PATH: no comparison with it" && false; }
+}

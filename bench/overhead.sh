@@ -2,12 +2,13 @@
 # How much slower a program runs when it is measured, writing included.
 #
 #     . build/tests/env.sh
-#     ROUNDS=30 bench/overhead.sh 'mpirun -n 2 /plain/app' 'mpirun -n 2 /measured/app'
+#     ROUNDS=30 bench/overhead.sh 'mpirun -n 2 /plain/app' 'mpirun -n 2 /measured/app' [OTHER...]
 #
-# The commands run in a scratch directory. Without any, the Jacobi example is used.
+# Other commands, such as a build with another tool, are compared with the plain one too. All run in a
+# scratch directory. Without any, the Jacobi example is used, also with the last release and Score-P.
 #
 # Identical runs can differ by more than the overhead. So each round runs the plain command twice and
-# the measured one once, and the ratios within rounds give a confidence interval. The three take turns
+# the measured one once, and the ratios within rounds give a confidence interval. All take turns
 # of TURN milliseconds, which cancels a drifting machine; TURN=0 runs them one after the other, as a
 # program that sleeps needs. A sum of counts times measured costs gives a second estimate.
 # shellcheck source=bench/lib.sh
@@ -21,12 +22,20 @@ if [ $# -eq 0 ] && command -v mpicc >/dev/null; then
     mpicc -O2 "$EXAMPLES/jacobi.c" -o plain -lm
     instr-cc --instr-compiler=cc -O2 "$EXAMPLES/jacobi.c" -o measured -lm
     set -- 'mpirun -n 2 ./plain --balanced' 'mpirun -n 2 ./measured --balanced'
+    if has_release; then
+        released instr-cc --instr-compiler=cc -O2 "$EXAMPLES/jacobi.c" -o release -lm
+        set -- "$@" 'mpirun -n 2 ./release --balanced'
+    fi
+    if has_scorep; then
+        scorep mpicc -O2 "$EXAMPLES/jacobi.c" -o score-p -lm
+        set -- "$@" 'SCOREP_EXPERIMENT_DIRECTORY=run-score-p mpirun -n 2 ./score-p --balanced'
+    fi
 fi
-if [ $# -ne 2 ] || [ "$rounds" -lt 6 ]; then
-    echo "usage: [ROUNDS=6 or more] $0 'PLAIN COMMAND' 'MEASURED COMMAND'" >&2
+if [ $# -lt 2 ] || [ "$rounds" -lt 6 ]; then
+    echo "usage: [ROUNDS=6 or more] $0 'PLAIN COMMAND' 'MEASURED COMMAND' [OTHER...]" >&2
     exit 2
 fi
-commands=("$1" "$1" "$2")
+commands=("$1" "$@")
 
 # slowdown LABEL RATIO...: the median, with the 95% interval of the sign test, which assumes nothing
 # about the noise.
@@ -46,21 +55,27 @@ slowdown() {
 }
 
 cc -O2 -D_GNU_SOURCE -I"$SRCDIR" "$sources/turns.c" -o turns
-plain_times=() measured_ratios=() plain_ratios=()
+plain_times=() ratios=() count=${#commands[@]}
 for ((round = 0; round < rounds; round++)); do
-    a=$((round % 3)) b=$(((round + 1) % 3)) c=$(((round + 2) % 3)) times=()
-    ./turns "$turn" "${commands[a]}" "${commands[b]}" "${commands[c]}" >times.txt 2>log ||
+    first=$((round % count))
+    ./turns "$turn" "${commands[@]:first}" "${commands[@]:0:first}" >times.txt 2>log ||
         { cat log >&2 && exit 1; }
-    read -r "times[$a]" "times[$b]" "times[$c]" <times.txt
-    rm -rf run
+    read -ra times <times.txt
+    times=("${times[@]:count-first}" "${times[@]:0:count-first}")
+    rm -rf run*
     plain_times+=("${times[0]}")
-    plain_ratios+=("$(calculate "${times[1]} / ${times[0]}")")
-    measured_ratios+=("$(calculate "${times[2]} / sqrt(${times[0]} * ${times[1]})")")
+    ratios[1]+=" $(calculate "${times[1]} / ${times[0]}")"
+    for ((i = 2; i < count; i++)); do
+        ratios[i]+=" $(calculate "${times[i]} / sqrt(${times[0]} * ${times[1]})")"
+    done
 done
 plain_time=$(median "${plain_times[@]}")
 figure "Plain run, median of $rounds" "$plain_time" s
-slowdown "Plain against plain" "${plain_ratios[@]}"
-slowdown "Measured against plain (goal: at most 3)" "${measured_ratios[@]}"
+labels=("" "Plain against plain" "Measured against plain (goal: under 2)" "${@:3}")
+for ((i = 1; i < count; i++)); do
+    # shellcheck disable=SC2086 # the ratios are words
+    slowdown "${labels[i]:0:58}" ${ratios[i]}
+done
 
 seconds bash -c "$2" >/dev/null
 otf2-print -G run/trace.otf2 >definitions

@@ -1,4 +1,5 @@
-/* Prints the nanoseconds that one call of a tiny function takes, once it has been throttled. */
+/* Prints the nanoseconds that one call of a short function takes, once it has been throttled. Like
+ * an accessor in real code, it has several arguments and calls a function that might throw. */
 #include "common/clock.h"
 
 #include <stdio.h>
@@ -7,21 +8,27 @@ enum { WARM_UP = 1000000, CALLS = 20000000, ROUNDS = 15 };
 
 long total;
 
-__attribute__((noinline)) void add(long value)
+static __attribute__((no_instrument_function)) long same(long value)
 {
-    total += value;
-    __asm__ volatile("" ::: "memory");
+    return value;
+}
+
+long (*volatile look_up)(long) = same;
+
+__attribute__((noinline)) void add(long a, long b, long c, long d)
+{
+    total += look_up(a + b * c - d);
 }
 
 int main(void)
 {
     for (long i = 0; i < WARM_UP; i++)
-        add(i);
+        add(i, i, total, 1);
     double best = 1e9;
     for (int round = 0; round < ROUNDS; round++) {
         double start = instr_monotonic_seconds();
         for (long i = 0; i < CALLS; i++)
-            add(i);
+            add(i, i, total, 1);
         double each = (instr_monotonic_seconds() - start) * 1e9 / CALLS;
         best = each < best ? each : best;
     }

@@ -1,7 +1,14 @@
 #!/bin/bash
-# What a switched-off probe adds to a call, with each plugin.
+# What a switched-off probe adds to the calls of short functions, with each plugin.
 # shellcheck source=bench/lib.sh
 . "$SRCDIR/bench/lib.sh"
+
+find_versions
+
+# call PROGRAM: its nanoseconds.
+call() {
+    median "$("$1" 2>/dev/null)" "$("$1" 2>/dev/null)" "$("$1" 2>/dev/null)"
+}
 
 for pair in clang:instr_llvm.so gcc:instr_gcc.so; do
     family=${pair%:*}
@@ -9,17 +16,15 @@ for pair in clang:instr_llvm.so gcc:instr_gcc.so; do
         echo "skipped: this build has no plugin for $family"
         continue
     fi
-    for functions in none all; do
-        instr-cc --instr-compiler="$family" --instr-functions=$functions -O2 -I"$SRCDIR" \
-            "$SRCDIR/bench/probe-off.c" -o $functions
+    compile=(instr-cc --instr-compiler="$family" -O2 -fexceptions -I"$SRCDIR" "$SRCDIR/bench/probe-off.c")
+    "${compile[@]}" --instr-functions=none -o plain
+    plain=$(call ./plain)
+    added=()
+    for version in "${versions[@]}"; do
+        $version "${compile[@]}" --instr-functions=all -o probed
+        added+=("$(calculate "$(call ./probed) - $plain")")
     done
-    plain=() throttled=()
-    for _ in 1 2 3; do
-        plain+=("$(./none 2>/dev/null)")
-        throttled+=("$(./all 2>/dev/null)")
-    done
-    figure "$family: a plain call" "$(median "${plain[@]}")" ns
-    figure "$family: a throttled call" "$(median "${throttled[@]}")" ns
-    ratio "$family: the difference, against 1 ns" \
-        "$(calculate "$(median "${throttled[@]}") - $(median "${plain[@]}")")" 1 "<= 1"
+    figure "$family: a plain call" "$plain" ns
+    show "$family: added to it when throttled" ns "" "${added[@]}"
+    ratio "$family: against 1 ns" "${added[0]}" 1 "<= 1"
 done

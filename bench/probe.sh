@@ -1,9 +1,9 @@
 #!/bin/bash
-# The cost of an enter/exit pair, beside two bare clock reads and beside uftrace.
+# The cost of an enter/exit pair, beside two bare clock reads, the last release, Score-P and uftrace.
 # shellcheck source=bench/lib.sh
 . "$SRCDIR/bench/lib.sh"
 
-pairs=${PAIRS:-20000000}
+pairs=${PAIRS:-32000000}
 sources=$SRCDIR/bench/measurement
 flags=(-O2 -I"$SRCDIR" -I"$SRCDIR/include")
 instr-cc --instr-functions=all "${flags[@]}" "$sources/batches.c" -o batches
@@ -29,26 +29,39 @@ per_pair() {
     rm -rf run
 }
 
-floors=() mapped=() buffered=() peers=()
-for _ in 1 2 3; do
-    floors+=("$(per_pair ./clocks)")
-    mapped+=("$(per_pair env INSTR_BUFFER=mapped ./probed)")
-    buffered+=("$(per_pair env INSTR_BUFFER=memory ./probed)")
-    if command -v uftrace >/dev/null; then
-        peers+=("$(per_pair uftrace record -d run ./peer)")
-    fi
-done
-ours=$(median "${mapped[@]}")
-figure "Two clock reads, whole process" "$(median "${floors[@]}")" ns
-figure "A pair up to the closed trace, mapped file" "$ours" ns
-figure "A pair up to the closed trace, memory and write" "$(median "${buffered[@]}")" ns
-ratio "A pair / two clock reads" "$ours" "$(median "${floors[@]}")" "<= 2.2"
-if [ ${#peers[@]} -gt 0 ]; then
-    figure "A pair under uftrace record" "$(median "${peers[@]}")" ns
-    ratio "uftrace record / a pair" "$(median "${peers[@]}")" "$ours" ">= 2.5"
-else
-    echo "uftrace is not installed: no comparison with it"
+declare -A others=() # the command of each
+! command -v uftrace >/dev/null || others["uftrace record"]="uftrace record -d run ./peer"
+if has_release; then
+    released instr-cc --instr-functions=all "${flags[@]}" "$sources/calls.c" -o old
+    others["the last release"]=./old
 fi
+if has_scorep; then
+    scorep --mpp=none --thread=none gcc "${flags[@]}" "$sources/calls.c" -o scored
+    others[Score-P]=./scored
+fi
+
+# per_pair_of COMMAND...: the median of five. The first run is left out, since a virtual machine may
+# have to get the memory for the file's pages from its host.
+per_pair_of() {
+    local times=()
+    for _ in 1 2 3 4 5 6; do
+        times+=("$(per_pair "$@")")
+    done
+    median "${times[@]:1}"
+}
+
+floor=$(per_pair_of ./clocks)
+mapped=$(per_pair_of env INSTR_BUFFER=mapped ./probed)
+figure "Two clock reads, whole process" "$floor" ns
+figure "A pair up to the closed trace, mapped buffers" "$mapped" ns
+ratio "  against two clock reads" "$mapped" "$floor" "<= 1.4"
+figure "A pair up to the closed trace, memory buffers" "$(per_pair_of env INSTR_BUFFER=memory ./probed)" ns
+for name in "${!others[@]}"; do
+    # shellcheck disable=SC2086 # a command is words
+    theirs=$(per_pair_of ${others[$name]})
+    figure "A pair under $name" "$theirs" ns
+    ratio "  against ours" "$theirs" "$mapped" ">= $([ "$name" = Score-P ] && echo 5 || echo 1.5)"
+done
 
 for mode in trace profile; do
     small=$(INSTR_MODE=$mode peak_kib ./probed $((pairs / 10)))

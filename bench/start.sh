@@ -5,13 +5,8 @@
 . "$SRCDIR/bench/lib.sh"
 
 sources=$SRCDIR/bench/start
-versions=(ours)
-! has_release || versions+=(released)
+find_versions
 export OMP_WAIT_POLICY=passive
-
-ours() {
-    "$@"
-}
 
 # build NAME ARGUMENT...: leaves NAME.ours and NAME.released.
 build() {
@@ -19,13 +14,6 @@ build() {
     for version in "${versions[@]}"; do
         $version instr-cc -O2 -g "${@:2}" -o "$1.$version"
     done
-}
-
-# show LABEL UNIT GOAL OURS [RELEASED]: the goal, which may be empty, is for their ratio.
-show() {
-    figure "$1" "$4" "$2"
-    [ $# -lt 5 ] || figure "  the last release" "$5" "$2"
-    [ $# -lt 5 ] || [ -z "$3" ] || ratio "  against that" "$4" "$5" "$3"
 }
 
 # compare LABEL UNIT GOAL FUNCTION ARGUMENT...: the function gets a version first, and prints a figure.

@@ -61,6 +61,15 @@ setup() {
     contains "$(instr report result-1.cubex)" "Late Sender in exchange() at program.c:13"
 }
 
+@test "stored traces with folded functions and with callers keep their counts" {
+    local name
+    for name in trace-2 callers-2; do
+        analyse $name
+        equals "$(total $name/values.csv visits 'has_message$') $(total $name/values.csv visits 'MPI_Iprobe$')" "1000 1000"
+        equals "$(total $name/values.csv visits 'meet$') $(total $name/values.csv visits 'meet;MPI_Barrier$')" "3 3"
+    done
+}
+
 @test "stored runs that were never sealed are recovered" {
     instr recover unsealed-1
     analyse unsealed-1

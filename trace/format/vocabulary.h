@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /** The version of our conventions on top of OTF2 (docs/formats/trace.md). */
-#define INSTR_TRACE_VERSION 1
+#define INSTR_TRACE_VERSION 2
 
 /** No definition, rank or tag: OTF2's "undefined". */
 #define INSTR_NO_ID UINT32_MAX
