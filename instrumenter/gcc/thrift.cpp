@@ -6,10 +6,18 @@
 namespace instr
 {
 
+// Assembly may define a label.
+static bool canCopy()
+{
+    std::vector<gimple *> all = allStatements();
+    return optimize && optimize_function_for_speed_p(cfun) && !cfun->eh->region_tree &&
+           !cfun->calls_setjmp && !cfun->has_nonlocal_label && !cfun->has_forced_label_in_static &&
+           std::none_of(all.begin(), all.end(), [](gimple *each) { return is_a<gasm *>(each); });
+}
+
 basic_block copyBody(std::set<gimple *> &copied)
 {
-    if (!optimize_function_for_speed_p(cfun) || !optimize || cfun->eh->region_tree ||
-        cfun->calls_setjmp || cfun->has_nonlocal_label || cfun->has_forced_label_in_static)
+    if (!canCopy())
         return nullptr;
     // A block without PHI nodes comes first, since the way into it will change.
     std::vector<basic_block> blocks = {split_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(cfun)))};

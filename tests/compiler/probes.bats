@@ -34,7 +34,7 @@ load common
                 grep -q "throttled $name" messages
             done
             measure ./app 1
-            equals "$(tree_of run | sed 's/([^)]*)//g')" "main{records integers floats sums several chooses}"
+            equals "$(tree_of run | sed 's/([^)]*)//g')" "main{records integers floats sums several chooses labels leaps}"
         done
     done
 }

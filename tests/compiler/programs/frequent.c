@@ -75,6 +75,23 @@ KEPT long checks(const long *values, int index)
     return values[index];
 }
 
+KEPT long labels(long value)
+{
+    __asm__ volatile("defined_once:");
+    return opaque(value) + 1;
+}
+
+/* Jumps to an address that it has taken. */
+KEPT long leaps(long value)
+{
+    void *volatile next = value % 2 ? &&odd : &&even;
+    goto *next;
+odd:
+    return opaque(value) + 1;
+even:
+    return value / 2;
+}
+
 int main(int count, char **arguments)
 {
     struct triple state = {1, 2, 3};
@@ -86,6 +103,8 @@ int main(int count, char **arguments)
         sum += (double)integers((char)i, (short)(i * 9), some, i, i & 1, (unsigned)i, -i, values);
         sum += floats((float)i, sum / 1e12, i, (long double)i) + sums(values, some + 1, (double)i);
         sum += (double)(several(some, i, 0.5 * (double)i) + chooses(i) + checks(values, some));
+        sum += (double)labels(i);
+        sum += (double)leaps(i);
     }
     printf("%.17g %ld\n", sum, state.a);
     return 0;
