@@ -6,7 +6,7 @@
 
 enum { WARM_UP = 1000000, CALLS = 20000000, ROUNDS = 15 };
 
-long total;
+long result;
 
 static __attribute__((no_instrument_function)) long same(long value)
 {
@@ -17,18 +17,19 @@ long (*volatile look_up)(long) = same;
 
 __attribute__((noinline)) void add(long a, long b, long c, long d)
 {
-    total += look_up(a + b * c - d);
+    result = look_up(a + b * c - d);
 }
 
 int main(void)
 {
+    long step = look_up(1);
     for (long i = 0; i < WARM_UP; i++)
-        add(i, i, total, 1);
+        add(i, i, step, step);
     double best = 1e9;
     for (int round = 0; round < ROUNDS; round++) {
         double start = instr_monotonic_seconds();
         for (long i = 0; i < CALLS; i++)
-            add(i, i, total, 1);
+            add(i, i, step, step);
         double each = (instr_monotonic_seconds() - start) * 1e9 / CALLS;
         best = each < best ? each : best;
     }

@@ -29,7 +29,7 @@ per_pair() {
     rm -rf run
 }
 
-declare -A others=() # the command of each
+declare -A goals=(["uftrace record"]=">= 2.5" [Score-P]=">= 5") others=() # the command of each
 ! command -v uftrace >/dev/null || others["uftrace record"]="uftrace record -d run ./peer"
 if has_release; then
     released instr-cc --instr-functions=all "${flags[@]}" "$sources/calls.c" -o old
@@ -60,7 +60,7 @@ for name in "${!others[@]}"; do
     # shellcheck disable=SC2086 # a command is words
     theirs=$(per_pair_of ${others[$name]})
     figure "A pair under $name" "$theirs" ns
-    ratio "  against ours" "$theirs" "$mapped" ">= $([ "$name" = Score-P ] && echo 5 || echo 1.5)"
+    [ -z "${goals[$name]:-}" ] || ratio "  against ours" "$theirs" "$mapped" "${goals[$name]}"
 done
 
 for mode in trace profile; do
