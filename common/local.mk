@@ -26,6 +26,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \
     %D%/stamp.h \
+    %D%/stack.h \
     %D%/streams.c %D%/streams.h \
     %D%/suggest.c %D%/suggest.h \
     %D%/table.c %D%/table.h \

@@ -1,5 +1,6 @@
 #include "symbols/names.h"
 
+#include "common/text.h"
 #include "config.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares it again */
@@ -153,12 +154,7 @@ bool instr_symbol_is_dispatch(const char *symbol)
 
 bool instr_symbol_is_message(const char *symbol)
 {
-    static const char *const printers[] = {
-        "printf", "fprintf", "__printf_chk", "__fprintf_chk", "puts", "perror", NULL};
-    for (const char *const *each = printers; *each; each++)
-        if (strcmp(symbol, *each) == 0)
-            return true;
-    return false;
+    return instr_is_one_of(symbol, "printf fprintf __printf_chk __fprintf_chk puts perror");
 }
 
 bool instr_symbol_is_foreign(const char *symbol)

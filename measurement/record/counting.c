@@ -1,10 +1,10 @@
 #include "measurement/record/counting.h"
 
+#include "common/stack.h"
 #include "measurement/api/room.h"
 #include "measurement/record/counter_source.h"
 
 #include <errno.h>
-#include <pthread.h>
 
 static uint32_t counter_set, counter_count;
 
@@ -31,15 +31,9 @@ void instr_counting_select(void)
 static void find_deep_stack(struct instr_counting *counting)
 {
     enum { ENOUGH = 64 << 10 };
-    pthread_attr_t attributes;
-    void *begin = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &begin, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    counting->deep_begin = (uintptr_t)begin + ENOUGH;
-    counting->deep_end = (uintptr_t)begin + size;
+    struct instr_stack_bounds stack = instr_find_own_stack();
+    counting->deep_begin = stack.begin + ENOUGH;
+    counting->deep_end = stack.end;
 }
 
 void instr_counting_start(struct instr_thread *thread)

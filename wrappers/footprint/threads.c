@@ -1,6 +1,7 @@
 /* The beginning and the end of the run, and of each thread's part in it. */
 #include "wrappers/footprint/state.h"
 
+#include "common/stack.h"
 #include "common/variables.h"
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
@@ -109,15 +110,9 @@ static struct thread *take_thread(void)
 
 static void find_stack(struct thread *thread)
 {
-    pthread_attr_t attributes;
-    void *begin = NULL;
-    size_t size = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &begin, &size);
-        pthread_attr_destroy(&attributes);
-    }
-    thread->stack_begin = (uintptr_t)begin;
-    thread->stack_end = thread->lowest_stack = (uintptr_t)begin + size;
+    struct instr_stack_bounds stack = instr_find_own_stack();
+    thread->stack_begin = stack.begin;
+    thread->stack_end = thread->lowest_stack = stack.end;
 }
 
 struct thread *thread_adopt(void)
