@@ -79,11 +79,11 @@ is_whole() {
 }
 
 @test "the clocks of seven hosts are brought together" {
-    unshare -r --time true 2>/dev/null || skip "a clock cannot be shifted here"
+    unshare -c --time true 2>/dev/null || skip "a clock cannot be shifted here"
     touch stop
     # shellcheck disable=SC2016
     INSTR_CLOCK=monotonic INSTR_DIR=run OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo timeout 60 mpirun -n 7 \
-        sh -c 'exec unshare -r --time --monotonic $((OMPI_COMM_WORLD_RANK * 1000)) --fork steps run'
+        sh -c 'exec unshare -c --time --monotonic $((OMPI_COMM_WORLD_RANK * 1000)) --fork steps run'
     equals "$(otf2-print -C run/trace.otf2 | awk '/^CLOCK_OFFSET/ { gsub(/,/, ""); printf "%.0f\n", 1 - $6 / 1e9 }' | uniq | xargs)" \
         "1 1001 2001 3001 4001 5001 6001"
 }
