@@ -4,6 +4,7 @@ load mpi
 
 setup() {
     use openmpi
+    cd "$BATS_TEST_TMPDIR" || return # which a retry finds empty
     need_command ip
     unshare --net --uts --time true 2>/dev/null || skip "namespaces cannot be created here"
     near=instr-$$-near far=instr-$$-far
