@@ -6,6 +6,8 @@
 struct notes {
     json_t *list; /* the "notes" of instr.findings.json */
     bool is_partial;
+    bool is_blind; /* the trace cannot show some threads or waits, so the run is not called healthy
+                    */
     double overhead; /* the estimated share of the run that measuring took; negative if unknown */
 };
 
