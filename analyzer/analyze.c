@@ -42,9 +42,6 @@ static void step_order(struct study *study)
 
 static void step_delays(struct study *study)
 {
-    struct suspect suspects[MAX_FINDINGS];
-    findings_suspects(&study->findings, suspects);
-    explain_delays(study->analysis, suspects, study->findings.count);
     findings_explain(&study->findings, study->analysis);
 }
 

@@ -1,10 +1,10 @@
 noinst_LTLIBRARIES += %D%/libanalyzer.la
 %C%_libanalyzer_la_SOURCES = %D%/analyze.c %D%/analyze.h %D%/detect/detect.c %D%/detect/detect.h \
-    %D%/detect/wrong_order.c %D%/explain/critical_path.c %D%/explain/delay.c \
+    %D%/detect/wrong_order.c %D%/explain/balance.c %D%/explain/critical_path.c %D%/explain/delay.c \
     %D%/explain/efficiency.c %D%/explain/explain.h %D%/explain/imbalance.c %D%/explain/intervals.c \
     %D%/explain/intervals.h %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c \
     %D%/explain/replay.c %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c \
-    %D%/explain/what_if.h %D%/findings/findings.c %D%/findings/findings.h %D%/findings/notes.c \
+    %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/causes.c %D%/findings/losses.c %D%/findings/ranking.c %D%/findings/findings.c %D%/findings/findings.h %D%/findings/notes.c \
     %D%/findings/notes.h %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/summary.c \
     %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
     %D%/match/links.c %D%/match/match.c %D%/match/match.h %D%/match/meetings.c \

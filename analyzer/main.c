@@ -56,9 +56,7 @@ static void parse_arguments(struct request *request, int argc, char **argv)
         {"jobs", 'j', "N", "use N threads (default: one for each processor)", .integer = &jobs,
          .low = 1, .high = 4096},
         {"json", 0, NULL, "print the findings as JSON", .flag = &request->json},
-        {"what-if", 0, "CHANGE",
-         "predict the run time after balance=REGION, speedup=REGION:FACTOR, parallelize=REGION, "
-         "nowait=REGION or network=ideal; may be repeated",
+        {"what-if", 0, "CHANGE", "predict the run time after " WHAT_IF_FORMS "; may be repeated",
          .list = &what_ifs},
         {"fail-if", 0, "CONDITION",
          "exit with 1 if a condition such as 'mpi_latesender>5%' holds; may be repeated",

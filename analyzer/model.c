@@ -31,7 +31,8 @@ struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
     struct instr_run_span span = analysis_declared_span(analysis);
     for (uint32_t i = 0; i < trace->location_count; i++) {
         struct location *location = &analysis->locations[i];
-        paths_init(analysis->paths[i] = &location->paths, blame_column(analysis, MAX_FINDINGS));
+        paths_init(analysis->paths[i] = &location->paths,
+                   attribute_column(trace, trace->attribute_count));
         analysis->thread_count += is_thread(analysis, i);
         analysis->master_count += is_master(analysis, i);
         instr_lane_init(&location->lane, &span, i, trace->location_count);

@@ -24,8 +24,6 @@ enum {
     MAX_RECORDS = 1 << 30, /* calls or slices on one location; messages of one process */
 };
 
-enum { MAX_FINDINGS = 5 };
-
 static inline instr_ticks ticks_min(instr_ticks a, instr_ticks b)
 {
     return a < b ? a : b;
@@ -374,12 +372,6 @@ static inline uint32_t location_wait_index(const struct location *location, uint
 
 /** About how much clock repair added to the times around `time`. */
 instr_ticks location_shift_at(const struct location *location, instr_ticks time);
-
-/** The costs behind a finding. */
-static inline uint32_t blame_column(const struct analysis *analysis, uint32_t finding)
-{
-    return attribute_column(analysis->trace, analysis->trace->attribute_count) + finding;
-}
 
 /* Operations that match in order form a series: one for each communicator, then these. */
 

@@ -11,7 +11,10 @@
 
 /* A pattern's label stands for one delay metric. The labels after the patterns' are the suspects'.
  */
-enum { PATTERN_LABELS = 16, IDLE_LABEL = 0, LABELS = PATTERN_LABELS + MAX_FINDINGS };
+enum { PATTERN_LABELS = 16, IDLE_LABEL = 0, LABELS = PATTERN_LABELS + MAX_SUSPECTS };
+
+/* A suspect gets about this many exhibits at the most. */
+enum { EXHIBITS = 1024 };
 
 enum { SHORT_TERM = 1, LONG_TERM = 2 };
 
@@ -41,7 +44,8 @@ struct heir {
 
 struct accounting {
     struct analysis *analysis;
-    const struct suspect *suspects;
+    struct suspect *suspects;
+    double unsampled[MAX_SUSPECTS]; /* the cost since each one's last small exhibit */
     size_t suspect_count;
     uint8_t label_of[METRIC_COUNT]; /* of the wait metrics */
     uint16_t label_metrics[PATTERN_LABELS];
@@ -119,16 +123,40 @@ static void inherit(struct accounting *accounting, const struct lateness *latene
         costs_add(inherited, IDLE_LABEL, workers * (double)wait->ticks);
 }
 
-static inline void charge(const struct accounting *accounting, const struct lateness *lateness,
+/* Small costs add up until they are worth an exhibit. How much that takes varies, or the sample
+ * would fall into step with the program's loop. */
+static void consider_exhibit(struct suspect *suspect, double *unsampled,
+                             const struct lateness *lateness, double cost)
+{
+    double stride = suspect->ticks / EXHIBITS;
+    if (cost < stride) {
+        double jitter = (double)((uint32_t)suspect->exhibits.count * 0x9E3779B9u) * 0x1p-32;
+        if ((*unsampled += cost) < stride * (0.5 + jitter))
+            return;
+        cost = *unsampled;
+        *unsampled = 0;
+    }
+    instr_vec_push(&suspect->exhibits,
+                   (struct exhibit){lateness->waiter, lateness->wait, lateness->opening, cost,
+                                    lateness->working});
+}
+
+static inline void charge(struct accounting *accounting, const struct lateness *lateness,
                           const struct excess *excesses, uint32_t label, int term, double multiple)
 {
     struct location *location = &accounting->analysis->locations[lateness->wait.cause.location];
-    uint32_t column = label < PATTERN_LABELS
-                          ? (uint32_t)accounting->label_metrics[label] + term
-                          : blame_column(accounting->analysis, label - PATTERN_LABELS);
-    double *cells = location_column(location, column);
-    for (uint32_t i = 0; i < lateness->excess_count; i++)
-        cells[excesses[i].path] += multiple * excesses[i].ticks;
+    if (label < PATTERN_LABELS) {
+        double *cells = location_column(location, accounting->label_metrics[label] + term);
+        for (uint32_t i = 0; i < lateness->excess_count; i++)
+            cells[excesses[i].path] += multiple * excesses[i].ticks;
+    } else if (lateness->excess_count > 0) {
+        struct suspect *suspect = &accounting->suspects[label - PATTERN_LABELS];
+        for (uint32_t i = 0; i < lateness->excess_count; i++)
+            suspect->blame[location->paths.items[excesses[i].path].global] +=
+                multiple * excesses[i].ticks;
+        consider_exhibit(suspect, &accounting->unsampled[label - PATTERN_LABELS], lateness,
+                         multiple * lateness->working);
+    }
 }
 
 static void split_origin(struct location *location, const struct wait *wait, uint32_t path,
@@ -238,7 +266,7 @@ static void assign_labels(struct accounting *accounting)
     }
 }
 
-void explain_delays(struct analysis *analysis, const struct suspect *suspects, size_t count)
+void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t count)
 {
     uint32_t location_count = analysis->trace->location_count;
     struct accounting accounting = {
@@ -249,6 +277,8 @@ void explain_delays(struct analysis *analysis, const struct suspect *suspects, s
     };
     instr_vec_add(&accounting.marks);
     assign_labels(&accounting);
+    for (size_t i = 0; i < count; i++)
+        suspects[i].blame = instr_alloc(analysis->tree.count, sizeof(double));
     for (uint32_t i = 0; i < location_count; i++) {
         struct location *location = &analysis->locations[i];
         accounting.heirs[i].remaining = location->waits.count;

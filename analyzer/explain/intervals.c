@@ -13,6 +13,13 @@ struct interval_index {
     struct interval_profile running;
 };
 
+/* From call `from` to the enter of call `to`. */
+struct interval {
+    uint32_t location, from, to;
+    instr_ticks settled; /* of `from` itself, only the time after this counts */
+    uint32_t partner; /* met in `from`, whose wait for anyone else comes after; NONE in a meeting */
+};
+
 struct interval_profile interval_profile_new(const struct analysis *analysis)
 {
     /* No location has more paths than the united tree, but for its two base paths. */
@@ -153,8 +160,8 @@ static void add_opening(struct interval_profile *profile, const struct location 
     add(profile, call->path, rest);
 }
 
-void interval_measure(struct interval_index *index, struct interval_profile *profile,
-                      const struct interval *interval)
+static void interval_measure(struct interval_index *index, struct interval_profile *profile,
+                             const struct interval *interval)
 {
     uint32_t from = interval->from, to = interval->to;
     clear(profile);
@@ -169,4 +176,25 @@ void interval_measure(struct interval_index *index, struct interval_profile *pro
     else
         profile->end_wait = add_steps(profile, location, from + 1, to, profile->first_wait);
     add_opening(profile, location, interval, profile->hint);
+}
+
+void interval_measure_sides(struct interval_index *index, struct interval_profile *own,
+                            struct interval_profile *other, uint32_t waiter,
+                            const struct wait *wait, struct opening opening)
+{
+    const struct analysis *analysis = index->analysis;
+    uint32_t cause = wait->cause.location;
+    struct interval waiting = {waiter, opening.own, wait->call, 0, NONE};
+    struct interval causing = {cause, opening.other, wait->cause.call, 0, NONE};
+    if (opening.meeting != NONE) {
+        waiting.settled = analysis->meetings.items[opening.meeting].settled;
+    } else {
+        waiting.settled = ticks_min(call_at(analysis, (struct point){waiter, opening.own})->leave,
+                                    call_at(analysis, (struct point){cause, opening.other})->leave);
+        waiting.partner = cause;
+        causing.partner = waiter;
+    }
+    causing.settled = waiting.settled;
+    interval_measure(index, own, &waiting);
+    interval_measure(index, other, &causing);
 }

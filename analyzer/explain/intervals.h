@@ -42,13 +42,7 @@ void interval_index_free(struct interval_index *index);
 struct interval_profile interval_profile_new(const struct analysis *analysis);
 void interval_profile_free(struct interval_profile *profile);
 
-/** From call `from` to the enter of call `to`. */
-struct interval {
-    uint32_t location, from, to;
-    instr_ticks settled; /* of `from` itself, only the time after this counts */
-    uint32_t partner; /* met in `from`, whose wait for anyone else comes after; NONE in a meeting */
-};
-
-/** Replaces `profile` by that of the interval. */
-void interval_measure(struct interval_index *index, struct interval_profile *profile,
-                      const struct interval *interval);
+/** Replaces `own` by the profile of the waiter's interval, and `other` by that of its cause's. */
+void interval_measure_sides(struct interval_index *index, struct interval_profile *own,
+                            struct interval_profile *other, uint32_t waiter,
+                            const struct wait *wait, struct opening opening);

@@ -39,26 +39,6 @@ struct errand {
     uint32_t location, wait;
 };
 
-static void measure_intervals(struct gauge *gauge, uint32_t waiter, const struct wait *wait,
-                              struct opening opening)
-{
-    const struct analysis *analysis = gauge->analysis;
-    uint32_t cause = wait->cause.location;
-    struct interval own = {waiter, opening.own, wait->call, 0, NONE};
-    struct interval other = {cause, opening.other, wait->cause.call, 0, NONE};
-    if (opening.meeting != NONE) {
-        own.settled = analysis->meetings.items[opening.meeting].settled;
-    } else {
-        own.settled = ticks_min(call_at(analysis, (struct point){waiter, opening.own})->leave,
-                                call_at(analysis, (struct point){cause, opening.other})->leave);
-        own.partner = cause;
-        other.partner = waiter;
-    }
-    other.settled = own.settled;
-    interval_measure(gauge->index, &gauge->own, &own);
-    interval_measure(gauge->index, &gauge->other, &other);
-}
-
 static void compare_intervals(struct gauge *gauge, struct lateness *lateness)
 {
     const struct interval_profile *own = &gauge->own, *other = &gauge->other;
@@ -88,13 +68,15 @@ static void measure_wait(struct gauge *gauge, struct errand errand, const struct
     location_prefetch_earlier(location, wait->call);
     gauge->own.hint = errand.wait;
     gauge->other.hint = gauge->hints[wait->cause.location];
-    measure_intervals(gauge, errand.location, wait, *opening);
+    interval_measure_sides(gauge->index, &gauge->own, &gauge->other, errand.location, wait,
+                           *opening);
     gauge->hints[errand.location] = errand.wait;
     gauge->hints[wait->cause.location] = gauge->other.hint;
 
     struct lateness *lateness = instr_vec_add(&gauge->batch.waits);
     *lateness = (struct lateness){
         .wait = *wait,
+        .opening = *opening,
         .waiter = errand.location,
         .path = location->calls.items[wait->call].path,
         .waiting = (double)gauge->other.waited,

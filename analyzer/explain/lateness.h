@@ -2,7 +2,7 @@
  * step, and how long it had to wait itself. */
 #pragma once
 
-#include "analyzer/model.h"
+#include "analyzer/explain/intervals.h"
 
 /** How much longer the cause spent in one of its paths. */
 struct excess {
@@ -12,6 +12,7 @@ struct excess {
 
 struct lateness {
     struct wait wait;
+    struct opening opening;
     uint32_t waiter, path;
     double working, waiting;       /* the sum of the excesses, and of the cause's own waits */
     uint32_t first_wait, end_wait; /* those waits */

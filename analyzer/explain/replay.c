@@ -7,9 +7,10 @@
 
 #include <math.h>
 
+static const double LOOP_SECONDS = 1e-6;
+
 struct player {
-    double *shifts; /* by call */
-    uint32_t done, link, balanced_stretches;
+    uint32_t done, link;
     double init_shift; /* of the leave of MPI_Init */
 };
 
@@ -17,6 +18,8 @@ struct stage {
     const struct analysis *analysis;
     const struct scenario *scenario;
     struct player *players;
+    double **shifts; /* by location and call; before a call is reached, what balancing adds */
+    instr_ticks loop_ticks;
     double *meeting_shifts; /* of each one's last enter; NAN until needed */
 };
 
@@ -32,7 +35,7 @@ static inline double larger(double a, double b)
 
 static inline double shift_at(const struct stage *stage, struct point point)
 {
-    return stage->players[point.location].shifts[point.call];
+    return stage->shifts[point.location][point.call];
 }
 
 static double meeting_shift(const struct stage *stage, uint32_t index)
@@ -77,38 +80,25 @@ static inline void await_link(const struct stage *stage, const struct link *link
         call->starts_thread ? ready->measured + shift : larger(ready->replayed, at + shift);
 }
 
-instr_ticks balanced_ticks(const struct scenario *scenario, const struct location *location,
-                           uint32_t call)
+static inline const struct path_change *change_at(const struct stage *stage,
+                                                  const struct location *location, uint32_t path)
 {
-    instr_ticks ticks = 0;
-    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
-         i++) {
-        struct slice slice = location->slices.items[i];
-        if (scenario->changes[location->paths.items[slice.path].global].is_balanced)
-            ticks += slice.ticks;
-    }
-    return ticks;
+    return &stage->scenario->changes[location->paths.items[path].global];
 }
 
 /* How much longer the work before `call` takes. */
-static double work_change(const struct stage *stage, uint32_t index, uint32_t call)
+static double work_change(const struct stage *stage, const struct location *location, uint32_t call)
 {
-    const struct scenario *scenario = stage->scenario;
-    const struct location *location = &stage->analysis->locations[index];
-    if (scenario->stretch_means || scenario->total_factors) {
-        double ticks = (double)balanced_ticks(scenario, location, call);
-        if (ticks == 0)
-            return 0;
-        if (scenario->total_factors)
-            return ticks * (scenario->total_factors[index] - 1);
-        return scenario->stretch_means[stage->players[index].balanced_stretches++] - ticks;
-    }
+    const struct call *next = &location->calls.items[call];
+    instr_ticks gap = ticks_between(next[-1].leave, next->enter);
+    if (gap <= stage->loop_ticks && change_at(stage, location, next->path)->drops_loop &&
+        change_at(stage, location, next[-1].path)->drops_loop)
+        return -(double)gap;
     double change = 0;
     for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
          i++) {
         struct slice slice = location->slices.items[i];
-        double factor = scenario->changes[location->paths.items[slice.path].global].slice_factor;
-        change += (double)slice.ticks * (factor - 1);
+        change += (double)slice.ticks * (change_at(stage, location, slice.path)->slice_factor - 1);
     }
     return change;
 }
@@ -118,25 +108,24 @@ static void play(const struct stage *stage, struct stretch stretch)
     const struct location *location = &stage->analysis->locations[stretch.location];
     struct player *player = &stage->players[stretch.location];
     const struct link *links = location->links.items;
+    double *shifts = stage->shifts[stretch.location];
     uint32_t link = player->link;
     for (uint32_t i = player->done; i < stretch.end; i++) {
         const struct call *call = &location->calls.items[i];
-        const struct path_change *change =
-            &stage->scenario->changes[location->paths.items[call->path].global];
-        struct readiness ready = {0, player->shifts[i]};
+        const struct path_change *change = change_at(stage, location, call->path);
+        struct readiness ready = {0, shifts[i]};
         for (; link < location->links.count && links[link].call == i; link++)
             await_link(stage, &links[link], call, &ready);
         if (change->ignores_links && !call->starts_thread)
-            ready.replayed = player->shifts[i];
+            ready.replayed = shifts[i];
 
         double length = difference(call->leave, call->enter);
         double shift = ready.replayed + (length - ready.measured) * change->call_factor - length;
         if (i == location->facts.init_call)
             player->init_shift = shift;
         if (i + 1 < location->calls.count)
-            player->shifts[i + 1] =
-                shift +
-                (stage->scenario->changes_slices ? work_change(stage, stretch.location, i + 1) : 0);
+            shifts[i + 1] +=
+                shift + (stage->scenario->changes_slices ? work_change(stage, location, i + 1) : 0);
     }
     player->done = stretch.end;
     player->link = link;
@@ -181,8 +170,14 @@ static struct prediction measure(const struct stage *stage)
 struct prediction replay(const struct analysis *analysis, const struct scenario *scenario)
 {
     uint32_t count = analysis->trace->location_count;
-    struct stage stage = {analysis, scenario, instr_alloc(count, sizeof(struct player)),
-                          instr_alloc(analysis->meetings.count, sizeof(double))};
+    struct stage stage = {
+        .analysis = analysis,
+        .scenario = scenario,
+        .players = instr_alloc(count, sizeof(struct player)),
+        .shifts = (double **)instr_alloc(count, sizeof(double *)),
+        .loop_ticks = (instr_ticks)(LOOP_SECONDS * (double)analysis->trace->ticks_per_second),
+        .meeting_shifts = instr_alloc(analysis->meetings.count, sizeof(double)),
+    };
     for (size_t i = 0; i < analysis->meetings.count; i++)
         stage.meeting_shifts[i] = NAN;
     size_t calls = 0;
@@ -190,15 +185,17 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
         calls += analysis->locations[i].calls.count;
     double *shifts = bulk_alloc(calls, sizeof *shifts), *next = shifts;
     for (uint32_t i = 0; i < count; i++) {
-        stage.players[i].shifts = next;
+        stage.shifts[i] = next;
         next += analysis->locations[i].calls.count;
     }
 
+    balance_work(analysis, scenario, stage.shifts);
     instr_vec_each (stretch, &analysis->order)
         play(&stage, *stretch);
     struct prediction prediction = measure(&stage);
 
     free(shifts);
+    free((void *)stage.shifts);
     free(stage.players);
     free(stage.meeting_shifts);
     return prediction;

@@ -9,20 +9,17 @@ struct path_change {
     double call_factor;  /* for a call's time after its waiting */
     bool is_balanced;
     bool ignores_links;
+    bool drops_loop; /* a moment between two such calls is only the loop that makes them */
 };
 
 struct scenario {
     struct path_change *changes;
-    bool changes_slices;
-
-    /* A location's time in balanced paths is evened out between each two calls where it has some,
-     * if all have the same number of such stretches. Otherwise its total is. */
-    double *stretch_means; /* or NULL */
-    double *total_factors; /* by location, or NULL */
+    bool changes_slices; /* by their factors, or by dropping loops */
 };
 
-/** The time in balanced paths that leads up to `call`. */
-instr_ticks balanced_ticks(const struct scenario *scenario, const struct location *location,
-                           uint32_t call);
+/** Adds to `changes`, by location and call, how much longer the work before that call takes once
+ *  the balanced paths are evened out. */
+void balance_work(const struct analysis *analysis, const struct scenario *scenario,
+                  double *const *changes);
 
 struct prediction replay(const struct analysis *analysis, const struct scenario *scenario);

@@ -8,12 +8,12 @@
 #include <strings.h>
 
 static const char *const kind_words[] = {
-    [WHAT_IF_BALANCE] = "balance", [WHAT_IF_SPEEDUP] = "speedup", [WHAT_IF_THREADS] = "parallelize",
-    [WHAT_IF_NO_WAIT] = "nowait",  [WHAT_IF_NETWORK] = "network",
+    [WHAT_IF_BALANCE] = "balance",        [WHAT_IF_SPEEDUP] = "speedup",
+    [WHAT_IF_THREADS] = "parallelize",    [WHAT_IF_NO_WAIT] = "nowait",
+    [WHAT_IF_NO_TRANSFER] = "notransfer", [WHAT_IF_NETWORK] = "network",
 };
 
-#define FORMS \
-    "balance=REGION, speedup=REGION:FACTOR, parallelize=REGION, nowait=REGION or network=ideal"
+#define OWN ":self"
 
 static int parse_factor(struct what_if *what_if, const char *text, struct instr_error *err)
 {
@@ -36,7 +36,7 @@ static int parse_kind(struct what_if *what_if, const char *word, struct instr_er
             return 0;
         instr_suggest(&suggestion, kind_words[what_if->kind]);
     }
-    return instr_fail(err, NULL, 0, "'%s' is not " FORMS "%s", word,
+    return instr_fail(err, NULL, 0, "'%s' is not " WHAT_IF_FORMS "%s", word,
                       instr_suggestion_text(&suggestion));
 }
 
@@ -52,25 +52,37 @@ int what_if_parse(struct what_if *what_if, const char *text, struct instr_error 
 
     const char *value = text[length] ? text + length + 1 : "";
     if (!*value || (what_if->kind == WHAT_IF_NETWORK && strcasecmp(value, "ideal") != 0))
-        return instr_fail(err, NULL, 0, "'%s' is not " FORMS, text);
+        return instr_fail(err, NULL, 0, "'%s' is not " WHAT_IF_FORMS, text);
     if (what_if->kind == WHAT_IF_NETWORK)
         return 0;
     what_if->region = instr_strdup(value);
-    return what_if->kind == WHAT_IF_SPEEDUP ? parse_factor(what_if, text, err) : 0;
+    if (what_if->kind == WHAT_IF_SPEEDUP && parse_factor(what_if, text, err) < 0)
+        return -1;
+    what_if->is_own =
+        instr_ends_with(what_if->region, OWN) && !instr_ends_with(what_if->region, ":" OWN);
+    if (what_if->is_own)
+        what_if->region[strlen(what_if->region) - strlen(OWN)] = '\0';
+    return 0;
 }
 
 char *what_if_text(const struct what_if *what_if)
 {
     const char *value = what_if->region ? what_if->region : "ideal";
+    const char *own = what_if->is_own ? OWN : "";
     if (what_if->kind == WHAT_IF_SPEEDUP)
-        return instr_format("speedup=%s:%g", value, what_if->factor);
-    return instr_format("%s=%s", kind_words[what_if->kind], value);
+        return instr_format("speedup=%s%s:%g", value, own, what_if->factor);
+    return instr_format("%s=%s%s", kind_words[what_if->kind], value, own);
 }
 
 static bool uses_network(enum instr_metric time_class)
 {
     return instr_catalog_within(time_class, METRIC_MPI_COMMUNICATION) ||
            instr_catalog_within(time_class, METRIC_MPI_SYNCHRONIZATION);
+}
+
+bool what_if_is_work(enum instr_metric time_class)
+{
+    return time_class == METRIC_COMP || instr_catalog_within(time_class, METRIC_ACCELERATOR_API);
 }
 
 /* Changing a function changes the computation in it and below it, but not the library calls. */
@@ -80,7 +92,7 @@ static void change_path(const struct what_if *what_if, const struct call_path *p
     bool is_work = is_named || path->time_class == METRIC_COMP;
     switch (what_if->kind) {
     case WHAT_IF_BALANCE:
-        change->is_balanced = is_work;
+        change->is_balanced = is_named || what_if_is_work(path->time_class);
         break;
     case WHAT_IF_SPEEDUP:
         change->slice_factor = is_work ? 1 / what_if->factor : 1;
@@ -91,6 +103,10 @@ static void change_path(const struct what_if *what_if, const struct call_path *p
         break;
     case WHAT_IF_NO_WAIT:
         change->ignores_links = true;
+        break;
+    case WHAT_IF_NO_TRANSFER:
+        change->drops_loop = instr_catalog_within(path->time_class, METRIC_MPI_P2P);
+        change->slice_factor = change->call_factor = change->drops_loop ? 0 : 1;
         break;
     case WHAT_IF_NETWORK:
         change->slice_factor = change->call_factor = uses_network(path->time_class) ? 0 : 1;
@@ -108,7 +124,7 @@ static struct path_change *find_changes(const struct what_if *what_if,
         const struct call_path *path = &analysis->tree.items[i];
         bool is_named = what_if->region && what_if_names(what_if->region, analysis, i);
         if (is_named && path->end > end)
-            end = path->end;
+            end = what_if->is_own ? i + 1 : path->end;
         changes[i] = (struct path_change){.slice_factor = 1, .call_factor = 1};
         if (i < end)
             change_path(what_if, path, is_named, threads, &changes[i]);
@@ -116,63 +132,10 @@ static struct path_change *find_changes(const struct what_if *what_if,
     return changes;
 }
 
-/* Work that only a few locations do is shared with their idle peers: all the threads if it lies in
- * a parallel region or on some worker, else the masters. */
-static uint32_t count_sharers(const struct analysis *analysis, const struct scenario *scenario,
-                              const double *totals)
-{
-    bool on_threads = false;
-    for (size_t i = 0; i < analysis->tree.count; i++)
-        on_threads |= scenario->changes[i].is_balanced && analysis->tree.items[i].in_parallel;
-    uint32_t busy = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        busy += totals[i] > 0;
-        on_threads |= totals[i] > 0 && !is_master(analysis, i);
-    }
-    uint32_t peers = on_threads ? analysis->thread_count : analysis->master_count;
-    return 2 * busy > peers ? busy : peers;
-}
-
-static void plan_balance(const struct analysis *analysis, struct scenario *scenario)
-{
-    uint32_t count = analysis->trace->location_count;
-    double *totals = instr_alloc(count, sizeof *totals), sum = 0;
-    INSTR_VEC(double) sums = {0};
-    bool is_regular = true;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct location *location = &analysis->locations[i];
-        size_t stretches = 0, expected = sums.count;
-        for (uint32_t call = 1; is_thread(analysis, i) && call < location->calls.count; call++) {
-            double ticks = (double)balanced_ticks(scenario, location, call);
-            if (ticks == 0)
-                continue;
-            if (stretches == sums.count)
-                instr_vec_push(&sums, 0.0);
-            sums.items[stretches++] += ticks;
-            totals[i] += ticks;
-        }
-        is_regular &= stretches == 0 || expected == 0 || stretches == expected;
-        sum += totals[i];
-    }
-
-    double sharers = count_sharers(analysis, scenario, totals);
-    if (is_regular && sums.count > 0) {
-        instr_vec_each (mean, &sums)
-            *mean /= sharers;
-        scenario->stretch_means = sums.items;
-        free(totals);
-        return;
-    }
-    for (uint32_t i = 0; i < count; i++)
-        totals[i] = totals[i] > 0 ? sum / sharers / totals[i] : 1;
-    scenario->total_factors = totals;
-    instr_vec_free(&sums);
-}
-
 static bool changes_slices(const struct analysis *analysis, const struct scenario *scenario)
 {
     for (size_t i = 0; i < analysis->tree.count; i++) {
-        if (scenario->changes[i].is_balanced || scenario->changes[i].slice_factor != 1)
+        if (scenario->changes[i].slice_factor != 1)
             return true;
     }
     return false;
@@ -182,11 +145,7 @@ struct prediction what_if_predict(const struct what_if *what_if, const struct an
 {
     struct scenario scenario = {.changes = find_changes(what_if, analysis)};
     scenario.changes_slices = changes_slices(analysis, &scenario);
-    if (what_if->kind == WHAT_IF_BALANCE)
-        plan_balance(analysis, &scenario);
     struct prediction prediction = replay(analysis, &scenario);
     free(scenario.changes);
-    free(scenario.stretch_means);
-    free(scenario.total_factors);
     return prediction;
 }

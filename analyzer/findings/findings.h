@@ -1,54 +1,168 @@
-/* The few losses that are worth the user's attention, each with its cause and the gain of a fix. */
+/* The few losses that are worth the user's attention, each with its cause and the gain of a fix.
+ *
+ * Every sizeable loss is a candidate. Each gets a cause and a remedy, whose gain a replay predicts.
+ * Candidates with one cause are then merged, and the gain decides which remain, in what order. */
 #pragma once
 
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/what_if.h"
+#include "common/text.h"
 #include "result/result.h"
 
-struct finding {
-    enum instr_metric metric;
-    uint32_t path;
-    uint32_t spread; /* over so many paths, of which `path` has the most; 0 if it is about one */
-    double ticks, path_ticks;
+enum { MAX_FINDINGS = 5 };
 
-    uint32_t cause;        /* a path, or NONE */
-    uint32_t scope;        /* the path that holds most of the blame */
-    struct what_if remedy; /* without a region, `gain` is only an estimate */
-    double gain;           /* in ticks of run time */
-};
+/** The share of the time between MPI_Init and MPI_Finalize that a fix must gain to be of interest.
+ */
+#define NOTABLE_GAIN 0.05
+
+/** Of the whole run: one whose losses are smaller did next to nothing but start. */
+#define NOISE 0.01
+
+/** From this ratio on, the others take next to no time. */
+#define EXCLUSIVE_RATIO 100
 
 #define ALL_PARALLEL_REGIONS "!$omp parallel"
 
-struct findings {
-    struct finding items[MAX_FINDINGS]; /* the largest first */
-    size_t count;
+struct loss {
+    enum instr_metric metric;
+    uint32_t path;
+    uint32_t spread; /* over so many paths, of which `path` has the most; 0 if it is about one */
+    uint32_t scope;  /* the path that holds nearly all of it */
+    double ticks, path_ticks;
+    double idle_ticks; /* of the workers whose master it held up */
+    double longest;    /* on one location */
 };
+
+enum shape {
+    SHAPE_STEADY, /* the same locations are slow, step after step */
+    SHAPE_SPIKES, /* in a few steps */
+    SHAPE_MOVING, /* now these are slow, now those */
+    SHAPE_TURNS,  /* all take as long, but one after the other */
+};
+
+struct cause {
+    uint32_t path;  /* the work that made others wait, or NONE */
+    bool is_own;    /* without the functions that it calls */
+    uint32_t scope; /* the path that holds nearly all such work, or NONE */
+    uint32_t call;  /* if the partner was held up in a library rather than working; else NONE */
+    double share;   /* of the waiting that `path` explains */
+
+    /* From cause_characterise(). */
+    enum shape shape;
+    bool *culprits; /* by location */
+    double ratio;   /* of their time in `path` to the waiters', in the steps where the wait arose */
+    double steps, slow_steps;
+    instr_ticks when; /* a slow step began */
+};
+
+struct finding {
+    struct loss loss;
+    INSTR_VEC(struct loss) echoes; /* other losses with the same cause */
+    struct suspect suspect;
+    struct cause cause;
+    struct what_if remedy; /* without a region, `gain` is only an estimate */
+    uint32_t reach;        /* the path that the remedy changes */
+    double gain;           /* in ticks of run time */
+};
+
+struct findings {
+    struct finding items[MAX_SUSPECTS]; /* in the end at most MAX_FINDINGS, the best first */
+    size_t count;
+
+    /* If there is none: the sweeping change that would gain most. */
+    struct what_if sweep;
+    double sweep_gain;
+};
+
+static inline bool path_holds(const struct analysis *analysis, uint32_t path, uint32_t descendant)
+{
+    return path <= descendant && descendant < analysis->tree.items[path].end;
+}
+
+static inline bool is_wait(const struct finding *finding)
+{
+    return instr_catalog[finding->loss.metric].kind == METRIC_IS_WAIT;
+}
+
+static inline bool is_one_of_many(const struct finding *finding)
+{
+    return finding->cause.share < 0.5;
+}
+
+/** Between MPI_Init and MPI_Finalize. */
+static inline double work_ticks(const struct analysis *analysis)
+{
+    return (double)ticks_between(analysis->work_begin, analysis->work_end);
+}
 
 /* findings.c */
 
-/** Needs the result while it is in ticks. */
+/** The candidates. Needs the result while it is in ticks. */
 struct findings findings_choose(const struct result *result);
 
-/** Fills one suspect for each finding. */
-void findings_suspects(const struct findings *findings, struct suspect *suspects);
+/** Fills the delay costs too, and leaves the findings that matter. Needs `analysis->order`. */
+void findings_explain(struct findings *findings, struct analysis *analysis);
 
-/** A new array, by location, of a finding's loss. */
-double *finding_by_location(const struct result *result, const struct finding *finding);
-
+void finding_free(struct finding *finding);
 void findings_free(struct findings *findings);
+
+/* losses.c */
+
+/** Time in a library that is not waiting, such as message transfer. */
+bool is_cost(enum instr_metric metric);
+
+/** Fills in the largest, up to MAX_SUSPECTS, and returns how many that are. */
+size_t losses_find(const struct result *result, struct loss *losses);
+
+/** A new array of the loss, by location. */
+double *loss_by_location(const struct result *result, const struct loss *loss);
+
+/** The deepest path that holds over `share` of the `values`, which are by path. At least a half. */
+uint32_t deepest_holder(const struct analysis *analysis, const double *values, double share);
+
+/* causes.c */
+
+/** Finds the paths of a wait's cause. */
+void cause_locate(struct finding *finding, const struct analysis *analysis);
+
+/** Finds who was slow, by how much and when. Needs the remedy. A cause too slight is dropped. */
+void cause_characterise(struct finding *finding, const struct analysis *analysis);
+
+/** Whether `path` calls functions that do work. */
+bool has_working_callees(const struct analysis *analysis, uint32_t path);
 
 /* remedies.c */
 
-/** Finds the causes and predicts the gains, once the delay costs are known. */
-void findings_explain(struct findings *findings, const struct analysis *analysis);
+/** Chooses each finding's remedy and predicts its gain. */
+void remedies_predict(struct findings *findings, const struct analysis *analysis);
 
-/** A new array, by location, of the costs that finding number `index` has at and below `path`. */
-double *finding_blame(const struct analysis *analysis, size_t index, uint32_t path);
+/** Sets `sweep` and its gain. */
+void remedies_sweep(struct findings *findings, const struct analysis *analysis);
+
+/* ranking.c */
+
+/** Merges those with one cause, drops those that gain little, and orders the rest. */
+void findings_rank(struct findings *findings, const struct analysis *analysis);
+
+/* advice.c */
+
+/** Appends what to try. Needs the result in ticks. */
+void advice_add(struct instr_text *text, const struct finding *finding,
+                const struct result *result);
+
+/** The messages or collective operations behind a cost. `count` is 0 if it has none. */
+struct traffic {
+    double count, bytes;
+};
+struct traffic loss_traffic(const struct result *result, const struct loss *loss);
 
 /* sentences.c */
 
 /** Appends them to the "findings" of instr.findings.json. Needs the result in ticks. */
 void findings_describe(const struct findings *findings, const struct result *result, json_t *array);
+
+/** Appends a gain in ticks as a share of the run, and of its work if that differs much. */
+void gain_add(struct instr_text *text, const struct analysis *analysis, double gain);
 
 /* stuck.c */
 

@@ -87,9 +87,10 @@ static void add_overhead(struct notes *notes, const struct result *result,
     if (!recorded || !instr_parse_double(recorded, &cost_ns) || run_time == 0)
         return;
     notes->overhead = fmin(1, worst_overhead(result, cost_ns * 1e-9) / run_time);
-    double smallest = findings->count == 0 ? 1
-                                           : findings->items[findings->count - 1].ticks /
-                                                 result_total(result, METRIC_TIME);
+    double smallest =
+        findings->count == 0
+            ? 1
+            : analysis_seconds(analysis, findings->items[findings->count - 1].gain) / run_time;
     struct instr_text share = {0};
     words_add_percent(&share, notes->overhead);
     if (notes->overhead >= LARGE_OVERHEAD ||

@@ -1,207 +1,186 @@
-/* Finds each finding's cause, and replays the run with the change that would remove it. */
+/* Replays the run with the change that would remove each loss. A wait has several such changes,
+ * from the narrowest to the broadest, and a broader one is taken only if it gains far more. */
 #include "analyzer/findings/findings.h"
 
 #include "common/workers.h"
 
 #include <math.h>
 
-/* A cause must account for this much of the waiting, and its remedy must win this much of it back.
- */
-static const double CONVINCING = 0.15, WORTHWHILE = 0.2;
-
-static bool holds(const struct analysis *analysis, uint32_t path, uint32_t descendant)
-{
-    return path <= descendant && descendant < analysis->tree.items[path].end;
-}
-
-double *finding_blame(const struct analysis *analysis, size_t index, uint32_t path)
-{
-    double *ticks = instr_alloc(analysis->trace->location_count, sizeof *ticks);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        const double *column = location->paths.columns[blame_column(analysis, index)];
-        for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++) {
-            uint32_t global = location->paths.items[k].global;
-            ticks[i] += holds(analysis, path, global) ? column[k] : 0;
-        }
-    }
-    return ticks;
-}
-
-static double *blame_by_path(const struct analysis *analysis, size_t index)
-{
-    double *ticks = instr_alloc(analysis->tree.count, sizeof *ticks);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        const double *column = location->paths.columns[blame_column(analysis, index)];
-        for (uint32_t k = PATH_ROOT; column && k < location->paths.count; k++)
-            ticks[location->paths.items[k].global] += column[k];
-    }
-    return ticks;
-}
-
-/* The deepest path that holds most of the blame. If that is so general that the wait itself lies
- * below it, the single path with the most says more. */
-static void find_cause(const struct analysis *analysis, struct finding *finding, size_t index)
-{
-    const struct call_path *tree = analysis->tree.items;
-    double *blame = blame_by_path(analysis, index), most = 0;
-    uint32_t single = NONE, deepest = 0;
-    for (uint32_t i = 0; i < analysis->tree.count; i++) {
-        if (blame[i] > most) {
-            most = blame[i];
-            single = i;
-        }
-    }
-    for (size_t i = analysis->tree.count; i-- > 1;)
-        blame[tree[i].parent] += blame[i];
-    for (uint32_t i = 0; i < analysis->tree.count; i++)
-        deepest = 2 * blame[i] > blame[0] ? i : deepest;
-
-    bool is_general = holds(analysis, deepest, finding->path);
-    uint32_t cause = is_general ? single : deepest;
-    double explained = is_general ? most : blame[deepest];
-    free(blame);
-    finding->scope = deepest;
-    finding->cause = explained >= CONVINCING * finding->path_ticks ? cause : NONE;
-}
-
-static struct what_if remedy_at(const struct analysis *analysis, enum what_if_kind kind,
-                                uint32_t path)
-{
-    return (struct what_if){kind, what_if_region(analysis, path), INFINITY};
-}
-
-static struct what_if without_waiting(const struct analysis *analysis,
-                                      const struct finding *finding)
-{
-    if (!finding->spread)
-        return remedy_at(analysis, WHAT_IF_NO_WAIT, finding->path);
-    const char *name = analysis_path_name(analysis, finding->path), *place = strstr(name, " @");
-    return (struct what_if){WHAT_IF_NO_WAIT,
-                            instr_strndup(name, place ? (size_t)(place - name) : strlen(name)),
-                            INFINITY};
-}
-
-/* A loss that is scattered needs a remedy that reaches as far. */
-static struct what_if remedy_for_wait(const struct analysis *analysis,
-                                      const struct finding *finding)
-{
-    enum instr_metric costs = delay_metric_of(finding->metric);
-    if (finding->cause == NONE || costs == METRIC_DELAY_LOCK ||
-        analysis->tree.items[finding->cause].time_class != METRIC_COMP)
-        return without_waiting(analysis, finding);
-    struct what_if everywhere = {WHAT_IF_BALANCE, ALL_PARALLEL_REGIONS, INFINITY};
-    if (finding->spread && costs == METRIC_DELAY_OMP_BARRIER &&
-        !analysis->tree.items[finding->scope].in_parallel &&
-        what_if_check(&everywhere, analysis, NULL) == 0) {
-        everywhere.region = instr_strdup(everywhere.region);
-        return everywhere;
-    }
-    return remedy_at(analysis, WHAT_IF_BALANCE, finding->spread ? finding->scope : finding->cause);
-}
-
-static struct what_if choose_remedy(const struct analysis *analysis, const struct finding *finding)
-{
-    if (instr_catalog[finding->metric].kind == METRIC_IS_WAIT)
-        return remedy_for_wait(analysis, finding);
-    if (finding->metric == METRIC_IDLE_THREADS)
-        return remedy_at(analysis, WHAT_IF_THREADS, finding->spread ? 0 : finding->path);
-    if (finding->spread || finding->metric == METRIC_ACCELERATOR_API ||
-        finding->metric == METRIC_LIMITED_PARALLELISM || finding->metric == METRIC_OMP_MANAGEMENT ||
-        finding->metric == METRIC_PTHREAD_SYNCHRONIZATION)
-        return (struct what_if){0}; /* no replay can take just these away */
-    return remedy_at(analysis, WHAT_IF_SPEEDUP, finding->path);
-}
-
-static double gain_of(const struct analysis *analysis, const struct what_if *remedy)
-{
-    double measured = (double)(analysis->end - analysis->begin);
-    return fmax(0, measured - what_if_predict(remedy, analysis).run_time);
-}
-
-struct explaining {
-    struct findings *findings;
-    const struct analysis *analysis;
-    bool is_wanted[MAX_FINDINGS];
+/* A change that might be a finding's remedy. */
+struct trial {
+    struct what_if what_if; /* without a region if there is nothing to try */
+    uint32_t reach;
+    double gain;
 };
 
-static void predict(void *context, size_t index)
+static struct trial trial_at(const struct analysis *analysis, enum what_if_kind kind, uint32_t path,
+                             bool is_own)
 {
-    struct explaining *explaining = context;
-    struct finding *finding = &explaining->findings->items[index];
-    if (explaining->is_wanted[index])
-        finding->gain = gain_of(explaining->analysis, &finding->remedy);
+    return (struct trial){{kind, what_if_region(analysis, path), INFINITY, is_own}, .reach = path};
 }
 
-static size_t first_with_remedy(const struct findings *findings, size_t own)
+static struct trial cure_cause(const struct analysis *analysis, const struct finding *finding)
 {
-    const struct what_if *remedy = &findings->items[own].remedy;
-    for (size_t i = 0; i < own && remedy->region; i++) {
-        const struct what_if *other = &findings->items[i].remedy;
-        if (other->region && other->kind == remedy->kind && other->factor == remedy->factor &&
-            strcmp(other->region, remedy->region) == 0)
-            return i;
-    }
-    return own;
+    const struct cause *cause = &finding->cause;
+    if (cause->path == NONE || delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK)
+        return (struct trial){0};
+    return trial_at(analysis, WHAT_IF_BALANCE, cause->path, cause->is_own);
 }
+
+static struct trial cure_scope(const struct analysis *analysis, const struct finding *finding)
+{
+    const struct cause *cause = &finding->cause;
+    enum instr_metric costs = delay_metric_of(finding->loss.metric);
+    if (cause->scope == NONE || (cause->scope == cause->path && !cause->is_own) ||
+        costs == METRIC_DELAY_LOCK)
+        return (struct trial){0};
+    struct what_if everywhere = {WHAT_IF_BALANCE, ALL_PARALLEL_REGIONS, INFINITY, false};
+    if (costs == METRIC_DELAY_OMP_BARRIER && !analysis->tree.items[cause->scope].in_parallel &&
+        what_if_check(&everywhere, analysis, NULL) == 0) {
+        everywhere.region = instr_strdup(everywhere.region);
+        return (struct trial){everywhere, .reach = cause->scope};
+    }
+    return trial_at(analysis, WHAT_IF_BALANCE, cause->scope, false);
+}
+
+/* A team's work is not done sooner because its master stops waiting for it. */
+static struct trial stop_waiting(const struct analysis *analysis, const struct finding *finding)
+{
+    const struct loss *loss = &finding->loss;
+    enum instr_metric costs = delay_metric_of(loss->metric);
+    if (costs == METRIC_DELAY_OMP_BARRIER || costs == METRIC_DELAY_JOIN)
+        return (struct trial){0};
+    if (!loss->spread)
+        return trial_at(analysis, WHAT_IF_NO_WAIT, loss->path, false);
+    const char *name = analysis_path_name(analysis, loss->path), *place = strstr(name, " @");
+    char *all = instr_strndup(name, place ? (size_t)(place - name) : strlen(name));
+    return (struct trial){{WHAT_IF_NO_WAIT, all, INFINITY, false}, .reach = loss->scope};
+}
+
+static struct trial cure_cost(const struct analysis *analysis, const struct loss *loss)
+{
+    if (loss->metric == METRIC_IDLE_THREADS)
+        return trial_at(analysis, WHAT_IF_THREADS, loss->scope,
+                        !loss->spread && has_working_callees(analysis, loss->scope));
+    if (loss->metric == METRIC_MPI_P2P) {
+        /* The other end of a message lies in another call. */
+        const struct call_path *scope = &analysis->tree.items[loss->scope];
+        bool is_call = scope->time_class != METRIC_COMP && scope->parent != NONE;
+        return trial_at(analysis, WHAT_IF_NO_TRANSFER, is_call ? scope->parent : loss->scope,
+                        false);
+    }
+    if (loss->spread || instr_catalog_within(loss->metric, METRIC_ACCELERATOR_API) ||
+        loss->metric == METRIC_LIMITED_PARALLELISM || loss->metric == METRIC_OMP_MANAGEMENT ||
+        loss->metric == METRIC_PTHREAD_SYNCHRONIZATION)
+        return (struct trial){0}; /* no replay can take just these away */
+    return trial_at(analysis, WHAT_IF_SPEEDUP, loss->path,
+                    has_working_callees(analysis, loss->path));
+}
+
+static const struct rung {
+    struct trial (*propose)(const struct analysis *analysis, const struct finding *finding);
+    double margin; /* by which it must beat those before */
+} ladder[] = {{cure_cause, 0}, {cure_scope, 1.5}, {stop_waiting, 3}};
 
 /* Findings often share a remedy, and a replay is the costly part. */
-static void predict_wanted(struct explaining *explaining)
+struct trials {
+    const struct analysis *analysis;
+    struct trial items[INSTR_COUNT(ladder) * MAX_SUSPECTS];
+    size_t count, first_new;
+};
+
+static bool is_same(const struct what_if *a, const struct what_if *b)
 {
-    struct findings *findings = explaining->findings;
-    size_t source[MAX_FINDINGS] = {0};
+    return a->kind == b->kind && a->is_own == b->is_own && strcmp(a->region, b->region) == 0;
+}
+
+/* Takes the trial over, and returns the one that stands for it; NULL if it is none. */
+static const struct trial *enlist(struct trials *trials, struct trial trial)
+{
+    for (size_t i = 0; trial.what_if.region && i < trials->count; i++) {
+        if (is_same(&trials->items[i].what_if, &trial.what_if)) {
+            free(trial.what_if.region);
+            return &trials->items[i];
+        }
+    }
+    if (!trial.what_if.region)
+        return NULL;
+    trials->items[trials->count] = trial;
+    return &trials->items[trials->count++];
+}
+
+static void run_trial(void *context, size_t index)
+{
+    struct trials *trials = context;
+    const struct analysis *analysis = trials->analysis;
+    struct trial *trial = &trials->items[trials->first_new + index];
+    trial->gain = fmax(0, (double)(analysis->end - analysis->begin) -
+                              what_if_predict(&trial->what_if, analysis).run_time);
+}
+
+static void run_new_trials(struct trials *trials)
+{
+    workers_run(trials->analysis->jobs, trials->count - trials->first_new, run_trial, trials);
+    trials->first_new = trials->count;
+}
+
+static void adopt(struct finding *finding, const struct trial *trial)
+{
+    free(finding->remedy.region);
+    finding->remedy = trial->what_if;
+    finding->remedy.region = instr_strdup(trial->what_if.region);
+    finding->reach = trial->reach;
+    finding->gain = trial->gain;
+}
+
+static void climb(struct findings *findings, struct trials *trials, const struct rung *rung)
+{
+    const struct analysis *analysis = trials->analysis;
+    const struct trial *tried[MAX_SUSPECTS] = {0};
     for (size_t i = 0; i < findings->count; i++) {
-        source[i] = explaining->is_wanted[i] ? first_with_remedy(findings, i) : i;
-        explaining->is_wanted[i] &= source[i] == i;
+        const struct finding *finding = &findings->items[i];
+        if (!is_wait(finding) && rung == ladder)
+            tried[i] = enlist(trials, cure_cost(analysis, &finding->loss));
+        else if (is_wait(finding) && rung->margin * finding->gain < finding->loss.longest)
+            tried[i] = enlist(trials, rung->propose(analysis, finding));
     }
-    workers_run(explaining->analysis->jobs, findings->count, predict, explaining);
-    for (size_t i = 0; i < findings->count; i++)
-        findings->items[i].gain = findings->items[source[i]].gain;
-}
-
-/* To make MPI_Init, or all of main(), faster is no advice. */
-static bool is_tunable(const struct analysis *analysis, const struct finding *finding)
-{
-    return analysis->tree.items[finding->cause].time_class == METRIC_COMP &&
-           !holds(analysis, finding->cause, finding->path);
-}
-
-static void retry_weak_remedies(struct explaining *explaining, enum what_if_kind weak,
-                                enum what_if_kind next)
-{
-    const struct analysis *analysis = explaining->analysis;
-    for (size_t i = 0; i < explaining->findings->count; i++) {
-        struct finding *finding = &explaining->findings->items[i];
-        explaining->is_wanted[i] =
-            finding->cause != NONE && finding->remedy.kind == weak &&
-            finding->gain < WORTHWHILE * finding->path_ticks / analysis->thread_count;
-        if (explaining->is_wanted[i] && next == WHAT_IF_SPEEDUP)
-            explaining->is_wanted[i] = is_tunable(analysis, finding);
-        if (!explaining->is_wanted[i])
-            continue;
-        free(finding->remedy.region);
-        finding->remedy = next == WHAT_IF_SPEEDUP
-                              ? (struct what_if){next, what_if_region(analysis, finding->cause), 2}
-                              : without_waiting(analysis, finding);
-    }
-    predict_wanted(explaining);
-}
-
-void findings_explain(struct findings *findings, const struct analysis *analysis)
-{
-    struct explaining explaining = {findings, analysis, {false}};
-    double threads = analysis->thread_count;
+    run_new_trials(trials);
     for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = &findings->items[i];
-        find_cause(analysis, finding, i);
-        finding->remedy = choose_remedy(analysis, finding);
-        finding->gain = finding->ticks / threads;
-        explaining.is_wanted[i] = finding->remedy.region != NULL;
+        if (tried[i] && tried[i]->gain > rung->margin * findings->items[i].gain)
+            adopt(&findings->items[i], tried[i]);
+        else if (!tried[i] && !is_wait(&findings->items[i]) && rung == ladder)
+            findings->items[i].gain =
+                (findings->items[i].loss.ticks + findings->items[i].loss.idle_ticks) /
+                analysis->thread_count;
     }
-    predict_wanted(&explaining);
+}
 
-    /* Where ranks take turns, their work is balanced already. */
-    retry_weak_remedies(&explaining, WHAT_IF_BALANCE, WHAT_IF_NO_WAIT);
-    retry_weak_remedies(&explaining, WHAT_IF_NO_WAIT, WHAT_IF_SPEEDUP);
+void remedies_predict(struct findings *findings, const struct analysis *analysis)
+{
+    struct trials trials = {.analysis = analysis};
+    for (size_t i = 0; i < INSTR_COUNT(ladder); i++)
+        climb(findings, &trials, &ladder[i]);
+    for (size_t i = 0; i < trials.count; i++)
+        free(trials.items[i].what_if.region);
+}
+
+void remedies_sweep(struct findings *findings, const struct analysis *analysis)
+{
+    struct trials trials = {.analysis = analysis};
+    if (analysis->thread_count > 1)
+        enlist(&trials, trial_at(analysis, WHAT_IF_BALANCE, 0, false));
+    if (analysis_largest_pool(analysis) > 1)
+        enlist(&trials, trial_at(analysis, WHAT_IF_THREADS, 0, false));
+    if (analysis->trace->mpi_size > 0)
+        trials.items[trials.count++].what_if.kind = WHAT_IF_NETWORK;
+    run_new_trials(&trials);
+    for (size_t i = 0; i < trials.count; i++) {
+        struct what_if loser = trials.items[i].what_if;
+        if (trials.items[i].gain > findings->sweep_gain) {
+            loser = findings->sweep;
+            findings->sweep = trials.items[i].what_if;
+            findings->sweep_gain = trials.items[i].gain;
+        }
+        free(loser.region);
+    }
 }

@@ -2,23 +2,23 @@
 #include "analyzer/findings/findings.h"
 
 #include "analyzer/findings/words.h"
+#include "common/terminal.h"
 
-/* A location is named if it has this much of the worst one's share. */
-static const double AFFECTED = 0.25, CULPABLE = 0.5;
-static const double NOTICEABLE_RATIO = 1.05, EXCLUSIVE_RATIO = 100;
+/* A location is named if it has this much of the worst one's loss. */
+static const double AFFECTED = 0.25;
+/* A smaller share of the time is not worth a sentence. */
+static const double MENTIONED = 0.02;
+/* Of the run. If the work is less, a gain is also given as a share of the work. */
+static const double MOSTLY_WORK = 0.8;
 
-/* Frees `values`. */
-static bool *choose_largest(const struct analysis *analysis, double *values, double fraction)
+static bool *find_affected(const struct result *result, const struct loss *loss)
 {
-    uint32_t count = analysis->trace->location_count;
-    double most = 0;
-    for (uint32_t i = 0; i < count; i++)
-        most = fmax(most, values[i]);
-    bool *chosen = instr_alloc(count, sizeof *chosen);
-    for (uint32_t i = 0; i < count; i++)
-        chosen[i] = values[i] >= fraction * most && values[i] > 0;
-    free(values);
-    return chosen;
+    double *ticks = loss_by_location(result, loss);
+    bool *affected = instr_alloc(result->cube->location_count, sizeof *affected);
+    for (uint32_t i = 0; i < result->cube->location_count; i++)
+        affected[i] = ticks[i] >= AFFECTED * loss->longest;
+    free(ticks);
+    return affected;
 }
 
 static const char *loss_title(enum instr_metric metric)
@@ -48,206 +48,226 @@ static const char *loss_title(enum instr_metric metric)
     }
 }
 
-static double metric_at(const struct result *result, enum instr_metric metric, uint32_t path)
-{
-    double *by_path = result_by_path(result, metric, false);
-    double value = by_path[path];
-    free(by_path);
-    return value;
-}
-
-/* The most specific metric that still covers most of the loss has the best advice. */
-static enum instr_metric adviser(const struct result *result, const struct finding *finding)
-{
-    enum instr_metric best = finding->metric;
-    for (enum instr_metric i = best + 1;
-         i < METRIC_COUNT && instr_catalog_within(i, finding->metric); i++) {
-        if (instr_catalog[i].kind != METRIC_IS_WAIT && *instr_catalog[i].advice &&
-            i != METRIC_POLLING && i != METRIC_LIMITED_PARALLELISM &&
-            2 * metric_at(result, i, finding->path) > finding->path_ticks)
-            best = i;
-    }
-    return best;
-}
-
-/* The metric for the lock that the cause was queueing for, or METRIC_NONE. */
-static enum instr_metric lock_behind(const struct analysis *analysis, const struct finding *finding)
-{
-    uint32_t region = finding->cause == NONE ? NONE : analysis->tree.items[finding->cause].region;
-    if (region == NONE || delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
-        return METRIC_NONE;
-    return wait_metric(LINK_LOCK, analysis->traits[region].waits_as);
-}
-
-/* Whether the path lies in such a construct of its innermost parallel region. */
-static bool lies_in(const struct analysis *analysis, uint32_t path, enum instr_role role)
-{
-    for (; path != NONE && analysis->tree.items[path].in_parallel;
-         path = analysis->tree.items[path].parent) {
-        const struct instr_trace_region *region =
-            region_of(analysis->trace, analysis->tree.items[path].region);
-        if (region->role == INSTR_ROLE_PARALLEL ||
-            (region->role == role && region->paradigm == INSTR_PARADIGM_OPENMP))
-            return region->role == role;
-    }
-    return false;
-}
-
-static const char *advice_for(const struct result *result, const struct finding *finding)
+static json_t *loss_json(const struct loss *loss, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
-    if (lock_behind(analysis, finding) != METRIC_NONE)
-        return instr_catalog[lock_behind(analysis, finding)].advice;
-    if (finding->metric == METRIC_OMP_IBARRIER_WAIT ||
-        finding->metric == METRIC_OMP_EBARRIER_WAIT) {
-        if (lies_in(analysis, finding->cause, INSTR_ROLE_TASK) ||
-            lies_in(analysis, finding->cause, INSTR_ROLE_TASK_UNTIED))
-            return "Have more tasks ready at once: split the long ones, or loosen their "
-                   "dependences.";
-        if (lies_in(analysis, finding->path, INSTR_ROLE_LOOP) ||
-            lies_in(analysis, finding->cause, INSTR_ROLE_LOOP))
-            return "Use schedule(dynamic) or schedule(guided), or add nowait where it is safe.";
+    json_t *object =
+        json_pack("{s:s, s:s, s:f, s:f}", "metric", instr_catalog[loss->metric].name, "title",
+                  loss_title(loss->metric), "seconds", analysis_seconds(analysis, loss->ticks),
+                  "share", loss->ticks / result_total(result, METRIC_TIME));
+    if (loss->idle_ticks > 0)
+        json_object_set_new(object, "idle_seconds",
+                            json_real(analysis_seconds(analysis, loss->idle_ticks)));
+    words_set_place(object, result, loss->path);
+    return object;
+}
+
+static void add_loss_place(struct instr_text *text, const struct analysis *analysis,
+                           const struct loss *loss)
+{
+    /* A wait state's name says what kind of call it lies in. */
+    bool names_call = instr_catalog[loss->metric].kind != METRIC_IS_WAIT &&
+                      !instr_catalog_within(loss->metric, METRIC_OMP);
+    words_add_place(text, analysis, loss->path, names_call);
+}
+
+static void add_loss(struct instr_text *text, const struct analysis *analysis,
+                     const struct loss *loss)
+{
+    instr_text_printf(text, "%s in ", loss_title(loss->metric));
+    if (loss->spread)
+        instr_text_printf(text, "%u call paths", loss->spread);
+    else
+        add_loss_place(text, analysis, loss);
+}
+
+static void add_echo(struct instr_text *text, const struct finding *finding,
+                     const struct result *result)
+{
+    double total = result_total(result, METRIC_TIME);
+    const struct loss *largest = NULL;
+    instr_vec_each (echo, &finding->echoes)
+        largest = !largest || echo->ticks > largest->ticks ? echo : largest;
+    if (!largest || largest->ticks < MENTIONED * total)
+        return;
+    instr_text_add(text, " For the same reason, ");
+    words_add_percent(text, largest->ticks / total);
+    instr_text_add(text, " is ");
+    add_loss(text, result->analysis, largest);
+    instr_text_add(text, ".");
+}
+
+static void add_details(struct instr_text *text, const struct finding *finding,
+                        const struct result *result)
+{
+    const struct loss *loss = &finding->loss;
+    if (loss->idle_ticks > 0) {
+        instr_text_add(text, " With the threads that idle meanwhile, it is ");
+        words_add_percent(text,
+                          (loss->ticks + loss->idle_ticks) / result_total(result, METRIC_TIME));
+        instr_text_add(text, ".");
     }
-    return instr_catalog[adviser(result, finding)].advice;
+    struct traffic traffic = loss_traffic(result, loss);
+    if (loss->metric == METRIC_MPI_P2P && traffic.count > 1)
+        instr_text_printf(text, " The run sends %s messages, of %s on average.",
+                          instr_count_text(traffic.count).text,
+                          instr_bytes_text(round(traffic.bytes / traffic.count)).text);
+    add_echo(text, finding, result);
 }
 
 static json_t *describe_loss(const struct finding *finding, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
+    const struct loss *loss = &finding->loss;
     double total = result_total(result, METRIC_TIME);
-    json_t *object =
-        json_pack("{s:s, s:s, s:f, s:f}", "metric", instr_catalog[finding->metric].name, "title",
-                  loss_title(finding->metric), "seconds",
-                  analysis_seconds(analysis, finding->ticks), "share", finding->ticks / total);
-    words_set_place(object, result, finding->path);
-    bool *affected = choose_largest(analysis, finding_by_location(result, finding), AFFECTED);
+    json_t *object = loss_json(loss, result);
+    bool *affected = find_affected(result, loss);
     json_object_set_new(object, "ranks", words_ranks(analysis, affected));
 
-    /* A wait state's name says what kind of call it lies in. */
-    bool names_call = instr_catalog[finding->metric].kind != METRIC_IS_WAIT &&
-                      !instr_catalog_within(finding->metric, METRIC_OMP);
     struct instr_text text = {0};
-    words_add_percent(&text, finding->ticks / total);
-    instr_text_printf(&text, " of the time is %s in ", loss_title(finding->metric));
-    if (finding->spread)
-        instr_text_printf(&text, "%u call paths", finding->spread);
-    else
-        words_add_place(&text, analysis, finding->path, names_call);
+    words_add_percent(&text, loss->ticks / total);
+    instr_text_add(&text, " of the time is ");
+    add_loss(&text, analysis, loss);
     if (analysis->thread_count > 1) {
         instr_text_add(&text, ", ");
         words_add_locations(&text, analysis, affected,
-                            analysis->tree.items[finding->path].in_parallel);
+                            analysis->tree.items[loss->path].in_parallel);
     }
-    if (finding->spread) {
+    if (loss->spread) {
         instr_text_add(&text, "; the most, ");
-        words_add_percent(&text, finding->path_ticks / total);
+        words_add_percent(&text, loss->path_ticks / total);
         instr_text_add(&text, ", in ");
-        words_add_place(&text, analysis, finding->path, names_call);
+        add_loss_place(&text, analysis, loss);
     }
     instr_text_add(&text, ".");
+    add_details(&text, finding, result);
     words_set_text(object, "text", &text);
     free(affected);
-
-    json_object_set_new(object, "advice", json_string(advice_for(result, finding)));
     return object;
 }
 
-/* The culprits' average time in a path, over that of their peers; 0 if they have none. */
-static double time_ratio(const struct result *result, uint32_t path, const bool *culprits)
-{
-    const struct analysis *analysis = result->analysis;
-    uint32_t count = analysis->trace->location_count;
-    enum instr_metric metric =
-        analysis->tree.items[path].time_class == METRIC_COMP ? METRIC_COMP : METRIC_EXECUTION;
-    double *time = instr_alloc(count, sizeof *time);
-    cube_location_totals(result->cube, result->ids[metric], path, true, time);
-    double sums[2] = {0, 0}, counts[2] = {0, 0};
-    for (uint32_t i = 0; i < count; i++) {
-        bool is_peer = is_master(analysis, i) || time[i] > 0 ||
-                       (is_thread(analysis, i) && analysis->tree.items[path].in_parallel);
-        sums[culprits[i]] += time[i];
-        counts[culprits[i]] += is_peer;
-    }
-    free(time);
-    if (counts[0] == 0 || counts[1] == 0)
-        return 0;
-    return sums[0] > 0 ? sums[1] / counts[1] / (sums[0] / counts[0]) : INFINITY;
-}
+static const char *const shape_words[] = {
+    [SHAPE_STEADY] = "steady",
+    [SHAPE_SPIKES] = "spikes",
+    [SHAPE_MOVING] = "moving",
+    [SHAPE_TURNS] = "turns",
+};
 
-static void add_behaviour(struct instr_text *text, const struct analysis *analysis,
-                          const struct finding *finding, double ratio)
+static void add_behaviour(struct instr_text *text, const struct finding *finding)
 {
-    if (lock_behind(analysis, finding) != METRIC_NONE)
-        instr_text_add(text, " lets one thread through at a time, the last being ");
-    else if (analysis->tree.items[finding->cause].time_class == METRIC_MPI_INIT_EXIT)
-        instr_text_add(text, " returned late on ");
-    else if (delay_metric_of(finding->metric) == METRIC_DELAY_LOCK)
-        instr_text_add(text, finding->metric == METRIC_CONDITION_CONTENTION
+    const struct cause *cause = &finding->cause;
+    if (delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK)
+        instr_text_add(text, finding->loss.metric == METRIC_CONDITION_CONTENTION
                                  ? " runs before the signal, on "
                                  : " runs while the lock is held, on ");
-    else if (ratio >= EXCLUSIVE_RATIO)
-        instr_text_add(text, " takes time only on ");
-    else if (ratio >= NOTICEABLE_RATIO)
-        instr_text_printf(
-            text, ratio < 1.095 ? " takes %.2f× longer on " : " takes %.1f× longer on ", ratio);
-    else if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
-        instr_text_add(text, " is uneven from one step to the next, on ");
-    else
+    else if (cause->shape == SHAPE_TURNS)
         instr_text_add(text, " runs in turns instead of side by side, on ");
+    else if (cause->ratio >= EXCLUSIVE_RATIO)
+        instr_text_add(text, " takes time only on ");
+    else if (cause->shape == SHAPE_MOVING)
+        instr_text_printf(text, " takes %.1f× longer now here and now there, among ", cause->ratio);
+    else
+        instr_text_printf(text, " takes %.1f× longer on ", cause->ratio);
 }
 
-static json_t *describe_cause(const struct finding *finding, size_t index,
-                              const struct result *result)
+static void add_spikes(struct instr_text *text, const struct cause *cause,
+                       const struct analysis *analysis)
+{
+    struct instr_quantity when = instr_seconds_text(
+        analysis_seconds(analysis, (double)ticks_between(analysis->begin, cause->when)));
+    if (cause->slow_steps == 1)
+        instr_text_printf(text, " in a single step of %s, which begins %s into the run",
+                          instr_count_text(cause->steps).text, when.text);
+    else
+        instr_text_printf(text, " in only about %s of %s steps, such as the one %s into the run",
+                          instr_count_text(cause->slow_steps).text,
+                          instr_count_text(cause->steps).text, when.text);
+}
+
+static json_t *describe_cause(const struct finding *finding, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
-    bool *culprits =
-        choose_largest(analysis, finding_blame(analysis, index, finding->cause), CULPABLE);
+    const struct cause *cause = &finding->cause;
     json_t *object =
-        json_pack("{s:s}", "metric", instr_catalog[delay_metric_of(finding->metric)].name);
-    words_set_place(object, result, finding->cause);
-    json_object_set_new(object, "ranks", words_ranks(analysis, culprits));
-    double ratio = time_ratio(result, finding->cause, culprits);
-    if (ratio > 0 && isfinite(ratio))
-        json_object_set_new(object, "ratio", json_real(ratio));
+        json_pack("{s:s, s:s}", "metric", instr_catalog[delay_metric_of(finding->loss.metric)].name,
+                  "shape", shape_words[cause->shape]);
+    words_set_place(object, result, cause->path);
+    json_object_set_new(object, "ranks", words_ranks(analysis, cause->culprits));
+    if (isfinite(cause->ratio) && cause->shape != SHAPE_TURNS)
+        json_object_set_new(object, "ratio", json_real(cause->ratio));
 
     struct instr_text text = {0};
-    words_add_place(&text, analysis, finding->cause, true);
-    add_behaviour(&text, analysis, finding, ratio);
-    words_add_locations(&text, analysis, culprits,
-                        analysis->tree.items[finding->cause].in_parallel);
+    if (is_one_of_many(finding)) {
+        instr_text_add(&text, "There are several. For ");
+        words_add_percent(&text, cause->share);
+        instr_text_add(&text, " of the wait, ");
+    }
+    if (analysis->tree.items[cause->path].parent == NONE && !json_object_get(object, "function"))
+        instr_text_add(&text, text.length ? "the computation" : "The computation");
+    else
+        words_add_place(&text, analysis, cause->path, true);
+    add_behaviour(&text, finding);
+    words_add_locations(&text, analysis, cause->culprits,
+                        analysis->tree.items[cause->path].in_parallel);
+    if (cause->shape == SHAPE_SPIKES)
+        add_spikes(&text, cause, analysis);
     instr_text_add(&text, ".");
     words_set_text(object, "text", &text);
-    free(culprits);
     return object;
 }
 
-static void add_balancing(struct instr_text *text, const struct finding *finding,
-                          const struct analysis *analysis)
+/* "it" if the finding has just named it. */
+static void add_object(struct instr_text *text, const struct finding *finding,
+                       const struct analysis *analysis, const char *all)
 {
-    instr_text_add(text, "Balancing ");
-    if (strcmp(finding->remedy.region, ALL_PARALLEL_REGIONS) == 0) {
-        instr_text_add(text, "all parallel regions");
-    } else if (finding->spread && finding->scope != finding->cause) {
-        instr_text_add(text, "all the work in ");
-        words_add_name(text, analysis_path_name(analysis, finding->scope), true);
-    } else {
+    bool is_named = is_wait(finding)
+                        ? finding->reach == finding->cause.path &&
+                              finding->remedy.is_own == finding->cause.is_own
+                        : !finding->loss.spread && finding->reach == finding->loss.path;
+    if (is_named) {
         instr_text_add(text, "it");
+    } else if (strcmp(finding->remedy.region, ALL_PARALLEL_REGIONS) == 0) {
+        instr_text_add(text, "all parallel regions");
+    } else {
+        instr_text_printf(text, "%s in ", all);
+        words_add_name(text, analysis_path_name(analysis, finding->reach),
+                       analysis->tree.items[finding->reach].region != NONE);
     }
-    instr_text_add(text, " would save about ");
 }
 
-static const char *gain_opening(const struct finding *finding)
+static void add_remedy(struct instr_text *text, const struct finding *finding,
+                       const struct analysis *analysis)
 {
-    if (!finding->remedy.region)
-        return finding->metric == METRIC_LIMITED_PARALLELISM ? "Using all threads could save about "
-                                                             : "Avoiding it could save about ";
-    if (finding->remedy.kind == WHAT_IF_THREADS)
-        return finding->spread ? "Running all serial code on all threads would save about "
-                               : "Running it on all threads would save about ";
-    if (finding->remedy.kind == WHAT_IF_NO_WAIT)
-        return "Not waiting here would save up to ";
-    return isinf(finding->remedy.factor) ? "Avoiding it would save up to "
-                                         : "Making it twice as fast would save about ";
+    bool takes_turns = finding->cause.path != NONE && finding->cause.shape == SHAPE_TURNS;
+    if (!finding->remedy.region) {
+        instr_text_add(text, finding->loss.metric == METRIC_LIMITED_PARALLELISM
+                                 ? "Using all threads could save about "
+                                 : "Avoiding it could save about ");
+    } else if (finding->remedy.kind == WHAT_IF_BALANCE) {
+        instr_text_add(text, takes_turns ? "Running " : "Balancing ");
+        add_object(text, finding, analysis, "all the work");
+        instr_text_add(text,
+                       takes_turns ? " side by side would save about " : " would save about ");
+    } else if (finding->remedy.kind == WHAT_IF_THREADS) {
+        instr_text_add(text, "Running ");
+        add_object(text, finding, analysis, "the serial code");
+        instr_text_add(text, " on all threads would save about ");
+    } else if (finding->remedy.kind == WHAT_IF_NO_WAIT) {
+        instr_text_add(text, "Not waiting here would save up to ");
+    } else {
+        instr_text_add(text, "Avoiding it would save up to ");
+    }
+}
+
+void gain_add(struct instr_text *text, const struct analysis *analysis, double gain)
+{
+    double run = (double)ticks_max(1, analysis->end - analysis->begin);
+    words_add_percent(text, gain / run);
+    if (work_ticks(analysis) < MOSTLY_WORK * run && gain <= work_ticks(analysis)) {
+        instr_text_add(text, " (");
+        words_add_percent(text, gain / work_ticks(analysis));
+        instr_text_add(text, " without MPI's start and end)");
+    }
 }
 
 static json_t *describe_gain(const struct finding *finding, const struct analysis *analysis)
@@ -261,37 +281,33 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
         free(what_if);
     }
     struct instr_text text = {0};
-    if (share < 0.005) {
-        instr_text_add(&text, "Removing this alone would hardly shorten the run.");
-    } else {
-        if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
-            add_balancing(&text, finding, analysis);
-        else
-            instr_text_add(&text, gain_opening(finding));
-        words_add_percent(&text, share);
-        instr_text_add(&text, ".");
-    }
+    add_remedy(&text, finding, analysis);
+    gain_add(&text, analysis, finding->gain);
+    instr_text_add(&text, ".");
     words_set_text(object, "text", &text);
     return object;
 }
 
-static json_t *describe(const struct finding *finding, size_t index, const struct result *result)
+static json_t *describe(const struct finding *finding, const struct result *result)
 {
     json_t *object = describe_loss(finding, result);
-    if (finding->cause != NONE)
-        json_object_set_new(object, "cause", describe_cause(finding, index, result));
-    if (finding->metric != METRIC_ACCELERATOR_API) /* the device may well be busy meanwhile */
+    struct instr_text advice = {0};
+    advice_add(&advice, finding, result);
+    words_set_text(object, "advice", &advice);
+    if (finding->cause.path != NONE)
+        json_object_set_new(object, "cause", describe_cause(finding, result));
+    /* The device may well be busy meanwhile. */
+    if (!instr_catalog_within(finding->loss.metric, METRIC_ACCELERATOR_API))
         json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
+    json_t *also = json_array();
+    instr_vec_each (echo, &finding->echoes)
+        json_array_append_new(also, loss_json(echo, result));
+    json_object_set_new(object, "also", also);
     return object;
 }
 
-/* A wait that only follows from a queue for a lock comes after the others, the queue among them. */
 void findings_describe(const struct findings *findings, const struct result *result, json_t *array)
 {
-    for (int follows = 0; follows <= 1; follows++) {
-        for (size_t i = 0; i < findings->count; i++) {
-            if ((lock_behind(result->analysis, &findings->items[i]) != METRIC_NONE) == follows)
-                json_array_append_new(array, describe(&findings->items[i], i, result));
-        }
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        json_array_append_new(array, describe(&findings->items[i], result));
 }

@@ -103,14 +103,35 @@ static json_t *hotspots_json(const struct result *result)
     return list;
 }
 
+/* Returns whether some change would gain much, although no one finding would. */
+static bool notes_sweep(struct notes *notes, const struct findings *findings,
+                        const struct analysis *analysis)
+{
+    if (findings->sweep_gain <= 0 || findings->sweep_gain < NOTABLE_GAIN * work_ticks(analysis))
+        return false;
+    char *what_if = what_if_text(&findings->sweep);
+    struct instr_text text = {0};
+    instr_text_add(&text, "Small losses add up: --what-if ");
+    instr_text_add_shell_word(&text, what_if);
+    instr_text_add(&text, " would save ");
+    gain_add(&text, analysis, findings->sweep_gain);
+    if (!notes->is_partial &&
+        findings->sweep_gain > NOISE * (double)(analysis->end - analysis->begin))
+        notes_add(notes, false, "%s.", text.data);
+    instr_text_free(&text);
+    free(what_if);
+    return true;
+}
+
 json_t *summary_json(const struct result *result, const struct efficiencies *efficiencies,
-                     const struct findings *findings, const struct notes *notes)
+                     const struct findings *findings, struct notes *notes)
 {
     json_t *list = json_array();
     findings_describe_stuck(result, list);
     findings_describe(findings, result, list);
     bool is_healthy =
-        json_array_size(list) == 0 && !notes->is_partial &&
+        json_array_size(list) == 0 && !notes_sweep(notes, findings, result->analysis) &&
+        !notes->is_partial && !notes->is_blind &&
         (efficiencies->count == 0 || efficiencies->items[0].value >= TOLERABLE_EFFICIENCY);
     return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", 1, "summary",
                      run_json(result, notes, is_healthy), "efficiencies",

@@ -5,7 +5,7 @@
 
 /** Takes over `notes->list`. Needs the result in ticks. */
 json_t *summary_json(const struct result *result, const struct efficiencies *efficiencies,
-                     const struct findings *findings, const struct notes *notes);
+                     const struct findings *findings, struct notes *notes);
 
 /** One element of "predictions". */
 json_t *summary_prediction(const struct analysis *analysis, const struct what_if *what_if,

@@ -162,7 +162,7 @@ END
 1: 0 +main +MPI_Irecv post:1 - +MPI_Irecv post:2 - 30 +MPI_Test irecv:0:0:1 irecv:0:0:2 - -
 END
     equals "$(found '[.predictions[].wall_time] | @csv')" 0.07,0.03
-    equals "$(found '.findings[0].gain.what_if')" "speedup=MPI_Send@30:inf"
+    equals "$(found '.findings[0].gain.what_if')" "notransfer=main"
 }
 
 @test "a loss in many small places is one finding, with the gain of fixing them all" {

@@ -2,7 +2,7 @@ noinst_PROGRAMS += %D%/write-trace
 %C%_write_trace_SOURCES = %D%/write-trace.c %D%/script.c %D%/script.h
 %C%_write_trace_LDADD = tests/generator/libwriter.la trace/libtrace.la common/libcommon.la
 
-SCRIPT_TESTS += %D%/messages.bats %D%/threads.bats %D%/explain.bats %D%/damage.bats \
+SCRIPT_TESTS += %D%/messages.bats %D%/threads.bats %D%/explain.bats %D%/findings.bats %D%/damage.bats \
     %D%/readers.bats %D%/shared.bats %D%/scale.bats %D%/races.bats %D%/what-if.bats
 EXTRA_DIST += %D%/analyzer.bash
 

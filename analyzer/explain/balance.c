@@ -1,0 +1,210 @@
+/* What balance=REGION does to each location's work.
+ *
+ * Work cannot move past a moment at which the whole job is in step, so those moments cut the run
+ * into EPOCHS, which are evened out one by one. Within an epoch, a PIECE is a location's time in
+ * the region between two of its calls. */
+#include "analyzer/explain/replay.h"
+
+#include <math.h>
+
+struct piece {
+    uint32_t call, epoch; /* the call that it leads up to */
+    instr_ticks ticks;
+};
+
+struct epoch {
+    instr_ticks end;
+    double work;
+    double busy, helpers; /* locations with work, and what those without it could take over */
+    uint32_t piece_count; /* on each busy location; NONE if they differ */
+    uint32_t first_sum;
+};
+
+/* The work inside parallel regions, which threads share, or that outside, which ranks share. */
+struct plan {
+    const struct analysis *analysis;
+    const struct scenario *scenario;
+    bool in_parallel;
+    INSTR_VEC(struct epoch) epochs;
+    INSTR_VEC(struct piece) pieces; /* of each location in turn */
+    size_t *first_pieces;           /* by location, and one more */
+    INSTR_VEC(double) sums;         /* of each epoch's first pieces, second pieces and so on */
+    bool on_other_threads;          /* than masters */
+};
+
+static int compare_epochs(const void *left, const void *right)
+{
+    return INSTR_COMPARE(((const struct epoch *)left)->end, ((const struct epoch *)right)->end);
+}
+
+static void find_epochs(struct plan *plan)
+{
+    const struct analysis *analysis = plan->analysis;
+    bool is_alone = analysis->master_count <= 1, is_sorted = true;
+    uint32_t all = is_alone ? analysis_largest_pool(analysis) : analysis->master_count;
+    instr_vec_each (meeting, &analysis->meetings) {
+        if (!meeting->binds_all || !meeting->is_point || meeting->size < all || all < 2 ||
+            is_team_meeting(meeting->kind) != is_alone)
+            continue;
+        is_sorted &=
+            plan->epochs.count == 0 || instr_vec_last(&plan->epochs).end <= meeting->last_enter;
+        instr_vec_push(&plan->epochs, (struct epoch){.end = meeting->last_enter});
+    }
+    if (!is_sorted)
+        instr_vec_sort(&plan->epochs, compare_epochs);
+    instr_vec_push(&plan->epochs, (struct epoch){.end = UINT64_MAX});
+}
+
+/* The epoch of work that ends at `time`. It is no earlier than `from`, and mostly near it. */
+static uint32_t epoch_at(const struct plan *plan, uint32_t from, instr_ticks time)
+{
+    const struct epoch *epochs = plan->epochs.items;
+    while (epochs[from].end < time) {
+        size_t step = 1;
+        while (from + 2 * step < plan->epochs.count && epochs[from + 2 * step].end < time)
+            step *= 2;
+        from += step;
+    }
+    return from;
+}
+
+static bool is_planned(const struct plan *plan, uint32_t path)
+{
+    return plan->scenario->changes[path].is_balanced &&
+           plan->analysis->tree.items[path].in_parallel == plan->in_parallel;
+}
+
+static void find_pieces(struct plan *plan, const struct location *location)
+{
+    uint32_t epoch = 0;
+    for (uint32_t call = 1; call < location->calls.count; call++) {
+        instr_ticks ticks = 0;
+        for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
+             i++) {
+            struct slice slice = location->slices.items[i];
+            ticks += is_planned(plan, location->paths.items[slice.path].global) ? slice.ticks : 0;
+        }
+        if (ticks == 0)
+            continue;
+        epoch = epoch_at(plan, epoch, location->calls.items[call].enter);
+        instr_vec_push(&plan->pieces, (struct piece){call, epoch, ticks});
+    }
+}
+
+/* How many of a location's pieces, from `first` on, lie in the same epoch. */
+static uint32_t count_pieces(const struct plan *plan, uint32_t location, size_t first)
+{
+    size_t end = first;
+    while (end < plan->first_pieces[location + 1] &&
+           plan->pieces.items[end].epoch == plan->pieces.items[first].epoch)
+        end++;
+    return end - first;
+}
+
+static void add_pieces(struct plan *plan, const struct piece *pieces, uint32_t count)
+{
+    struct epoch *epoch = &plan->epochs.items[pieces->epoch];
+    if (epoch->busy++ == 0) {
+        epoch->piece_count = count;
+        epoch->first_sum = plan->sums.count;
+        instr_vec_resize(&plan->sums, plan->sums.count + count);
+    } else if (epoch->piece_count != count) {
+        epoch->piece_count = NONE;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        epoch->work += (double)pieces[i].ticks;
+        if (epoch->piece_count != NONE)
+            plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
+    }
+}
+
+/* A peer that has none of the work can take some over, as far as it waited meanwhile. */
+static void add_helper(struct plan *plan, uint32_t index)
+{
+    const struct analysis *analysis = plan->analysis;
+    const struct location *location = &analysis->locations[index];
+    size_t piece = plan->first_pieces[index], end = plan->first_pieces[index + 1];
+    const struct wait *wait = location->waits.items;
+    for (uint32_t at = 0, left = location->waits.count; left > 0;) {
+        at = epoch_at(plan, at, location->calls.items[wait->call].enter + wait->ticks);
+        struct epoch *epoch = &plan->epochs.items[at];
+        double waited = 0, threads = 1;
+        for (; left > 0 && location->calls.items[wait->call].enter + wait->ticks <= epoch->end;
+             left--, wait++) {
+            uint32_t path = location->paths.items[location->calls.items[wait->call].path].global;
+            if (plan->in_parallel && !analysis->tree.items[path].in_parallel)
+                threads = 1 + location->facts.workers;
+            waited += (double)wait->ticks;
+        }
+        while (piece < end && plan->pieces.items[piece].epoch < at)
+            piece++;
+        if (epoch->busy > 0 && (piece == end || plan->pieces.items[piece].epoch != at))
+            epoch->helpers += threads * fmin(1, waited * epoch->busy / epoch->work);
+    }
+}
+
+static bool is_peer(const struct plan *plan, uint32_t index)
+{
+    if (is_master(plan->analysis, index))
+        return plan->in_parallel || !plan->on_other_threads;
+    return plan->in_parallel && plan->analysis->locations[index].paths.master != NONE;
+}
+
+/* Piece by piece if the locations have equally many, and otherwise in total. */
+static void even_out(const struct plan *plan, const struct piece *pieces, uint32_t count,
+                     double *changes)
+{
+    const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
+    double sharers = fmin(epoch->busy + epoch->helpers, plan->analysis->thread_count), total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += (double)pieces[i].ticks;
+    for (uint32_t i = 0; i < count; i++) {
+        double ticks = (double)pieces[i].ticks;
+        double all = epoch->piece_count == NONE ? epoch->work * ticks / total
+                                                : plan->sums.items[epoch->first_sum + i];
+        changes[pieces[i].call] += all / sharers - ticks;
+    }
+}
+
+static void carry_out(struct plan *plan, double *const *changes)
+{
+    const struct analysis *analysis = plan->analysis;
+    uint32_t locations = analysis->trace->location_count;
+    find_epochs(plan);
+    for (uint32_t i = 0; i < locations; i++) {
+        if (is_thread(analysis, i))
+            find_pieces(plan, &analysis->locations[i]);
+        plan->first_pieces[i + 1] = plan->pieces.count;
+        for (size_t at = plan->first_pieces[i], count; at < plan->pieces.count; at += count) {
+            add_pieces(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at));
+            plan->on_other_threads |= !is_master(analysis, i);
+        }
+    }
+    for (uint32_t i = 0; i < locations; i++) {
+        if (is_peer(plan, i))
+            add_helper(plan, i);
+    }
+    for (uint32_t i = 0; i < locations; i++) {
+        for (size_t at = plan->first_pieces[i], count; at < plan->first_pieces[i + 1]; at += count)
+            even_out(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at), changes[i]);
+    }
+}
+
+void balance_work(const struct analysis *analysis, const struct scenario *scenario,
+                  double *const *changes)
+{
+    for (int in_parallel = 0; in_parallel <= 1; in_parallel++) {
+        struct plan plan = {analysis, scenario, .in_parallel = in_parallel};
+        bool has_work = false;
+        for (uint32_t i = 0; i < analysis->tree.count; i++)
+            has_work |= is_planned(&plan, i);
+        if (!has_work)
+            continue;
+        plan.first_pieces = instr_alloc(analysis->trace->location_count + 1, sizeof(size_t));
+        carry_out(&plan, changes);
+        free(plan.first_pieces);
+        instr_vec_free(&plan.epochs);
+        instr_vec_free(&plan.pieces);
+        instr_vec_free(&plan.sums);
+    }
+}

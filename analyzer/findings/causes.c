@@ -1,0 +1,288 @@
+/* What made others wait: which work, on which locations, by how much, and when. */
+#include "analyzer/findings/findings.h"
+
+#include <math.h>
+
+/* Shares of the waiting. A cause explains at least the first; its scope holds the second. */
+static const double CONVINCING = 0.15, NEARLY_ALL = 0.75;
+/* Equal work differs by nearly this much on most machines. */
+static const double LEAST_RATIO = 1.1;
+/* Slow steps are spikes if they are at most this share of all. */
+static const double RARE = 0.25;
+
+static bool is_work(const struct analysis *analysis, uint32_t path)
+{
+    return what_if_is_work(analysis->tree.items[path].time_class);
+}
+
+bool has_working_callees(const struct analysis *analysis, uint32_t path)
+{
+    for (uint32_t i = path + 1; i < analysis->tree.items[path].end; i++) {
+        if (is_work(analysis, i))
+            return true;
+    }
+    return false;
+}
+
+/* Leaves only the blame of work. Returns the library call with the most if those had more. */
+static uint32_t set_calls_aside(const struct analysis *analysis, double *blame)
+{
+    double sums[2] = {0, 0}, most = 0;
+    uint32_t call = NONE;
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        sums[is_work(analysis, i)] += blame[i];
+        if (is_work(analysis, i))
+            continue;
+        if (blame[i] > most) {
+            most = blame[i];
+            call = i;
+        }
+        blame[i] = 0;
+    }
+    return sums[false] > sums[true] ? call : NONE;
+}
+
+static double blame_within(const struct analysis *analysis, const double *blame, uint32_t path)
+{
+    double sum = 0;
+    for (uint32_t i = path; i < analysis->tree.items[path].end; i++)
+        sum += blame[i];
+    return sum;
+}
+
+/* The deepest path that holds most of the blame. If that is so general that the wait itself lies
+ * below it, the single path with the most says more. */
+void cause_locate(struct finding *finding, const struct analysis *analysis)
+{
+    struct cause *cause = &finding->cause;
+    double *blame = finding->suspect.blame, ticks = finding->loss.ticks;
+    cause->call = set_calls_aside(analysis, blame);
+    if (cause->call != NONE || blame_within(analysis, blame, 0) < CONVINCING * ticks)
+        return;
+
+    uint32_t path = cause->scope = deepest_holder(analysis, blame, NEARLY_ALL);
+    if (path_holds(analysis, path, finding->loss.path))
+        path = deepest_holder(analysis, blame, 0.5);
+    if (path_holds(analysis, path, finding->loss.path)) {
+        for (uint32_t i = 0; i < analysis->tree.count; i++)
+            path = blame[i] > blame[path] ? i : path;
+        cause->is_own = has_working_callees(analysis, path);
+    }
+    cause->share = (cause->is_own ? blame[path] : blame_within(analysis, blame, path)) / ticks;
+    cause->path = cause->share >= CONVINCING ? path : NONE;
+}
+
+static bool is_part(const struct analysis *analysis, const struct cause *cause, uint32_t path)
+{
+    return (cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path)) &&
+           is_work(analysis, path);
+}
+
+/* A new array of each location's time in the cause, over the whole run. */
+static double *find_totals(const struct analysis *analysis, const struct cause *cause)
+{
+    double *totals = instr_alloc(analysis->trace->location_count, sizeof *totals);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++)
+            totals[i] +=
+                is_part(analysis, cause, paths->items[k].global) ? (double)paths->items[k].time : 0;
+    }
+    return totals;
+}
+
+/* One wait that the cause had a part in. */
+struct step {
+    double weight, key; /* the waiting that it stands for; what it is sorted by */
+    uint32_t waiter, culprit;
+    double count; /* of the waits that it stands for */
+    double slow, fast, excess;
+    instr_ticks began;
+};
+
+typedef INSTR_VEC(struct step) steps;
+
+static double time_in(const struct analysis *analysis, const struct cause *cause, uint32_t location,
+                      const struct interval_profile *profile)
+{
+    const struct path *paths = analysis->locations[location].paths.items;
+    double ticks = 0;
+    instr_vec_each (path, &profile->paths)
+        ticks += is_part(analysis, cause, paths[*path].global) ? (double)profile->ticks[*path] : 0;
+    return ticks;
+}
+
+static steps measure_steps(const struct finding *finding, const struct analysis *analysis)
+{
+    struct interval_index *index = interval_index_new(analysis);
+    struct interval_profile own = interval_profile_new(analysis),
+                            other = interval_profile_new(analysis);
+    steps found = {0};
+    instr_vec_each (exhibit, &finding->suspect.exhibits) {
+        uint32_t culprit = exhibit->wait.cause.location;
+        own.hint = other.hint = 0;
+        interval_measure_sides(index, &own, &other, exhibit->waiter, &exhibit->wait,
+                               exhibit->opening);
+        double fast = time_in(analysis, &finding->cause, exhibit->waiter, &own);
+        double slow = time_in(analysis, &finding->cause, culprit, &other);
+        if (slow <= fast)
+            continue;
+        *instr_vec_add(&found) = (struct step){
+            .weight = exhibit->cost * (slow - fast) / exhibit->working,
+            .waiter = exhibit->waiter,
+            .culprit = culprit,
+            .count = exhibit->cost / exhibit->working,
+            .slow = slow,
+            .fast = fast,
+            .excess = fmin(slow - fast, (double)exhibit->wait.ticks),
+            .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
+        };
+    }
+    interval_profile_free(&own);
+    interval_profile_free(&other);
+    interval_index_free(index);
+    return found;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct step *a = left, *b = right;
+    return a->key != b->key ? INSTR_COMPARE(a->key, b->key) : INSTR_COMPARE(a->began, b->began);
+}
+
+/* The weighted median by `key`. */
+static struct step typical_step(steps *all)
+{
+    instr_vec_sort(all, compare_steps);
+    double rest = 0;
+    instr_vec_each (step, all)
+        rest += step->weight / 2;
+    const struct step *step = all->items;
+    while (step < &instr_vec_last(all) && (rest -= step->weight) >= 0)
+        step++;
+    return *step;
+}
+
+/* Only the last to arrive is blamed for a wait, so those that were as slow are found by totals. */
+static void accuse_from(struct cause *cause, const struct analysis *analysis, const double *totals,
+                        double least)
+{
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        cause->culprits[i] = totals[i] > 0 && totals[i] >= least;
+}
+
+static void accuse_blamed(struct cause *cause, const struct analysis *analysis, const steps *all)
+{
+    uint32_t count = analysis->trace->location_count;
+    double *weights = instr_alloc(count, sizeof *weights), most = 0;
+    instr_vec_each (step, all)
+        most = fmax(most, weights[step->culprit] += step->weight);
+    accuse_from(cause, analysis, weights, most / 8);
+    free(weights);
+}
+
+/* How often the call that waits is made by the location that visits it most. Failed polls in a row
+ * are one call. */
+static double count_steps(const struct loss *loss, const struct analysis *analysis)
+{
+    const struct location *busiest = analysis->locations;
+    uint64_t most = 0;
+    uint32_t path = NONE;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; k < paths->count; k++) {
+            if (paths->items[k].global != loss->path || paths->items[k].visits <= most)
+                continue;
+            most = paths->items[k].visits;
+            busiest = &analysis->locations[i];
+            path = k;
+        }
+    }
+    uint64_t calls = 0;
+    instr_vec_each (call, &busiest->calls)
+        calls += call->path == path;
+    return (double)(calls < most ? calls : most);
+}
+
+/* Over the steps with at least `least` excess. Culprits that wait for each other are left out. */
+static double ratio_of(const steps *all, double least, const bool *culprits)
+{
+    double slow = 0, fast = 0;
+    instr_vec_each (step, all) {
+        if (step->excess < least ||
+            (culprits && (!culprits[step->culprit] || culprits[step->waiter])))
+            continue;
+        slow += step->count * step->slow;
+        fast += step->count * step->fast;
+    }
+    return fast > 0 ? slow / fast : INFINITY;
+}
+
+/* Over the whole run: the average culprit, against the others that have this work or wait for it.
+ */
+static double overall_ratio(const struct cause *cause, const struct analysis *analysis,
+                            const steps *all, double least, const double *totals)
+{
+    bool *waits = instr_alloc(analysis->trace->location_count, sizeof *waits);
+    instr_vec_each (step, all)
+        waits[step->waiter] |= step->excess >= least;
+    double sums[2] = {0, 0}, counts[2] = {0, 0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        sums[cause->culprits[i]] += totals[i];
+        counts[cause->culprits[i]] += totals[i] > 0 || waits[i];
+    }
+    free(waits);
+    return sums[false] > 0 ? sums[true] / counts[true] / (sums[false] / counts[false]) : INFINITY;
+}
+
+static void find_shape(struct finding *finding, const struct analysis *analysis, steps *all,
+                       const double *totals)
+{
+    struct cause *cause = &finding->cause;
+    instr_vec_each (step, all)
+        step->key = step->excess;
+    struct step middling = typical_step(all);
+    double waited = cause->share * finding->loss.longest;
+    cause->ratio = ratio_of(all, middling.excess / 4, NULL);
+    cause->when = middling.began;
+    cause->steps = count_steps(&finding->loss, analysis);
+    cause->slow_steps = fmax(1, round(waited / middling.excess));
+    bool is_rare = cause->slow_steps <= RARE * cause->steps;
+
+    instr_vec_each (step, all)
+        step->key = totals[step->culprit] - totals[step->waiter];
+    struct step pair = typical_step(all);
+    bool holds_lock = delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK;
+    if (3 * pair.key >= waited && !holds_lock) {
+        cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_STEADY;
+        accuse_from(cause, analysis, totals, totals[pair.culprit] - pair.key / 3);
+        cause->ratio = ratio_of(all, middling.excess / 4, cause->culprits);
+        /* Totals are easier to check, and know of a part that a waiter does only after its wait. */
+        if (!is_rare &&
+            (cause->ratio >= EXCLUSIVE_RATIO ||
+             cause->slow_steps * middling.slow >= NEARLY_ALL * totals[middling.culprit]))
+            cause->ratio = overall_ratio(cause, analysis, all, middling.excess / 4, totals);
+    } else if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT) {
+        cause->shape = SHAPE_TURNS;
+        accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
+    } else {
+        cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_MOVING;
+        accuse_blamed(cause, analysis, all);
+    }
+}
+
+void cause_characterise(struct finding *finding, const struct analysis *analysis)
+{
+    struct cause *cause = &finding->cause;
+    if (cause->path == NONE)
+        return;
+    steps all = measure_steps(finding, analysis);
+    double *totals = find_totals(analysis, cause);
+    cause->culprits = instr_alloc(analysis->trace->location_count, sizeof *cause->culprits);
+    if (all.count > 0)
+        find_shape(finding, analysis, &all, totals);
+    if (cause->ratio < LEAST_RATIO && cause->shape != SHAPE_TURNS)
+        cause->path = NONE;
+    free(totals);
+    instr_vec_free(&all);
+}

@@ -1,0 +1,269 @@
+/* The losses that are large enough to be candidates for a finding. */
+#include "analyzer/findings/findings.h"
+
+#include <math.h>
+
+/* Of the time between MPI_Init and MPI_Finalize, on one location. Several losses with one cause
+ * may add up to a notable gain. */
+static const double SIZEABLE = 0.015;
+static const double NEARLY_ALL = 0.9;
+
+enum { MOST_PATHS = 3 }; /* candidates for one metric */
+
+bool is_cost(enum instr_metric metric)
+{
+    switch (metric) {
+    case METRIC_MPI_MGMT_COMM:
+    case METRIC_MPI_MGMT_FILE:
+    case METRIC_MPI_MGMT_WIN:
+    case METRIC_MPI_SYNC_COLLECTIVE:
+    case METRIC_RMA_SYNC_ACTIVE:
+    case METRIC_RMA_SYNC_PASSIVE:
+    case METRIC_MPI_P2P:
+    case METRIC_POLLING:
+    case METRIC_MPI_COLLECTIVE:
+    case METRIC_RMA_COMMUNICATION:
+    case METRIC_MPI_IO_INDIVIDUAL:
+    case METRIC_MPI_IO_COLLECTIVE:
+    case METRIC_OMP_MANAGEMENT:
+    case METRIC_OMP_TASK_CREATION:
+    case METRIC_OMP_EBARRIER:
+    case METRIC_OMP_IBARRIER:
+    case METRIC_OMP_CRITICAL:
+    case METRIC_OMP_LOCK_API:
+    case METRIC_OMP_ORDERED:
+    case METRIC_OMP_TASKWAIT:
+    case METRIC_OMP_FLUSH:
+    case METRIC_PTHREAD_SYNCHRONIZATION:
+    case METRIC_PTHREAD_LOCK_API:
+    case METRIC_ACCELERATOR_API:
+    case METRIC_OVERHEAD:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_loss(enum instr_metric metric)
+{
+    /* The launcher, not the program, decides the wait at MPI_Init. */
+    return is_cost(metric) || metric == METRIC_IDLE_THREADS ||
+           metric == METRIC_LIMITED_PARALLELISM ||
+           (instr_catalog[metric].kind == METRIC_IS_WAIT && metric != METRIC_INIT_WAIT);
+}
+
+/* The nearest ancestor that is a loss, or METRIC_NONE. */
+static enum instr_metric enclosing_loss(enum instr_metric metric)
+{
+    do
+        metric = instr_catalog[metric].parent;
+    while (metric != METRIC_NONE && !is_loss(metric));
+    return metric;
+}
+
+static void add_row(const struct result *result, enum instr_metric metric, uint32_t path,
+                    double sign, double *by_location, double *sum)
+{
+    const double *row = cube_row(result->cube, result->ids[metric], path);
+    for (uint32_t i = 0; row && i < result->cube->location_count; i++) {
+        *sum += sign * row[i];
+        if (by_location)
+            by_location[i] += sign * row[i];
+    }
+}
+
+/* The time in a call that never returned says nothing about what such calls cost. */
+static void leave_out_unfinished(const struct result *result, enum instr_metric metric,
+                                 uint32_t path, double *by_location, double *sum)
+{
+    const struct analysis *analysis = result->analysis;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        const struct last_stand *stand = &location->facts.stand;
+        if (stand->path == PATH_OUTSIDE || location->paths.items[stand->path].global != path)
+            continue;
+        double ticks =
+            fmin((double)stand->duration, cube_value(result->cube, result->ids[metric], path, i));
+        *sum -= ticks;
+        if (by_location)
+            by_location[i] -= ticks;
+    }
+}
+
+/* Threads that idle while their master is in MPI count with the master's loss. Of the POSIX
+ * synchronization only barriers count here: to sleep on a condition may be a thread's job. */
+static bool counts_at(const struct call_path *path, enum instr_metric metric)
+{
+    if (metric == METRIC_IDLE_THREADS)
+        return path->time_class == METRIC_COMP;
+    return metric != METRIC_PTHREAD_SYNCHRONIZATION || path->time_class == metric;
+}
+
+/* A metric's loss leaves out the children that are losses of their own. */
+static double loss_at(const struct result *result, enum instr_metric metric, uint32_t path,
+                      double *by_location)
+{
+    double sum = 0;
+    if (!cube_row(result->cube, result->ids[metric], path) ||
+        !counts_at(&result->analysis->tree.items[path], metric))
+        return 0;
+    add_row(result, metric, path, 1, by_location, &sum);
+    for (enum instr_metric i = metric + 1; i < METRIC_COUNT && instr_catalog_within(i, metric);
+         i++) {
+        if (is_loss(i) && enclosing_loss(i) == metric && result->ids[i] != CUBE_NONE)
+            add_row(result, i, path, -1, by_location, &sum);
+    }
+    if (is_cost(metric))
+        leave_out_unfinished(result, metric, path, by_location, &sum);
+    return fmax(0, sum);
+}
+
+double *loss_by_location(const struct result *result, const struct loss *loss)
+{
+    double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks);
+    for (uint32_t path = 0; path < result->cube->cnode_count; path++) {
+        if (loss->spread || path == loss->path)
+            loss_at(result, loss->metric, path, ticks);
+    }
+    return ticks;
+}
+
+uint32_t deepest_holder(const struct analysis *analysis, const double *values, double share)
+{
+    size_t count = analysis->tree.count;
+    double *sums = memcpy(instr_alloc(count, sizeof *sums), values, count * sizeof *sums);
+    for (size_t i = count; i-- > 1;)
+        sums[analysis->tree.items[i].parent] += sums[i];
+    uint32_t deepest = 0;
+    for (uint32_t i = 0; i < count; i++)
+        deepest = sums[i] > share * sums[0] ? i : deepest;
+    free(sums);
+    return deepest;
+}
+
+struct search {
+    const struct result *result;
+    struct loss *found;
+    size_t count;
+};
+
+/* A loss on one location may hold up all the others, and one on all is the likelier to. */
+static double promise_of(const struct search *search, const struct loss *loss)
+{
+    return loss->longest +
+           (loss->ticks + loss->idle_ticks) / search->result->analysis->thread_count;
+}
+
+static bool is_sizeable(const struct search *search, const struct loss *loss)
+{
+    return loss->longest >= fmax(1, SIZEABLE * work_ticks(search->result->analysis));
+}
+
+static void keep_if_large(struct search *search, struct loss loss)
+{
+    if (!is_sizeable(search, &loss))
+        return;
+    size_t at = search->count < MAX_SUSPECTS ? search->count++ : MAX_SUSPECTS;
+    for (; at > 0 && promise_of(search, &search->found[at - 1]) < promise_of(search, &loss); at--) {
+        if (at < MAX_SUSPECTS)
+            search->found[at] = search->found[at - 1];
+    }
+    if (at < MAX_SUSPECTS)
+        search->found[at] = loss;
+}
+
+static uint32_t largest(const double *values, uint32_t count)
+{
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < count; i++)
+        best = values[i] > values[best] ? i : best;
+    return best;
+}
+
+/* Also adds the loss to `by_location`. */
+static struct loss measure(const struct result *result, enum instr_metric metric, uint32_t path,
+                           double *by_location)
+{
+    const struct analysis *analysis = result->analysis;
+    struct loss loss = {.metric = metric, .path = path, .scope = path};
+    if (!cube_row(result->cube, result->ids[metric], path))
+        return loss;
+    double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks);
+    loss.ticks = loss.path_ticks = loss_at(result, metric, path, ticks);
+    bool idles_workers =
+        instr_catalog_within(metric, METRIC_MPI) && !analysis->tree.items[path].in_parallel;
+    for (uint32_t i = 0; i < result->cube->location_count; i++) {
+        loss.longest = fmax(loss.longest, ticks[i]);
+        loss.idle_ticks += idles_workers ? analysis->locations[i].facts.workers * ticks[i] : 0;
+        by_location[i] += ticks[i];
+    }
+    free(ticks);
+    return loss;
+}
+
+/* The largest paths are a candidate each. If those are the lesser part of the metric, one covers
+ * all its paths. So does one for messages, whose two ends lie in different calls. */
+static void consider(struct search *search, enum instr_metric metric)
+{
+    const struct result *result = search->result;
+    uint32_t count = result->cube->cnode_count, locations = result->cube->location_count;
+    struct loss *singles = instr_alloc(count, sizeof *singles), whole = {.metric = metric};
+    double *ticks = instr_alloc(count, sizeof *ticks);
+    double *by_location = instr_alloc(locations, sizeof *by_location);
+    for (uint32_t path = 0; path < count; path++) {
+        singles[path] = measure(result, metric, path, by_location);
+        whole.ticks += ticks[path] = singles[path].ticks;
+        whole.idle_ticks += singles[path].idle_ticks;
+        whole.spread += ticks[path] > 0;
+    }
+    whole.path = largest(ticks, count);
+    whole.path_ticks = ticks[whole.path];
+    whole.longest = by_location[largest(by_location, locations)];
+    whole.scope = deepest_holder(result->analysis, ticks, NEARLY_ALL);
+
+    uint32_t best[MOST_PATHS];
+    double covered = 0;
+    for (size_t i = 0; i < MOST_PATHS; i++) {
+        best[i] = largest(ticks, count);
+        best[i] = ticks[best[i]] > 0 && is_sizeable(search, &singles[best[i]]) ? best[i] : NONE;
+        if (best[i] != NONE) {
+            covered += ticks[best[i]];
+            ticks[best[i]] = 0;
+        }
+    }
+    bool is_whole = whole.spread > 1 && (metric == METRIC_MPI_P2P || 2 * covered < whole.ticks);
+    if (is_whole)
+        keep_if_large(search, whole);
+    for (size_t i = 0; !is_whole && i < MOST_PATHS && best[i] != NONE; i++)
+        keep_if_large(search, singles[best[i]]);
+    free(by_location);
+    free(ticks);
+    free(singles);
+}
+
+/* Without the other end, a call's waiting cannot be told from its transfer. */
+static bool lacks_partners(const struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        const struct process *process = &analysis->processes[i];
+        const struct fault *faults = process->facts.faults;
+        if (process->damage.count || faults[FAULT_UNMATCHED_RECEIVE].count ||
+            faults[FAULT_UNMATCHED_SEND].count || faults[FAULT_INCOMPLETE_MEETING].count ||
+            faults[FAULT_UNDEFINED].count)
+            return true;
+    }
+    return false;
+}
+
+size_t losses_find(const struct result *result, struct loss *losses)
+{
+    struct search search = {result, losses, 0};
+    bool doubts_transfer = lacks_partners(result->analysis);
+    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
+        bool is_doubtful =
+            doubts_transfer && is_cost(metric) && instr_catalog_within(metric, METRIC_MPI);
+        if (is_loss(metric) && !is_doubtful && result->ids[metric] != CUBE_NONE)
+            consider(&search, metric);
+    }
+    return search.count;
+}

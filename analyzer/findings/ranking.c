@@ -1,0 +1,133 @@
+/* One cause is one finding, and what its fix gains decides whether and where it is listed. */
+#include "analyzer/findings/findings.h"
+
+/* Some communication is to be expected, and no fix makes it free. */
+static const double NOTABLE_COST = 0.10;
+
+static double weight_of(const struct finding *finding)
+{
+    return finding->loss.ticks + finding->loss.idle_ticks;
+}
+
+static bool lies_in_call(const struct analysis *analysis, const struct loss *loss, uint32_t call)
+{
+    return loss->spread ? instr_catalog_within(loss->metric, analysis->tree.items[call].time_class)
+                        : loss->path == call;
+}
+
+/* Where remedies gain about as much, the one that comes closest to the cause is of most use. */
+static int directness(const struct finding *finding)
+{
+    enum instr_metric costs = delay_metric_of(finding->loss.metric);
+    if (costs == METRIC_DELAY_LOCK)
+        return 3;
+    if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+        return 2;
+    return costs == METRIC_DELAY_LATE_SENDER || costs == METRIC_DELAY_LATE_RECEIVER;
+}
+
+static bool tells_better(const struct finding *a, const struct finding *b)
+{
+    if (directness(a) != directness(b))
+        return directness(a) > directness(b) ? 2 * a->gain >= b->gain : a->gain > 2 * b->gain;
+    if (a->gain > 1.1 * b->gain || b->gain > 1.1 * a->gain)
+        return a->gain > b->gain;
+    return weight_of(a) >= weight_of(b);
+}
+
+static bool is_narrower(const struct analysis *analysis, const struct finding *a,
+                        const struct finding *b)
+{
+    return !b->remedy.is_own && path_holds(analysis, b->reach, a->reach) &&
+           (a->reach != b->reach || a->remedy.is_own);
+}
+
+/* Whether `b` only repeats what `a` says. */
+static bool explains(const struct analysis *analysis, const struct finding *a,
+                     const struct finding *b)
+{
+    if (b->cause.call != NONE)
+        return a->cause.call == NONE && lies_in_call(analysis, &a->loss, b->cause.call);
+    if (!a->remedy.region || a->cause.call != NONE)
+        return false;
+    bool is_like =
+        b->remedy.region && a->remedy.kind == b->remedy.kind && a->remedy.kind != WHAT_IF_NO_WAIT;
+    if (is_like && (is_narrower(analysis, a, b) || is_narrower(analysis, b, a)))
+        return is_narrower(analysis, a, b) && 1.5 * a->gain >= b->gain;
+    bool is_same = (a->cause.path != NONE && a->cause.path == b->cause.path) ||
+                   (is_like && strcmp(a->remedy.region, b->remedy.region) == 0);
+    return is_same && tells_better(a, b);
+}
+
+static void remove_finding(struct findings *findings, size_t index)
+{
+    finding_free(&findings->items[index]);
+    findings->count--;
+    memmove(&findings->items[index], &findings->items[index + 1],
+            (findings->count - index) * sizeof *findings->items);
+}
+
+static void merge(struct findings *findings, const struct analysis *analysis)
+{
+    for (size_t i = findings->count; i-- > 0;) {
+        const struct finding *echo = &findings->items[i];
+        struct finding *best = NULL;
+        for (struct finding *other = findings->items; other < findings->items + findings->count;
+             other++) {
+            if (other != echo && explains(analysis, other, echo) &&
+                (!best || other->gain > best->gain))
+                best = other;
+        }
+        if (!best)
+            continue;
+        if (is_wait(echo))
+            instr_vec_push(&best->echoes, echo->loss);
+        instr_vec_each (loss, &echo->echoes)
+            instr_vec_push(&best->echoes, *loss);
+        remove_finding(findings, i);
+    }
+}
+
+static bool is_notable(const struct finding *finding, const struct analysis *analysis)
+{
+    /* The launcher, not the program, decides who is late out of MPI_Init. */
+    if (finding->cause.call != NONE &&
+        analysis->tree.items[finding->cause.call].time_class == METRIC_MPI_INIT_EXIT)
+        return false;
+    bool is_expected =
+        is_cost(finding->loss.metric) && !instr_catalog_within(finding->loss.metric, METRIC_MPI_IO);
+    return finding->gain > NOISE * (double)(analysis->end - analysis->begin) &&
+           finding->gain >= (is_expected ? NOTABLE_COST : NOTABLE_GAIN) * work_ticks(analysis);
+}
+
+/* Work that only some ranks do also leaves their threads idle. Then the ranks come first. */
+static bool goes_before(const struct finding *a, const struct finding *b,
+                        const struct analysis *analysis)
+{
+    const struct finding *wait = is_wait(a) ? a : b, *idle = is_wait(a) ? b : a;
+    if (idle->loss.metric == METRIC_IDLE_THREADS && wait->cause.path != NONE &&
+        (path_holds(analysis, wait->cause.path, idle->reach) ||
+         path_holds(analysis, idle->reach, wait->cause.path)) &&
+        2.2 * wait->gain >= idle->gain)
+        return a == wait;
+    return a->gain > b->gain;
+}
+
+void findings_rank(struct findings *findings, const struct analysis *analysis)
+{
+    merge(findings, analysis);
+    for (size_t i = findings->count; i-- > 0;) {
+        if (!is_notable(&findings->items[i], analysis))
+            remove_finding(findings, i);
+    }
+    struct finding *items = findings->items;
+    for (size_t i = 1; i < findings->count; i++) {
+        struct finding next = items[i];
+        size_t at = i;
+        for (; at > 0 && goes_before(&next, &items[at - 1], analysis); at--)
+            items[at] = items[at - 1];
+        items[at] = next;
+    }
+    while (findings->count > MAX_FINDINGS)
+        remove_finding(findings, findings->count - 1);
+}

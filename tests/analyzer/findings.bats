@@ -1,0 +1,173 @@
+# Which findings are given, in what order, and in what words, on traces with exact times.
+load ../helpers
+load analyzer
+
+ALLREDUCE='+MPI_Allreduce begin END end:allreduce:-1 -'
+
+# in_steps TIMES...: each argument is a step, with each rank's milliseconds in work(). An
+# MPI_Allreduce ends it. A rank with 0 does not call work().
+in_steps() {
+    local ranks rank step times now longest
+    read -ra ranks <<<"$1"
+    for rank in "${!ranks[@]}"; do
+        echo "$rank: 0 +main"
+        now=0
+        for step; do
+            read -ra times <<<"$step"
+            longest=$(printf '%s\n' "${times[@]}" | sort -n | tail -n 1)
+            [ "${times[rank]}" = 0 ] || echo "+work $((now + times[rank])) -"
+            echo "${ALLREDUCE/END/$((now += longest))}"
+        done
+        echo -
+    done
+}
+
+# repeated COUNT WORD: for mapfile.
+repeated() {
+    yes "$2" | head -n "$1"
+}
+
+first() {
+    found ".findings[0].$1"
+}
+
+@test "a wait counts the workers that idle meanwhile, however many they are" {
+    team=0123456789
+    for rank in 0 1; do
+        end=$((30 + 60 * rank))
+        echo "$rank: 0 +main fork team:$team +omp:parallel +work $end - +omp:implicit - - team-end:$team join"
+        echo "${ALLREDUCE/END/90} -"
+        for thread in {1..9}; do
+            echo "$rank.$thread: 0 team:$team +omp:parallel +work $end - +omp:implicit - - team-end:$team"
+        done
+    done | scripted
+    equals "$(first text)" "3.3% of the time is Wait at N x N in main() at app.c:1, rank 0. With the threads that idle meanwhile, it is 33%."
+    equals "$(found '.findings[0] | [.seconds, .idle_seconds, .gain.seconds] | @csv')" 0.06,0.54,0.03
+    equals "$(first cause.text)" "work() at app.c:1 takes 3.0× longer on rank 1."
+}
+
+@test "findings are ordered by what a fix gains, and one that gains nothing is none" {
+    scripted <<'END'
+0: 0 +main +small 40 - +MPI_Send send:1:0 - +MPI_Send send:2:0 - +MPI_Send send:3:0 - +MPI_Barrier begin end:barrier:-1 - +large 140 - +MPI_Send send:1:1 - -
+1: 0 +main +small 10 - +MPI_Recv 40 recv:0:0 - +MPI_Barrier begin end:barrier:-1 - +large 60 - +MPI_Wait 140 recv:0:1 - -
+2: 0 +main +small 10 - +MPI_Recv 40 recv:0:0 - +MPI_Barrier begin end:barrier:-1 - +large 60 - -
+3: 0 +main +small 10 - +MPI_Recv 40 recv:0:0 - +MPI_Barrier begin end:barrier:-1 - +large 60 - -
+END
+    equals "$(found '[.findings[] | .cause.function, .seconds, .gain.seconds] | @csv')" '"large",0.08,0.06,"small",0.09,0.0225'
+    scripted <<'END'
+0: 0 +main +brief 50 - +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 50 recv:0:0 - -
+2: 0 +main +lasting 100 - -
+END
+    equals "$(found '.findings | length')" 0
+    equals "$(found .summary.healthy)" false
+}
+
+@test "every slow rank is named, not only the last to arrive" {
+    in_steps "10 30 10 31 10 30" "10 30 10 31 10 30" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes 3.0× longer on ranks 1, 3, 5."
+    equals "$(first cause.shape)" steady
+}
+
+@test "the ratio is that of the steps in which the wait arose" {
+    mapfile -t steps < <(repeated 5 "100 100"; repeated 5 "10 60")
+    in_steps "${steps[@]}" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes 6.0× longer on rank 1."
+}
+
+@test "one spike does not read like a steady imbalance, nor do a few" {
+    mapfile -t steps < <(repeated 12 "10 10"; echo "10 210"; repeated 7 "10 10")
+    in_steps "${steps[@]}" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes 21.0× longer on rank 1 in a single step of 20, which begins 120 ms into the run."
+    contains "$(first advice)" "The other steps need no balancing."
+    in_steps "${steps[@]}" "${steps[@]}" "${steps[@]}" | scripted
+    contains "$(first cause.text)" "21.0× longer on rank 1 in only about 3 of 60 steps"
+}
+
+@test "an imbalance that moves from rank to rank is told so, and has its gain" {
+    in_steps "40 10 10" "10 40 10" "10 10 40" "40 10 10" "10 40 10" "10 10 40" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes 4.0× longer now here and now there, among all ranks."
+    equals "$(first gain.share)" 0.5
+}
+
+@test "ranks that take turns gain by working side by side" {
+    in_steps "30 0 0" "0 30 0" "0 0 30" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 runs in turns instead of side by side, on all ranks."
+    equals "$(first gain.text)" "Running it side by side would save about 67%."
+    scripted <<END
+0: 0 +main +work 30 - +MPI_Send send:1:0 - ${ALLREDUCE/END/90} -
+1: 0 +main +MPI_Recv 30 recv:0:0 - +work 60 - +MPI_Send send:2:0 - ${ALLREDUCE/END/90} -
+2: 0 +main +MPI_Recv 60 recv:1:0 - +work 90 - ${ALLREDUCE/END/90} -
+END
+    equals "$(first cause.text)" "work() at app.c:1 runs in turns instead of side by side, on all ranks."
+    equals "$(found '.findings[] | [.gain.what_if, .gain.seconds, .also[].metric] | @csv')" '"nowait=MPI_Recv",0.06,"mpi_wait_nxn"'
+}
+
+@test "work that most ranks have is shared with those that wait for it" {
+    in_steps "40 40 40 0" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes time only on ranks 0-2."
+    equals "$(first gain.seconds)" 0.01
+}
+
+@test "a slight difference is no cause, though its gain is given" {
+    in_steps "100 100 100 100 100 100 100 109" | scripted
+    equals "$(found '.findings[0] | has("cause")')" false
+    equals "$(first gain.text)" "Balancing all the work in work() would save about 7.2%."
+}
+
+@test "a wait's own call is never its cause" {
+    scripted <<'END'
+0: 0 +main +MPI_Sendrecv send:1:0 50 recv:1:0 - +MPI_Sendrecv send:1:0 51 recv:1:0 - -
+1: 0 +main +MPI_Sendrecv send:0:0 1 recv:0:0 - +MPI_Sendrecv send:0:0 51 recv:0:0 - -
+END
+    equals "$(found '[.findings[] | .metric, has("cause"), .also[].metric] | @csv')" '"mpi_point2point",false,"mpi_latesender"'
+    contains "$(first advice)" "this takes far too long"
+}
+
+@test "a function's own code is balanced without its callees" {
+    scripted --what-if balance=main:self --what-if speedup=main:self:2 --what-if balance=main <<END
+0: 0 +main 60 ${ALLREDUCE/END/60} +late 70 - ${ALLREDUCE/END/100} -
+1: 0 +main 20 ${ALLREDUCE/END/60} +late 100 - ${ALLREDUCE/END/100} -
+END
+    equals "$(found '[.predictions[].wall_time] | @csv')" 0.08,0.07,0.065
+    equals "$(found '.predictions[1].what_if')" speedup=main:self:2
+}
+
+@test "work inside and outside parallel regions is balanced apart" {
+    for rank in 0 1; do
+        end=$((40 + 40 * rank))
+        echo "$rank: 0 +main +step 20 fork team:01 +omp:parallel $end +omp:implicit - - team-end:01 join -"
+        echo "${ALLREDUCE/END/80} -"
+        echo "$rank.1: 20 team:01 +omp:parallel $end +omp:implicit - - team-end:01"
+    done | scripted --what-if balance=step
+    equals "$(found '.predictions[0].wall_time')" 0.06
+}
+
+@test "many small messages are one finding for both ends, with their number and size" {
+    {
+        echo "0: 0 +main +trade"
+        for i in {1..500}; do echo "+MPI_Send send:1:0 $((i * 8 / 100)).$(printf %02d $((i * 8 % 100))) -"; done
+        echo "- +work 100 - -"
+        echo "1: 0 +main +trade"
+        for i in {1..500}; do echo "+MPI_Recv $((i * 8 / 100)).$(printf %02d $((i * 8 % 100))) recv:0:0 -"; done
+        echo "- +work 100 - -"
+    } | scripted
+    contains "$(first text)" "The run sends 500 messages, of 8 B on average."
+    equals "$(found '.findings[] | [.gain.what_if, .gain.seconds] | @csv')" '"notransfer=trade",0.04'
+    contains "$(first advice)" "fewer and larger"
+}
+
+@test "a run is not healthy while a sweeping change would gain 5%" {
+    scripted <<'END'
+0: 0 +main +work 93 - +MPI_Barrier begin 100 end:barrier:-1 - -
+1: 0 +main +work 93 - +MPI_Barrier begin 100 end:barrier:-1 - -
+END
+    equals "$(found '[(.findings | length), .summary.healthy] | @csv')" 0,false
+    equals "$(notes)" "Small losses add up: --what-if network=ideal would save 7.0%."
+}
+
+@test "a sample of many waits gives the ratio and the ranks of all" {
+    mapfile -t steps < <(for _ in {1..150}; do echo "2 2 2 2 2 2 2 2 6 6"; done)
+    in_steps "${steps[@]}" | scripted
+    equals "$(first cause.text)" "work() at app.c:1 takes 3.0× longer on ranks 8-9."
+}
