@@ -54,6 +54,7 @@ is_small() {
 }
 
 @test "a wait by polling through wrappers has its cause, and is not the wrappers' computation" {
+    rm -rf late # of an earlier try
     INSTR_DIR=late launch 2 ./probed late
     is_small late
     analyse late
