@@ -183,7 +183,9 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
     size_t calls = 0;
     for (uint32_t i = 0; i < count; i++)
         calls += analysis->locations[i].calls.count;
-    double *shifts = bulk_alloc(calls, sizeof *shifts), *next = shifts;
+    /* Written at once: reading a fresh page first would make it fault twice. */
+    double *shifts = memset(bulk_alloc(calls, sizeof *shifts), 0, calls * sizeof *shifts);
+    double *next = shifts;
     for (uint32_t i = 0; i < count; i++) {
         stage.shifts[i] = next;
         next += analysis->locations[i].calls.count;

@@ -181,6 +181,22 @@ static void accuse_blamed(struct cause *cause, const struct analysis *analysis, 
     free(weights);
 }
 
+/* A process may run the same code with a lock that nobody wants. */
+static void acquit_uncontended(struct finding *finding, const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    double *waited = instr_alloc(trace->process_count, sizeof *waited), most = 0;
+    for (uint32_t i = 0; i < trace->location_count; i++) {
+        double *sum = &waited[trace->locations[i].process];
+        for (uint32_t k = PATH_ROOT; k < analysis->locations[i].paths.count; k++)
+            *sum += location_value(&analysis->locations[i], finding->loss.metric, k);
+        most = fmax(most, *sum);
+    }
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        finding->cause.culprits[i] &= waited[trace->locations[i].process] >= most / 4;
+    free(waited);
+}
+
 /* How often the call that waits is made by the location that visits it most. Failed polls in a row
  * are one call. */
 static double count_steps(const struct loss *loss, const struct analysis *analysis)
@@ -269,6 +285,8 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
         cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_MOVING;
         accuse_blamed(cause, analysis, all);
     }
+    if (holds_lock && !instr_catalog_within(finding->loss.metric, METRIC_MPI))
+        acquit_uncontended(finding, analysis);
 }
 
 void cause_characterise(struct finding *finding, const struct analysis *analysis)

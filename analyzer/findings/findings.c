@@ -28,6 +28,7 @@ static void trace_waits(struct findings *findings, struct analysis *analysis)
 void findings_explain(struct findings *findings, struct analysis *analysis)
 {
     trace_waits(findings, analysis);
+    findings_sift(findings, analysis);
     remedies_predict(findings, analysis);
     findings_rank(findings, analysis);
     for (size_t i = 0; i < findings->count; i++)

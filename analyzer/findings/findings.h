@@ -141,6 +141,10 @@ void remedies_sweep(struct findings *findings, const struct analysis *analysis);
 
 /* ranking.c */
 
+/** Before the replays: counts a wait with the loss that held its partner up, and drops candidates
+ *  that cannot gain enough. */
+void findings_sift(struct findings *findings, const struct analysis *analysis);
+
 /** Merges those with one cause, drops those that gain little, and orders the rest. */
 void findings_rank(struct findings *findings, const struct analysis *analysis);
 

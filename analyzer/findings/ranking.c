@@ -1,6 +1,8 @@
 /* One cause is one finding, and what its fix gains decides whether and where it is listed. */
 #include "analyzer/findings/findings.h"
 
+#include <math.h>
+
 /* Some communication is to be expected, and no fix makes it free. */
 static const double NOTABLE_COST = 0.10;
 
@@ -28,7 +30,7 @@ static int directness(const struct finding *finding)
 
 static bool tells_better(const struct finding *a, const struct finding *b)
 {
-    if (directness(a) != directness(b))
+    if (a->gain > 0 && directness(a) != directness(b))
         return directness(a) > directness(b) ? 2 * a->gain >= b->gain : a->gain > 2 * b->gain;
     if (a->gain > 1.1 * b->gain || b->gain > 1.1 * a->gain)
         return a->gain > b->gain;
@@ -42,13 +44,19 @@ static bool is_narrower(const struct analysis *analysis, const struct finding *a
            (a->reach != b->reach || a->remedy.is_own);
 }
 
-/* Whether `b` only repeats what `a` says. */
-static bool explains(const struct analysis *analysis, const struct finding *a,
+/* Whether `b` waits only because a partner was held up by `a`. */
+static bool holds_up(const struct analysis *analysis, const struct finding *a,
                      const struct finding *b)
 {
-    if (b->cause.call != NONE)
-        return a->cause.call == NONE && lies_in_call(analysis, &a->loss, b->cause.call);
-    if (!a->remedy.region || a->cause.call != NONE)
+    return b->cause.call != NONE && a->cause.call == NONE &&
+           lies_in_call(analysis, &a->loss, b->cause.call);
+}
+
+/* Whether `b` only repeats what `a` says. */
+static bool repeats(const struct analysis *analysis, const struct finding *a,
+                    const struct finding *b)
+{
+    if (!a->remedy.region)
         return false;
     bool is_like =
         b->remedy.region && a->remedy.kind == b->remedy.kind && a->remedy.kind != WHAT_IF_NO_WAIT;
@@ -67,7 +75,9 @@ static void remove_finding(struct findings *findings, size_t index)
             (findings->count - index) * sizeof *findings->items);
 }
 
-static void merge(struct findings *findings, const struct analysis *analysis)
+static void merge(struct findings *findings, const struct analysis *analysis,
+                  bool (*explains)(const struct analysis *, const struct finding *,
+                                   const struct finding *))
 {
     for (size_t i = findings->count; i-- > 0;) {
         const struct finding *echo = &findings->items[i];
@@ -75,7 +85,7 @@ static void merge(struct findings *findings, const struct analysis *analysis)
         for (struct finding *other = findings->items; other < findings->items + findings->count;
              other++) {
             if (other != echo && explains(analysis, other, echo) &&
-                (!best || other->gain > best->gain))
+                (!best || tells_better(other, best)))
                 best = other;
         }
         if (!best)
@@ -88,16 +98,33 @@ static void merge(struct findings *findings, const struct analysis *analysis)
     }
 }
 
-static bool is_notable(const struct finding *finding, const struct analysis *analysis)
+static double needed_gain(const struct finding *finding, const struct analysis *analysis)
 {
-    /* The launcher, not the program, decides who is late out of MPI_Init. */
-    if (finding->cause.call != NONE &&
-        analysis->tree.items[finding->cause.call].time_class == METRIC_MPI_INIT_EXIT)
-        return false;
     bool is_expected =
         is_cost(finding->loss.metric) && !instr_catalog_within(finding->loss.metric, METRIC_MPI_IO);
-    return finding->gain > NOISE * (double)(analysis->end - analysis->begin) &&
-           finding->gain >= (is_expected ? NOTABLE_COST : NOTABLE_GAIN) * work_ticks(analysis);
+    return fmax(NOISE * (double)(analysis->end - analysis->begin),
+                (is_expected ? NOTABLE_COST : NOTABLE_GAIN) * work_ticks(analysis));
+}
+
+/* To remove a cost gains about what it takes, with the waits that it causes. */
+static bool is_hopeless(const struct finding *finding, const struct analysis *analysis)
+{
+    /* The launcher, not the program, decides who is late out of MPI_Init. */
+    if (finding->cause.call != NONE)
+        return analysis->tree.items[finding->cause.call].time_class == METRIC_MPI_INIT_EXIT;
+    double longest = finding->loss.longest;
+    instr_vec_each (echo, &finding->echoes)
+        longest += echo->longest;
+    return !is_wait(finding) && 2 * longest < needed_gain(finding, analysis);
+}
+
+void findings_sift(struct findings *findings, const struct analysis *analysis)
+{
+    merge(findings, analysis, holds_up);
+    for (size_t i = findings->count; i-- > 0;) {
+        if (is_hopeless(&findings->items[i], analysis))
+            remove_finding(findings, i);
+    }
 }
 
 /* Work that only some ranks do also leaves their threads idle. Then the ranks come first. */
@@ -115,9 +142,9 @@ static bool goes_before(const struct finding *a, const struct finding *b,
 
 void findings_rank(struct findings *findings, const struct analysis *analysis)
 {
-    merge(findings, analysis);
+    merge(findings, analysis, repeats);
     for (size_t i = findings->count; i-- > 0;) {
-        if (!is_notable(&findings->items[i], analysis))
+        if (findings->items[i].gain < needed_gain(&findings->items[i], analysis))
             remove_finding(findings, i);
     }
     struct finding *items = findings->items;
