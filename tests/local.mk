@@ -64,4 +64,5 @@ include %D%/safety/local.mk
 include %D%/sampling/local.mk
 include %D%/user/local.mk
 include %D%/footprint/local.mk
+include %D%/scoreboard/local.mk
 include %D%/product/local.mk

@@ -1,0 +1,3 @@
+#!/bin/bash
+# How often the first finding is the planted one. Takes the options of docs/scoreboard.md.
+exec node "$SRCDIR/tests/scoreboard/scoreboard.mjs" "$@"

@@ -1,0 +1,35 @@
+// The ways to build and measure a program, and what each lets the analyzer see.
+
+import { join } from 'node:path';
+
+// The Clang that belongs to the libomp which configure found.
+const COMMANDS = { gcc: 'gcc', clang: join(process.env.LIBOMP ?? '', '../../bin/clang') };
+
+const rebuilt = (compiler) => ({
+  compiler: COMMANDS[compiler],
+  seesFunctions: true,
+  seesThreads: true,
+  build: (mpi) => ['instr-cc', `--instr-compiler=${compiler}`, `--instr-mpi=${mpi.name}`, '-O2'],
+  prefix: [],
+});
+
+const plain = (compiler) => ({
+  compiler: COMMANDS[compiler],
+  seesFunctions: false,
+  seesThreads: compiler === 'clang', // libgomp has no tool interface
+  build: (mpi) => [
+    'env',
+    `OMPI_CC=${COMMANDS[compiler]}`,
+    `MPICH_CC=${COMMANDS[compiler]}`,
+    mpi.compiler,
+    '-g',
+  ],
+  prefix: ['instr', 'run', '--'],
+});
+
+export const WAYS = {
+  gcc: { weight: 2, ...rebuilt('gcc') },
+  clang: { weight: 2, ...rebuilt('clang') },
+  'run-gcc': { weight: 1, ...plain('gcc') },
+  'run-clang': { weight: 1, ...plain('clang') },
+};
