@@ -12,8 +12,11 @@ const LEAST_GAIN = 0.2;
 const STRETCH = 0.05;
 const FLAWLESS_STRETCH = 0.03;
 
-// Each attempt sleeps longer, so that a disturbance weighs less.
-const PACES = [1, 1.5, 2.5, 4, 6];
+// A run that the machine held up is repeated as it is. Overhead that keeps coming back needs
+// longer sleeps, and so new runs of both twins.
+const PACES = [1, 2, 4];
+const TRIES_AT_A_PACE = 2;
+const MOST_DOUBTS = 8;
 
 /** This machine cannot give the case a fair run. */
 export class Unmeasured extends Error {}
@@ -23,7 +26,7 @@ async function run([command, ...args], cwd, variables = {}) {
   const running = promisify(execFile)(command, args, {
     cwd,
     env,
-    timeout: 120_000,
+    timeout: 180_000,
     maxBuffer: 1 << 26,
   });
   running.child.stdin.end();
@@ -64,36 +67,46 @@ async function runTwin(directory, expected, twin, pace) {
   const result = join(directory, 'scratch.cubex');
   const seconds = (await analyse(trace, result)).summary.work_time;
   rmSync(result);
-  const queued = Math.max(
-    ...[...output.matchAll(/queued (\S+)/g)].map((match) => Number(match[1])),
-  );
-  return { seconds, queued };
+  const most = (word) =>
+    Math.max(
+      ...[...output.matchAll(RegExp(`${word} (\\S+)`, 'g'))].map((match) => Number(match[1])),
+    );
+  const { planned } = expected;
+  // A delay beside the critical path leaves the run time as it is, but not what a replay predicts.
+  const heldUp = most(planned ? 'overslept' : 'off-core');
+  if (!Number.isFinite(heldUp)) throw new Error(`the program did not report: ${output}`);
+  return { seconds, heldUp, offPlan: planned ? Math.abs(seconds - pace * planned[twin]) : 0 };
 }
 
 const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** Returns the twins' run times, or why they do not count. It never looks at a finding. */
-async function attempt(directory, expected, pace) {
-  const { planned } = expected;
+/** Returns the twins' run times, or adds to `doubts` why they do not count. Ignores findings. */
+async function runAtPace(directory, expected, pace, doubts) {
   const isFlawless = expected.cause.shows === 'nothing';
   const measured = { pace };
-  for (const twin of isFlawless ? ['flawed'] : ['flawed', 'fixed']) {
-    const { seconds, queued } = await runTwin(directory, expected, twin, pace);
-    measured[twin] = seconds;
-    const stretch = (planned ? seconds - pace * planned[twin] : queued) / measured.flawed;
-    if (!(Math.abs(stretch) <= (isFlawless ? FLAWLESS_STRETCH : STRETCH)))
-      return {
-        doubt: `the ${twin} run was ${planned ? 'off its plan by' : 'without a core for'} ${percent(stretch)}`,
-      };
+  const twins = isFlawless ? ['flawed'] : ['flawed', 'fixed'];
+  for (let tries = 0; twins.length;) {
+    if (tries === TRIES_AT_A_PACE || doubts.length >= MOST_DOUBTS) return null;
+    const { seconds, heldUp, offPlan } = await runTwin(directory, expected, twins[0], pace);
+    measured[twins[0]] = seconds;
+    const limit = (isFlawless ? FLAWLESS_STRETCH : STRETCH) * measured.flawed;
+    if (heldUp > limit) {
+      doubts.push(`held up ${percent(heldUp / measured.flawed)}`);
+    } else if (offPlan <= limit) {
+      twins.shift();
+    } else {
+      doubts.push(`off plan ${percent(offPlan / measured.flawed)}`);
+      tries++;
+    }
   }
   const gain = 1 - measured.fixed / measured.flawed;
-  return isFlawless || gain >= LEAST_GAIN
-    ? { measured }
-    : { doubt: `the fix gained only ${percent(gain)}` };
+  if (isFlawless || gain >= LEAST_GAIN) return measured;
+  doubts.push(`gained only ${percent(gain)}`);
+  return null;
 }
 
 /** Leaves the source and the traces in `directory`, and returns the run times. */
-export async function measure(directory, { source, expected }) {
+export async function measure(directory, { source, expected }, leastSeconds) {
   const way = WAYS[expected.way];
   const mpi = findMpi(expected.mpi);
   await run([way.compiler, '--version']).catch(() => {
@@ -115,10 +128,10 @@ export async function measure(directory, { source, expected }) {
   );
 
   const doubts = [];
-  for (const pace of PACES) {
-    const { measured, doubt } = await attempt(directory, expected, pace);
+  const first = expected.planned ? Math.max(1, leastSeconds / expected.planned.flawed) : 1;
+  for (const pace of PACES.map((factor) => factor * first)) {
+    const measured = await runAtPace(directory, expected, pace, doubts);
     if (measured) return { ...measured, doubts };
-    doubts.push(doubt);
   }
-  throw new Unmeasured(doubts.join('; '));
+  throw new Unmeasured(doubts.join(', '));
 }

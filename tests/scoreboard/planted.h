@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <omp.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,43 +16,66 @@
 #define WORLD MPI_COMM_WORLD
 #define AMONG(mask, member) (((mask) >> (member)) & 1)
 
-enum { MOST_RANKS = 16, LARGE = 1 << 13 };
+enum { LARGE = 1 << 13 };
+static const double SOON = 0.01;
 
 static int rank, ranks, left, right, fixed;
-static double pace, queued_at_start;
+static double pace, off_core_at_start;
 static double out[LARGE], in[LARGE];
 
-UNSEEN void sleep_for(double seconds)
+/* In seconds: this thread's sleeps, by how much they were too long, and the most for any thread. */
+static _Thread_local double slept, overslept;
+static _Atomic double most_overslept;
+
+/* The last nap within a wait that was much too long. It matters only if the wait ends soon after.
+ */
+static _Thread_local double nap_late, nap_end;
+
+UNSEEN double read_clock(clockid_t clock)
 {
-    struct timespec rest = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
-    while (nanosleep(&rest, &rest) != 0 && errno == EINTR)
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+/* Returns by how much it overslept. */
+UNSEEN double sleep_for(double seconds)
+{
+    double end = read_clock(CLOCK_MONOTONIC) + seconds;
+    struct timespec until = {(time_t)end, (long)(1e9 * (end - (double)(time_t)end))};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
         continue;
+    slept += seconds;
+    return read_clock(CLOCK_MONOTONIC) - end;
 }
 
 UNSEEN void work(double units)
 {
-    if (units > 0)
-        sleep_for(units * UNIT * pace);
+    if (read_clock(CLOCK_MONOTONIC) < nap_end + SOON)
+        overslept += nap_late;
+    nap_late = 0;
+    overslept += sleep_for(units * UNIT * pace);
+    double most = most_overslept;
+    while (overslept > most && !atomic_compare_exchange_weak(&most_overslept, &most, overslept))
+        continue;
 }
 
 /* Open MPI yields while it waits. Ranks that did so would queue for the few cores, and give the job
  * a second flaw. */
 __attribute__((no_instrument_function)) int sched_yield(void)
 {
-    sleep_for(25e-6 * (ranks > 4 ? ranks : 4));
+    double late = sleep_for(ranks ? 5e-6 * (ranks + 2) * (pace + 3) : 1e-3);
+    if (ranks && late > SOON) {
+        nap_late = late;
+        nap_end = read_clock(CLOCK_MONOTONIC);
+    }
     return 0;
 }
 
-/* The seconds that this thread has waited for a core, or 0 if the kernel does not say. */
-UNSEEN double queued(void)
+/* A clock that runs while this thread neither computes nor sleeps of its own accord. */
+UNSEEN double off_core(void)
 {
-    char line[128] = "";
-    FILE *file = fopen("/proc/thread-self/schedstat", "r");
-    if (!file)
-        return 0;
-    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    (void)fclose(file);
-    return second ? 1e-9 * strtod(second, NULL) : 0;
+    return read_clock(CLOCK_MONOTONIC) - read_clock(CLOCK_THREAD_CPUTIME_ID) - slept;
 }
 
 UNSEEN void start(int argc, char **argv)
@@ -71,13 +95,14 @@ UNSEEN void start(int argc, char **argv)
     MPI_Comm_size(WORLD, &ranks);
     left = (rank + ranks - 1) % ranks;
     right = (rank + 1) % ranks;
-    queued_at_start = queued();
+    off_core_at_start = off_core();
 }
 
 UNSEEN int finish(void)
 {
-    double seconds = queued() - queued_at_start;
+    work(0);
+    double seconds = off_core() - off_core_at_start, late = most_overslept;
     MPI_Finalize();
-    printf("queued %f\n", seconds);
+    printf("off-core %f overslept %f\n", seconds, late);
     return 0;
 }

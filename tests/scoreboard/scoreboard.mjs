@@ -18,7 +18,7 @@ import { judge } from './judge.mjs';
 import { analyse, measure, Unmeasured } from './measure.mjs';
 import { upTo } from './random.mjs';
 
-const USAGE = `usage: scoreboard.mjs [--seed N] [--small] [--keep DIR] [--cases N|N-M] [--kind KIND]
+const USAGE = `usage: scoreboard.mjs [--seed N] [--small] [--seconds S] [--keep DIR] [--cases N|N-M] [--kind KIND]
        scoreboard.mjs --judge DIR [--cases N|N-M] [--kind KIND]`;
 const GOAL = 0.98;
 const EXIT = { met: 0, missed: 1, failed: 2, incomplete: 3 };
@@ -29,6 +29,7 @@ function readOptions() {
   const { values } = parseArgs({
     options: {
       seed: text,
+      seconds: text,
       cases: text,
       kind: text,
       keep: text,
@@ -36,17 +37,24 @@ function readOptions() {
       small: { type: 'boolean' },
     },
   });
-  const { seed = '1', cases = values.judge ? '1-999999' : '1-300', kind } = values;
+  const { seed = '1', seconds = '0', cases = values.judge ? '1-999999' : '1-300', kind } = values;
   const [, first, last = first] = cases.match(/^([1-9]\d{0,5})(?:-(\d{1,6}))?$/) ?? [];
   if (
     !first ||
     !/^\d+$/.test(seed) ||
+    !(seconds >= 0 && seconds <= 20) ||
     (values.judge && (values.keep || values.seed || values.small))
   )
     throw new Error(USAGE);
   if (kind && !Object.hasOwn(FLAWS, kind))
     throw new Error(`the kinds are: ${Object.keys(FLAWS).join(', ')}`);
-  return { ...values, seed: Number(seed), first: Number(first), last: Number(last) };
+  return {
+    ...values,
+    seed: Number(seed),
+    seconds: Number(seconds),
+    first: Number(first),
+    last: Number(last),
+  };
 }
 
 const readCase = (directory) => JSON.parse(readFileSync(join(directory, 'expected.json')));
@@ -80,7 +88,7 @@ function printVerdict({ expected, fault, why, wrongSigns = [], miss }) {
     unmeasured ? `UNMEASURED: ${unmeasured}` : fault ? `WRONG ${fault}: ${why}` : 'right',
     ...wrongSigns.map((sign) => `WRONG SIGN: ${sign}`),
     miss && `what-if: ${miss}`,
-    measured?.doubts.length && `measured ${measured.doubts.length + 1} times`,
+    measured?.doubts.length && `runs repeated: ${measured.doubts.length}`,
   ];
   console.log(
     `${index} ${kind} (${about}; ${call}; ${ranks}x${threads} ${way} ${mpi}) ${remarks.filter(Boolean).join(' | ')}`,
@@ -88,7 +96,7 @@ function printVerdict({ expected, fault, why, wrongSigns = [], miss }) {
 }
 
 /** Measures a case, unless the directory holds it already. */
-async function record(directory, { seed, small }, index) {
+async function record(directory, { seed, small, seconds }, index) {
   const made = generate(seed, index, small);
   if (existsSync(join(directory, 'expected.json'))) {
     const { measured, unmeasured, ...kept } = readCase(directory);
@@ -98,7 +106,7 @@ async function record(directory, { seed, small }, index) {
   }
   const expected = { ...made.expected };
   try {
-    expected.measured = await measure(directory, made);
+    expected.measured = await measure(directory, made, seconds);
   } catch (error) {
     if (!(error instanceof Unmeasured))
       throw new Error(`case ${index}: ${error.message}`, { cause: error });
