@@ -14,7 +14,7 @@
 //   ranks        the ranks that a finding must name; it may add those in `mayName`
 //   whatIf       given the region of the flawed work, the --what-if that states the fix
 //
-// `shows` tells judge.mjs what a finding has to point at.
+// `shows` tells judge.mjs what a finding has to point at. plant() may return its own.
 
 import { CALLS } from './calls.mjs';
 import { upTo } from './random.mjs';
@@ -25,16 +25,18 @@ const ALL_CALLS = Object.keys(CALLS);
 const MEETINGS = ['barrier', 'allreduce', 'alltoall', 'sendrecv-ring', 'waitall'];
 const balance = (region) => `balance=${region}`;
 
-/** In a hybrid job, rank-level work lies inside or outside parallel regions. */
-function placeWork({ random, threads, name }, longest) {
+/** In a hybrid job, a rank's work lies inside or outside parallel regions. */
+function placeWork({ random, threads, name }) {
   const inTeam = threads > 1 && random.between(0, 1) < 0.5;
-  const where =
-    threads === 1 ? '' : inTeam ? ', in a parallel region' : ', outside parallel regions';
+  const code = worker(name, random, inTeam);
+  if (inTeam || threads === 1)
+    return { inTeam, code, where: inTeam ? ', in a parallel region' : '' };
   return {
     inTeam,
-    where,
-    code: worker(name, random, inTeam),
-    rival: inTeam ? longest : longest / threads,
+    code,
+    where: ', outside parallel regions',
+    rival: 1 / threads,
+    shows: 'serial work',
   };
 }
 
@@ -46,7 +48,7 @@ function imbalance(job) {
   const excess = (1 - base) * (spike === null ? 1 : steps);
   const shared = late.length / ranks;
   const units = `${number(base)} + ${number(excess)} * (fixed ? ${number(shared)} : ${among(late, 'rank')})`;
-  const work = placeWork(job, 1);
+  const work = placeWork(job);
   return {
     ...work,
     about: (spike === null ? 'steady' : 'one spike') + work.where,
@@ -142,7 +144,7 @@ function serialisation({ random, name, ranks, threads, inTurn }) {
 function lateRoot(job) {
   const { random, name, ranks, inTurn } = job;
   const root = random.pick([0, random.integer(0, ranks - 1)]);
-  const work = placeWork(job, 1);
+  const work = placeWork(job);
   return {
     ...work,
     about: `root ${root}${work.where}`,

@@ -128,7 +128,7 @@ export function generate(seed, index, small = false) {
         ? null
         : { flawed: planned(planted.flawed), fixed: planned(planted.fixed) },
       cause: {
-        shows: flaw.shows,
+        shows: planted.shows ?? flaw.shows,
         function: name,
         lines: linesOf(source, name),
         atRoot: !seesFunctions && !(planted.inTeam && seesThreads),
