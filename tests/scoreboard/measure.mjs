@@ -65,7 +65,8 @@ async function runTwin(directory, expected, twin, pace) {
     OMPI_MCA_mpi_yield_when_idle: expected.planned ? '1' : '0',
   });
   const result = join(directory, 'scratch.cubex');
-  const seconds = (await analyse(trace, result)).summary.work_time;
+  // One host has one clock, and a repair would make the truth depend on the analyzer.
+  const seconds = (await analyse(trace, result, '--no-clock-repair')).summary.work_time;
   rmSync(result);
   const most = (word) =>
     Math.max(
