@@ -11,7 +11,7 @@
 
 enum { MAX_FINDINGS = 5 };
 
-/** The share of the time between MPI_Init and MPI_Finalize that a fix must gain to be of interest.
+/** The share of work_ticks() that a fix must gain to be of interest.
  */
 #define NOTABLE_GAIN 0.05
 
@@ -89,13 +89,10 @@ static inline bool is_one_of_many(const struct finding *finding)
     return finding->cause.share < 0.5;
 }
 
-/** Between MPI_Init and MPI_Finalize. */
-static inline double work_ticks(const struct analysis *analysis)
-{
-    return (double)ticks_between(analysis->work_begin, analysis->work_end);
-}
-
 /* findings.c */
+
+/** The run time without MPI's start and end. */
+double work_ticks(const struct analysis *analysis);
 
 /** The candidates. Needs the result while it is in ticks. */
 struct findings findings_choose(const struct result *result);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Of the time between MPI_Init and MPI_Finalize, on one location. Several losses with one cause
+/* Of work_ticks(), on one location. Several losses with one cause
  * may add up to a notable gain. */
 static const double SIZEABLE = 0.015;
 static const double NEARLY_ALL = 0.9;

@@ -60,18 +60,22 @@ static void obey_link(const struct repair *repair, const struct link *link, cons
                       struct shift *shift)
 {
     struct dependence dependence = link_dependence(repair->analysis, link);
-    instr_ticks earliest = 0;
+    instr_ticks earliest = 0, source = 0;
     if (dependence.meeting != NONE) {
         earliest = last_enter(repair, dependence.meeting);
+        source = repair->analysis->meetings.items[dependence.meeting].last_enter;
     } else if (dependence.point.location != NONE) {
         instr_ticks source_shift = shift_at(repair, dependence.point)->enter;
-        instr_ticks source = link->time;
+        source = link->time;
         earliest = (dependence.is_strict ? source : ticks_min(source, call->leave)) + source_shift;
         if (call->starts_thread)
             shift->enter = shift->leave = ticks_max(shift->enter, source_shift);
     }
+    /* A call that was faster must stay so, or the shifts of a quick exchange grow without end. */
+    instr_ticks latency =
+        source > call->leave ? repair->latency : ticks_min(repair->latency, call->leave - source);
     if (earliest > call->leave + shift->leave)
-        shift->leave = earliest - call->leave + (dependence.is_strict ? repair->latency : 0);
+        shift->leave = earliest - call->leave + (dependence.is_strict ? latency : 0);
 }
 
 static void shift_forward(const struct repair *repair, struct stretch stretch)

@@ -78,8 +78,9 @@ INSTR_EXPORT instr_token instr_enter_and_await(struct instr_region *region, uint
 INSTR_EXPORT void instr_await_each(const struct instr_wait *waits, size_t count);
 
 /** Notes a send whose Enter and record will be written once it has returned. If the process dies
- *  before that, sealing writes them, without a call site. */
-INSTR_EXPORT void instr_announce_send(struct instr_region *region, uint64_t time,
+ *  before that, sealing writes them, without a call site. If this returns false, they
+ *  must be written first. */
+INSTR_EXPORT bool instr_announce_send(struct instr_region *region, uint64_t time,
                                       const struct instr_record *send);
 
 /** Switches the compiler's and the user's probes off or on, on all threads. Visits that are open

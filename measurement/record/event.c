@@ -276,6 +276,13 @@ void instr_await(uint32_t awaited, uint32_t comm, uint32_t peer, uint32_t tag)
     instr_await_each(&(struct instr_wait){awaited, comm, peer, {tag}}, 1);
 }
 
+/* Emptying the ring after the send would move the send's time past that of its receive. */
+INSTR_INLINE bool can_record_later(const struct instr_thread *thread)
+{
+    enum { SEND_WITH_CALLERS = 4096 }; /* bytes */
+    return (uintptr_t)thread->next + SEND_WITH_CALLERS < (uintptr_t)thread->limit;
+}
+
 /* As in note_waits, the fields are read one by one. */
 INSTR_INLINE void note_send(struct instr_thread *thread, uint32_t region, uint64_t time,
                             const volatile struct instr_record *send)
@@ -289,28 +296,32 @@ INSTR_INLINE void note_send(struct instr_thread *thread, uint32_t region, uint64
     date_note(note, time, 1, region);
 }
 
-static __attribute__((noinline)) void announce_generally(struct instr_region *region, uint64_t time,
+static __attribute__((noinline)) bool announce_generally(struct instr_region *region, uint64_t time,
                                                          const struct instr_record *send)
 {
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
-        return;
+        return false;
     bool has_note = thread->chunk.ring && !instr_process.is_forked;
-    const struct instr_known_region *known = has_note ? instr_region_resolve(thread, region) : NULL;
+    bool is_late = !has_note || can_record_later(thread);
+    const struct instr_known_region *known =
+        has_note && is_late ? instr_region_resolve(thread, region) : NULL;
     if (known)
         note_send(thread, known->id, time, send);
     instr_thread_release(thread);
+    return is_late;
 }
 
-void instr_announce_send(struct instr_region *region, uint64_t time,
+bool instr_announce_send(struct instr_region *region, uint64_t time,
                          const struct instr_record *send)
 {
     struct instr_thread *thread =
         instr_region_stamp(region) == instr_gate() ? claim_quickly() : NULL;
-    if (INSTR_UNLIKELY(!thread)) {
-        announce_generally(region, time, send);
-        return;
-    }
-    note_send(thread, instr_region_known(region)->id, time, send);
+    if (INSTR_UNLIKELY(!thread))
+        return announce_generally(region, time, send);
+    bool is_late = can_record_later(thread);
+    if (INSTR_LIKELY(is_late))
+        note_send(thread, instr_region_known(region)->id, time, send);
     instr_thread_set_activity(thread, INSTR_IDLE);
+    return is_late;
 }

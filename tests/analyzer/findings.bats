@@ -171,3 +171,16 @@ END
     in_steps "${steps[@]}" | scripted
     equals "$(first cause.text)" "work() at app.c:1 takes 3.0× longer on ranks 8-9."
 }
+
+@test "one early receive does not slow all later messages of a quick exchange" {
+    {
+        echo "0: 0 +main +MPI_Recv 1 recv:1:0 -"
+        for i in {1000..1999}; do echo "2.${i}0 +MPI_Send send:1:0 - +MPI_Recv 2.${i}8 recv:1:0 -"; done
+        echo "-"
+        echo "1: 0 +main 2 +MPI_Send send:0:0 -"
+        for i in {1000..1999}; do echo "+MPI_Recv 2.${i}4 recv:0:0 - +MPI_Send send:0:0 -"; done
+        echo "-"
+    } | scripted
+    equals "$(found .summary.clock_violations)" 1
+    between "$(found .summary.wall_time)" 0.0022 0.0033
+}

@@ -58,10 +58,9 @@ void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Dataty
 {
     describe(&call->record, INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     call->enters_late = call->record.kind && call->record.bytes <= LONGEST_ANSWER &&
-                        partner_of(&call->record) == unanswered;
-    if (call->enters_late)
-        instr_announce_send(&call->function->region, call->start, &call->record);
-    else
+                        partner_of(&call->record) == unanswered &&
+                        instr_announce_send(&call->function->region, call->start, &call->record);
+    if (!call->enters_late)
         begin_send(call);
 }
 
