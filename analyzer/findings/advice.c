@@ -80,7 +80,9 @@ static bool advises_on_cost(struct instr_text *text, const struct result *result
 {
     struct traffic traffic = loss_traffic(result, loss);
     double ticks = loss->ticks, rounds = loss->metric == METRIC_MPI_P2P ? ENDS : ROUNDS;
-    if (is_team_cost(loss->metric)) {
+    bool is_of_tasks =
+        loss->metric == METRIC_OMP_TASKWAIT || loss->metric == METRIC_OMP_TASK_CREATION;
+    if (is_team_cost(loss->metric) || is_of_tasks) {
         traffic.count = metric_at(result, METRIC_VISITS, loss->path);
         ticks = loss->path_ticks;
     }
@@ -88,7 +90,10 @@ static bool advises_on_cost(struct instr_text *text, const struct result *result
         return false;
     double each = analysis_seconds(result->analysis, ticks / traffic.count);
     double bytes = traffic.bytes / traffic.count;
-    if (each > rounds * (SLOW_SECONDS + bytes / SLOW_BYTES_A_SECOND))
+    if (is_of_tasks && each < SLOW_SECONDS)
+        instr_text_add(text, "The tasks are too small for what each costs. Make fewer and larger "
+                             "ones, for example by not creating tasks below some depth.");
+    else if (!is_of_tasks && each > rounds * (SLOW_SECONDS + bytes / SLOW_BYTES_A_SECOND))
         instr_text_printf(text,
                           "At %s each, this takes far too long. Check that each thread has a core "
                           "of its own. A first call may also be slow.",

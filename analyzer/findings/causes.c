@@ -7,7 +7,8 @@
 static const double CONVINCING = 0.15, NEARLY_ALL = 0.75;
 /* Equal work differs by nearly this much on most machines. */
 static const double LEAST_RATIO = 1.1;
-/* Slow steps are spikes if they are at most this share of all. */
+/* Slow steps are spikes if they are at most this share of all, and hold little of the usual work.
+ */
 static const double RARE = 0.25;
 
 static bool is_work(const struct analysis *analysis, uint32_t path)
@@ -220,6 +221,15 @@ static double count_steps(const struct loss *loss, const struct analysis *analys
     return (double)(calls < most ? calls : most);
 }
 
+static double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
+{
+    const struct paths *paths = &analysis->locations[location].paths;
+    double visits = 0;
+    for (uint32_t k = PATH_ROOT; k < paths->count; k++)
+        visits += paths->items[k].global == path ? (double)paths->items[k].visits : 0;
+    return visits;
+}
+
 /* Over the steps with at least `least` excess. Culprits that wait for each other are left out. */
 static double ratio_of(const steps *all, double least, const bool *culprits)
 {
@@ -263,7 +273,11 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     cause->when = middling.began;
     cause->steps = count_steps(&finding->loss, analysis);
     cause->slow_steps = fmax(1, round(waited / middling.excess));
-    bool is_rare = cause->slow_steps <= RARE * cause->steps;
+    double visits = visits_to(analysis, middling.culprit, cause->path);
+    if (cause->slow_steps <= RARE * visits) /* a step of the program may wait several times */
+        cause->steps = fmin(cause->steps, visits);
+    bool is_rare = cause->slow_steps <= RARE * cause->steps &&
+                   cause->slow_steps * middling.fast < 2 * RARE * totals[middling.waiter];
 
     instr_vec_each (step, all)
         step->key = totals[step->culprit] - totals[step->waiter];

@@ -202,7 +202,8 @@ static struct loss measure(const struct result *result, enum instr_metric metric
 }
 
 /* The largest paths are a candidate each. If those are the lesser part of the metric, one covers
- * all its paths. So does one for messages, whose two ends lie in different calls. */
+ * all its paths. So does one for messages, whose two ends lie in different calls, and for one line
+ * that has several callers. */
 static void consider(struct search *search, enum instr_metric metric)
 {
     const struct result *result = search->result;
@@ -231,7 +232,12 @@ static void consider(struct search *search, enum instr_metric metric)
             ticks[best[i]] = 0;
         }
     }
-    bool is_whole = whole.spread > 1 && (metric == METRIC_MPI_P2P || 2 * covered < whole.ticks);
+    const struct call_path *tree = result->analysis->tree.items;
+    bool is_one_place = is_cost(metric) && best[0] != NONE && best[1] != NONE &&
+                        tree[best[0]].region == tree[best[1]].region &&
+                        tree[best[0]].site == tree[best[1]].site;
+    bool is_whole =
+        whole.spread > 1 && (metric == METRIC_MPI_P2P || is_one_place || 2 * covered < whole.ticks);
     if (is_whole)
         keep_if_large(search, whole);
     for (size_t i = 0; !is_whole && i < MOST_PATHS && best[i] != NONE; i++)

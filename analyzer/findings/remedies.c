@@ -171,6 +171,8 @@ void remedies_sweep(struct findings *findings, const struct analysis *analysis)
         enlist(&trials, trial_at(analysis, WHAT_IF_BALANCE, 0, false));
     if (analysis_largest_pool(analysis) > 1)
         enlist(&trials, trial_at(analysis, WHAT_IF_THREADS, 0, false));
+    if (analysis->thread_count > 1 && analysis->thread_count == analysis->master_count)
+        enlist(&trials, trial_at(analysis, WHAT_IF_NO_WAIT, 0, false));
     if (analysis->trace->mpi_size > 0)
         trials.items[trials.count++].what_if.kind = WHAT_IF_NETWORK;
     run_new_trials(&trials);

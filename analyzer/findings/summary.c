@@ -111,7 +111,7 @@ static bool notes_sweep(struct notes *notes, const struct findings *findings,
         return false;
     char *what_if = what_if_text(&findings->sweep);
     struct instr_text text = {0};
-    instr_text_add(&text, "Small losses add up: --what-if ");
+    instr_text_add(&text, "The losses add up, though: --what-if ");
     instr_text_add_shell_word(&text, what_if);
     instr_text_add(&text, " would save ");
     gain_add(&text, analysis, findings->sweep_gain);
