@@ -45,7 +45,8 @@ static uint32_t position_of(const struct decoder *decoder, uint32_t row)
 }
 
 /* This and the functions like it return what is wrong, or NULL. */
-static const char *read_index(struct decoder *decoder, const struct cube_tar_entry *index)
+static const char *read_index(struct decoder *decoder, const struct cube_tar_entry *index,
+                              bool has_rows)
 {
     if (index->size < CUBE_INDEX_HEADER_SIZE || !has_magic(index, CUBE_INDEX_MAGIC))
         return "not an index";
@@ -62,8 +63,9 @@ static const char *read_index(struct decoder *decoder, const struct cube_tar_ent
         return "unknown index format";
 
     size_t words = (index->size - CUBE_INDEX_HEADER_SIZE) / 4;
-    if (words == 0)
-        return "truncated";
+    decoder->row_count = 0;
+    if (words == 0) /* CubeLib leaves out a count of 0 */
+        return index->size == CUBE_INDEX_HEADER_SIZE && !has_rows ? NULL : "truncated";
     decoder->row_count = (uint32_t)load(decoder, index->data + CUBE_INDEX_HEADER_SIZE, 4);
     decoder->positions = index->data + CUBE_INDEX_HEADER_SIZE + 4;
     if (decoder->row_count >= words)
@@ -164,13 +166,42 @@ static const char *read_data(struct decoder *decoder, const struct cube_tar_entr
     return "not a data member";
 }
 
+static bool has_rows(const struct cube_tar_entry *data)
+{
+    return has_magic(data, CUBE_DATA_MAGIC) && data->size > strlen(CUBE_DATA_MAGIC);
+}
+
+/* Score-P lists what ran in OpenMP tasks below a node of its own, which its parent's inclusive
+ * value leaves out. */
+static bool is_task_list(const struct cube *cube, cube_id cnode)
+{
+    const struct cube_region *region = &cube->regions[cube->cnodes[cnode].region];
+    return strcmp(region->name, "TASKS") == 0 && strcmp(region->role, "artificial") == 0;
+}
+
+/* The same values stand once more where each task ran, in a leaf. */
+static void clear_task_stubs(struct cube *cube, cube_id metric)
+{
+    bool has_list = false;
+    for (cube_id id = 0; id < cube->cnode_count; id++)
+        has_list |= is_task_list(cube, id);
+    for (cube_id id = 0; has_list && id < cube->cnode_count; id++) {
+        const struct cube_cnode *cnode = &cube->cnodes[id];
+        const char *role = cube->regions[cnode->region].role;
+        if ((strcmp(role, "task") == 0 || strcmp(role, "untied task") == 0) &&
+            cnode->links.first_child == CUBE_NONE && cnode->parent != CUBE_NONE &&
+            !is_task_list(cube, cnode->parent))
+            cube_clear_row(cube, metric, id);
+    }
+}
+
 /* Sums the rows of a node's children into `sum`. Returns false if they have none. */
 static bool sum_callees(const struct cube *cube, cube_id metric, cube_id cnode, double *sum)
 {
     bool any = false;
     for (cube_id child = cube->cnodes[cnode].links.first_child; child != CUBE_NONE;
          child = cube->cnodes[child].links.next_sibling) {
-        const double *row = cube_row(cube, metric, child);
+        const double *row = is_task_list(cube, child) ? NULL : cube_row(cube, metric, child);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             sum[location] = any ? sum[location] + row[location] : row[location];
         any = any || row;
@@ -196,6 +227,7 @@ static void make_exclusive(struct cube *cube, cube_id metric)
             cube_clear_row(cube, metric, cnode);
     }
     free(callees);
+    clear_task_stubs(cube, metric);
 }
 
 int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id metric,
@@ -211,7 +243,7 @@ int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id 
         .type = stored->type,
         .row_size = (size_t)stored->type->size * cube->location_count,
     };
-    const char *fault = read_index(&decoder, index);
+    const char *fault = read_index(&decoder, index, has_rows(data));
     if (fault)
         return instr_fail(err, path, 0, "%s (metric %s): %s", index->name, name, fault);
     fault = read_data(&decoder, data);

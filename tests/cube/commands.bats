@@ -217,3 +217,22 @@ END
     instr dump joined.cubex >joined.csv
     equals "$(total joined.csv visits '' 0 0)" "$(total apart.csv visits)"
 }
+
+@test "an index without a count has no rows, as CubeLib writes it, unless there are values" {
+    printf 'CUBEX.INDEX\1\0\0\0\0\0\1' >extra/0.index
+    sample none.cubex '' ''
+    equals "$(values none.cubex time)" ""
+    equals "$(values none.cubex visits | wc -w)" 6
+    sample cut.cubex 0 1
+    run -1 instr dump cut.cubex
+    contains "$output" "0.index (metric time): truncated"
+}
+
+@test "the time of Score-P's tasks counts once, below TASKS" {
+    need_shared
+    instr dump "$SHARED/cases/findings/scorep-tasks/profile.cubex" --csv >values.csv
+    equals "$(awk -F, '$1 == "time" && $NF < 0' values.csv)" ""
+    near "$(total values.csv time 'TASKS;.*;work$' 0 1)" 0.9 0.1
+    near "$(total values.csv time '' 0 1)" 0.9 0.1
+    equals "$(total values.csv visits 'barrier.*;!.omp task @' 0 1)" 1
+}
