@@ -26,15 +26,21 @@ static void put_owner(const struct export_job *job, uint32_t location)
     export_put_fixed(job->out, 1 + (int64_t)location, 0);
 }
 
-/* Leaves the event's object open. */
-static void open_event(const struct export_job *job, char phase, uint32_t location,
-                       int64_t nanoseconds)
+/* Leaves the event's object open. The time is in microseconds, with so many decimals. */
+static void open_finely(const struct export_job *job, char phase, uint32_t location, int64_t time,
+                        int decimals)
 {
     fputs_unlocked(",\n{\"ph\":\"", job->out);
     putc_unlocked(phase, job->out);
     fputs_unlocked("\",\"ts\":", job->out);
-    export_put_fixed(job->out, nanoseconds, 3);
+    export_put_fixed(job->out, time, decimals);
     put_owner(job, location);
+}
+
+static void open_event(const struct export_job *job, char phase, uint32_t location,
+                       int64_t nanoseconds)
+{
+    open_finely(job, phase, location, nanoseconds, 3);
 }
 
 static void put_name(const struct export_job *job, const char *kind, uint32_t location,
@@ -46,20 +52,25 @@ static void put_name(const struct export_job *job, const char *kind, uint32_t lo
     free(text);
 }
 
-struct names {
-    char **regions, **counters;
+struct state {
+    char **regions, **counters; /* their names, quoted */
+    struct {
+        uint32_t location;
+        char phase;
+        int64_t steps;
+    } last; /* the latest begin or end of a visit */
 };
 
 static void start(struct export_job *job)
 {
     const struct instr_trace *trace = job->trace;
-    struct names *names = job->state = instr_alloc(1, sizeof *names);
-    names->regions = (char **)instr_alloc(trace->region_count, sizeof *names->regions);
+    struct state *state = job->state = instr_alloc(1, sizeof *state);
+    state->regions = (char **)instr_alloc(trace->region_count, sizeof *state->regions);
     for (uint32_t i = 0; i < trace->region_count; i++)
-        names->regions[i] = quoted(trace->regions[i].name);
-    names->counters = (char **)instr_alloc(trace->counter_count, sizeof *names->counters);
+        state->regions[i] = quoted(trace->regions[i].name);
+    state->counters = (char **)instr_alloc(trace->counter_count, sizeof *state->counters);
     for (uint32_t i = 0; i < trace->counter_count; i++)
-        names->counters[i] = quoted(trace->counters[i].name);
+        state->counters[i] = quoted(trace->counters[i].name);
 
     /* With one event written, each later one can start with its comma. */
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -75,22 +86,44 @@ static void start(struct export_job *job)
     }
 }
 
+/* speedscope sorts begins and ends apart, and must guess their order where one of each has the same
+ * time. So the later one moves on by a step, which is too small to show. It also ignores an end
+ * without its begin's name. */
+static void open_edge(const struct export_job *job, char phase, const struct instr_visit *visit,
+                      uint64_t tick)
+{
+    enum { STEPS_PER_NANOSECOND = 100, STEP_DECIMALS = 5 };
+    struct state *state = job->state;
+    int64_t time = export_nanoseconds(job, tick), steps;
+    bool is_tied = !__builtin_mul_overflow(time, STEPS_PER_NANOSECOND, &steps) &&
+                   state->last.phase && state->last.location == visit->location &&
+                   steps < state->last.steps + (phase != state->last.phase);
+    if (is_tied) {
+        steps = state->last.steps + (phase != state->last.phase);
+        open_finely(job, phase, visit->location, steps, STEP_DECIMALS);
+    } else {
+        open_event(job, phase, visit->location, time);
+    }
+    state->last.location = visit->location;
+    state->last.phase = phase;
+    state->last.steps = steps;
+    fputs_unlocked(",\"name\":", job->out);
+    fputs_unlocked(state->regions[visit->region], job->out);
+}
+
 static void enter(void *context, struct instr_visit *visit)
 {
     const struct export_job *job = context;
-    const struct names *names = job->state;
-    open_event(job, 'B', visit->location, export_nanoseconds(job, visit->enter));
+    open_edge(job, 'B', visit, visit->enter);
     fputs_unlocked(",\"cat\":\"", job->out);
     fputs_unlocked(region_activity_word(&job->trace->regions[visit->region]), job->out);
-    fputs_unlocked("\",\"name\":", job->out);
-    fputs_unlocked(names->regions[visit->region], job->out);
-    putc_unlocked('}', job->out);
+    fputs_unlocked("\"}", job->out);
 }
 
 static void leave(void *context, const struct instr_visit *visit)
 {
     const struct export_job *job = context;
-    open_event(job, 'E', visit->location, export_nanoseconds(job, visit->leave));
+    open_edge(job, 'E', visit, visit->leave);
     putc_unlocked('}', job->out);
 }
 
@@ -111,14 +144,14 @@ static void message(const struct export_job *job, const struct export_message *e
 static void put_counters(const struct export_job *job, uint32_t location,
                          const struct instr_event *event)
 {
-    const struct names *names = job->state;
+    const struct state *state = job->state;
     for (uint32_t i = 0; i < event->value_count; i++) {
         double value = export_counter_value(job, event, i);
         if (!isfinite(value))
             continue;
         open_event(job, 'C', location, export_nanoseconds(job, event->time));
         fprintf(job->out, ",\"name\":%s,\"args\":{\"thread %" PRIu32 "\":%.17g}}",
-                names->counters[export_counter(job, event, i)],
+                state->counters[export_counter(job, event, i)],
                 job->trace->locations[location].thread, value);
     }
 }
@@ -137,15 +170,15 @@ static void other(const struct export_job *job, uint32_t location, const struct 
 
 static void finish(struct export_job *job)
 {
-    struct names *names = job->state;
+    struct state *state = job->state;
     fputs("\n]}\n", job->out);
     for (uint32_t i = 0; i < job->trace->region_count; i++)
-        free(names->regions[i]);
+        free(state->regions[i]);
     for (uint32_t i = 0; i < job->trace->counter_count; i++)
-        free(names->counters[i]);
-    free((void *)names->regions);
-    free((void *)names->counters);
-    free(names);
+        free(state->counters[i]);
+    free((void *)state->regions);
+    free((void *)state->counters);
+    free(state);
 }
 
 const struct export_format export_perfetto = {
