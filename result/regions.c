@@ -167,5 +167,7 @@ struct region_traits *region_classify_all(const struct instr_trace *trace)
     for (uint32_t i = 0; i < trace->region_count; i++)
         if (instr_trace_is_caller(trace, i))
             traits[i].kind = REGION_CALLER;
+        else if (trace->is_eztrace && trace->regions[i].paradigm == INSTR_PARADIGM_MEASUREMENT)
+            traits[i].kind = REGION_UNNESTED;
     return traits;
 }

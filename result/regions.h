@@ -14,6 +14,7 @@ enum region_kind {
     REGION_PARALLEL,
     REGION_OMP_BARRIER,
     REGION_OMP_TASKWAIT,
+    REGION_UNNESTED, /* EZTrace's own, which overlaps others */
 };
 
 struct region_traits {

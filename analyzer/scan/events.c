@@ -137,13 +137,53 @@ static bool other_record(struct scanner *scanner, const struct instr_event *even
 
 static bool is_blocked(struct scanner *scanner, const struct instr_record *record)
 {
+    if (scanner->analysis->trace->is_eztrace && record->comm == NONE)
+        return false;
     if (record->kind == INSTR_RECORD_THREAD_TEAM_BEGIN)
         return !scan_team_is_ready(scanner, record->comm);
     return record->kind == INSTR_RECORD_THREAD_BEGIN && !scan_thread_is_ready(scanner, record);
 }
 
+/* EZTrace ends a team before it leaves the parallel region. */
+static void leave_eztrace_team(struct scanner *scanner, const struct instr_event *event)
+{
+    leave(scanner, event);
+    struct instr_event end = {.time = event->time, .record.kind = INSTR_RECORD_THREAD_TEAM_END};
+    scan_team_record(scanner, &end);
+}
+
+/* Under OMPT it names no team. Nearly all of a barrier is waiting, for whomever. */
+static void count_teamless_barrier(struct scanner *scanner, const struct instr_event *event)
+{
+    if (scanner->memberships.count > 0 || scanner_top(scanner)->region != event->record.region)
+        return;
+    enum instr_metric where = scanner->analysis->traits[event->record.region].waits_as;
+    double ticks = (double)(event->time - scanner->now);
+    scanner_count(scanner, wait_metric(MEETING_TEAM_BARRIER, where), ticks);
+    scanner_count(scanner, METRIC_DELAY_UNEXPLAINED, ticks);
+}
+
+/* Returns whether that is all that the event needs. */
+static bool handle_eztrace(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_record *record = &event->record;
+    if (record->kind != INSTR_RECORD_ENTER && record->kind != INSTR_RECORD_LEAVE)
+        return record->kind == INSTR_RECORD_THREAD_TEAM_END ||
+               (record->kind == INSTR_RECORD_THREAD_TEAM_BEGIN && record->comm == NONE);
+    enum region_kind kind = scanner->analysis->traits[record->region].kind;
+    if (record->kind == INSTR_RECORD_LEAVE && kind == REGION_PARALLEL) {
+        leave_eztrace_team(scanner, event);
+        return true;
+    }
+    if (record->kind == INSTR_RECORD_LEAVE && kind == REGION_OMP_BARRIER)
+        count_teamless_barrier(scanner, event);
+    return kind == REGION_UNNESTED;
+}
+
 static void handle(struct scanner *scanner, const struct instr_event *event)
 {
+    if (scanner->analysis->trace->is_eztrace && handle_eztrace(scanner, event))
+        return;
     if (event->record.kind == INSTR_RECORD_ENTER) {
         enter(scanner, event);
     } else if (event->record.kind == INSTR_RECORD_LEAVE) {

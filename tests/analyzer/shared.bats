@@ -114,3 +114,13 @@ visits_by_region() {
     contains "$(found '.findings[0].cause.text')" "MPI_Init returned late"
     between "$(found '.findings[0].gain.share')" 0 0.03
 }
+
+@test "EZTrace's trace of the point-to-point program has the planted waits" {
+    look "$SHARED/cases/findings/eztrace/trace"
+    near "$(ms mpi_latesender 'MPI_Recv$' 1)" 200 1
+    near "$(ms mpi_latereceiver 'MPI_Ssend$' 0)" 160 1
+    no_path values.csv 'EZTrace'
+    equals "$(found .summary.program)" p2p.plain
+    contains "$(notes)" "EZTrace leaves out the messages of MPI_Sendrecv"
+    refute grep -E 'ids again|in order' <(notes)
+}

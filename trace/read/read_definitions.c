@@ -82,8 +82,10 @@ static OTF2_CallbackCode on_region(void *data, OTF2_RegionRef id, OTF2_StringRef
     };
     if (!*region.canonical_name)
         region.canonical_name = region.name;
-    if (assign(reading, INSTR_SPACE_REGION, id, reading->trace->region_count))
+    if (assign(reading, INSTR_SPACE_REGION, id, reading->trace->region_count)) {
         instr_append(reading->trace->regions, reading->trace->region_count, region);
+        instr_vec_push(&reading->region_ids, id);
+    }
     return OTF2_CALLBACK_SUCCESS;
 }
 

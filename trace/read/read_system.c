@@ -73,6 +73,8 @@ static OTF2_CallbackCode on_process_property(void *data, OTF2_LocationGroupRef i
     if (index == INSTR_NO_ID)
         return OTF2_CALLBACK_SUCCESS;
     struct instr_trace_process *process = &reading->trace->processes[index];
+    if (type == OTF2_TYPE_STRING && strcmp(key, INSTR_PROPERTY_PREFIX INSTR_META_PROGRAM) == 0)
+        process->program = instr_reading_string(reading, value.stringRef);
     if (type == OTF2_TYPE_UINT8 && strcmp(key, INSTR_ENDING_PROPERTY) == 0)
         process->ending = value.uint8 < INSTR_ENDING_COUNT ? value.uint8 : INSTR_ENDED_UNKNOWN;
     if (type == OTF2_TYPE_INT32 && strcmp(key, INSTR_ENDING_CODE_PROPERTY) == 0)

@@ -199,7 +199,7 @@ static void add_warnings(const struct instr_reading *reading, const char *path)
         instr_append(trace->warnings, trace->warning_count,
                      instr_trace_format(trace, "%s has %" PRIu64 " undefined references", path,
                                         reading->undefined_references));
-    if (reading->duplicates > 0)
+    if (reading->duplicates > trace->is_eztrace) /* which gives the world's two groups one id */
         instr_append(trace->warnings, trace->warning_count,
                      instr_trace_format(trace, "%s defines %" PRIu64 " ids again; the first counts",
                                         path, reading->duplicates));
@@ -215,6 +215,7 @@ static void free_reading(struct instr_reading *reading)
     instr_id_table_free(&reading->path_ids);
     instr_vec_free(&reading->process_creators);
     instr_vec_free(&reading->location_groups);
+    instr_vec_free(&reading->region_ids);
     instr_vec_free(&reading->mpi_locations);
     instr_vec_free(&reading->dimensions);
     instr_vec_free(&reading->paths);
@@ -229,6 +230,7 @@ static int run_passes(struct instr_reading *reading, OTF2_Reader *reader, const 
     if (reading->trace->location_count == 0)
         return instr_fail(err, path, 0, "defines no location, so there are no events");
     instr_reading_sort_system(reading);
+    instr_reading_adapt_eztrace(reading);
     if (!run_pass(reading, reader, instr_reading_want_dependent))
         return fail_in_library(path, err);
     instr_trace_add_undefined_region(reading->trace);

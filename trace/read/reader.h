@@ -34,6 +34,7 @@ struct instr_trace_node {
 /** A location group. Locations that have none get one each. */
 struct instr_trace_process {
     const char *name;
+    const char *program; /* NULL if the definitions do not say, or only for the whole run */
     uint32_t node;
     uint32_t rank; /* in MPI_COMM_WORLD; without MPI, its position among the processes */
     uint32_t first_location, location_count;
@@ -126,6 +127,7 @@ struct instr_trace {
     const char *directory; /* that holds it */
     const char *creator;
     uint32_t version;          /* INSTR_TRACE_VERSION of the writer, or 0 for another tool */
+    bool is_eztrace;           /* its records of teams follow rules of their own */
     uint64_t ticks_per_second; /* never 0 */
     uint64_t begin, length;    /* as declared, in ticks */
     uint64_t realtime;         /* of `begin` in nanoseconds since 1970, or 0 */

@@ -14,6 +14,7 @@ struct instr_reading {
     struct instr_id_table node_ids, process_ids, counter_ids, dimension_ids, topology_ids, path_ids;
     INSTR_VEC(uint64_t) process_creators; /* OTF2's ids, by process */
     INSTR_VEC(uint32_t) location_groups;  /* OTF2's ids, by location */
+    INSTR_VEC(uint32_t) region_ids;       /* OTF2's ids, by region */
     INSTR_VEC(uint64_t) mpi_locations;    /* OTF2's ids, by rank */
     INSTR_VEC(struct instr_trace_dimension) dimensions;
     INSTR_VEC(const char *) paths;
@@ -39,3 +40,7 @@ void instr_reading_want_dependent(OTF2_GlobalDefReaderCallbacks *callbacks);
 
 /** Between the second pass and the third: gives ranks, and sorts processes and locations. */
 void instr_reading_sort_system(struct instr_reading *reading);
+
+/** There too: if the trace is EZTrace's, gives its regions their paradigms, and one index a name.
+ */
+void instr_reading_adapt_eztrace(struct instr_reading *reading);
