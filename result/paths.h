@@ -4,6 +4,7 @@
 
 #include "common/map.h"
 #include "common/vec.h"
+#include "result/programs.h"
 #include "result/regions.h"
 
 #define NONE UINT32_MAX
@@ -89,15 +90,18 @@ static inline uint32_t attribute_column(const struct instr_trace *trace, uint32_
 
 /** A node of the united tree. They are in depth-first order. */
 struct call_path {
-    uint32_t parent, region, site; /* the region is NONE for a root that stands for the program */
+    uint32_t parent, region, site; /* the region is NONE for a program, and for a job of several */
     uint32_t end;                  /* one past its last descendant */
     uint16_t time_class;           /* enum instr_metric */
     bool in_parallel;              /* an OpenMP parallel region, or below one */
+    const char *program;           /* the name of a node without a region */
 };
 
 typedef INSTR_VEC(struct call_path) call_tree;
 
-/** Unites the paths of `count` locations, and sets each one's `global`. The program becomes the
- * root if it has time or visits of its own, or if `needs_one_root` and there would be several. */
-call_tree paths_unite(struct paths *const *locations, uint32_t count,
-                      const struct region_traits *traits, bool needs_one_root);
+/** Unites the paths of all locations, and sets each one's `global`. A single program becomes the
+ * root if it has time or visits of its own, or if `needs_one_root` and there would be several.
+ * Several programs lie below a root that stands for the job. The tree refers to their names. */
+call_tree paths_unite(const struct instr_trace *trace, struct paths *const *locations,
+                      const struct programs *programs, const struct region_traits *traits,
+                      bool needs_one_root);

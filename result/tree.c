@@ -5,10 +5,10 @@
 #include "common/keys.h"
 
 struct node {
-    uint32_t parent, region, site;
-    uint32_t size;      /* of its subtree */
-    uint32_t position;  /* in depth-first order */
-    uint32_t next_free; /* the position of its next child */
+    uint32_t parent, region, site; /* one of several programs has its number for a site */
+    uint32_t size;                 /* of its subtree */
+    uint32_t position;             /* in depth-first order */
+    uint32_t next_free;            /* the position of its next child */
 };
 
 struct forest {
@@ -28,10 +28,10 @@ static uint32_t find_or_add(struct forest *forest, uint32_t parent, const struct
     return id;
 }
 
-static void add_location(struct forest *forest, struct paths *location)
+static void add_location(struct forest *forest, struct paths *location, uint32_t root)
 {
     struct path *paths = location->items;
-    paths[PATH_OUTSIDE].global = paths[PATH_ROOT].global = 0;
+    paths[PATH_OUTSIDE].global = paths[PATH_ROOT].global = root;
     for (size_t i = PATH_ROOT + 1; i < location->count; i++)
         paths[i].global = find_or_add(forest, paths[paths[i].parent].global, &paths[i]);
 }
@@ -50,8 +50,8 @@ static void number_depth_first(struct forest *forest, bool keep_root)
     }
 }
 
-static call_tree build_tree(const struct forest *forest, const struct region_traits *traits,
-                            bool keep_root)
+static call_tree build_tree(const struct forest *forest, const struct programs *programs,
+                            const struct region_traits *traits, bool keep_root)
 {
     call_tree tree = {0};
     instr_vec_resize(&tree, forest->nodes.count - !keep_root);
@@ -66,7 +66,10 @@ static call_tree build_tree(const struct forest *forest, const struct region_tra
             path.parent = forest->nodes.items[node->parent].position;
             path.in_parallel = tree.items[path.parent].in_parallel;
         }
-        if (node->region != NONE) {
+        if (node->region == NONE) {
+            path.program = i == 0 ? programs->job : programs->names.items[node->site];
+            path.site = NONE;
+        } else {
             path.time_class = traits[node->region].time_class;
             path.in_parallel |= traits[node->region].kind == REGION_PARALLEL;
         }
@@ -75,14 +78,18 @@ static call_tree build_tree(const struct forest *forest, const struct region_tra
     return tree;
 }
 
-call_tree paths_unite(struct paths *const *locations, uint32_t count,
-                      const struct region_traits *traits, bool needs_one_root)
+call_tree paths_unite(const struct instr_trace *trace, struct paths *const *locations,
+                      const struct programs *programs, const struct region_traits *traits,
+                      bool needs_one_root)
 {
+    uint32_t count = trace->location_count;
     struct forest forest = {0};
     find_or_add(&forest, NONE, &(struct path){.region = NONE, .site = NONE});
-    bool keep_root = false;
+    bool has_several = programs->names.count > 1, keep_root = has_several;
     for (uint32_t i = 0; i < count; i++) {
-        add_location(&forest, locations[i]);
+        struct path program = {.region = NONE,
+                               .site = programs->of_process[trace->locations[i].process]};
+        add_location(&forest, locations[i], has_several ? find_or_add(&forest, 0, &program) : 0);
         keep_root |= locations[i]->items[PATH_ROOT].visits || locations[i]->items[PATH_ROOT].time;
     }
     size_t outermost = 0;
@@ -91,7 +98,7 @@ call_tree paths_unite(struct paths *const *locations, uint32_t count,
     keep_root |= needs_one_root && outermost != 1;
 
     number_depth_first(&forest, keep_root);
-    call_tree tree = build_tree(&forest, traits, keep_root);
+    call_tree tree = build_tree(&forest, programs, traits, keep_root);
     for (uint32_t i = 0; i < count; i++) {
         instr_vec_each (path, locations[i])
             path->global = forest.nodes.items[path->global].position;
