@@ -193,6 +193,37 @@ static void add_open_visits(struct profile *profile, const struct instr_profile_
     free(totals);
 }
 
+static void add_sums(struct paths *paths, uint32_t path, const struct instr_profile_node *node,
+                     struct instr_trace_counter_set counters)
+{
+    paths->items[path].time += node->ticks;
+    for (uint32_t i = 0; i < counters.size; i++)
+        paths_column(paths, counter_column(counters.counters[i]))[path] +=
+            (double)(int64_t)node->counters[i];
+}
+
+/* As in a trace, the program is a visit unless the first of all is to the user's own code. */
+static void add_program(struct profile *profile, const struct instr_profile_file *file,
+                        struct paths *paths, struct instr_trace_counter_set counters)
+{
+    if (file->node_count == 0 || instr_profile_file_node(file, 0)->visits == 0)
+        return;
+    for (uint32_t index = 1; index < file->node_count; index++) {
+        const struct instr_profile_node *node = instr_profile_file_node(file, index);
+        if (node->kind != INSTR_NODE_REGION || node->visits == 0)
+            continue;
+        uint8_t paradigm = profile->trace->regions[region_in(profile, node)].paradigm;
+        if (paradigm == INSTR_PARADIGM_COMPILER || paradigm == INSTR_PARADIGM_USER)
+            return;
+        break;
+    }
+    add_sums(paths, PATH_ROOT, instr_profile_file_node(file, 0), counters);
+    paths->items[PATH_ROOT].visits++;
+    uint64_t until = instr_run_known_until(profile->run, profile->process, false);
+    if (file->header->current == 0 && until > file->header->last_time)
+        paths->items[PATH_ROOT].time += until - file->header->last_time;
+}
+
 static void add_file(struct profile *profile, const struct instr_profile_file *file,
                      uint32_t location)
 {
@@ -211,17 +242,15 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
             paths_column(paths, quantity_column(profile, node->key))[path] += node->sum;
         if (node->kind != INSTR_NODE_REGION)
             continue;
-        paths->items[path].time += node->ticks;
+        add_sums(paths, path, node, counters);
         if (index == file->header->current)
             paths->items[path].time += time_since_last_event(profile, file, node);
-        for (uint32_t i = 0; i < counters.size; i++)
-            paths_column(paths, counter_column(counters.counters[i]))[path] +=
-                (double)(int64_t)node->counters[i];
         if (path != parent) {
             paths->items[path].visits += node->visits;
             instr_vec_push(&extras->extremes, {location, path, node->shortest, node->longest});
         }
     }
+    add_program(profile, file, paths, counters);
     add_open_visits(profile, file, location, path_of);
     extras->has_folded |= file->header->has_folded;
     instr_map_free(&paths->children);
@@ -339,10 +368,9 @@ static void add_notes(const struct result *result, const struct extras *extras)
 static struct cube *build(const struct profile *profile)
 {
     const struct instr_trace *trace = profile->trace;
-    const char *program = instr_trace_metadata(trace, INSTR_META_PROGRAM);
-    call_tree tree = paths_unite(profile->locations, trace->location_count, profile->traits, false);
-    struct result result = {trace, profile->locations, &tree,
-                            .program = program ? program : "program"};
+    struct programs programs = programs_find(trace, NULL);
+    call_tree tree = paths_unite(trace, profile->locations, &programs, profile->traits, false);
+    struct result result = {trace, profile->locations, &tree, .analysis = NULL};
     result_begin(&result);
     struct cube *cube = result.cube;
     add_extremes(profile, cube);
@@ -361,6 +389,7 @@ static struct cube *build(const struct profile *profile)
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);
     instr_vec_free(&tree);
+    programs_free(&programs);
     return cube;
 }
 

@@ -5,6 +5,7 @@
 #include "measurement/process/shelter.h"
 #include "measurement/record/calibration.h"
 #include "measurement/record/live.h"
+#include "measurement/record/program.h"
 #include "measurement/record/storage.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ static int create_ring(struct instr_thread *thread)
     thread->chunk.ring = ring;
     begin_chunk(thread, SMALLEST_STEP);
     atomic_store(&ring->part.kind, INSTR_PART_RING);
+    instr_program_begin(thread);
     return 0;
 }
 

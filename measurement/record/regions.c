@@ -4,6 +4,7 @@
 #include "measurement/api/define.h"
 #include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
+#include "measurement/record/program.h"
 
 #include <errno.h>
 
@@ -120,6 +121,8 @@ static void add_region(void *data)
         return;
     }
 
+    if (is_programs_own(region))
+        instr_program_expect_own_code();
     const struct made_region *made = (void *)(uintptr_t)region->state[INSTR_STATE_DETAIL];
     const void *address = made ? made->address : NULL;
     struct instr_region_def definition = definition_of(region, made);

@@ -5,6 +5,7 @@
 #include "measurement/record/calibration.h"
 #include "measurement/record/counting.h"
 #include "measurement/record/live.h"
+#include "measurement/record/program.h"
 #include "measurement/record/storage.h"
 
 #include <errno.h>
@@ -58,6 +59,8 @@ static void grow(void *data)
         munmap(tree->part, old_size);
     } else {
         instr_tree_plant(thread, part);
+        if (instr_process.is_profile)
+            instr_program_begin(thread);
     }
     atomic_store(&part->kind, INSTR_PART_TREE);
     tree->part = part;

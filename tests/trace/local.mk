@@ -1,6 +1,7 @@
 TRACE_TEST_LIBS = trace/libtrace.la common/libcommon.la
 
 SCRIPT_TESTS += %D%/properties.bats %D%/reading.bats %D%/recover.bats %D%/score.bats
+SCRIPT_TESTS += %D%/programs.bats
 
 # A benchmark uses this one too.
 noinst_PROGRAMS += %D%/describe

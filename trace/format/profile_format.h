@@ -3,6 +3,7 @@
  * A header is followed by nodes, each with `counter_count` 64-bit sums after it. A node's parent
  * comes before it, and node 0 is the root, which stands for no region. The file is right at every
  * moment, so that a killed process leaves a profile up to its last event. Ids are local ones.
+ * The root's sums are what passed outside all regions, but only if it has a visit.
  *
  * Beside a trace, the file holds only the paths that have quantities (see sums.h). */
 #pragma once
