@@ -17,6 +17,7 @@ struct reader {
     /* Each in document order. */
     element_list metrics, regions, cnodes, system, locations, topologies;
     struct instr_map region_by_number;
+    bool has_renamed;
 };
 
 static int fail(const struct reader *reader, const element *where, const char *cause)
@@ -143,6 +144,20 @@ static bool is_derived(const element *e)
     return strstr(cube_xml_attribute(e, "type"), "DERIVED") || attr_value(e, CUBE_XML_NUMERATOR);
 }
 
+/* CubeLib's algebra keeps two metrics of one name apart if their parents differ. Returns a new
+ * string. */
+static char *free_name(struct reader *reader, const char *name, uint32_t id)
+{
+    if (cube_find_metric(reader->cube, name) == CUBE_NONE)
+        return instr_strdup(name);
+    char *other = instr_format("%s_%u", name, id);
+    if (!reader->has_renamed)
+        cube_add_note(reader->cube,
+                      "some metrics occur twice, and the second has its id added, as in %s", other);
+    reader->has_renamed = true;
+    return other;
+}
+
 static int read_stored_metric(struct reader *reader, element *e)
 {
     struct cube_metric metric = metric_fields(e);
@@ -151,8 +166,6 @@ static int read_stored_metric(struct reader *reader, element *e)
         return 0;
     if (file_id(e) == CUBE_NONE || !*metric.name)
         return fail(reader, e, "lacks an id or a unique name");
-    if (cube_find_metric(reader->cube, metric.name) != CUBE_NONE)
-        return fail(reader, e, "repeats a unique name");
 
     const char *dtype = cube_xml_child_text(e, "dtype");
     const struct cube_value_type *type = cube_value_type(dtype);
@@ -163,7 +176,14 @@ static int read_stored_metric(struct reader *reader, element *e)
     }
     metric.aggregation = type->aggregation;
     metric.integer = type->kind != CUBE_REAL;
-    add_metric(reader, e, &metric);
+    char *name = free_name(reader, metric.name, file_id(e));
+    metric.name = name;
+    bool is_free = cube_find_metric(reader->cube, name) == CUBE_NONE;
+    if (is_free)
+        add_metric(reader, e, &metric);
+    free(name);
+    if (!is_free)
+        return fail(reader, e, "repeats a unique name");
     reader->layout->metrics[e->id] = (struct cube_stored_metric){
         .number = file_id(e),
         .ghost = strcmp(cube_xml_attribute(e, "viztype"), "GHOST") == 0,

@@ -1,6 +1,7 @@
 #include "cube/data.h"
 
 #include "common/alloc.h"
+#include "cube/tasks.h"
 
 #include <float.h>
 #include <math.h>
@@ -171,37 +172,13 @@ static bool has_rows(const struct cube_tar_entry *data)
     return has_magic(data, CUBE_DATA_MAGIC) && data->size > strlen(CUBE_DATA_MAGIC);
 }
 
-/* Score-P lists what ran in OpenMP tasks below a node of its own, which its parent's inclusive
- * value leaves out. */
-static bool is_task_list(const struct cube *cube, cube_id cnode)
-{
-    const struct cube_region *region = &cube->regions[cube->cnodes[cnode].region];
-    return strcmp(region->name, "TASKS") == 0 && strcmp(region->role, "artificial") == 0;
-}
-
-/* The same values stand once more where each task ran, in a leaf. */
-static void clear_task_stubs(struct cube *cube, cube_id metric)
-{
-    bool has_list = false;
-    for (cube_id id = 0; id < cube->cnode_count; id++)
-        has_list |= is_task_list(cube, id);
-    for (cube_id id = 0; has_list && id < cube->cnode_count; id++) {
-        const struct cube_cnode *cnode = &cube->cnodes[id];
-        const char *role = cube->regions[cnode->region].role;
-        if ((strcmp(role, "task") == 0 || strcmp(role, "untied task") == 0) &&
-            cnode->links.first_child == CUBE_NONE && cnode->parent != CUBE_NONE &&
-            !is_task_list(cube, cnode->parent))
-            cube_clear_row(cube, metric, id);
-    }
-}
-
 /* Sums the rows of a node's children into `sum`. Returns false if they have none. */
 static bool sum_callees(const struct cube *cube, cube_id metric, cube_id cnode, double *sum)
 {
     bool any = false;
     for (cube_id child = cube->cnodes[cnode].links.first_child; child != CUBE_NONE;
          child = cube->cnodes[child].links.next_sibling) {
-        const double *row = is_task_list(cube, child) ? NULL : cube_row(cube, metric, child);
+        const double *row = cube_row(cube, metric, child);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             sum[location] = any ? sum[location] + row[location] : row[location];
         any = any || row;
@@ -227,7 +204,6 @@ static void make_exclusive(struct cube *cube, cube_id metric)
             cube_clear_row(cube, metric, cnode);
     }
     free(callees);
-    clear_task_stubs(cube, metric);
 }
 
 int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id metric,
@@ -252,6 +228,7 @@ int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id 
 
     if (stored->inclusive)
         make_exclusive(cube, metric);
+    cube_count_tasks_once(cube, metric, stored->inclusive);
     if (decoder.invalid_values)
         cube_add_note(cube, "metric %s: %zu values are not numbers, and count as 0", name,
                       decoder.invalid_values);

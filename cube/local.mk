@@ -13,4 +13,5 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/samples.c %D%/samples.h \
     %D%/tar.c %D%/tar.h \
     %D%/xml.c %D%/xml.h
+%C%_libcube_la_SOURCES += %D%/tasks.c %D%/tasks.h
 %C%_libcube_la_LIBADD = $(EXPAT_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm

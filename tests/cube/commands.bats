@@ -236,3 +236,21 @@ END
     near "$(total values.csv time '' 0 1)" 0.9 0.1
     equals "$(total values.csv visits 'barrier.*;!.omp task @' 0 1)" 1
 }
+
+@test "a metric's name may occur twice, as after cube_merge of different trees" {
+    sed 's/<uniq_name>visits/<uniq_name>time/; /id="2" type="POST/,+1d' parts/anchor.xml >extra/anchor.xml
+    sample twice.cubex 0 7
+    equals "$(values twice.cubex time)" A=7
+    equals "$(values twice.cubex time_1 | wc -w)" 6
+    contains "$(instr dump twice.cubex 2>&1)" "some metrics occur twice"
+}
+
+@test "tasks count once also where CubeLib has made their time exclusive" {
+    sed -e 's/type="INCLUSIVE"/type="EXCLUSIVE"/; s|<name>F</name>|&<role>task</role>|' \
+        -e 's|<name>C</name>|<name>TASKS</name><role>artificial</role>|' parts/anchor.xml |
+        sed 's/INT64/INT8/' >extra/anchor.xml
+    printf 'CUBEX.DATA\xf9\x09\x09' >extra/0.data # -7, 9, 9
+    sample tasks.cubex '0 3 5' ''
+    equals "$(values tasks.cubex time)" 'A=2 A;TASKS;E=9'
+    equals "$(values tasks.cubex visits | wc -w)" 6
+}
