@@ -1,6 +1,7 @@
 #include "cube/data.h"
 
 #include "common/alloc.h"
+#include "cube/tasks.h"
 
 #include <float.h>
 #include <math.h>
@@ -45,7 +46,8 @@ static uint32_t position_of(const struct decoder *decoder, uint32_t row)
 }
 
 /* This and the functions like it return what is wrong, or NULL. */
-static const char *read_index(struct decoder *decoder, const struct cube_tar_entry *index)
+static const char *read_index(struct decoder *decoder, const struct cube_tar_entry *index,
+                              bool has_rows)
 {
     if (index->size < CUBE_INDEX_HEADER_SIZE || !has_magic(index, CUBE_INDEX_MAGIC))
         return "not an index";
@@ -62,8 +64,9 @@ static const char *read_index(struct decoder *decoder, const struct cube_tar_ent
         return "unknown index format";
 
     size_t words = (index->size - CUBE_INDEX_HEADER_SIZE) / 4;
-    if (words == 0)
-        return "truncated";
+    decoder->row_count = 0;
+    if (words == 0) /* CubeLib leaves out a count of 0 */
+        return index->size == CUBE_INDEX_HEADER_SIZE && !has_rows ? NULL : "truncated";
     decoder->row_count = (uint32_t)load(decoder, index->data + CUBE_INDEX_HEADER_SIZE, 4);
     decoder->positions = index->data + CUBE_INDEX_HEADER_SIZE + 4;
     if (decoder->row_count >= words)
@@ -164,6 +167,11 @@ static const char *read_data(struct decoder *decoder, const struct cube_tar_entr
     return "not a data member";
 }
 
+static bool has_rows(const struct cube_tar_entry *data)
+{
+    return has_magic(data, CUBE_DATA_MAGIC) && data->size > strlen(CUBE_DATA_MAGIC);
+}
+
 /* Sums the rows of a node's children into `sum`. Returns false if they have none. */
 static bool sum_callees(const struct cube *cube, cube_id metric, cube_id cnode, double *sum)
 {
@@ -211,7 +219,7 @@ int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id 
         .type = stored->type,
         .row_size = (size_t)stored->type->size * cube->location_count,
     };
-    const char *fault = read_index(&decoder, index);
+    const char *fault = read_index(&decoder, index, has_rows(data));
     if (fault)
         return instr_fail(err, path, 0, "%s (metric %s): %s", index->name, name, fault);
     fault = read_data(&decoder, data);
@@ -220,6 +228,7 @@ int cube_data_read(struct cube *cube, const struct cube_layout *layout, cube_id 
 
     if (stored->inclusive)
         make_exclusive(cube, metric);
+    cube_count_tasks_once(cube, metric, stored->inclusive);
     if (decoder.invalid_values)
         cube_add_note(cube, "metric %s: %zu values are not numbers, and count as 0", name,
                       decoder.invalid_values);
