@@ -29,8 +29,8 @@ static void step_detect(struct study *study)
 {
     detect_waits(study->analysis);
     const struct analysis *analysis = study->analysis;
-    study->result = (struct result){analysis->trace, analysis->paths, &analysis->tree,
-                                    analysis->program, .analysis = analysis};
+    study->result =
+        (struct result){analysis->trace, analysis->paths, &analysis->tree, .analysis = analysis};
     result_begin(&study->result);
     study->findings = findings_choose(&study->result);
 }

@@ -88,6 +88,7 @@ void analysis_free(struct analysis *analysis)
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
         analysis_forget(analysis, i);
     instr_vec_free(&analysis->tree);
+    programs_free(&analysis->programs);
     instr_vec_free(&analysis->meetings);
     instr_vec_free(&analysis->members);
     instr_vec_free(&analysis->order);
@@ -101,8 +102,8 @@ void analysis_free(struct analysis *analysis)
 
 const char *analysis_path_name(const struct analysis *analysis, uint32_t path)
 {
-    uint32_t region = analysis->tree.items[path].region;
-    return region == NONE ? analysis->program : region_of(analysis->trace, region)->name;
+    const struct call_path *node = &analysis->tree.items[path];
+    return node->region == NONE ? node->program : region_of(analysis->trace, node->region)->name;
 }
 
 uint32_t analysis_largest_pool(const struct analysis *analysis)

@@ -291,7 +291,8 @@ struct analysis {
     struct location *locations;
     struct paths **paths; /* those of each location */
     call_tree tree;
-    const char *program;
+    struct programs programs;
+    const char *program; /* the name of the whole job */
     INSTR_VEC(struct meeting) meetings;
     INSTR_VEC(struct member) members;
     INSTR_VEC(struct stretch) order; /* visits every call after those that it depends on */

@@ -115,7 +115,7 @@ static void add_call_tree(struct result *result)
         cube_id region = path->region;
         if (region == NONE) {
             struct cube_region program = {
-                .name = result->program, .paradigm = "measurement", .role = "artificial"};
+                .name = path->program, .paradigm = "measurement", .role = "artificial"};
             region = cube_add_region(result->cube, &program);
         } else if (region == result->trace->region_count) {
             if (flush == CUBE_NONE)

@@ -9,7 +9,6 @@ struct result {
     const struct instr_trace *trace;
     struct paths *const *locations;
     const call_tree *tree;
-    const char *program;
     const struct analysis *analysis; /* behind a trace's result; NULL for a profile's */
 
     struct cube *cube;

@@ -24,4 +24,5 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/seal/repair.h %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c \
     %D%/seal/samples.c %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unify.c \
     %D%/seal/unify_code.c %D%/seal/unify_communication.c %D%/seal/write_definitions.c
+%C%_libtrace_la_SOURCES += %D%/read/eztrace.c
 %C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm

@@ -1,6 +1,5 @@
 /* Scans the locations of one process, each as far as the threads that created it allow. */
 #include "analyzer/scan/scanner.h"
-#include "common/path.h"
 
 static void free_scanner(struct scanner *scanner)
 {
@@ -89,22 +88,27 @@ void scan_process(struct analysis *analysis, uint32_t process, struct instr_prog
     free_scan(&scan);
 }
 
-static const char *program_name(const struct analysis *analysis)
+static struct programs find_programs(const struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
-    const char *name = instr_trace_metadata(trace, INSTR_META_PROGRAM);
-    for (uint32_t i = 0; i < trace->location_count && !name; i++) {
+    const char **begun = (const char **)instr_alloc(trace->process_count, sizeof *begun);
+    for (uint32_t i = trace->location_count; i-- > 0;) {
         if (analysis->locations[i].facts.program < trace->string_count)
-            name = trace->strings[analysis->locations[i].facts.program];
+            begun[trace->locations[i].process] =
+                trace->strings[analysis->locations[i].facts.program];
     }
-    return name && *instr_path_base(name) ? instr_path_base(name) : "program";
+    struct programs programs = programs_find(trace, begun);
+    free((void *)begun);
+    return programs;
 }
 
 void scan_unite(struct analysis *analysis)
 {
     uint32_t count = analysis->trace->location_count;
-    analysis->program = program_name(analysis);
-    analysis->tree = paths_unite(analysis->paths, count, analysis->traits, true);
+    analysis->programs = find_programs(analysis);
+    analysis->program = analysis->programs.job;
+    analysis->tree =
+        paths_unite(analysis->trace, analysis->paths, &analysis->programs, analysis->traits, true);
     for (uint32_t i = 0; i < count; i++)
         if (analysis->paths[i]->master != NONE)
             analysis->locations[analysis->paths[i]->master].facts.workers++;

@@ -159,10 +159,15 @@ void scan_barrier_leave(struct scanner *scanner, instr_ticks time)
     attend(scanner, membership, scanner_span(scanner, time), MEETING_TEAM_BARRIER);
 }
 
-/* From a thread's leaving the parallel region until the join, the time is the region's. */
-static void charge_join(struct scanner *scanner, const struct membership *membership,
-                        instr_ticks time)
+/* From a thread's leaving the parallel region until the join, the time is the region's. In a trace
+ * of EZTrace, the closing barrier lies there. */
+static void charge_join(struct scanner *scanner, struct membership *membership, instr_ticks time)
 {
+    if (membership->path != NONE && scanner->analysis->trace->is_eztrace) {
+        struct point at = {scanner->index, scanner_open_call(scanner, membership->path)};
+        scanner_close_call(scanner, ticks_max(time, scanner->now));
+        attend(scanner, membership, at, MEETING_TEAM_BARRIER);
+    }
     if (membership->path == NONE || time <= scanner->now)
         return;
     location_add(scanner->location, METRIC_OMP_MANAGEMENT, membership->path,

@@ -13,6 +13,7 @@
 #include "measurement/record/counting.h"
 #include "measurement/record/hold.h"
 #include "measurement/record/live.h"
+#include "measurement/record/program.h"
 #include "measurement/record/quantities.h"
 #include "measurement/record/tree.h"
 #include "measurement/record/visit.h"
@@ -116,6 +117,7 @@ static bool finish(struct ending *ending, struct instr_thread *thread, uint64_t 
         instr_stack_close(thread, INSTR_ROOT_DEPTH, time);
         if (!instr_process.is_profile)
             instr_quantities_write(thread);
+        instr_program_end(thread, time, ending->code);
     }
     if (instr_process.is_profile || stays_open || has_stopped() || thread->open_scopes ||
         thread->is_miscounted) {

@@ -9,6 +9,7 @@
 #include "measurement/record/cost.h"
 #include "measurement/record/counting.h"
 #include "measurement/record/hold.h"
+#include "measurement/record/program.h"
 #include "measurement/record/visit.h"
 
 #include <errno.h>
@@ -174,6 +175,7 @@ static void end_thread(void *value)
         return;
     instr_thread_run_hooks(thread, true);
     instr_stack_close(thread, INSTR_ROOT_DEPTH, instr_now());
+    instr_program_end(thread, instr_now(), INT64_MIN);
     give_back(thread);
 }
 

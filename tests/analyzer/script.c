@@ -309,6 +309,9 @@ static bool take_fact(struct script *script, const char *token)
     else if (is_word(token, "event-cost"))
         fact = (struct instr_definition){
             INSTR_DEF_METADATA, .metadata = {INSTR_META_EVENT_COST, next_argument(&token)}};
+    else if (is_word(token, "program"))
+        fact = (struct instr_definition){INSTR_DEF_METADATA,
+                                         .metadata = {INSTR_META_PROGRAM, next_argument(&token)}};
     else
         return false;
     writer_define(script->actor->process, fact);

@@ -384,6 +384,15 @@ static void note_member(struct instr_unifying *unifying, const struct instr_team
     *size = member->index < *size ? *size : (uint64_t)member->index + 1;
 }
 
+/* The run's program is the first process's. */
+static void note_program(struct instr_unifying *unifying, const char *key, const char *name)
+{
+    struct instr_trace *trace = unifying->run->trace;
+    if (key && name && strcmp(key, INSTR_META_PROGRAM) == 0 &&
+        strcmp(name, instr_trace_metadata(trace, key)) != 0)
+        trace->processes[unifying->process].program = instr_trace_text(trace, name);
+}
+
 /* What a later entry says about an earlier one. */
 static void read_backwards(struct instr_unifying *unifying)
 {
@@ -393,6 +402,8 @@ static void read_backwards(struct instr_unifying *unifying)
             note_member(unifying, &fact->team_member);
         else if (fact->kind == INSTR_DEF_METADATA)
             offer_metadata(unifying->run, fact->metadata.key, fact->metadata.value);
+        if (fact->kind == INSTR_DEF_METADATA)
+            note_program(unifying, fact->metadata.key, fact->metadata.value);
     }
 }
 

@@ -139,6 +139,16 @@ static void write_processes(struct writing *writing)
     }
 }
 
+static void write_programs(struct writing *writing)
+{
+    const struct instr_trace *trace = writing->trace;
+    for (uint32_t i = 0; i < trace->process_count; i++)
+        if (trace->processes[i].program)
+            OTF2_GlobalDefWriter_WriteLocationGroupProperty(
+                writing->out, i, string(writing, INSTR_PROPERTY_PREFIX INSTR_META_PROGRAM),
+                OTF2_TYPE_STRING, string_value(writing, trace->processes[i].program));
+}
+
 static void write_code(struct writing *writing)
 {
     const struct instr_trace *trace = writing->trace;
@@ -294,6 +304,7 @@ static void write_all(const struct instr_trace *trace, OTF2_GlobalDefWriter *out
     write_paradigms(&writing);
     write_nodes(&writing);
     write_processes(&writing);
+    write_programs(&writing);
     write_code(&writing);
     write_groups(&writing);
     write_comms(&writing);
