@@ -1,6 +1,7 @@
 #include "cube-viewer/definitions.h"
 
 #include "common/json.h"
+#include "symbols/shorten.h"
 
 typedef json_t *describer(const struct cube *cube, cube_id id);
 
@@ -59,6 +60,10 @@ static json_t *region_json(const struct cube *cube, cube_id id)
 {
     const struct cube_region *region = &cube->regions[id];
     json_t *object = named(region->name);
+    char *demangled = name_demangle(region->name);
+    if (strcmp(demangled, region->name) != 0)
+        set_text(object, "demangled", demangled);
+    free(demangled);
     set_text(object, "file", region->file);
     set_text(object, "paradigm", region->paradigm);
     set_text(object, "role", region->role);

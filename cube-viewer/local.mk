@@ -7,7 +7,8 @@ bin_PROGRAMS += %D%/cube-viewer
     %D%/parts.c %D%/parts.h \
     %D%/rows.c %D%/rows.h
 nodist_%C%_cube_viewer_SOURCES = %D%/assets.c
-%C%_cube_viewer_LDADD = cube/libcube.la common/libcommon.la $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
+%C%_cube_viewer_LDADD = cube/libcube.la symbols/libshorten.la symbols/libnames.la \
+    common/libcommon.la $(JANSSON_LIBS) $(ZLIB_LIBS) -lm
 
 # Every module and style sheet under page/ is embedded; a new one needs no entry here.
 VIEWER_PAGE = $(srcdir)/%D%/page

@@ -2,11 +2,11 @@
 
 #include "common/json.h"
 #include "common/text.h"
-#include "symbols/shorten.h"
+#include "result/path_lines.h"
 
 #include <unistd.h>
 
-enum { LONGEST_STEP = 48, LONGEST_PATH = 6, SECTION_MARGIN = 2 };
+enum { SECTION_MARGIN = 2 };
 
 struct printer {
     FILE *out;
@@ -111,48 +111,37 @@ static void print_efficiency_tree(struct printer to, const json_t *list)
     instr_table_print(&table, to.out);
 }
 
-static void print_callpath(struct printer to, const char *callpath)
+/* Takes over `text`, which may be NULL. */
+static void print_path(struct printer to, const char *prefix, char *text)
 {
-    size_t steps = 1;
-    for (const char *at = callpath; (at = strchr(at, ';')); at++)
-        steps++;
-    struct instr_text text = {0};
-    instr_text_add(&text, steps > LONGEST_PATH ? "... > " : "");
-    for (const char *at = callpath; steps > 0; steps--) {
-        size_t length = strcspn(at, ";");
-        char *name = name_shorten(at, length);
-        if (steps <= LONGEST_PATH)
-            instr_text_printf(&text, "%.*s%s%s", instr_utf8_prefix(name, LONGEST_STEP), name,
-                              strlen(name) > LONGEST_STEP ? "..." : "", steps > 1 ? " > " : "");
-        free(name);
-        at += length + (steps > 1);
-    }
-    print_statement(to, "   Path: ", text.data, INSTR_DIM);
-    instr_text_free(&text);
+    if (text)
+        print_statement(to, prefix, text, INSTR_DIM);
+    free(text);
 }
 
-static void print_finding(struct printer to, size_t number, const json_t *finding)
+static void print_finding(struct printer to, const json_t *findings, size_t index)
 {
+    const json_t *finding = json_array_get(findings, index);
     char prefix[32];
-    snprintf(prefix, sizeof prefix, "%zu. ", number);
+    snprintf(prefix, sizeof prefix, "%zu. ", index + 1);
     print_statement(to, prefix, text_of(finding, "text"), INSTR_BOLD);
     const char *cause = text_of(json_object_get(finding, "cause"), "text");
     const char *gain = text_of(json_object_get(finding, "gain"), "text");
     if (*cause)
         print_statement(to, "   Cause: ", cause, INSTR_PLAIN);
+    print_path(to, "     Via: ", path_line_of_cause(findings, index));
     if (*gain)
         print_statement(to, "   ", gain, INSTR_GREEN);
     if (*text_of(finding, "advice"))
         print_statement(to, "   Try: ", text_of(finding, "advice"), INSTR_PLAIN);
-    if (json_object_get(finding, "callpath"))
-        print_callpath(to, text_of(finding, "callpath"));
+    print_path(to, "   Path: ", path_line_of_finding(findings, index));
 }
 
 static void print_findings(struct printer to, const json_t *findings)
 {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         fputs(i > 0 ? "\n" : "", to.out);
-        print_finding(to, i + 1, json_array_get(findings, i));
+        print_finding(to, findings, i);
     }
 }
 

@@ -6,7 +6,11 @@ noinst_LTLIBRARIES += %D%/libnames.la
 # libiberty is a static library. GCC and the user's program may hold copies of their own.
 HIDE_LIBIBERTY = -Wl,--exclude-libs,libiberty.a
 
+# Apart, so that the viewer needs no libdw.
+noinst_LTLIBRARIES += %D%/libshorten.la
+%C%_libshorten_la_SOURCES = %D%/shorten.c %D%/shorten.h
+
 noinst_LTLIBRARIES += %D%/libsymbols.la
 %C%_libsymbols_la_SOURCES = %D%/binary.c %D%/binary.h %D%/module.c %D%/module.h %D%/object.c \
-    %D%/object.h %D%/shorten.c %D%/shorten.h %D%/spans.c %D%/spans.h
-%C%_libsymbols_la_LIBADD = %D%/libnames.la $(LIBDW_LIBS) $(LIBELF_LIBS)
+    %D%/object.h %D%/spans.c %D%/spans.h
+%C%_libsymbols_la_LIBADD = %D%/libnames.la %D%/libshorten.la $(LIBDW_LIBS) $(LIBELF_LIBS)

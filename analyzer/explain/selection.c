@@ -1,9 +1,10 @@
 /* The REGION of a what-if: names joined by ';', which the end of a call path must fit. */
 #include "analyzer/explain/what_if.h"
 
-#include "common/keys.h"
 #include "common/suggest.h"
 #include "symbols/shorten.h"
+
+#include <ctype.h>
 
 /* Each step of a description costs a pass over the tree, and in deep recursion tells little. */
 enum { MOST_STEPS = 8 };
@@ -19,19 +20,31 @@ static bool equals(const char *typed, size_t length, const char *name, size_t na
     return length == name_length && memcmp(typed, name, length) == 0;
 }
 
-/* A name may be shortened, and a construct's may lack its place. */
-static bool name_fits(const char *typed, size_t length, const char *name)
+/* Takes over `name`. */
+static bool equals_made(const char *typed, size_t length, char *name)
+{
+    bool is_equal = equals(typed, length, name, strlen(name));
+    free(name);
+    return is_equal;
+}
+
+/* A name may be demangled, shortened or as the findings spell it. A construct's may lack its place.
+ */
+static bool name_fits(const char *typed, size_t length, const char *name, const char *label)
 {
     const char *place = strstr(name, " @");
-    if (equals(typed, length, name, strlen(name)) ||
+    if (equals(typed, length, name, strlen(name)) || equals(typed, length, label, strlen(label)) ||
         (place && equals(typed, length, name, place - name)))
         return true;
-    if (!strchr(name, '('))
+    /* Shortening is slow, and a tree may be large. */
+    size_t word = length;
+    while (word > 0 && isalnum((unsigned char)typed[word - 1]))
+        word--;
+    if (strpbrk(name, "(<") ? !memmem(name, strlen(name), typed + word, length - word)
+                            : strcmp(name, label) == 0)
         return false;
-    char *brief = name_shorten(name, strlen(name));
-    bool fits = equals(typed, length, brief, strlen(brief));
-    free(brief);
-    return fits;
+    return equals_made(typed, length, name_shorten(name, strlen(name))) ||
+           equals_made(typed, length, name_demangle(name));
 }
 
 /* NAME@LINE picks one call site. */
@@ -39,32 +52,37 @@ static bool step_fits(const char *typed, size_t length, const struct analysis *a
                       uint32_t path)
 {
     const char *name = analysis_path_name(analysis, path), *at = memrchr(typed, '@', length);
-    if (name_fits(typed, length, name))
+    const char *label = analysis_path_label(analysis, path);
+    if (name_fits(typed, length, name, label))
         return true;
     char *end;
     return at && strtoul(at + 1, &end, 10) == call_line(analysis, path) && end == typed + length &&
-           name_fits(typed, at - typed, name);
+           name_fits(typed, at - typed, name, label);
 }
 
-/* The ';' before the last step of `region`, or NULL. A name that a user chose may hold some too. */
-static const char *find_separator(const char *region, size_t length, const char *name)
+/* The last step of `region`, or NULL if it does not fit. A name may hold some ';' too. */
+static const char *fit_last_step(const char *region, size_t length, const struct analysis *analysis,
+                                 uint32_t path)
 {
-    const char *separator = memrchr(region, ';', length);
-    for (const char *at = name; separator && (at = strchr(at, ';')); at++)
+    const char *separator = region + length;
+    for (const char *inner = analysis_path_name(analysis, path);; inner++) {
         separator = memrchr(region, ';', separator - region);
-    return separator;
+        const char *step = separator ? separator + 1 : region;
+        if (step_fits(step, region + length - step, analysis, path))
+            return step;
+        inner = strchr(inner, ';');
+        if (!separator || !inner)
+            return NULL;
+    }
 }
 
 bool what_if_names(const char *region, const struct analysis *analysis, uint32_t path)
 {
     for (size_t length = strlen(region); path != NONE; path = analysis->tree.items[path].parent) {
-        const char *separator = find_separator(region, length, analysis_path_name(analysis, path));
-        const char *step = separator ? separator + 1 : region;
-        if (!step_fits(step, region + length - step, analysis, path))
-            return false;
-        if (!separator)
-            return true;
-        length = separator - region;
+        const char *step = fit_last_step(region, length, analysis, path);
+        if (!step || step == region)
+            return step != NULL;
+        length = step - 1 - region;
     }
     return false;
 }
@@ -99,14 +117,11 @@ char *what_if_region(const struct analysis *analysis, uint32_t path)
     char *below = instr_strdup("");
     uint32_t at = path;
     for (int steps = 0; at != NONE && best.others > 0 && steps < MOST_STEPS; steps++) {
-        const char *name = analysis_path_name(analysis, at);
-        char *brief = name_shorten(name, strlen(name));
+        const char *label = analysis_path_label(analysis, at);
         struct description step = {NULL, 0};
-        consider(&step, analysis, path, instr_format("%s%s", brief, below));
-        consider(&step, analysis, path, instr_format("%s%s", name, below));
+        consider(&step, analysis, path, instr_format("%s%s", label, below));
         consider(&step, analysis, path,
-                 instr_format("%s@%u%s", brief, call_line(analysis, at), below));
-        free(brief);
+                 instr_format("%s@%u%s", label, call_line(analysis, at), below));
         free(below);
         below = instr_format(";%s", step.text);
         consider(&best, analysis, path, step.text);
@@ -116,24 +131,41 @@ char *what_if_region(const struct analysis *analysis, uint32_t path)
     return best.text;
 }
 
-/* Names are offered as the findings spell them. */
+/* The label of a throttled region that one of the steps names, or NULL. */
+static const char *find_throttled(const char *region, const struct analysis *analysis)
+{
+    for (const char *step = region;; step++) {
+        size_t length = strcspn(step, ";");
+        const char *at = memrchr(step, '@', length);
+        for (uint32_t i = 0; i < analysis->trace->region_count; i++) {
+            const char *name = analysis->trace->regions[i].name, *label = analysis->labels[i];
+            if (analysis->trace->regions[i].throttled &&
+                (name_fits(step, length, name, label) ||
+                 (at && name_fits(step, at - step, name, label))))
+                return label;
+        }
+        if (!*(step += length))
+            return NULL;
+    }
+}
+
+/* Names are offered as the findings spell them. The trace knows only that there was a filter. */
 static int fail_with_nearest(const char *region, const struct analysis *analysis,
                              struct instr_error *err)
 {
     const char *separator = strrchr(region, ';');
     struct instr_suggestion suggestion = {.typed = separator ? separator + 1 : region};
-    struct instr_keys offered = {0};
-    for (uint32_t i = 0; i < analysis->tree.count; i++) {
-        const char *name = analysis_path_name(analysis, i);
-        char *brief = name_shorten(name, strlen(name));
-        instr_suggest(&suggestion,
-                      instr_keys_string(&offered, instr_keys_add_string(&offered, brief)));
-        free(brief);
-    }
-    instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s", region,
-               instr_suggestion_text(&suggestion));
-    instr_keys_free(&offered);
-    return -1;
+    for (uint32_t i = 0; i < analysis->tree.count; i++)
+        instr_suggest(&suggestion, analysis_path_label(analysis, i));
+    const char *settings = instr_trace_metadata(analysis->trace, INSTR_META_SETTINGS);
+    if (settings && strstr(settings, "INSTR_FILTER="))
+        return instr_fail(err, analysis->trace->anchor, 0,
+                          "no region '%s' was recorded. If the run's INSTR_FILTER left it out, its "
+                          "time counts as its callers': name one of those, or run without the "
+                          "filter%s",
+                          region, instr_suggestion_text(&suggestion));
+    return instr_fail(err, analysis->trace->anchor, 0, "no region '%s' was entered%s", region,
+                      instr_suggestion_text(&suggestion));
 }
 
 int what_if_check(const struct what_if *what_if, const struct analysis *analysis,
@@ -145,5 +177,12 @@ int what_if_check(const struct what_if *what_if, const struct analysis *analysis
         if (what_if_names(what_if->region, analysis, i))
             return 0;
     }
+    const char *throttled = find_throttled(what_if->region, analysis);
+    if (throttled)
+        return instr_fail(err, analysis->trace->anchor, 0,
+                          "'%s' was throttled as frequent and short, so its time counts as its "
+                          "callers'. For a prediction, name a caller, or run again with "
+                          "INSTR_THROTTLE=off",
+                          throttled);
     return fail_with_nearest(what_if->region, analysis, err);
 }

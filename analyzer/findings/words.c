@@ -4,13 +4,14 @@
 #include "result/regions.h"
 #include "symbols/shorten.h"
 
-enum { LONGEST_NAME = 60, MOST_RANGES = 6, MOST_LOCATIONS = 3 };
+enum { MOST_RANGES = 6, MOST_LOCATIONS = 3 };
 
 typedef INSTR_VEC(uint32_t) numbers;
 
 /* Where a call path lies in the user's code. */
 struct place {
     const char *function; /* the innermost of the user's; NULL if there is none */
+    const char *label;    /* of that function */
     const char *file;     /* "" if unknown */
     uint32_t line;
 };
@@ -31,8 +32,10 @@ static struct place place_of(const struct analysis *analysis, uint32_t path)
         if (node->region == NONE)
             break;
         const struct instr_trace_region *region = region_of(analysis->trace, node->region);
-        if (region_is_user_code(region))
+        if (region_is_user_code(region)) {
             place.function = region->name;
+            place.label = analysis_path_label(analysis, path);
+        }
         if (place.line > 0)
             continue;
         if (!place.function && is_users_site(analysis->trace, node->site)) {
@@ -46,31 +49,60 @@ static struct place place_of(const struct analysis *analysis, uint32_t path)
     return place;
 }
 
+static void add_label(struct instr_text *text, const char *label, bool as_call)
+{
+    bool is_function =
+        as_call && !strchr(label, '(') && strcspn(label, " @") >= strcspn(label, "<");
+    instr_text_printf(text, "%s%s", label, is_function ? "()" : "");
+}
+
 void words_add_name(struct instr_text *text, const char *name, bool as_call)
 {
-    char *brief = name_shorten(name, strlen(name));
-    bool is_function = as_call && !strpbrk(brief, " @");
-    instr_text_printf(text, "%.*s%s", instr_utf8_prefix(brief, LONGEST_NAME), brief,
-                      strlen(brief) > LONGEST_NAME ? "..."
-                      : is_function                ? "()"
-                                                   : "");
-    free(brief);
+    char *label = name_label(name);
+    add_label(text, label, as_call);
+    free(label);
+}
+
+void words_add_region(struct instr_text *text, const struct analysis *analysis, uint32_t path,
+                      bool as_call)
+{
+    add_label(text, analysis_path_label(analysis, path), as_call);
 }
 
 void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
                      bool name_call)
 {
     struct place place = place_of(analysis, path);
-    const char *name = analysis_path_name(analysis, path);
-    if (!place.function || (name_call && name != place.function)) {
+    const char *name = analysis_path_label(analysis, path);
+    if (!place.function || (name_call && name != place.label)) {
         const char *at = place.line > 0 ? strstr(name, " @") : NULL;
         instr_text_append(text, name, at ? (size_t)(at - name) : strlen(name));
         instr_text_add(text, place.function ? " in " : "");
     }
     if (place.function)
-        words_add_name(text, place.function, true);
+        add_label(text, place.label, true);
     if (*place.file && place.line > 0)
         instr_text_printf(text, " at %s:%u", instr_path_base(place.file), place.line);
+}
+
+/* Where a step was called from, or else where its function is defined. */
+static json_t *step_json(const struct analysis *analysis, uint32_t path)
+{
+    const struct call_path *node = &analysis->tree.items[path];
+    struct instr_trace_callsite site = {.file = ""};
+    if (node->site != NONE) {
+        site = analysis->trace->callsites[node->site];
+    } else if (node->region != NONE) {
+        const struct instr_trace_region *region = region_of(analysis->trace, node->region);
+        site = (struct instr_trace_callsite){region->file, region->begin_line};
+    }
+    json_t *step = json_pack("{s:o}", "name", instr_json_text(analysis_path_label(analysis, path)));
+    if (*site.file && site.line > 0) {
+        struct instr_text at = {0};
+        instr_text_printf(&at, "%s:%u", instr_path_base(site.file), site.line);
+        words_set_text(step, "at", &at);
+    }
+    return step;
 }
 
 void words_set_place(json_t *object, const struct result *result, uint32_t path)
@@ -79,9 +111,15 @@ void words_set_place(json_t *object, const struct result *result, uint32_t path)
     json_object_set_new(object, "cnode", json_integer(path));
     json_object_set_new(object, "callpath", instr_json_text(callpath));
     free(callpath);
+    json_t *steps = json_array();
+    for (uint32_t at = path; at != NONE; at = result->analysis->tree.items[at].parent)
+        json_array_insert_new(steps, 0, step_json(result->analysis, at));
+    json_object_set_new(object, "path", steps);
     struct place place = place_of(result->analysis, path);
-    if (place.function)
+    if (place.function) {
         json_object_set_new(object, "function", instr_json_text(place.function));
+        json_object_set_new(object, "label", instr_json_text(place.label));
+    }
     if (*place.file)
         json_object_set_new(object, "file", instr_json_text(place.file));
     if (place.line > 0)

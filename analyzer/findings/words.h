@@ -9,11 +9,16 @@
 /** Appends a region's name, shortened. With `as_call`, a function's ends in "()". */
 void words_add_name(struct instr_text *text, const char *name, bool as_call);
 
+/** The same for the region of a path, and unlike the name of any other region of the run. */
+void words_add_region(struct instr_text *text, const struct analysis *analysis, uint32_t path,
+                      bool as_call);
+
 /** Appends "solve() at solve.c:41". With `name_call`, a library call is named before that. */
 void words_add_place(struct instr_text *text, const struct analysis *analysis, uint32_t path,
                      bool name_call);
 
-/** Sets "cnode", "callpath", and what is known of "function", "file" and "line". */
+/** Sets "cnode", "callpath", "path", and what is known of "function", "label", "file" and "line".
+ */
 void words_set_place(json_t *object, const struct result *result, uint32_t path);
 
 /** Appends "rank 0", "ranks 1-3, 5", "threads 1-3", "rank 2, thread 1" or "all ranks". Masters

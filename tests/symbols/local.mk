@@ -1,3 +1,5 @@
+SCRIPT_TESTS += %D%/reports.bats
+
 if HAVE_CMOCKA
 UNIT_TESTS += %D%/names %D%/shorten %D%/spans
 %C%_names_LDADD = symbols/libsymbols.la common/libcommon.la $(CMOCKA_LIBS)

@@ -5,6 +5,7 @@
 
 struct instr_report {
     const struct cube *cube;
+    char **labels;      /* by region, for the trees */
     double threshold;   /* the least share of a tree's total that gets a row */
     long long depth;    /* the most levels of the call tree */
     const char *format; /* "text", "csv" or "json"; the trees are text only */

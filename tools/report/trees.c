@@ -162,9 +162,9 @@ void instr_report_call_tree(const struct instr_report *report, cube_id metric)
         cube_id id = stack.items[--stack.count].id;
         const struct cube_cnode *cnode = &cube->cnodes[id];
         add_with_share(&table, cube, metric, inclusive[id], total);
-        instr_table_add(
-            &table, instr_cell_value(&cube->metrics[metric], own[id]),
-            region_cell(cnode->links.depth, cube_cnode_name(cube, id), cnode->file, cnode->line));
+        instr_table_add(&table, instr_cell_value(&cube->metrics[metric], own[id]),
+                        region_cell(cnode->links.depth, report->labels[cnode->region], cnode->file,
+                                    cnode->line));
         if (cnode->links.depth + 1 < report->depth)
             push_siblings(cube, cnode->links.first_child, weights, report->threshold * whole,
                           &stack);
@@ -231,7 +231,8 @@ void instr_report_flat_profile(const struct instr_report *report, cube_id metric
             break;
         const struct cube_region *region = &cube->regions[row->id];
         add_with_share(&table, cube, metric, values[row->id], total);
-        instr_table_add(&table, region_cell(0, region->name, region->file, region->begin_line));
+        instr_table_add(&table, region_cell(0, report->labels[region - report->cube->regions],
+                                            region->file, region->begin_line));
     }
     instr_table_print(&table, stdout);
     instr_vec_free(&regions);

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "cube/io.h"
 #include "cube/lookup.h"
+#include "symbols/shorten.h"
 
 #include <math.h>
 
@@ -105,12 +106,40 @@ cube_id instr_main_metric(const struct cube *cube)
     return time != CUBE_NONE ? time : cube->metric_roots.first_child;
 }
 
+char **instr_region_labels(const struct cube *cube)
+{
+    enum { LONGEST_WHOLE = 60 };
+    const char **names = (const char **)instr_alloc(cube->region_count, sizeof *names);
+    for (cube_id id = 0; id < cube->region_count; id++)
+        names[id] = cube->regions[id].throttled ? cube->regions[id].name : NULL;
+    for (cube_id id = 0; id < cube->cnode_count; id++)
+        names[cube->cnodes[id].region] = cube_cnode_name(cube, id);
+    char **labels = name_labels(names, cube->region_count);
+    for (cube_id id = 0; id < cube->region_count; id++) {
+        char *whole = name_demangle(cube->regions[id].name);
+        bool is_kept = !labels[id] || strlen(whole) <= LONGEST_WHOLE || !strpbrk(whole, "(<");
+        free(is_kept ? labels[id] : whole);
+        labels[id] = is_kept ? whole : labels[id];
+    }
+    free((void *)names);
+    return labels;
+}
+
+void instr_free_region_labels(const struct cube *cube, char **labels)
+{
+    for (cube_id id = 0; id < cube->region_count; id++)
+        free(labels[id]);
+    free((void *)labels);
+}
+
 bool instr_print_throttled(FILE *out, const struct cube *cube)
 {
     struct instr_text text = {0};
+    char **labels = instr_region_labels(cube);
     for (cube_id id = 0; id < cube->region_count; id++)
         if (cube->regions[id].throttled)
-            instr_text_printf(&text, "%s%s", text.length ? ", " : "", cube->regions[id].name);
+            instr_text_printf(&text, "%s%s", text.length ? ", " : "", labels[id]);
+    instr_free_region_labels(cube, labels);
     bool any = text.length > 0;
     if (any) {
         fputc('\n', out);

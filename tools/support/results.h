@@ -39,5 +39,9 @@ double *instr_cnode_totals(const struct cube *cube, cube_id metric, bool with_ca
 /** Time, or else the first metric that is a sum; CUBE_NONE only if there is no metric at all. */
 cube_id instr_main_metric(const struct cube *cube);
 
+/** By region: its name for a person. It is demangled, and a long C++ name is shortened. */
+char **instr_region_labels(const struct cube *cube);
+void instr_free_region_labels(const struct cube *cube, char **labels);
+
 /** Names the throttled regions, in a paragraph of its own. Returns false if there are none. */
 bool instr_print_throttled(FILE *out, const struct cube *cube);

@@ -25,7 +25,7 @@ import { RowStore } from '#viewer/model/rows.js';
  * @property {{cnodes: number[], rows: number[]}} subtrees rows that cover a whole subtree
  *
  * @typedef {{name: string, file: string, begin: number, end: number, paradigm: string,
- *   role: string, throttled: boolean}} Region
+ *   role: string, throttled: boolean, demangled?: string}} Region
  * @typedef {{parent: number, region: number, file: string, line: number,
  *   parameters?: Record<string, string>}} Cnode
  * @typedef {{name: string, kind: string, parent: number}} SystemNode
@@ -170,6 +170,15 @@ export class Result {
 
   /** @param {number} cnode */
   callName(cnode) {
+    const { name, demangled = name } = this.region(cnode);
+    return demangled + this.storedName(cnode).slice(name.length);
+  }
+
+  /**
+   * The same, but mangled if the result has it so.
+   * @param {number} cnode
+   */
+  storedName(cnode) {
     const parameters = Object.entries(this.cnodes[cnode].parameters ?? {});
     const suffix = parameters.map(([key, value]) => ` [${key}=${value}]`).join('');
     return this.region(cnode).name + suffix;
@@ -182,7 +191,7 @@ export class Result {
   callPath(cnode) {
     return this.callTree
       .pathTo(cnode)
-      .map((node) => this.callName(node))
+      .map((node) => this.storedName(node))
       .join(';');
   }
 

@@ -9,6 +9,7 @@ import { VirtualList } from '#viewer/ui/virtual-list.js';
 /**
  * @typedef {object} Row
  * @property {string} name
+ * @property {string} tip
  * @property {string} detail
  * @property {string} text the value as shown
  * @property {number} value
@@ -120,7 +121,7 @@ export class TreeList {
       },
       h('span', { class: 'twisty' }),
       swatch,
-      h('span', { class: 'name', title: row.name }, shortName(row.name)),
+      h('span', { class: 'name', title: row.tip }, shortName(row.name)),
       h('span', { class: 'detail' }, row.detail),
       h('span', { class: 'value' }, row.text),
     );

@@ -25,6 +25,7 @@ import { TreeList } from '#viewer/ui/tree-list.js';
  * @property {string[]} modes
  * @property {boolean} [sortByValue]
  * @property {(node: number) => string} name
+ * @property {(node: number) => string} [storedName] for the tip and for CSV, if it can differ
  * @property {(node: number) => string} [detail]
  * @property {(node: number) => string} [keywords] searched besides the name
  * @property {() => TreeNumbers | Promise<TreeNumbers>} numbers
@@ -104,6 +105,7 @@ export class TreeView {
       const value = this.state.shown(numbers.values, node);
       return {
         name: this.source.name(node),
+        tip: (this.source.storedName ?? this.source.name)(node),
         detail: this.source.detail?.(node) ?? '',
         text: this.#valueText(numbers, node),
         value,
@@ -126,7 +128,10 @@ export class TreeView {
     const { numbers, state, source } = this;
     if (!numbers) return [];
     const rows = this.list.nodes.map((node) => [
-      state.tree.pathTo(node).map(source.name).join(';'),
+      state.tree
+        .pathTo(node)
+        .map(source.storedName ?? source.name)
+        .join(';'),
       state.shown(numbers.values, node),
       numbers.values.own[node],
       numbers.values.total[node],

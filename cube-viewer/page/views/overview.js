@@ -21,7 +21,7 @@ import { showInstance } from '#viewer/views/timeline.js';
 /**
  * instr.findings.json, as docs/formats/results.md describes it.
  * @typedef {{metric?: string, cnode?: number, ranks?: number[], function?: string, file?: string,
- *   line?: number, text?: string}} Place
+ *   label?: string, line?: number, text?: string}} Place
  * @typedef {Place & {title: string, seconds: number, share: number, advice?: string,
  *   cause?: Place, gain?: {seconds: number, share: number, text?: string}}} Finding
  * @typedef {{name: string, title: string, value: number, parent?: string,
@@ -94,7 +94,7 @@ function findingCard(session, finding, patterns) {
   const symptom = cardHead(props, finding.share, [
     h('strong', {}, finding.title),
     finding.function && ' in ',
-    finding.function && h('code', {}, shortName(finding.function)),
+    finding.function && h('code', {}, finding.label ?? shortName(finding.function)),
     h('small', {}, [formatValue(finding.seconds, 'sec'), placeText(finding)].join(' · ')),
   ]);
   /** @type {[string, Child][]} */
@@ -122,9 +122,12 @@ function factList(facts) {
  * @param {Pattern[]} patterns
  */
 function findingsSection(session, { findings, summary }, patterns) {
-  if (!findings) return null;
-  const verdict = summary?.healthy ? 'This run is healthy. ' : '';
-  const none = h('p', { class: 'card healthy' }, `${verdict}No waiting is worth a finding.`);
+  // A profile has notes, but nothing has looked for findings in it.
+  if (!findings || (findings.length === 0 && summary?.healthy === undefined)) return null;
+  const verdict = summary?.healthy
+    ? 'This run is healthy. No waiting is worth a finding.'
+    : 'No single loss stands out.';
+  const none = h('p', { class: 'card healthy' }, verdict);
   const cards = findings.map((finding) => findingCard(session, finding, patterns));
   return section('Findings', ...(cards.length > 0 ? cards : [none]));
 }

@@ -121,6 +121,7 @@ export const callTree = {
       label: 'Call tree',
       modes: ALL_MODES,
       name: (cnode) => session.result.callName(cnode),
+      storedName: (cnode) => session.result.storedName(cnode),
       detail: (cnode) => callDetail(session, cnode),
       numbers: () => linkedNumbers(session, 'call', session.byCallPath()),
     }),
@@ -143,10 +144,11 @@ export const flatProfile = {
       label: 'Flat profile',
       modes: ALL_MODES,
       sortByValue: true,
-      name: (node) =>
-        node < regions.length
-          ? result.definitions.regions[regions[node]].name
-          : caller(node - regions.length),
+      name: (node) => {
+        if (node >= regions.length) return caller(node - regions.length);
+        const { name, demangled = name } = result.definitions.regions[regions[node]];
+        return demangled;
+      },
       detail: (node) => (node < regions.length ? '' : callDetail(session, node - regions.length)),
       numbers: () => linkedNumbers(session, 'flat', session.byCallPath()),
     });
