@@ -7,8 +7,10 @@
 #include "common/text.h"
 #include "cube-viewer/document.h"
 #include "cube/algebra.h"
+#include "cube/doubts.h"
 #include "cube/io.h"
 #include "cube/roofline.h"
+#include "symbols/shorten.h"
 
 #include <unistd.h>
 
@@ -133,6 +135,8 @@ static int show(char **files, const char *output, const char *machine, bool with
         files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
     if (!cube)
         return -1;
+    if (!cube_member(cube, "instr.findings.json")) /* which would have them among its notes */
+        cube_note_doubts(cube, name_label);
     if (machine &&
         (instr_output_spares(output, machine, err) < 0 || add_roofline(cube, machine, err) < 0)) {
         cube_free(cube);

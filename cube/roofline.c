@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "cube/counters.h"
+#include "cube/doubts.h"
 
 #include <math.h>
 
@@ -26,7 +27,8 @@ static double *amounts_of(const struct cube *cube, const struct source *sources,
     double *totals = instr_alloc(cube->cnode_count, sizeof *totals);
     for (const struct source *source = sources; source->metric; source++) {
         cube_id metric = cube_find_metric(cube, source->metric);
-        if (metric == CUBE_NONE || cube_lacks_threads(cube, metric))
+        if (metric == CUBE_NONE || cube_lacks_threads(cube, metric) ||
+            cube_is_doubtful(cube, metric))
             continue;
         cube_cnode_totals(cube, metric, with_callees, totals);
         for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)

@@ -1,9 +1,12 @@
 #include "result/members.h"
 
 #include "common/input.h"
+#include "common/json.h"
 #include "common/path.h"
+#include "cube/doubts.h"
 #include "cube/samples.h"
 #include "result/sources.h"
+#include "symbols/shorten.h"
 #include "trace/seal/samples.h"
 
 struct timed_path {
@@ -60,6 +63,16 @@ int members_take_samples(struct cube *cube, const char *directory, struct instr_
     free(text);
     free(path);
     return rc;
+}
+
+void members_add_doubts(const struct cube *cube, json_t *notes)
+{
+    cube_doubts doubts = cube_find_doubts(cube, name_label);
+    instr_vec_each (doubt, &doubts)
+        json_array_append_new(notes, json_pack("{ss so so}", "level", "warning", "text",
+                                               instr_json_text(doubt->text), "metric",
+                                               instr_json_text(cube->metrics[doubt->metric].name)));
+    cube_doubts_free(&doubts);
 }
 
 void members_store_text(struct cube *cube, const char *name, char *text)

@@ -1,4 +1,4 @@
-SCRIPT_TESTS += %D%/counters.bats %D%/events.bats
+SCRIPT_TESTS += %D%/counters.bats %D%/doubts.bats %D%/events.bats
 EXTRA_DIST += %D%/counted.c %D%/crowd.c %D%/native_names.c
 if HAVE_PAPI
 TEST_SETTINGS += HAVE_PAPI=yes

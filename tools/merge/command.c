@@ -1,5 +1,7 @@
 /* instr merge and instr mean: one result from several runs. */
 #include "cube/counters.h"
+#include "cube/doubts.h"
+#include "symbols/shorten.h"
 #include "tools/support/algebra.h"
 #include "tools/support/command.h"
 
@@ -15,6 +17,7 @@ static int combine(operation *operate, char **paths, size_t count, const char *o
     struct cube *result = operate(operands, count, collapse);
     instr_free_operands(operands, count);
     int rc = operate == cube_merge ? cube_build_hierarchy(result, NULL, &err) : 0;
+    cube_note_doubts(result, name_label);
     if (rc == 0)
         rc = instr_save_result(result, output, &err);
     cube_free(result);

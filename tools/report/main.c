@@ -1,5 +1,6 @@
 /* instr report: a result as text. */
 #include "cube/machine.h"
+#include "result/members.h"
 #include "result/print.h"
 #include "tools/report/report.h"
 #include "tools/report/summary.h"
@@ -12,6 +13,10 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
 {
     instr_report_origin(report);
     json_t *findings = instr_load_findings(report->cube);
+    if (!findings) { /* as in a merged result, or another tool's */
+        findings = json_pack("{s[]}", "notes");
+        members_add_doubts(report->cube, json_object_get(findings, "notes"));
+    }
     print_report_sections(stdout, findings);
     json_decref(findings);
     if (!instr_print_throttled(stdout, report->cube))
@@ -102,7 +107,9 @@ static int run(int argc, char **argv)
     } else if (rc == 0) {
         if (metrics.count == 0 && cube->metric_count > 0)
             instr_vec_push(&metrics, instr_main_metric(cube));
+        report.labels = instr_region_labels(cube);
         print_trees(&report, &metrics, flat);
+        instr_free_region_labels(cube, report.labels);
         print_ending(&report, argv[0]);
     }
     cube_free(cube);

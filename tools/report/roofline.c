@@ -90,9 +90,11 @@ int instr_report_roofline(const struct instr_report *report, const char *result,
 
     roofline_points points = roofline_of(report->cube, &machine);
     if (points.count == 0)
-        return instr_fail(err, result, 0,
-                          "no region has both flops and bytes; log them with <instr/instr.h>, "
-                          "record BLAS calls, or count FLOPS and L3_MISS");
+        return instr_fail(
+            err, result, 0,
+            "no region has both flops and bytes; log them with <instr/instr.h>, "
+            "record BLAS calls, or count FLOPS and L3_MISS. Counters that `instr report` "
+            "warns of are not used");
 
     if (strcmp(report->format, "json") == 0)
         instr_json_print(stdout, roofline_to_json(report->cube, &machine, &points), JSON_INDENT(2));
