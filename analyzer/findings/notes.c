@@ -28,15 +28,16 @@ void notes_add(struct notes *notes, bool is_warning, const char *format, ...)
                                     instr_json_text(text)));
 }
 
-static void add_throttled(struct notes *notes, const struct instr_trace *trace)
+static void add_throttled(struct notes *notes, const struct analysis *analysis)
 {
+    const struct instr_trace *trace = analysis->trace;
     struct instr_text names = {0};
     size_t count = 0;
     for (uint32_t i = 0; i < trace->region_count; i++) {
         if (!trace->regions[i].throttled || count++ >= MOST_THROTTLED)
             continue;
         instr_text_add(&names, count > 1 ? ", " : "");
-        words_add_name(&names, trace->regions[i].name, false);
+        instr_text_add(&names, analysis->labels[i]);
     }
     if (count > MOST_THROTTLED)
         instr_text_printf(&names, " and %zu more", count - MOST_THROTTLED);
@@ -190,14 +191,12 @@ static void add_start(struct notes *notes, const struct result *result)
 struct notes notes_collect(const struct result *result, const struct findings *findings,
                            bool has_predictions)
 {
-    const struct instr_trace *trace = result->analysis->trace;
     struct notes notes = {.list = json_array(), .overhead = -1};
     notes_add_faults(&notes, result->analysis);
     uncounted_add_notes(result, notes.list);
     add_overhead(&notes, result, findings);
-    for (uint32_t i = 0; i < trace->note_count; i++)
-        notes_add(&notes, false, "%s", trace->notes[i]);
-    add_throttled(&notes, trace);
+    notes_add_blind_spots(&notes, result);
+    add_throttled(&notes, result->analysis);
     if (has_predictions || findings->count > 0)
         add_task_caveat(&notes, result->analysis);
     add_tiny(&notes, result, true);

@@ -1,9 +1,9 @@
 /* Notes on what was wrong with the trace. */
 #include "analyzer/findings/notes.h"
 
+#include "analyzer/findings/words.h"
 #include "analyzer/postmortem/endings.h"
 #include "common/terminal.h"
-#include "common/utf8.h"
 #include "trace/format/records.h"
 
 #include <inttypes.h>
@@ -47,6 +47,15 @@ static const struct {
          false},
 };
 
+static void add_region(struct instr_text *text, const struct analysis *analysis, uint32_t region)
+{
+    if (analysis->labels[region])
+        instr_text_add(text, analysis->labels[region]);
+    else
+        words_add_name(text, region_of(analysis->trace, region)->name, false);
+    instr_text_add(text, " ");
+}
+
 static void add_example(struct instr_text *text, const struct analysis *analysis,
                         enum fault_kind kind, const struct fault *fault)
 {
@@ -63,9 +72,7 @@ static void add_example(struct instr_text *text, const struct analysis *analysis
     if (fault->detail != NONE && kind == FAULT_UNDEFINED)
         instr_text_printf(text, "the peer of %s ", instr_record_name(fault->detail));
     else if (fault->detail != NONE)
-        instr_text_printf(text, "%.*s ",
-                          instr_utf8_prefix(region_of(analysis->trace, fault->detail)->name, 200),
-                          region_of(analysis->trace, fault->detail)->name);
+        add_region(text, analysis, fault->detail);
     instr_text_printf(text, "on rank %u", rank_of(analysis, fault->location));
     if (trace->locations[fault->location].thread > 0)
         instr_text_printf(text, ", thread %u", trace->locations[fault->location].thread);
@@ -83,7 +90,9 @@ static void add_fault(struct notes *notes, const struct analysis *analysis, enum
     instr_text_printf(&text, "%" PRIu64 " %s", fault.count,
                       fault.count == 1 ? fault_words[kind].one : fault_words[kind].many);
     add_example(&text, analysis, kind, &fault);
-    notes_add(notes, fault_words[kind].makes_partial, "%s.", text.data);
+    bool is_blind = kind == FAULT_RECORDING_OFF;
+    notes_add(notes, fault_words[kind].makes_partial || is_blind, "%s.", text.data);
+    notes->is_blind |= is_blind;
     notes->is_partial |= fault_words[kind].makes_partial;
     instr_text_free(&text);
 }

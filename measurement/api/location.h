@@ -24,6 +24,10 @@ INSTR_EXPORT uint32_t instr_location_number(void);
 /** Whether the thread has a location already. Creates none. */
 INSTR_EXPORT bool instr_location_exists(void);
 
+/** Has `*flag` set when the calling thread gets a location, so that other threads can tell. NULL
+ *  cancels that. Creates none. */
+INSTR_EXPORT void instr_location_watch(_Atomic bool *flag);
+
 /** Copies a name for the location, which starts as "Master thread" or "Pthread thread NUMBER". */
 INSTR_EXPORT void instr_location_name(const char *name);
 

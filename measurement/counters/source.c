@@ -31,6 +31,7 @@ static atomic_ulong counting_threads = 1; /* the main thread has its share even 
 static void say(const char *message)
 {
     instr_say_once("%s", message);
+    instr_note("INSTR_METRICS: %s.", message);
 }
 
 static void load_spec(struct instr_spec *spec)
@@ -52,12 +53,15 @@ static void keep_those_that_fit(instr_counter_list *counters)
     size_t kept = 0;
     for (size_t i = 0; i < counters->count; i++) {
         counters->items[kept] = counters->items[i];
-        if (instr_counters_fit(counters->items, kept + 1, &why))
+        if (instr_counters_fit(counters->items, kept + 1, &why)) {
             kept++;
-        else
-            instr_say_once("counter %s is left out: it does not fit with those before it (%s); "
-                           "`instr counters run` measures them in several runs",
-                           counters->items[kept].name, why.text);
+            continue;
+        }
+        instr_say_once("counter %s is left out: it does not fit with those before it (%s); "
+                       "`instr counters run` measures them in several runs",
+                       counters->items[kept].name, why.text);
+        instr_note("Counter %s was not measured: it does not fit with those before it.",
+                   counters->items[kept].name);
     }
     counters->count = kept;
 }

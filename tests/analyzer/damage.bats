@@ -185,3 +185,102 @@ END
         equals "$(found '.findings[0].title == "Deadlock"')" "$(jq -n "$end > 500")"
     done
 }
+
+# unseen LEVEL TEXT: the one note.
+unseen() {
+    equals "$(found '.notes[].level')" "$1"
+    contains "$(notes)" "$2"
+}
+
+@test "time in a call that names no partner is a note, if it matters" {
+    probing() {
+        scripted <<END
+0: 0 +main +MPI_Probe $1 $2 - +MPI_Recv recv:1:0 - 1000 -
+1: 0 +main $1 +MPI_Send send:0:0 - 1000 -
+END
+    }
+    probing 300
+    unseen warning "for whom these calls waited: MPI_Probe. They took up to 30% of the run, on rank 0."
+    probing 20
+    unseen info "up to 2.0% of the run"
+    probing 2
+    equals "$(notes)" ""
+    probing 300 probed:1:0
+    equals "$(notes)" ""
+}
+
+@test "polls without a record are a note, but many short sends to no one are not" {
+    repeated() {
+        for time in {0..99}; do
+            echo "0: 0.$(printf %03d "$time") +$1 0.$(printf %03d $((time + 1))) -"
+        done | scripted
+    }
+    repeated MPI_Iprobe
+    unseen warning "waited: MPI_Iprobe."
+    repeated MPI_Send
+    equals "$(notes)" ""
+}
+
+@test "a non-blocking collective without records is named" {
+    scripted <<END
+0: 0 +main +MPI_Iallreduce 1 - +MPI_Wait 80 - 100 -
+1: 0 +main 78 +MPI_Iallreduce 79 - +MPI_Wait 80 - 100 -
+END
+    unseen warning "MPI_Wait. They took up to 79%"
+    contains "$(notes)" "such as MPI_Iallreduce have no records"
+}
+
+@test "buffer flushes are a note, with their time" {
+    echo "0: 0 +main 10 flush:40 50 flush:70 100 -" | scripted
+    unseen warning "flushed a buffer 2 times during the run, for 50.0 ms in all"
+}
+
+@test "the threads of a library are a note if they worked unseen" {
+    cat >pool.c <<'END'
+#include <pthread.h>
+#include <time.h>
+static void *spin(void *seconds)
+{
+    for (struct timespec t = {0}; t.tv_sec + 1e-9 * t.tv_nsec < *(double *)seconds;)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &t);
+    return 0;
+}
+void pool(double seconds)
+{
+    pthread_t thread;
+    pthread_create(&thread, 0, spin, &seconds);
+    pthread_join(thread, 0);
+}
+END
+    gcc -shared -fPIC -pthread pool.c -o libpool.so
+    echo 'void pool(double); int main(int n, char **v) { pool(n > 1 ? 0.3 : 0.01); }' >app.c
+    instr-cc app.c "$PWD/libpool.so" -o app
+    INSTR_DIR=idle ./app
+    look idle
+    equals "$(notes | grep -c 'Not recorded')" 0
+    INSTR_DIR=busy INSTR_MODE=profile ./app busy
+    contains "$(instr report busy | tr -s '\n ' ' ')" "Not recorded: the threads that libpool.so started"
+}
+
+@test "OpenMP on libgomp is a note, unless it was rewritten" {
+    cat >app.c <<'END'
+#include <unistd.h>
+void work(void) { usleep(1000); }
+int main(void)
+{
+#pragma omp parallel num_threads(2)
+    work();
+}
+END
+    instr-cc --instr-compiler=gcc -fopenmp app.c -o rewritten
+    INSTR_DIR=seen ./rewritten
+    look seen
+    equals "$(notes | grep -c 'Not recorded')" 0
+
+    gcc -fopenmp -shared -fPIC -Dmain=other app.c -o libplain.so
+    echo 'int other(void); int main(void) { other(); }' >main.c
+    instr-cc main.c "$PWD/libplain.so" -o app
+    INSTR_DIR=run ./app
+    look run
+    contains "$(found '.notes[] | select(.level == "warning").text')" "ran on libgomp"
+}

@@ -106,14 +106,21 @@ INSTR_EXPORT void free(void *block)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
+static void note_hidden(void)
+{
+    instr_note("Allocations were not counted: another allocator came before ours.");
+}
+
 __attribute__((constructor)) static void start(void)
 {
     if (!instr_variable_is(INSTR_VAR_MALLOC, "on") || instr_mode() == INSTR_MODE_OFF)
         return;
     /* A sanitizer, or an allocator that the program links itself, hides these functions. */
-    if (module_is_adapter(dlsym(RTLD_DEFAULT, "malloc")))
+    if (module_is_adapter(dlsym(RTLD_DEFAULT, "malloc"))) {
         ledger_open();
-    else
-        instr_say_once("INSTR_MALLOC: another allocator comes before ours, so nothing is counted. "
-                       "If that is a shared library, start the program with `instr run`");
+        return;
+    }
+    instr_at_exit(note_hidden);
+    instr_say_once("INSTR_MALLOC: another allocator comes before ours, so nothing is counted. "
+                   "If that is a shared library, start the program with `instr run`");
 }

@@ -99,6 +99,14 @@ static void take_hooks(void)
     *end_hook = end_event;
 }
 
+#define UNSUPPORTED \
+    "PETSc's events are not recorded: that needs a version up to 3.19, built with logging"
+
+static void note_unsupported(void)
+{
+    instr_note(UNSUPPORTED ".");
+}
+
 __attribute__((constructor)) static void find_variables(void)
 {
     if (instr_mode() == INSTR_MODE_OFF || !dlsym(RTLD_DEFAULT, "PetscInitialize"))
@@ -107,9 +115,10 @@ __attribute__((constructor)) static void find_variables(void)
     end_hook = (handler **)dlsym(RTLD_DEFAULT, "PetscLogPLE");
     if (begin_hook && end_hook && !dlsym(RTLD_DEFAULT, "PetscLogHandlerCreate"))
         total_flops = dlsym(RTLD_DEFAULT, "petsc_TotalFlops");
-    if (!total_flops)
-        instr_say_once("PETSc's events are not recorded: that needs a version up to 3.19, built "
-                       "with logging");
+    if (total_flops)
+        return;
+    instr_say_once(UNSUPPORTED);
+    instr_at_exit(note_unsupported);
 }
 
 /* Child processes inherit this library. One that loads PETSc privately, as Python does, must still

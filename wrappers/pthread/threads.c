@@ -5,6 +5,7 @@
 #include "measurement/api/next.h"
 #include "measurement/api/sampling.h"
 #include "wrappers/pthread/callers.h"
+#include "wrappers/pthread/strangers.h"
 #include "wrappers/support/registry.h"
 
 #include <stdlib.h>
@@ -104,7 +105,9 @@ static void *run_thread(void *data)
 INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
                                 void *(*routine)(void *), void *argument)
 {
-    struct start *start = is_recorded(CALLER) ? malloc(sizeof *start) : NULL;
+    if (!is_recorded(CALLER))
+        return strangers_create(next_pthread_create(), CALLER, id, attributes, routine, argument);
+    struct start *start = malloc(sizeof *start);
     if (!start)
         return instr_sampling_create_thread(next_pthread_create(), id, attributes, routine,
                                             argument);

@@ -125,3 +125,21 @@ bool module_mentions(const struct dl_phdr_info *module, const char *text)
         names += module->dlpi_addr;
     return memmem((const void *)names, dynamic_value(module, DT_STRSZ), text, strlen(text)) != NULL;
 }
+
+bool module_is_rewritten(const struct dl_phdr_info *module)
+{
+    return (module_mentions(module, "POMP_Fork") || module_mentions(module, "pomp_fork")) &&
+           !module_defines(module, "POMP_Fork");
+}
+
+static int check_rewritten(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    return module_is_rewritten(module);
+}
+
+bool module_any_is_rewritten(void)
+{
+    return dl_iterate_phdr(check_rewritten, NULL) != 0;
+}

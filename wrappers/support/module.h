@@ -36,3 +36,7 @@ void *module_symbol(void *handle, const char *name);
  *  with RTLD_LOCAL. On success that file stays loaded, so that the address stays valid. */
 void *module_symbol_from(const char *path, const char *name);
 void *module_symbol_anywhere(const char *name);
+
+/** Whether its OpenMP directives were rewritten, or those of any module. */
+bool module_is_rewritten(const struct dl_phdr_info *module);
+bool module_any_is_rewritten(void);
