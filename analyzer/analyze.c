@@ -120,6 +120,7 @@ static int scan(struct analysis *analysis, const struct analyze_options *options
         check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
         return -1;
     scan_unite(analysis);
+    analysis_label_regions(analysis);
     for (size_t i = 0; i < options->what_if_count; i++) {
         if (what_if_check(&options->what_ifs[i], analysis, err) < 0)
             return -1;
@@ -146,6 +147,7 @@ static json_t *conclude(struct study *study)
 
     if (result_finish(result, &err) < 0)
         notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);
+    members_add_doubts(result->cube, notes.list);
     members_store(result->cube, "instr.findings.json", json_incref(report));
     members_store(result->cube, "instr.instances.json", study->instances);
     members_store(result->cube, "instr.timeline.json", study->timeline);

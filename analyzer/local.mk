@@ -6,7 +6,8 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/explain/replay.c %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c \
     %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/causes.c %D%/findings/losses.c %D%/findings/ranking.c %D%/findings/findings.c %D%/findings/findings.h %D%/findings/notes.c \
     %D%/findings/notes.h %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/summary.c \
-    %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
+    %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/findings/blind.c \
+    %D%/match/causes.c \
     %D%/match/links.c %D%/match/match.c %D%/match/match.h %D%/match/meetings.c \
     %D%/match/messages.c %D%/match/order.c %D%/match/repair.c %D%/match/window_locks.c \
     %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h %D%/patterns.h %D%/postmortem/deadlock.c \

@@ -1,5 +1,7 @@
 #include "analyzer/model.h"
 
+#include "symbols/shorten.h"
+
 static int check_limits(const struct instr_trace *trace, struct instr_error *err)
 {
     if (trace->location_count == 0)
@@ -96,6 +98,9 @@ void analysis_free(struct analysis *analysis)
     free(analysis->locations);
     free((void *)analysis->paths);
     free(analysis->processes);
+    for (uint32_t i = 0; analysis->labels && i <= analysis->trace->region_count; i++)
+        free(analysis->labels[i]);
+    free((void *)analysis->labels);
     free(analysis->traits);
     free(analysis);
 }
@@ -104,6 +109,25 @@ const char *analysis_path_name(const struct analysis *analysis, uint32_t path)
 {
     const struct call_path *node = &analysis->tree.items[path];
     return node->region == NONE ? node->program : region_of(analysis->trace, node->region)->name;
+}
+
+void analysis_label_regions(struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    const char **names = (const char **)instr_alloc(trace->region_count + 1, sizeof *names);
+    for (uint32_t i = 0; i < trace->region_count; i++)
+        names[i] = trace->regions[i].throttled ? trace->regions[i].name : NULL;
+    instr_vec_each (path, &analysis->tree)
+        if (path->region != NONE)
+            names[path->region] = region_of(trace, path->region)->name;
+    analysis->labels = name_labels(names, trace->region_count + 1);
+    free((void *)names);
+}
+
+const char *analysis_path_label(const struct analysis *analysis, uint32_t path)
+{
+    uint32_t region = analysis->tree.items[path].region;
+    return region == NONE ? analysis->program : analysis->labels[region];
 }
 
 uint32_t analysis_largest_pool(const struct analysis *analysis)

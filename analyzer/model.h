@@ -293,6 +293,7 @@ struct analysis {
     call_tree tree;
     struct programs programs;
     const char *program; /* the name of the whole job */
+    char **labels; /* by region, for those that ran: the name in a sentence. No two are alike */
     INSTR_VEC(struct meeting) meetings;
     INSTR_VEC(struct member) members;
     INSTR_VEC(struct stretch) order; /* visits every call after those that it depends on */
@@ -314,6 +315,12 @@ void analysis_forget(struct analysis *analysis, uint32_t process);
 
 /** The name of a node of the united tree: its region's, or the program's for a root without one. */
 const char *analysis_path_name(const struct analysis *analysis, uint32_t path);
+
+/** Fills `labels`, once the tree is united. */
+void analysis_label_regions(struct analysis *analysis);
+
+/** The short form of analysis_path_name(). */
+const char *analysis_path_label(const struct analysis *analysis, uint32_t path);
 
 /** The most threads, the master among them, that served one master's teams. */
 uint32_t analysis_largest_pool(const struct analysis *analysis);

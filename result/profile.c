@@ -336,6 +336,7 @@ static void add_notes(const struct result *result, const struct extras *extras)
     for (uint32_t i = 0; i < trace->note_count; i++)
         add_note(notes, "warning", trace->notes[i]);
     uncounted_add_notes(result, notes);
+    members_add_doubts(result->cube, notes);
     bool has_folded = false;
     for (uint32_t i = 0; i < trace->process_count; i++)
         has_folded |= extras[i].has_folded;

@@ -5,6 +5,7 @@
 #include "measurement/process/settings.h"
 #include "measurement/process/shelter.h"
 #include "measurement/record/program.h"
+#include "trace/format/unseen.h"
 
 #include <errno.h>
 
@@ -61,6 +62,7 @@ static bool is_wanted(const struct instr_region *region)
     if (region->abi != INSTR_PROBE_ABI) {
         instr_say_once("part of this program was built by another version of instr, and is not "
                        "measured; rebuild it");
+        instr_note(INSTR_UNSEEN "a part of the program that another version of instr built.");
         return false;
     }
     if (!is_programs_own(region) || !region->name ||

@@ -25,6 +25,7 @@ static struct instr_thread ended_thread = {.activity = INSTR_BUSY};
 INSTR_TLS struct instr_thread *instr_this_thread = &unborn_thread;
 INSTR_TLS bool instr_is_holder;
 static INSTR_TLS uint8_t destructor_rounds;
+static INSTR_TLS atomic_bool *watcher;
 
 static pthread_key_t end_key;
 static atomic_bool has_end_key;
@@ -136,6 +137,8 @@ static bool take_location(void)
     instr_call_with_room(arrive, &arrival);
     if (arrival.thread)
         shelter.thread = arrival.thread;
+    if (arrival.thread && watcher)
+        atomic_store(watcher, true);
     return arrival.thread != NULL;
 }
 
@@ -297,6 +300,13 @@ uint32_t instr_location_number(void)
 bool instr_location_exists(void)
 {
     return instr_thread_is_ours(instr_own_thread());
+}
+
+void instr_location_watch(atomic_bool *flag)
+{
+    watcher = flag;
+    if (flag && instr_location_exists())
+        atomic_store(flag, true);
 }
 
 void instr_location_name(const char *name)

@@ -290,8 +290,10 @@ static void restart_in_child(void)
 void instr_sampling_begin(void)
 {
     prepare();
-    if (sampler.fault)
+    if (sampler.fault) {
         instr_say_once("%s; nothing is sampled", sampler.fault);
+        instr_note("Nothing was sampled: %s.", sampler.fault);
+    }
     if (atomic_load(&sampler.is_on) && !is_ours())
         restart_in_child();
     if (!is_ours())

@@ -107,6 +107,12 @@ static void names(struct input input)
     free(json);
     json_decref(string);
     free(name_shorten(input.text, strlen(input.text)));
+    char *start = instr_strndup(input.text, strlen(input.text) * 3 / 4);
+    char **labels = name_labels((const char *[]){input.text, start}, 2);
+    free(labels[0]);
+    free(labels[1]);
+    free((void *)labels);
+    free(start);
     if (!instr_starts_with(input.text, "_Z")) /* those go to libiberty */
         free(instr_symbol_name(input.text, true));
 }

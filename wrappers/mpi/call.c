@@ -1,6 +1,7 @@
 #include "wrappers/mpi/call.h"
 
 #include "measurement/api/job.h"
+#include "trace/format/unseen.h"
 #include "wrappers/mpi/callers.h"
 
 #include <stdlib.h>
@@ -123,9 +124,12 @@ void instr_mpi_end_fortran(struct instr_mpi_call *call)
         return;
     if (call->expected) {
         /* The binding answered by itself, as some do for an empty array. */
-        if (call->is_essential)
+        if (call->is_essential) {
             instr_say_once("MPI messages are not recorded: this library's Fortran binding does "
                            "not go through its C functions");
+            instr_note(INSTR_UNSEEN "MPI's messages and waits, since this library's Fortran "
+                                    "binding does not go through its C functions.");
+        }
         instr_mpi_returned(call, MPI_SUCCESS);
         call->start = call->end;
         instr_mpi_calling(call);

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "common/variables.h"
 #include "measurement/api/job.h"
+#include "trace/format/unseen.h"
 #include "wrappers/mpi/callers.h"
 #include "wrappers/support/module.h"
 
@@ -64,10 +65,18 @@ static void read_settings(void)
         instr_mode() == INSTR_MODE_OFF ? INSTR_MPI_ESSENTIAL : INSTR_MPI_ANY;
 }
 
+static void note_mismatch(void)
+{
+    instr_note(INSTR_UNSEEN "the program's MPI calls, since its MPI is not %s. Their time counts "
+                            "as computation.",
+               own_abi->title);
+}
+
 static void explain_mismatch(void *handle, const char *path)
 {
     if (instr_mode() == INSTR_MODE_OFF)
         return;
+    instr_at_exit(note_mismatch);
     if (dlsym(handle, other_abi->mark))
         instr_say_once("MPI calls are not recorded: this is the adapter for %s, but the program "
                        "uses %s (%s). With an instr built for %s, rebuild the program or use "

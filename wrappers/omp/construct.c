@@ -6,6 +6,7 @@
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
+#include "trace/format/unseen.h"
 #include "wrappers/omp/site.h"
 
 #include <stdio.h>
@@ -157,6 +158,7 @@ static void add_site(void *data)
     if (kind == OMP_KIND_COUNT) {
         instr_say_once("this program holds OpenMP constructs that a later version of instr "
                        "rewrote; they are not recorded");
+        instr_note(INSTR_UNSEEN "OpenMP constructs that a later version of instr rewrote.");
         return;
     }
 
