@@ -127,7 +127,7 @@ void analysis_label_regions(struct analysis *analysis)
 const char *analysis_path_label(const struct analysis *analysis, uint32_t path)
 {
     uint32_t region = analysis->tree.items[path].region;
-    return region == NONE ? analysis->program : analysis->labels[region];
+    return region == NONE ? analysis_path_name(analysis, path) : analysis->labels[region];
 }
 
 uint32_t analysis_largest_pool(const struct analysis *analysis)

@@ -55,7 +55,7 @@ static void find_epochs(struct plan *plan)
     instr_vec_push(&plan->epochs, (struct epoch){.end = UINT64_MAX});
 }
 
-/* The epoch of work that ends at `time`. It is no earlier than `from`, and mostly near it. */
+/* The epoch that holds `time`. It is no earlier than `from`, and mostly near it. */
 static uint32_t epoch_at(const struct plan *plan, uint32_t from, instr_ticks time)
 {
     const struct epoch *epochs = plan->epochs.items;
@@ -86,7 +86,7 @@ static void find_pieces(struct plan *plan, const struct location *location)
         }
         if (ticks == 0)
             continue;
-        epoch = epoch_at(plan, epoch, location->calls.items[call].enter);
+        epoch = epoch_at(plan, epoch, location->calls.items[call - 1].leave + 1);
         instr_vec_push(&plan->pieces, (struct piece){call, epoch, ticks});
     }
 }

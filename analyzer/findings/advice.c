@@ -74,10 +74,29 @@ static bool is_team_cost(enum instr_metric metric)
            metric == METRIC_OMP_IBARRIER || metric == METRIC_MPI_SYNC_COLLECTIVE;
 }
 
+/* A call without records is no call of the dependence graph, and lies among the slices. */
+static bool lacks_records(const struct analysis *analysis, const struct loss *loss)
+{
+    double ticks = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        instr_vec_each (slice, &location->slices)
+            ticks +=
+                location->paths.items[slice->path].global == loss->path ? (double)slice->ticks : 0;
+    }
+    return 2 * ticks > loss->path_ticks;
+}
+
 /* A cost may come from many calls, from much data, or from neither. */
 static bool advises_on_cost(struct instr_text *text, const struct result *result,
                             const struct loss *loss)
 {
+    if ((loss->metric == METRIC_MPI_P2P || loss->metric == METRIC_MPI_COLLECTIVE) &&
+        lacks_records(result->analysis, loss)) {
+        instr_text_add(text, "Check first whether this is waiting: the trace does not say for whom "
+                             "these calls waited.");
+        return true;
+    }
     struct traffic traffic = loss_traffic(result, loss);
     double ticks = loss->ticks, rounds = loss->metric == METRIC_MPI_P2P ? ENDS : ROUNDS;
     bool is_of_tasks =
@@ -137,6 +156,8 @@ static const char *advice_for_cause(const struct analysis *analysis, const struc
     bool is_known = cause->path != NONE && !is_one_of_many(finding);
     if (costs == METRIC_DELAY_LOCK)
         return NULL;
+    if (crosses_programs(finding, analysis))
+        return "Give the slower program more of the ranks, or let the other go on with older data.";
     if (is_known && cause->shape == SHAPE_SPIKES)
         return "Find out what is special then, such as set-up, output or a disturbance from "
                "outside. The other steps need no balancing.";

@@ -24,11 +24,6 @@ static void add_measurements_notes(struct notes *notes, const struct instr_trace
     }
 }
 
-static double work_ticks(const struct analysis *analysis)
-{
-    return fmax(1, (double)ticks_between(analysis->work_begin, analysis->work_end));
-}
-
 static double longest_flushing(const struct result *result)
 {
     double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks), most = 0;

@@ -10,6 +10,8 @@ static const double LEAST_RATIO = 1.1;
 /* Slow steps are spikes if they are at most this share of all, and hold little of the usual work.
  */
 static const double RARE = 0.25;
+/* Those on changing locations must also be this few, or this many times as long. */
+static const double FEW = 3, TALL = 4;
 
 static bool is_work(const struct analysis *analysis, uint32_t path)
 {
@@ -23,6 +25,19 @@ bool has_working_callees(const struct analysis *analysis, uint32_t path)
             return true;
     }
     return false;
+}
+
+static uint32_t program_of(const struct analysis *analysis, uint32_t path)
+{
+    while (path > 0 && analysis->tree.items[path].region != NONE)
+        path = analysis->tree.items[path].parent;
+    return path;
+}
+
+bool crosses_programs(const struct finding *finding, const struct analysis *analysis)
+{
+    return finding->cause.path != NONE &&
+           program_of(analysis, finding->cause.path) != program_of(analysis, finding->loss.path);
 }
 
 /* Leaves only the blame of work. Returns the library call with the most if those had more. */
@@ -296,7 +311,9 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
         cause->shape = SHAPE_TURNS;
         accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
     } else {
-        cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_MOVING;
+        /* Each waiter sees only some of the slow steps, so they may be more than they seem. */
+        bool stands_out = cause->slow_steps <= FEW || cause->ratio >= TALL;
+        cause->shape = is_rare && stands_out ? SHAPE_SPIKES : SHAPE_MOVING;
         accuse_blamed(cause, analysis, all);
     }
     if (holds_lock && !instr_catalog_within(finding->loss.metric, METRIC_MPI))

@@ -13,7 +13,7 @@ double work_ticks(const struct analysis *analysis)
                                          calls[location->facts.finalize_call].leave);
     }
     instr_ticks work = ticks_between(analysis->work_begin, analysis->work_end);
-    return (double)ticks_min(before + work + after, analysis->end - analysis->begin);
+    return (double)ticks_max(1, ticks_min(before + work + after, analysis->end - analysis->begin));
 }
 
 struct findings findings_choose(const struct result *result)

@@ -125,6 +125,9 @@ void cause_locate(struct finding *finding, const struct analysis *analysis);
 /** Finds who was slow, by how much and when. Needs the remedy. A cause too slight is dropped. */
 void cause_characterise(struct finding *finding, const struct analysis *analysis);
 
+/** Whether the cause lies in another program of the job than the wait. */
+bool crosses_programs(const struct finding *finding, const struct analysis *analysis);
+
 /** Whether `path` calls functions that do work. */
 bool has_working_callees(const struct analysis *analysis, uint32_t path);
 

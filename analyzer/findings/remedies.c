@@ -146,12 +146,9 @@ static void climb(struct findings *findings, struct trials *trials, const struct
     }
     run_new_trials(trials);
     for (size_t i = 0; i < findings->count; i++) {
-        if (tried[i] && tried[i]->gain > rung->margin * findings->items[i].gain)
-            adopt(&findings->items[i], tried[i]);
-        else if (!tried[i] && !is_wait(&findings->items[i]) && rung == ladder)
-            findings->items[i].gain =
-                (findings->items[i].loss.ticks + findings->items[i].loss.idle_ticks) /
-                analysis->thread_count;
+        struct finding *finding = &findings->items[i];
+        if (tried[i] && tried[i]->gain >= rung->margin * finding->gain)
+            adopt(finding, tried[i]);
     }
 }
 
@@ -160,6 +157,12 @@ void remedies_predict(struct findings *findings, const struct analysis *analysis
     struct trials trials = {.analysis = analysis};
     for (size_t i = 0; i < INSTR_COUNT(ladder); i++)
         climb(findings, &trials, &ladder[i]);
+    /* Without a replay, a fix is taken to gain the loss of the average thread. */
+    for (struct finding *at = findings->items; at < findings->items + findings->count; at++) {
+        if (!at->remedy.region && at->cause.call == NONE &&
+            delay_metric_of(at->loss.metric) != METRIC_DELAY_JOIN)
+            at->gain = (at->loss.ticks + at->loss.idle_ticks) / analysis->thread_count;
+    }
     for (size_t i = 0; i < trials.count; i++)
         free(trials.items[i].what_if.region);
 }

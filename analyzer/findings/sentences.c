@@ -153,13 +153,16 @@ static const char *const shape_words[] = {
     [SHAPE_TURNS] = "turns",
 };
 
-static void add_behaviour(struct instr_text *text, const struct finding *finding)
+static void add_behaviour(struct instr_text *text, const struct finding *finding,
+                          const struct analysis *analysis)
 {
     const struct cause *cause = &finding->cause;
     if (delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK)
         instr_text_add(text, finding->loss.metric == METRIC_CONDITION_CONTENTION
                                  ? " runs before the signal, on "
                                  : " runs while the lock is held, on ");
+    else if (crosses_programs(finding, analysis))
+        instr_text_add(text, " keeps the other program waiting, on ");
     else if (cause->shape == SHAPE_TURNS)
         instr_text_add(text, " runs in turns instead of side by side, on ");
     else if (cause->ratio >= EXCLUSIVE_RATIO)
@@ -202,11 +205,10 @@ static json_t *describe_cause(const struct finding *finding, const struct result
         words_add_percent(&text, cause->share);
         instr_text_add(&text, " of the wait, ");
     }
-    if (analysis->tree.items[cause->path].parent == NONE && !json_object_get(object, "function"))
-        instr_text_add(&text, text.length ? "the computation" : "The computation");
-    else
-        words_add_place(&text, analysis, cause->path, true);
-    add_behaviour(&text, finding);
+    if (analysis->tree.items[cause->path].region == NONE)
+        instr_text_add(&text, text.length ? "the computation of " : "The computation of ");
+    words_add_place(&text, analysis, cause->path, true);
+    add_behaviour(&text, finding, analysis);
     words_add_locations(&text, analysis, cause->culprits,
                         analysis->tree.items[cause->path].in_parallel);
     if (cause->shape == SHAPE_SPIKES)
@@ -230,8 +232,8 @@ static void add_object(struct instr_text *text, const struct finding *finding,
         instr_text_add(text, "all parallel regions");
     } else {
         instr_text_printf(text, "%s in ", all);
-        words_add_name(text, analysis_path_name(analysis, finding->reach),
-                       analysis->tree.items[finding->reach].region != NONE);
+        words_add_region(text, analysis, finding->reach,
+                         analysis->tree.items[finding->reach].region != NONE);
     }
 }
 
@@ -243,6 +245,10 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
         instr_text_add(text, finding->loss.metric == METRIC_LIMITED_PARALLELISM
                                  ? "Using all threads could save about "
                                  : "Avoiding it could save about ");
+    } else if (finding->remedy.kind == WHAT_IF_BALANCE && crosses_programs(finding, analysis)) {
+        instr_text_add(text, "Sharing ");
+        add_object(text, finding, analysis, "all the work");
+        instr_text_add(text, " with the ranks that wait would save about ");
     } else if (finding->remedy.kind == WHAT_IF_BALANCE) {
         instr_text_add(text, takes_turns ? "Running " : "Balancing ");
         add_object(text, finding, analysis, "all the work");

@@ -3,7 +3,7 @@
 #include "analyzer/findings/words.h"
 
 enum { MOST_HOTSPOTS = 3 };
-static const double HOT = 0.05, TOLERABLE_EFFICIENCY = 0.6;
+static const double HOT = 0.05, TOLERABLE_EFFICIENCY = 0.8;
 
 static void copy_metadata(json_t *summary, const struct instr_trace *trace, const char *key)
 {

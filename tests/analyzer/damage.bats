@@ -190,6 +190,7 @@ END
 unseen() {
     equals "$(found '.notes[].level')" "$1"
     contains "$(notes)" "$2"
+    [ "$1" != warning ] || equals "$(found .summary.healthy)" false
 }
 
 @test "time in a call that names no partner is a note, if it matters" {

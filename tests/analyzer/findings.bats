@@ -184,3 +184,43 @@ END
     equals "$(found .summary.clock_violations)" 1
     between "$(found .summary.wall_time)" 0.0022 0.0033
 }
+
+@test "the moment after a team's last barrier belongs to that step, on workers too" {
+    for rank in 0 1; do
+        for thread in 0 1; do
+            echo "$rank.$thread: 0"
+            ((thread)) || echo +main
+            for step in 0 100 200; do
+                end=$((step + 39 + 60 * rank))
+                echo "$step"
+                ((thread)) || echo fork
+                echo "team:01 +omp:parallel $end +omp:implicit - $((end + 1)) - team-end:01"
+                ((thread)) || echo "join ${ALLREDUCE/END/$((step + 100))}"
+            done
+            ((thread)) || echo -
+        done
+    done | scripted
+    equals "$(first gain.seconds)" 0.09
+}
+
+@test "work in another program of the job is not said to be uneven" {
+    scripted <<'END'
+0: program:ocean 0 +main +step 10 - +MPI_Recv 100 recv:1:0 - -
+1: program:air 0 +main +step 100 - +MPI_Send send:0:0 - -
+END
+    equals "$(first cause.text)" "step() at app.c:1 keeps the other program waiting, on rank 1."
+    contains "$(pattern-analyzer run)" "Path: ocean + air > ocean > main > MPI_Recv"
+}
+
+@test "time in a call without records gets no advice on messages, and is not healthy" {
+    scripted <<'END'
+0: 0 +main +work 80 - +MPI_Probe 100 - -
+1: 0 +main +work 80 - +MPI_Probe 100 - -
+END
+    contains "$(first advice)" "Check first whether this is waiting"
+    scripted <<'END'
+0: 0 +main +work 94 - +MPI_Probe 100 - -
+1: 0 +main +work 100 - -
+END
+    equals "$(found '[(.findings | length), .summary.healthy] | @csv')" 0,false
+}

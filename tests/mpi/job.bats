@@ -59,6 +59,13 @@ check_types() {
         "Length: 4 Length: 8 Length: 12"
 }
 
+@test "no answer seems to arrive before it was sent, though the ring fills meanwhile" {
+    use_any
+    build scenes
+    launch 2 instr run -o rally -- ./scenes rally
+    equals "$(pattern-analyzer rally --json | jq .summary.clock_violations)" 0
+}
+
 @test "a type that takes over a freed one's handle has its own size" {
     on_each_mpi check_types
 }

@@ -198,6 +198,18 @@ CASE ping_pong(void)
     value++;
 }
 
+/* Long enough to fill the ring of events several times, with answers of changing sizes. */
+CASE rally(void)
+{
+    char text[128] = {0};
+    for (int turn = 0; turn < 40000; turn++)
+        if (turn % 2 == rank)
+            MPI_Send(text, turn % 97, MPI_CHAR, 1 - rank, turn % 1000, WORLD);
+        else
+            MPI_Recv(text, sizeof text, MPI_CHAR, 1 - rank, turn % 1000, WORLD, IGNORE);
+    value++;
+}
+
 /* Each type gets the handle of the one before. */
 CASE types(void)
 {
@@ -225,7 +237,7 @@ int main(int argc, char **argv)
     } scenes[] = {{"ring", ring},           {"polls", polls},     {"paths", two_paths},
                   {"control", control},     {"abort", aborting},  {"deadlock", deadlock},
                   {"threads", threads},     {"jumping", jumping}, {"newer", newer},
-                  {"ping-pong", ping_pong}, {"types", types}};
+                  {"ping-pong", ping_pong}, {"rally", rally},     {"types", types}};
     const char *name = argc > 1 ? argv[1] : "ring";
     start(strcmp(name, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (strcmp(name, "atexit") == 0)
