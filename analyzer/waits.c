@@ -2,7 +2,7 @@
 
 #define METRIC_ANY METRIC_NONE
 
-const uint8_t kind_flags[KIND_COUNT] = {
+const uint16_t kind_flags[KIND_COUNT] = {
 #define LINK(kind, flags) [LINK_##kind] = (flags),
 #define MEETING(kind, flags) [MEETING_##kind] = (flags),
 #define WAIT(...)

@@ -24,6 +24,9 @@ enum kind_flags {
     IS_COLLECTIVE = 1 << 3, /* an operation on a communicator; others always put members in step */
     AWAITS_LAST = 1 << 4,   /* every member waits for the last */
     IS_TEAM = 1 << 5,       /* among the threads of one process */
+    BY_TIMES = 1 << 6,    /* matched in sequences of their own, where a missing call is no fault */
+    IN_PAIRS = 1 << 7,    /* never binds all, even if all were in it at once */
+    COMES_AFTER = 1 << 8, /* its wait begins where the call's other wait ends */
 };
 
 /** How a wait is explained. The critical path and the delay costs follow only the first kind; the
@@ -35,7 +38,7 @@ enum wait_rule {
     RULE_SINCE_WAIT, /* by what the cause did since the wait began */
 };
 
-extern const uint8_t kind_flags[KIND_COUNT];
+extern const uint16_t kind_flags[KIND_COUNT];
 
 struct wait_state {
     uint16_t delay; /* the metric; the two after it are its short-term and long-term parts */

@@ -49,6 +49,18 @@ static const struct time_rule {
     {"pthread", "*", "pthread_cond_*", METRIC_PTHREAD_CONDITIONAL},
     {"pthread", "*", "pthread_barrier_*", METRIC_PTHREAD_SYNCHRONIZATION},
     {"pthread", "*", "pthread_*", METRIC_PTHREAD_MANAGEMENT},
+    {"@(cuda|hip)", "*",
+     "@(cu|cuda|hip)@(Init*|DriverGetVersion|@(Get|Set|Choose)Device*|Device@(Get|TotalMem|"
+     "ComputeCapability|Primary|Reset|EnablePeer)*|Ctx@(Create|Destroy|EnablePeer)*|ThreadExit|"
+     "@(Link|Library)*|Module@(Load|Unload|Get)*|@(Stream|Event|Array?(3D))@(Create|Destroy)*|"
+     "GraphInstantiate*|?(Mem|Ext)?(Host)@(Alloc|Malloc|Free|Register|Unregister)*)",
+     METRIC_ACCELERATOR_SETUP},
+    {"opencl", "*",
+     "cl@(Get@(Platform|Device)*|@(Create|Release|Unload)*|@(Build|Compile|Link)Program|"
+     "SVM@(Alloc|Free))",
+     METRIC_ACCELERATOR_SETUP},
+    {"openacc", "*", "acc_@(init|shutdown|device_init|device_shutdown|malloc|free)?([@ ]*)",
+     METRIC_ACCELERATOR_SETUP},
     {"@(cuda|hip|opencl|openacc)", "*", "*", METRIC_ACCELERATOR_API},
     {"measurement*", "*", "TRACE BUFFER FLUSH", METRIC_OVERHEAD},
 };

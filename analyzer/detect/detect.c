@@ -19,7 +19,7 @@ struct detector {
     /* Of the call at hand. */
     const struct call *call;
     const struct region_traits *traits;
-    struct candidate longest, longest_send;
+    struct candidate longest, longest_send, further;
     instr_ticks last_transfer;
 };
 
@@ -63,8 +63,8 @@ static void examine_pair(struct detector *detector, const struct link *link)
     else if (link->kind == LINK_LAST_TRANSFER)
         detector->last_transfer = ticks_max(detector->last_transfer, link->time);
     else
-        propose(&detector->longest, metric, wait_until(call->enter, call->leave, link->time), cause,
-                link);
+        propose(kind_flags[link->kind] & COMES_AFTER ? &detector->further : &detector->longest,
+                metric, wait_until(call->enter, call->leave, link->time), cause, link);
 }
 
 /* Takes up to `ticks` out of a cell, and returns how much that was. */
@@ -98,8 +98,19 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
 {
     const struct candidate *longest =
         detector->longest.wait.ticks > 0 ? &detector->longest : &detector->longest_send;
+    if (detector->traits->polls && !detector->call->is_polling)
+        return;
+
+    /* A wait that comes after another leaves that its time, and gives the cause if it is longer. */
+    instr_ticks charged = 0;
+    if (detector->further.wait.ticks > 2 * longest->wait.ticks) {
+        charged = longest->wait.ticks;
+        if (charged > 0)
+            add_severity(detector, &longest->wait, longest->caused);
+        longest = &detector->further;
+    }
     struct wait wait = longest->wait;
-    if (wait.ticks == 0 || (detector->traits->polls && !detector->call->is_polling))
+    if (wait.ticks == 0)
         return;
     if (detector->call->is_polling)
         wait.metric = METRIC_POLLING_WAIT;
@@ -118,6 +129,7 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
         location_add(location, wait.metric, path,
                      withdraw(location, METRIC_POLLING, path, wait.ticks));
     } else {
+        wait.ticks -= charged;
         add_severity(detector, &wait, longest->caused);
     }
 }
@@ -134,6 +146,7 @@ static void detect_location(void *context, size_t index)
         detector.call = &location->calls.items[call];
         detector.traits = traits_of(analysis, location, detector.call->path);
         detector.longest.wait.ticks = detector.longest_send.wait.ticks = detector.last_transfer = 0;
+        detector.further.wait.ticks = 0;
         for (; i < location->links.count && links[i].call == call; i++) {
             if (links[i].kind == LINK_MEETING)
                 examine_meeting(&detector, &links[i]);

@@ -5,24 +5,6 @@
 
 #include <stdatomic.h>
 
-/* One member, with its times at hand. */
-struct attendee {
-    struct arrival *arrival;
-    instr_ticks enter, leave; /* of the starting and of the completing call */
-    instr_ticks begin, end;   /* of the operation */
-};
-
-static struct attendee attendee_of(const struct analysis *analysis, const struct meeting *meeting,
-                                   uint32_t index)
-{
-    const struct member *member = member_of(analysis, meeting, index);
-    struct arrival *arrival = arrival_of(analysis, member->start.location, member->arrival);
-    uint32_t first = member->start.location - arrival->op.start_thread;
-    const struct call *done = call_at(analysis, operation_done(arrival->op, first));
-    return (struct attendee){arrival, call_at(analysis, member->start)->enter, done->leave,
-                             member_begin(analysis, member), arrival_end(arrival, done)};
-}
-
 struct latest {
     uint32_t member;
     instr_ticks begin;
@@ -118,13 +100,13 @@ static bool binds_all(const struct meeting *meeting, const struct survey *survey
     case MEETING_FORK:
         return false;
     default:
-        return was_in_step;
+        return was_in_step && !(kind_flags[meeting->kind] & IN_PAIRS);
     }
 }
 
 /* Members are in order of process. */
-static uint32_t find_process(const struct analysis *analysis, const struct meeting *meeting,
-                             uint32_t process)
+uint32_t find_member(const struct analysis *analysis, const struct meeting *meeting,
+                     uint32_t process)
 {
     uint32_t low = 0, high = meeting->size;
     while (low < high) {
@@ -150,7 +132,7 @@ static void assign_scan_causes(const struct analysis *analysis, const struct mee
         uint32_t location = group->locations[rank];
         uint32_t index = location == NONE
                              ? NONE
-                             : find_process(analysis, meeting, trace->locations[location].process);
+                             : find_member(analysis, meeting, trace->locations[location].process);
         if (index == NONE)
             continue;
         struct attendee attendee = attendee_of(analysis, meeting, index);
@@ -189,8 +171,9 @@ static void evaluate(void *context, size_t index)
     struct survey survey = survey_meeting(analysis, meeting);
     meeting->last_enter = survey.last_enter;
     meeting->binds_all = binds_all(meeting, &survey);
-    meeting->is_point = !survey.is_nonblocking && meeting->kind != MEETING_REDUCE &&
-                        (meeting->binds_all || !(kind_flags[meeting->kind] & IS_COLLECTIVE));
+    meeting->is_point =
+        !survey.is_nonblocking && meeting->kind != MEETING_REDUCE &&
+        (meeting->binds_all || !(kind_flags[meeting->kind] & (IS_COLLECTIVE | BY_TIMES)));
 
     instr_ticks first_end = UINT64_MAX;
     for (uint32_t i = 0; i < meeting->size; i++) {

@@ -27,14 +27,6 @@ static void add_link(struct analysis *analysis, struct point at, struct point so
     *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
-/* The first of the failed polls that lead up to a call, or else that call. */
-static uint32_t first_poll(const struct analysis *analysis, struct point done)
-{
-    while (done.call > 0 && call_at(analysis, done)[-1].is_polling)
-        done.call--;
-    return done.call;
-}
-
 /* The failed polls before a call were waiting for what it completed. */
 static void link_polls(struct analysis *analysis, struct point done, struct point source,
                        enum wait_kind kind)
@@ -77,9 +69,11 @@ static void link_receives(struct analysis *analysis, const struct process *proce
     }
 }
 
-/* Only the times show whether a send needed its receiver. */
-static void link_sends(struct analysis *analysis, const struct process *process, uint32_t first)
+/* Only the times show whether a send needed its receiver. Returns whether one in an exchange may.
+ */
+static bool link_sends(struct analysis *analysis, const struct process *process, uint32_t first)
 {
+    bool has_exchanges = false;
     instr_vec_each (send, &process->sends) {
         if (send->op.state != OPERATION_MATCHED || send->op.kind != LINK_MESSAGE)
             continue;
@@ -91,10 +85,31 @@ static void link_sends(struct analysis *analysis, const struct process *process,
             late_receiver(&(struct call){.enter = polls->enter, .leave = call[-1].leave}, posted) >
                 0)
             link_polls(analysis, done, send->partner, LINK_POLL);
-        if (late_receiver(call, posted) > 0 &&
-            traits_of(analysis, &analysis->locations[done.location], call->path)->awaits_receiver)
+        if (late_receiver(call, posted) == 0)
+            continue;
+        const struct region_traits *traits =
+            traits_of(analysis, &analysis->locations[done.location], call->path);
+        if (traits->awaits_receiver || traits->drains_buffer)
             add_link(analysis, done, send->partner, LINK_RECEIVER);
+        if (traits->exchanges) {
+            add_link(analysis, done, send->partner, LINK_EXCHANGE);
+            has_exchanges = true;
+        }
     }
+    return has_exchanges;
+}
+
+/* A receiver that came while the exchange still waited for its own message proves nothing. */
+static void drop_covered_exchanges(struct location *location)
+{
+    struct link *links = location->links.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < location->links.count; i++) {
+        if (links[i].kind != LINK_EXCHANGE || kept == 0 || links[kept - 1].call != links[i].call ||
+            links[kept - 1].time < links[i].time)
+            links[kept++] = links[i];
+    }
+    location->links.count = kept;
 }
 
 static bool links_are_sorted(const struct location *location)
@@ -139,13 +154,18 @@ static void link_process(void *context, size_t index)
         bulk_expect(&analysis->locations[first].links,
                     process->receives.count + process->sends.count + process->arrivals.count);
     link_receives(analysis, process, first, linking->is_final);
+    bool has_exchanges = false;
     if (linking->is_final) {
         instr_vec_free(&process->receives);
-        link_sends(analysis, process, first);
+        has_exchanges = link_sends(analysis, process, first);
         instr_vec_free(&process->sends);
     }
-    instr_vec_each (handoff, &process->handoffs)
+    instr_vec_each (handoff, &process->handoffs) {
+        if ((handoff->kind == LINK_NEIGHBOR || handoff->kind == LINK_LATECOMER) &&
+            waiting_since(analysis, handoff->to).call < handoff->to.call)
+            link_polls(analysis, handoff->to, handoff->from, LINK_POLL);
         add_link(analysis, handoff->to, handoff->from, handoff->kind);
+    }
     instr_vec_each (arrival, &process->arrivals) {
         struct point done = operation_done(arrival->op, first);
         struct point source = {done.location, arrival - process->arrivals.items};
@@ -155,8 +175,11 @@ static void link_process(void *context, size_t index)
             link_polls(analysis, done, source, LINK_MEETING);
         add_link(analysis, done, source, LINK_MEETING);
     }
-    for (uint32_t i = first; i < end; i++)
+    for (uint32_t i = first; i < end; i++) {
         sort_links(&analysis->locations[i]);
+        if (has_exchanges)
+            drop_covered_exchanges(&analysis->locations[i]);
+    }
 }
 
 void build_links(struct analysis *analysis, bool is_final)

@@ -40,6 +40,7 @@ void match_all(struct analysis *analysis, bool wants_repair)
         evaluate_meetings(analysis);
     }
     match_window_locks(analysis);
+    match_latecomers(analysis);
     build_links(analysis, true);
     find_extent(analysis);
 }

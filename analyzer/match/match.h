@@ -20,6 +20,15 @@ uint64_t evaluate_meetings(struct analysis *analysis);
 /** Adds a handoff for each one-sided lock that had to wait for another. */
 void match_window_locks(struct analysis *analysis);
 
+/** Adds a handoff for each member of a meeting that waited for one which it did not have to. */
+void match_latecomers(struct analysis *analysis);
+
+/** Adds the handoffs of neighbourhood collectives. Returns false for one whose neighbours the trace
+ *  does not list. `lists` is from neighbor_lists, for the caller to free. */
+struct instr_map neighbor_lists(const struct instr_trace *trace);
+bool match_neighbors(struct analysis *analysis, const struct instr_map *lists,
+                     const struct meeting *meeting);
+
 /** Fills each location's `links`. A provisional set leaves out those that are guessed from times
  *  on different clocks; the final one consumes the transfers. */
 void build_links(struct analysis *analysis, bool is_final);
@@ -56,6 +65,61 @@ static inline instr_ticks arrival_end(const struct arrival *arrival, const struc
 {
     return ticks_max(done->enter, ticks_between(arrival->end_lead, done->leave));
 }
+
+/** One member, with its times at hand. */
+struct attendee {
+    struct arrival *arrival;
+    struct point start, done;
+    instr_ticks enter, leave; /* of the starting and of the completing call */
+    instr_ticks begin, end;   /* of the operation */
+};
+
+static inline struct attendee attendee_of(const struct analysis *analysis,
+                                          const struct meeting *meeting, uint32_t index)
+{
+    const struct member *member = member_of(analysis, meeting, index);
+    struct arrival *arrival = arrival_of(analysis, member->start.location, member->arrival);
+    uint32_t first = member->start.location - arrival->op.start_thread;
+    struct point at = operation_done(arrival->op, first);
+    const struct call *done = call_at(analysis, at);
+    return (struct attendee){arrival,
+                             member->start,
+                             at,
+                             call_at(analysis, member->start)->enter,
+                             done->leave,
+                             member_begin(analysis, member),
+                             arrival_end(arrival, done)};
+}
+
+/** The member on a process, or NONE. */
+uint32_t find_member(const struct analysis *analysis, const struct meeting *meeting,
+                     uint32_t process);
+
+static inline void add_handoff(struct analysis *analysis, struct point to, struct point from,
+                               enum wait_kind kind)
+{
+    instr_vec_push(&process_of(analysis, to.location)->handoffs, (struct handoff){to, from, kind});
+}
+
+/** Where the failed polls that lead up to a call begin, or else that call. */
+static inline uint32_t first_poll(const struct analysis *analysis, struct point done)
+{
+    while (done.call > 0 && call_at(analysis, done)[-1].is_polling)
+        done.call--;
+    return done.call;
+}
+
+/** Where a member began to wait in a call. Only a request can have been polled for. */
+static inline struct point waiting_since(const struct analysis *analysis, struct point at)
+{
+    const struct location *location = &analysis->locations[at.location];
+    if (traits_of(analysis, location, call_at(analysis, at)->path)->time_class == METRIC_MPI_P2P)
+        at.call = first_poll(analysis, at);
+    return at;
+}
+
+/** Whether the times show that call `at`, with the polls before it, waited for `other` to begin. */
+bool awaited_latecomer(const struct analysis *analysis, struct point at, struct point other);
 
 /** What a link makes its call wait for: one call, all members of a meeting, or nothing. */
 struct dependence {

@@ -6,6 +6,25 @@ struct series_state {
     uint32_t process, seen; /* how many arrivals of this process have been numbered */
 };
 
+struct numbering {
+    INSTR_VEC(struct series_state) states; /* by series, and then those of the sequences */
+    struct instr_map sequences;
+};
+
+static struct series_state *state_of(struct numbering *numbering, const struct arrival *arrival)
+{
+    if (!(kind_flags[arrival->op.kind] & BY_TIMES))
+        return &numbering->states.items[arrival->series];
+    uint32_t sequence = arrival->meeting << KIND_BITS | arrival->op.kind;
+    uint64_t *index =
+        instr_map_slot(&numbering->sequences, (uint64_t)arrival->series << 32 | sequence);
+    if (*index == 0) {
+        *index = numbering->states.count;
+        instr_vec_push(&numbering->states, (struct series_state){0});
+    }
+    return &numbering->states.items[*index];
+}
+
 static uint32_t next_meeting(struct analysis *analysis, struct series_state *series,
                              uint32_t process)
 {
@@ -20,7 +39,7 @@ static uint32_t next_meeting(struct analysis *analysis, struct series_state *ser
     return series->meetings.items[series->seen++];
 }
 
-static void number_arrivals(struct analysis *analysis, struct series_state *series, uint32_t index)
+static void number_arrivals(struct analysis *analysis, struct numbering *numbering, uint32_t index)
 {
     struct process *process = &analysis->processes[index];
     uint32_t first_team_meeting = analysis->meetings.count;
@@ -31,7 +50,7 @@ static void number_arrivals(struct analysis *analysis, struct series_state *seri
         if (is_team_meeting(arrival->op.kind))
             arrival->meeting += first_team_meeting;
         else
-            arrival->meeting = next_meeting(analysis, &series[arrival->series], index);
+            arrival->meeting = next_meeting(analysis, state_of(numbering, arrival), index);
         struct meeting *meeting = &analysis->meetings.items[arrival->meeting];
         if (meeting->size++ == 0) {
             meeting->kind = arrival->op.kind;
@@ -55,7 +74,7 @@ static void enlist(struct analysis *analysis, uint32_t index)
         analysis->members.items[meeting->first_member + meeting->size++] = member;
         if (meeting->kind != MEETING_NONE) {
             arrival->op.state = OPERATION_MATCHED;
-        } else if (meeting->size == 1) {
+        } else if (meeting->size == 1 && !(kind_flags[arrival->op.kind] & BY_TIMES)) {
             const struct location *location = &analysis->locations[member.start.location];
             uint32_t path = location->calls.items[member.start.call].path;
             process_fault(process, FAULT_INCOMPLETE_MEETING, member.start.location,
@@ -67,13 +86,14 @@ static void enlist(struct analysis *analysis, uint32_t index)
 void match_meetings(struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
-    size_t series_count = (size_t)world_series(trace) + 1;
-    struct series_state *series = instr_alloc(series_count, sizeof *series);
+    struct numbering numbering = {0};
+    instr_vec_resize(&numbering.states, (size_t)world_series(trace) + 1);
     for (uint32_t i = 0; i < trace->process_count; i++)
-        number_arrivals(analysis, series, i);
-    for (size_t i = 0; i < series_count; i++)
-        instr_vec_free(&series[i].meetings);
-    free(series);
+        number_arrivals(analysis, &numbering, i);
+    instr_vec_each (series, &numbering.states)
+        instr_vec_free(&series->meetings);
+    instr_vec_free(&numbering.states);
+    instr_map_free(&numbering.sequences);
 
     size_t members = 0;
     instr_vec_each (meeting, &analysis->meetings) {

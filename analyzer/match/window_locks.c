@@ -81,8 +81,8 @@ static void link_to_holder(struct analysis *analysis, const struct window_lock *
     }
     if (best == NONE)
         return;
-    struct handoff handoff = {{lock->lock.location, best}, holder->unlock, LINK_WINDOW_LOCK};
-    instr_vec_push(&process_of(analysis, lock->lock.location)->handoffs, handoff);
+    add_handoff(analysis, (struct point){lock->lock.location, best}, holder->unlock,
+                LINK_WINDOW_LOCK);
 }
 
 void match_window_locks(struct analysis *analysis)

@@ -3,6 +3,13 @@
 
 enum request_kind { REQUEST_SEND, REQUEST_RECEIVE, REQUEST_COLLECTIVE };
 
+/* Marks the id of a file operation among those of requests. */
+#define IO_REQUEST ((uint64_t)1 << 63)
+
+/* The calls on each file have an order of their own. Sequence 0 is the communicator's, and 1 is
+ * for all its files in a trace that does not number them. */
+enum { FIRST_FILE_SEQUENCE = 2 };
+
 static inline void count_at(struct scanner *scanner, struct point at, enum instr_metric metric,
                             double value)
 {
@@ -110,6 +117,8 @@ static enum wait_kind meeting_of(unsigned operation, bool is_inter)
     case INSTR_OP_SCAN:
     case INSTR_OP_EXSCAN:
         return MEETING_SCAN;
+    case INSTR_OP_CREATE_HANDLE:
+        return MEETING_HANDLE;
     default:
         return MEETING_NONE;
     }
@@ -138,6 +147,10 @@ static void describe_collective(struct scanner *scanner, struct arrival *arrival
     if (arrival->op.kind == MEETING_NONE)
         return;
     arrival->series = record->comm;
+    if (is_defined && series_size(analysis->trace, record->comm) > 1)
+        arrival->op.state = OPERATION_UNMATCHED;
+    if (arrival->op.kind == MEETING_HANDLE)
+        return;
     arrival->sends = record->bytes > 0;
     arrival->receives = record->bytes_received > 0;
     arrival->is_root =
@@ -147,9 +160,8 @@ static void describe_collective(struct scanner *scanner, struct arrival *arrival
 
     struct point start = operation_start(arrival->op, scanner->scan->first_location);
     const struct location *starter = &analysis->locations[start.location];
-    if (is_defined && series_size(analysis->trace, record->comm) > 1 &&
-        !traits_of(analysis, starter, call_at(analysis, start)->path)->among_neighbours)
-        arrival->op.state = OPERATION_UNMATCHED;
+    if (traits_of(analysis, starter, call_at(analysis, start)->path)->among_neighbours)
+        arrival->op.kind = MEETING_NEIGHBORS;
 }
 
 struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum wait_kind kind,
@@ -228,8 +240,45 @@ static void start_collective(struct scanner *scanner, const struct instr_event *
     *instr_vec_add(&process->arrivals) = arrival;
 }
 
+static bool is_in(const struct scanner *scanner, enum region_kind kind)
+{
+    uint32_t region = scanner_top(scanner)->region;
+    return region != NONE && scanner->analysis->traits[region].kind == kind;
+}
+
+static void end_collective(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_record *record = &event->record;
+    if (record->operation < INSTR_OP_CREATE_HANDLE) {
+        struct arrival *arrival = scan_arrive(scanner, record->comm, MEETING_NONE, event->time);
+        struct point at = operation_done(arrival->op, scanner->scan->first_location);
+        describe_collective(scanner, arrival, at, record);
+    } else if (is_in(scanner, REGION_MPI_MEETING)) {
+        scanner->hints = (struct meeting_hints){.comm = record->comm, .has_comm = true};
+    } else {
+        scanner->collective_start.call = NONE;
+    }
+}
+
+static void note_file(struct scanner *scanner, const struct instr_record *record)
+{
+    if (!is_in(scanner, REGION_MPI_MEETING) || record->file == NONE)
+        return;
+    uint32_t comm = scanner->analysis->trace->files[record->file].comm;
+    scanner->latest_file = comm + 1;
+    scanner->hints = (struct meeting_hints){
+        .comm = comm,
+        .has_comm = comm != NONE,
+        .is_of_file = true,
+        .has_request = record->kind == INSTR_RECORD_IO_OPERATION_BEGIN &&
+                       record->flags & INSTR_IO_NON_BLOCKING,
+        .request = record->request | IO_REQUEST,
+    };
+}
+
 static void begin_io(struct scanner *scanner, const struct instr_record *record)
 {
+    note_file(scanner, record);
     if (record->operation != INSTR_IO_READ && record->operation != INSTR_IO_WRITE)
         return;
     uint64_t metric =
@@ -238,9 +287,17 @@ static void begin_io(struct scanner *scanner, const struct instr_record *record)
         metric << 32 | scanner_top(scanner)->path;
 }
 
-static void complete_io(struct scanner *scanner, const struct instr_record *record)
+static void complete_io(struct scanner *scanner, const struct instr_event *event)
 {
+    const struct instr_record *record = &event->record;
     const uint64_t *begun = instr_map_find(&scanner->io_requests, record->request);
+    struct instr_event completion = *event;
+    completion.record.request |= IO_REQUEST;
+    if (is_in(scanner, REGION_MPI_MEETING))
+        scanner->hints.has_request = false;
+    else if (is_in(scanner, REGION_MPI) &&
+             (!begun || instr_map_find(&scanner->requests, completion.record.request)))
+        scan_completion(scanner, &completion);
     if (begun && record->bytes != UINT64_MAX)
         location_add(scanner->location, *begun >> 32, (uint32_t)*begun, (double)record->bytes);
     instr_map_remove(&scanner->io_requests, record->request);
@@ -278,12 +335,9 @@ bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event)
         scanner->collective_start = scanner_holder(scanner, event->time);
         scanner->collective_begin = event->time;
         return true;
-    case INSTR_RECORD_MPI_COLLECTIVE_END: {
-        struct arrival *arrival = scan_arrive(scanner, record->comm, MEETING_NONE, event->time);
-        at = operation_done(arrival->op, scanner->scan->first_location);
-        describe_collective(scanner, arrival, at, record);
+    case INSTR_RECORD_MPI_COLLECTIVE_END:
+        end_collective(scanner, event);
         return true;
-    }
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_REQUEST:
         start_collective(scanner, event);
         return true;
@@ -291,13 +345,15 @@ bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event)
         begin_io(scanner, record);
         return true;
     case INSTR_RECORD_IO_OPERATION_COMPLETE:
-        complete_io(scanner, record);
+        complete_io(scanner, event);
+        return true;
+    case INSTR_RECORD_IO_CREATE_HANDLE:
+    case INSTR_RECORD_IO_DESTROY_HANDLE:
+        note_file(scanner, record);
         return true;
     case INSTR_RECORD_MPI_REQUEST_TEST:
     case INSTR_RECORD_COMM_CREATE:
     case INSTR_RECORD_COMM_DESTROY:
-    case INSTR_RECORD_IO_CREATE_HANDLE:
-    case INSTR_RECORD_IO_DESTROY_HANDLE:
     case INSTR_RECORD_IO_OPERATION_ISSUED:
     case INSTR_RECORD_IO_OPERATION_TEST:
     case INSTR_RECORD_IO_OPERATION_CANCELLED:
@@ -330,13 +386,68 @@ static void add_world_meeting(struct scanner *scanner, uint32_t *call, enum wait
     *call = scan_arrive(scanner, world_series(scanner->analysis->trace), kind, time)->op.done;
 }
 
+/* Our Leave names the communicator. In other traces the records may, or else it is a guess. */
+static void add_handle_meeting(struct scanner *scanner, const struct instr_event *event)
+{
+    const struct instr_trace *trace = scanner->analysis->trace;
+    const struct region_traits *traits = &scanner->analysis->traits[event->record.region];
+    struct meeting_hints hints = scanner->hints;
+    scanner->hints = (struct meeting_hints){0};
+
+    enum wait_kind kind = traits->is_loose ? MEETING_LOOSE : MEETING_HANDLE;
+    uint64_t series = hints.comm, file;
+    uint32_t sequence = hints.is_of_file;
+    if (instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &series)) {
+        bool has_file = instr_event_attribute(event, INSTR_ATTRIBUTE_TAG, &file);
+        sequence = has_file ? FIRST_FILE_SEQUENCE + (uint32_t)file : 0;
+        hints.has_comm = true;
+    } else if (!hints.has_comm && !traits->is_loose) {
+        bool is_of_file = traits->time_class != METRIC_MPI_MGMT_COMM && scanner->latest_file;
+        series = is_of_file ? scanner->latest_file - 1 : world_series(trace);
+        sequence = event->record.region;
+        kind = MEETING_GUESSED;
+    }
+    if (!(hints.has_comm ? series < trace->comm_count : kind == MEETING_GUESSED) ||
+        series_size(trace, series) < 2) {
+        scanner->collective_start.call = NONE;
+        return;
+    }
+    if (hints.has_request)
+        open_request(scanner, hints.request, REQUEST_COLLECTIVE,
+                     scanner->scan->process->arrivals.count);
+    struct arrival *arrival = scan_arrive(scanner, series, kind, event->time);
+    arrival->meeting = sequence;
+    arrival->is_nonblocking = hints.has_request;
+}
+
+/* A buffered send is over only when its message has left the buffer. */
+static void drain_buffer(struct scanner *scanner, instr_ticks time)
+{
+    struct process *process = scanner->scan->process;
+    const struct location *location = scanner->location;
+    uint32_t call = scanner_holder(scanner, time).call;
+    for (; scanner->drained_sends < process->sends.count; scanner->drained_sends++) {
+        struct operation *send = &process->sends.items[scanner->drained_sends].op;
+        if (send->start_thread == scanner->thread && send->done_thread == scanner->thread &&
+            traits_of(scanner->analysis, location, location->calls.items[send->start].path)
+                ->buffers)
+            send->done = call;
+    }
+}
+
 void scan_mpi_leave(struct scanner *scanner, const struct instr_event *event)
 {
     struct location_facts *facts = &scanner->location->facts;
-    switch (scanner->analysis->traits[event->record.region].kind) {
+    const struct region_traits *traits = &scanner->analysis->traits[event->record.region];
+    switch (traits->kind) {
     case REGION_MPI:
         if (event->attribute_count > 0)
             add_probe(scanner, event);
+        if (traits->drains_buffer)
+            drain_buffer(scanner, event->time);
+        break;
+    case REGION_MPI_MEETING:
+        add_handle_meeting(scanner, event);
         break;
     case REGION_MPI_INIT:
         add_world_meeting(scanner, &facts->init_call, MEETING_INIT, event->time);

@@ -54,6 +54,13 @@ struct folded {
     instr_ticks ticks; /* while they are gathered into a call */
 };
 
+/** What the records in a REGION_MPI_MEETING have told of it. */
+struct meeting_hints {
+    uint32_t comm;
+    bool has_comm, is_of_file, has_request;
+    uint64_t request;
+};
+
 struct reading {
     uint64_t value;
     bool is_taken;
@@ -100,7 +107,10 @@ struct scanner {
     INSTR_VEC(struct folded) folded; /* since the last call */
     struct point collective_start;
     instr_ticks collective_begin, collective_end;
-    size_t ending_arrival;    /* 1 + the arrival that ended in the open call, or 0 */
+    size_t ending_arrival; /* 1 + the arrival that ended in the open call, or 0 */
+    struct meeting_hints hints;
+    uint32_t latest_file;     /* 1 + the communicator of the latest file that it used, or 0 */
+    size_t drained_sends;     /* the process's sends before the latest MPI_Buffer_detach */
     struct reading *readings; /* by counter */
 
     struct instr_map teams_begun, grafts;

@@ -51,6 +51,7 @@ struct instr_mpi_call {
     /* From one step to the next. */
     struct instr_record record;
     void *object;
+    uint32_t members, sequence; /* for instr_mpi_met: a communicator and a file's number there */
     struct instr_mpi_watch watch;
     MPI_Status statuses[INSTR_MPI_FEW_REQUESTS];
 };

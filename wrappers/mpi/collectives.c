@@ -2,6 +2,7 @@
 
 #include "wrappers/mpi/comm.h"
 #include "wrappers/mpi/handles.h"
+#include "wrappers/mpi/neighbors.h"
 #include "wrappers/mpi/requests.h"
 
 enum { NOBODY = -1 };
@@ -30,11 +31,10 @@ static int self_if_in_place(const struct instr_mpi_comm *comm, const void *buffe
     return buffer == MPI_IN_PLACE && !comm->is_inter ? comm->rank : NOBODY;
 }
 
-/* Starts the record. With NULL, the operation goes unrecorded. */
-static const struct instr_mpi_comm *describe(struct instr_mpi_call *call, uint8_t operation,
-                                             MPI_Comm handle)
+struct instr_mpi_comm *instr_mpi_describe(struct instr_mpi_call *call, uint8_t operation,
+                                          MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
+    struct instr_mpi_comm *comm = instr_mpi_comm(handle);
     call->record = (struct instr_record){
         .kind = comm ? INSTR_RECORD_MPI_COLLECTIVE_END : 0,
         .operation = operation,
@@ -70,14 +70,14 @@ static void describe_rooted(struct instr_mpi_call *call, const struct instr_mpi_
 
 void instr_mpi_barrier(struct instr_mpi_call *call, MPI_Comm handle)
 {
-    describe(call, INSTR_OP_BARRIER, handle);
+    instr_mpi_describe(call, INSTR_OP_BARRIER, handle);
 }
 
 void instr_mpi_one_to_all(struct instr_mpi_call *call, uint8_t operation,
                           const struct instr_mpi_blocks *out, const void *receive_buffer,
                           const struct instr_mpi_blocks *in, int root, MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, operation, handle);
+    const struct instr_mpi_comm *comm = instr_mpi_describe(call, operation, handle);
     if (comm)
         describe_rooted(call, comm, root, receive_buffer, out, &call->record.bytes, in,
                         &call->record.bytes_received);
@@ -87,7 +87,7 @@ void instr_mpi_all_to_one(struct instr_mpi_call *call, uint8_t operation, const 
                           const struct instr_mpi_blocks *out, const struct instr_mpi_blocks *in,
                           int root, MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, operation, handle);
+    const struct instr_mpi_comm *comm = instr_mpi_describe(call, operation, handle);
     if (comm)
         describe_rooted(call, comm, root, send_buffer, in, &call->record.bytes_received, out,
                         &call->record.bytes);
@@ -97,7 +97,7 @@ void instr_mpi_all_to_all(struct instr_mpi_call *call, uint8_t operation, const 
                           const struct instr_mpi_blocks *out, const struct instr_mpi_blocks *in,
                           MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, operation, handle);
+    const struct instr_mpi_comm *comm = instr_mpi_describe(call, operation, handle);
     if (!comm)
         return;
     int except = self_if_in_place(comm, send_buffer);
@@ -114,7 +114,7 @@ void instr_mpi_reduce_scatter(struct instr_mpi_call *call, uint8_t operation,
                               const void *send_buffer, const struct instr_mpi_blocks *blocks,
                               MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, operation, handle);
+    const struct instr_mpi_comm *comm = instr_mpi_describe(call, operation, handle);
     if (!comm)
         return;
     int except = self_if_in_place(comm, send_buffer);
@@ -126,7 +126,7 @@ void instr_mpi_reduce_scatter(struct instr_mpi_call *call, uint8_t operation,
 void instr_mpi_scan(struct instr_mpi_call *call, uint8_t operation, const void *send_buffer,
                     const struct instr_mpi_blocks *blocks, MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, operation, handle);
+    const struct instr_mpi_comm *comm = instr_mpi_describe(call, operation, handle);
     if (!comm)
         return;
     int itself = operation == INSTR_OP_SCAN && send_buffer != MPI_IN_PLACE;
@@ -156,7 +156,7 @@ static void count_in_grid(struct instr_record *record, const struct instr_mpi_bl
 void instr_mpi_neighbors(struct instr_mpi_call *call, const struct instr_mpi_blocks *out,
                          const struct instr_mpi_blocks *in, MPI_Comm handle)
 {
-    const struct instr_mpi_comm *comm = describe(call, INSTR_OP_ALLTOALLV, handle);
+    struct instr_mpi_comm *comm = instr_mpi_describe(call, INSTR_OP_ALLTOALLV, handle);
     if (!comm)
         return;
     int topology = MPI_UNDEFINED;
@@ -174,6 +174,8 @@ void instr_mpi_neighbors(struct instr_mpi_call *call, const struct instr_mpi_blo
     } else {
         call->record.kind = 0;
     }
+    if (call->record.kind && !comm->has_neighbors_defined)
+        instr_mpi_define_neighbors(comm, handle, topology, sources, destinations);
     if (destinations > 0)
         call->record.bytes = total(out, destinations, NOBODY);
     if (sources > 0)

@@ -5,7 +5,7 @@
  * MPI_IN_PLACE. Arguments that MPI ignores on a rank may hold anything, and are never looked at. */
 #pragma once
 
-#include "wrappers/mpi/call.h"
+#include "wrappers/mpi/comm.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,6 +16,10 @@ struct instr_mpi_blocks {
     const int *counts;
     const MPI_Datatype *types;
 };
+
+/** Starts the record. With NULL, the operation goes unrecorded. */
+struct instr_mpi_comm *instr_mpi_describe(struct instr_mpi_call *call, uint8_t operation,
+                                          MPI_Comm handle);
 
 void instr_mpi_barrier(struct instr_mpi_call *call, MPI_Comm handle);
 void instr_mpi_one_to_all(struct instr_mpi_call *call, uint8_t operation,

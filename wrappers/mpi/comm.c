@@ -2,6 +2,7 @@
 
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
+#include "wrappers/mpi/collectives.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"
 
@@ -48,7 +49,8 @@ static struct instr_mpi_comm predefined(uint32_t form, int rank, int size)
         .kind = INSTR_DEF_COMM,
         .comm = {.form = form, .parent = INSTR_NO_ID, .rank = rank, .size = size},
     };
-    return (struct instr_mpi_comm){instr_define(&definition), rank, size, size, false, 0};
+    return (struct instr_mpi_comm){
+        .id = instr_define(&definition), .rank = rank, .size = size, .peers = size};
 }
 
 void instr_mpi_define_world(int rank, int size)
@@ -134,8 +136,8 @@ static uint32_t leader_of(MPI_Comm handle)
     return leader;
 }
 
-/* Defines `handle`, which has the groups of `model`. */
-static void adopt(MPI_Comm handle, MPI_Comm model, uint32_t parent, uint64_t ordinal)
+/* Defines `handle`, which has the groups of `model`, and returns its id. */
+static uint32_t adopt(MPI_Comm handle, MPI_Comm model, uint32_t parent, uint64_t ordinal)
 {
     struct instr_mpi_comm comm = {.is_inter = is_inter(model)};
     PMPI(Comm_rank)(model, &comm.rank);
@@ -166,14 +168,37 @@ static void adopt(MPI_Comm handle, MPI_Comm model, uint32_t parent, uint64_t ord
     if (kept)
         *kept = comm;
     instr_mpi_handle_add(&comms, INSTR_MPI_KEY(handle), kept);
+    return comm.id;
+}
+
+void instr_mpi_await_comm(struct instr_mpi_call *call, uint32_t comm, uint32_t sequence)
+{
+    call->members = comm;
+    call->sequence = sequence;
+    if (comm != INSTR_NO_ID)
+        instr_mpi_await(call, INSTR_AWAITED_COLLECTIVE, comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
 }
 
 void instr_mpi_await_members(struct instr_mpi_call *call, MPI_Comm handle)
 {
     struct instr_mpi_comm *comm = instr_mpi_comm(handle);
     call->object = comm;
-    if (comm)
-        instr_mpi_await(call, INSTR_AWAITED_COLLECTIVE, comm->id, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    instr_mpi_await_comm(call, comm ? comm->id : INSTR_NO_ID, INSTR_NO_ID);
+}
+
+void instr_mpi_met(struct instr_mpi_call *call)
+{
+    if (call->members == INSTR_NO_ID)
+        return;
+    if (call->has_record)
+        instr_mpi_write(call, &call->record);
+    const struct instr_attribute among[] = {
+        {INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, call->members},
+        {INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, call->sequence},
+    };
+    instr_leave_with(call->token, call->end, among, call->sequence == INSTR_NO_ID ? 1 : 2);
+    call->token = 0;
+    call->has_record = false;
 }
 
 void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle)
@@ -203,12 +228,13 @@ bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const c
     return true;
 }
 
-void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle)
+void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle,
+                              const MPI_Request *request)
 {
-    (void)call;
-    struct instr_mpi_comm *parent = instr_mpi_comm(original);
+    struct instr_mpi_comm *parent = instr_mpi_describe(call, INSTR_OP_CREATE_HANDLE, original);
     if (parent)
         adopt(handle, original, parent->id, parent->children++);
+    instr_mpi_end_collective(call, request);
 }
 
 /* The same number on every member: it stands for the members and tag, and counts their uses. */
@@ -229,14 +255,13 @@ static uint64_t assembly_ordinal(const struct sides *sides, uint32_t parent, int
 
 void instr_mpi_assemble_comm(struct instr_mpi_call *call, MPI_Comm parent, int tag, MPI_Comm handle)
 {
-    (void)call;
     if (handle == MPI_COMM_NULL || instr_mpi_world.size == 0)
         return;
     const struct instr_mpi_comm *known = instr_mpi_comm(parent);
     uint32_t parent_id = known ? known->id : INSTR_NO_ID;
     struct sides sides;
     if (get_sides(handle, INT_MAX, &sides))
-        adopt(handle, handle, parent_id, assembly_ordinal(&sides, parent_id, tag));
+        call->members = adopt(handle, handle, parent_id, assembly_ordinal(&sides, parent_id, tag));
     free_sides(&sides);
 }
 
@@ -279,7 +304,10 @@ void instr_mpi_name_comm(struct instr_mpi_call *call, MPI_Comm handle, const cha
 
 void instr_mpi_forget_comm(struct instr_mpi_call *call, const MPI_Comm *handle)
 {
-    (void)call;
+    struct instr_mpi_comm *comm = NULL;
     if (handle && instr_mpi_world.size > 0)
-        free(instr_mpi_handle_take(&comms, INSTR_MPI_KEY(*handle)));
+        comm = instr_mpi_handle_take(&comms, INSTR_MPI_KEY(*handle));
+    if (call->active)
+        instr_mpi_await_comm(call, comm ? comm->id : INSTR_NO_ID, INSTR_NO_ID);
+    free(comm);
 }

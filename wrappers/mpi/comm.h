@@ -9,7 +9,7 @@ struct instr_mpi_comm {
     uint32_t id;
     int rank, size; /* in the local group */
     int peers;      /* the size of the group that ranks in calls refer to */
-    bool is_inter;
+    bool is_inter, has_neighbors_defined;
     uint64_t children; /* communicators, windows and files made from it so far */
 };
 
@@ -37,7 +37,15 @@ bool instr_mpi_world_ranks(MPI_Group group, uint32_t **ranks, uint32_t *count);
 /** For a call that is collective over `handle`. Leaves its communicator in `call->object`. */
 void instr_mpi_await_members(struct instr_mpi_call *call, MPI_Comm handle);
 
-/** The result of such a call. */
+/** The same by the communicator's id. `sequence` tells a file's calls from the others there, and
+ *  is INSTR_NO_ID for those. */
+void instr_mpi_await_comm(struct instr_mpi_call *call, uint32_t comm, uint32_t sequence);
+
+/** The last step of a call that awaited a communicator, and has no record of a collective: its
+ *  Leave names the communicator. Scalasca 2.6 aborts on the records that Score-P 9 writes here. */
+void instr_mpi_met(struct instr_mpi_call *call);
+
+/** The result of a call that is collective over a communicator. */
 void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle);
 
 /** For such a call that makes an INSTR_DEF_WINDOW or INSTR_DEF_FILE. False if it made none that is
@@ -46,9 +54,11 @@ bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const c
                              uint32_t *id);
 
 /** The result of MPI_Comm_idup, which may not be used yet. */
-void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle);
+void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle,
+                              const MPI_Request *request);
 
-/** One made by its members alone. They share `parent`, which may be null, and `tag`. */
+/** One made by its members alone, who are then those that the call has met. They share `parent`,
+ *  which may be null, and `tag`. */
 void instr_mpi_assemble_comm(struct instr_mpi_call *call, MPI_Comm parent, int tag,
                              MPI_Comm handle);
 

@@ -9,6 +9,7 @@
 
 struct file {
     uint32_t id, comm;
+    uint32_t number;               /* the same on all who opened it */
     struct instr_record split_end; /* MPI allows one split collective at a time */
 };
 
@@ -38,15 +39,14 @@ void instr_mpi_open_file(struct instr_mpi_call *call, const char *path, int acce
         return;
     struct file *file = malloc(sizeof *file);
     if (file)
-        *file = (struct file){.id = id, .comm = comm->id};
+        *file = (struct file){.id = id, .comm = comm->id, .number = comm->children % INSTR_NO_ID};
     call->record = opening(id, access);
     call->has_record = instr_mpi_handle_add(&files, INSTR_MPI_KEY(*handle), file);
 }
 
 static void await_sharers(struct instr_mpi_call *call, const struct file *file)
 {
-    if (file)
-        instr_mpi_await(call, INSTR_AWAITED_COLLECTIVE, file->comm, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    instr_mpi_await_comm(call, file ? file->comm : INSTR_NO_ID, file ? file->number : INSTR_NO_ID);
 }
 
 void instr_mpi_await_file(struct instr_mpi_call *call, MPI_File handle)
@@ -59,8 +59,9 @@ void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle)
     struct file *file = NULL;
     if (handle && instr_mpi_world.size > 0)
         file = instr_mpi_handle_take(&files, INSTR_MPI_KEY(*handle));
-    if (file && call->active) {
+    if (call->active)
         await_sharers(call, file);
+    if (file && call->active) {
         call->record =
             (struct instr_record){.kind = INSTR_RECORD_IO_DESTROY_HANDLE, .file = file->id};
         call->has_record = true;

@@ -4,7 +4,8 @@ MPI_ADAPTER_FILES = \
     %D%/collectives.c %D%/collectives.h %D%/comm.c %D%/comm.h \
     %D%/completion.c %D%/completion.h %D%/entry.h %D%/files.c %D%/files.h \
     %D%/handles.c %D%/handles.h %D%/job.c %D%/job.h %D%/library.c %D%/library.h %D%/lock.h \
-    %D%/messages.c %D%/messages.h %D%/requests.c %D%/requests.h \
+    %D%/messages.c %D%/messages.h %D%/neighbors.c %D%/neighbors.h \
+    %D%/requests.c %D%/requests.h \
     %D%/windows.c %D%/windows.h
 MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 # A load that pairs fields in a vector register stalls on the stores that set them.

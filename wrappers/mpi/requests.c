@@ -122,9 +122,3 @@ void instr_mpi_track(const MPI_Request *place, const struct instr_record *record
                            record ? record : &(struct instr_record){.request = instr_mpi_new_id()},
                            false, true);
 }
-
-void instr_mpi_ignore_request(struct instr_mpi_call *call, const MPI_Request *place)
-{
-    (void)call;
-    instr_mpi_track(place, NULL);
-}

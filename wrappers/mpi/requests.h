@@ -89,7 +89,4 @@ void instr_mpi_request_keep(const MPI_Request *place, const struct instr_record 
  *  it is kept all the same, as it may share its handle with others. */
 void instr_mpi_track(const MPI_Request *place, const struct instr_record *record);
 
-/** The step for that. */
-void instr_mpi_ignore_request(struct instr_mpi_call *call, const MPI_Request *place);
-
 #pragma GCC visibility pop

@@ -80,6 +80,12 @@ void instr_mpi_name_window(struct instr_mpi_call *call, MPI_Win handle, const ch
                                                 .window_name = {window->id, name}});
 }
 
+void instr_mpi_await_window(struct instr_mpi_call *call, MPI_Win handle)
+{
+    const struct window *window = find(handle);
+    instr_mpi_await_comm(call, window ? window->comm : INSTR_NO_ID, INSTR_NO_ID);
+}
+
 void instr_mpi_forget_window(struct instr_mpi_call *call, const MPI_Win *handle)
 {
     struct window *window = NULL;

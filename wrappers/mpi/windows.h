@@ -33,6 +33,9 @@ void instr_mpi_atomic(struct instr_mpi_call *call, uint8_t operation,
                       const struct instr_mpi_blocks *out, const struct instr_mpi_blocks *in,
                       int target, const MPI_Request *request);
 
+/** For a call that is collective over the window's communicator. */
+void instr_mpi_await_window(struct instr_mpi_call *call, MPI_Win handle);
+
 void instr_mpi_begin_fence(struct instr_mpi_call *call, MPI_Win handle);
 void instr_mpi_end_fence(struct instr_mpi_call *call);
 
