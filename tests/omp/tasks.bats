@@ -37,3 +37,22 @@ load omp
     equals "$(cat gcc.out)" 100000
     between "$(total gcc/values.csv visits 'omp task @tasks.c:46$')" 1 1000
 }
+
+check_helpers() {
+    equals "$(total "$1" visits 'offloaded$') $(total "$1" visits 'own$')" "3 3"
+    between "$(total "$1" device_time 'offloaded$')" 0.06 60
+    equals "$(total_or_zero "$1" time 'offloaded$') $(total_or_zero "$1" device_time 'own$')" "0 0"
+    no_path "$1" libomp
+}
+
+@test "libomp's hidden helper threads are devices, and no team" {
+    record ompt target.c
+    otf2-print -Werror ompt/trace.otf2 >/dev/null
+    check_helpers ompt/values.csv
+    equals "$(records ompt THREAD_FORK)" 1
+    equals "$(pattern-analyzer ompt --json | jq -c '[.summary.threads, .notes]')" "[2,[]]"
+
+    INSTR_MODE=profile INSTR_DIR=profile "$BATS_FILE_TMPDIR/ompt-target"
+    instr dump profile/profile.cubex --csv >profile.csv
+    check_helpers profile.csv
+}

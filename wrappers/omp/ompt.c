@@ -28,6 +28,11 @@ const struct omp_construct *ompt_construct(struct omp_thread *thread, const void
     return *recent;
 }
 
+bool ompt_is_in_runtime(const void *address)
+{
+    return range_holds(runtime_code, address);
+}
+
 void ompt_leave(struct omp_thread *thread, enum omp_kind kind)
 {
     for (size_t depth = thread->depth; depth > 0; depth--) {

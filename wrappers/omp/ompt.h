@@ -21,6 +21,8 @@ void ompt_observe_mutexes(ompt_set_callback_t set);
 const struct omp_construct *ompt_construct(struct omp_thread *thread, const void *address,
                                            enum omp_kind kind);
 
+bool ompt_is_in_runtime(const void *address);
+
 /** Closes the innermost construct of that kind in the running task, with all inside it. */
 void ompt_leave(struct omp_thread *thread, enum omp_kind kind);
 

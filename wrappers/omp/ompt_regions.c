@@ -2,6 +2,7 @@
 #include "wrappers/omp/ompt.h"
 
 #include "measurement/api/event.h"
+#include "measurement/api/location.h"
 #include "wrappers/omp/team.h"
 
 /* Values that OpenMP 5.1 added or deprecated, which not every omp-tools.h names. */
@@ -14,10 +15,35 @@ enum {
     CALLBACK_MASKED = 21,
 };
 
+/* Its address stands for the fork of any team of helpers. */
+static char helpers;
+
+static void become_helper(void)
+{
+    omp_is_helper = true;
+    instr_location_be_device();
+}
+
+/* No other team is forked by libomp itself on a thread that is in no construct. */
+static bool forks_hidden_helpers(const void *address)
+{
+    if (!ompt_is_in_runtime(address))
+        return false;
+    if (!instr_location_exists())
+        return true;
+    const struct omp_thread *thread = omp_thread();
+    return thread && thread->depth == 0 && !thread->fork && instr_location_number() > 0;
+}
+
 static void on_parallel_begin(ompt_data_t *task UNUSED, const ompt_frame_t *frame UNUSED,
                               ompt_data_t *parallel, unsigned requested, int flags,
                               const void *address)
 {
+    if (omp_is_helper || forks_hidden_helpers(address)) {
+        become_helper();
+        parallel->ptr = &helpers;
+        return;
+    }
     struct omp_thread *thread = omp_thread();
     enum omp_kind kind = flags & ompt_parallel_league ? OMP_TEAMS : OMP_PARALLEL;
     parallel->ptr =
@@ -59,6 +85,10 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     /* A thread's initial task follows no fork. */
     if (begins && !(parallel && parallel->ptr))
         return;
+    if (begins && parallel->ptr == &helpers)
+        become_helper();
+    else if (begins)
+        omp_is_helper = false; /* the pool lends its threads to any team */
     struct omp_thread *thread = omp_thread();
     if (thread && begins) {
         task->value = 0;

@@ -9,6 +9,8 @@
 
 enum { FIRST_CAPACITY = 32 };
 
+_Thread_local bool omp_is_helper __attribute__((tls_model("initial-exec")));
+
 void *omp_allocate_apart(size_t size)
 {
     char *block = instr_allocate(size + 2ul * OMP_APART);
@@ -26,7 +28,7 @@ __attribute__((cold)) static struct omp_thread *new_thread(void)
 
 struct omp_thread *omp_thread_unsettled(void)
 {
-    void **slot = instr_location_slot(INSTR_ADAPTER_OPENMP);
+    void **slot = omp_is_helper ? NULL : instr_location_slot(INSTR_ADAPTER_OPENMP);
     if (!slot)
         return NULL;
     if (!*slot)

@@ -80,6 +80,11 @@ static inline uint64_t omp_release_time(struct omp_thread *thread)
     return time > thread->began_at ? time : 0;
 }
 
+/** Whether the calling thread is one of libomp's hidden helpers, which run `target nowait`, or is
+ *  in a team that one of them forked. It then has no state, and none of its constructs is recorded.
+ */
+extern _Thread_local bool omp_is_helper __attribute__((tls_model("initial-exec")));
+
 /** The calling thread's state, or NULL if it is not recorded. Closes a finished frame. */
 struct omp_thread *omp_thread(void);
 
