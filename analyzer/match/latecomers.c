@@ -36,12 +36,12 @@ static int compare_entries(const void *left, const void *right)
 }
 
 static void list_entries(const struct analysis *analysis, const struct meeting *meeting,
-                         entries *list)
+                         bool with_completions, entries *list)
 {
     for (uint32_t i = 0; i < meeting->size; i++) {
         struct attendee member = attendee_of(analysis, meeting, i);
         instr_vec_push(list, {member.enter, member.start});
-        if (member.arrival->is_nonblocking)
+        if (with_completions && member.arrival->is_nonblocking)
             instr_vec_push(
                 list, {polling_since(analysis, member.done), waiting_since(analysis, member.done)});
     }
@@ -73,29 +73,50 @@ static const struct entry *find_latecomer(const struct analysis *analysis, const
 
 /* The call depends already on all that came up to `after`. */
 static void examine(struct analysis *analysis, const struct meeting *meeting, entries *list,
-                    struct point at, instr_ticks after)
+                    struct point at, bool completes, instr_ticks after)
 {
     after = ticks_max(after, polling_since(analysis, at));
     if (ticks_between(after, call_at(analysis, at)->leave) < shortest_wait(analysis))
         return;
     if (list->count == 0)
-        list_entries(analysis, meeting, list);
+        list_entries(analysis, meeting, completes, list);
     const struct entry *latecomer = find_latecomer(analysis, list, at, after);
     if (latecomer)
         add_handoff(analysis, at, latecomer->at, LINK_LATECOMER);
 }
 
+/* A library may do all of a split or non-blocking operation in the call that starts it. */
+static void examine_starts(struct analysis *analysis, const struct meeting *meeting, entries *list)
+{
+    struct point last = member_of(analysis, meeting, 0)->start;
+    bool was_in_step = true;
+    for (uint32_t i = 0; i < meeting->size; i++) {
+        struct point start = member_of(analysis, meeting, i)->start;
+        was_in_step &= call_at(analysis, start)->leave >= meeting->last_enter;
+        last = call_at(analysis, start)->enter == meeting->last_enter ? start : last;
+    }
+    list->count = 0;
+    for (uint32_t i = 0; i < meeting->size; i++) {
+        struct point start = member_of(analysis, meeting, i)->start;
+        if (!was_in_step)
+            examine(analysis, meeting, list, start, false, 0);
+        else if (meeting->last_enter - call_at(analysis, start)->enter >= shortest_wait(analysis))
+            add_handoff(analysis, start, last, LINK_LATECOMER);
+    }
+}
+
 static void examine_members(struct analysis *analysis, const struct meeting *meeting, entries *list)
 {
+    bool is_nonblocking = attendee_of(analysis, meeting, 0).arrival->is_nonblocking;
+    if (is_nonblocking)
+        examine_starts(analysis, meeting, list);
     list->count = 0;
     for (uint32_t i = 0; i < meeting->size; i++) {
         struct attendee member = attendee_of(analysis, meeting, i);
         uint32_t cause = member.arrival->cause;
         instr_ticks after = cause == NONE ? 0 : attendee_of(analysis, meeting, cause).enter;
-        if (member.arrival->is_nonblocking)
-            examine(analysis, meeting, list, member.start, 0);
-        if (member.arrival->is_nonblocking || after < meeting->last_enter)
-            examine(analysis, meeting, list, member.done, after);
+        if (is_nonblocking || after < meeting->last_enter)
+            examine(analysis, meeting, list, member.done, true, after);
     }
 }
 
@@ -104,8 +125,9 @@ void match_latecomers(struct analysis *analysis)
     struct instr_map lists = neighbor_lists(analysis->trace);
     entries list = {0};
     instr_vec_each (meeting, &analysis->meetings) {
-        if (meeting->kind == MEETING_NONE || meeting->kind == MEETING_GUESSED ||
-            meeting->series == world_series(analysis->trace) || is_team_meeting(meeting->kind))
+        if (meeting->size < 2 || meeting->kind == MEETING_NONE ||
+            meeting->kind == MEETING_GUESSED || meeting->series == world_series(analysis->trace) ||
+            is_team_meeting(meeting->kind))
             continue;
         if (meeting->is_point && meeting->binds_all)
             continue;

@@ -218,3 +218,132 @@ by_rank() {
     between_groups MPI_Reduce reduce:-2 reduce:-3 reduce:0 reduce:0
     equals "$(by_rank mpi_earlyreduce)" "30 0 0 0"
 }
+
+predicted() {
+    found '.predictions[0].wall_time' | in_milliseconds
+}
+
+# in_turns CALL [WORDS...]: two steps, in each of which another rank is late for the call.
+in_turns() {
+    scripted --what-if balance=work <<END
+0: 0 +main +work 90 - +$1 92 ${*:2} - +work 102 - +$1 184 ${*:2} - -
+1: 0 +main +work 10 - +$1 92 ${*:2} - +work 182 - +$1 184 ${*:2} - -
+END
+}
+
+# explained METRIC: the waits of in_turns are all found, traced and removed by balancing.
+explained() {
+    equals "$(ms "$1" '' 0) $(ms "$1" '' 1)" "80 80"
+    equals "$(ms delay_comm_file 'work$') $(ms critical_path 'work$') $(predicted)" "160 180 104"
+    equals "$(found '.findings[0] | .metric + " " + .cause.function')" "$1 work"
+}
+
+@test "calls on communicators and files wait for the last rank" {
+    in_turns MPI_Comm_split among
+    explained mpi_comm_wait
+    in_turns MPI_Comm_free among
+    explained mpi_comm_wait
+    in_turns MPI_File_set_view among:1
+    explained mpi_file_wait
+    in_turns MPI_File_write_at_all among:1
+    explained mpi_io_wait
+}
+
+@test "without our attribute, the records or else the times tell who met" {
+    in_turns MPI_Comm_dup end:create:-1
+    explained mpi_comm_wait
+    equals "$(ms_or_zero syncs)" 0
+    in_turns MPI_File_open opened
+    explained mpi_file_wait
+    in_turns MPI_Cart_create
+    explained mpi_comm_wait
+
+    # Rank 2 had left, so these were not one call. Rank 0's second has no match, which is no fault.
+    scripted <<END
+0: 0 +main +MPI_Comm_dup 91 - +MPI_Comm_dup 92 - -
+1: 0 +main +work 90 - +MPI_Comm_dup 91 - -
+2: 0 +main +MPI_Comm_dup 1 - -
+END
+    equals "$(ms_or_zero mpi_comm_wait) $(found .summary.partial)" "0 false"
+}
+
+@test "where some rank left early, only a latecomer is waited for" {
+    scripted <<END
+0: 0 +main +MPI_File_write_ordered 1 among:1 - +work 200 - +MPI_File_write_all 300 among:1 - -
+1: 0 +main +work 50 - +MPI_File_write_ordered 51 among:1 - +work 250 - +MPI_File_write_all 350 among:1 - -
+2: 0 +main +MPI_File_write_ordered 52 among:1 - +work 320 - +MPI_File_write_all 420 among:1 - -
+3: 0 +main +work 90 - +MPI_File_write_ordered 91 among:1 - +work 400 - +MPI_File_write_all 500 among:1 - -
+END
+    equals "$(by_rank mpi_io_wait)" "0 0 50 0"
+    equals "$(ms delay_comm_file 'work$' 1)" 50
+}
+
+@test "two files on one communicator are matched apart, on any thread" {
+    scripted <<END
+0: 0 +main +MPI_File_sync 91 among:1 - -
+0.1: 10 +other +MPI_File_sync 41 among:2 - -
+1: 0 +main 40 +MPI_File_sync 41 among:2 - 90 +MPI_File_sync 91 among:1 - -
+END
+    equals "$(ms mpi_file_wait '' 0 0) $(ms mpi_file_wait '' 0 1)" "90 30"
+}
+
+@test "a split or non-blocking file call waits in whichever half blocked" {
+    scripted <<END
+0: 0 +main +MPI_File_write_all_begin io:1 91 among:1 - +MPI_File_write_all_end 92 io-end:1 -
+0: +MPI_File_read_all_begin io:2 93 among:1 - +MPI_File_read_all_end 151 io-end:2 -
+0: +MPI_File_iwrite_all io:3 152 among:1 - 200 -
+0.1: 160 +other +MPI_Wait 191 io-end:3 - -
+1: 0 +main 90 +MPI_File_write_all_begin io:1 91 among:1 - +MPI_File_write_all_end 92 io-end:1 -
+1: 150 +MPI_File_read_all_begin io:2 151 among:1 - +MPI_File_read_all_end io-end:2 -
+1: 190 +MPI_File_iwrite_all io:3 among:1 - +MPI_Wait 191 io-end:3 - -
+END
+    equals "$(ms mpi_io_wait write_all_begin 0) $(ms mpi_io_wait read_all_end 0)" "90 57"
+    equals "$(ms mpi_io_wait) $(ms mpi_nonblocking_collective_wait MPI_Wait 0)" "147 30"
+}
+
+@test "a neighbourhood collective waits for its neighbours alone" {
+    call=MPI_Neighbor_alltoall
+    scripted <<END
+0: sources:01 0 +main +$call begin 45 end:alltoallv:-1 - -
+1: sources:10 destinations:13 0 +main +work 20 - +$call begin 91 end:alltoallv:-1 - -
+2: sources:2 0 +main +work 40 - +$call begin 41 end:alltoallv:-1 - -
+3: sources:31 0 +main +work 90 - +$call begin 91 end:alltoallv:-1 - -
+END
+    equals "$(by_rank mpi_wait_neighbor)" "20 70 0 0"
+    equals "$(ms_or_zero mpi_wait_alltoallv)" 0
+}
+
+@test "a wait for a latecomer follows a Late Broadcast, which keeps its value" {
+    scripted --what-if balance=work <<END
+0: 0 +main +work 10 - +MPI_Bcast begin 92 end:bcast:0 - -
+1: 0 +main +work 5 - +MPI_Bcast begin 92 end:bcast:0 - -
+2: 0 +main +work 90 - +MPI_Bcast begin 92 end:bcast:0 - -
+3: 0 +main +work 15 - +MPI_Bcast begin 16 end:bcast:0 - -
+END
+    equals "$(by_rank mpi_latebroadcast), $(by_rank mpi_collective_latecomer)" "0 5 0 0, 80 80 0 0"
+    equals "$(ms delay) $(predicted)" "165 32"
+}
+
+@test "ranks that poll for a non-blocking collective wait for the one that does not" {
+    scripted --what-if balance=work <<END
+0: 0 +main +MPI_Iallreduce istart:1 - +work 10 - 92 polls:100:82 +MPI_Test - +MPI_Test 93 iend:allreduce:-1:1 - -
+1: 0 +main +MPI_Iallreduce istart:1 - +work 90 - 92 polls:2:2 +MPI_Test - +MPI_Test 93 iend:allreduce:-1:1 - -
+2: 0 +main +MPI_Iallreduce istart:1 - +work 20 - +MPI_Wait 93 iend:allreduce:-1:1 - -
+END
+    equals "$(ms mpi_polling_wait '' 0) $(ms mpi_nonblocking_latecomer '' 2) $(predicted)" "80 70 43"
+}
+
+@test "MPI_Sendrecv and MPI_Buffer_detach wait for a late receiver" {
+    scripted --what-if balance=work <<END
+0: 0 +main +work 10 - +MPI_Sendrecv send:1:0 92 recv:2:0 - -
+1: 0 +main +work 90 - +MPI_Sendrecv send:2:0 92 recv:0:0 - -
+2: 0 +main +work 20 - +MPI_Sendrecv send:0:0 92 recv:1:0 - -
+END
+    equals "$(ms mpi_latesender '' 0) $(ms mpi_sendrecv_latereceiver) $(predicted)" "10 70 42"
+    equals "$(ms_or_zero mpi_latereceiver)" 0
+    scripted --what-if balance=work <<END
+0: 0 +main +work 10 - +MPI_Bsend send:1:0 - +MPI_Buffer_detach 92 - -
+1: 0 +main +work 90 - +MPI_Recv 92 recv:0:0 - -
+END
+    equals "$(ms mpi_buffer_detach_wait MPI_Buffer_detach 0) $(predicted)" "80 52"
+}

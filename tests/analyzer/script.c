@@ -37,6 +37,7 @@ static const struct {
     {"MPI_@(*[Ss]end*|*[Rr]ecv|*[Pp]robe)", INSTR_PARADIGM_MPI, INSTR_ROLE_POINT2POINT},
     {"MPI_Barrier", INSTR_PARADIGM_MPI, INSTR_ROLE_BARRIER},
     {"MPI_*[Aa]ll@(reduce|toallv)", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ALL2ALL},
+    {"MPI_@(N|In)eighbor_*", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ALL2ALL},
     {"MPI_Bcast", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ONE2ALL},
     {"MPI_Reduce", INSTR_PARADIGM_MPI, INSTR_ROLE_COLL_ALL2ONE},
     {"MPI_@(Put|Get)", INSTR_PARADIGM_MPI, INSTR_ROLE_RMA},
@@ -48,6 +49,10 @@ static const struct {
     {"omp:taskwait", INSTR_PARADIGM_OPENMP, INSTR_ROLE_TASK_WAIT},
     {"omp:task", INSTR_PARADIGM_OPENMP, INSTR_ROLE_TASK},
     {"pthread_*", INSTR_PARADIGM_PTHREAD, INSTR_ROLE_WRAPPER},
+    {"@(cu|cuda)[A-Z]*", INSTR_PARADIGM_CUDA, INSTR_ROLE_WRAPPER},
+    {"hip[A-Z]*", INSTR_PARADIGM_HIP, INSTR_ROLE_WRAPPER},
+    {"cl[A-Z]*", INSTR_PARADIGM_OPENCL, INSTR_ROLE_WRAPPER},
+    {"acc_*", INSTR_PARADIGM_OPENACC, INSTR_ROLE_FUNCTION},
     {"*", INSTR_PARADIGM_COMPILER, INSTR_ROLE_FUNCTION},
 };
 
@@ -100,12 +105,36 @@ static uint32_t window_id(struct script *script)
         (struct instr_definition){INSTR_DEF_WINDOW, .window.comm = world_id(script)});
 }
 
-/* A team of threads, or a group of ranks, written as one digit for each member. */
+enum { MAX_DIGITS = 10 };
+
+/* Members are written as one digit each. */
+static uint32_t read_digits(const char *digits, uint32_t *items)
+{
+    uint32_t count = 0;
+    for (; isdigit((unsigned char)digits[count]) && count < MAX_DIGITS; count++)
+        items[count] = digits[count] - '0';
+    return count;
+}
+
+/* The first member is the rank itself. */
+static struct instr_definition neighbors(struct script *script, const char *name,
+                                         const char *digits)
+{
+    uint32_t items[MAX_DIGITS] = {0}, count = read_digits(digits, items);
+    struct instr_comm_def comm = {.form = INSTR_COMM_INTRA,
+                                  .parent = world_id(script),
+                                  .ordinal = strlen(name),
+                                  .leader = items[0],
+                                  .members = {count, items}};
+    uint32_t id =
+        define_once(script, name, (struct instr_definition){INSTR_DEF_COMM, .comm = comm});
+    return (struct instr_definition){INSTR_DEF_COMM_NAME, .comm_name = {id, name}};
+}
+
+/* A team of threads, or a group of ranks. */
 static uint32_t members_id(struct script *script, unsigned kind, const char *digits)
 {
-    uint32_t items[10], count = 0;
-    for (; isdigit((unsigned char)digits[count]) && count < INSTR_COUNT(items); count++)
-        items[count] = digits[count] - '0';
+    uint32_t items[MAX_DIGITS], count = read_digits(digits, items);
     struct instr_definition definition = {kind, .group = {count, items}};
     if (kind == INSTR_DEF_TEAM)
         definition.team = (struct instr_team_def){INSTR_NO_ID, {count, items}};
@@ -124,8 +153,9 @@ static void emit(struct script *script, struct instr_record record)
     script->attributes.count = 0;
 }
 
-/* The fields: W communicator, N window, C contingent, and from the next argument: p peer, t tag or
- * order, r request or sequence, l lock, o operation, T team, G group, s stop time, x type of lock.
+/* The fields: W communicator, N window, F file, n non-blocking, C contingent, and from the next
+ * argument: p peer, t tag or order, r request or sequence, l lock, o operation, T team, G group, s
+ * stop time, x type of lock.
  */
 static const struct {
     const char *word, *fields;
@@ -148,6 +178,9 @@ static const struct {
     {"put", "Np", INSTR_RECORD_RMA_PUT},
     {"lock", "Npx", INSTR_RECORD_RMA_REQUEST_LOCK},
     {"unlock", "Np", INSTR_RECORD_RMA_RELEASE_LOCK},
+    {"opened", "F", INSTR_RECORD_IO_CREATE_HANDLE},
+    {"io", "Fnr", INSTR_RECORD_IO_OPERATION_BEGIN},
+    {"io-end", "Fr", INSTR_RECORD_IO_OPERATION_COMPLETE},
     {"fork", "", INSTR_RECORD_THREAD_FORK},
     {"join", "", INSTR_RECORD_THREAD_JOIN},
     {"team", "T", INSTR_RECORD_THREAD_TEAM_BEGIN},
@@ -201,6 +234,15 @@ static void fill_field(struct script *script, struct instr_record *record, char 
     case 'N':
         record->window = window_id(script);
         break;
+    case 'F':
+        record->file = define_once(
+            script, " file",
+            (struct instr_definition){INSTR_DEF_FILE, .file = {world_id(script), 0, "file"}});
+        break;
+    case 'n':
+        record->operation = INSTR_IO_WRITE;
+        record->flags = INSTR_IO_NON_BLOCKING | INSTR_IO_COLLECTIVE;
+        break;
     case 'C':
         record->comm = define_once(script, " threads",
                                    (struct instr_definition){.kind = INSTR_DEF_CONTINGENT});
@@ -233,14 +275,16 @@ static void fill_field(struct script *script, struct instr_record *record, char 
     }
 }
 
-/* A rooted operation is for an inter-communicator, where -2 is MPI_ROOT and -3 MPI_PROC_NULL. */
-static void set_bytes(struct instr_record *record)
+/* On an inter-communicator, a root of -2 is MPI_ROOT and -3 is MPI_PROC_NULL. */
+static void set_bytes(const struct script *script, struct instr_record *record)
 {
     record->bytes = record->bytes_received = record->operation == INSTR_OP_BARRIER ? 0 : 8;
     if (record->operation != INSTR_OP_BCAST && record->operation != INSTR_OP_REDUCE)
         return;
     bool takes_part = record->root != INSTR_ROOT_THIS_GROUP;
-    bool sends = (record->root == INSTR_ROOT_SELF) == (record->operation == INSTR_OP_BCAST);
+    uint32_t self =
+        script->first_remote ? INSTR_ROOT_SELF : (uint32_t)(script->actor - script->ranks);
+    bool sends = (record->root == self) == (record->operation == INSTR_OP_BCAST);
     record->bytes = takes_part && sends ? 8 : 0;
     record->bytes_received = takes_part && !sends ? 8 : 0;
 }
@@ -258,7 +302,7 @@ static bool take_record(struct script *script, const char *token)
         struct instr_record record = {.kind = records[i].kind, .paradigm = INSTR_PARADIGM_OPENMP};
         for (const char *field = records[i].fields; *field; field++)
             fill_field(script, &record, *field, &token);
-        set_bytes(&record);
+        set_bytes(script, &record);
         emit(script, record);
         return true;
     }
@@ -280,6 +324,10 @@ static bool take_attribute(struct script *script, const char *token)
         attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
         attach(script, INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, next_number(&token));
         attach(script, INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, next_number(&token));
+    } else if (is_word(token, "among")) {
+        attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
+        if (strchr(token, ':')) /* the number of a file */
+            attach(script, INSTR_ATTRIBUTE_TAG, INSTR_TYPE_UINT32, next_number(&token));
     } else if (is_word(token, "unfinished")) {
         attach(script, INSTR_ATTRIBUTE_UNFINISHED, INSTR_TYPE_UINT32, next_number(&token));
         attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
@@ -306,6 +354,10 @@ static bool take_fact(struct script *script, const char *token)
                                          .throttled = {region_id(script, next_argument(&token))}};
     else if (is_word(token, "killed")) /* the ending that a later one does not replace */
         fact = (struct instr_definition){INSTR_DEF_END, .end = {.how = INSTR_ENDED_ABORT}};
+    else if (is_word(token, "sources"))
+        fact = neighbors(script, INSTR_SOURCES_COMM, next_argument(&token));
+    else if (is_word(token, "destinations"))
+        fact = neighbors(script, INSTR_DESTINATIONS_COMM, next_argument(&token));
     else if (is_word(token, "event-cost"))
         fact = (struct instr_definition){
             INSTR_DEF_METADATA, .metadata = {INSTR_META_EVENT_COST, next_argument(&token)}};

@@ -164,3 +164,15 @@ END
         "27% of the time is Barrier Time in pthread_barrier_wait in main() at app.c:1, thread 0."
     equals "$(found '.findings[0].gain.seconds')" 0.03
 }
+
+@test "setting a device up is a part of its calls, with no advice to overlap it" {
+    scripted <<END
+0: 0 +main +cuDevicePrimaryCtxRetain 100 - +cuModuleLoadData 110 - +cudaMallocHost 120 -
+0: +hipFree 130 - +clBuildProgram 140 - +acc_init@a.c:1 150 - +cuMemHostRegister_v2 160 -
+0: +cudaMemcpy 161 - +cuCtxSynchronize 162 - +hipDeviceSynchronize 163 - +clFinish 164 -
+0: +clEnqueueWriteBuffer 165 - +acc_wait@a.c:2 166 - +cuEventRecord 167 - -
+END
+    equals "$(ms accelerator_setup) $(ms accelerator_api)" "160 167"
+    equals "$(found '[.findings[].metric] | unique | join(" ")')" accelerator_setup
+    refute grep -i overlap findings.json
+}

@@ -154,3 +154,22 @@ check_late_sender() {
     between "$(total "$values" mpi_latesender 'solve;exchange_halos;MPI_Waitall$' 0)" \
         "$(total_or_zero "$values" mpi_latesender 'solve;exchange_halos;MPI_Waitall$' 1)" 60
 }
+
+# waited METRIC CASES COUNT: rank 0 waited once for the late rank in each of that many cases.
+waited() {
+    timing_near "$(total_or_zero every/values.csv "$1" "main;($2);" 0)" "$(($3 * 40))e-3" 30
+}
+
+@test "one imbalance is found through every kind of call" {
+    [ -e every.app ] || instr-cc --instr-mpi="$ABI" -O0 "$PROGRAMS/imbalance.c" -o every.app
+    rm -rf every
+    INSTR_DIR=every launch 3 ./every.app 40 1 >every.out
+    print_events every
+    analyse every
+    refute grep -i -e partial -e warning every/findings.txt
+    waited mpi_comm_wait 'comm_(dup|split|create).*|cart_.*|intercomm_.*' 11
+    waited mpi_file_wait 'file_(open|close|set_view|set_size)' 4
+    waited mpi_io_wait '(write|read)_(all|at_all|ordered)' 5
+    waited mpi_wait_neighbor 'neighbor_.*' 2
+    waited mpi_nonblocking_collective_wait 'comm_idup|ineighbor' 2
+}

@@ -25,8 +25,20 @@ check_messages() {
     on_each_mpi expect collectives 3
 }
 
+check_one_sided() {
+    expect one-sided 2
+    equals "$(unnamed one-sided.run 'MPI_File_(open|close|set_|.*_all$|.*_begin)')" ""
+}
+
 @test "one-sided communication and MPI-IO" {
-    on_each_mpi expect one-sided 2
+    on_each_mpi check_one_sided
+}
+
+# unnamed DIR REGEX: those of the functions that have a Leave without `instr::comm`.
+unnamed() {
+    awk -F'"' -v pattern="^$2" 'name && !/instr::comm/ { print name } { name = "" }
+        /^LEAVE/ && $2 ~ pattern { name = $2; seen = 1 }
+        END { if (!seen) print "no such call" }' "$1/events.txt" | sort -u | xargs
 }
 
 check_communicators() {
@@ -38,6 +50,9 @@ check_communicators() {
     sed -n 's/^MPI_RECV .*Sender: [0-9]* ("[^"]*" <\([0-9]*\)>).*Tag: \([0-9]*\),.*/\1 \2/p' \
         comms/events.txt >senders
     equals "$(awk '$1 == $2' senders | wc -l)" 63
+
+    # Each call names the communicator that it was collective over, on a rank that it left out too.
+    equals "$(unnamed comms 'MPI_(Comm_(dup|split|create|free)|Cart_|[A-Za-z_]*raph_|Intercomm_)')" ""
 
     otf2-print -G comms/trace.otf2 >definitions
     equals "$(awk -F'"' '/^(INTER_)?COMM / && $2 != "" { print $2 }' definitions |
@@ -63,6 +78,7 @@ check_binding() {
 MPI_Type_create_hindexed MPI_Type_commit MPI_Recv MPI_Irecv MPI_Isend MPI_Waitall MPI_Iprobe \
 MPI_Ibarrier MPI_Waitany MPI_Type_free MPI_Comm_free MPI_Finalize"
     all_received "f$1.run" 3
+    equals "$(unnamed "f$1.run" 'MPI_Comm_(dup|free)')" ""
     records "f$1.run" >"f$1.records"
     grep -q 'MPI_Recv MPI_RECV Sender=1 twin Tag=1 Length=12' "f$1.records"
     grep -q 'MPI_COLLECTIVE_END ALLREDUCE twin Sent=16 Received=16' "f$1.records" # in place
