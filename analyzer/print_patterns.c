@@ -23,6 +23,7 @@ static const char *const formulas[METRIC_COUNT] = {
     [METRIC_LATECOMER_WAIT] = "Until " LATECOMER AFTER_OTHER,
     [METRIC_PROGRESS_WAIT] = "Until " LATECOMER AFTER_OTHER,
     [METRIC_EXCHANGE_WAIT] = "Until the posting of the receive" AFTER_OTHER,
+    [METRIC_STALL_WAIT] = "Until the enter of the partner's wait" AFTER_OTHER,
     [METRIC_NEIGHBOR_WAIT] = "Last enter of a neighbour − own enter",
     [METRIC_DETACH_WAIT] = "Last posting of a receive − own enter",
     [METRIC_BARRIER_WAIT] = "Last enter − own enter",

@@ -101,6 +101,12 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
     if (detector->traits->polls && !detector->call->is_polling)
         return;
 
+    if (longest == &detector->longest &&
+        detector->longest_send.wait.ticks > detector->further.wait.ticks) {
+        detector->further = detector->longest_send;
+        detector->further.wait.metric = METRIC_EXCHANGE_WAIT;
+    }
+
     /* A wait that comes after another leaves that its time, and gives the cause if it is longer. */
     instr_ticks charged = 0;
     if (detector->further.wait.ticks > 2 * longest->wait.ticks) {

@@ -87,8 +87,7 @@ static bool link_sends(struct analysis *analysis, const struct process *process,
             link_polls(analysis, done, send->partner, LINK_POLL);
         if (late_receiver(call, posted) == 0)
             continue;
-        const struct region_traits *traits =
-            traits_of(analysis, &analysis->locations[done.location], call->path);
+        const struct region_traits *traits = traits_at(analysis, done);
         if (traits->awaits_receiver || traits->drains_buffer)
             add_link(analysis, done, send->partner, LINK_RECEIVER);
         if (traits->exchanges) {
@@ -99,15 +98,39 @@ static bool link_sends(struct analysis *analysis, const struct process *process,
     return has_exchanges;
 }
 
-/* A receiver that came while the exchange still waited for its own message proves nothing. */
-static void drop_covered_exchanges(struct location *location)
+/* Returns whether one of the links may be covered. */
+static bool link_handoffs(struct analysis *analysis, const struct process *process, bool is_final)
+{
+    bool has_stalls = false;
+    instr_vec_each (handoff, &process->handoffs) {
+        if (handoff->kind == LINK_PROGRESS) {
+            if (!is_final || !awaited_latecomer(analysis, handoff->to, handoff->from))
+                continue; /* it was found before the clocks were repaired */
+            has_stalls = true;
+        }
+        if ((handoff->kind == LINK_NEIGHBOR || handoff->kind == LINK_LATECOMER) &&
+            waiting_since(analysis, handoff->to).call < handoff->to.call)
+            link_polls(analysis, handoff->to, handoff->from, LINK_POLL);
+        add_link(analysis, handoff->to, handoff->from, handoff->kind);
+    }
+    return has_stalls;
+}
+
+/* A partner that came while the call still waited for a message proves nothing. The links of
+ * messages are the first of their call. */
+static void drop_covered_links(struct location *location)
 {
     struct link *links = location->links.items;
     size_t kept = 0;
+    instr_ticks latest = 0;
     for (size_t i = 0; i < location->links.count; i++) {
-        if (links[i].kind != LINK_EXCHANGE || kept == 0 || links[kept - 1].call != links[i].call ||
-            links[kept - 1].time < links[i].time)
-            links[kept++] = links[i];
+        if (kept == 0 || links[kept - 1].call != links[i].call)
+            latest = 0;
+        if (links[i].kind != LINK_EXCHANGE && links[i].kind != LINK_PROGRESS)
+            latest = ticks_max(latest, links[i].time);
+        else if (links[i].time <= latest)
+            continue;
+        links[kept++] = links[i];
     }
     location->links.count = kept;
 }
@@ -154,18 +177,13 @@ static void link_process(void *context, size_t index)
         bulk_expect(&analysis->locations[first].links,
                     process->receives.count + process->sends.count + process->arrivals.count);
     link_receives(analysis, process, first, linking->is_final);
-    bool has_exchanges = false;
+    bool may_be_covered = false;
     if (linking->is_final) {
         instr_vec_free(&process->receives);
-        has_exchanges = link_sends(analysis, process, first);
+        may_be_covered = link_sends(analysis, process, first);
         instr_vec_free(&process->sends);
     }
-    instr_vec_each (handoff, &process->handoffs) {
-        if ((handoff->kind == LINK_NEIGHBOR || handoff->kind == LINK_LATECOMER) &&
-            waiting_since(analysis, handoff->to).call < handoff->to.call)
-            link_polls(analysis, handoff->to, handoff->from, LINK_POLL);
-        add_link(analysis, handoff->to, handoff->from, handoff->kind);
-    }
+    may_be_covered |= link_handoffs(analysis, process, linking->is_final);
     instr_vec_each (arrival, &process->arrivals) {
         struct point done = operation_done(arrival->op, first);
         struct point source = {done.location, arrival - process->arrivals.items};
@@ -177,8 +195,8 @@ static void link_process(void *context, size_t index)
     }
     for (uint32_t i = first; i < end; i++) {
         sort_links(&analysis->locations[i]);
-        if (has_exchanges)
-            drop_covered_exchanges(&analysis->locations[i]);
+        if (may_be_covered)
+            drop_covered_links(&analysis->locations[i]);
     }
 }
 

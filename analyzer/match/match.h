@@ -109,11 +109,16 @@ static inline uint32_t first_poll(const struct analysis *analysis, struct point 
     return done.call;
 }
 
+static inline const struct region_traits *traits_at(const struct analysis *analysis,
+                                                    struct point at)
+{
+    return traits_of(analysis, &analysis->locations[at.location], call_at(analysis, at)->path);
+}
+
 /** Where a member began to wait in a call. Only a request can have been polled for. */
 static inline struct point waiting_since(const struct analysis *analysis, struct point at)
 {
-    const struct location *location = &analysis->locations[at.location];
-    if (traits_of(analysis, location, call_at(analysis, at)->path)->time_class == METRIC_MPI_P2P)
+    if (traits_at(analysis, at)->time_class == METRIC_MPI_P2P)
         at.call = first_poll(analysis, at);
     return at;
 }

@@ -144,6 +144,28 @@ static void return_queued(struct matcher *matcher)
     }
 }
 
+/* The handoff goes to the receiver's list, even if it is the sender's: see hand_over_stalls. */
+static void note_stall(const struct analysis *analysis, struct process *receiver, struct point at,
+                       struct point other)
+{
+    if (at.location != other.location && awaited_latecomer(analysis, at, other) &&
+        !traits_at(analysis, at)->polls && !traits_at(analysis, other)->polls &&
+        !traits_at(analysis, other)->drains_buffer)
+        instr_vec_push(&receiver->handoffs, (struct handoff){at, other, LINK_PROGRESS});
+}
+
+static void hand_over_stalls(struct analysis *analysis, struct process *process)
+{
+    size_t kept = 0;
+    instr_vec_each (handoff, &process->handoffs) {
+        if (process_of(analysis, handoff->to.location) == process)
+            process->handoffs.items[kept++] = *handoff;
+        else
+            add_handoff(analysis, handoff->to, handoff->from, handoff->kind);
+    }
+    process->handoffs.count = kept;
+}
+
 static void match_receiver(void *context, size_t index)
 {
     struct matching *matching = context;
@@ -173,8 +195,14 @@ static void match_receiver(void *context, size_t index)
             continue;
         send->partner = operation_start(receive->op, first);
         send->op.state = OPERATION_MATCHED;
-        violations += receive->op.kind == LINK_MESSAGE &&
-                      call_at(analysis, receive->partner)->enter > call_at(analysis, done)->leave;
+        if (receive->op.kind != LINK_MESSAGE)
+            continue;
+        violations += call_at(analysis, receive->partner)->enter > call_at(analysis, done)->leave;
+        struct point sent = operation_done(send->op, inbox->first_location);
+        if (send->op.done != send->op.start)
+            note_stall(analysis, process, done, sent);
+        if (receive->op.done != receive->op.start)
+            note_stall(analysis, process, sent, done);
     }
 
     return_queued(&matcher);
@@ -204,7 +232,9 @@ uint64_t match_messages(struct analysis *analysis)
     const struct instr_trace *trace = analysis->trace;
     struct matching matching = {analysis, 0};
     workers_run(analysis->jobs, trace->process_count, match_receiver, &matching);
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    for (uint32_t i = 0; i < trace->process_count; i++) {
         report_unmatched_sends(&analysis->processes[i], trace->processes[i].first_location);
+        hand_over_stalls(analysis, &analysis->processes[i]);
+    }
     return matching.violations;
 }

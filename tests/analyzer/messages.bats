@@ -339,11 +339,28 @@ END
 1: 0 +main +work 90 - +MPI_Sendrecv send:2:0 92 recv:0:0 - -
 2: 0 +main +work 20 - +MPI_Sendrecv send:0:0 92 recv:1:0 - -
 END
-    equals "$(ms mpi_latesender '' 0) $(ms mpi_sendrecv_latereceiver) $(predicted)" "10 70 42"
+    equals "$(ms mpi_latesender '' 0) $(ms mpi_exchange_latereceiver) $(predicted)" "10 70 42"
     equals "$(ms_or_zero mpi_latereceiver)" 0
+    scripted <<END
+0: 0 +main +MPI_Irecv post:1 - +MPI_Isend isend:1:0:2 - +MPI_Waitall 92 irecv:2:0:1 sent:2 - -
+1: 0 +main +work 90 - +MPI_Recv 92 recv:0:0 - -
+2: 0 +main +work 5 - +MPI_Send send:0:0 - -
+END
+    equals "$(ms mpi_latesender) $(ms mpi_exchange_latereceiver) $(ms delay)" "5 85 90"
     scripted --what-if balance=work <<END
 0: 0 +main +work 10 - +MPI_Bsend send:1:0 - +MPI_Buffer_detach 92 - -
 1: 0 +main +work 90 - +MPI_Recv 92 recv:0:0 - -
 END
     equals "$(ms mpi_buffer_detach_wait MPI_Buffer_detach 0) $(predicted)" "80 52"
+}
+
+@test "a message that moves only in its partner's wait has stalled" {
+    scripted --what-if balance=work <<END
+0: 0 +main +MPI_Isend isend:1:0:1 - +work 10 - +MPI_Wait 92 sent:1 - +MPI_Irecv post:2 - +work 182 -
+0: +MPI_Wait 184 irecv:1:0:2 - -
+1: 0 +main +MPI_Irecv post:1 - +work 90 - +MPI_Wait 92 irecv:0:0:1 - +MPI_Isend isend:0:0:2 -
+1: +work 102 - +MPI_Wait 184 sent:2 - -
+END
+    equals "$(ms mpi_progress_wait '' 0) $(ms mpi_progress_wait '' 1) $(predicted)" "80 80 104"
+    equals "$(ms delay_latecomer 'work$') $(ms_or_zero mpi_latereceiver)" "160 0"
 }

@@ -11,7 +11,7 @@ static MPI_Comm made, ring, graph, half, bridge;
 static MPI_Group everyone;
 static MPI_File file, other_file;
 static MPI_Win window;
-static MPI_Request request;
+static MPI_Request request, exchange[2];
 static MPI_Info hints;
 
 __attribute__((noinline)) static void work(void)
@@ -53,6 +53,12 @@ static void send_buffered(void)
         MPI_Recv(in, LARGE, MPI_CHAR, 0, 0, WORLD, IGNORE);
     }
     MPI_Buffer_detach(&address, &size);
+}
+
+static void post_exchange(void)
+{
+    MPI_Irecv(in, LARGE, MPI_CHAR, previous, 0, WORLD, &exchange[0]);
+    MPI_Isend(out, LARGE, MPI_CHAR, next, 0, WORLD, &exchange[1]);
 }
 
 static void probe_matched(void)
@@ -122,6 +128,7 @@ static void probe_matched(void)
     X(large_scan, , MPI_Scan(out, in, LARGE, MPI_BYTE, MPI_BOR, WORLD)) \
     X(large_sendrecv, , MPI_Sendrecv(out, LARGE, MPI_CHAR, next, 0, in, LARGE, MPI_CHAR, previous, 0, WORLD, IGNORE)) \
     X(overlapped, MPI_Iallreduce(out, in, LARGE, MPI_BYTE, MPI_BOR, WORLD, &request), finish()) \
+    X(overlapped_messages, post_exchange(), MPI_Waitall(2, exchange, MPI_STATUSES_IGNORE)) \
     X(buffer_detach, , send_buffered()) \
     X(mprobe, , probe_matched()) \
     X(win_set_info, , MPI_Win_set_info(window, hints)) \
