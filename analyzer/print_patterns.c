@@ -6,7 +6,7 @@
 
 #define LATECOMER "the enter of a [latecomer](mpi.md#who-waits-for-whom)"
 #define ALL_OR_LATECOMER \
-    "Last enter − own enter, if no rank left before that; else until " LATECOMER
+    ("Last enter − own enter, if no rank left before that; else until " LATECOMER)
 #define AFTER_OTHER ", from the end of any other wait in the call, if this part is the longer"
 
 /* The formulas are the analyzer's, in detect/, so they are told here and not in the table. */
@@ -18,12 +18,12 @@ static const char *const formulas[METRIC_COUNT] = {
     [METRIC_COMM_WAIT] = ALL_OR_LATECOMER,
     [METRIC_FILE_WAIT] = ALL_OR_LATECOMER,
     [METRIC_IO_WAIT] = ALL_OR_LATECOMER,
-    [METRIC_WINDOW_LATECOMER] = "Until " LATECOMER,
-    [METRIC_FENCE_LATECOMER] = "Until " LATECOMER,
-    [METRIC_LATECOMER_WAIT] = "Until " LATECOMER AFTER_OTHER,
-    [METRIC_PROGRESS_WAIT] = "Until " LATECOMER AFTER_OTHER,
-    [METRIC_EXCHANGE_WAIT] = "Until the posting of the receive" AFTER_OTHER,
-    [METRIC_STALL_WAIT] = "Until the enter of the partner's wait" AFTER_OTHER,
+    [METRIC_WINDOW_LATECOMER] = ("Until " LATECOMER),
+    [METRIC_FENCE_LATECOMER] = ("Until " LATECOMER),
+    [METRIC_LATECOMER_WAIT] = ("Until " LATECOMER AFTER_OTHER),
+    [METRIC_PROGRESS_WAIT] = ("Until " LATECOMER AFTER_OTHER),
+    [METRIC_EXCHANGE_WAIT] = ("Until the posting of the receive" AFTER_OTHER),
+    [METRIC_STALL_WAIT] = ("Until the enter of the partner's wait" AFTER_OTHER),
     [METRIC_NEIGHBOR_WAIT] = "Last enter of a neighbour − own enter",
     [METRIC_DETACH_WAIT] = "Last posting of a receive − own enter",
     [METRIC_BARRIER_WAIT] = "Last enter − own enter",

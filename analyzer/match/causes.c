@@ -106,8 +106,11 @@ static bool binds_all(const struct meeting *meeting, const struct survey *survey
 
 /* Members are in order of process. */
 uint32_t find_member(const struct analysis *analysis, const struct meeting *meeting,
-                     uint32_t process)
+                     uint32_t master)
 {
+    if (master == NONE)
+        return NONE;
+    uint32_t process = analysis->trace->locations[master].process;
     uint32_t low = 0, high = meeting->size;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -129,10 +132,7 @@ static void assign_scan_causes(const struct analysis *analysis, const struct mee
     const struct instr_trace_group *group = &trace->groups[trace->comms[meeting->series].group];
     struct latest latest = {NONE, 0};
     for (uint32_t rank = 0; rank < group->size; rank++) {
-        uint32_t location = group->locations[rank];
-        uint32_t index = location == NONE
-                             ? NONE
-                             : find_member(analysis, meeting, trace->locations[location].process);
+        uint32_t index = find_member(analysis, meeting, group->locations[rank]);
         if (index == NONE)
             continue;
         struct attendee attendee = attendee_of(analysis, meeting, index);

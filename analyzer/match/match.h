@@ -91,9 +91,9 @@ static inline struct attendee attendee_of(const struct analysis *analysis,
                              arrival_end(arrival, done)};
 }
 
-/** The member on a process, or NONE. */
+/** The member on the process of `master`, a location from a group; or NONE. */
 uint32_t find_member(const struct analysis *analysis, const struct meeting *meeting,
-                     uint32_t process);
+                     uint32_t master);
 
 static inline void add_handoff(struct analysis *analysis, struct point to, struct point from,
                                enum wait_kind kind)

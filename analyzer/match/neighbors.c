@@ -44,10 +44,7 @@ static bool link_side(struct analysis *analysis, const struct instr_map *lists,
         return false;
     const struct instr_trace_group *group = &trace->groups[*list];
     for (uint32_t i = 1; i < group->size; i++) {
-        uint32_t location = group->locations[i];
-        uint32_t index = location == NONE
-                             ? NONE
-                             : find_member(analysis, meeting, trace->locations[location].process);
+        uint32_t index = find_member(analysis, meeting, group->locations[i]);
         if (index == NONE)
             continue;
         struct attendee neighbor = attendee_of(analysis, meeting, index);
