@@ -188,8 +188,7 @@ END
 @test "the moment after a team's last barrier belongs to that step, on workers too" {
     for rank in 0 1; do
         for thread in 0 1; do
-            echo "$rank.$thread: 0"
-            ((thread)) || echo +main
+            if ((thread)); then echo "$rank.1: 0"; else echo "$rank: 0 +main"; fi
             for step in 0 100 200; do
                 end=$((step + 39 + 60 * rank))
                 echo "$step"
