@@ -153,7 +153,7 @@ static inline bool is_team_meeting(enum wait_kind kind)
 struct arrival {
     struct operation op;
     uint32_t series;
-    uint32_t meeting;             /* for a team, numbered within the process until matched */
+    uint32_t meeting;             /* until matched: a team's number in the process, or a sequence */
     uint32_t cause;               /* the member that it had to wait for, or NONE */
     uint32_t cause_lag;           /* that member's `begin_lag` */
     uint32_t begin_lag, end_lead; /* the operation's own ends, within the call */

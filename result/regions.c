@@ -120,6 +120,19 @@ static void classify_mpi(const struct instr_trace_region *region, struct region_
         traits->kind = REGION_MPI_INIT;
     if (is_named(region, "MPI_Finalize"))
         traits->kind = REGION_MPI_FINALIZE;
+    traits->is_loose = is_named(region, "MPI_@(Comm_free|@(Comm|Win)_set_info)");
+    if (traits->is_loose ||
+        is_named(region, "MPI_Comm_@(create?(_group)|dup?(_with_info)|split?(_type)|accept|"
+                         "?(dis)connect|join|spawn?(_multiple))") ||
+        is_named(region, "MPI_@(Intercomm_@(create|merge)|Cart_@(create|sub)|Graph_create|"
+                         "Dist_graph_create?(_adjacent))") ||
+        is_named(region, "MPI_File_@(open|close|sync|preallocate|seek_shared|"
+                         "set_@(view|size|info|atomicity))") ||
+        is_named(region, "MPI_File_?(i)@(read|write)?(_at)_@(all|ordered)?(_begin)"))
+        traits->kind = REGION_MPI_MEETING;
+    traits->exchanges = is_named(region, "MPI_Sendrecv?(_replace)");
+    traits->buffers = is_named(region, "MPI_@(B|Ib)send");
+    traits->drains_buffer = is_named(region, "MPI_Buffer_detach");
     traits->polls = is_named(region, "MPI_@(Test*|I?(m)probe|Win_test|Request_*)");
     traits->awaits_receiver = is_named(region, "MPI_@(Send|Ssend|Wait|Waitany|Waitall|Waitsome)");
     traits->among_neighbours = is_named(region, "MPI_@(N|In)eighbor_*");

@@ -11,6 +11,7 @@ enum region_kind {
     REGION_CALLER, /* see instr_trace_is_caller */
     REGION_MPI_INIT,
     REGION_MPI_FINALIZE,
+    REGION_MPI_MEETING, /* a collective call on a communicator, a file or a window's hints */
     REGION_PARALLEL,
     REGION_OMP_BARRIER,
     REGION_OMP_TASKWAIT,
@@ -22,6 +23,10 @@ struct region_traits {
     bool polls;            /* returns at once, so it never waits for a partner */
     bool awaits_receiver;  /* a send that it completes can have waited */
     bool among_neighbours; /* a collective of only some of its communicator */
+    bool exchanges;        /* it sends and receives at once */
+    bool buffers;          /* its message waits in the attached buffer */
+    bool drains_buffer;    /* it waits for those messages */
+    bool is_loose;         /* collective in name, but libraries rarely synchronize in it */
     uint16_t time_class;   /* enum instr_metric */
     uint16_t waits_as;     /* the class by which analyzer/waits.def names a wait here */
 };

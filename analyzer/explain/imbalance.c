@@ -63,7 +63,9 @@ static void add_critical_imbalance(struct result *result)
     struct cube *cube = result->cube;
     double *busy = result_by_path(result, METRIC_TIME, true);
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
-        if (!is_lost(metric) || metric == METRIC_INIT_WAIT)
+        /* Scalasca takes these for work. */
+        if (!is_lost(metric) || metric == METRIC_INIT_WAIT || metric == METRIC_LATECOMER_WAIT ||
+            metric == METRIC_STALL_WAIT)
             continue;
         double *lost = result_by_path(result, metric, true);
         for (uint32_t i = 0; i < cube->cnode_count; i++)

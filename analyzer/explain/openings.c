@@ -160,7 +160,8 @@ static uint32_t open_stretch(struct search *search, struct stretch stretch,
             wait = &location->waits.items[history->wait];
             openings[history->wait++] = open_wait(search, stretch.location, wait);
         }
-        if (!note_link(search, stretch.location, link) && wait && wait->is_traced)
+        if (!note_link(search, stretch.location, link) && wait &&
+            (wait->is_traced || wait_states[wait->metric].delay == METRIC_DELAY_LATECOMER))
             note_encounter(search, (struct point){stretch.location, wait->call}, wait->cause);
     }
     return history->wait - first_wait;

@@ -37,6 +37,7 @@ bool is_cost(enum instr_metric metric)
     case METRIC_PTHREAD_SYNCHRONIZATION:
     case METRIC_PTHREAD_LOCK_API:
     case METRIC_ACCELERATOR_API:
+    case METRIC_ACCELERATOR_SETUP:
     case METRIC_OVERHEAD:
         return true;
     default:

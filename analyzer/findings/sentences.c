@@ -302,7 +302,7 @@ static json_t *describe(const struct finding *finding, const struct result *resu
     words_set_text(object, "advice", &advice);
     if (finding->cause.path != NONE)
         json_object_set_new(object, "cause", describe_cause(finding, result));
-    /* The device may well be busy meanwhile. */
+    /* The device may well be busy meanwhile, and cannot do without its set-up. */
     if (!instr_catalog_within(finding->loss.metric, METRIC_ACCELERATOR_API))
         json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
     json_t *also = json_array();

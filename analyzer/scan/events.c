@@ -60,7 +60,7 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
         scan_additive_attributes(scanner, event);
     if (kind == REGION_OMP_BARRIER)
         scan_barrier_enter(scanner, path);
-    if (kind == REGION_MPI_INIT || kind == REGION_MPI_FINALIZE)
+    if (kind == REGION_MPI_INIT || kind == REGION_MPI_FINALIZE || kind == REGION_MPI_MEETING)
         scanner_holder(scanner, event->time);
 }
 

@@ -206,7 +206,8 @@ struct point scanner_holder(struct scanner *scanner, instr_ticks time)
     const struct instr_level *top = scanner_top(scanner);
     enum region_kind kind =
         top->region == NONE ? REGION_PLAIN : scanner->analysis->traits[top->region].kind;
-    if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE)
+    if (kind != REGION_MPI && kind != REGION_MPI_INIT && kind != REGION_MPI_FINALIZE &&
+        kind != REGION_MPI_MEETING)
         return scanner_instant(scanner, time);
     if (scanner->folded.count > 0 && scanner->open_call_depth == 0)
         gather_polls(scanner);

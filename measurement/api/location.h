@@ -31,6 +31,10 @@ INSTR_EXPORT void instr_location_watch(_Atomic bool *flag);
 /** Copies a name for the location, which starts as "Master thread" or "Pthread thread NUMBER". */
 INSTR_EXPORT void instr_location_name(const char *name);
 
+/** Says that the thread works in place of a device. If it has no location yet, any that it gets is
+ *  its own and is named INSTR_HELPER_THREAD. Creates none. */
+INSTR_EXPORT void instr_location_be_device(void);
+
 /** One pointer of the adapter's own per location, NULL at first. It stays with the location, so
  *  what it points to is reused and never freed. Returns NULL if there is no location. */
 INSTR_EXPORT void **instr_location_slot(enum instr_adapter adapter);

@@ -94,6 +94,8 @@ void instr_profile_record(struct instr_thread *thread, const struct instr_record
         break;
     case INSTR_RECORD_MPI_COLLECTIVE_END:
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
+        if (record->operation == INSTR_OP_CREATE_HANDLE)
+            break;
         add_sum(thread, INSTR_SUM_COLLECTIVE_SENT, record->bytes);
         add_sum(thread, INSTR_SUM_COLLECTIVE_RECEIVED, record->bytes_received);
         add_sum(thread,

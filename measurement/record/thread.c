@@ -26,6 +26,7 @@ INSTR_TLS struct instr_thread *instr_this_thread = &unborn_thread;
 INSTR_TLS bool instr_is_holder;
 static INSTR_TLS uint8_t destructor_rounds;
 static INSTR_TLS atomic_bool *watcher;
+static INSTR_TLS bool is_device;
 
 static pthread_key_t end_key;
 static atomic_bool has_end_key;
@@ -54,7 +55,7 @@ static void journal_name(uint32_t number, const char *name)
 }
 
 /* The process's lock is held. */
-static struct instr_thread *add_location(void)
+static struct instr_thread *add_location(const char *given_name)
 {
     struct instr_thread *thread = instr_pages_new(sizeof *thread);
     if (!thread || !instr_stack_create(thread))
@@ -69,7 +70,7 @@ static struct instr_thread *add_location(void)
     char name[32] = "Master thread";
     if (thread->number > 0)
         snprintf(name, sizeof name, "Pthread thread %u", thread->number);
-    journal_name(thread->number, name);
+    journal_name(thread->number, given_name ? given_name : name);
     atomic_store(&instr_process.threads, thread);
     return thread;
 }
@@ -79,7 +80,7 @@ static struct instr_thread *find_location(void)
 {
     struct instr_process *process = &instr_process;
     if (!process->master)
-        process->master = add_location();
+        process->master = add_location(NULL);
     if (!process->master)
         return NULL;
     if (!process->master_is_taken && gettid() == process->pid) {
@@ -87,8 +88,8 @@ static struct instr_thread *find_location(void)
         return process->master;
     }
     struct instr_thread *thread = process->free_threads;
-    if (!thread)
-        return add_location();
+    if (!thread || is_device)
+        return add_location(is_device ? INSTR_HELPER_THREAD : NULL);
     process->free_threads = thread->next_free;
     return thread;
 }
@@ -156,7 +157,7 @@ static void give_back(struct instr_thread *thread)
     instr_signals_remove_stack(thread);
     thread->frames[INSTR_ROOT_DEPTH].node = 0;
     instr_thread_release(thread);
-    if (thread->number == 0)
+    if (thread->number == 0 || is_device)
         return;
     instr_lock_take(&instr_process.lock);
     thread->next_free = instr_process.free_threads;
@@ -314,6 +315,11 @@ void instr_location_name(const char *name)
     uint32_t number = instr_location_number();
     if (number != INSTR_NO_ID)
         journal_name(number, name);
+}
+
+void instr_location_be_device(void)
+{
+    is_device = true;
 }
 
 void **instr_location_slot(enum instr_adapter adapter)

@@ -169,9 +169,9 @@ enum instr_type {
     X(CALLSITE, CALLSITE, "instr::callsite", "Enter: where the call was made")                     \
     X(POLL_COUNT, UINT64, "instr::poll_count", "Enter: the failed polls that this visit replaces") \
     X(POLL_TICKS, UINT64, "instr::poll_ticks", "Enter: their summed time, part of the caller's")   \
-    X(COMM, COMM, "instr::comm", "Leave of a probe or an unfinished call: the communicator")       \
+    X(COMM, COMM, "instr::comm", "Leave: the communicator that the call waited on")                \
     X(PEER, UINT32, "instr::peer", "Leave of a probe or an unfinished call: the other rank")       \
-    X(TAG, UINT32, "instr::tag", "Leave of a probe or an unfinished call: the message's tag")      \
+    X(TAG, UINT32, "instr::tag", "Leave: the tag of the message, or the number of the file")       \
     X(UNFINISHED, UINT32, "instr::unfinished", "Leave: added by sealing; what the call awaited")   \
     X(FLOPS, DOUBLE, "instr::flops", "Enter or Leave: floating-point operations of this visit")    \
     X(BYTES, DOUBLE, "instr::bytes", "Enter or Leave: bytes that this visit moved in memory")
@@ -182,6 +182,14 @@ enum instr_builtin_attribute {
 #undef INSTR_ATTRIBUTE_ID
         INSTR_BUILTIN_ATTRIBUTE_COUNT
 };
+
+/** A location whose last name is this one is sealed as a device, and not as a thread. */
+#define INSTR_HELPER_THREAD "OMP hidden helper thread"
+
+/** The names of communicators that only list the neighbours of their first member, in the topology
+ *  of their parent: those that send to it, and those that only receive from it. */
+#define INSTR_SOURCES_COMM "instr::sources"
+#define INSTR_DESTINATIONS_COMM "instr::destinations"
 
 /** The value of INSTR_ATTRIBUTE_UNFINISHED. */
 enum instr_awaited {

@@ -324,8 +324,12 @@ static void note_location(struct instr_unifying *unifying, const struct instr_de
     bool is_name = fact->kind == INSTR_DEF_LOCATION;
     const uint64_t *location = instr_map_find(
         &unifying->locations, is_name ? fact->location.thread : fact->location_end.thread);
-    if (location && is_name && fact->location.name)
-        run->trace->locations[*location].name = instr_trace_text(run->trace, fact->location.name);
+    if (location && is_name && fact->location.name) {
+        struct instr_trace_location *named = &run->trace->locations[*location];
+        named->name = instr_trace_text(run->trace, fact->location.name);
+        bool is_helper = named->thread > 0 && strcmp(named->name, INSTR_HELPER_THREAD) == 0;
+        named->type = is_helper ? INSTR_LOCATION_DEVICE : INSTR_LOCATION_THREAD;
+    }
     if (!location || is_name)
         return;
     struct instr_run_location *promised = &run->locations.items[*location];
