@@ -33,13 +33,20 @@ struct instr_launcher instr_launcher(void)
     for (size_t i = 0; i < INSTR_COUNT(launchers) && found.rank < 0; i++) {
         int rank = number_in(launchers[i].rank);
         if (rank >= 0)
-            found =
-                (struct instr_launcher){rank, number_in(launchers[i].size), NULL, launchers[i].mpi,
-                                        launchers[i].mark && getenv(launchers[i].mark)};
+            found = (struct instr_launcher){rank,
+                                            number_in(launchers[i].size),
+                                            NULL,
+                                            launchers[i].mpi,
+                                            launchers[i].mark && getenv(launchers[i].mark),
+                                            NULL};
     }
     /* Slurm also calls the script of a batch job rank 0, although it launched no step. */
     if (found.rank == 0 && !found.mpi && found.size < 0 && getenv("SLURM_JOB_ID"))
         found.rank = -1;
+    if (found.is_mpis_own)
+        found.name = found.mpi;
+    else if (found.rank >= 0 && getenv("SLURM_STEP_NUM_TASKS"))
+        found.name = "slurm";
     for (size_t i = 0; i < INSTR_COUNT(job_names) && !found.job; i++) {
         const char *job = getenv(job_names[i]);
         found.job = job && *job ? job : NULL;

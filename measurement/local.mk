@@ -13,6 +13,7 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h %D%/record/calibration.h \
     %D%/record/callers.c %D%/record/callers.h %D%/record/fold.c %D%/record/fold.h \
     %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h %D%/record/clock.c \
+    %D%/record/cores.c %D%/record/cores.h \
     %D%/record/cost.c %D%/record/cost.h %D%/record/counter_source.h %D%/record/counting.c \
     %D%/record/counting.h %D%/record/event.c %D%/record/hold.c %D%/record/hold.h %D%/record/live.c \
     %D%/record/live.h %D%/record/places.c %D%/record/places.h %D%/record/probe.c \

@@ -50,6 +50,10 @@ INSTR_EXPORT void instr_job_claim(struct instr_job *job);
 /** Then on every rank: moves into the experiment, or stops recording if there is none. */
 INSTR_EXPORT void instr_job_join(const struct instr_job *job, uint32_t rank, uint32_t size);
 
+/** As MPI_Init returns, and as MPI_Finalize begins. The use of the cores counts between the two. */
+INSTR_EXPORT void instr_job_begin_work(void);
+INSTR_EXPORT void instr_job_end_work(void);
+
 /** In MPI_Finalize, on every rank. Recording goes on. Only after this does rank 0, when it exits,
  *  wait for the others and seal the experiment. */
 INSTR_EXPORT void instr_job_finalize(void);

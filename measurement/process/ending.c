@@ -258,6 +258,7 @@ static void finish_all(void *data)
     uint64_t time = instr_now();
     bool is_cut_short = is_before_finalize();
     instr_sampling_end();
+    instr_cores_save();
     finish_locations(ending, time, is_cut_short);
     instr_cost_settle();
     if (is_cut_short && ending->how == INSTR_ENDED_EXIT)
@@ -284,6 +285,7 @@ static void break_off(void *data)
     struct ending *ending = data;
     run_last_hooks(ending->own);
     instr_sampling_end();
+    instr_cores_save();
     for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
         if (instr_process.is_profile && !has_stopped())
             instr_profile_settle(thread, instr_now());
@@ -304,6 +306,7 @@ static void break_off(void *data)
 
 static void save_all(void *ending)
 {
+    instr_cores_save();
     unload_locations(ending);
     journal_end(ending, instr_now());
     instr_live_drop_turn();

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "measurement/process/memory.h"
+#include "measurement/record/cores.h"
 #include "trace/write/journal.h"
 
 #include <sys/types.h>
@@ -64,6 +65,7 @@ struct instr_process {
     struct instr_process_dir dir;
     struct instr_live live;
     struct instr_journal journal;
+    struct instr_process_cores cores;
 } __attribute__((aligned(INSTR_PAGE)));
 
 extern struct instr_process instr_process __attribute__((visibility("hidden")));

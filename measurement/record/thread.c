@@ -115,6 +115,7 @@ static void arrive(void *data)
         pthread_setspecific(end_key, thread);
     instr_signals_add_stack(thread);
     instr_sampling_add_thread();
+    instr_cores_start(thread);
     instr_counting_start(thread);
     if (thread->counting)
         set_key_bit(thread, INSTR_KEY_GENERAL, true);
@@ -141,14 +142,14 @@ static bool take_location(void)
 static void stop_counting(void *thread)
 {
     instr_counting_stop(thread);
+    instr_cores_stop(thread);
 }
 
 static void give_back(struct instr_thread *thread)
 {
     INSTR_SHELTERED(shelter);
     shelter.thread = &ended_thread;
-    if (thread->counting)
-        instr_call_with_room(stop_counting, thread);
+    instr_call_with_room(stop_counting, thread);
     instr_signals_remove_stack(thread);
     thread->frames[INSTR_ROOT_DEPTH].node = 0;
     instr_thread_release(thread);

@@ -87,6 +87,7 @@ struct instr_thread {
         instr_deferred *hook;
         void *data;
     } deferred[INSTR_ADAPTER_COUNT];
+    struct instr_thread_cores cores;
     struct instr_thread *previous, *next_free;
 };
 

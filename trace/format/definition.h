@@ -8,6 +8,7 @@
 
 #include <stdint.h>
 
+#include "trace/format/cores.h"
 #include "trace/format/vocabulary.h"
 
 /** The numbers are stored in journals: add at the end. */
@@ -46,6 +47,8 @@ enum instr_definition_kind {
     INSTR_DEF_JOB,
     INSTR_DEF_KEEPER,
     INSTR_DEF_LOCATION_SIZE,
+    INSTR_DEF_CORE_USE,
+    INSTR_DEF_PLACEMENT,
     INSTR_DEF_KIND_COUNT
 };
 
@@ -191,6 +194,12 @@ struct instr_location_end_def {
     uint64_t events, size, last_time;
 };
 
+/** A later one replaces an earlier one, and so does a PLACEMENT. */
+struct instr_core_use_def {
+    uint32_t thread;
+    struct instr_core_use use;
+};
+
 enum instr_clock_source { INSTR_TICKS_MONOTONIC, INSTR_TICKS_TSC, INSTR_TICKS_CNTVCT };
 
 /** Both clocks at one moment. Without a `frequency`, the first and last such pair give the rate;
@@ -247,6 +256,8 @@ struct instr_definition {
         struct instr_keeper_def keeper;
         struct instr_location_def location;
         struct instr_location_end_def location_end;
+        struct instr_core_use_def core_use;
+        struct instr_placement placement;
         struct instr_team_member_def team_member;
         struct instr_name_def comm_name, window_name;
         struct instr_coordinate_def coordinate;

@@ -53,5 +53,9 @@ const struct instr_field instr_entry_fields[INSTR_DEF_KIND_COUNT][INSTR_MAX_FIEL
     [INSTR_DEF_JOB] = {F(job.token), F(job.experiment)},
     [INSTR_DEF_KEEPER] = {F(keeper.pid), F(keeper.start)},
     [INSTR_DEF_LOCATION_SIZE] = {F(location_end.thread), F(location_end.size)},
+    [INSTR_DEF_CORE_USE] = {F(core_use.thread), F(core_use.use.observed), F(core_use.use.running),
+                            F(core_use.use.waiting), F(core_use.use.affinity)},
+    [INSTR_DEF_PLACEMENT] = {F(placement.running), F(placement.host_cores), F(placement.quota),
+                             F(placement.launcher), F(placement.pinning)},
 };
 /* clang-format on */

@@ -337,6 +337,24 @@ static void note_location(struct instr_unifying *unifying, const struct instr_de
     }
 }
 
+static void note_core_use(struct instr_unifying *unifying, const struct instr_core_use_def *fact)
+{
+    struct instr_trace *trace = unifying->run->trace;
+    const uint64_t *location = instr_map_find(&unifying->locations, fact->thread);
+    if (!location)
+        return;
+    trace->locations[*location].cores = fact->use;
+    trace->locations[*location].cores.affinity = instr_trace_text(trace, fact->use.affinity);
+}
+
+static void note_placement(struct instr_unifying *unifying, struct instr_placement placement)
+{
+    struct instr_trace *trace = unifying->run->trace;
+    placement.launcher = instr_trace_text(trace, placement.launcher);
+    placement.pinning = instr_trace_text(trace, placement.pinning);
+    trace->processes[unifying->process].placement = placement;
+}
+
 static void note_fact(struct instr_unifying *unifying, const struct instr_entry *entry)
 {
     struct instr_run *run = unifying->run;
@@ -347,6 +365,12 @@ static void note_fact(struct instr_unifying *unifying, const struct instr_entry 
     case INSTR_DEF_LOCATION_END:
     case INSTR_DEF_LOCATION_SIZE:
         note_location(unifying, fact);
+        break;
+    case INSTR_DEF_CORE_USE:
+        note_core_use(unifying, &fact->core_use);
+        break;
+    case INSTR_DEF_PLACEMENT:
+        note_placement(unifying, fact->placement);
         break;
     case INSTR_DEF_CLOCK:
         if (!process->has_clock)

@@ -110,6 +110,31 @@ static void write_nodes(struct writing *writing)
         write_machine_property(writing, INSTR_NOTE_PROPERTY, trace->notes[i]);
 }
 
+/* Zeros and empty texts are left out. */
+#define WRITE_PROPERTY(is_given, name, type, value) \
+    if (is_given)                                   \
+        write(writing->out, id, string(writing, name), type, value);
+#define WRITE_NUMBER(member, name)                       \
+    WRITE_PROPERTY(from->member, name, OTF2_TYPE_UINT64, \
+                   (OTF2_AttributeValue){.uint64 = from->member})
+#define WRITE_TEXT(member, name)                                            \
+    WRITE_PROPERTY(from->member && from->member[0], name, OTF2_TYPE_STRING, \
+                   string_value(writing, from->member))
+
+static void write_placement(struct writing *writing, OTF2_LocationGroupRef id,
+                            const struct instr_placement *from)
+{
+    __auto_type write = OTF2_GlobalDefWriter_WriteLocationGroupProperty;
+    INSTR_PLACEMENT_PROPERTIES(WRITE_NUMBER, WRITE_TEXT)
+}
+
+static void write_core_use(struct writing *writing, OTF2_LocationRef id,
+                           const struct instr_core_use *from)
+{
+    __auto_type write = OTF2_GlobalDefWriter_WriteLocationProperty;
+    INSTR_CORE_USE_PROPERTIES(WRITE_NUMBER, WRITE_TEXT)
+}
+
 static void write_processes(struct writing *writing)
 {
     const struct instr_trace *trace = writing->trace;
@@ -118,6 +143,7 @@ static void write_processes(struct writing *writing)
         OTF2_GlobalDefWriter_WriteLocationGroup(writing->out, i, string(writing, process->name),
                                                 OTF2_LOCATION_GROUP_TYPE_PROCESS, process->node,
                                                 OTF2_UNDEFINED_LOCATION_GROUP);
+        write_placement(writing, i, &process->placement);
         if (process->ending == INSTR_ENDED_EXIT && process->ending_code == 0)
             continue;
         OTF2_GlobalDefWriter_WriteLocationGroupProperty(
@@ -136,6 +162,7 @@ static void write_processes(struct writing *writing)
         OTF2_GlobalDefWriter_WriteLocation(writing->out, location->id,
                                            string(writing, location->name), location->type,
                                            location->event_count, location->process);
+        write_core_use(writing, location->id, &location->cores);
     }
 }
 
