@@ -1,6 +1,7 @@
 #include "result/result.h"
 
 #include "cube/counters.h"
+#include "result/cores.h"
 #include "result/frame.h"
 #include "result/uncounted.h"
 
@@ -32,9 +33,11 @@ static const struct {
     {METRIC_PTHREAD, METRIC_PTHREAD},
     {METRIC_DELAY_JOIN, METRIC_PTHREAD},
     {METRIC_ACCELERATOR_API, METRIC_ACCELERATOR_API},
-    /* These two appear with their first value. */
+    /* These appear with their first value. */
     {METRIC_DEVICE_TIME, METRIC_DEVICE_TIME},
     {METRIC_DELAY_LOCK, METRIC_DELAY_LOCK},
+    {METRIC_PROCESSOR_TIME, METRIC_PROCESSOR_TIME},
+    {METRIC_CORE_WAIT, METRIC_CORE_WAIT},
 };
 
 static void define_metrics(struct result *result)
@@ -239,6 +242,7 @@ void result_begin(struct result *result)
         add_time(result, i);
     add_idle_threads(result);
     result_add_columns(result, METRIC_SYNCS, METRIC_DELAY);
+    cores_add(result);
 }
 
 static void to_seconds(struct result *result, cube_id metric)

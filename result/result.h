@@ -16,7 +16,8 @@ struct result {
     cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */
 };
 
-/** Makes the cube, with the time and visits of each path, the idle threads, and the counts. */
+/** Makes the cube, with the time and visits of each path, the idle threads, the counts, and the
+ *  use of the cores. */
 void result_begin(struct result *result);
 
 /** Adds the columns of the metrics from `first` to before `end`. */

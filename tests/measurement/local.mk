@@ -1,6 +1,6 @@
 SCRIPT_TESTS += %D%/files.bats %D%/jobs.bats %D%/processes.bats %D%/profile.bats %D%/recording.bats \
-    %D%/selection.bats %D%/survival.bats %D%/unfiltered.bats
-EXTRA_DIST += %D%/job.c %D%/no_counters.c %D%/subject.bash %D%/unfiltered.cpp
+    %D%/selection.bats %D%/survival.bats %D%/unfiltered.bats %D%/cores.bats
+EXTRA_DIST += %D%/cores.c %D%/job.c %D%/no_counters.c %D%/subject.bash %D%/unfiltered.cpp
 
 check_PROGRAMS += %D%/programs/subject %D%/programs/call-paths %D%/programs/killer
 %C%_programs_subject_SOURCES = %D%/subject/adapters.c %D%/subject/endings.c %D%/subject/main.c \
