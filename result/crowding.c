@@ -117,7 +117,8 @@ static void add_cores(struct instr_text *text, const core_set *set)
 static void add_crowd(struct instr_text *text, const struct instr_trace *trace,
                       const struct crowd *crowd)
 {
-    bool names_threads = crowd->threads > crowd->processes || trace->mpi_size == 0;
+    bool names_threads = crowd->threads > crowd->processes || trace->mpi_size == 0 ||
+                         trace->location_count > trace->process_count;
     if (names_threads)
         instr_text_printf(text, "%s%u thread%s%s", crowd->has_unseen ? "about " : "",
                           crowd->threads, crowd->threads == 1 ? "" : "s",
@@ -184,7 +185,7 @@ static void advise_binding(struct instr_text *text, const struct instr_placement
 {
     const char *pinning = placement->pinning && host->most_threads > 1 ? placement->pinning : "";
     uint32_t threads = host->most_threads;
-    if (placement->host_cores >= host->processes)
+    if (host->processes > 0 && placement->host_cores >= host->processes)
         threads = MIN(threads, placement->host_cores / host->processes);
     instr_text_add(text, "Give each thread a core of its own");
     add_options(text, placement, ": ", threads, 0);
@@ -257,6 +258,8 @@ static struct crowd *explain(const struct instr_trace *trace,
                        ? "Ask for whole nodes, with `sbatch --exclusive`, and measure again."
                        : "Look for other busy processes with `top`, and measure again "
                          "without them.");
+    if (near->threads > 1) /* the kernel may have left them on one core */
+        instr_text_add(advice, " If that does not help, pin each thread to a core of its own.");
     return near->threads > 0 ? near : host;
 }
 

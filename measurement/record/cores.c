@@ -17,6 +17,8 @@
 
 /* A thread that has run for less is new, and its counts need not be read to start from them. */
 enum { NEW_THREAD_NS = 1000000 };
+/* One that ends sooner cannot have waited long, and reading its wait would double its cost. */
+enum { BRIEF_THREAD_NS = 200000 };
 
 /* Holds the longest list of cores. Used under the lock. */
 static char text[4 * INSTR_MOST_CORES];
@@ -67,13 +69,15 @@ static size_t count_cores(const struct instr_affinity *affinity)
     return (size_t)CPU_COUNT_S(sizeof *affinity, (const cpu_set_t *)affinity);
 }
 
-static void add_reading(struct instr_thread_cores *cores)
+static void add_reading(struct instr_thread_cores *cores, bool is_last)
 {
     uint64_t running = cores->id ? read_running(cores->id) : 0;
     if (!running || running < cores->latest.running)
         return;
-    struct instr_core_use now = {instr_monotonic_nanoseconds(), running, read_waiting(cores->id),
+    struct instr_core_use now = {instr_monotonic_nanoseconds(), running, cores->latest.waiting,
                                  NULL};
+    if (!is_last || now.observed - cores->latest.observed >= BRIEF_THREAD_NS)
+        now.waiting = read_waiting(cores->id);
     struct instr_core_use *sum = &cores->sum;
     sum->observed += now.observed - cores->latest.observed;
     sum->running += now.running - cores->latest.running;
@@ -120,7 +124,7 @@ void instr_cores_stop(struct instr_thread *thread)
 {
     instr_lock_take(&instr_process.cores.lock);
     if (!instr_process.cores.is_over) {
-        add_reading(&thread->cores);
+        add_reading(&thread->cores, true);
         read_affinity(instr_process.pid, &instr_process.cores.masters_affinity);
     }
     thread->cores.id = 0;
@@ -197,22 +201,20 @@ static void journal_all(void)
 {
     struct instr_thread *newest = atomic_load(&instr_process.threads);
     for (struct instr_thread *thread = newest; thread; thread = thread->previous)
-        add_reading(&thread->cores);
+        add_reading(&thread->cores, false);
     struct instr_placement placement = instr_process.cores.placement;
     uint64_t running = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     placement.running = running ? running - instr_process.cores.running_before : 0;
 
-    bool has_waited = false;
     for (struct instr_thread *thread = newest; thread; thread = thread->previous) {
         struct instr_core_use use = thread->cores.sum;
         use.affinity = list_cores(affinity_of(thread));
-        has_waited |= use.waiting != INSTR_UNKNOWN_WAIT && use.waiting > use.observed / 32;
         if (use.observed)
             instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_CORE_USE,
                                                              .core_use = {thread->number, use}});
     }
     placement.host_cores = count_host_cores();
-    placement.quota = has_waited ? find_quota() : 0;
+    placement.quota = find_quota();
     instr_process_journal(
         &(struct instr_definition){.kind = INSTR_DEF_PLACEMENT, .placement = placement});
 }
@@ -239,7 +241,7 @@ static void begin_work(void *unused)
     instr_lock_take(&instr_process.cores.lock);
     for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread;
          thread = thread->previous) {
-        add_reading(&thread->cores);
+        add_reading(&thread->cores, false);
         thread->cores.sum = (struct instr_core_use){0};
     }
     instr_process.cores.running_before = read_clock(CLOCK_PROCESS_CPUTIME_ID);

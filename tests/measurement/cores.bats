@@ -74,6 +74,7 @@ hiding() {
 }
 
 @test "the lowest quota of the control group and its parents is kept" {
+    # shellcheck disable=SC2016 # for the inner shell
     hiding 'taskset -cp $CORE $$; mount -t tmpfs none /sys/fs/cgroup; mkdir -p /sys/fs/cgroup/a/b
         printf "1:cpu:/\n0::/a/b\n" >groups; mount --bind groups /proc/$$/cgroup
         echo max 100000 >/sys/fs/cgroup/a/b/cpu.max; echo 50000 100000 >/sys/fs/cgroup/a/cpu.max
