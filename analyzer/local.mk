@@ -4,22 +4,23 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/explain/efficiency.c %D%/explain/explain.h %D%/explain/imbalance.c %D%/explain/intervals.c \
     %D%/explain/intervals.h %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c \
     %D%/explain/replay.c %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c \
-    %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/causes.c %D%/findings/losses.c %D%/findings/ranking.c %D%/findings/findings.c %D%/findings/findings.h %D%/findings/notes.c \
-    %D%/findings/notes.h %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/summary.c \
-    %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/findings/blind.c \
-    %D%/match/causes.c \
+    %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/blind.c %D%/findings/causes.c \
+    %D%/findings/cores.c %D%/findings/cores.h %D%/findings/findings.c %D%/findings/findings.h \
+    %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h %D%/findings/ranking.c \
+    %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/summary.c %D%/findings/summary.h \
+    %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c %D%/match/latecomers.c \
     %D%/match/links.c %D%/match/match.c %D%/match/match.h %D%/match/meetings.c \
-    %D%/match/messages.c %D%/match/order.c %D%/match/repair.c %D%/match/window_locks.c \
-    %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h %D%/patterns.h %D%/postmortem/deadlock.c \
-    %D%/postmortem/deadlock.h %D%/postmortem/endings.c %D%/postmortem/endings.h \
-    %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h %D%/postmortem/stuck.c \
-    %D%/scan/counters.c %D%/scan/events.c %D%/scan/mpi.c %D%/scan/order.c %D%/scan/process.c \
-    %D%/scan/rma.c %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c %D%/scan/tasks.c \
-    %D%/scan/teams.c %D%/scan/threads.c %D%/scan/unfinished.c %D%/share/exchange.c \
-    %D%/share/exchange.h %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c \
-    %D%/timeline/lanes.c %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h \
-    %D%/timeline/window_lanes.c %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c \
-    %D%/waits.def %D%/waits.h
+    %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c %D%/match/repair.c \
+    %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h %D%/patterns.h \
+    %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
+    %D%/postmortem/endings.h %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h \
+    %D%/postmortem/stuck.c %D%/scan/counters.c %D%/scan/events.c %D%/scan/mpi.c %D%/scan/order.c \
+    %D%/scan/process.c %D%/scan/rma.c %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c \
+    %D%/scan/tasks.c %D%/scan/teams.c %D%/scan/threads.c %D%/scan/unfinished.c \
+    %D%/share/exchange.c %D%/share/exchange.h %D%/share/share.c %D%/share/share.h \
+    %D%/timeline/instances.c %D%/timeline/lanes.c %D%/timeline/lanes.h %D%/timeline/members.c \
+    %D%/timeline/members.h %D%/timeline/window_lanes.c %D%/timeline/windows.c \
+    %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -6,6 +6,7 @@
 #include "common/text.h"
 #include "cube/io.h"
 #include "cube/samples.h"
+#include "result/cores.h"
 #include "result/members.h"
 #include "trace/format/definition.h"
 #include "trace/format/layout.h"
@@ -337,6 +338,7 @@ static void add_notes(const struct result *result, const struct extras *extras)
         add_note(notes, "warning", trace->notes[i]);
     uncounted_add_notes(result, notes);
     members_add_doubts(result->cube, notes);
+    cores_add_note(result, notes);
     bool has_folded = false;
     for (uint32_t i = 0; i < trace->process_count; i++)
         has_folded |= extras[i].has_folded;

@@ -1,6 +1,7 @@
 # What goes into the user's program: no libotf2, and no heap.
 noinst_LTLIBRARIES += %D%/libcodec.la
 %C%_libcodec_la_SOURCES = %D%/format/definition.h %D%/format/encode.c %D%/format/encode.h \
+    %D%/format/cores.h \
     %D%/format/journal_format.c %D%/format/journal_format.h %D%/format/layout.c \
     %D%/format/layout.h %D%/format/live_format.h %D%/format/polls.h %D%/format/profile_format.h \
     %D%/format/unseen.h \

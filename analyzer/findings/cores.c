@@ -4,12 +4,13 @@
 #include "analyzer/findings/cores.h"
 
 #include "analyzer/explain/replay.h"
+#include "analyzer/findings/findings.h"
 #include "analyzer/findings/words.h"
 #include "result/cores.h"
 #include "result/crowding.h"
 
-/* Of the work's time. A loss of a few time slices is chance, however short the run. */
-static const double THRESHOLD = 0.05, LEAST_SECONDS = 0.1;
+/* A loss of a few time slices is chance, however short the run. */
+static const double LEAST_SECONDS = 0.1;
 /* On a thread that waited for this much of its time, a call stalled if it took longer than the
  * shortest time slice, and than its bytes would on a slow network. */
 static const double CROWDED = 0.25, SLICE_SECONDS = 0.5e-3, BYTES_PER_SECOND = 1e9;
@@ -291,12 +292,12 @@ static json_t *describe(const struct result *result, const struct core_times *ti
     return object;
 }
 
-json_t *cores_finding(const struct result *result)
+static json_t *cores_finding(const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
     double work = (double)ticks_between(analysis->work_begin, analysis->work_end);
-    double least = fmax(THRESHOLD * work, LEAST_SECONDS * (double)trace->ticks_per_second);
+    double least = fmax(NOTABLE_GAIN * work, LEAST_SECONDS * (double)trace->ticks_per_second);
     struct core_times *times = cores_times(trace, least / 2);
     if (!times)
         return NULL;
@@ -326,14 +327,36 @@ static double gain_of(const json_t *finding)
     return instr_json_number_at(json_object_get(finding, "gain"), "seconds");
 }
 
-bool cores_voids(const json_t *cores, const json_t *other)
+static bool needs_partner(enum instr_metric metric)
 {
-    const char *name = instr_json_text_at(other, "metric");
-    enum instr_metric metric = name ? instr_catalog_find(name) : METRIC_NONE;
-    if (!cores || metric == METRIC_NONE || instr_catalog[metric].kind == METRIC_IS_WAIT)
-        return false;
-    bool needs_partner =
-        instr_catalog_within(metric, METRIC_OMP) || instr_catalog_within(metric, METRIC_PTHREAD) ||
-        (instr_catalog_within(metric, METRIC_MPI) && !instr_catalog_within(metric, METRIC_MPI_IO));
-    return needs_partner && 2 * gain_of(cores) >= gain_of(other);
+    return instr_catalog_within(metric, METRIC_OMP) ||
+           instr_catalog_within(metric, METRIC_PTHREAD) ||
+           (instr_catalog_within(metric, METRIC_MPI) &&
+            !instr_catalog_within(metric, METRIC_MPI_IO));
+}
+
+/* Of a loss that is not much larger, a cost is mostly the wait for a core, and a wait may be. */
+void cores_add_finding(const struct result *result, json_t *findings)
+{
+    json_t *cores = cores_finding(result);
+    if (!cores)
+        return;
+    size_t place = 0;
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        json_t *other = json_array_get(findings, i);
+        enum instr_metric metric = instr_catalog_find(instr_json_text_at(other, "metric"));
+        bool is_doubtful = needs_partner(metric) && 2 * gain_of(cores) >= gain_of(other);
+        if (is_doubtful && instr_catalog[metric].kind != METRIC_IS_WAIT) {
+            json_array_remove(findings, i);
+            continue;
+        }
+        if (is_doubtful)
+            json_object_set_new(
+                other, "advice",
+                json_string(
+                    "Measure again with enough cores, since this may follow from their lack."));
+        place += !is_doubtful && gain_of(other) > gain_of(cores);
+    }
+    json_array_insert_new(findings, place, cores);
+    json_array_remove(findings, MAX_FINDINGS);
 }

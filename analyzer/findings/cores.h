@@ -5,10 +5,7 @@
 
 #include <jansson.h>
 
-/** Returns one finding of instr.findings.json, or NULL if more cores would gain little. Needs the
- *  critical path, `analysis->order`, and the result in ticks. */
-json_t *cores_finding(const struct result *result);
-
-/** Whether `other` is about a cost, such as message transfer, that is mostly the wait for a core of
- *  the finding `cores`. Its advice would then not help. */
-bool cores_voids(const json_t *cores, const json_t *other);
+/** If more cores would gain much, puts that among the `findings` of instr.findings.json, and takes
+ *  back the advice that it makes void. Needs the critical path, `analysis->order`, and the result
+ * in ticks. */
+void cores_add_finding(const struct result *result, json_t *findings);

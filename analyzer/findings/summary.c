@@ -1,5 +1,6 @@
 #include "analyzer/findings/summary.h"
 
+#include "analyzer/findings/cores.h"
 #include "analyzer/findings/words.h"
 
 enum { MOST_HOTSPOTS = 3 };
@@ -128,7 +129,11 @@ json_t *summary_json(const struct result *result, const struct efficiencies *eff
 {
     json_t *list = json_array();
     findings_describe_stuck(result, list);
-    findings_describe(findings, result, list);
+    json_t *losses = json_array();
+    findings_describe(findings, result, losses);
+    cores_add_finding(result, losses);
+    json_array_extend(list, losses);
+    json_decref(losses);
     bool is_healthy =
         json_array_size(list) == 0 && !notes_sweep(notes, findings, result->analysis) &&
         !notes->is_partial && !notes->is_blind &&

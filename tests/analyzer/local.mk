@@ -2,8 +2,9 @@ noinst_PROGRAMS += %D%/write-trace
 %C%_write_trace_SOURCES = %D%/write-trace.c %D%/script.c %D%/script.h
 %C%_write_trace_LDADD = tests/generator/libwriter.la trace/libtrace.la common/libcommon.la
 
-SCRIPT_TESTS += %D%/messages.bats %D%/threads.bats %D%/explain.bats %D%/findings.bats %D%/damage.bats \
-    %D%/readers.bats %D%/shared.bats %D%/scale.bats %D%/races.bats %D%/what-if.bats
+SCRIPT_TESTS += %D%/cores.bats %D%/damage.bats %D%/explain.bats %D%/findings.bats \
+    %D%/messages.bats %D%/races.bats %D%/readers.bats %D%/scale.bats %D%/shared.bats \
+    %D%/threads.bats %D%/what-if.bats
 EXTRA_DIST += %D%/analyzer.bash
 
 FUZZ_TARGETS += tests/fuzz/analyzer

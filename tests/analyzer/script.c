@@ -346,6 +346,29 @@ static bool take_attribute(struct script *script, const char *token)
     return true;
 }
 
+/* cores:OBSERVED:RUNNING:WAITING:AFFINITY */
+static struct instr_definition core_use(const struct script *script, const char *token)
+{
+    struct instr_definition fact = {INSTR_DEF_CORE_USE, .core_use.thread = script->thread};
+    fact.core_use.use.observed = ticks_of(next_argument(&token));
+    fact.core_use.use.running = ticks_of(next_argument(&token));
+    fact.core_use.use.waiting = ticks_of(next_argument(&token));
+    fact.core_use.use.affinity = next_argument(&token);
+    return fact;
+}
+
+/* placed:RUNNING:HOST_CORES:QUOTA:LAUNCHER, where a variable that pins may replace the launcher. */
+static struct instr_definition placement(const char *token)
+{
+    struct instr_definition fact = {.kind = INSTR_DEF_PLACEMENT};
+    fact.placement.running = ticks_of(next_argument(&token));
+    fact.placement.host_cores = next_number(&token);
+    fact.placement.quota = next_number(&token);
+    const char *name = next_argument(&token);
+    *(isupper((unsigned char)*name) ? &fact.placement.pinning : &fact.placement.launcher) = name;
+    return fact;
+}
+
 static bool take_fact(struct script *script, const char *token)
 {
     struct instr_definition fact;
@@ -358,6 +381,10 @@ static bool take_fact(struct script *script, const char *token)
         fact = neighbors(script, INSTR_SOURCES_COMM, next_argument(&token));
     else if (is_word(token, "destinations"))
         fact = neighbors(script, INSTR_DESTINATIONS_COMM, next_argument(&token));
+    else if (is_word(token, "cores"))
+        fact = core_use(script, token);
+    else if (is_word(token, "placed"))
+        fact = placement(token);
     else if (is_word(token, "event-cost"))
         fact = (struct instr_definition){
             INSTR_DEF_METADATA, .metadata = {INSTR_META_EVENT_COST, next_argument(&token)}};

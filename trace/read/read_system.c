@@ -63,6 +63,13 @@ static OTF2_CallbackCode on_process(void *data, OTF2_LocationGroupRef id, OTF2_S
     return OTF2_CALLBACK_SUCCESS;
 }
 
+#define READ_NUMBER(member, name)                           \
+    if (type == OTF2_TYPE_UINT64 && strcmp(key, name) == 0) \
+        to->member = value.uint64;
+#define READ_TEXT(member, name)                             \
+    if (type == OTF2_TYPE_STRING && strcmp(key, name) == 0) \
+        to->member = instr_reading_string(reading, value.stringRef);
+
 static OTF2_CallbackCode on_process_property(void *data, OTF2_LocationGroupRef id,
                                              OTF2_StringRef name, OTF2_Type type,
                                              OTF2_AttributeValue value)
@@ -81,6 +88,8 @@ static OTF2_CallbackCode on_process_property(void *data, OTF2_LocationGroupRef i
         process->ending_code = value.int32;
     if (type == OTF2_TYPE_UINT64 && strcmp(key, INSTR_ENDING_TIME_PROPERTY) == 0)
         process->ending_time = value.uint64;
+    struct instr_placement *to = &process->placement;
+    INSTR_PLACEMENT_PROPERTIES(READ_NUMBER, READ_TEXT)
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -100,6 +109,19 @@ static OTF2_CallbackCode on_location(void *data, OTF2_LocationRef id, OTF2_Strin
                   .type = is_known ? type : INSTR_LOCATION_THREAD,
                   .event_count = events == OTF2_UNDEFINED_UINT64 ? 0 : events});
     instr_vec_push(&reading->location_groups, group);
+    return OTF2_CALLBACK_SUCCESS;
+}
+
+static OTF2_CallbackCode on_location_property(void *data, OTF2_LocationRef id, OTF2_StringRef name,
+                                              OTF2_Type type, OTF2_AttributeValue value)
+{
+    struct instr_reading *reading = data;
+    const char *key = instr_reading_string(reading, name);
+    uint32_t index = instr_id_table_get(&reading->trace->storage->ids[INSTR_SPACE_LOCATION], id);
+    if (index == INSTR_NO_ID)
+        return OTF2_CALLBACK_SUCCESS;
+    struct instr_core_use *to = &reading->trace->locations[index].cores;
+    INSTR_CORE_USE_PROPERTIES(READ_NUMBER, READ_TEXT)
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -123,6 +145,7 @@ void instr_reading_want_system(OTF2_GlobalDefReaderCallbacks *callbacks)
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(callbacks, on_process);
     OTF2_GlobalDefReaderCallbacks_SetLocationGroupPropertyCallback(callbacks, on_process_property);
     OTF2_GlobalDefReaderCallbacks_SetLocationCallback(callbacks, on_location);
+    OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback(callbacks, on_location_property);
     OTF2_GlobalDefReaderCallbacks_SetGroupCallback(callbacks, on_mpi_list);
 }
 

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "common/error.h"
+#include "trace/format/cores.h"
 #include "trace/format/vocabulary.h"
 
 struct instr_trace_region {
@@ -42,6 +43,7 @@ struct instr_trace_process {
     uint8_t ending;      /* enum instr_ending; EXIT in others' traces */
     int32_t ending_code;
     uint64_t ending_time; /* on the common clock; 0 if unknown, and after exit status 0 */
+    struct instr_placement placement;
 };
 
 enum instr_location_type {
@@ -58,6 +60,7 @@ struct instr_trace_location {
     uint32_t thread;      /* the position within its process; 0 is the master */
     uint8_t type;         /* enum instr_location_type */
     uint64_t event_count; /* as declared: good for a progress bar, but may be 0 or wrong */
+    struct instr_core_use cores;
 };
 
 /** The members of a communicator, a team or an RMA synchronisation. */

@@ -59,6 +59,7 @@ void instr_mpi_join_job(struct instr_mpi_call *call)
     instr_mpi_define_world(rank, size);
     instr_mpi_clocks_start();
     has_joined = true;
+    instr_job_begin_work();
 
     call->end = instr_now();
     errno = saved_errno;
@@ -69,6 +70,7 @@ void instr_mpi_leave_job(struct instr_mpi_call *call)
     if (!has_joined)
         return;
     has_joined = false;
+    instr_job_end_work();
     instr_mpi_await_members(call, MPI_COMM_WORLD);
     instr_mpi_clocks_stop();
 }
