@@ -158,9 +158,9 @@ END
 @test "a transfer in the test that ends the polling is a finding of its own" {
     scripted <<'END'
 0: 0 +main +MPI_Irecv post:1 - 50 polls:1000:50 +MPI_Test - +MPI_Test 90 irecv:1:0:1 - -
-1: 0 +main +work 50 - +MPI_Send send:0:0 - 90 -
+1: 0 +main +work 50 - +MPI_Send send:0:0 - -
 END
-    equals "$(found '[.findings[] | .metric, .seconds] | @csv')" '"mpi_polling_wait",0.05,"mpi_point2point",0.04'
+    equals "$(found '[.findings[] | .metric, .seconds] | @csv')" '"mpi_point2point",0.04,"mpi_polling_wait",0.05'
 }
 
 @test "work between polls is no waiting" {

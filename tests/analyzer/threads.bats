@@ -70,7 +70,7 @@ END
    team-end:01
 END
     equals "$(ms omp_lock_contention_critical '' 0 1)" 31
-    contains "$(found '.findings[0].cause.text')" "update() at app.c:1 runs while the lock is held"
+    contains "$(found '.findings[].cause.text | values')" "update() at app.c:1 runs while the lock is held"
 }
 
 @test "POSIX threads continue their creator's path, and the critical path follows the join" {
@@ -122,7 +122,7 @@ END
     contains "$(notes)" "With tasks they are rough"
 }
 
-@test "a queue for a critical section comes before the barrier wait that follows from it" {
+@test "a queue for a critical section is one finding with the barrier wait that follows from it" {
     scripted <<'END'
 0: 0 +main fork team:012 +omp:parallel +omp:critical acquire:0:1 +update 30 - release:0:1 -
    +omp:implicit 95 - - team-end:012 join -
@@ -131,8 +131,7 @@ END
 0.2: 0 team:012 +omp:parallel +omp:critical 60 acquire:0:3 +update 95 - release:0:3 - +omp:implicit - -
    team-end:012
 END
-    equals "$(found '[.findings[].metric] | join(" ")')" "omp_lock_contention_critical omp_ibarrier_wait"
-    equals "$(found '.findings[1].advice')" "$(found '.findings[0].advice')"
+    equals "$(found '.findings[] | [.metric, .also[].metric] | join(" ")')" "omp_lock_contention_critical omp_ibarrier_wait"
 }
 
 @test "a thread that is slow on every rank is named" {
