@@ -23,11 +23,32 @@ static bool is_users_site(const struct instr_trace *trace, uint32_t site)
            !strstr(trace->callsites[site].file, "/c++/");
 }
 
+/* The path around this one in the source. A task lies below its parallel region in the tree, which
+ * may be in another function than the directive that created it. */
+static uint32_t enclosing_path(const struct analysis *analysis, uint32_t path, int *tasks)
+{
+    enum { MOST_NESTED_TASKS = 8 };
+    const struct call_path *tree = analysis->tree.items;
+    const struct instr_trace_region *task = region_of(analysis->trace, tree[path].region);
+    if ((task->role != INSTR_ROLE_TASK && task->role != INSTR_ROLE_TASK_UNTIED) ||
+        (*tasks)++ >= MOST_NESTED_TASKS)
+        return tree[path].parent;
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        if (tree[i].time_class != METRIC_OMP_TASK_CREATION || tree[i].parent == path)
+            continue;
+        const struct instr_trace_region *creation = region_of(analysis->trace, tree[i].region);
+        if (creation->begin_line == task->begin_line && strcmp(creation->file, task->file) == 0)
+            return tree[i].parent;
+    }
+    return tree[path].parent;
+}
+
 static struct place place_of(const struct analysis *analysis, uint32_t path)
 {
     /* The line is the innermost one known: of a call, of a construct, or of the function. */
     struct place place = {.file = ""};
-    for (; path != NONE && !place.function; path = analysis->tree.items[path].parent) {
+    for (int tasks = 0; path != NONE && !place.function;
+         path = enclosing_path(analysis, path, &tasks)) {
         const struct call_path *node = &analysis->tree.items[path];
         if (node->region == NONE)
             break;

@@ -223,3 +223,25 @@ END
 END
     equals "$(found '[(.findings | length), .summary.healthy] | @csv')" 0,false
 }
+
+@test "a task is placed in the function that creates it" {
+    need_library libinstr-omp.so
+    cat >app.c <<'END'
+#include <unistd.h>
+__attribute__((noinline)) void spawn(void)
+{
+#pragma omp task
+    usleep(100000);
+}
+int main(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    spawn();
+}
+END
+    instr-cc -fopenmp --instr-functions=all app.c -o app
+    INSTR_DIR=run ./app
+    look run
+    equals "$(found '.hotspots[] | select(.line == 4).function')" spawn
+}
