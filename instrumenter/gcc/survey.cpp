@@ -110,14 +110,15 @@ static bool isRealCall(gimple *statement)
     }
 }
 
-// As in `if (wrong) printf(...)`, which makes many an accessor look as if it might take long.
-static bool onlyWarns(basic_block block)
+static instr_block_facts surveyBlock(basic_block block)
 {
-    std::vector<gimple *> statements = statementsOf(block);
-    auto isMessage = [](gimple *each) { return calls(each, instr_symbol_is_message); };
-    return single_pred_p(block) && !single_succ_p(single_pred(block)) &&
-           std::count_if(statements.begin(), statements.end(), isRealCall) == 1 &&
-           std::any_of(statements.begin(), statements.end(), isMessage);
+    instr_block_facts facts = {};
+    facts.is_conditional = single_pred_p(block) && !single_succ_p(single_pred(block));
+    for (gimple *statement : statementsOf(block)) {
+        facts.calls += isRealCall(statement);
+        facts.prints |= calls(statement, instr_symbol_is_message);
+    }
+    return facts;
 }
 
 static bool isFortran(tree function)
@@ -141,10 +142,11 @@ FunctionFacts surveyFunction()
     function.facts.fortran = isFortran(cfun->decl);
     function.facts.leads_to_parallel = leadingToParallel.count(DECL_UID(cfun->decl)) > 0;
     function.facts.has_loop = mark_dfs_back_edges();
-    for (gimple *statement : allStatements()) {
-        function.facts.size++;
-        if (!function.facts.has_call && isRealCall(statement))
-            function.facts.has_call = !onlyWarns(gimple_bb(statement));
+    function.facts.size = allStatements().size();
+    basic_block block;
+    FOR_EACH_BB_FN(block, cfun)
+    {
+        function.facts.has_call |= instr_block_has_call(surveyBlock(block));
     }
     return function;
 }

@@ -25,13 +25,16 @@ static bool isRealCall(const Instruction &instruction)
            (call->getCalledFunction() && !call->getCalledFunction()->isDeclaration());
 }
 
-// As in `if (wrong) printf(...)`, which makes many an accessor look as if it might take long.
-static bool onlyWarns(const BasicBlock &block)
+static instr_block_facts surveyBlock(const BasicBlock &block)
 {
     const BasicBlock *before = block.getSinglePredecessor();
-    return before && !before->getSingleSuccessor() && count_if(block, isRealCall) == 1 &&
-           any_of(block,
-                  [](const Instruction &each) { return calls(each, instr_symbol_is_message); });
+    instr_block_facts facts = {};
+    facts.is_conditional = before && !before->getSingleSuccessor();
+    for (const Instruction &instruction : block) {
+        facts.calls += isRealCall(instruction);
+        facts.prints |= calls(instruction, instr_symbol_is_message);
+    }
+    return facts;
 }
 
 // The instruction's line in the function's own file, or 0. Inlined code counts as its call.
@@ -56,11 +59,11 @@ FunctionFacts surveyFunction(const Function &function)
         if (instruction.isDebugOrPseudoInst())
             continue;
         known.facts.size++;
-        if (!known.facts.has_call && isRealCall(instruction))
-            known.facts.has_call = !onlyWarns(*instruction.getParent());
         if (scope)
             known.endLine = std::max(known.endLine, ownLine(instruction, *scope));
     }
+    for (const BasicBlock &block : function)
+        known.facts.has_call |= instr_block_has_call(surveyBlock(block));
 
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
     FindFunctionBackedges(function, backEdges);

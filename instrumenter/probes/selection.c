@@ -77,6 +77,14 @@ static bool is_filtered(const struct instr_selection *selection,
     return excluded;
 }
 
+bool instr_block_has_call(struct instr_block_facts block)
+{
+    /* As in `if (wrong) printf(...)`, which makes many an accessor look as if it might take long.
+     */
+    bool only_warns = block.is_conditional && block.prints && block.calls == 1;
+    return block.calls > 0 && !only_warns;
+}
+
 static bool matters(const struct instr_function_facts *function)
 {
     if (function->leads_to_parallel || strcmp(function->symbol, "main") == 0)

@@ -32,6 +32,16 @@ struct instr_function_facts {
     unsigned size;          /* operations */
 };
 
+/** The same about one of its basic blocks. Only calls that can take long are counted. */
+struct instr_block_facts {
+    unsigned calls;
+    bool prints;         /* calls something that instr_symbol_is_message() knows */
+    bool is_conditional; /* only a branch leads to it */
+};
+
+/** Whether the block gives its function `has_call`. */
+bool instr_block_has_call(struct instr_block_facts block);
+
 /** Applies one setting from the wrapper: `functions`, `loops`, `memory` or `filter`. Prints the
  * cause and returns -1 if it is bad. */
 int instr_selection_set(struct instr_selection *selection, const char *key, const char *value);
