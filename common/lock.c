@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,11 +17,6 @@ enum { SPINS = 200, YIELDS = 20 };
  * itself. */
 enum { FIRST_SLEEP_MICROSECONDS = 1000, LONGEST_SLEEP_MICROSECONDS = 500000 };
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static struct timespec span_of(uint64_t microseconds)
 {
     return (struct timespec){.tv_nsec = (long)microseconds * 1000};
@@ -29,7 +25,7 @@ static struct timespec span_of(uint64_t microseconds)
 void instr_pause_longer(uint64_t *waited)
 {
     int saved_errno = errno;
-    uint64_t length = least(INSTR_PAUSE_MICROSECONDS + *waited / 2, LONGEST_SLEEP_MICROSECONDS);
+    uint64_t length = MIN(INSTR_PAUSE_MICROSECONDS + *waited / 2, LONGEST_SLEEP_MICROSECONDS);
     struct timespec span = span_of(length);
     syscall(SYS_nanosleep, &span, NULL);
     *waited += length;
@@ -72,8 +68,8 @@ bool instr_lock_take_within(instr_lock *lock, uint64_t microseconds)
     bool has_it;
     atomic_fetch_add(&lock->sleepers, 1);
     while (!(has_it = try_to_take(lock)) && waited < microseconds) {
-        uint64_t length = least(FIRST_SLEEP_MICROSECONDS + 4 * waited, LONGEST_SLEEP_MICROSECONDS);
-        futex(lock, FUTEX_WAIT_PRIVATE, span_of(least(length, microseconds - waited)));
+        uint64_t length = MIN(FIRST_SLEEP_MICROSECONDS + 4 * waited, LONGEST_SLEEP_MICROSECONDS);
+        futex(lock, FUTEX_WAIT_PRIVATE, span_of(MIN(length, microseconds - waited)));
         waited = (instr_monotonic_nanoseconds() - start) / 1000;
     }
     atomic_fetch_sub(&lock->sleepers, 1);

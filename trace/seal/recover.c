@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/lock.h"
 #include "common/path.h"
 #include "common/temporary.h"
 #include "common/text.h"
@@ -20,7 +22,8 @@
 #include "trace/seal/run.h"
 #include "trace/seal/samples.h"
 
-enum { FIRST_PAUSE_MICROSECONDS = 200, LONGEST_PAUSE_MICROSECONDS = 50000 };
+/* Pauses stop growing after this, since the end of a job waits for the last one. */
+enum { GROWING_MICROSECONDS = 100000 };
 
 /* Others hold the lock around a run for a moment, and that of a run for as long as sealing takes.
  */
@@ -28,12 +31,12 @@ enum { JOINING_SECONDS = 5, SEALING_SECONDS = 600, QUIET_WAIT_SECONDS = 3 };
 
 struct patience {
     double deadline;
-    unsigned pause;
+    uint64_t waited;
 };
 
 static struct patience patience_of(double seconds)
 {
-    return (struct patience){instr_monotonic_seconds() + seconds, FIRST_PAUSE_MICROSECONDS};
+    return (struct patience){instr_monotonic_seconds() + seconds, 0};
 }
 
 /* Returns false when it has run out. */
@@ -41,8 +44,8 @@ static bool pause_within(struct patience *patience)
 {
     if (instr_monotonic_seconds() >= patience->deadline)
         return false;
-    usleep(patience->pause);
-    patience->pause += patience->pause < LONGEST_PAUSE_MICROSECONDS ? patience->pause / 4 : 0;
+    patience->waited = MIN(patience->waited, GROWING_MICROSECONDS);
+    instr_pause_longer(&patience->waited);
     return true;
 }
 
