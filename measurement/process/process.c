@@ -20,6 +20,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -225,6 +226,16 @@ void instr_process_describe(const char *key, const char *value)
         &(struct instr_definition){.kind = INSTR_DEF_METADATA, .metadata = {key, value}});
 }
 
+/* What lets the next run record to its end, if this one ran out of room; or NULL. */
+static const char *more_room(int error)
+{
+    if (error == INSTR_ERROR_MAX_SIZE)
+        return "raise INSTR_MAX_SIZE";
+    if (error == EFBIG)
+        return "raise `ulimit -f`";
+    return error == ENOSPC || error == EDQUOT ? "set INSTR_DIR to a disk with more room" : NULL;
+}
+
 static void tell_of_stop(void *error)
 {
     int number = *(int *)error;
@@ -233,9 +244,14 @@ static void tell_of_stop(void *error)
     const char *cause = instr_error_text(number);
     struct instr_end_def end = {.how = INSTR_ENDED_STOPPED, .time = instr_process.stop_time};
     instr_process_journal(&(struct instr_definition){.kind = INSTR_DEF_END, .end = end});
-    instr_note("Recording stopped before the program ended: %s.", cause);
-    instr_say_once("recording has stopped: %s. %s program runs on", cause,
-                   number == INSTR_ERROR_REMOVED ? "The" : "What was recorded is kept, and the");
+    char remedy[160] = "";
+    if (more_room(number))
+        snprintf(remedy, sizeof remedy, ". To record a whole run, %s%s", more_room(number),
+                 instr_process.is_profile ? "" : ", or record less: `instr score` says how");
+    instr_note("Recording stopped before the program ended: %s%s.", cause, remedy);
+    instr_say_once("recording has stopped: %s. %s program runs on%s", cause,
+                   number == INSTR_ERROR_REMOVED ? "The" : "What was recorded is kept, and the",
+                   remedy);
 }
 
 void instr_process_stop(int error)
