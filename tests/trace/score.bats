@@ -138,6 +138,46 @@ EOF
     between "$(size_of_events without)" 20 1000
 }
 
+@test "the next step keeps --below" {
+    run -0 instr score functions --below 2.5
+    contains "$output" "next: instr score functions --below 2.5 -o app.filter"
+}
+
+@test "a run that reached its size limit names remedies, and filters add up until it fits" {
+    need_library libinstr.so
+    cd "$BATS_TEST_TMPDIR"
+    cat >app.c <<'EOF'
+volatile int sink;
+__attribute__((noinline)) void early(void) { sink++; }
+__attribute__((noinline)) void late(void) { sink--; }
+int main(void)
+{
+    for (int i = 0; i < 100000; i++)
+        early();
+    for (int i = 0; i < 100000; i++)
+        late();
+}
+EOF
+    instr-cc --instr-functions=all -O1 app.c -o app
+    export INSTR_THROTTLE=off INSTR_MAX_SIZE=1M
+    INSTR_DIR=first run -0 ./app
+    contains "$output" "raise INSTR_MAX_SIZE, or record less: \`instr score\` says how"
+    run -0 instr score first --below 1e6 -o app.filter
+    contains "$output" "The recording stopped early"
+    refute grep "events that remain" <<<"$output"
+
+    export INSTR_FILTER=app.filter
+    INSTR_DIR=second ./app
+    instr score second --below 1e6 -o app.filter
+    equals "$(awk '$1 == "EXCLUDE" { print $2 }' app.filter | xargs)" "early late"
+    INSTR_DIR=third ./app
+    between "$(size_of_events third)" 20 1000
+
+    rm app.filter
+    run -0 instr score second -o other.filter
+    contains "$output" "the run had INSTR_FILTER=app.filter, which is no filter here"
+}
+
 @test "a filter of C++ names from a Score-P profile excludes just what was proposed" {
     need_shared
     profile=$SHARED/cubes/cpp-names.cubex

@@ -9,6 +9,8 @@
 #include "tools/support/command.h"
 #include "trace/format/layout.h"
 
+static const double USUAL_BELOW_MICROSECONDS = 10;
+
 struct request {
     const char *input, *filter, *output;
     long long top;
@@ -55,9 +57,11 @@ static void say_next(const struct score *score, const struct request *request)
     }
     struct instr_text path = {0};
     instr_text_add_shell_word(&path, request->output ? request->output : request->input);
+    if (!request->output && request->below_microseconds != USUAL_BELOW_MICROSECONDS)
+        instr_text_printf(&path, " --below %g", request->below_microseconds);
     fflush(stdout);
     if (request->output && !proposes)
-        instr_say("%s leaves nothing out", path.data);
+        instr_say("%s leaves nothing %sout", path.data, score->run_filter ? "more " : "");
     else if (request->output && has_user_regions) /* the compiler does not know their names */
         instr_say("next: run with INSTR_FILTER=%s", path.data);
     else if (request->output)
@@ -93,7 +97,7 @@ static int score_run(struct score *score, const struct request *request, struct 
 
 static int run(int argc, char **argv)
 {
-    struct request request = {.top = 20, .below_microseconds = 10};
+    struct request request = {.top = 20, .below_microseconds = USUAL_BELOW_MICROSECONDS};
     const struct instr_option options[] = {
         {"output", 'o', "FILE", "Write a filter for the frequent, short functions.",
          .text = &request.output},
@@ -113,8 +117,7 @@ static int run(int argc, char **argv)
             "Lists regions by the trace bytes and the overhead that they cause. EXPERIMENT is a "
             "directory, an .otf2 file or a .cubex file; for a profile, the size of the trace is "
             "predicted. Functions that lead to MPI or OpenMP are proposed for the filter only if "
-            "they "
-            "are most of a large cost. For a cost that no filter removes, it names what does.",
+            "they are most of a large cost. For a cost that no filter removes, it names what does.",
         .example = "instr score instr-app-1\ninstr score instr-app-1 -o app.filter",
         .options = options,
         .min_operands = 1,

@@ -2,8 +2,11 @@
 #include "tools/score/score.h"
 
 #include "common/filter.h"
+#include "common/input.h"
 #include "common/output.h"
 #include "common/text.h"
+
+#include <sys/stat.h>
 
 /* A function with fewer visits costs too little to be worth losing. */
 enum { MIN_FILTERED_VISITS = 1000 };
@@ -34,6 +37,15 @@ void score_describe_run(struct score *score, const char *nanoseconds, const char
     if (nanoseconds && instr_parse_double(nanoseconds, &cost) && cost > 0)
         score->event_seconds = cost * 1e-9;
     score->has_queries = settings && strstr(settings, "INSTR_MPI_QUERIES=on");
+    const char *filter = settings ? strstr(settings, "INSTR_FILTER=") : NULL;
+    if (!filter)
+        return;
+    filter = strchr(filter, '=') + 1;
+    const char *end = strstr(filter, " INSTR_");
+    size_t length = end ? (size_t)(end - filter) : strlen(filter);
+    if (length > 0)
+        score->run_filter =
+            instr_keys_string(&score->texts, instr_keys_add(&score->texts, filter, length));
 }
 
 double score_event_seconds(const struct score *score)
@@ -64,7 +76,7 @@ bool score_is_costly(const struct score *score, double share)
            kept.events * score->busiest_rate * score_event_seconds(score) >= share;
 }
 
-bool score_is_frequent_and_short(const struct score_region *region, double below_seconds)
+static bool is_frequent_and_short(const struct score_region *region, double below_seconds)
 {
     return score_is_filterable(region) && *region->name &&
            (region->throttled || (region->visits >= MIN_FILTERED_VISITS &&
@@ -74,7 +86,7 @@ bool score_is_frequent_and_short(const struct score_region *region, double below
 static bool is_worth_filtering(const struct score *score, const struct score_region *region,
                                enum score_kind last_kind)
 {
-    return region->kind <= last_kind && score_is_frequent_and_short(region, score->below_seconds);
+    return region->kind <= last_kind && is_frequent_and_short(region, score->below_seconds);
 }
 
 static void mark_up_to(struct score *score, enum score_kind last_kind)
@@ -106,11 +118,31 @@ void score_propose(struct score *score, double below_seconds)
         mark_up_to(score, SCORE_FUNCTION);
 }
 
+/* What that filter took is not in the recording, and would come back without its rules. */
+static void copy_run_filter(FILE *out, const char *path)
+{
+    struct stat file;
+    struct instr_error ignored;
+    bool is_file = stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    struct instr_filter *filter = is_file ? instr_filter_load(path, &ignored) : NULL;
+    size_t size;
+    char *rules = filter ? instr_read_file(path, (size_t)file.st_size, &size, &ignored) : NULL;
+    if (rules)
+        fprintf(out, "%s\n", rules);
+    else
+        instr_say("the run had INSTR_FILTER=%s, which is no filter here; add its rules to this one",
+                  path);
+    free(rules);
+    instr_filter_free(filter);
+}
+
 int score_write_filter(const struct score *score, const char *path, struct instr_error *err)
 {
     struct instr_output out;
     if (instr_output_open(&out, path, err) < 0)
         return -1;
+    if (score->run_filter)
+        copy_run_filter(out.file, score->run_filter);
     fputs("# Written by `instr score`: frequent, short regions.\n"
           "SCOREP_REGION_NAMES_BEGIN\n",
           out.file);

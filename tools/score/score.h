@@ -33,10 +33,11 @@ struct score {
     bool is_estimate;                 /* from a profile */
     double other_bytes, other_events; /* that lie in no region */
     double event_seconds;             /* the cost of one event; 0 if the run did not measure it */
-    double busiest_rate;  /* the share of all events that the busiest thread has, per second */
-    double below_seconds; /* what the proposal took for short */
-    bool has_stopped;     /* the recording ran out of room */
-    bool has_queries;     /* INSTR_MPI_QUERIES was on */
+    double busiest_rate;    /* the share of all events that the busiest thread has, per second */
+    double below_seconds;   /* what the proposal took for short */
+    bool has_stopped;       /* the recording ran out of room */
+    bool has_queries;       /* INSTR_MPI_QUERIES was on */
+    const char *run_filter; /* the run's INSTR_FILTER, or NULL */
 };
 
 /** Appends a region, with copies of the strings, and returns it. */
@@ -66,8 +67,6 @@ struct score_region score_kept(const struct score *score);
 /** Whether those make a large trace, or take that share of some thread's time. */
 bool score_is_costly(const struct score *score, double share);
 
-bool score_is_frequent_and_short(const struct score_region *region, double below_seconds);
-
 int score_read_trace(struct score *score, const char *path, struct instr_error *err);
 
 /** Fails if writing `output`, which may be NULL, would destroy the profile. */
@@ -80,7 +79,7 @@ void score_free(struct score *score);
  *  are most of a large cost. */
 void score_propose(struct score *score, double below_seconds);
 
-/** Writes a filter for the marked regions. */
+/** Writes a filter for the marked regions, after the rules of the run's own filter. */
 int score_write_filter(const struct score *score, const char *path, struct instr_error *err);
 
 /** Both list the regions by bytes, which reorders them. `top` of 0 means all. */
