@@ -19,6 +19,22 @@ load common
     done
 }
 
+@test "a function whose only call is a conditional message counts as tiny" {
+    need_plugin
+    cat >warns.c <<'EOF'
+#include <stdio.h>
+void other(void);
+int warns(int i) { if (i < 0) printf("bad %d\n", i); return 2 * i; }
+int prints(int i) { printf("%d\n", i); return 2 * i; }
+int mends(int i) { if (i < 0) { printf("bad %d\n", i); other(); } return 2 * i; }
+EOF
+    for family in $(families); do
+        instr-cc --instr-compiler="$family" -O2 -S warns.c
+        equals "$(awk '/^[a-z]+:/ { name = $1 } /instr_probe_enter/ { print name }' warns.s | sort -u | xargs)" \
+            "mends: prints:"
+    done
+}
+
 @test "short functions compute the same whether recorded, throttled or switched off" {
     need_plugin
     local level name
