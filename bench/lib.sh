@@ -67,17 +67,46 @@ released() {
     PATH=$RELEASE/bin:$PATH "$@"
 }
 
-# show LABEL UNIT GOAL OURS [RELEASED]: the goal, which may be empty, is for their ratio.
+# show LABEL UNIT GOAL: prints the array `figures`, by version. The goal, which may be empty, is for
+# ours against the release's.
+declare -A figures
 show() {
-    figure "$1" "$4" "$2"
-    [ $# -lt 5 ] || figure "  the last release" "$5" "$2"
-    [ $# -lt 5 ] || [ -z "$3" ] || ratio "  against that" "$4" "$5" "$3"
+    figure "$1" "${figures[ours]}" "$2"
+    if [ -n "${figures[released]:-}" ]; then
+        figure "  the last release" "${figures[released]}" "$2"
+        [ -z "$3" ] || ratio "  against that" "${figures[ours]}" "${figures[released]}" "$3"
+    fi
+    if [ -n "${figures[scorep]:-}" ]; then
+        figure "  Score-P" "${figures[scorep]}" "$2"
+        ratio "  that against ours" "${figures[scorep]}" "${figures[ours]}" ">= 5"
+    fi
+    figures=()
 }
 
-# find_versions: sets the array `versions` to those of the two functions above that work.
+# find_versions: sets the array `versions` to those of `ours` and `released` that work.
 find_versions() {
     versions=(ours)
     ! has_release || versions+=(released)
+}
+
+# compare LABEL UNIT GOAL FUNCTION ARGUMENT...: the function gets a version first, and prints a figure
+# last. Shows each version's median over $repeats alternating calls.
+compare() {
+    local version printed round
+    local -A values=()
+    for ((round = 0; round < ${repeats:-1}; round++)); do
+        for version in "${versions[@]}"; do
+            printed=$("$4" "$version" "${@:5}")
+            [ -n "$printed" ] || { echo "$1: no figure for the version '$version'" >&2 && return 1; }
+            values[$version]+=" ${printed##* }"
+            rm -rf run
+        done
+    done
+    for version in "${versions[@]}"; do
+        # shellcheck disable=SC2086 # the values are words
+        figures[$version]=$(median ${values[$version]})
+    done
+    show "$1" "$2" "$3"
 }
 
 # Score-P then traces into ./run, and keeps all events in memory until the end.

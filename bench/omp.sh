@@ -4,8 +4,8 @@
 export OMP_NUM_THREADS=2
 count=200000
 
-# compare LABEL COMPILER WAY
-compare() {
+# constructs LABEL COMPILER WAY
+constructs() {
     "$2" -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o plain
     instr-cc --instr-compiler="$2" --instr-omp="$3" -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o measured
     for construct in region barrier task; do
@@ -22,6 +22,6 @@ compare() {
     done
 }
 
-compare "OMPT, libomp" clang-19 ompt
-compare "Rewritten, libomp" clang-19 rewrite
-compare "Rewritten, libgomp" gcc rewrite
+constructs "OMPT, libomp" clang-19 ompt
+constructs "Rewritten, libomp" clang-19 rewrite
+constructs "Rewritten, libgomp" gcc rewrite

@@ -28,7 +28,8 @@ if [ $# -eq 0 ] && command -v mpicc >/dev/null; then
     fi
     if has_scorep; then
         scorep mpicc -O2 "$EXAMPLES/jacobi.c" -o score-p -lm
-        set -- "$@" 'SCOREP_EXPERIMENT_DIRECTORY=run-score-p mpirun -n 2 ./score-p --balanced'
+        set -- "$@" 'mpirun -n 2 ./score-p --balanced'
+        export SCOREP_EXPERIMENT_DIRECTORY=run-score-p
     fi
 fi
 if [ $# -lt 2 ] || [ "$rounds" -lt 6 ]; then

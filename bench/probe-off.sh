@@ -19,12 +19,12 @@ for pair in clang:instr_llvm.so gcc:instr_gcc.so; do
     compile=(instr-cc --instr-compiler="$family" -O2 -fexceptions -I"$SRCDIR" "$SRCDIR/bench/probe-off.c")
     "${compile[@]}" --instr-functions=none -o plain
     plain=$(call ./plain)
-    added=()
     for version in "${versions[@]}"; do
         $version "${compile[@]}" --instr-functions=all -o probed
-        added+=("$(calculate "$(call ./probed) - $plain")")
+        figures[$version]=$(calculate "$(call ./probed) - $plain")
     done
     figure "$family: a plain call" "$plain" ns
-    show "$family: added to it when throttled" ns "" "${added[@]}"
-    ratio "$family: against 1 ns" "${added[0]}" 1 "<= 1"
+    added=${figures[ours]}
+    show "$family: added to it when throttled" ns ""
+    ratio "$family: against 1 ns" "$added" 1 "<= 1"
 done

@@ -15,21 +15,14 @@ figure "sealing 16,384 ranks" "$large" s
 ratio "sealing ten times the ranks" "$large" "$small" "<= 12"
 rm -r run1638 run16384
 
-# name_places LABEL OBJECT...: links them with 1,000 barriers, which sealing must look up.
+# name_places VERSION OBJECT...: links them with 1,000 barriers, which sealing must look up.
 name_places() {
-    local ours theirs
-    instr-cc --instr-compiler=clang "${@:2}" sites.o -o app
-    ours=$(INSTR_DIR=run seconds ./app)
-    figure "a run with 1,000 places and $1" "$ours" s
-    if has_release; then
-        released instr-cc --instr-compiler=clang "${@:2}" sites.o -o app
-        theirs=$(INSTR_DIR=run seconds ./app)
-        figure "  the last release" "$theirs" s
-    fi
-    rm -r run*
+    "$1" instr-cc --instr-compiler=clang -fopenmp "${@:2}" sites.o -o app >&2
+    INSTR_DIR=run seconds ./app
 }
 
 if [ -n "$LIBOMP" ]; then
+    find_versions
     clang=$(dirname "$LIBOMP")/../bin/clang
     {
         echo 'int main(void) {'
@@ -42,12 +35,12 @@ if [ -n "$LIBOMP" ]; then
         seq 200000 | sed 's/.*/.globl f&; .type f&,@function; f&: nop; .size f&,1/'
     } >symbols.s
     cc -c symbols.s
-    name_places "200,000 symbols" -fopenmp symbols.o
+    compare "a run with 1,000 places and 200,000 symbols" s "" name_places symbols.o
 
     echo '__attribute__((used)) static void unit(void) {}' >unit.c
     "$clang" -g -c unit.c
     mapfile -t units < <(yes unit.o | head -n 10000)
-    name_places "10,000 units" -fopenmp "${units[@]}"
+    compare "a run with 1,000 places and 10,000 units" s "" name_places "${units[@]}"
 fi
 
 # decode SHAPE COUNT EVENTS

@@ -16,42 +16,40 @@ build() {
     done
 }
 
-# compare LABEL UNIT GOAL FUNCTION ARGUMENT...: the function gets a version first, and prints a figure.
-compare() {
-    local version values=()
-    for version in "${versions[@]}"; do
-        values+=("$("$4" "$version" "${@:5}")")
-        rm -rf run
-    done
-    show "$1" "$2" "$3" "${values[@]}"
-}
-
-# added LABEL ROUNDS NAME [LAUNCHER...]: the median of what measuring adds, in alternating runs.
+# added LABEL ROUNDS NAME [VERSION...]: the median of what measuring adds, in alternating runs.
 added() {
-    local round version plain start values=()
+    local round version plain start measured=("${versions[@]}" "${@:4}")
     local -A times=()
+    mkdir runs
     for ((round = 0; round < $2; round++)); do
-        for version in plain "${versions[@]}"; do
+        for version in plain "${measured[@]}"; do
             start=${EPOCHREALTIME/./}
-            INSTR_DIR=runs/$version$round "${@:4}" "./$3.$version" >/dev/null 2>&1
+            INSTR_DIR=runs/$version$round SCOREP_EXPERIMENT_DIRECTORY=runs/$version$round \
+                "./$3.$version" >/dev/null 2>&1
             times[$version]+=" $((${EPOCHREALTIME/./} - start))"
         done
     done
     rm -r runs
     # shellcheck disable=SC2086 # the times are words
     plain=$(median ${times[plain]})
-    for version in "${versions[@]}"; do
+    for version in "${measured[@]}"; do
         # shellcheck disable=SC2086
-        values+=("$(calculate "($(median ${times[$version]}) - $plain) / 1000")")
+        figures[$version]=$(calculate "($(median ${times[$version]}) - $plain) / 1000")
     done
-    show "$1" ms "<= 0.5" "${values[@]}"
+    show "$1" ms "<= 0.5"
 }
 
 part_ends() {
     echo 'int main(void) { return 0; }' >empty.c
     cc -O2 empty.c -o empty.plain
     build empty empty.c
-    added "start and end of an empty program" 300 empty
+    local peers=()
+    if has_scorep; then
+        unset SCOREP_TOTAL_MEMORY
+        scorep --mpp=none --thread=none gcc -O2 -g empty.c -o empty.scorep
+        peers=(scorep)
+    fi
+    added "start and end of an empty program" 300 empty "${peers[@]}"
 
     if [ -n "$LIBOMP" ]; then
         {
