@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,11 +25,6 @@ enum {
     LARGEST_GROWTH = 16 << 20,
     PART_OF_SPACE = 4096,
 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Takes up to `*size` bytes from the limits, to follow `end` in the file. Takes less near one. */
 static int take(uint64_t end, size_t *size)
@@ -74,7 +70,7 @@ static int create_ring(struct instr_thread *thread)
 static int widen(struct instr_thread *thread)
 {
     struct instr_chunk *chunk = &thread->chunk;
-    size_t size = least(chunk->room, INSTR_CHUNK_SIZE - chunk->room);
+    size_t size = MIN(chunk->room, INSTR_CHUNK_SIZE - chunk->room);
     int error = take(chunk->offset + chunk->room, &size);
     if (!error && chunk->offset == 0)
         error = instr_live_back(&chunk->ring->part,
@@ -96,7 +92,7 @@ static int grow_file(struct instr_chunk *chunk, int fd, uint64_t end)
     uint64_t space = instr_storage_space(fd), needed = end - chunk->granted;
     if (space < needed)
         return ENOSPC;
-    uint64_t step = least(least(end, LARGEST_GROWTH), space / PART_OF_SPACE);
+    uint64_t step = MIN(MIN(end, LARGEST_GROWTH), space / PART_OF_SPACE);
     step = step > needed ? step : needed;
     if (instr_process.is_mapped && instr_file_may_reach(chunk->granted + step))
         (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)chunk->granted, (off_t)step);
