@@ -62,6 +62,7 @@ static const struct time_rule {
     {"openacc", "*", "acc_@(init|shutdown|device_init|device_shutdown|malloc|free)?([@ ]*)",
      METRIC_ACCELERATOR_SETUP},
     {"@(cuda|hip|opencl|openacc)", "*", "*", METRIC_ACCELERATOR_API},
+    {"*", "*", "!$omp @(offloading overhead|targetdatamap *)", METRIC_ACCELERATOR_API},
     {"measurement*", "*", "TRACE BUFFER FLUSH", METRIC_OVERHEAD},
 };
 

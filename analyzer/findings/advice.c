@@ -113,10 +113,11 @@ static bool advises_on_cost(struct instr_text *text, const struct result *result
         instr_text_add(text, "The tasks are too small for what each costs. Make fewer and larger "
                              "ones, for example by not creating tasks below some depth.");
     else if (!is_of_tasks && each > rounds * (SLOW_SECONDS + bytes / SLOW_BYTES_A_SECOND))
-        instr_text_printf(text,
-                          "At %s each, this takes far too long. Check that each thread has a core "
-                          "of its own. A first call may also be slow.",
-                          instr_seconds_text(each).text);
+        instr_text_printf(
+            text,
+            "At %s on average, this takes far too long. Check that each thread has a core "
+            "of its own. A first call may also be slow.",
+            instr_seconds_text(each).text);
     else if (bytes > SMALL_BYTES)
         instr_text_add(text, "Send less data, or overlap the transfer with computation.");
     else

@@ -84,6 +84,12 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
             path = blame[i] > blame[path] ? i : path;
         cause->is_own = has_working_callees(analysis, path);
     }
+    /* Ranks can share out the work of their devices, but a team cannot. */
+    if (instr_catalog_within(analysis->tree.items[path].time_class, METRIC_ACCELERATOR_API) &&
+        instr_catalog_within(finding->loss.metric, METRIC_OMP)) {
+        *cause = (struct cause){.path = NONE, .scope = NONE, .call = path};
+        return;
+    }
     cause->share = (cause->is_own ? blame[path] : blame_within(analysis, blame, path)) / ticks;
     cause->path = cause->share >= CONVINCING ? path : NONE;
 }

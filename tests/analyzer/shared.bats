@@ -124,3 +124,8 @@ visits_by_region() {
     contains "$(notes)" "EZTrace leaves out the messages of MPI_Sendrecv"
     refute grep -E 'ids again|in order' <(notes)
 }
+
+@test "a thread that waits for a device has no work to share with its team" {
+    look "$SHARED/traces/xeonphi-tasks"
+    equals "$(found '.findings[] | [.metric, .also[].metric] | join(" ")')" "accelerator_api omp_ibarrier_wait"
+}
