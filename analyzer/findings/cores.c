@@ -265,13 +265,13 @@ static json_t *describe(const struct result *result, const struct core_times *ti
     }
     double share = fmin(1, waiting / fmax(1, result_total(result, METRIC_TIME)));
     const char *title = instr_catalog[METRIC_CORE_WAIT].title;
-    json_t *object =
-        json_pack("{s:s, s:s, s:f, s:f, s:o, s:{s:o, s:o}, s:o, s:o}", "metric",
-                  instr_catalog[METRIC_CORE_WAIT].name, "title", title, "seconds",
-                  analysis_seconds(analysis, waiting), "share", share, "ranks",
-                  words_ranks(analysis, affected), "cause", "text", instr_json_text(crowding.cause),
-                  "ranks", words_ranks(analysis, crowding.involved), "gain",
-                  describe_gain(analysis, gain), "advice", instr_json_text(crowding.advice));
+    json_t *object = json_pack(
+        "{s:s, s:s, s:f, s:f, s:o, s:{s:s, s:o, s:o}, s:o, s:o}", "metric",
+        instr_catalog[METRIC_CORE_WAIT].name, "title", title, "seconds",
+        analysis_seconds(analysis, waiting), "share", share, "ranks",
+        words_ranks(analysis, affected), "cause", "metric", instr_catalog[METRIC_CORE_WAIT].name,
+        "text", instr_json_text(crowding.cause), "ranks", words_ranks(analysis, crowding.involved),
+        "gain", describe_gain(analysis, gain), "advice", instr_json_text(crowding.advice));
 
     struct instr_text text = {0};
     words_add_percent(&text, share);

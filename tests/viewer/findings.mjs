@@ -42,6 +42,7 @@ function ownExample() {
       const lineAt = ({ file, line }) => line + readFileSync(file, 'utf8').split('\n')[line - 1];
       const shownLine = () => page.locator('.line.here').textContent();
       assertShows(await card(viewer).locator('.share').textContent(), finding.share);
+      assert.ok((await card(viewer).textContent()).includes(finding.text));
       const efficiency = await page.locator('.efficiency .value').first().textContent();
       assertShows(efficiency, report.efficiencies[0].value);
 

@@ -99,8 +99,8 @@ function findingCard(session, finding, patterns) {
   ]);
   /** @type {[string, Child][]} */
   const facts = [
-    // The finding of a killed run has neither, and its text says who waited for whom.
-    ['What', !cause && !gain && finding.text],
+    // The text says more than the head: who waited for whom, idle threads, or the size of messages.
+    ['What', finding.text],
     ['Cause', cause && link(cause.text ?? '', () => session.show(cause))],
     ['Gain', gain && (gain.text ?? `About ${formatPercent(gain.share)} of the run time.`)],
     ['Try', advice],
