@@ -34,7 +34,8 @@ enum kind_flags {
 enum wait_rule {
     RULE_IN_STEP,    /* by what the cause did more than the waiter since they were last in step */
     RULE_AS_WORK,    /* likewise */
-    RULE_WHILE_HELD, /* by what the cause did since its last call, in which it took the lock */
+    RULE_WHILE_HELD, /* by what the cause did since its last call, in which it took the lock; as the
+                        next if it kept taking it */
     RULE_SINCE_WAIT, /* by what the cause did since the wait began */
 };
 

@@ -8,6 +8,7 @@
 #include "analyzer/explain/lateness.h"
 
 #include <assert.h>
+#include <math.h>
 
 /* A pattern's label stands for one delay metric. The labels after the patterns' are the suspects'.
  */
@@ -151,6 +152,10 @@ static inline void charge(struct accounting *accounting, const struct lateness *
             cells[excesses[i].path] += multiple * excesses[i].ticks;
     } else if (lateness->excess_count > 0) {
         struct suspect *suspect = &accounting->suspects[label - PATTERN_LABELS];
+        /* A fair queue holds a turn of each thread at most. The rest was not this holder's doing.
+         */
+        if (wait_states[lateness->wait.metric].rule == RULE_WHILE_HELD)
+            multiple = fmin(multiple, accounting->analysis->thread_count);
         for (uint32_t i = 0; i < lateness->excess_count; i++)
             suspect->blame[location->paths.items[excesses[i].path].global] +=
                 multiple * excesses[i].ticks;

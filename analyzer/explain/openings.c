@@ -110,20 +110,29 @@ static uint32_t call_before(const struct analysis *analysis, struct point cause,
     return low;
 }
 
+/* A thread that takes a lock again and again, and never has to queue, starves the others. */
+static bool kept_retaking(const struct analysis *analysis, struct point cause, uint32_t since)
+{
+    enum { TWO_HOLDS = 4 }; /* calls */
+    const struct location *holder = &analysis->locations[cause.location];
+    if (cause.call - since < TWO_HOLDS)
+        return false;
+    uint32_t wait = location_search_wait(holder, since + 1, 0);
+    return wait == holder->waits.count || holder->waits.items[wait].call >= cause.call;
+}
+
 /* A lock is kept by what its holder does, whatever the waiter did before. */
 static struct opening open_wait(struct search *search, uint32_t location, const struct wait *wait)
 {
-    switch (wait_states[wait->metric].rule) {
-    case RULE_WHILE_HELD:
-        return (struct opening){wait->call, wait->cause.call - 1, NONE};
-    case RULE_SINCE_WAIT: {
-        instr_ticks began = call_at(search->analysis, (struct point){location, wait->call})->enter;
-        return (struct opening){wait->call, call_before(search->analysis, wait->cause, began),
-                                NONE};
-    }
-    default:
+    const struct analysis *analysis = search->analysis;
+    enum wait_rule rule = wait_states[wait->metric].rule;
+    if (rule != RULE_WHILE_HELD && rule != RULE_SINCE_WAIT)
         return last_in_step(search, location, wait);
-    }
+    instr_ticks began = call_at(analysis, (struct point){location, wait->call})->enter;
+    uint32_t since = call_before(analysis, wait->cause, began);
+    if (rule == RULE_WHILE_HELD && !kept_retaking(analysis, wait->cause, since))
+        since = wait->cause.call - 1;
+    return (struct opening){wait->call, since, NONE};
 }
 
 /* Returns whether the call is a meeting that all its members leave in step. */

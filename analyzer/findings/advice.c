@@ -141,10 +141,16 @@ static const char *advice_for_team(const struct analysis *analysis, const struct
     uint32_t cause = finding->cause.path;
     if (lies_in(analysis, cause, INSTR_ROLE_TASK) ||
         lies_in(analysis, cause, INSTR_ROLE_TASK_UNTIED))
-        return "Have more tasks ready at once: split the long ones, or loosen their dependences.";
+        return "Have more tasks ready at once: split the long ones, loosen their dependences, or "
+               "wait for them less often.";
+    if (team_has_tasks(analysis, finding->loss.path) && !lies_in(analysis, cause, INSTR_ROLE_LOOP))
+        return "Have more tasks ready at once: create them sooner, or on several threads, and wait "
+               "for them less often.";
     if (lies_in(analysis, finding->loss.path, INSTR_ROLE_LOOP) ||
         lies_in(analysis, cause, INSTR_ROLE_LOOP))
-        return "Use schedule(dynamic) or schedule(guided), or add nowait where it is safe.";
+        return "If the loop's schedule is static, try schedule(dynamic). Otherwise give it more "
+               "and "
+               "smaller iterations, the longest first. Or add nowait where it is safe.";
     return instr_catalog_within(finding->loss.metric, METRIC_OMP)
                ? NULL
                : "Share out the work among the threads more evenly.";
@@ -170,6 +176,10 @@ static const char *advice_for_cause(const struct analysis *analysis, const struc
     if (is_known && cause->shape == SHAPE_MOVING)
         return "If the work moves, rebalance as it does. If it is equal, the machine is uneven: "
                "synchronize less often.";
+    if (is_known && cause->ratio >= EXCLUSIVE_RATIO &&
+        instr_catalog_within(finding->loss.metric, METRIC_MPI))
+        return "The ranks that wait have none of this work. Give them a share, or let them do "
+               "other work meanwhile.";
     return NULL;
 }
 

@@ -13,7 +13,10 @@ static const double NOTABLE = 0.01, BLINDING = 0.05;
 /* Calls that are shorter on average had nothing to wait for, such as a send to MPI_PROC_NULL. */
 static const double EMPTY_CALL_SECONDS = 5e-6;
 
-enum { MOST_NAMED = 3 };
+/* The time between two polls. Up to the first, the scan counts it with the polls. */
+static const double TIGHT_LOOP_SECONDS = 1e-6, LONGEST_NAP_SECONDS = 20e-3;
+
+enum { MOST_NAMED = 3, MANY_POLLS = 20 };
 
 static void add_measurements_notes(struct notes *notes, const struct instr_trace *trace)
 {
@@ -189,10 +192,79 @@ static void add_untied(struct notes *notes, const struct result *result)
     free(untied.by_region);
 }
 
+static void add_unrecorded_mpi(struct notes *notes, const struct instr_trace *trace)
+{
+    const char *launcher = trace->processes[0].placement.launcher;
+    if (trace->mpi_size > 0 || !launcher || !*launcher || strcmp(launcher, "slurm") == 0)
+        return;
+    notes_add(notes, true,
+              INSTR_UNSEEN
+              "MPI, although MPI's launcher started this process. If it is one rank of "
+              "a job, its communication and waiting count as computation.");
+    notes->is_blind = true;
+}
+
+/* The most time that a function around some polls has of its own, if it is little for each poll. */
+static double between_polls(const struct analysis *analysis, const struct location *location,
+                            uint32_t *loop)
+{
+    double most = 0;
+    const struct path *paths = location->paths.items;
+    for (uint32_t k = PATH_ROOT + 1; k < location->paths.count; k++) {
+        if (!traits_of(analysis, location, k)->polls || paths[k].visits < MANY_POLLS)
+            continue;
+        for (uint32_t outer = k; outer != PATH_ROOT;) {
+            double own = (double)paths[outer = paths[outer].parent].time;
+            double each = analysis_seconds(analysis, own) / (double)paths[k].visits;
+            if (own > most && each > TIGHT_LOOP_SECONDS && each < LONGEST_NAP_SECONDS) {
+                most = own;
+                *loop = paths[outer].global;
+            }
+        }
+    }
+    return most;
+}
+
+/* Work between polls overlaps a wait, and sleep is a part of it. The events cannot tell which it
+ * was, but the thread's processor time suggests it. */
+static void add_sleepy_polling(struct notes *notes, const struct analysis *analysis)
+{
+    double most = 0;
+    uint32_t place = NONE, location = NONE;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct instr_core_use *use = &analysis->trace->locations[i].cores;
+        uint64_t awake = use->running + (use->waiting == INSTR_UNKNOWN_WAIT ? 0 : use->waiting);
+        double slept = 1e-9 * (double)ticks_between(awake, use->observed) *
+                       (double)analysis->trace->ticks_per_second;
+        uint32_t loop = NONE;
+        double ticks = fmin(slept, between_polls(analysis, &analysis->locations[i], &loop));
+        if (ticks > most) {
+            most = ticks;
+            place = loop;
+            location = i;
+        }
+    }
+    if (most < BLINDING * work_ticks(analysis))
+        return;
+    struct instr_text text = {0};
+    words_add_place(&text, analysis, place, true);
+    instr_text_add(&text, " seems to sleep between its polls, for up to ");
+    words_add_percent(&text, fmin(1, most / work_ticks(analysis)));
+    notes_add(
+        notes, true,
+        "%s of the run, on rank %u. That time counts as computation, but is probably waiting. "
+        "To learn its cause, wait in a blocking call such as MPI_Wait.",
+        text.data, rank_of(analysis, location));
+    notes->is_blind = true;
+    instr_text_free(&text);
+}
+
 void notes_add_blind_spots(struct notes *notes, const struct result *result)
 {
     add_measurements_notes(notes, result->analysis->trace);
     add_silent_threads(notes, result->analysis);
+    add_unrecorded_mpi(notes, result->analysis->trace);
+    add_sleepy_polling(notes, result->analysis);
     add_flushes(notes, result);
     if (!notes->is_partial) /* where the calls that never returned lack their records */
         add_untied(notes, result);

@@ -5,6 +5,8 @@
 
 /* Shares of the waiting. A cause explains at least the first; its scope holds the second. */
 static const double CONVINCING = 0.15, NEARLY_ALL = 0.75;
+/* Of the gain: other work that is this uneven is named too. */
+static const double RIVALLING = 0.3;
 /* Equal work differs by nearly this much on most machines. */
 static const double LEAST_RATIO = 1.1;
 /* Slow steps are spikes if they are at most this share of all, and hold little of the usual work.
@@ -22,6 +24,19 @@ bool has_working_callees(const struct analysis *analysis, uint32_t path)
 {
     for (uint32_t i = path + 1; i < analysis->tree.items[path].end; i++) {
         if (is_work(analysis, i))
+            return true;
+    }
+    return false;
+}
+
+bool team_has_tasks(const struct analysis *analysis, uint32_t path)
+{
+    const struct call_path *tree = analysis->tree.items;
+    while (tree[path].in_parallel && analysis->traits[tree[path].region].kind != REGION_PARALLEL)
+        path = tree[path].parent;
+    for (uint32_t i = path + 1; tree[path].in_parallel && i < tree[path].end; i = tree[i].end) {
+        unsigned role = region_of(analysis->trace, tree[i].region)->role;
+        if (role == INSTR_ROLE_TASK || role == INSTR_ROLE_TASK_UNTIED)
             return true;
     }
     return false;
@@ -72,6 +87,9 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
 {
     struct cause *cause = &finding->cause;
     double *blame = finding->suspect.blame, ticks = finding->loss.ticks;
+    if (wait_states[finding->loss.metric].rule ==
+        RULE_WHILE_HELD) /* only last holders are blamed */
+        ticks = fmax(1, blame_within(analysis, blame, 0));
     cause->call = set_calls_aside(analysis, blame);
     if (cause->call != NONE || blame_within(analysis, blame, 0) < CONVINCING * ticks)
         return;
@@ -87,7 +105,8 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
     /* Ranks can share out the work of their devices, but a team cannot. */
     if (instr_catalog_within(analysis->tree.items[path].time_class, METRIC_ACCELERATOR_API) &&
         instr_catalog_within(finding->loss.metric, METRIC_OMP)) {
-        *cause = (struct cause){.path = NONE, .scope = NONE, .call = path};
+        cause->call = path;
+        cause->scope = NONE;
         return;
     }
     cause->share = (cause->is_own ? blame[path] : blame_within(analysis, blame, path)) / ticks;
@@ -186,21 +205,26 @@ static struct step typical_step(steps *all)
 }
 
 /* Only the last to arrive is blamed for a wait, so those that were as slow are found by totals. */
-static void accuse_from(struct cause *cause, const struct analysis *analysis, const double *totals,
-                        double least)
+static uint32_t accuse_from(struct cause *cause, const struct analysis *analysis,
+                            const double *totals, double least)
 {
+    uint32_t count = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        cause->culprits[i] = totals[i] > 0 && totals[i] >= least;
+        count += cause->culprits[i] = totals[i] > 0 && totals[i] >= least;
+    return count;
 }
 
-static void accuse_blamed(struct cause *cause, const struct analysis *analysis, const steps *all)
+/* Returns how many there are. Each was the last in some step. */
+static uint32_t accuse_blamed(struct cause *cause, const struct analysis *analysis,
+                              const steps *all)
 {
     uint32_t count = analysis->trace->location_count;
     double *weights = instr_alloc(count, sizeof *weights), most = 0;
     instr_vec_each (step, all)
         most = fmax(most, weights[step->culprit] += step->weight);
-    accuse_from(cause, analysis, weights, most / 8);
+    uint32_t accused = accuse_from(cause, analysis, weights, most / 8);
     free(weights);
+    return accused;
 }
 
 /* A process may run the same code with a lock that nobody wants. */
@@ -242,7 +266,7 @@ static double count_steps(const struct loss *loss, const struct analysis *analys
     return (double)(calls < most ? calls : most);
 }
 
-static double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
+double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
 {
     const struct paths *paths = &analysis->locations[location].paths;
     double visits = 0;
@@ -267,12 +291,14 @@ static double ratio_of(const steps *all, double least, const bool *culprits)
 
 /* Over the whole run: the average culprit, against the others that have this work or wait for it.
  */
-static double overall_ratio(const struct cause *cause, const struct analysis *analysis,
+static double overall_ratio(const struct finding *finding, const struct analysis *analysis,
                             const steps *all, double least, const double *totals)
 {
+    const struct cause *cause = &finding->cause;
+    bool is_joining = finding->loss.metric == METRIC_JOIN_WAIT;
     bool *waits = instr_alloc(analysis->trace->location_count, sizeof *waits);
     instr_vec_each (step, all)
-        waits[step->waiter] |= step->excess >= least;
+        waits[step->waiter] |= step->excess >= least && !is_joining;
     double sums[2] = {0, 0}, counts[2] = {0, 0};
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         sums[cause->culprits[i]] += totals[i];
@@ -312,7 +338,7 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
         if (!is_rare &&
             (cause->ratio >= EXCLUSIVE_RATIO ||
              cause->slow_steps * middling.slow >= NEARLY_ALL * totals[middling.culprit]))
-            cause->ratio = overall_ratio(cause, analysis, all, middling.excess / 4, totals);
+            cause->ratio = overall_ratio(finding, analysis, all, middling.excess / 4, totals);
     } else if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT) {
         cause->shape = SHAPE_TURNS;
         accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
@@ -320,10 +346,47 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
         /* Each waiter sees only some of the slow steps, so they may be more than they seem. */
         bool stands_out = cause->slow_steps <= FEW || cause->ratio >= TALL;
         cause->shape = is_rare && stands_out ? SHAPE_SPIKES : SHAPE_MOVING;
-        accuse_blamed(cause, analysis, all);
+        cause->slow_steps = fmax(cause->slow_steps, accuse_blamed(cause, analysis, all));
+        cause->changes_places = cause->shape == SHAPE_MOVING || cause->slow_steps > 1;
     }
+    /* The waiter did its own part of that step before the two were last in step. */
+    if (cause->shape == SHAPE_SPIKES && isinf(cause->ratio))
+        cause->ratio = middling.slow / (totals[middling.waiter] / cause->steps);
     if (holds_lock && !instr_catalog_within(finding->loss.metric, METRIC_MPI))
         acquit_uncontended(finding, analysis);
+}
+
+/* Where the remedy reaches beyond the cause: the path there in which one location is furthest above
+ * the average, if that is a good part of the gain. */
+static void find_rival(struct finding *finding, const struct analysis *analysis)
+{
+    struct cause *cause = &finding->cause;
+    struct tally {
+        double sum, count, most;
+        uint32_t location;
+    } *tallies = instr_alloc(analysis->tree.count, sizeof *tallies);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
+            struct tally *tally = &tallies[paths->items[k].global];
+            double ticks = (double)paths->items[k].time;
+            tally->sum += ticks;
+            tally->count += ticks > 0;
+            tally->location = ticks > tally->most ? i : tally->location;
+            tally->most = fmax(tally->most, ticks);
+        }
+    }
+    double largest = RIVALLING * finding->gain;
+    for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
+        double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;
+        if (lead > largest && tallies[i].most >= LEAST_RATIO * mean && is_work(analysis, i) &&
+            !is_part(analysis, cause, i)) {
+            largest = lead;
+            cause->rival = i;
+            cause->rival_location = tallies[i].location;
+        }
+    }
+    free(tallies);
 }
 
 void cause_characterise(struct finding *finding, const struct analysis *analysis)
@@ -338,6 +401,8 @@ void cause_characterise(struct finding *finding, const struct analysis *analysis
         find_shape(finding, analysis, &all, totals);
     if (cause->ratio < LEAST_RATIO && cause->shape != SHAPE_TURNS)
         cause->path = NONE;
+    else if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+        find_rival(finding, analysis);
     free(totals);
     instr_vec_free(&all);
 }

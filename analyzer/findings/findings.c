@@ -21,8 +21,10 @@ struct findings findings_choose(const struct result *result)
     struct loss losses[MAX_SUSPECTS];
     struct findings findings = {.count = losses_find(result, losses)};
     for (size_t i = 0; i < findings.count; i++)
-        findings.items[i] = (struct finding){
-            .loss = losses[i], .cause = {.path = NONE, .scope = NONE, .call = NONE}, .reach = NONE};
+        findings.items[i] =
+            (struct finding){.loss = losses[i],
+                             .cause = {.path = NONE, .scope = NONE, .call = NONE, .rival = NONE},
+                             .reach = NONE};
     return findings;
 }
 

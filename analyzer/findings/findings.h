@@ -52,7 +52,10 @@ struct cause {
     bool *culprits; /* by location */
     double ratio;   /* of their time in `path` to the waiters', in the steps where the wait arose */
     double steps, slow_steps;
-    instr_ticks when; /* a slow step began */
+    instr_ticks when;    /* a slow step began */
+    bool changes_places; /* the culprits wait for each other too */
+    uint32_t rival,
+        rival_location; /* other work within the remedy's reach that is uneven, or NONE */
 };
 
 struct finding {
@@ -127,6 +130,12 @@ void cause_characterise(struct finding *finding, const struct analysis *analysis
 
 /** Whether the cause lies in another program of the job than the wait. */
 bool crosses_programs(const struct finding *finding, const struct analysis *analysis);
+
+/** Whether the parallel region around `path` runs tasks. */
+bool team_has_tasks(const struct analysis *analysis, uint32_t path);
+
+/** How often the location entered a path of the united tree. */
+double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path);
 
 /** Whether `path` calls functions that do work. */
 bool has_working_callees(const struct analysis *analysis, uint32_t path);

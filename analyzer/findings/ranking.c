@@ -56,10 +56,8 @@ static bool holds_up(const struct analysis *analysis, const struct finding *a,
 static bool repeats(const struct analysis *analysis, const struct finding *a,
                     const struct finding *b)
 {
-    if (!a->remedy.region)
-        return false;
-    bool is_like =
-        b->remedy.region && a->remedy.kind == b->remedy.kind && a->remedy.kind != WHAT_IF_NO_WAIT;
+    bool is_like = a->remedy.region && b->remedy.region && a->remedy.kind == b->remedy.kind &&
+                   a->remedy.kind != WHAT_IF_NO_WAIT;
     if (is_like && (is_narrower(analysis, a, b) || is_narrower(analysis, b, a)))
         return is_narrower(analysis, a, b) && 1.5 * a->gain >= b->gain;
     bool is_same = (a->cause.path != NONE && a->cause.path == b->cause.path) ||

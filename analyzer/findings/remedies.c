@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* Threads are a pool if they work for at least this much of the time that they wait. */
+static const double BUSY_POOL = 0.1;
+
 /* A change that might be a finding's remedy. */
 struct trial {
     struct what_if what_if; /* without a region if there is nothing to try */
@@ -43,6 +46,18 @@ static struct trial cure_scope(const struct analysis *analysis, const struct fin
     return trial_at(analysis, WHAT_IF_BALANCE, cause->scope, false);
 }
 
+/* Only the last to arrive is blamed. Others may be nearly as late, through other work. */
+static struct trial cure_step(const struct analysis *analysis, const struct finding *finding)
+{
+    uint32_t step = finding->cause.scope;
+    if (step == NONE || path_holds(analysis, step, finding->loss.scope) ||
+        delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK)
+        return (struct trial){0};
+    while (!path_holds(analysis, step, finding->loss.scope))
+        step = analysis->tree.items[step].parent;
+    return trial_at(analysis, WHAT_IF_BALANCE, step, false);
+}
+
 /* A team's work is not done sooner because its master stops waiting for it. */
 static struct trial stop_waiting(const struct analysis *analysis, const struct finding *finding)
 {
@@ -55,6 +70,36 @@ static struct trial stop_waiting(const struct analysis *analysis, const struct f
     const char *name = analysis_path_name(analysis, loss->path), *place = strstr(name, " @");
     char *all = instr_strndup(name, place ? (size_t)(place - name) : strlen(name));
     return (struct trial){{WHAT_IF_NO_WAIT, all, INFINITY, false}, .reach = loss->scope};
+}
+
+/* Of the threads that have much of the loss. */
+static double work_of_waiters(const struct analysis *analysis, const struct loss *loss)
+{
+    double sum = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        double work = 0, waited = 0;
+        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
+            waited += location_value(location, loss->metric, k);
+            if (what_if_is_work(traits_of(analysis, location, k)->time_class))
+                work += (double)location->paths.items[k].time;
+        }
+        sum += 2 * waited > loss->longest ? work : 0;
+    }
+    return sum;
+}
+
+/* Threads that work whenever they are signalled are short of work. One that hardly ever has any is
+ * meant to sleep. */
+static struct trial feed_faster(const struct analysis *analysis, const struct finding *finding)
+{
+    if (finding->loss.metric != METRIC_CONDITION_CONTENTION || finding->cause.path == NONE ||
+        work_of_waiters(analysis, &finding->loss) < BUSY_POOL * finding->loss.ticks)
+        return (struct trial){0};
+    struct trial trial =
+        trial_at(analysis, WHAT_IF_SPEEDUP, finding->cause.path, finding->cause.is_own);
+    trial.what_if.factor = 2;
+    return trial;
 }
 
 static struct trial cure_cost(const struct analysis *analysis, const struct loss *loss)
@@ -80,7 +125,12 @@ static struct trial cure_cost(const struct analysis *analysis, const struct loss
 static const struct rung {
     struct trial (*propose)(const struct analysis *analysis, const struct finding *finding);
     double margin; /* by which it must beat those before */
-} ladder[] = {{cure_cause, 0}, {cure_scope, 1.5}, {stop_waiting, 3}};
+    double most;   /* times the longest wait: to gain more, it must have cured another loss */
+} ladder[] = {{cure_cause, 0, INFINITY},
+              {cure_scope, 1.5, 2},
+              {cure_step, 1.5, 1.5},
+              {stop_waiting, 3, INFINITY},
+              {feed_faster, 3, INFINITY}};
 
 /* Findings often share a remedy, and a replay is the costly part. */
 struct trials {
@@ -91,7 +141,8 @@ struct trials {
 
 static bool is_same(const struct what_if *a, const struct what_if *b)
 {
-    return a->kind == b->kind && a->is_own == b->is_own && strcmp(a->region, b->region) == 0;
+    return a->kind == b->kind && a->is_own == b->is_own && a->factor == b->factor &&
+           strcmp(a->region, b->region) == 0;
 }
 
 /* Takes the trial over, and returns the one that stands for it; NULL if it is none. */
@@ -147,9 +198,46 @@ static void climb(struct findings *findings, struct trials *trials, const struct
     run_new_trials(trials);
     for (size_t i = 0; i < findings->count; i++) {
         struct finding *finding = &findings->items[i];
-        if (tried[i] && tried[i]->gain >= rung->margin * finding->gain)
+        if (tried[i] && tried[i]->gain >= rung->margin * finding->gain &&
+            tried[i]->gain <= rung->most * finding->loss.longest)
             adopt(finding, tried[i]);
     }
+}
+
+/* Whether the threads take their work from a common stock, so that a waiter could have done more of
+ * it: tasks, or whatever lies behind a lock that its holders queue for too. */
+static bool shares_stock(const struct finding *finding, const struct analysis *analysis)
+{
+    enum instr_metric metric = finding->loss.metric;
+    if (delay_metric_of(metric) == METRIC_DELAY_OMP_BARRIER)
+        return team_has_tasks(analysis, finding->loss.path);
+    if (delay_metric_of(metric) != METRIC_DELAY_LOCK || metric == METRIC_CONDITION_CONTENTION ||
+        instr_catalog_within(metric, METRIC_MPI))
+        return false;
+    /* A call that finds the lock free is not recorded, so the function around it must tell. */
+    uint32_t function = analysis->tree.items[finding->loss.path].parent;
+    double costs[2] = {0, 0};
+    instr_vec_each (exhibit, &finding->suspect.exhibits)
+        costs[visits_to(analysis, exhibit->wait.cause.location, function) > 0] += exhibit->cost;
+    return costs[true] > costs[false];
+}
+
+/* A replay keeps all work on its thread. Where that misses the point, or where there is no replay,
+ * a fix is taken to gain the loss of the average thread. */
+static void estimate(struct finding *finding, const struct analysis *analysis)
+{
+    const struct loss *loss = &finding->loss;
+    double threads = analysis->thread_count;
+    instr_vec_each (echo, &finding->echoes) /* a thread that only joins others takes no work */
+        threads -= echo->metric == METRIC_JOIN_WAIT ? echo->ticks / work_ticks(analysis) : 0;
+    double mean = (loss->ticks + loss->idle_ticks) / fmax(1, threads);
+    if (finding->cause.call != NONE || delay_metric_of(loss->metric) == METRIC_DELAY_JOIN)
+        return;
+    if (finding->remedy.region && (3 * finding->gain >= mean || !shares_stock(finding, analysis)))
+        return;
+    free(finding->remedy.region);
+    finding->remedy = (struct what_if){0};
+    finding->gain = mean;
 }
 
 void remedies_predict(struct findings *findings, const struct analysis *analysis)
@@ -157,12 +245,8 @@ void remedies_predict(struct findings *findings, const struct analysis *analysis
     struct trials trials = {.analysis = analysis};
     for (size_t i = 0; i < INSTR_COUNT(ladder); i++)
         climb(findings, &trials, &ladder[i]);
-    /* Without a replay, a fix is taken to gain the loss of the average thread. */
-    for (struct finding *at = findings->items; at < findings->items + findings->count; at++) {
-        if (!at->remedy.region && at->cause.call == NONE &&
-            delay_metric_of(at->loss.metric) != METRIC_DELAY_JOIN)
-            at->gain = (at->loss.ticks + at->loss.idle_ticks) / analysis->thread_count;
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        estimate(&findings->items[i], analysis);
     for (size_t i = 0; i < trials.count; i++)
         free(trials.items[i].what_if.region);
 }

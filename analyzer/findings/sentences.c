@@ -165,9 +165,9 @@ static void add_behaviour(struct instr_text *text, const struct finding *finding
         instr_text_add(text, " keeps the other program waiting, on ");
     else if (cause->shape == SHAPE_TURNS)
         instr_text_add(text, " runs in turns instead of side by side, on ");
-    else if (cause->ratio >= EXCLUSIVE_RATIO)
+    else if (cause->ratio >= EXCLUSIVE_RATIO && cause->shape != SHAPE_SPIKES)
         instr_text_add(text, " takes time only on ");
-    else if (cause->shape == SHAPE_MOVING)
+    else if (cause->changes_places)
         instr_text_printf(text, " takes %.1f× longer now here and now there, among ", cause->ratio);
     else
         instr_text_printf(text, " takes %.1f× longer on ", cause->ratio);
@@ -185,6 +185,24 @@ static void add_spikes(struct instr_text *text, const struct cause *cause,
         instr_text_printf(text, " in only about %s of %s steps, such as the one %s into the run",
                           instr_count_text(cause->slow_steps).text,
                           instr_count_text(cause->steps).text, when.text);
+}
+
+static void add_rival(struct instr_text *text, const struct cause *cause,
+                      const struct analysis *analysis)
+{
+    const struct call_path *rival = &analysis->tree.items[cause->rival];
+    instr_text_add(text, " Also uneven: ");
+    words_add_place(text, analysis, cause->rival, true);
+    if (rival->region == analysis->tree.items[cause->path].region && rival->parent != NONE) {
+        instr_text_add(text, ", called from ");
+        words_add_region(text, analysis, rival->parent, true);
+    }
+    bool *slowest = instr_alloc(analysis->trace->location_count, sizeof *slowest);
+    slowest[cause->rival_location] = true;
+    instr_text_add(text, ", slowest on ");
+    words_add_locations(text, analysis, slowest, rival->in_parallel);
+    instr_text_add(text, ".");
+    free(slowest);
 }
 
 static json_t *describe_cause(const struct finding *finding, const struct result *result)
@@ -208,12 +226,15 @@ static json_t *describe_cause(const struct finding *finding, const struct result
     if (analysis->tree.items[cause->path].region == NONE)
         instr_text_add(&text, text.length ? "the computation of " : "The computation of ");
     words_add_place(&text, analysis, cause->path, true);
+    instr_text_add(&text, cause->is_own ? ", without its callees," : "");
     add_behaviour(&text, finding, analysis);
     words_add_locations(&text, analysis, cause->culprits,
                         analysis->tree.items[cause->path].in_parallel);
     if (cause->shape == SHAPE_SPIKES)
         add_spikes(&text, cause, analysis);
     instr_text_add(&text, ".");
+    if (cause->rival != NONE)
+        add_rival(&text, cause, analysis);
     words_set_text(object, "text", &text);
     return object;
 }
@@ -260,6 +281,8 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
         instr_text_add(text, " on all threads would save about ");
     } else if (finding->remedy.kind == WHAT_IF_NO_WAIT) {
         instr_text_add(text, "Not waiting here would save up to ");
+    } else if (isfinite(finding->remedy.factor)) {
+        instr_text_add(text, "Making it twice as fast would save about ");
     } else {
         instr_text_add(text, "Avoiding it would save up to ");
     }

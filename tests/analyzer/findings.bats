@@ -55,8 +55,8 @@ first() {
 END
     equals "$(found '[.findings[] | .cause.function, .seconds, .gain.seconds] | @csv')" '"large",0.08,0.06,"small",0.09,0.0225'
     scripted <<'END'
-0: 0 +main +brief 50 - +MPI_Send send:1:0 - -
-1: 0 +main +MPI_Recv 50 recv:0:0 - -
+0: 0 +main +brief 20 - +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 20 recv:0:0 - -
 2: 0 +main +lasting 100 - -
 END
     equals "$(found '.findings | length')" 0
@@ -244,4 +244,99 @@ END
     INSTR_DIR=run ./app
     look run
     equals "$(found '.hotspots[] | select(.line == 4).function')" spawn
+}
+
+@test "two flaws before one call are both named, with the gain of fixing both" {
+    scripted <<END
+0: 0 +main +chem 10 - +rad 20 - ${ALLREDUCE/END/50} -
+1: 0 +main +chem 40 - +rad 50 - ${ALLREDUCE/END/50} -
+2: 0 +main +chem 10 - +rad 47 - ${ALLREDUCE/END/50} -
+END
+    equals "$(first cause.text)" "chem() at app.c:1 takes 4.0× longer on rank 1. Also uneven: rad() at app.c:1, slowest on rank 2."
+    equals "$(found '.findings[0].gain | [.what_if, .seconds] | @csv')" '"balance=main",0.011'
+}
+
+@test "a thread that keeps retaking a lock starves the others, which is a finding" {
+    {
+        echo "0: 0 +main fork team:01 +omp:parallel"
+        for i in {1..10}; do echo "+omp:critical acquire:0:$i +update $((10 * i)) - release:0:$i -"; done
+        echo "+omp:critical acquire:0:11 release:0:11 - +omp:implicit - - team-end:01 join -"
+        echo "0.1: 0 team:01 +omp:parallel +omp:critical 100 acquire:0:12 release:0:12 - +omp:implicit - - team-end:01"
+    } | scripted
+    equals "$(first cause.text)" "update() at app.c:1 runs while the lock is held, on thread 0."
+    equals "$(first gain.text)" "Avoiding it could save about 50%."
+}
+
+@test "tasks that are never ready at once are a finding, whichever thread runs them" {
+    scripted <<'END'
+0: 0 +main fork team:01 +omp:parallel +omp:implicit switch:01:1 +omp:task +work 50 - - complete:01:1
+   switch:01:0 100 - - team-end:01 join -
+0.1: 0 team:01 +omp:parallel +omp:implicit 50 switch:01:2 +omp:task +work 100 - - complete:01:2
+   switch:01:0 - - team-end:01
+END
+    equals "$(first gain.text)" "Avoiding it could save about 50%."
+    contains "$(first advice)" "Have more tasks ready at once"
+}
+
+@test "a pool that waits for its producer is a finding, and a thread that has nothing to do is none" {
+    need_library libinstr-pthread.so
+    cat >app.c <<'END'
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t filled = PTHREAD_COND_INITIALIZER;
+static int items, each;
+__attribute__((noinline)) void produce(void) { usleep(50000); }
+static void *consume(void *unused)
+{
+    for (int taken = 0; taken < 6; taken++) {
+        pthread_mutex_lock(&mutex);
+        while (items == taken)
+            pthread_cond_wait(&filled, &mutex);
+        pthread_mutex_unlock(&mutex);
+        if (each)
+            usleep(each);
+    }
+    return unused;
+}
+int main(int argc, char **argv)
+{
+    pthread_t thread;
+    each = atoi(argv[argc - 1]);
+    pthread_create(&thread, NULL, consume, NULL);
+    for (int i = 0; i < 6; i++) {
+        produce();
+        pthread_mutex_lock(&mutex);
+        items++;
+        pthread_cond_signal(&filled);
+        pthread_mutex_unlock(&mutex);
+    }
+    return pthread_join(thread, NULL);
+}
+END
+    instr-cc --instr-functions=all -pthread app.c -o app
+    INSTR_DIR=pool ./app 10000
+    look pool
+    timing_near "$(found '[.findings[].gain | select(.what_if == "speedup=produce:2").seconds] | add // 0')" 0.15 30
+    INSTR_DIR=sleeper ./app 0
+    look sleeper
+    timing_near "$(found '[.findings[] | select(.title == "Wait on Condition")] | length')" 0
+}
+
+@test "sleep between polls, and MPI or OpenMP that was left out, are warnings" {
+    scripted <<'END'
+0: cores:100:25:0:0 0 +main +work 25 - +MPI_Irecv post:1 - +await 100 polls:1000:1 +MPI_Test - +MPI_Test irecv:1:0:1 - - -
+1: cores:100:100:0:1 0 +main +work 100 - +MPI_Send send:0:0 - -
+END
+    contains "$(notes)" "await() at app.c:1 seems to sleep between its polls, for up to 74% of the run, on rank 0."
+    equals "$(found .summary.healthy)" false
+
+    need_library libinstr-pthread.so
+    printf 'int main(void) {\n#pragma omp parallel num_threads(2)\n__asm__("");\n}\n' >app.c
+    instr-cc -fopenmp --instr-omp=none --instr-mpi=none app.c -o app
+    OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=2 INSTR_DIR=alone ./app
+    look alone
+    contains "$(notes)" "Not recorded: the OpenMP constructs"
+    contains "$(notes)" "Not recorded: MPI, although"
 }

@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import { EXAMPLES, SHARED, STAGE_LIB, Viewer } from './driver.mjs';
 import { assertShows, dump, makePage, noShared, run, sum } from './driver.mjs';
@@ -109,9 +109,9 @@ function ownExample() {
 function scorePTraces() {
   const options = { skip: noShared };
 
-  for (const name of ['collectives', 'comd', 'hybrid']) {
+  for (const name of ['oracle/collectives', 'traces/nonblocking-10', 'oracle/hybrid']) {
     test(`every finding in ${name} selects the very seconds that it names`, options, async (t) => {
-      const { report, path } = analyse(join(SHARED, 'oracle', name), `${name}.cubex`);
+      const { report, path } = analyse(join(SHARED, name), `${basename(name)}.cubex`);
       const viewer = await Viewer.open(t, path);
       assert.ok(report.findings.length > 0);
       for (const [i, { seconds, text }] of report.findings.entries()) {

@@ -12,7 +12,9 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -32,7 +34,7 @@ enum state { FREE, TAKEN, READY };
 struct library {
     _Atomic enum state state;
     char name[LONGEST_NAME];
-    bool is_libgomp;
+    bool is_libgomp, is_libomp;
     atomic_bool has_unseen;
     _Atomic uint64_t busy_time; /* of those threads */
 };
@@ -73,6 +75,20 @@ static void count(const struct stranger *stranger)
         stranger->library->busy_time += time;
 }
 
+static int is_openmp_adapter(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    return module_defines(module, "POMP_Fork");
+}
+
+static bool observes_libomp(void)
+{
+    const char *tool = getenv("OMP_TOOL");
+    bool is_disabled = tool && strcasecmp(tool, "disabled") == 0;
+    return module_any_is_rewritten() || (!is_disabled && dl_iterate_phdr(is_openmp_adapter, NULL));
+}
+
 /* The text holds no figure, so that the notes of all ranks are one. */
 static void note_unseen(void)
 {
@@ -90,6 +106,10 @@ static void note_unseen(void)
             instr_note(INSTR_UNSEEN "the OpenMP constructs that ran on libgomp. Their waits count "
                                     "as computation, and their threads may be missing. Rebuild "
                                     "that code with instr-cc, or use `instr run --libomp`.");
+        else if (library->is_libomp && !observes_libomp())
+            instr_note(INSTR_UNSEEN
+                       "the OpenMP constructs, because of --instr-omp=none or OMP_TOOL. "
+                       "Their waits count as computation, and their threads may be missing.");
         else if (library->busy_time > notable)
             instr_note(INSTR_UNSEEN "the threads that %s started, although they were busy. Waiting "
                                     "for them counts as computation. INSTR_SAMPLE=1000 shows what "
@@ -115,8 +135,8 @@ static struct library *library_of(const void *caller)
         if (!take(&library->state, FREE))
             continue;
         snprintf(library->name, sizeof library->name, "%s", name);
-        library->is_libgomp = module_defines(&module, "GOMP_parallel") &&
-                              !module_defines(&module, "__kmpc_fork_call");
+        library->is_libomp = module_defines(&module, "__kmpc_fork_call");
+        library->is_libgomp = module_defines(&module, "GOMP_parallel") && !library->is_libomp;
         library->state = READY;
         return library;
     }
