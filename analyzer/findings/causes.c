@@ -289,6 +289,16 @@ static double ratio_of(const steps *all, double least, const bool *culprits)
     return fast > 0 ? slow / fast : INFINITY;
 }
 
+static double mean_excess(const steps *all, double least)
+{
+    double sum = 0, count = 0;
+    instr_vec_each (step, all) {
+        sum += step->excess >= least ? step->count * step->excess : 0;
+        count += step->excess >= least ? step->count : 0;
+    }
+    return sum / count;
+}
+
 /* Over the whole run: the average culprit, against the others that have this work or wait for it.
  */
 static double overall_ratio(const struct finding *finding, const struct analysis *analysis,
@@ -315,11 +325,12 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     instr_vec_each (step, all)
         step->key = step->excess;
     struct step middling = typical_step(all);
+    double least = middling.excess / 4; /* smaller ones are not where the wait arose */
     double waited = cause->share * finding->loss.longest;
-    cause->ratio = ratio_of(all, middling.excess / 4, NULL);
+    cause->ratio = ratio_of(all, least, NULL);
     cause->when = middling.began;
     cause->steps = count_steps(&finding->loss, analysis);
-    cause->slow_steps = fmax(1, round(waited / middling.excess));
+    cause->slow_steps = fmax(1, round(waited / mean_excess(all, least)));
     double visits = visits_to(analysis, middling.culprit, cause->path);
     if (cause->slow_steps <= RARE * visits) /* a step of the program may wait several times */
         cause->steps = fmin(cause->steps, visits);
@@ -333,12 +344,14 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     if (3 * pair.key >= waited && !holds_lock) {
         cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_STEADY;
         accuse_from(cause, analysis, totals, totals[pair.culprit] - pair.key / 3);
-        cause->ratio = ratio_of(all, middling.excess / 4, cause->culprits);
+        cause->ratio = ratio_of(all, least, cause->culprits);
         /* Totals are easier to check, and know of a part that a waiter does only after its wait. */
         if (!is_rare &&
             (cause->ratio >= EXCLUSIVE_RATIO ||
-             cause->slow_steps * middling.slow >= NEARLY_ALL * totals[middling.culprit]))
-            cause->ratio = overall_ratio(finding, analysis, all, middling.excess / 4, totals);
+             cause->slow_steps * middling.slow >= NEARLY_ALL * totals[middling.culprit])) {
+            cause->ratio = overall_ratio(finding, analysis, all, least, totals);
+            cause->slow_steps = cause->steps;
+        }
     } else if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT) {
         cause->shape = SHAPE_TURNS;
         accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);

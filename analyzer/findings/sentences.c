@@ -8,6 +8,8 @@
 static const double AFFECTED = 0.25;
 /* A smaller share of the time is not worth a sentence. */
 static const double MENTIONED = 0.02;
+/* A cause that holds in fewer of the steps says in how many. */
+static const double MOST_STEPS = 0.75;
 /* Of the run. If the work is less, a gain is also given as a share of the work. */
 static const double MOSTLY_WORK = 0.8;
 
@@ -223,15 +225,20 @@ static json_t *describe_cause(const struct finding *finding, const struct result
         words_add_percent(&text, cause->share);
         instr_text_add(&text, " of the wait, ");
     }
-    if (analysis->tree.items[cause->path].region == NONE)
+    bool is_program = analysis->tree.items[cause->path].region == NONE;
+    if (is_program)
         instr_text_add(&text, text.length ? "the computation of " : "The computation of ");
     words_add_place(&text, analysis, cause->path, true);
-    instr_text_add(&text, cause->is_own ? ", without its callees," : "");
+    instr_text_add(&text, cause->is_own && !is_program ? ", without its callees," : "");
     add_behaviour(&text, finding, analysis);
     words_add_locations(&text, analysis, cause->culprits,
                         analysis->tree.items[cause->path].in_parallel);
     if (cause->shape == SHAPE_SPIKES)
         add_spikes(&text, cause, analysis);
+    else if (cause->shape == SHAPE_STEADY && cause->slow_steps < MOST_STEPS * cause->steps)
+        instr_text_printf(&text, " in about %s of %s steps",
+                          instr_count_text(cause->slow_steps).text,
+                          instr_count_text(cause->steps).text);
     instr_text_add(&text, ".");
     if (cause->rival != NONE)
         add_rival(&text, cause, analysis);

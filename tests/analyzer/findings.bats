@@ -72,7 +72,7 @@ END
 @test "the ratio is that of the steps in which the wait arose" {
     mapfile -t steps < <(repeated 5 "100 100"; repeated 5 "10 60")
     in_steps "${steps[@]}" | scripted
-    equals "$(first cause.text)" "work() at app.c:1 takes 6.0× longer on rank 1."
+    equals "$(first cause.text)" "work() at app.c:1 takes 6.0× longer on rank 1 in about 5 of 10 steps."
 }
 
 @test "one spike does not read like a steady imbalance, nor do a few" {
