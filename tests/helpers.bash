@@ -103,12 +103,22 @@ near() {
     between "$1" "$low" "$high"
 }
 
+# Stops what scripts/test runs beside the tests, for a few seconds.
+quiet_machine() {
+    local groups
+    read -ra groups <<<"${TEST_BYSTANDERS:-}"
+    ((${#groups[@]})) || return 0
+    kill -STOP -- "${groups[@]}" 2>/dev/null || true # some may have ended
+    setsid -f bash -c 'sleep 6; kill -CONT -- "$@"' - "${groups[@]}" </dev/null &>/dev/null 3>&- 4>&-
+}
+
 # timing_near GOT WANTED [PERCENT]: within 10%, unless told otherwise, for a value that this test
 # has just measured with a real clock. A busy machine can stretch any sleep, so a test that fails
-# here, and only here, starts again, at most twice. scripts/test lists each retry.
+# here, and only here, starts again on a quiet machine, at most twice. scripts/test lists each retry.
 timing_near() {
     near "$1" "$2" "${3:-10}" && return
     export BATS_TEST_RETRIES=2
+    quiet_machine
     [ "${BATS_TEST_TRY_NUMBER:-1}" -gt 2 ] ||
         echo "# RETRY $BATS_TEST_DESCRIPTION: measured $1, expected $2 within ${3:-10}%" >&3
     return 1

@@ -177,6 +177,7 @@ END
 }
 
 @test "only timing_near gives a test more tries, two at most, and each is printed" {
+    unset TEST_BYSTANDERS
     run_cases <<'END'
 echo >>exact; near 0.3001 0.3
 echo >>slow; timing_near 0.4 0.3
@@ -188,6 +189,20 @@ END
         "not ok 1 case 1 not ok 2 case 2 ok 3 case 3 not ok 4 case 4"
     equals "$(grep '^# RETRY' <<<"$output" | cut -d: -f1 | cut -d' ' -f4 | xargs)" "2 2 3 4"
     contains "$output" "# RETRY case 3: measured 0.4, expected 0.3 within 10%"
+}
+
+@test "a retry stops what runs beside the tests" {
+    setsid sleep 60 3>&- &
+    local other=$!
+    until [ "$(ps -o pgid= -p $other)" -eq $other ]; do sleep 0.01; done
+    export TEST_BYSTANDERS=-$other
+    run_cases <<'END'
+timing_near "$(is_retry && echo 0.3 || echo 0.4)" 0.3
+END
+    local state
+    state=$(ps -o state= -p $other)
+    kill -KILL $other
+    equals "$state" T
 }
 
 @test "a skip in setup_file skips each test of the file, with its reason" {

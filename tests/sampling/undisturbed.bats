@@ -22,7 +22,7 @@ setup() {
 
 @test "the program's own profiling timer keeps its signals" {
     run -0 --separate-stderr ./system profile
-    between "$output" 5 17
+    timing_near "$output" 11 55
     timing_near "$(seconds_in "$INSTR_DIR" 3 '')" 0.3 20
 }
 

@@ -37,6 +37,7 @@ is_right() {
 }
 
 @test "the first finding names too many messages" {
+    quiet_machine # its ranks spin
     is_right 7 messages
 }
 

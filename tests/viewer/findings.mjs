@@ -2,9 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { EXAMPLES, SHARED, STAGE_LIB, Viewer } from './driver.mjs';
+import { BUILDDIR, EXAMPLES, SHARED, STAGE_LIB, Viewer } from './driver.mjs';
 import { assertShows, dump, makePage, noShared, run, sum } from './driver.mjs';
 import { checkAgainstDump } from './numbers.mjs';
 
@@ -106,22 +106,34 @@ function ownExample() {
   );
 }
 
+async function checkSeconds(t, trace, name) {
+  const { report, path } = analyse(trace, `${name}.cubex`);
+  const viewer = await Viewer.open(t, path);
+  assert.ok(report.findings.length > 0);
+  for (const [i, { seconds, text }] of report.findings.entries()) {
+    await viewer.click(viewer.page.locator('.symptom').nth(i));
+    const row = (await viewer.rows('call')).find(({ selected }) => selected);
+    assertShows(row.text, seconds, text);
+    await viewer.press('1');
+  }
+}
+
 function scorePTraces() {
   const options = { skip: noShared };
 
-  for (const name of ['oracle/collectives', 'traces/nonblocking-10', 'oracle/hybrid']) {
-    test(`every finding in ${name} selects the very seconds that it names`, options, async (t) => {
-      const { report, path } = analyse(join(SHARED, name), `${basename(name)}.cubex`);
-      const viewer = await Viewer.open(t, path);
-      assert.ok(report.findings.length > 0);
-      for (const [i, { seconds, text }] of report.findings.entries()) {
-        await viewer.click(viewer.page.locator('.symptom').nth(i));
-        const row = (await viewer.rows('call')).find(({ selected }) => selected);
-        assertShows(row.text, seconds, text);
-        await viewer.press('1');
-      }
-    });
+  for (const name of ['collectives', 'hybrid']) {
+    test(`every finding in ${name} selects the very seconds that it names`, options, (t) =>
+      checkSeconds(t, join(SHARED, 'oracle', name), name),
+    );
   }
+
+  test('a finding about transfer selects its seconds without the waiting', (t) => {
+    const script = `0: 0 +main +work 20 - +MPI_Send send:1:0 - -
+      1: 0 +main +MPI_Recv 100 recv:0:0 - -`.replace(/^ +/gm, '');
+    const writer = join(BUILDDIR, 'tests/analyzer/write-trace');
+    run('bash', '-c', '"$0" transfer <<<"$1"', writer, script);
+    return checkSeconds(t, 'transfer', 'transfer');
+  });
 
   test('the timeline and the matrix agree with the dump', options, async (t) => {
     const { path, result, report } = analyse(join(SHARED, 'oracle/pipeline'), 'pipeline.cubex');
