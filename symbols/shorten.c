@@ -234,7 +234,9 @@ static char *spell(struct spelling *spelling)
         }
     }
     instr_vec_free(&spelling->differs);
-    return text->length > 0 ? instr_text_take(text) : instr_strdup(spelling->name);
+    if (text->length == 0)
+        instr_text_add(text, spelling->name);
+    return instr_text_take(text);
 }
 
 char *name_shorten(const char *name, size_t length)

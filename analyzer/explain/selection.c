@@ -60,31 +60,37 @@ static bool step_fits(const char *typed, size_t length, const struct analysis *a
            name_fits(typed, at - typed, name, label);
 }
 
-/* The last step of `region`, or NULL if it does not fit. A name may hold some ';' too. */
-static const char *fit_last_step(const char *region, size_t length, const struct analysis *analysis,
-                                 uint32_t path)
+static size_t count_separators(const char *name)
 {
+    size_t count = 0;
+    for (; (name = strchr(name, ';')); name++)
+        count++;
+    return count;
+}
+
+/* A name may hold some ';' too, so the last step may begin before any of that many. */
+static bool steps_fit(const char *region, size_t length, const struct analysis *analysis,
+                      uint32_t path)
+{
+    if (path == NONE)
+        return false;
+    size_t inner = count_separators(analysis_path_name(analysis, path)) +
+                   count_separators(analysis_path_label(analysis, path));
     const char *separator = region + length;
-    for (const char *inner = analysis_path_name(analysis, path);; inner++) {
+    for (size_t i = 0; i <= inner && separator; i++) {
         separator = memrchr(region, ';', separator - region);
         const char *step = separator ? separator + 1 : region;
-        if (step_fits(step, region + length - step, analysis, path))
-            return step;
-        inner = strchr(inner, ';');
-        if (!separator || !inner)
-            return NULL;
+        if (step_fits(step, region + length - step, analysis, path) &&
+            (!separator ||
+             steps_fit(region, separator - region, analysis, analysis->tree.items[path].parent)))
+            return true;
     }
+    return false;
 }
 
 bool what_if_names(const char *region, const struct analysis *analysis, uint32_t path)
 {
-    for (size_t length = strlen(region); path != NONE; path = analysis->tree.items[path].parent) {
-        const char *step = fit_last_step(region, length, analysis, path);
-        if (!step || step == region)
-            return step != NULL;
-        length = step - 1 - region;
-    }
-    return false;
+    return steps_fit(region, strlen(region), analysis, path);
 }
 
 /* A description of one call path, and how many others it fits too. */

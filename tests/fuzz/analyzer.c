@@ -129,10 +129,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         trace->processes[i].ending = size % 2 ? INSTR_ENDED_EXIT : INSTR_ENDED_UNKNOWN;
 
     struct instr_error err;
-    struct what_if what_if = {WHAT_IF_NETWORK, NULL, 0};
+    struct what_if what_if = {.kind = WHAT_IF_NETWORK};
     struct analyze_options options = {
         .allow_damage = true, .omit_sources = true, .what_ifs = &what_if, .what_if_count = 1};
     struct cube *cube = analyze(trace, &options, NULL, &err);
+    if (!cube && strstr(err.text, "recorded no event"))
+        return 0;
     if (!cube)
         abort();
     for (cube_id metric = 0; metric < cube->metric_count; metric++) {

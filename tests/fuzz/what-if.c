@@ -32,6 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         instr_vec_push(&analysis.tree, path);
     }
 
+    analysis_label_regions(&analysis);
     check_argument(argument, &analysis);
     for (uint32_t i = 0; i < PATHS; i++) {
         char *region = what_if_region(&analysis, i);
@@ -39,6 +40,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         free(region);
     }
+    for (uint32_t i = 0; i < PATHS; i++)
+        free(analysis.labels[i]);
+    free((void *)analysis.labels);
     instr_vec_free(&analysis.tree);
     free(text);
     return 0;

@@ -177,7 +177,6 @@ END
 }
 
 @test "only timing_near gives a test more tries, two at most, and each is printed" {
-    unset TEST_BYSTANDERS
     run_cases <<'END'
 echo >>exact; near 0.3001 0.3
 echo >>slow; timing_near 0.4 0.3
@@ -195,7 +194,7 @@ END
     setsid sleep 60 3>&- &
     local other=$!
     until [ "$(ps -o pgid= -p $other)" -eq $other ]; do sleep 0.01; done
-    export TEST_BYSTANDERS=-$other
+    echo "TEST_BYSTANDERS=-$other" >>inner/cases.bats
     run_cases <<'END'
 timing_near "$(is_retry && echo 0.3 || echo 0.4)" 0.3
 END
