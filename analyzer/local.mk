@@ -7,12 +7,12 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/blind.c %D%/findings/causes.c \
     %D%/findings/cores.c %D%/findings/cores.h %D%/findings/findings.c %D%/findings/findings.h \
     %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h %D%/findings/ranking.c \
-    %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/summary.c %D%/findings/summary.h \
-    %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c %D%/match/latecomers.c \
-    %D%/match/links.c %D%/match/match.c %D%/match/match.h %D%/match/meetings.c \
-    %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c %D%/match/repair.c \
-    %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h %D%/patterns.h \
-    %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
+    %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/shapes.c %D%/findings/summary.c \
+    %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
+    %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c %D%/match/match.h \
+    %D%/match/meetings.c %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c \
+    %D%/match/repair.c %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h \
+    %D%/patterns.h %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
     %D%/postmortem/endings.h %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h \
     %D%/postmortem/stuck.c %D%/scan/counters.c %D%/scan/events.c %D%/scan/mpi.c %D%/scan/order.c \
     %D%/scan/process.c %D%/scan/rma.c %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c \

@@ -12,7 +12,8 @@
 
 /* A pattern's label stands for one delay metric. The labels after the patterns' are the suspects'.
  */
-enum { PATTERN_LABELS = 16, IDLE_LABEL = 0, LABELS = PATTERN_LABELS + MAX_SUSPECTS };
+enum { PATTERN_LABELS = 20, IDLE_LABEL = 0, LABELS = PATTERN_LABELS + MAX_SUSPECTS };
+_Static_assert(LABELS <= 32, "the masks of labels are too narrow");
 
 /* A suspect gets about this many exhibits at the most. */
 enum { EXHIBITS = 1024 };

@@ -82,6 +82,11 @@ static inline bool path_holds(const struct analysis *analysis, uint32_t path, ui
     return path <= descendant && descendant < analysis->tree.items[path].end;
 }
 
+static inline bool is_work(const struct analysis *analysis, uint32_t path)
+{
+    return what_if_is_work(analysis->tree.items[path].time_class);
+}
+
 static inline bool is_wait(const struct finding *finding)
 {
     return instr_catalog[finding->loss.metric].kind == METRIC_IS_WAIT;
@@ -125,20 +130,22 @@ uint32_t deepest_holder(const struct analysis *analysis, const double *values, d
 /** Finds the paths of a wait's cause. */
 void cause_locate(struct finding *finding, const struct analysis *analysis);
 
-/** Finds who was slow, by how much and when. Needs the remedy. A cause too slight is dropped. */
-void cause_characterise(struct finding *finding, const struct analysis *analysis);
-
 /** Whether the cause lies in another program of the job than the wait. */
 bool crosses_programs(const struct finding *finding, const struct analysis *analysis);
 
 /** Whether the parallel region around `path` runs tasks. */
 bool team_has_tasks(const struct analysis *analysis, uint32_t path);
 
-/** How often the location entered a path of the united tree. */
-double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path);
-
 /** Whether `path` calls functions that do work. */
 bool has_working_callees(const struct analysis *analysis, uint32_t path);
+
+/* shapes.c */
+
+/** Finds who was slow, by how much and when. Needs the remedy. A cause too slight is dropped. */
+void cause_characterise(struct finding *finding, const struct analysis *analysis);
+
+/** How often the location entered a path of the united tree. */
+double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path);
 
 /* remedies.c */
 

@@ -1,0 +1,323 @@
+/* Describes a cause: on which locations it was slow, by how much, and when. */
+#include "analyzer/findings/findings.h"
+
+#include <math.h>
+
+/* Of the gain: other work that is this uneven is named too. */
+static const double RIVALLING = 0.3;
+/* Equal work differs by nearly this much on most machines. */
+static const double LEAST_RATIO = 1.1;
+/* Slow steps are spikes if they are at most this share of all, and hold little of the usual work.
+ */
+static const double RARE = 0.25;
+/* Those on changing locations must also be this few, or this many times as long. */
+static const double FEW = 3, TALL = 4;
+/* Slow steps with this much of a cause's time stand for the whole run. */
+static const double NEARLY_ALL = 0.75;
+
+static bool is_part(const struct analysis *analysis, const struct cause *cause, uint32_t path)
+{
+    return (cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path)) &&
+           is_work(analysis, path);
+}
+
+/* A new array of each location's time in the cause, over the whole run. */
+static double *find_totals(const struct analysis *analysis, const struct cause *cause)
+{
+    double *totals = instr_alloc(analysis->trace->location_count, sizeof *totals);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++)
+            totals[i] +=
+                is_part(analysis, cause, paths->items[k].global) ? (double)paths->items[k].time : 0;
+    }
+    return totals;
+}
+
+/* One wait that the cause had a part in. */
+struct step {
+    double weight, key; /* the waiting that it stands for; what it is sorted by */
+    uint32_t waiter, culprit;
+    double count; /* of the waits that it stands for */
+    double slow, fast, excess;
+    instr_ticks began;
+};
+
+typedef INSTR_VEC(struct step) steps;
+
+static double time_in(const struct analysis *analysis, const struct cause *cause, uint32_t location,
+                      const struct interval_profile *profile)
+{
+    const struct path *paths = analysis->locations[location].paths.items;
+    double ticks = 0;
+    instr_vec_each (path, &profile->paths)
+        ticks += is_part(analysis, cause, paths[*path].global) ? (double)profile->ticks[*path] : 0;
+    return ticks;
+}
+
+static steps measure_steps(const struct finding *finding, const struct analysis *analysis)
+{
+    struct interval_index *index = interval_index_new(analysis);
+    struct interval_profile own = interval_profile_new(analysis),
+                            other = interval_profile_new(analysis);
+    steps found = {0};
+    instr_vec_each (exhibit, &finding->suspect.exhibits) {
+        uint32_t culprit = exhibit->wait.cause.location;
+        own.hint = other.hint = 0;
+        interval_measure_sides(index, &own, &other, exhibit->waiter, &exhibit->wait,
+                               exhibit->opening);
+        double fast = time_in(analysis, &finding->cause, exhibit->waiter, &own);
+        double slow = time_in(analysis, &finding->cause, culprit, &other);
+        if (slow <= fast)
+            continue;
+        *instr_vec_add(&found) = (struct step){
+            .weight = exhibit->cost * (slow - fast) / exhibit->working,
+            .waiter = exhibit->waiter,
+            .culprit = culprit,
+            .count = exhibit->cost / exhibit->working,
+            .slow = slow,
+            .fast = fast,
+            .excess = fmin(slow - fast, (double)exhibit->wait.ticks),
+            .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
+        };
+    }
+    interval_profile_free(&own);
+    interval_profile_free(&other);
+    interval_index_free(index);
+    return found;
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct step *a = left, *b = right;
+    return a->key != b->key ? INSTR_COMPARE(a->key, b->key) : INSTR_COMPARE(a->began, b->began);
+}
+
+/* The weighted median by `key`. */
+static struct step typical_step(steps *all)
+{
+    instr_vec_sort(all, compare_steps);
+    double rest = 0;
+    instr_vec_each (step, all)
+        rest += step->weight / 2;
+    const struct step *step = all->items;
+    while (step < &instr_vec_last(all) && (rest -= step->weight) >= 0)
+        step++;
+    return *step;
+}
+
+/* Only the last to arrive is blamed for a wait, so those that were as slow are found by totals. */
+static uint32_t accuse_from(struct cause *cause, const struct analysis *analysis,
+                            const double *totals, double least)
+{
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        count += cause->culprits[i] = totals[i] > 0 && totals[i] >= least;
+    return count;
+}
+
+/* Returns how many there are. Each was the last in some step. */
+static uint32_t accuse_blamed(struct cause *cause, const struct analysis *analysis,
+                              const steps *all)
+{
+    uint32_t count = analysis->trace->location_count;
+    double *weights = instr_alloc(count, sizeof *weights), most = 0;
+    instr_vec_each (step, all)
+        most = fmax(most, weights[step->culprit] += step->weight);
+    uint32_t accused = accuse_from(cause, analysis, weights, most / 8);
+    free(weights);
+    return accused;
+}
+
+/* A process may run the same code with a lock that nobody wants. */
+static void acquit_uncontended(struct finding *finding, const struct analysis *analysis)
+{
+    const struct instr_trace *trace = analysis->trace;
+    double *waited = instr_alloc(trace->process_count, sizeof *waited), most = 0;
+    for (uint32_t i = 0; i < trace->location_count; i++) {
+        double *sum = &waited[trace->locations[i].process];
+        for (uint32_t k = PATH_ROOT; k < analysis->locations[i].paths.count; k++)
+            *sum += location_value(&analysis->locations[i], finding->loss.metric, k);
+        most = fmax(most, *sum);
+    }
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        finding->cause.culprits[i] &= waited[trace->locations[i].process] >= most / 4;
+    free(waited);
+}
+
+/* How often the call that waits is made by the location that visits it most. Failed polls in a row
+ * are one call. */
+static double count_steps(const struct loss *loss, const struct analysis *analysis)
+{
+    const struct location *busiest = analysis->locations;
+    uint64_t most = 0;
+    uint32_t path = NONE;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; k < paths->count; k++) {
+            if (paths->items[k].global != loss->path || paths->items[k].visits <= most)
+                continue;
+            most = paths->items[k].visits;
+            busiest = &analysis->locations[i];
+            path = k;
+        }
+    }
+    uint64_t calls = 0;
+    instr_vec_each (call, &busiest->calls)
+        calls += call->path == path;
+    return (double)(calls < most ? calls : most);
+}
+
+double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
+{
+    const struct paths *paths = &analysis->locations[location].paths;
+    double visits = 0;
+    for (uint32_t k = PATH_ROOT; k < paths->count; k++)
+        visits += paths->items[k].global == path ? (double)paths->items[k].visits : 0;
+    return visits;
+}
+
+/* Over the steps with at least `least` excess. Culprits that wait for each other are left out. */
+static double ratio_of(const steps *all, double least, const bool *culprits)
+{
+    double slow = 0, fast = 0;
+    instr_vec_each (step, all) {
+        if (step->excess < least ||
+            (culprits && (!culprits[step->culprit] || culprits[step->waiter])))
+            continue;
+        slow += step->count * step->slow;
+        fast += step->count * step->fast;
+    }
+    return fast > 0 ? slow / fast : INFINITY;
+}
+
+static double mean_excess(const steps *all, double least)
+{
+    double sum = 0, count = 0;
+    instr_vec_each (step, all) {
+        sum += step->excess >= least ? step->count * step->excess : 0;
+        count += step->excess >= least ? step->count : 0;
+    }
+    return sum / count;
+}
+
+/* Over the whole run: the average culprit, against the others that have this work or wait for it.
+ */
+static double overall_ratio(const struct finding *finding, const struct analysis *analysis,
+                            const steps *all, double least, const double *totals)
+{
+    const struct cause *cause = &finding->cause;
+    bool is_joining = finding->loss.metric == METRIC_JOIN_WAIT;
+    bool *waits = instr_alloc(analysis->trace->location_count, sizeof *waits);
+    instr_vec_each (step, all)
+        waits[step->waiter] |= step->excess >= least && !is_joining;
+    double sums[2] = {0, 0}, counts[2] = {0, 0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        sums[cause->culprits[i]] += totals[i];
+        counts[cause->culprits[i]] += totals[i] > 0 || waits[i];
+    }
+    free(waits);
+    return sums[false] > 0 ? sums[true] / counts[true] / (sums[false] / counts[false]) : INFINITY;
+}
+
+static void find_shape(struct finding *finding, const struct analysis *analysis, steps *all,
+                       const double *totals)
+{
+    struct cause *cause = &finding->cause;
+    instr_vec_each (step, all)
+        step->key = step->excess;
+    struct step middling = typical_step(all);
+    double least = middling.excess / 4; /* smaller ones are not where the wait arose */
+    double waited = cause->share * finding->loss.longest;
+    cause->ratio = ratio_of(all, least, NULL);
+    cause->when = middling.began;
+    cause->steps = count_steps(&finding->loss, analysis);
+    cause->slow_steps = fmax(1, round(waited / mean_excess(all, least)));
+    double visits = visits_to(analysis, middling.culprit, cause->path);
+    if (cause->slow_steps <= RARE * visits) /* a step of the program may wait several times */
+        cause->steps = fmin(cause->steps, visits);
+    bool is_rare = cause->slow_steps <= RARE * cause->steps &&
+                   cause->slow_steps * middling.fast < 2 * RARE * totals[middling.waiter];
+
+    instr_vec_each (step, all)
+        step->key = totals[step->culprit] - totals[step->waiter];
+    struct step pair = typical_step(all);
+    bool holds_lock = delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK;
+    if (3 * pair.key >= waited && !holds_lock) {
+        cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_STEADY;
+        accuse_from(cause, analysis, totals, totals[pair.culprit] - pair.key / 3);
+        cause->ratio = ratio_of(all, least, cause->culprits);
+        /* Totals are easier to check, and know of a part that a waiter does only after its wait. */
+        if (!is_rare &&
+            (cause->ratio >= EXCLUSIVE_RATIO ||
+             cause->slow_steps * middling.slow >= NEARLY_ALL * totals[middling.culprit])) {
+            cause->ratio = overall_ratio(finding, analysis, all, least, totals);
+            cause->slow_steps = cause->steps;
+        }
+    } else if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT) {
+        cause->shape = SHAPE_TURNS;
+        accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
+    } else {
+        /* Each waiter sees only some of the slow steps, so they may be more than they seem. */
+        bool stands_out = cause->slow_steps <= FEW || cause->ratio >= TALL;
+        cause->shape = is_rare && stands_out ? SHAPE_SPIKES : SHAPE_MOVING;
+        cause->slow_steps = fmax(cause->slow_steps, accuse_blamed(cause, analysis, all));
+        cause->changes_places = cause->shape == SHAPE_MOVING || cause->slow_steps > 1;
+    }
+    /* The waiter did its own part of that step before the two were last in step. */
+    if (cause->shape == SHAPE_SPIKES && isinf(cause->ratio))
+        cause->ratio = middling.slow / (totals[middling.waiter] / cause->steps);
+    if (holds_lock && !instr_catalog_within(finding->loss.metric, METRIC_MPI))
+        acquit_uncontended(finding, analysis);
+}
+
+/* Where the remedy reaches beyond the cause: the path there in which one location is furthest above
+ * the average, if that is a good part of the gain. */
+static void find_rival(struct finding *finding, const struct analysis *analysis)
+{
+    struct cause *cause = &finding->cause;
+    struct tally {
+        double sum, count, most;
+        uint32_t location;
+    } *tallies = instr_alloc(analysis->tree.count, sizeof *tallies);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = &analysis->locations[i].paths;
+        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
+            struct tally *tally = &tallies[paths->items[k].global];
+            double ticks = (double)paths->items[k].time;
+            tally->sum += ticks;
+            tally->count += ticks > 0;
+            tally->location = ticks > tally->most ? i : tally->location;
+            tally->most = fmax(tally->most, ticks);
+        }
+    }
+    double largest = RIVALLING * finding->gain;
+    for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
+        double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;
+        if (lead > largest && tallies[i].most >= LEAST_RATIO * mean && is_work(analysis, i) &&
+            !is_part(analysis, cause, i)) {
+            largest = lead;
+            cause->rival = i;
+            cause->rival_location = tallies[i].location;
+        }
+    }
+    free(tallies);
+}
+
+void cause_characterise(struct finding *finding, const struct analysis *analysis)
+{
+    struct cause *cause = &finding->cause;
+    if (cause->path == NONE)
+        return;
+    steps all = measure_steps(finding, analysis);
+    double *totals = find_totals(analysis, cause);
+    cause->culprits = instr_alloc(analysis->trace->location_count, sizeof *cause->culprits);
+    if (all.count > 0)
+        find_shape(finding, analysis, &all, totals);
+    if (cause->ratio < LEAST_RATIO && cause->shape != SHAPE_TURNS)
+        cause->path = NONE;
+    else if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+        find_rival(finding, analysis);
+    free(totals);
+    instr_vec_free(&all);
+}
