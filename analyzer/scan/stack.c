@@ -155,6 +155,24 @@ void scanner_add_folded(struct scanner *scanner, uint32_t path, uint64_t polls)
         instr_vec_push(&scanner->folded, {path, polls, 0});
 }
 
+/* Under `instr run` the loop's time lies outside all callers, with any work since the last call.
+ * Only as much is taken as our probes need, which is about as long as a quick poll. */
+static void take_unseen_loop(struct scanner *scanner, const struct folded *polls)
+{
+    struct path *paths = scanner->location->paths.items;
+    uint32_t outer = paths[polls->path].parent;
+    while (traits_of(scanner->analysis, scanner->location, outer)->kind == REGION_CALLER)
+        outer = paths[outer].parent;
+    if (outer == paths[polls->path].parent)
+        return;
+    instr_ticks own = paths[polls->path].pending;
+    instr_ticks thin = polls->polls * (scanner->analysis->trace->ticks_per_second / 4000000);
+    instr_ticks ticks = ticks_min(paths[outer].pending, ticks_min(own + own / 4, thin));
+    location_add(scanner->location, METRIC_POLLING, polls->path, (double)ticks);
+    paths[polls->path].pending += ticks;
+    paths[outer].pending -= ticks;
+}
+
 /* The time of some polls. The functions that wrap them, and the loop that calls those, are a part
  * of them if they do nothing else. The thinnest wrappers hold only the time of our probes, which
  * the program would have spent polling, so that becomes the polls' in the profile too. */
@@ -162,6 +180,7 @@ static instr_ticks take_polling(struct scanner *scanner, const struct folded *po
 {
     struct path *paths = scanner->location->paths.items;
     instr_ticks length = 0, microsecond = scanner->analysis->trace->ticks_per_second / 1000000;
+    take_unseen_loop(scanner, polls);
     for (uint32_t id = polls->path; find_folded(scanner, id);) {
         struct path *outer = &paths[id = paths[id].parent];
         instr_ticks each = outer->pending / polls->polls;

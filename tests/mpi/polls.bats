@@ -63,6 +63,12 @@ is_small() {
     timing_near "$(total late/values.csv mpi_polling_wait 'late;' 0)" 0.27 25
 }
 
+@test "under instr run, the loop around quick polls is a part of their wait" {
+    OMPI_MCA_mpi_yield_when_idle=0 measure spinning 2 ./polling late
+    analyse spinning
+    timing_near "$(total spinning/values.csv mpi_polling_wait 'late;' 0)" 0.27 25
+}
+
 @test "a kill after folded polls keeps them, and finds the function that followed" {
     INSTR_DIR=killed launch 1 ./probed killed || true
     instr recover killed
