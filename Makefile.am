@@ -55,6 +55,7 @@ include wrappers/petsc/local.mk
 include wrappers/footprint/local.mk
 include wrappers/hooks/local.mk
 include instrumenter/rewriter/local.mk
+include instrumenter/driver/local.mk
 include instrumenter/local.mk
 include analyzer/local.mk
 include cube-viewer/local.mk

@@ -1,33 +1,3 @@
-# What `instr doctor` shares with the wrapper compilers.
-noinst_LTLIBRARIES += %D%/libtoolchain.la
-%C%_libtoolchain_la_SOURCES = \
-    %D%/driver/compiler.c %D%/driver/compiler.h \
-    %D%/driver/invocation.c %D%/driver/invocation.h \
-    %D%/driver/mpi.c %D%/driver/mpi.h \
-    %D%/driver/process.c %D%/driver/process.h \
-    %D%/driver/words.c %D%/driver/words.h
-
-noinst_LTLIBRARIES += %D%/libdriver.la
-%C%_libdriver_la_SOURCES = \
-    %D%/driver/build.c %D%/driver/build.h \
-    %D%/driver/flags.c \
-    %D%/driver/link.c \
-    %D%/driver/plain_objects.c \
-    %D%/driver/rewriting.c \
-    %D%/driver/settings.c %D%/driver/settings.h
-
-DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la %D%/rewriter/librewriter.la \
-    symbols/libsymbols.la common/libcommon.la
-bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
-%C%_instr_cc_SOURCES = %D%/driver/main.c
-%C%_instr_cc_LDADD = $(DRIVER_LIBS)
-%C%_instr_c___SOURCES = %D%/driver/main.c
-%C%_instr_c___CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_CXX
-%C%_instr_c___LDADD = $(DRIVER_LIBS)
-%C%_instr_fc_SOURCES = %D%/driver/main.c
-%C%_instr_fc_CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_FORTRAN
-%C%_instr_fc_LDADD = $(DRIVER_LIBS)
-
 # Which functions get probes, and their names.
 noinst_LTLIBRARIES += %D%/libprobes.la
 %C%_libprobes_la_SOURCES = \

@@ -5,11 +5,12 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "config.h"
+#include "instrumenter/driver/plugins.h"
 #include "instrumenter/driver/process.h"
 
 static enum probe_method choose_probes(const struct build *build)
 {
-    if (build->compiler.fits_plugin && !setting_is(build->settings.probes, "hooks"))
+    if (build->plugin && !setting_is(build->settings.probes, "hooks"))
         return PROBES_PLUGIN;
     bool has_hooks = build->compiler.family == FAMILY_GCC || build->compiler.family == FAMILY_CLANG;
     if (has_hooks && is_installed(HOOKS_LIBRARY) && !setting_is(build->settings.functions, "none"))
@@ -121,6 +122,7 @@ static int run(struct build *build, const words *arguments)
         instr_say("name another compiler with --instr-compiler=CMD");
         return INSTR_EXIT_FAILURE;
     }
+    build->plugin = plugin_find(&build->compiler);
     build->measured = !invocation_is_configure_test(&build->invocation);
     build->probes = choose_probes(build);
     build->omp = choose_omp(build);
@@ -155,6 +157,7 @@ int wrapper_main(enum language language, int argc, char **argv)
 
     int status = run(&build, &arguments);
     invocation_free(&build.invocation);
+    free(build.plugin);
     compiler_free(&build.compiler);
     settings_free(&build.settings);
     words_free(&arguments);

@@ -12,6 +12,7 @@ struct build {
     enum language language; /* of the wrapper's name */
     struct settings settings;
     struct compiler compiler;
+    char *plugin; /* the one that fits the compiler, or NULL */
     struct invocation invocation;
     struct mpi_choice mpi;
     bool measured; /* false for a configure test: it gets MPI, but no probes */

@@ -3,29 +3,20 @@
 #include "common/install.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "config.h"
+#include "instrumenter/driver/plugins.h"
 #include "instrumenter/driver/process.h"
 
 #include <stdio.h>
-
-static const char *default_command(enum language language, bool gcc)
-{
-    if (language == LANGUAGE_FORTRAN)
-        return gcc ? INSTR_GFORTRAN : INSTR_FLANG;
-    if (language == LANGUAGE_CXX)
-        return gcc ? INSTR_GXX : INSTR_CLANGXX;
-    return gcc ? INSTR_GCC : INSTR_CLANG;
-}
 
 void compiler_choose(struct compiler *compiler, const char *command, enum language language)
 {
     *compiler = (struct compiler){0};
     if (!command)
-        command = language == LANGUAGE_FORTRAN || !is_installed(LLVM_PLUGIN) ? "gcc" : "clang";
+        command = language == LANGUAGE_FORTRAN || !has_plugin(FAMILY_CLANG) ? "gcc" : "clang";
     if (strcmp(command, "gcc") == 0 || strcmp(command, "clang") == 0)
-        words_add(&compiler->command, default_command(language, strcmp(command, "gcc") == 0));
+        words_add(&compiler->command, plugin_compiler(language, strcmp(command, "gcc") == 0));
     else if (strcmp(command, "flang") == 0)
-        words_add(&compiler->command, INSTR_FLANG);
+        words_add(&compiler->command, plugin_compiler(LANGUAGE_FORTRAN, false));
     else if (strchr(command, '/') && instr_path_exists(command))
         words_add(&compiler->command, command); /* whole, even if it holds spaces */
     else
@@ -39,16 +30,6 @@ int compiler_ask(const struct compiler *compiler, const char *question, char **a
     int status = process_capture(&compiler->command, &arguments, answer);
     words_free(&arguments);
     return status;
-}
-
-/* GCC loads a plugin only if it was built from that very compiler's headers. */
-static bool is_our_gcc(const struct compiler *compiler)
-{
-    char *directory;
-    bool same = compiler_ask(compiler, "-print-file-name=plugin", &directory) == 0 &&
-                strcmp(instr_trim(directory), INSTR_GCC_PLUGIN_DIRECTORY) == 0;
-    free(directory);
-    return same && strstr(compiler->version, " " INSTR_GCC_VERSION);
 }
 
 static enum compiler_family family_of(char *version)
@@ -71,12 +52,6 @@ int compiler_identify(struct compiler *compiler)
     compiler->family = family_of(text);
     snprintf(compiler->version, sizeof compiler->version, "%.*s", (int)strcspn(text, "\n"), text);
     free(text);
-
-    if (compiler->family == FAMILY_GCC)
-        compiler->fits_plugin = is_installed(GCC_PLUGIN) && is_our_gcc(compiler);
-    else if (compiler->family != FAMILY_UNKNOWN)
-        compiler->fits_plugin =
-            is_installed(LLVM_PLUGIN) && strstr(compiler->version, "version " INSTR_LLVM_VERSION);
     return status;
 }
 

@@ -1,10 +1,8 @@
-/* The compiler underneath the wrapper, and whether a plugin of ours fits it. */
+/* The compiler underneath the wrapper. */
 #pragma once
 
 #include "instrumenter/driver/invocation.h"
 
-#define LLVM_PLUGIN "instr_llvm.so"
-#define GCC_PLUGIN "instr_gcc.so"
 #define HOOKS_LIBRARY "libinstr-hooks.so"
 
 enum compiler_family { FAMILY_UNKNOWN, FAMILY_CLANG, FAMILY_FLANG, FAMILY_GCC };
@@ -15,7 +13,6 @@ struct compiler {
     /* Set by compiler_identify: */
     enum compiler_family family;
     char version[128]; /* the first line of --version */
-    bool fits_plugin;
 };
 
 /** `command` is a command line, or NULL for the language's default. The family names `gcc` and

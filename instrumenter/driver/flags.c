@@ -39,12 +39,10 @@ static void add_llvm_option(const struct build *build, const char *option, words
 
 static void add_llvm_plugin(const struct build *build, const words *settings, words *out)
 {
-    char *plugin = installed_library(LLVM_PLUGIN);
     const char *front_end = build->compiler.family == FAMILY_FLANG ? "-Xflang" : "-Xclang";
     /* Loading it early as well makes its options known. */
-    words_add(out, front_end, "-load", front_end, plugin);
-    words_adopt(out, instr_format("-fpass-plugin=%s", plugin));
-    free(plugin);
+    words_add(out, front_end, "-load", front_end, build->plugin);
+    words_adopt(out, instr_format("-fpass-plugin=%s", build->plugin));
 
     instr_vec_each (setting, settings) {
         char *option = instr_format("-instr-set=%s", *setting);
@@ -70,11 +68,9 @@ void add_original_source(const struct build *build, const char *source, words *o
     free(path);
 }
 
-static void add_gcc_plugin(const words *settings, words *out)
+static void add_gcc_plugin(const char *plugin, const words *settings, words *out)
 {
-    char *plugin = installed_library(GCC_PLUGIN);
     words_adopt(out, instr_format("-fplugin=%s", plugin));
-    free(plugin);
     instr_vec_each (setting, settings)
         words_adopt(out, instr_format("-fplugin-arg-instr_gcc-%s", *setting));
     /* Merging identical functions or calls saves space only, and gives one the other's time. */
@@ -123,7 +119,7 @@ void add_probe_flags(const struct build *build, words *out)
     if (build->probes == PROBES_HOOKS)
         add_hooks(build, out);
     else if (build->probes == PROBES_PLUGIN && build->compiler.family == FAMILY_GCC)
-        add_gcc_plugin(&settings, out);
+        add_gcc_plugin(build->plugin, &settings, out);
     else if (build->probes == PROBES_PLUGIN)
         add_llvm_plugin(build, &settings, out);
     words_free(&settings);

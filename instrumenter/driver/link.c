@@ -191,7 +191,7 @@ static int link_with_mpi_if_used(const struct build *build, const struct invocat
 
 static void say_what_is_missing(const struct build *build)
 {
-    if (!build->compiler.fits_plugin && !build->settings.probes &&
+    if (!build->plugin && !build->settings.probes &&
         !setting_is(build->settings.functions, "none"))
         instr_say("note: no plugin fits '%s', so functions are %s; see `instr doctor`",
                   build->compiler.version,

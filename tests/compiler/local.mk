@@ -15,6 +15,6 @@ endif
 FUZZ_TARGETS += tests/fuzz/filter tests/fuzz/arguments
 tests_fuzz_filter_LDADD = common/libcommon.la
 tests_fuzz_filter_LDFLAGS = $(FUZZ_LDFLAGS)
-tests_fuzz_arguments_LDADD = instrumenter/libtoolchain.la instrumenter/libprobes.la \
+tests_fuzz_arguments_LDADD = instrumenter/driver/libtoolchain.la instrumenter/libprobes.la \
     symbols/libsymbols.la common/libcommon.la
 tests_fuzz_arguments_LDFLAGS = $(FUZZ_LDFLAGS)

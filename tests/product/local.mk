@@ -9,5 +9,5 @@ tests_fuzz_small_SOURCES = tests/fuzz/small.c \
     tools/export/selection.c tools/support/results.c tools/support/linkage.c wrappers/omp/site.c
 # Flags of its own give it objects of its own, apart from those that Libtool builds.
 tests_fuzz_small_CPPFLAGS = $(AM_CPPFLAGS)
-tests_fuzz_small_LDADD = instrumenter/libtoolchain.la wrappers/blas/libroutines.la $(ANALYZER_LIBS)
+tests_fuzz_small_LDADD = instrumenter/driver/libtoolchain.la wrappers/blas/libroutines.la $(ANALYZER_LIBS)
 tests_fuzz_small_LDFLAGS = $(FUZZ_LDFLAGS) -Wl,--wrap=exit,--wrap=open

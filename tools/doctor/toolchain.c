@@ -4,18 +4,21 @@
 #include "common/path.h"
 #include "config.h"
 #include "instrumenter/driver/mpi.h"
+#include "instrumenter/driver/plugins.h"
 #include "instrumenter/driver/process.h"
 
-static void advise_plugin(const struct compiler *compiler)
+static void report_plugin(const char *topic, const struct compiler *compiler, const char *role)
 {
-    bool gcc = compiler->family == FAMILY_GCC;
-    if (!is_installed(gcc ? GCC_PLUGIN : LLVM_PLUGIN))
-        doctor_advise("install its plugin headers (Debian: %s) and build instr again",
-                      gcc ? "gcc-VERSION-plugin-dev" : "llvm-VERSION-dev");
-    else
-        doctor_advise("the plugin is for version %s; build instr again with %s",
-                      gcc ? INSTR_GCC_VERSION : INSTR_LLVM_VERSION "x",
-                      gcc ? "--with-gcc-plugin=GCC" : "--with-llvm=LLVM-CONFIG");
+    char *plugin = plugin_find(compiler);
+    if (plugin) {
+        doctor_report(VERDICT_OK, topic, "%s%s: the plugin fits", compiler->version, role);
+    } else {
+        char *advice = plugin_advice(compiler);
+        doctor_report(VERDICT_LIMIT, topic, "%s%s: no plugin fits", compiler->version, role);
+        doctor_advise("%s", advice);
+        free(advice);
+    }
+    free(plugin);
 }
 
 static void check_compiler(const char *topic, enum language language, const char *family)
@@ -32,11 +35,8 @@ static void check_compiler(const char *topic, enum language language, const char
         doctor_report(is_default && language == LANGUAGE_C ? VERDICT_FAULT : VERDICT_LIMIT, topic,
                       "%s%s does not run", command, role);
         doctor_advise("install it, or name another with --instr-compiler=CMD");
-    } else if (!compiler.fits_plugin) {
-        doctor_report(VERDICT_LIMIT, topic, "%s%s: no plugin fits", compiler.version, role);
-        advise_plugin(&compiler);
     } else {
-        doctor_report(VERDICT_OK, topic, "%s%s: the plugin fits", compiler.version, role);
+        report_plugin(topic, &compiler, role);
     }
     free(program);
     compiler_free(&usual);

@@ -1,0 +1,30 @@
+# What `instr doctor` shares with the wrapper compilers.
+noinst_LTLIBRARIES += %D%/libtoolchain.la
+%C%_libtoolchain_la_SOURCES = \
+    %D%/compiler.c %D%/compiler.h \
+    %D%/invocation.c %D%/invocation.h \
+    %D%/mpi.c %D%/mpi.h \
+    %D%/plugins.c %D%/plugins.h \
+    %D%/process.c %D%/process.h \
+    %D%/words.c %D%/words.h
+
+noinst_LTLIBRARIES += %D%/libdriver.la
+%C%_libdriver_la_SOURCES = \
+    %D%/build.c %D%/build.h \
+    %D%/flags.c \
+    %D%/link.c \
+    %D%/plain_objects.c \
+    %D%/rewriting.c \
+    %D%/settings.c %D%/settings.h
+
+DRIVER_LIBS = %D%/libdriver.la %D%/libtoolchain.la instrumenter/rewriter/librewriter.la \
+    symbols/libsymbols.la common/libcommon.la
+bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
+%C%_instr_cc_SOURCES = %D%/main.c
+%C%_instr_cc_LDADD = $(DRIVER_LIBS)
+%C%_instr_c___SOURCES = %D%/main.c
+%C%_instr_c___CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_CXX
+%C%_instr_c___LDADD = $(DRIVER_LIBS)
+%C%_instr_fc_SOURCES = %D%/main.c
+%C%_instr_fc_CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_FORTRAN
+%C%_instr_fc_LDADD = $(DRIVER_LIBS)
