@@ -3,7 +3,7 @@
 . "$SRCDIR/bench/lib.sh"
 
 source=$EXAMPLES/offload/kernels.c
-if ! command -v valgrind >/dev/null || [ ! -e "$STAGE_LIB/instr_llvm.so" ]; then
+if ! command -v valgrind >/dev/null || ! has_plugin clang; then
     echo "skipped: needs Valgrind and the LLVM plugin"
     exit 0
 fi

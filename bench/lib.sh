@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What the benchmarks share. Sourcing it moves to a scratch directory that goes at exit.
 set -euo pipefail
+# shellcheck source=tests/plugins.bash
+. "$SRCDIR/tests/plugins.bash"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"

@@ -10,9 +10,8 @@ call() {
     median "$("$1" 2>/dev/null)" "$("$1" 2>/dev/null)" "$("$1" 2>/dev/null)"
 }
 
-for pair in clang:instr_llvm.so gcc:instr_gcc.so; do
-    family=${pair%:*}
-    if [ ! -e "$STAGE_LIB/${pair#*:}" ]; then
+for family in clang gcc; do
+    if ! has_plugin $family; then
         echo "skipped: this build has no plugin for $family"
         continue
     fi

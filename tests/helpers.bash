@@ -1,6 +1,8 @@
 # What the bats files share. Note that bats ignores a failing `! command` and a failing left
 # side of `&&`: use `refute`, and one assertion a line.
 bats_require_minimum_version 1.5.0
+# shellcheck source=tests/plugins.bash
+. "$SRCDIR/tests/plugins.bash"
 
 # Waiting threads and ranks sleep, so that planted waits stay true on few cores.
 export OMP_WAIT_POLICY=passive KMP_BLOCKTIME=0 OMPI_MCA_mpi_yield_when_idle=1
@@ -44,9 +46,14 @@ need_command() {
     command -v "$1" >/dev/null || skip "$1 is not installed"
 }
 
-# need_library NAME: a runtime library or plugin that configure may have left out.
+# need_library NAME: a runtime library that configure may have left out.
 need_library() {
     [ -e "$STAGE_LIB/$1" ] || skip "this build has no $1"
+}
+
+# need_plugin [clang|gcc]: a plugin for that family of compilers, or for either.
+need_plugin() {
+    has_plugin "$@" || skip "this build has no plugin for ${1:-a compiler}"
 }
 
 # refute COMMAND...: it answers no, with status 1. A missing command or file is no answer.

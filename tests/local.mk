@@ -17,7 +17,8 @@ UNIT_TESTS =
 SCRIPT_TESTS =
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS) $(SCRIPT_TESTS)
-EXTRA_DIST += $(SCRIPT_TESTS) %D%/helpers.bash %D%/run-test %D%/shared-readers %D%/unit.h
+EXTRA_DIST += $(SCRIPT_TESTS) %D%/helpers.bash %D%/plugins.bash %D%/run-test %D%/shared-readers \
+    %D%/unit.h
 check_DATA = stage %D%/env.sh
 
 TEST_EXTENSIONS =

@@ -2,8 +2,8 @@ load ../helpers
 load common
 
 setup() {
-    need_library instr_llvm.so
-    need_library instr_gcc.so
+    need_plugin clang
+    need_plugin gcc
     need_library libinstr-omp.so
     need_mpi openmpi
     need_command gfortran

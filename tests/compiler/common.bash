@@ -7,12 +7,8 @@ setup() {
 
 # The compiler families for which this build has a plugin.
 families() {
-    [ ! -e "$STAGE_LIB/instr_llvm.so" ] || echo clang
-    [ ! -e "$STAGE_LIB/instr_gcc.so" ] || echo gcc
-}
-
-need_plugin() {
-    [ -n "$(families)" ] || skip "this build has no compiler plugin"
+    ! has_plugin clang || echo clang
+    ! has_plugin gcc || echo gcc
 }
 
 need_mpi() {

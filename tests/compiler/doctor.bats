@@ -14,7 +14,7 @@ load common
 }
 
 @test "doctor names each problem with its fix" {
-    need_library instr_llvm.so
+    need_plugin clang
     touch file
     echo nonsense >bad.txt
     export INSTR_FILTER=bad.txt INSTR_METRICS_SPEC=bad.txt
@@ -30,9 +30,9 @@ load common
 }
 
 @test "doctor notices a missing plugin and a missing runtime" {
-    need_library instr_gcc.so
+    need_plugin gcc
     cp -a "$BUILDDIR/stage-root" moved
-    rm "$(find moved -name instr_gcc.so)" "$(find moved -name libinstr.so)"
+    find moved \( -name instr_gcc.so -o -name libinstr.so \) -delete
     run -1 "$(find moved -path '*/bin/instr')" doctor
     contains "$output" "fix: install its plugin headers"
     contains "$output" "a small C program does not"

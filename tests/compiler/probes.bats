@@ -178,7 +178,7 @@ saved_by() {
 }
 
 @test "gfortran names module procedures, with and without link-time optimisation" {
-    need_library instr_gcc.so
+    need_plugin gcc
     need_command gfortran
     for lto in -fno-lto -flto; do
         instr-fc "$lto" "$PROGRAMS/modules.f90" -o app
@@ -190,7 +190,7 @@ saved_by() {
 }
 
 @test "Flang gives the same names" {
-    need_library instr_llvm.so
+    need_plugin clang
     instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
     instr-fc --instr-compiler=flang "$PROGRAMS/modules.f90" -o app
     measure ./app

@@ -2,7 +2,7 @@ load ../helpers
 load common
 
 setup() {
-    need_library instr_gcc.so
+    need_plugin gcc
     need_library libinstr-omp.so
     cd "$BATS_TEST_TMPDIR" || return
     mkdir "my src" scratch
@@ -25,7 +25,7 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
 }
 
 @test "OMPT and rewriting give one tree, with no node for the outlined body" {
-    need_library instr_llvm.so
+    need_plugin clang
     for way in "clang ompt" "clang rewrite" "gcc rewrite"; do
         instr-cc --instr-compiler="${way% *}" --instr-omp="${way#* }" -O2 -Werror -fopenmp -MD \
             "my src/team.c" -o app -lm
@@ -88,7 +88,7 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
 }
 
 @test "Flang names the user's source and lines both ways, and libomp stays quiet" {
-    need_library instr_llvm.so
+    need_plugin clang
     instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
     printf 'module sizes\n  integer, parameter :: factor = 2\nend module\n' >sizes.f90
     for omp in ompt rewrite; do

@@ -39,14 +39,14 @@ build_from_halves() {
 }
 
 @test "a memory run keeps chains of tail calls too" {
-    need_library instr_llvm.so
+    need_plugin clang
     build_from_halves instr-cc chains.c --instr-compiler=clang --instr-memory -O2
     measure bash -c 'ulimit -s 1536 && exec ./app'
     equals "$(cat output)" "100101 200002 100000"
 }
 
 @test "Fortran keeps chains of tail calls too" {
-    need_library instr_gcc.so
+    need_plugin gcc
     need_command gfortran
     build_from_halves instr-fc chains.F90 -O2
     in_small_stack 400000
@@ -131,7 +131,7 @@ SOURCE
 }
 
 @test "the functions that a sanitizer adds to a file need no probes" {
-    need_library instr_gcc.so
+    need_plugin gcc
     timeout 20 instr-cc --instr-compiler=gcc --instr-functions=all -fsanitize=address -S "$PROGRAMS/calls.c"
     grep -q '"looping"' calls.s
     refute grep '"_sub_[ID]_' calls.s
@@ -161,7 +161,7 @@ binds_only_others_lazily() {
 }
 
 @test "rewritten Fortran binds no call of ours lazily, and is recorded" {
-    need_library instr_gcc.so
+    need_plugin gcc
     need_library libinstr-hooks.so
     need_command gfortran
     cat >team.f90 <<'SOURCE'

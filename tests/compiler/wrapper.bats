@@ -133,7 +133,7 @@ load common
 
 @test "Fortran finds mpif.h and links the bindings" {
     need_mpi openmpi
-    need_library instr_gcc.so
+    need_plugin gcc
     need_command gfortran
     for compiler in gcc flang; do
         instr-fc --instr-compiler=$compiler --version || continue
@@ -175,7 +175,7 @@ load common
 }
 
 @test "a Clang that is installed beside Flang is taken for Clang" {
-    need_library instr_llvm.so
+    need_plugin clang
     cat >compiler <<'END'
 #!/bin/sh
 [ "$1" = --version ] && instr-cc --version | sed 's|^InstalledDir:.*|InstalledDir: /opt/flang/bin|'

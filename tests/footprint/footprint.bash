@@ -5,7 +5,7 @@ export PROGRAMS=$SRCDIR/tests/footprint/programs
 
 # Moves to the directory in which setup_file has built and run the programs.
 setup() {
-    need_library instr_llvm.so
+    need_plugin clang
     cd "$BATS_FILE_TMPDIR" || return
 }
 

@@ -2,7 +2,7 @@
 load footprint
 
 setup_file() {
-    [ -e "$STAGE_LIB/instr_llvm.so" ] || return 0
+    has_plugin clang || return 0
     cd "$BATS_FILE_TMPDIR" || return
     instr-cc --instr-memory -O2 "$EXAMPLES/offload/kernels.c" -o kernels
     measure small ./kernels 20

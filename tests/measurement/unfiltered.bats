@@ -2,7 +2,7 @@
 load ../helpers
 
 setup_file() {
-    need_library instr_llvm.so
+    need_plugin clang
     need_library libinstr-omp.so
     cd "$BATS_FILE_TMPDIR" || return
     instr-c++ -std=c++17 -O1 -fopenmp "$BATS_TEST_DIRNAME/unfiltered.cpp" -o app

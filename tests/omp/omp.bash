@@ -18,7 +18,7 @@ record() {
 }
 
 setup() {
-    need_library instr_llvm.so
+    need_plugin clang
     cd "$BATS_TEST_TMPDIR" || return
 }
 

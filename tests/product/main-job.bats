@@ -26,14 +26,14 @@ main_job() {
 }
 
 @test "the main job with GCC, whose OpenMP is rewritten" {
-    need_library instr_gcc.so
+    need_plugin gcc
     # Only in a program that has ASan itself does it watch the heap for our libraries.
     # shellcheck disable=SC2086 # flags are words
     main_job --instr-compiler=gcc ${SANITIZER_FLAGS:-}
 }
 
 @test "the main job with Clang, and each command that reads a trace or a result" {
-    need_library instr_llvm.so
+    need_plugin clang
     main_job --instr-compiler=clang
 
     pattern-analyzer run -j 3 --json --what-if balance=work --what-if network=ideal \

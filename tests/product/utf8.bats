@@ -97,7 +97,7 @@ shows() {
 }
 
 @test "a memory run is UTF-8" {
-    need_library instr_llvm.so
+    need_plugin clang
     build memory --instr-memory -DWORK=10
     INSTR_DIR=memory "./memory$ODD" "word$ODD"
     shows small <memory/memory.jsonl

@@ -138,7 +138,7 @@ barrier_seconds() {
 }
 
 @test "a worker under OMPT waits in its last barrier only while its team lasts" {
-    need_library instr_llvm.so
+    need_plugin clang
     instr-cc --instr-compiler=clang --instr-omp=ompt -O2 -fopenmp "$PROGRAMS/idles.c" -o idles
     local run
     for run in {trace,profile}-{after,inside}; do
