@@ -62,6 +62,23 @@ static char *flang_name(const char *symbol)
     return qualified(symbol + 3, strcspn(symbol + 3, "SP"), procedure + 1);
 }
 
+/* The demangler writes "math::add@sums(int)" for a function of the C++ module "sums". */
+static char *without_modules(char *name)
+{
+    static const char characters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.";
+    char *to = name;
+    for (const char *from = name; name && *from;) {
+        if (*from == '@')
+            from += 1 + strspn(from + 1, characters);
+        else
+            *to++ = *from++;
+    }
+    if (name)
+        *to = '\0';
+    return name;
+}
+
 static char *demangle(const char *stem, bool fortran)
 {
     static const char *const flang_scopes[] = {"_QM", "_QF", "_QP", NULL};
@@ -77,7 +94,8 @@ static char *demangle(const char *stem, bool fortran)
     }
     char *name = strncmp(stem, "_Z", 2) == 0 ? cplus_demangle_v3(stem, DMGL_PARAMS) : NULL;
     size_t length = strlen(stem);
-    return name ? name : strndup(stem, length - (fortran && length > 1 && stem[length - 1] == '_'));
+    return name ? without_modules(name)
+                : strndup(stem, length - (fortran && length > 1 && stem[length - 1] == '_'));
 }
 
 /* Finds "._omp_fn.2" or ".omp_outlined" among the suffixes, and returns its length. */
@@ -115,9 +133,16 @@ bool instr_symbol_is_outlined(const char *symbol)
 bool instr_symbol_is_internal(const char *symbol)
 {
     static const char *const generated[] = {
-        "_GLOBAL__",  "__cxx_global_", "__clang_",
-        "__tls_init", "_sub_I_",       "_sub_D_",
-        "_ZT",        "__tcf_",        "_Z41__static_initialization_and_destruction",
+        "_GLOBAL__",
+        "__cxx_global_",
+        "__clang_",
+        "__tls_init",
+        "_sub_I_",
+        "_sub_D_",
+        "_ZT",
+        "__tcf_",
+        "_Z41__static_initialization_and_destruction",
+        "_ZGI",
         NULL,
     };
     /* `std::`, its abbreviations, and the namespaces of its implementations. */

@@ -23,12 +23,48 @@ static void write_linkage(struct rw_writer *writer, const char *code)
     }
 }
 
+/* If a line such as `export module a;` or `import b;` starts at `at`: its semicolon. Or RW_NONE. */
+static size_t end_of_module_line(const struct c_file *file, size_t at)
+{
+    at += c_is_word(file, at, "export");
+    if (!c_is_word(file, at, "module import") || c_is_symbol(file, at + 1, '(') ||
+        c_is_symbol(file, at + 1, 'S'))
+        return RW_NONE;
+    while (c_is_code(file, at) && !c_is_symbol(file, at, ';'))
+        at++;
+    return c_is_symbol(file, at, ';') ? at : RW_NONE;
+}
+
+/* Where a C++ module unit allows the first declaration; RW_NONE for any other file. After `module;`
+ * that is inside the first header, and after the unit's name it is behind the imports. */
+static size_t start_in_module(const struct c_file *file)
+{
+    if (file->source->options->language != INSTR_REWRITE_CXX ||
+        !c_is_word(file, c_is_word(file, 0, "export"), "module"))
+        return RW_NONE;
+    size_t last = RW_NONE;
+    for (size_t at = 0; c_at(file, at)->kind != C_END_OF_FILE; at++) {
+        size_t end = end_of_module_line(file, at);
+        if (end != RW_NONE)
+            at = last = end;
+        else if (c_is_code(file, at) && last == 1)
+            return c_at(file, at)->begin;
+        else if (c_is_code(file, at))
+            break;
+    }
+    return last == RW_NONE ? RW_NONE : c_at(file, last)->end;
+}
+
 static void declare_functions(const struct c_file *file)
 {
     struct rw_source *source = file->source;
-    /* The preprocessor's first line must stay first, and GCC's second, the directory, second. */
-    size_t markers = rw_leading_markers(source);
-    size_t offset = source->line_starts.items[markers < 2 ? markers : 2];
+    size_t offset = start_in_module(file);
+    if (offset == RW_NONE) {
+        /* The preprocessor's first line must stay first, and GCC's second, the directory, second.
+         */
+        size_t markers = rw_leading_markers(source);
+        offset = source->line_starts.items[markers < 2 ? markers : 2];
+    }
 
     struct rw_writer writer = {source, {source->options->path, 1, false}, {0}, false};
     write_linkage(&writer, "extern \"C\" {");
