@@ -66,7 +66,7 @@ static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *da
     ompt_observe_regions(set);
     ompt_observe_tasks(set);
     ompt_observe_mutexes(set);
-    atomic_store(&omp_is_observed_by_ompt, true);
+    atomic_store(&omp_observer, OMP_OBSERVER_OMPT);
     return 1;
 }
 
@@ -83,5 +83,5 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
     (void)version;
     (void)runtime;
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
-    return instr_mode() == INSTR_MODE_OFF || omp_program_is_rewritten() ? NULL : &tool;
+    return instr_mode() == INSTR_MODE_OFF || omp_is_left_to_pomp() ? NULL : &tool;
 }

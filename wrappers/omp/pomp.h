@@ -15,7 +15,9 @@
 
 static inline bool pomp_stands_back(void)
 {
-    return atomic_load_explicit(&omp_is_observed_by_ompt, memory_order_relaxed);
+    enum omp_observer observer = atomic_load_explicit(&omp_observer, memory_order_relaxed);
+    return observer != OMP_OBSERVER_POMP &&
+           (observer == OMP_OBSERVER_OMPT || omp_settle_observer() == OMP_OBSERVER_OMPT);
 }
 
 /** The calling thread's state, or NULL if POMP calls are not recorded. */

@@ -12,6 +12,7 @@
 #define OMP_RUNTIME_FUNCTIONS(X)    \
     X(omp_get_thread_num)           \
     X(omp_get_num_threads)          \
+    X(omp_get_max_threads)          \
     OMP_RUNTIME_LOCK_FUNCTIONS(X, ) \
     OMP_RUNTIME_LOCK_FUNCTIONS(X, _)
 
