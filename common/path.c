@@ -58,9 +58,22 @@ char *instr_path_find_program(const char *program)
     }
 }
 
+bool instr_path_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool instr_path_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool instr_path_is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool instr_path_is_directory(const char *path)

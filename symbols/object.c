@@ -50,6 +50,20 @@ bool instr_file_holds(const char *path, const char *text)
     return bytes && memmem(bytes, size, text, strlen(text));
 }
 
+void instr_file_each_line_with(const char *path, const char *text,
+                               void (*visit)(const char *rest, size_t length, void *context),
+                               void *context)
+{
+    OPENED(file, path);
+    size_t size, length = strlen(text);
+    const char *at = elf_rawfile(file.elf, &size), *end = at ? at + size : NULL;
+    while (at && (at = memmem(at, (size_t)(end - at), text, length))) {
+        const char *rest = at + length;
+        if ((at = memchr(rest, '\n', (size_t)(end - rest))))
+            visit(rest, (size_t)(at - rest), context);
+    }
+}
+
 bool instr_file_is_elf(const char *path)
 {
     OPENED(file, path);

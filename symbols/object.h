@@ -3,9 +3,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /** Whether `text` occurs anywhere in the file, which may be of any kind. */
 bool instr_file_holds(const char *path, const char *text);
+
+/** Visits the rest of each line in which `text` occurs. `rest` does not end in a zero. */
+void instr_file_each_line_with(const char *path, const char *text,
+                               void (*visit)(const char *rest, size_t length, void *context),
+                               void *context);
 
 bool instr_file_is_elf(const char *path);
 

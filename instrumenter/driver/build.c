@@ -34,6 +34,9 @@ static bool links_libomp(const struct build *build)
 static enum omp_method choose_omp(const struct build *build)
 {
     const char *wanted = build->settings.omp;
+    /* Rewriting needs the options of GCC or Clang. Intel's and NVIDIA's runtimes have OMPT. */
+    if (!wanted && build->compiler.family == FAMILY_UNKNOWN)
+        return has_ompt_tool ? OMP_OMPT : OMP_NONE;
     if (!wanted)
         return has_ompt_tool && links_libomp(build) ? OMP_OMPT : OMP_REWRITE;
     if (setting_is(wanted, "none"))
@@ -102,7 +105,7 @@ static int compile(const struct build *build)
     const struct invocation *invocation = &build->invocation;
     words arguments = {0};
     invocation_copy(invocation, ARGUMENT_ANY, &arguments);
-    if (invocation->compiles)
+    if (invocation->preprocesses)
         add_search_flags(build, invocation->fortran, &arguments);
     if (invocation->compiles && invocation->stage >= STAGE_ASSEMBLY)
         add_probe_flags(build, &arguments);
@@ -127,15 +130,14 @@ static int run(struct build *build, const words *arguments)
     build->probes = choose_probes(build);
     build->omp = choose_omp(build);
     struct instr_error err;
-    if (check(build, &err) < 0 || mpi_choose(&build->mpi, build->settings.mpi, &build->compiler,
-                                             &build->invocation, &err) < 0)
+    if (check(build, &err) < 0 || mpi_choose(&build->mpi, build->settings.mpi, build->language,
+                                             &build->compiler, &build->invocation, &err) < 0)
         return instr_error_print(&err);
 
-    if (needs_rewriting(build))
-        return build_with_rewriting(build);
-    if (build->invocation.stage == STAGE_LINK)
-        return link_program(build, &build->invocation);
-    return compile(build);
+    int status = needs_rewriting(build)                  ? build_with_rewriting(build)
+                 : build->invocation.stage == STAGE_LINK ? link_program(build, &build->invocation)
+                                                         : compile(build);
+    return status == 0 ? declare_inputs(build) : status;
 }
 
 int wrapper_main(enum language language, int argc, char **argv)
@@ -157,6 +159,7 @@ int wrapper_main(enum language language, int argc, char **argv)
 
     int status = run(&build, &arguments);
     invocation_free(&build.invocation);
+    mpi_installation_free(&build.mpi.installation);
     free(build.plugin);
     compiler_free(&build.compiler);
     settings_free(&build.settings);

@@ -36,10 +36,44 @@ void add_original_source(const struct build *build, const char *source, words *o
 /** Runs the link that `invocation` describes, with our libraries. Returns the exit status. */
 int link_program(const struct build *build, const struct invocation *invocation);
 
-/* plain_objects.c */
+/* linked_mpi.c. These look at the linked program. */
 
-/** Says so if the link takes an object or archive whose parallel regions were not rewritten. */
-void note_plain_objects(const struct invocation *invocation);
+/** Whether its own code calls the MPI that was offered with this adapter: 1, 0, or -1 for unknown.
+ */
+int calls_mpi(const struct invocation *invocation, const char *adapter);
+
+/** The adapter for an MPI that it loads, or NULL. Tells whether the link itself brought that MPI.
+ */
+const char *adapter_for_libraries(const struct invocation *invocation, bool *is_direct);
+
+/** Says so if its MPI is not recorded, or will not run as the user expects. */
+void note_linked_mpi(const struct mpi_choice *choice, const struct invocation *invocation,
+                     bool is_kept);
+
+/* openmp_objects.c */
+
+/** If the link brings Clang's OpenMP together with GCC or libgomp: the runtime that can serve
+ *  both, for the caller to free. Otherwise NULL. */
+char *choose_libomp(const struct build *build, const struct invocation *invocation);
+
+/** Keeps the rewriter's notes in an object, so that the link can sum them up. */
+struct instr_rewrite_result;
+void attach_notes(const struct instr_rewrite_result *result, const char *object);
+
+/** Says which of a linked program's OpenMP will not be recorded. */
+void note_openmp_objects(const struct build *build, const struct invocation *invocation,
+                         const char *libomp);
+
+/* dependencies.c: shows build systems and compiler caches what else decides about an object. */
+
+/** A hash of the filter's contents, for the caller to free. */
+char *filter_digest(const char *path);
+
+/** Adds our own inputs to what -E, -MD or -MMD has written. Returns the exit status. */
+int declare_inputs(const struct build *build);
+
+/** Where -MD writes for a source, for the caller to free; NULL if it is not given. */
+char *dependency_file(const struct invocation *invocation, const struct argument *source);
 
 /* rewriting.c */
 

@@ -13,6 +13,7 @@ void compiler_choose(struct compiler *compiler, const char *command, enum langua
     *compiler = (struct compiler){0};
     if (!command)
         command = language == LANGUAGE_FORTRAN || !has_plugin(FAMILY_CLANG) ? "gcc" : "clang";
+    compiler->is_plain = instr_is_one_of(command, "gcc clang flang");
     if (strcmp(command, "gcc") == 0 || strcmp(command, "clang") == 0)
         words_add(&compiler->command, plugin_compiler(language, strcmp(command, "gcc") == 0));
     else if (strcmp(command, "flang") == 0)
@@ -32,25 +33,63 @@ int compiler_ask(const struct compiler *compiler, const char *question, char **a
     return status;
 }
 
-static enum compiler_family family_of(char *version)
+char *compiler_library(const struct compiler *compiler, const char *name)
 {
-    /* Clang goes on with its paths, which may hold any name. */
-    char *paths = strstr(version, "\nInstalledDir:");
-    if (paths)
-        *paths = '\0';
-    if (strstr(version, "flang"))
+    char *question = instr_format("-print-file-name=lib%s.so", name), *answer, *path = NULL;
+    compiler_ask(compiler, question, &answer);
+    /* A wrapper may print more. A name that is not found comes back without a directory. */
+    for (char *rest = answer; rest && !path;) {
+        const char *line = strsep(&rest, "\n");
+        if (*line == '/' && instr_ends_with(line, strchr(question, '=') + 1))
+            path = instr_strdup(line);
+    }
+    free(answer);
+    free(question);
+    return path;
+}
+
+void compiler_add_directory(const struct compiler *compiler, const char *directory, bool last,
+                            words *out)
+{
+    if (last && compiler->family != FAMILY_UNKNOWN)
+        words_add(out, "-idirafter", directory);
+    else
+        words_adopt(out, instr_format("-I%s", directory));
+}
+
+static enum compiler_family family_of(const char *line, const char *next_line)
+{
+    if (strstr(line, "flang version") || strstr(line, "flang-new version"))
         return FAMILY_FLANG;
-    if (strstr(version, "clang"))
+    if (strstr(line, "clang version"))
         return FAMILY_CLANG;
-    return strstr(version, "Free Software Foundation") ? FAMILY_GCC : FAMILY_UNKNOWN;
+    return strstr(next_line, "Free Software Foundation") ? FAMILY_GCC : FAMILY_UNKNOWN;
+}
+
+/* A site's wrapper may print a banner of its own before or after the compiler's. */
+static void read_version(struct compiler *compiler, char *text)
+{
+    const char *line = strsep(&text, "\n");
+    while (line && compiler->family == FAMILY_UNKNOWN) {
+        const char *next_line = strsep(&text, "\n");
+        compiler->family = family_of(line, next_line ? next_line : "");
+        if (compiler->family != FAMILY_UNKNOWN || !*compiler->version)
+            snprintf(compiler->version, sizeof compiler->version, "%s", line);
+        line = next_line;
+    }
+    /* As in "gcc (GCC) 8.5.0 20210514 (Red Hat 8.5.0-22)". */
+    for (const char *at = compiler->version; !compiler->major_version && (at = strstr(at, ") "));)
+        compiler->major_version = (int)strtol(at += 2, NULL, 10);
 }
 
 int compiler_identify(struct compiler *compiler)
 {
     char *text;
     int status = compiler_ask(compiler, "--version", &text);
-    compiler->family = family_of(text);
-    snprintf(compiler->version, sizeof compiler->version, "%.*s", (int)strcspn(text, "\n"), text);
+    read_version(compiler, text);
+    /* What it says to an option that it does not know is no name for it. */
+    if (compiler->family == FAMILY_UNKNOWN && (status != 0 || !*compiler->version))
+        snprintf(compiler->version, sizeof compiler->version, "%s", compiler->command.items[0]);
     free(text);
     return status;
 }

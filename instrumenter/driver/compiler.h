@@ -9,10 +9,12 @@ enum compiler_family { FAMILY_UNKNOWN, FAMILY_CLANG, FAMILY_FLANG, FAMILY_GCC };
 
 struct compiler {
     words command; /* may start with a launcher, as in `ccache gcc` */
+    bool is_plain; /* one that configure found, and so no wrapper with an MPI of its own */
 
     /* Set by compiler_identify: */
     enum compiler_family family;
-    char version[128]; /* the first line of --version */
+    char version[128]; /* the line of --version that names the compiler */
+    int major_version; /* of GCC */
 };
 
 /** `command` is a command line, or NULL for the language's default. The family names `gcc` and
@@ -21,6 +23,14 @@ void compiler_choose(struct compiler *compiler, const char *command, enum langua
 
 /** Runs it with one argument. Returns its exit status; the caller frees `answer` either way. */
 int compiler_ask(const struct compiler *compiler, const char *question, char **answer);
+
+/** The path of libNAME.so in the compiler's own directories, for the caller to free; or NULL. */
+char *compiler_library(const struct compiler *compiler, const char *name);
+
+/** Appends a directory of headers. With `last`, the system's come first, where it can be told so.
+ */
+void compiler_add_directory(const struct compiler *compiler, const char *directory, bool last,
+                            words *out);
 
 /** Asks the compiler what it is. Returns its exit status. */
 int compiler_identify(struct compiler *compiler);

@@ -3,15 +3,39 @@
 #include "common/install.h"
 #include "common/path.h"
 
+/* CMake learns which directories the compiler searches by itself, and then leaves them out of its
+ * commands. Tools that replay those commands, such as its scan for modules, would lack ours. */
+static bool is_cmake_survey(const struct build *build)
+{
+    return !build->measured &&
+           invocation_has_source(&build->invocation,
+                                 "CMakeCCompilerABI. "
+                                 "CMakeCXXCompilerABI. CMakeFortranCompilerABI.");
+}
+
+/* For the same reason FindMPI should ask mpicc for its flags, where that gives the same MPI. */
+static bool leaves_mpi_to_cmake(const struct build *build)
+{
+    const char *ours = build->mpi.installation.mpicc;
+    if (build->measured || !ours || !invocation_has_source(&build->invocation, "test_mpi."))
+        return false;
+    char *first = instr_path_find_program("mpicc");
+    bool is_same = first && instr_path_is_same(first, ours);
+    free(first);
+    return is_same;
+}
+
 void add_search_flags(const struct build *build, bool fortran, words *out)
 {
     if (build->measured)
         words_add(out, "-DINSTR_ENABLED=1");
+    if (is_cmake_survey(build))
+        return;
     char *headers = instr_install_path(INSTR_INCLUDE_DIR, NULL);
     if (headers && instr_path_is_directory(headers))
-        words_add(out, fortran ? "-I" : "-idirafter", headers);
+        compiler_add_directory(&build->compiler, headers, !fortran, out);
     free(headers);
-    if (build->mpi.installation && build->mpi.source != MPI_FROM_COMPILER)
+    if (!leaves_mpi_to_cmake(build))
         mpi_add_compile_flags(&build->mpi, &build->compiler, fortran, out);
 }
 
@@ -25,8 +49,12 @@ static words plugin_settings(const struct settings *settings)
         words_add(&list, "loops=on");
     if (settings->memory)
         words_add(&list, "memory=on");
-    if (settings->filter)
+    if (settings->filter) {
         words_adopt(&list, instr_format("filter=%s", settings->filter));
+        char *digest = filter_digest(settings->filter);
+        words_adopt(&list, instr_format("digest=%s", digest));
+        free(digest);
+    }
     return list;
 }
 

@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/text.h"
 
+#include <ctype.h>
 #include <unistd.h>
 
 /* The options of GCC, Clang and Flang whose value may be the next word. */
@@ -56,13 +57,16 @@ static const struct {
     const char *suffixes, *names;
 } languages[] = {
     {LANGUAGE_C, ".c .i", "c cpp-output"},
-    {LANGUAGE_CXX, ".cc .cp .cxx .cpp .CPP .c++ .C .ii", "c++ c++-cpp-output"},
+    {LANGUAGE_CXX, ".cc .cp .cxx .cpp .CPP .c++ .C .ii .cppm .ccm .cxxm .c++m .iim",
+     "c++ c++-cpp-output c++-module c++-module-cpp-output"},
     {LANGUAGE_FORTRAN,
      ".f .for .ftn .fpp .F .FOR .FTN .FPP .f90 .f95 .f03 .f08 .f18 .F90 .F95 .F03 .F08 .F18",
      "f77 f77-cpp-input f95 f95-cpp-input"},
-    {LANGUAGE_HEADER, ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc", "c-header c++-header"},
+    {LANGUAGE_HEADER, ".h .hh .H .hp .hxx .hpp .HPP .h++ .tcc",
+     "c-header c++-header c++-user-header c++-system-header c++-header-unit-header"},
     {LANGUAGE_ASSEMBLY, ".s .S .sx", "assembler assembler-with-cpp"},
-    {LANGUAGE_OTHER, ".m .mm .cu .hip .ll .bc .cppm .pcm", ""},
+    {LANGUAGE_COMPILED, ".ll .bc .pcm", "ir pcm"},
+    {LANGUAGE_OTHER, ".m .mm .cu .hip", ""},
 };
 
 enum language language_of_file(const char *path)
@@ -90,6 +94,33 @@ const char *argument_value(const struct argument *argument, const char *option)
     return *rest ? rest : argument->next_word;
 }
 
+const char *argument_library_name(const struct argument *argument)
+{
+    if (argument->kind == ARGUMENT_LIBRARY)
+        return argument_value(argument, "-l");
+    const char *base = instr_path_base(argument->word);
+    return argument->kind == ARGUMENT_OBJECT && instr_starts_with(base, "lib") ? base + 3 : NULL;
+}
+
+bool argument_is_preprocessed(const struct argument *source)
+{
+    if (source->language == LANGUAGE_COMPILED)
+        return true;
+    if (source->forced_language)
+        return instr_ends_with(source->forced_language, "cpp-output");
+    const char *suffix = strrchr(source->word, '.');
+    return suffix && instr_is_one_of(suffix, ".i .ii .iim");
+}
+
+/* Intel's -xHost and -xCORE-AVX2 choose instructions, and its -openmp names no output. */
+static bool only_looks_known(const char *word)
+{
+    return (instr_starts_with(word, "-x") &&
+            (isupper((unsigned char)word[2]) ||
+             instr_starts_with_one_of(word + 2, "host core- avx sse"))) ||
+           instr_is_one_of(word, "-openmp -opt-report");
+}
+
 static enum argument_kind kind_of_option(const char *word)
 {
     static const struct {
@@ -104,7 +135,9 @@ static enum argument_kind kind_of_option(const char *word)
         {"-Wp,-M", ARGUMENT_DEPENDENCY}, {"-include", ARGUMENT_PRELUDE},
         {"-imacros", ARGUMENT_PRELUDE},
     };
-    if (instr_is_one_of(word, "-c -S"))
+    if (only_looks_known(word))
+        return ARGUMENT_OPTION;
+    if (instr_is_one_of(word, "-c -S --precompile"))
         return ARGUMENT_STAGE;
     if (instr_is_one_of(word, "-shared -rdynamic -pie -no-pie -s -e -u -z -T -rpath"))
         return ARGUMENT_LINKER;
@@ -121,8 +154,10 @@ static enum stage stage_of_option(const char *word)
         return STAGE_QUERY;
     if (instr_is_one_of(word, "-E -M -MM"))
         return STAGE_PREPROCESS;
-    if (instr_is_one_of(word, "-fsyntax-only --analyze --precompile"))
+    if (instr_is_one_of(word, "-fsyntax-only --analyze"))
         return STAGE_CHECK;
+    if (strcmp(word, "--precompile") == 0)
+        return STAGE_MODULE;
     if (strcmp(word, "-S") == 0)
         return STAGE_ASSEMBLY;
     return strcmp(word, "-c") == 0 ? STAGE_OBJECT : STAGE_LINK;
@@ -160,7 +195,9 @@ static void note_file(struct invocation *invocation, struct argument *file, cons
             file->language = LANGUAGE_C;
     }
     file->kind = file->language == LANGUAGE_NONE ? ARGUMENT_OBJECT : ARGUMENT_SOURCE;
-    invocation->compiles |= file->kind == ARGUMENT_SOURCE && file->language != LANGUAGE_ASSEMBLY;
+    bool compiles = file->kind == ARGUMENT_SOURCE && file->language != LANGUAGE_ASSEMBLY;
+    invocation->compiles |= compiles;
+    invocation->preprocesses |= compiles && !argument_is_preprocessed(file);
     invocation->fortran |= file->language == LANGUAGE_FORTRAN;
 }
 
@@ -238,23 +275,62 @@ bool invocation_has(const struct invocation *invocation, const char *option)
     return false;
 }
 
+char *library_in(const char *directory, const char *name)
+{
+    for (int shared = 1; shared >= 0; shared--) {
+        char *path = *name == ':'
+                         ? instr_format("%s/%s", directory, name + 1)
+                         : instr_format("%s/lib%s.%s", directory, name, shared ? "so" : "a");
+        if (instr_path_exists(path))
+            return path;
+        free(path);
+    }
+    return NULL;
+}
+
 char *invocation_linked_file(const struct invocation *invocation, const struct argument *input)
 {
     if (input->kind == ARGUMENT_OBJECT)
         return instr_strdup(input->word);
     const char *name = input->kind == ARGUMENT_LIBRARY ? argument_value(input, "-l") : NULL;
-    if (!name)
-        return NULL;
-    instr_vec_each (argument, &invocation->arguments) {
-        const char *directory = argument_value(argument, "-L");
-        for (int shared = 1; directory && shared >= 0; shared--) {
-            char *path = instr_format("%s/lib%s.%s", directory, name, shared ? "so" : "a");
-            if (instr_path_exists(path))
-                return path;
-            free(path);
-        }
+    char *path = NULL;
+    for (size_t i = 0; name && !path && i < invocation->arguments.count; i++) {
+        const char *directory = argument_value(&invocation->arguments.items[i], "-L");
+        path = directory ? library_in(directory, name) : NULL;
     }
-    return NULL;
+    return path;
+}
+
+const char *invocation_program(const struct invocation *invocation)
+{
+    return invocation->output ? invocation->output : "a.out";
+}
+
+bool invocation_names_library(const struct invocation *invocation, const char *stems)
+{
+    instr_vec_each (argument, &invocation->arguments) {
+        const char *name = argument_library_name(argument);
+        if (name && (argument->kind == ARGUMENT_LIBRARY || strstr(name, ".so")) &&
+            instr_starts_with_one_of(name, stems))
+            return true;
+    }
+    return false;
+}
+
+bool invocation_has_source(const struct invocation *invocation, const char *stems)
+{
+    instr_vec_each (argument, &invocation->arguments)
+        if (argument->kind == ARGUMENT_SOURCE &&
+            instr_starts_with_one_of(instr_path_base(argument->word), stems))
+            return true;
+    return false;
+}
+
+char *renamed(const char *path, const char *suffix)
+{
+    const char *base = instr_path_base(path);
+    const char *dot = strrchr(base, '.');
+    return instr_format("%.*s%s", (int)(dot ? (size_t)(dot - base) : strlen(base)), base, suffix);
 }
 
 static bool is_test_file(const char *path)

@@ -12,7 +12,8 @@ enum language {
     LANGUAGE_FORTRAN,
     LANGUAGE_HEADER,
     LANGUAGE_ASSEMBLY,
-    LANGUAGE_OTHER, /* Objective-C, CUDA, LLVM's IR: probed, but never rewritten */
+    LANGUAGE_COMPILED, /* LLVM's IR, or a precompiled module: past the front end */
+    LANGUAGE_OTHER,    /* Objective-C, CUDA: probed, but never rewritten */
 };
 
 /** Bits, so that a set of kinds is a number. */
@@ -23,7 +24,7 @@ enum argument_kind {
     ARGUMENT_LIBRARY = 1 << 3, /* -l */
     ARGUMENT_LINKER = 1 << 4,  /* an option for the linker alone */
     ARGUMENT_OUTPUT = 1 << 5,
-    ARGUMENT_STAGE = 1 << 6,      /* -c, -S */
+    ARGUMENT_STAGE = 1 << 6,      /* -c, -S, --precompile */
     ARGUMENT_LANGUAGE = 1 << 7,   /* -x */
     ARGUMENT_DEPENDENCY = 1 << 8, /* -MD and its like */
     ARGUMENT_PRELUDE = 1 << 9,    /* -include, -imacros */
@@ -45,6 +46,7 @@ enum stage {
     STAGE_QUERY, /* --version, or no input at all */
     STAGE_PREPROCESS,
     STAGE_CHECK,
+    STAGE_MODULE, /* Clang's --precompile */
     STAGE_ASSEMBLY,
     STAGE_OBJECT,
     STAGE_LINK,
@@ -55,6 +57,7 @@ struct invocation {
     enum stage stage;
     const char *output; /* or NULL */
     bool compiles;      /* some source is more than assembly */
+    bool preprocesses;  /* and has yet to be preprocessed */
     bool fortran;       /* some source is Fortran */
     bool reads_stdin;
     bool openmp;
@@ -80,11 +83,32 @@ bool invocation_has(const struct invocation *invocation, const char *option);
  *  for a library that is in none of the -L directories. */
 char *invocation_linked_file(const struct invocation *invocation, const struct argument *input);
 
+/** The file that `-lNAME` finds in a directory, for the caller to free; or NULL. */
+char *library_in(const char *directory, const char *name);
+
+/** The file that a link writes. */
+const char *invocation_program(const struct invocation *invocation);
+
+/** Whether it names a library that starts with one of `stems`, by -l or as a shared file. */
+bool invocation_names_library(const struct invocation *invocation, const char *stems);
+
+/** Whether the base name of a source starts with one of `stems`. */
+bool invocation_has_source(const struct invocation *invocation, const char *stems);
+
 /** Whether this builds one of the test programs of Autoconf, CMake or Meson. */
 bool invocation_is_configure_test(const struct invocation *invocation);
 
 /** The value of `-I dir` or `-Idir`, for the `option` "-I"; NULL for any other argument. */
 const char *argument_value(const struct argument *argument, const char *option);
+
+/** What follows "-l", or "lib" in a file's name; NULL for any other argument. */
+const char *argument_library_name(const struct argument *argument);
+
+/** Whether a source of C or C++ has been through the preprocessor. */
+bool argument_is_preprocessed(const struct argument *source);
+
+/** Returns the file's base name with another suffix. */
+char *renamed(const char *path, const char *suffix);
 
 /** LANGUAGE_NONE for a file that is not a source. */
 enum language language_of_file(const char *path);

@@ -15,67 +15,54 @@
 #define KEEP_USED "-Wl,--push-state,--as-needed,-Bdynamic"
 #define RESTORE "-Wl,--pop-state"
 
-/* As the linker's word, a path escapes any -x. Only -Xlinker keeps a comma, but Flang lacks it. */
-static void add_for_linker(const char *word, words *out)
-{
-    if (strchr(word, ','))
-        words_add(out, "-Xlinker", word);
-    else
-        words_adopt(out, instr_format("-Wl,%s", word));
-}
-
 static void add_if_installed(const char *name, words *out)
 {
     char *path = installed_library(name);
     if (path)
-        add_for_linker(path, out);
+        words_add_for_linker(out, path);
     free(path);
 }
 
-static bool records_mpi(const struct build *build)
+/* What only a link can tell for sure. */
+struct plan {
+    bool keeps_mpi;      /* the libraries that we offer are needed */
+    const char *adapter; /* for an MPI that comes another way, or NULL */
+    char *libomp;        /* to stand in for libgomp, or NULL */
+};
+
+/* The adapter for the MPI that we offer, which the linker keeps if the program calls MPI. */
+static const char *offered_adapter(const struct build *build)
 {
-    return build->measured && build->mpi.installation &&
-           is_installed(build->mpi.installation->adapter);
+    bool is_offered = build->measured && build->mpi.source == MPI_FROM_US && !build->mpi.is_named;
+    return is_offered ? mpi_adapter(build->mpi.installation.abi) : NULL;
 }
 
-/* Whether the link names a library that starts with one of `stems`, by -l or as a shared file. */
-static bool names_library(const struct invocation *invocation, const char *stems)
+static void add_leading_libraries(const struct build *build, const struct plan *plan, words *out)
 {
-    instr_vec_each (argument, &invocation->arguments) {
-        const char *base = instr_path_base(argument->word), *name = NULL;
-        if (argument->kind == ARGUMENT_LIBRARY)
-            name = argument_value(argument, "-l");
-        else if (instr_starts_with(base, "lib") && strstr(base, ".so"))
-            name = base + strlen("lib");
-        if (name && instr_starts_with_one_of(name, stems))
-            return true;
-    }
-    return false;
-}
-
-static bool names_blas(const struct invocation *invocation)
-{
-    return names_library(invocation, "blas cblas lapack openblas flexiblas blis mkl_ armpl");
-}
-
-static void add_leading_libraries(const struct build *build, words *out)
-{
-    /* PETSc calls MPI even if the program does not. */
-    bool petsc = names_library(&build->invocation, "petsc");
+    const struct invocation *invocation = &build->invocation;
     words_add(out, KEEP_ALL);
-    if (petsc)
+    if (invocation_names_library(invocation, "petsc"))
         add_if_installed("libinstr-petsc.so", out);
-    if (records_mpi(build) && (petsc || build->mpi.source != MPI_FROM_US))
-        add_if_installed(build->mpi.installation->adapter, out);
+    if (plan->adapter)
+        add_if_installed(plan->adapter, out);
     if (build->probes == PROBES_HOOKS)
         add_if_installed(HOOKS_LIBRARY, out);
     if (build->omp != OMP_NONE)
         add_if_installed("libinstr-omp.so", out);
-    if (names_blas(&build->invocation))
+    if (invocation_names_library(invocation,
+                                 "blas cblas lapack openblas flexiblas blis mkl_ armpl"))
         add_if_installed("link/libinstr-blas.so", out);
     add_if_installed("libinstr-pthread.so", out);
     add_if_installed("libinstr.so", out);
     words_add(out, RESTORE);
+}
+
+static void add_libomp(const char *path, words *out)
+{
+    words_add_for_linker(out, path);
+    char *directory = instr_path_directory(path);
+    words_add_run_path(out, directory);
+    free(directory);
 }
 
 /* Does for the calls of our functions what a plugin would: see probes/binding.c. */
@@ -98,7 +85,20 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
     }
 }
 
-static void add_trailing_libraries(const struct build *build, bool keep_mpi, words *out)
+static void add_offered_mpi(const struct build *build, const struct plan *plan, words *out)
+{
+    const char *adapter = offered_adapter(build);
+    if (adapter)
+        add_if_installed(adapter, out);
+    words_add(out, plan->keeps_mpi ? KEEP_ALL : KEEP_USED);
+    mpi_add_libraries(&build->mpi.installation, &build->compiler, &build->invocation, out);
+    words_add(out, RESTORE);
+    /* They could give a program without MPI other libraries than it had. */
+    if (plan->keeps_mpi || !adapter)
+        mpi_add_directories(&build->mpi, &build->invocation, out);
+}
+
+static void add_trailing_libraries(const struct build *build, const struct plan *plan, words *out)
 {
     words_add(out, KEEP_USED);
     if (build->measured && build->probes != PROBES_PLUGIN)
@@ -111,15 +111,9 @@ static void add_trailing_libraries(const struct build *build, bool keep_mpi, wor
         add_if_installed("libinstr.so", out);
     /* libgomp has no OMPT. LLVM's runtime offers libgomp's entry points too. */
     if (build->measured && build->omp == OMP_OMPT && build->compiler.family == FAMILY_GCC)
-        add_for_linker(INSTR_LIBOMP_LIBRARY, out);
-
-    if (build->mpi.installation && build->mpi.source == MPI_FROM_US) {
-        if (records_mpi(build))
-            add_if_installed(build->mpi.installation->adapter, out);
-        words_add(out, keep_mpi ? KEEP_ALL : KEEP_USED);
-        mpi_add_libraries(build->mpi.installation, build->language, &build->invocation, out);
-        words_add(out, RESTORE);
-    }
+        add_libomp(INSTR_LIBOMP_LIBRARY, out);
+    if (build->mpi.source == MPI_FROM_US && (plan->keeps_mpi || !plan->adapter))
+        add_offered_mpi(build, plan, out);
     /* Last, so that it never displaces an allocator that the user links. */
     if (build->measured && !invocation_has(&build->invocation, "-shared")) {
         words_add(out, KEEP_ALL);
@@ -127,19 +121,25 @@ static void add_trailing_libraries(const struct build *build, bool keep_mpi, wor
         words_add(out, RESTORE);
     }
     words_add(out, RESTORE);
-    if (records_mpi(build) && build->mpi.source == MPI_FROM_COMPILER)
+    if (plan->adapter && build->mpi.source == MPI_FROM_COMPILER)
         words_add(out, "-Wl,--no-as-needed"); /* for the libraries that it appends */
 }
 
 static words link_arguments(const struct build *build, const struct invocation *invocation,
-                            bool keep_mpi)
+                            const struct plan *plan)
 {
     bool partial = invocation_has(invocation, "-r");
     words out = {0};
     if (build->measured && !partial)
-        add_leading_libraries(build, &out);
+        add_leading_libraries(build, plan, &out);
+    /* Ahead of libgomp, which would answer omp_get_thread_num() for teams that it does not know. */
+    if (plan->libomp && !partial) {
+        words_add(&out, KEEP_ALL);
+        add_libomp(plan->libomp, &out);
+        words_add(&out, RESTORE);
+    }
     add_user_arguments(invocation, &out);
-    if (invocation->compiles)
+    if (invocation->preprocesses)
         add_search_flags(build, invocation->fortran, &out);
     /* With link-time optimisation, GCC generates code only now. */
     if (invocation->compiles || build->compiler.family == FAMILY_GCC)
@@ -147,69 +147,91 @@ static words link_arguments(const struct build *build, const struct invocation *
     if (partial)
         return out;
 
-    add_trailing_libraries(build, keep_mpi, &out);
+    add_trailing_libraries(build, plan, &out);
     char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
-    add_for_linker("-rpath", &out);
-    add_for_linker(directory, &out);
+    words_add_for_linker(&out, "-rpath");
+    words_add_for_linker(&out, directory);
     free(directory);
     return out;
 }
 
-static int run_link(const struct build *build, const struct invocation *invocation, bool keep_mpi,
-                    char **messages)
+static int run_link(const struct build *build, const struct invocation *invocation,
+                    const struct plan *plan, char **messages)
 {
-    words arguments = link_arguments(build, invocation, keep_mpi);
+    words arguments = link_arguments(build, invocation, plan);
     int status = messages ? process_capture(&build->compiler.command, &arguments, messages)
                           : process_run(&build->compiler.command, &arguments);
     words_free(&arguments);
     return status;
 }
 
-/* Only the linker knows whether MPI is called: it keeps the adapter if so. Guess, look at the
- * result, and link again in the rare case that the guess was wrong. */
-static int link_with_mpi_if_used(const struct build *build, const struct invocation *invocation)
+static struct plan guess_plan(const struct build *build, const struct invocation *invocation)
 {
-    if (invocation->reads_stdin)
-        return run_link(build, invocation, true, NULL); /* it cannot be read twice */
+    struct plan plan = {.libomp = choose_libomp(build, invocation)};
+    if (offered_adapter(build)) /* standard input cannot be read twice */
+        plan.keeps_mpi = invocation->reads_stdin || mpi_seems_used(invocation);
+    else if (build->measured)
+        plan.keeps_mpi = (plan.adapter = mpi_adapter(build->mpi.installation.abi)) != NULL;
+    return plan;
+}
 
-    bool guess = mpi_seems_used(invocation);
-    int status = run_link(build, invocation, guess, NULL);
-    if (status != 0 || invocation_has(invocation, "-###"))
-        return status;
-    int used = instr_object_needs(invocation->output ? invocation->output : "a.out",
-                                  build->mpi.installation->adapter);
-    if (used < 0 || used == guess)
-        return 0;
-
+static int link_again(const struct build *build, const struct invocation *invocation,
+                      const struct plan *plan)
+{
     char *messages;
-    status = run_link(build, invocation, used, &messages);
+    int status = run_link(build, invocation, plan, &messages);
     if (status != 0)
         fputs(messages, stderr);
     free(messages);
     return status;
 }
 
-static void say_what_is_missing(const struct build *build)
+/* Links again in the rare case that the result proves the guess wrong. */
+static int revise(const struct build *build, const struct invocation *invocation, struct plan *plan)
 {
-    if (!build->plugin && !build->settings.probes &&
-        !setting_is(build->settings.functions, "none"))
+    const char *offered = offered_adapter(build);
+    int is_called = offered ? calls_mpi(invocation, offered) : -1, status = 0;
+    if (is_called >= 0 && is_called != plan->keeps_mpi) {
+        plan->keeps_mpi = is_called;
+        status = link_again(build, invocation, plan);
+    }
+    if (status != 0 || plan->keeps_mpi)
+        return status;
+
+    /* A library may call MPI, and bring its own or rely on the program's. */
+    bool is_direct;
+    plan->adapter = adapter_for_libraries(invocation, &is_direct);
+    if (offered && !is_direct && !plan->adapter)
+        is_direct = instr_object_needs(invocation_program(invocation), offered) > 0;
+    plan->keeps_mpi = is_direct && (offered || plan->adapter);
+    return plan->adapter || plan->keeps_mpi ? link_again(build, invocation, plan) : 0;
+}
+
+static void note_missing_plugin(const struct build *build)
+{
+    if (!build->plugin && !build->settings.probes && !setting_is(build->settings.functions, "none"))
         instr_say("note: no plugin fits '%s', so functions are %s; see `instr doctor`",
                   build->compiler.version,
                   build->probes == PROBES_HOOKS
                       ? "probed by -finstrument-functions, which costs more"
                       : "not probed");
-    if (build->mpi.source != MPI_FROM_US && !records_mpi(build))
-        instr_say("note: instr was not built for the MPI that this links, so its calls are not "
-                  "recorded; see `instr doctor`");
-    if (build->omp == OMP_REWRITE)
-        note_plain_objects(&build->invocation);
 }
 
 int link_program(const struct build *build, const struct invocation *invocation)
 {
-    if (build->measured)
-        say_what_is_missing(build);
-    if (records_mpi(build) && build->mpi.source == MPI_FROM_US)
-        return link_with_mpi_if_used(build, invocation);
-    return run_link(build, invocation, false, NULL);
+    struct plan plan = guess_plan(build, invocation);
+    int status = run_link(build, invocation, &plan, NULL);
+    bool is_final =
+        build->measured && !invocation_has(invocation, "-r") && !invocation_has(invocation, "-###");
+    if (status == 0 && is_final && !build->mpi.is_declined && !invocation->reads_stdin)
+        status = revise(build, invocation, &plan);
+    if (status == 0 && is_final) {
+        note_missing_plugin(build);
+        if (!build->mpi.is_declined)
+            note_linked_mpi(&build->mpi, invocation, plan.keeps_mpi);
+        if (build->omp != OMP_NONE)
+            note_openmp_objects(build, invocation, plan.libomp);
+    }
+    free(plan.libomp);
+    return status;
 }

@@ -4,6 +4,7 @@ noinst_LTLIBRARIES += %D%/libtoolchain.la
     %D%/compiler.c %D%/compiler.h \
     %D%/invocation.c %D%/invocation.h \
     %D%/mpi.c %D%/mpi.h \
+    %D%/mpi_installation.c %D%/mpi_installation.h \
     %D%/plugins.c %D%/plugins.h \
     %D%/process.c %D%/process.h \
     %D%/words.c %D%/words.h
@@ -11,9 +12,11 @@ noinst_LTLIBRARIES += %D%/libtoolchain.la
 noinst_LTLIBRARIES += %D%/libdriver.la
 %C%_libdriver_la_SOURCES = \
     %D%/build.c %D%/build.h \
+    %D%/dependencies.c \
     %D%/flags.c \
     %D%/link.c \
-    %D%/plain_objects.c \
+    %D%/linked_mpi.c \
+    %D%/openmp_objects.c \
     %D%/rewriting.c \
     %D%/settings.c %D%/settings.h
 
@@ -28,3 +31,6 @@ bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 %C%_instr_fc_SOURCES = %D%/main.c
 %C%_instr_fc_CPPFLAGS = $(AM_CPPFLAGS) -DWRAPPER_LANGUAGE=LANGUAGE_FORTRAN
 %C%_instr_fc_LDADD = $(DRIVER_LIBS)
+
+driverdir = $(pkglibdir)
+dist_driver_DATA = %D%/ask-again.h

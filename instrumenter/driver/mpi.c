@@ -1,202 +1,191 @@
 #include "instrumenter/driver/mpi.h"
 
+#include "common/output.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "config.h"
+#include "instrumenter/driver/process.h"
+#include "symbols/mpi_library.h"
 #include "symbols/object.h"
 
-#define INSTALLATION(name, ABI)     \
-    {                               \
-        name,                       \
-        "libinstr-mpi-" name ".so", \
-        INSTR_##ABI##_MPICC,        \
-        INSTR_##ABI##_MPIRUN,       \
-        INSTR_##ABI##_CFLAGS,       \
-        INSTR_##ABI##_FCFLAGS,      \
-        INSTR_##ABI##_LIBS,         \
-        INSTR_##ABI##_CXXLIBS,      \
-        INSTR_##ABI##_FCLIBS,       \
-    }
-
-const struct mpi_installation mpi_installations[] = {
-    [MPI_OPENMPI] = INSTALLATION("openmpi", OPENMPI),
-    [MPI_MPICH] = INSTALLATION("mpich", MPICH),
+static const struct {
+    const char *abi, *title, *adapter;
+} abis[] = {
+    {"openmpi", "Open MPI", "libinstr-mpi-openmpi.so"},
+    {"mpich", "MPICH", "libinstr-mpi-mpich.so"},
 };
 
-static const struct mpi_installation *installation_named(const char *name)
+const char *mpi_adapter(const char *abi)
 {
-    for (size_t i = 0; i < MPI_INSTALLATION_COUNT; i++)
-        if (strcmp(name, mpi_installations[i].name) == 0)
-            return &mpi_installations[i];
+    for (size_t i = 0; abi && i < INSTR_COUNT(abis); i++)
+        if (strcmp(abi, abis[i].abi) == 0 && is_installed(abis[i].adapter))
+            return abis[i].adapter;
     return NULL;
 }
 
-/* Returns the file name of a library argument, without "lib"; or NULL. */
-static const char *library_name(const struct argument *argument)
+const char *mpi_title(const char *abi)
 {
-    if (argument->kind == ARGUMENT_LIBRARY)
-        return argument_value(argument, "-l");
-    const char *base = instr_path_base(argument->word);
-    return argument->kind == ARGUMENT_OBJECT && instr_starts_with(base, "lib") ? base + 3 : NULL;
-}
-
-static bool is_named(const char *library, const char *names)
-{
-    return library && instr_bytes_are_one_of(library, strcspn(library, "."), names);
-}
-
-static bool is_c_library(const struct argument *argument)
-{
-    return is_named(library_name(argument), "mpi mpich");
+    for (size_t i = 0; i < INSTR_COUNT(abis); i++)
+        if (strcmp(abi, abis[i].abi) == 0)
+            return abis[i].title;
+    return "another MPI";
 }
 
 bool mpi_is_library(const struct argument *argument)
 {
-    const char *name = library_name(argument);
-    return is_c_library(argument) || is_named(name, "mpifort mpichfort mpi_mpifh") ||
-           (name && instr_starts_with(name, "mpi_usempi"));
+    const char *name = argument_library_name(argument);
+    return name && (instr_bytes_are_one_of(name, strcspn(name, "."), "mpi mpifort mpicxx") ||
+                    instr_starts_with_one_of(name, "mpi_ mpich mpifort_"));
 }
 
-static char *find_library(const struct argument *library, const struct compiler *compiler,
-                          const struct invocation *invocation)
+/* Takes `path`, and returns whether it is an MPI's C library. The choice is then that MPI. */
+static bool adopt(struct mpi_choice *choice, enum mpi_source source, char *path)
 {
-    char *path = invocation_linked_file(invocation, library);
-    if (path)
-        return path;
-    char *question = instr_format("-print-file-name=lib%s.so", library_name(library));
-    char *answer;
-    compiler_ask(compiler, question, &answer);
-    free(question);
-    answer[strcspn(answer, "\n")] = '\0';
-    return answer;
+    const char *abi = instr_mpi_library_abi(path);
+    if (!abi) {
+        free(path);
+        return false;
+    }
+    mpi_installation_free(&choice->installation);
+    choice->installation = (struct mpi_installation){.library = path, .abi = abi};
+    choice->source = source;
+    return true;
 }
 
-/* Both call their library libmpi, so look inside for a symbol that only one has. */
-static const struct mpi_installation *installation_linked(const struct compiler *compiler,
-                                                          const struct invocation *invocation)
+/* A site's wrapper has any name and any options, but it passes -Wl on. So link nothing, and let the
+ * linker list its inputs: as PATH, or as "-lNAME (PATH)". */
+static bool take_from_compiler(struct mpi_choice *choice, const struct compiler *compiler)
+{
+    static const char empty_archive[] = "!<arch>\n";
+    char *input = process_scratch_path("libnothing.a"), *answer = NULL;
+    struct instr_error err;
+    if (instr_output_write(input, empty_archive, strlen(empty_archive), &err) < 0)
+        exit(instr_error_print(&err));
+    words arguments = {0};
+    words_add(&arguments, "-shared", "-Wl,-t", input, "-o");
+    words_adopt(&arguments, process_scratch_path("conftest"));
+    process_capture(&compiler->command, &arguments, &answer);
+
+    bool found = false;
+    for (char *rest = answer; rest && !found;) {
+        const char *path = strchr(strsep(&rest, "\n"), '/');
+        found = path && adopt(choice, MPI_FROM_COMPILER, instr_strndup(path, strcspn(path, "()")));
+    }
+    free(answer);
+    free(input);
+    words_free(&arguments);
+    return found;
+}
+
+/* A bare -lmpi means the loaded MPI, as it would to mpicc, if that has a library of the name. */
+static void take_from_arguments(struct mpi_choice *choice, const struct compiler *compiler,
+                                const struct invocation *invocation)
 {
     instr_vec_each (argument, &invocation->arguments) {
-        if (!is_c_library(argument))
+        if (!mpi_is_library(argument))
             continue;
-        char *path = find_library(argument, compiler, invocation);
-        const char *name = instr_file_holds(path, "ompi_mpi_comm_world") ? "openmpi"
-                           : instr_file_holds(path, "MPIR_Dup_fn")       ? "mpich"
-                                                                         : "";
-        free(path);
-        return installation_named(name);
+        choice->is_named = true;
+        const char *name = argument_library_name(argument);
+        char *path = invocation_linked_file(invocation, argument);
+        char *ours = path ? NULL : mpi_installation_file(&choice->installation, name);
+        if (ours && instr_path_is_same(ours, choice->installation.library)) {
+            free(ours);
+            return;
+        }
+        if (!path)
+            path = ours ? ours : compiler_library(compiler, name);
+        if (adopt(choice, MPI_FROM_ARGUMENTS, path))
+            return;
     }
-    return NULL;
 }
 
-static bool names_library(const struct invocation *invocation)
+static int check_request(const struct mpi_choice *choice, const char *wanted,
+                         struct instr_error *err)
 {
-    instr_vec_each (argument, &invocation->arguments)
-        if (is_c_library(argument))
-            return true;
-    return false;
-}
-
-static bool is_mpi_wrapper(const struct compiler *compiler)
-{
-    instr_vec_each (word, &compiler->command)
-        if (instr_starts_with(instr_path_base(*word), "mpi"))
-            return true;
-    return false;
-}
-
-static const struct mpi_installation *installation_of_wrapper(const struct compiler *compiler)
-{
-    char *answer;
-    compiler_ask(compiler, "-show", &answer);
-    words shown = {0};
-    words_split(&shown, answer);
-
-    struct invocation invocation;
-    invocation_parse(&invocation, &shown);
-    const struct mpi_installation *installation = installation_linked(compiler, &invocation);
-    invocation_free(&invocation);
-    words_free(&shown);
-    free(answer);
-    return installation;
-}
-
-int mpi_choose(struct mpi_choice *choice, const char *wanted, const struct compiler *compiler,
-               const struct invocation *invocation, struct instr_error *err)
-{
-    *choice = (struct mpi_choice){.source = MPI_FROM_US, .requested = wanted != NULL};
-    const struct mpi_installation *named = installation_named(wanted ? wanted : INSTR_MPI_DEFAULT);
-    if (wanted && !named)
-        return 0;
-    if (wanted && !*named->mpicc)
+    const char *abi = choice->installation.abi;
+    if (!mpi_adapter(wanted))
         return instr_fail(err, NULL, 0,
-                          "instr was built without %s; configure it with --with-mpi=MPICC",
-                          named->name);
+                          "instr was built without %s; configure it with --with-mpi=MPICC", wanted);
+    if (!abi)
+        return instr_fail(err, NULL, 0,
+                          "--instr-mpi is %s, but no mpicc of that MPI is found; load its module",
+                          wanted);
+    /* The wrong adapter would pass handles of the wrong size. */
+    if (strcmp(abi, wanted) != 0)
+        return instr_fail(err, NULL, 0, "--instr-mpi is %s, but this command links %s (%s)", wanted,
+                          abi, choice->installation.library);
+    return 0;
+}
+
+int mpi_choose(struct mpi_choice *choice, const char *wanted, enum language language,
+               const struct compiler *compiler, const struct invocation *invocation,
+               struct instr_error *err)
+{
+    *choice = (struct mpi_choice){.is_requested = wanted != NULL,
+                                  .is_declined = wanted && strcmp(wanted, "none") == 0};
+    if (choice->is_declined)
+        return 0;
 
     bool links = invocation->stage == STAGE_LINK;
-    if (is_mpi_wrapper(compiler)) {
-        choice->source = MPI_FROM_COMPILER;
-        choice->installation = links ? installation_of_wrapper(compiler) : NULL;
-    } else if (links && names_library(invocation)) {
-        choice->source = MPI_FROM_ARGUMENTS;
-        choice->installation = installation_linked(compiler, invocation);
-    }
-
-    /* The wrong adapter would pass handles of the wrong size. */
-    if (wanted && choice->installation && choice->installation != named)
-        return instr_fail(err, NULL, 0, "--instr-mpi is %s, but this command links %s", named->name,
-                          choice->installation->name);
-    if (wanted || choice->source == MPI_FROM_US)
-        choice->installation = named;
-    return 0;
+    const struct mpi_wish wish = {wanted, links && language == LANGUAGE_CXX,
+                                  invocation->fortran || language == LANGUAGE_FORTRAN, compiler};
+    bool is_brought = !compiler->is_plain && take_from_compiler(choice, compiler);
+    if (!is_brought && mpi_installation_find(&choice->installation, &wish))
+        choice->source = MPI_FROM_US;
+    if (!is_brought && links)
+        take_from_arguments(choice, compiler, invocation);
+    return wanted ? check_request(choice, wanted, err) : 0;
 }
 
 void mpi_add_compile_flags(const struct mpi_choice *choice, const struct compiler *compiler,
                            bool fortran, words *out)
 {
-    const struct mpi_installation *mpi = choice->installation;
-    /* The default yields to any other mpi.h, such as a loaded module's. A request does not. */
-    const char *search = fortran || choice->requested ? "-I" : "-idirafter";
-    words flags = {0};
-    if (fortran)
-        words_split(&flags, mpi->fortran_flags);
-    words_split(&flags, mpi->c_flags);
-    /* Not -pthread or -D: a program without MPI must compile as it did. */
-    instr_vec_each (flag, &flags) {
-        if (instr_starts_with(*flag, "-I") && instr_path_is_directory(*flag + 2))
-            words_add(out, search, *flag + 2);
-        else if (instr_starts_with(*flag, "-fallow-") && compiler->family == FAMILY_GCC)
-            words_add(out, *flag);
-    }
-    words_free(&flags);
+    /* The default yields to any other mpi.h, such as one in CPATH. A request does not. Not -pthread
+     * or -D: a program without MPI must compile as it did. */
+    instr_vec_each (directory, &choice->installation.includes)
+        if (instr_path_is_directory(*directory))
+            compiler_add_directory(compiler, *directory, !fortran && !choice->is_requested, out);
+    /* Before GCC 10 all this was allowed, and the options were unknown. */
+    if (fortran && compiler->family == FAMILY_GCC && compiler->major_version >= 10)
+        words_add_all(out, &choice->installation.allowances);
 }
 
-void mpi_add_libraries(const struct mpi_installation *mpi, enum language language,
+void mpi_add_libraries(const struct mpi_installation *mpi, const struct compiler *compiler,
                        const struct invocation *invocation, words *out)
 {
-    const char *text = language == LANGUAGE_FORTRAN ? mpi->fortran_libraries
-                       : language == LANGUAGE_CXX   ? mpi->cxx_libraries
-                                                    : mpi->c_libraries;
-    words flags = {0};
-    words_split(&flags, *text ? text : mpi->c_libraries);
-    /* In the long spelling, Libtool and CMake do not take them for the compiler's own libraries,
-     * which they would then add to every link. But mold 1 lacks that spelling of -l. */
-    bool is_mold = invocation_has(invocation, "-fuse-ld=mold");
-    instr_vec_each (flag, &flags) {
-        if (instr_starts_with(*flag, "-l") && !is_mold)
-            words_adopt(out, instr_format("-Wl,--library=%s", *flag + 2));
-        else if (instr_starts_with(*flag, "-L"))
-            words_adopt(out, instr_format("-Wl,--library-path=%s", *flag + 2));
-        else
-            words_add(out, *flag);
+    /* By their paths, since a -l could find another MPI's. And CMake and Libtool would take each -l
+     * in their tests for one of the compiler's own libraries, to be added to every link. */
+    instr_vec_each (name, &mpi->libraries) {
+        char *path = mpi_installation_file(mpi, *name);
+        if (!path && instr_starts_with(*name, "mpi"))
+            path = compiler_library(compiler, *name);
+        if (path)
+            words_add_for_linker(out, path);
+        else if (!invocation_is_configure_test(invocation) || instr_ends_with(mpi->library, ".a"))
+            words_adopt(out, instr_format("-l%s", *name));
+        free(path);
     }
-    words_free(&flags);
+}
+
+void mpi_add_directories(const struct mpi_choice *choice, const struct invocation *invocation,
+                         words *out)
+{
+    const struct mpi_installation *mpi = &choice->installation;
+    instr_vec_each (word, &mpi->linker_words)
+        words_add_for_linker(out, *word);
+    instr_vec_each (directory, &mpi->directories) {
+        if (choice->is_named || !invocation_is_configure_test(invocation))
+            words_adopt(out, instr_format("-L%s", *directory));
+        /* Otherwise the program would load the system's library of the same name. */
+        words_add_run_path(out, *directory);
+    }
 }
 
 bool mpi_seems_used(const struct invocation *invocation)
 {
     static const char *const marks[] = {"MPI_Init", "mpi_init", "MPI_INIT", "MPI_Comm_"};
     instr_vec_each (argument, &invocation->arguments) {
-        if (!(argument->kind & (ARGUMENT_SOURCE | ARGUMENT_OBJECT)))
+        if (!(argument->kind & (ARGUMENT_SOURCE | ARGUMENT_OBJECT)) ||
+            strstr(instr_path_base(argument->word), ".so"))
             continue;
         for (size_t i = 0; i < INSTR_COUNT(marks); i++)
             if (instr_file_holds(argument->word, marks[i]))

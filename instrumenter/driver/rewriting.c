@@ -31,6 +31,8 @@ static bool is_rewritable(const struct build *build, const struct argument *sour
         return false;
     if (rewrites_constructs(build))
         return true;
+    if (build->compiler.family == FAMILY_UNKNOWN && build->omp != OMP_REWRITE)
+        return false;
     /* The manual directives work whichever way OpenMP is observed. */
     static const char *const marks[] = {"pomp", "POMP", "Pomp"};
     for (size_t i = 0; i < INSTR_COUNT(marks); i++)
@@ -49,7 +51,7 @@ static bool writes_stdout(const struct invocation *invocation)
 bool needs_rewriting(const struct build *build)
 {
     const struct invocation *invocation = &build->invocation;
-    if (!build->measured || build->omp == OMP_NONE || invocation->stage < STAGE_ASSEMBLY ||
+    if (!build->measured || build->omp == OMP_NONE || invocation->stage < STAGE_MODULE ||
         invocation->reads_stdin || writes_stdout(invocation) || invocation_has(invocation, "-###"))
         return false;
 
@@ -64,14 +66,6 @@ bool needs_rewriting(const struct build *build)
     if (invocation->stage != STAGE_LINK && invocation->output && sources > 1)
         return false;
     return rewritable > 0;
-}
-
-/* Returns the source's base name with another suffix. */
-static char *renamed(const char *path, const char *suffix)
-{
-    const char *base = instr_path_base(path);
-    const char *dot = strrchr(base, '.');
-    return instr_format("%.*s%s", (int)(dot ? (size_t)(dot - base) : strlen(base)), base, suffix);
 }
 
 static void add_options(const struct unit *unit, unsigned more_kinds, words *out)
@@ -92,8 +86,12 @@ static void add_source(const struct unit *unit, words *out)
 
 static void add_output(const struct unit *unit, words *out)
 {
-    words_add(out, unit->build->invocation.stage == STAGE_ASSEMBLY ? "-S" : "-c", "-o",
-              unit->output);
+    enum stage stage = unit->build->invocation.stage;
+    words_add(out,
+              stage == STAGE_MODULE     ? "--precompile"
+              : stage == STAGE_ASSEMBLY ? "-S"
+                                        : "-c",
+              "-o", unit->output);
 }
 
 /* When the command also links, our object is temporary, and -MD must not be named after it. */
@@ -104,13 +102,8 @@ static void add_dependency_names(const struct unit *unit, words *out)
         (!invocation_has(invocation, "-MD") && !invocation_has(invocation, "-MMD")))
         return;
     if (!invocation_find(invocation, "-MF")) {
-        const char *model = invocation->output ? invocation->output : unit->source->word;
-        char *directory = instr_path_directory(invocation->output ? model : "");
-        char *name = renamed(model, ".d");
         words_add(out, "-MF");
-        words_adopt(out, instr_path_join(directory, name));
-        free(name);
-        free(directory);
+        words_adopt(out, dependency_file(invocation, unit->source));
     }
     if (!invocation_find(invocation, "-MT") && !invocation_find(invocation, "-MQ")) {
         words_add(out, "-MQ");
@@ -182,14 +175,6 @@ static int fixed_line_length(const struct invocation *invocation)
                : -1;
 }
 
-static bool is_preprocessed_already(const struct unit *unit)
-{
-    const char *forced = unit->source->forced_language;
-    if (forced)
-        return instr_ends_with(forced, "cpp-output");
-    return instr_ends_with(unit->source->word, ".i") || instr_ends_with(unit->source->word, ".ii");
-}
-
 /* Flang's preprocessor drops the manual directives, so there it runs after the rewriter. */
 static bool preprocesses_last(const struct unit *unit)
 {
@@ -200,7 +185,7 @@ static bool needs_preprocessor(const struct unit *unit)
 {
     const struct invocation *invocation = &unit->build->invocation;
     if (!unit->fortran)
-        return !is_preprocessed_already(unit);
+        return !argument_is_preprocessed(unit->source);
     if (invocation_has(invocation, "-nocpp") || invocation_has(invocation, "-fpreprocessed"))
         return false;
     if (invocation_has(invocation, "-cpp"))
@@ -254,6 +239,15 @@ static int rewrite(const struct unit *unit, struct instr_rewrite_result *result,
     return status;
 }
 
+/* GCC tells a module's interface by its text, Clang by its name. */
+static bool is_clang_module(const struct unit *unit)
+{
+    const char *forced = unit->source->forced_language;
+    return unit->build->compiler.family == FAMILY_CLANG &&
+           (forced ? instr_starts_with(forced, "c++-module")
+                   : instr_ends_with(unit->source->word, "m"));
+}
+
 /* Returns the path of the new file, or NULL. */
 static char *save(const struct unit *unit, const struct instr_rewrite_result *result,
                   struct instr_error *err)
@@ -267,7 +261,8 @@ static char *save(const struct unit *unit, const struct instr_rewrite_result *re
     /* A Fortran suffix tells the form, the standard, and whether to preprocess. */
     char *name = language_of_file(unit->source->word) == LANGUAGE_FORTRAN
                      ? instr_strdup(instr_path_base(unit->source->word))
-                     : renamed(unit->source->word, suffixes[language_of(unit)]);
+                     : renamed(unit->source->word,
+                               is_clang_module(unit) ? ".iim" : suffixes[language_of(unit)]);
     char *path = process_scratch_path(name);
     free(name);
 
@@ -288,6 +283,8 @@ static int compile_rewritten(const struct unit *unit, const char *path, char **m
     add_original_source(unit->build, unit->source->word, &arguments);
     if (unit->fortran && !preprocesses_last(unit))
         words_add(&arguments, "-nocpp", "-fpreprocessed");
+    if (is_clang_module(unit)) /* or its importers would look for our file */
+        words_add(&arguments, "-Xclang", "-fmodules-embed-all-files");
     add_output(unit, &arguments);
     words_add(&arguments, "-w", path);
     int status = process_capture(&unit->build->compiler.command, &arguments, messages);
@@ -333,6 +330,8 @@ static int compile_source(const struct build *build, const struct argument *sour
     int status =
         result.changed ? compile_changed(&unit, &result) : compile_original(&unit, FOR_CODE);
     if (status == 0)
+        attach_notes(&result, output);
+    if (status == 0 && build->settings.verbose && build->invocation.stage != STAGE_LINK)
         instr_rewrite_print_notes(&result, stderr);
     instr_rewrite_result_free(&result);
     return status;
@@ -342,7 +341,9 @@ static char *output_for(const struct invocation *invocation, const struct argume
 {
     if (invocation->stage != STAGE_LINK && invocation->output)
         return instr_strdup(invocation->output);
-    char *name = renamed(source->word, invocation->stage == STAGE_ASSEMBLY ? ".s" : ".o");
+    char *name = renamed(source->word, invocation->stage == STAGE_MODULE     ? ".pcm"
+                                       : invocation->stage == STAGE_ASSEMBLY ? ".s"
+                                                                             : ".o");
     if (invocation->stage != STAGE_LINK)
         return name;
     char *path = process_scratch_path(name);

@@ -35,7 +35,7 @@ static void parse_own(struct settings *settings, enum language language)
          .text = &settings->omp, .choices = "ompt|rewrite|none"},
         {"instr-mpi", 0, "WHICH",
          "The MPI to find and to record. Default: the one that the command line names, or else "
-         "that of mpicc.",
+         "that of the mpicc on the PATH.",
          .text = &settings->mpi, .choices = "openmpi|mpich|none"},
         {"instr-probes", 0, "HOW",
          "hooks uses -finstrument-functions. Default: plugin, where one fits the compiler.",

@@ -1,5 +1,6 @@
 #include "instrumenter/driver/words.h"
 
+#include "common/path.h"
 #include "common/text.h"
 
 #include <ctype.h>
@@ -19,6 +20,41 @@ void words_add_array(words *list, const char *const *array, size_t count)
 void words_add_all(words *list, const words *more)
 {
     words_add_array(list, (const char *const *)more->items, more->count);
+}
+
+void words_add_once(words *list, const char *word)
+{
+    instr_vec_each (present, list)
+        if (strcmp(*present, word) == 0)
+            return;
+    words_add(list, word);
+}
+
+void words_add_for_linker(words *list, const char *word)
+{
+    /* Only -Xlinker keeps a comma, but Flang lacks it. */
+    if (strchr(word, ','))
+        words_add(list, "-Xlinker", word);
+    else
+        words_adopt(list, instr_format("-Wl,%s", word));
+}
+
+static bool is_searched_by_loader(const char *directory)
+{
+    char *search = instr_strdup(getenv("LD_LIBRARY_PATH"));
+    bool found = instr_starts_with_one_of(directory, "/usr/lib /lib");
+    for (char *rest = search; rest && !found;)
+        found = instr_path_is_same(strsep(&rest, ":"), directory);
+    free(search);
+    return found;
+}
+
+void words_add_run_path(words *list, const char *directory)
+{
+    if (is_searched_by_loader(directory))
+        return;
+    words_add_for_linker(list, "-rpath");
+    words_add_for_linker(list, directory);
 }
 
 static const char *split_one(words *list, const char *at)

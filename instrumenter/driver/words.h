@@ -15,6 +15,15 @@ void words_add_all(words *list, const words *more);
 /** Appends a word that the caller allocated. */
 void words_adopt(words *list, char *word);
 
+/** Appends a copy, unless the list has that word. */
+void words_add_once(words *list, const char *word);
+
+/** Appends what makes a compiler pass `word` to the linker. A path so escapes any -x. */
+void words_add_for_linker(words *list, const char *word);
+
+/** The same for a run path, unless the directory is the system's or in LD_LIBRARY_PATH. */
+void words_add_run_path(words *list, const char *directory);
+
 /** Appends the words of `text`, with the quotes and backslashes of a compiler's response file. */
 void words_split(words *list, const char *text);
 

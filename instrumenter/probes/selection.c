@@ -52,6 +52,8 @@ static int set(struct instr_selection *selection, const char *key, const char *v
         selection->filter = instr_filter_load(value, err);
         return selection->filter ? 0 : -1;
     }
+    if (strcmp(key, "digest") == 0) /* of the filter, for a compiler cache to see */
+        return 0;
     return instr_fail(err, NULL, 0, "the instr plugin has no setting '%s'", key);
 }
 

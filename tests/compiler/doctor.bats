@@ -9,6 +9,7 @@ load common
     contains "$output" "the plugin fits"
     contains "$output" "builds and leaves a trace"
     contains "$output" "the clock is"
+    refute contains "$output" "leave INSTR_BUFFER unset"
     contains "$output" "Faults: 0."
     equals "$(ls -A)" ""
 }

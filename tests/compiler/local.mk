@@ -1,8 +1,12 @@
 SCRIPT_TESTS += \
     %D%/builds.bats \
+    %D%/caches.bats \
     %D%/doctor.bats \
+    %D%/mixed.bats \
+    %D%/modules.bats \
     %D%/probes.bats \
     %D%/rewriting.bats \
+    %D%/sites.bats \
     %D%/unharmed.bats \
     %D%/wrapper.bats
 EXTRA_DIST += %D%/common.bash %D%/programs %D%/project

@@ -123,3 +123,20 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
 @test "assembly can go to the standard output" {
     contains "$(instr-cc --instr-compiler=gcc -fopenmp -S -o - "my src/team.c")" GOMP_parallel
 }
+
+@test "a build has one note for all that is left as it is, and counts a header's constructs once" {
+    loop() { printf 'static inline void %s(int *a) {\n#pragma omp simd\nfor (int i = 0; i < 9; i++) a[i]++;\n}\n' "$1"; }
+    loop shared >loops.h
+    local cc=(instr-cc --instr-compiler=gcc -fopenmp)
+    for name in first second; do
+        { echo '#include "loops.h"' && loop $name; } >$name.c
+        run -0 "${cc[@]}" -c $name.c
+        equals "$output" ""
+    done
+    ar rcs libloops.a second.o
+    run -0 "${cc[@]}" "my src/team.c" first.o -L. -lloops -o app
+    equals "${#lines[@]}" 1
+    contains "$output" "in 3 places, which a link with --instr-verbose lists. The first is loops.h:2: 'omp simd' is left"
+    run -0 "${cc[@]}" --instr-verbose "my src/team.c" first.o -L. -lloops -o app
+    contains "$output" "note: second.c:3: 'omp simd' is left as it is"
+}

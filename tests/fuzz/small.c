@@ -11,7 +11,7 @@
 #include "symbols/shorten.h"
 #include "tools/blas/rule.h"
 #include "tools/export/selection.h"
-#include "tools/support/linkage.h"
+#include "symbols/linkage.h"
 #include "tools/support/results.h"
 #include "trace/write/identity.h"
 #include "wrappers/omp/site.h"

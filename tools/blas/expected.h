@@ -1,7 +1,7 @@
 /* What `instr run --blas` has to say about calls that it does not see. */
 #pragma once
 
-#include "tools/support/linkage.h"
+#include "symbols/linkage.h"
 
 /** Before the run: names a BLAS in the program or its libraries that is linked statically or has
  *  renamed symbols. */

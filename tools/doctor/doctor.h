@@ -17,6 +17,9 @@ void doctor_advise(const char *format, ...) INSTR_PRINTF(1, 2);
 void doctor_check_compilers(void);
 void doctor_check_mpi(void);
 
+/** The library of the MPI that a build would link and record, for the caller to free; or NULL. */
+char *doctor_default_mpi_library(void);
+
 /* trial.c: these build and run a small program. */
 void doctor_check_measurement(void);
 void doctor_check_mpi_calls(void);

@@ -6,6 +6,7 @@
 #include "instrumenter/driver/mpi.h"
 #include "instrumenter/driver/plugins.h"
 #include "instrumenter/driver/process.h"
+#include "symbols/mpi_library.h"
 
 static void report_plugin(const char *topic, const struct compiler *compiler, const char *role)
 {
@@ -53,56 +54,102 @@ void doctor_check_compilers(void)
     }
 }
 
-/* Whether the launcher on the PATH is the default MPI's. Another one starts each rank alone. */
-static void check_launcher(void)
+/* The ABI of the MPI that a launcher comes with, or NULL. */
+static const char *abi_of_launcher(const char *launcher)
 {
-    char *launcher = instr_path_find_program("mpirun");
-    if (!launcher) {
-        doctor_report(VERDICT_LIMIT, "MPI", "there is no mpirun on the PATH");
-        doctor_advise("load the MPI's module, or start jobs with the batch system's launcher");
-        return;
-    }
     words program = {0}, arguments = {0};
-    words_adopt(&program, launcher);
+    words_add(&program, launcher);
     words_add(&arguments, "--version");
     char *version;
     process_capture(&program, &arguments, &version);
-    const char *owner = strstr(version, "HYDRA")      ? "mpich"
-                        : strstr(version, "open-mpi") ? "openmpi"
-                                                      : NULL;
-    if (!owner) {
-        doctor_report(VERDICT_LIMIT, "MPI", "%s is neither Open MPI's nor MPICH's", launcher);
-        doctor_advise("put the right one first on the PATH: %s", INSTR_MPI_MPIRUN);
-    } else if (strcmp(owner, INSTR_MPI_DEFAULT) != 0) {
-        doctor_report(VERDICT_LIMIT, "MPI", "%s belongs to %s, but programs are linked with %s",
-                      launcher, owner, INSTR_MPI_DEFAULT);
-        doctor_advise("build with --instr-mpi=%s", owner);
-    }
+    const char *abi = strstr(version, "HYDRA") || strstr(version, "Intel(R) MPI")    ? "mpich"
+                      : strstr(version, "open-mpi") || strstr(version, "(Open MPI)") ? "openmpi"
+                                                                                     : NULL;
     free(version);
     words_free(&arguments);
     words_free(&program);
+    return abi;
+}
+
+/* The launcher of another MPI starts each rank alone. */
+static void check_launcher(const struct mpi_installation *mpi)
+{
+    char *launcher = instr_path_find_program("mpirun");
+    char *own = mpi_installation_hidden_launcher(mpi);
+    const char *abi = launcher ? abi_of_launcher(launcher) : NULL;
+    if (!launcher) {
+        doctor_report(VERDICT_LIMIT, "MPI", "there is no mpirun on the PATH");
+        doctor_advise("load the MPI's module, or start jobs with the batch system's launcher");
+    } else if (abi && strcmp(abi, mpi->abi) != 0) {
+        doctor_report(VERDICT_LIMIT, "MPI", "%s belongs to %s, but programs are linked with %s",
+                      launcher, mpi_title(abi), mpi_title(mpi->abi));
+        doctor_advise("load one MPI's module, or build with --instr-mpi=%s", abi);
+    } else if (own) {
+        doctor_report(VERDICT_LIMIT, "MPI", "%s does not come with the MPI that is linked",
+                      launcher);
+        doctor_advise("load that MPI's module, or start jobs with %s", own);
+    }
+    free(own);
+    free(launcher);
+}
+
+static void report_mpi(const struct mpi_installation *mpi, bool is_default)
+{
+    const char *role = is_default ? " (the default)" : "";
+    const char *origin = mpi->mpicc ? mpi->mpicc : mpi->library;
+    if (mpi_adapter(mpi->abi)) {
+        doctor_report(VERDICT_OK, "MPI", "%s%s, from %s", mpi->abi, role, origin);
+    } else if (strcmp(mpi->abi, INSTR_MPI_OTHER) == 0) {
+        doctor_report(VERDICT_LIMIT, "MPI", "the MPI of %s%s cannot be recorded", origin, role);
+        doctor_advise("load an MPI with shared libraries and the ABI of Open MPI or MPICH");
+    } else {
+        doctor_report(strcmp(mpi->abi, INSTR_MPI_DEFAULT) == 0 ? VERDICT_FAULT : VERDICT_LIMIT,
+                      "MPI", "%s%s, from %s: this instr has no adapter for it", mpi->abi, role,
+                      origin);
+        doctor_advise("build and install instr again, with %s among --with-mpi", origin);
+    }
+}
+
+static bool find_mpi(struct mpi_installation *mpi, const char *abi)
+{
+    struct compiler compiler;
+    compiler_choose(&compiler, NULL, LANGUAGE_C);
+    bool found = mpi_installation_find(mpi, &(struct mpi_wish){abi, .compiler = &compiler});
+    compiler_free(&compiler);
+    return found;
+}
+
+char *doctor_default_mpi_library(void)
+{
+    struct mpi_installation mpi;
+    char *library = find_mpi(&mpi, NULL) && mpi_adapter(mpi.abi) ? instr_strdup(mpi.library) : NULL;
+    mpi_installation_free(&mpi);
+    return library;
 }
 
 void doctor_check_mpi(void)
 {
-    if (!*INSTR_MPI_DEFAULT) {
+    struct mpi_installation usual;
+    if (find_mpi(&usual, NULL)) {
+        report_mpi(&usual, true);
+    } else if (*INSTR_MPI_DEFAULT) {
+        doctor_report(VERDICT_FAULT, "MPI",
+                      "no mpicc is on the PATH, and the MPI that instr was "
+                      "built with is gone");
+        doctor_advise("load an MPI's module");
+    } else {
         doctor_report(VERDICT_LIMIT, "MPI", "instr was built without MPI");
         doctor_advise("install Open MPI or MPICH, and build instr again with --with-mpi=MPICC");
-        return;
     }
-    for (size_t i = 0; i < MPI_INSTALLATION_COUNT; i++) {
-        const struct mpi_installation *mpi = &mpi_installations[i];
-        if (!*mpi->mpicc)
-            continue;
-        bool is_default = strcmp(mpi->name, INSTR_MPI_DEFAULT) == 0;
-        if (instr_path_exists(mpi->mpicc) && is_installed(mpi->adapter)) {
-            doctor_report(VERDICT_OK, "MPI", "%s%s, from %s", mpi->name,
-                          is_default ? " (the default)" : "", mpi->mpicc);
-            continue;
-        }
-        doctor_report(is_default ? VERDICT_FAULT : VERDICT_LIMIT, "MPI", "%s: %s is missing",
-                      mpi->name, is_installed(mpi->adapter) ? mpi->mpicc : mpi->adapter);
-        doctor_advise("build and install instr again, with --with-mpi=MPICC");
+    static const char *const abis[] = {"openmpi", "mpich"};
+    for (size_t i = 0; i < INSTR_COUNT(abis); i++) {
+        struct mpi_installation other = {0};
+        if (mpi_adapter(abis[i]) && (!usual.abi || strcmp(usual.abi, abis[i]) != 0) &&
+            find_mpi(&other, abis[i]))
+            report_mpi(&other, false);
+        mpi_installation_free(&other);
     }
-    check_launcher();
+    if (usual.abi)
+        check_launcher(&usual);
+    mpi_installation_free(&usual);
 }

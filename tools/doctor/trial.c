@@ -6,8 +6,8 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
-#include "config.h"
 #include "instrumenter/driver/process.h"
+#include "symbols/linkage.h"
 #include "symbols/object.h"
 #include "common/temporary.h"
 
@@ -32,6 +32,7 @@ static const char mpi_program[] = "#include <mpi.h>\n"
 struct trial {
     const char *failed_step; /* or NULL */
     char *messages;          /* of the last step */
+    char *mpi_library;       /* the one that it loads, or NULL */
 };
 
 static char *write_source(const char *text)
@@ -68,6 +69,23 @@ static bool measure(const char *executable, const char *experiment, char **messa
     return status == 0;
 }
 
+static char *loaded_mpi(const char *executable)
+{
+    struct instr_linkage linkage;
+    instr_linkage_read(&linkage, executable, false);
+    const char *abi;
+    const struct instr_linked_library *library = instr_linkage_mpi(&linkage, NULL, &abi);
+    char *path = library ? instr_strdup(library->path) : NULL;
+    instr_linkage_free(&linkage);
+    return path;
+}
+
+static void trial_free(struct trial *trial)
+{
+    free(trial->messages);
+    free(trial->mpi_library);
+}
+
 /* The trial succeeds if the trace defines `region`. It runs where the user's experiment would go,
  * if that is writable, so that it meets the same file system. */
 static struct trial try_program(const char *text, const char *flag, const char *region)
@@ -85,6 +103,7 @@ static struct trial try_program(const char *text, const char *flag, const char *
         trial.failed_step = "does not build";
     } else {
         free(trial.messages);
+        trial.mpi_library = loaded_mpi(executable);
         if (!measure(executable, experiment, &trial.messages))
             trial.failed_step = "does not run";
         else if (!instr_file_holds(definitions, region))
@@ -118,12 +137,12 @@ static void report_decisions(const char *messages)
                                 : "probes cost more without a stable cycle counter; if this is a "
                                   "virtual machine, give it an invariant TSC");
 
-    bool mapped = strstr(messages, "in mapped files") != NULL;
+    bool mapped = strstr(messages, "in a mapped file") != NULL;
     report_decision(mapped ? VERDICT_OK : VERDICT_LIMIT, "Buffers", messages, "events are kept");
     if (!mapped)
-        doctor_advise(
-            "SIGKILL loses each thread's last buffer; to prevent that, point INSTR_DIR at "
-            "a local file system and leave INSTR_BUFFER unset");
+        doctor_advise("if that helper is killed with the program, the latest events are lost; to "
+                      "prevent that, point INSTR_DIR at "
+                      "a local file system and leave INSTR_BUFFER unset");
 }
 
 void doctor_check_measurement(void)
@@ -137,14 +156,22 @@ void doctor_check_measurement(void)
         doctor_report(VERDICT_OK, "Measurement", "a small C program builds and leaves a trace");
         report_decisions(trial.messages);
     }
-    free(trial.messages);
+    trial_free(&trial);
 }
 
 void doctor_check_mpi_calls(void)
 {
-    if (!*INSTR_MPI_DEFAULT)
+    char *linked = doctor_default_mpi_library();
+    if (!linked)
         return;
     struct trial trial = try_program(mpi_program, "-O1", "MPI_Barrier");
+    if (trial.mpi_library && !instr_path_is_same(trial.mpi_library, linked)) {
+        doctor_report(VERDICT_LIMIT, "MPI", "a program is linked with %s, but loads %s", linked,
+                      trial.mpi_library);
+        doctor_advise(
+            "unless that is meant, load one MPI's module only, and check LD_LIBRARY_PATH");
+    }
+    free(linked);
     if (trial.failed_step) {
         doctor_report(VERDICT_LIMIT, "MPI", "a small MPI program, started without mpirun, %s:\n%s",
                       trial.failed_step, instr_trim(trial.messages));
@@ -153,7 +180,7 @@ void doctor_check_mpi_calls(void)
     } else {
         doctor_report(VERDICT_OK, "MPI", "the calls of a small program are recorded");
     }
-    free(trial.messages);
+    trial_free(&trial);
 }
 
 void doctor_check_openmp(void)
@@ -171,5 +198,5 @@ void doctor_check_openmp(void)
         doctor_advise("install LLVM's OpenMP runtime (Debian: libomp-VERSION-dev) and build instr "
                       "again, or build with --instr-compiler=gcc");
     }
-    free(trial.messages);
+    trial_free(&trial);
 }

@@ -80,10 +80,9 @@ void instr_launch_say(const char *format, ...)
 /* A script or an interpreter does not show its MPI, but it has to be the launcher's. */
 static const char *guess_mpi(const struct instr_linkage *linkage)
 {
-    if (instr_linkage_find(linkage, "libmpich") || instr_linkage_find(linkage, "libmpi.so.12"))
-        return "mpich";
-    if (instr_linkage_find(linkage, "libopen-pal"))
-        return "openmpi";
+    const char *abi;
+    if (instr_linkage_mpi(linkage, NULL, &abi))
+        return abi;
     return instr_launcher().is_mpis_own ? instr_launcher().mpi : INSTR_MPI_DEFAULT;
 }
 

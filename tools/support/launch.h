@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/text.h"
-#include "tools/support/linkage.h"
+#include "symbols/linkage.h"
 
 struct instr_launch {
     const char *program; /* its path */

@@ -1,2 +1,2 @@
 tools_instr_SOURCES += %D%/algebra.c %D%/algebra.h %D%/command.c %D%/command.h %D%/launch.c \
-    %D%/launch.h %D%/linkage.c %D%/linkage.h %D%/results.c %D%/results.h
+    %D%/launch.h %D%/results.c %D%/results.h

@@ -1,7 +1,8 @@
-#include "tools/support/linkage.h"
+#include "symbols/linkage.h"
 
 #include "common/process.h"
 #include "common/text.h"
+#include "symbols/mpi_library.h"
 #include "symbols/object.h"
 
 #include <stdio.h>
@@ -62,6 +63,17 @@ const struct instr_linked_library *instr_linkage_find(const struct instr_linkage
     instr_vec_each (library, &linkage->libraries)
         if (instr_starts_with(library->name, prefix))
             return library;
+    return NULL;
+}
+
+const struct instr_linked_library *instr_linkage_mpi(const struct instr_linkage *linkage,
+                                                     const struct instr_linked_library *previous,
+                                                     const char **abi)
+{
+    instr_vec_each (library, &linkage->libraries)
+        if ((!previous || library > previous) && (*abi = instr_mpi_library_abi(library->path)))
+            return library;
+    *abi = NULL;
     return NULL;
 }
 

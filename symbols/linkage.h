@@ -30,4 +30,9 @@ void instr_linkage_parse(struct instr_linkage *linkage, char *report);
 const struct instr_linked_library *instr_linkage_find(const struct instr_linkage *linkage,
                                                       const char *prefix);
 
+/** The first MPI library after `previous`, which may be NULL. Sets `*abi`: see mpi_library.h. */
+const struct instr_linked_library *instr_linkage_mpi(const struct instr_linkage *linkage,
+                                                     const struct instr_linked_library *previous,
+                                                     const char **abi);
+
 void instr_linkage_free(struct instr_linkage *linkage);
