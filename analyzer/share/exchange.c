@@ -24,6 +24,13 @@ struct exchange exchange_open(void)
         open(&exchange);
     else if (exchange.rank == 0)
         instr_say("the first process works alone, since this MPI is not supported: %s", dlerror());
+    /* Under the launcher of another installation, MPI takes each process for a job of its own. */
+    if (open && exchange.size == 1) {
+        exchange.rank = launcher.rank;
+        if (exchange.rank == 0)
+            instr_say("the first process works alone, since the MPI that instr was built with does "
+                      "not know this launcher; put the launcher's MPI in LD_LIBRARY_PATH");
+    }
     free(path);
     free(name);
     return exchange;
