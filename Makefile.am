@@ -52,6 +52,7 @@ include wrappers/pthread/local.mk
 include wrappers/blas/local.mk
 include wrappers/malloc/local.mk
 include wrappers/petsc/local.mk
+include wrappers/python/local.mk
 include wrappers/footprint/local.mk
 include wrappers/hooks/local.mk
 include instrumenter/rewriter/local.mk

@@ -19,6 +19,7 @@ FILL_IN = relative() { realpath -ms --relative-to="$$from" "$$1"; } && $(MKDIR_P
     -e "s|[@]bindir@|$$(relative '$(bindir)')|" \
     -e "s|[@]libdir@|$$(relative '$(libdir)')|" \
     -e "s|[@]pkglibdir@|$$(relative '$(pkglibdir)')|" \
+    -e "s|[@]pkgdatadir@|$$(relative '$(pkgdatadir)')|" \
     -e "s|[@]includedir@|$$(relative '$(includedir)')|" \
     -e "s|[@]mandir@|$$(relative '$(mandir)')|" $< >$@
 

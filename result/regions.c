@@ -1,6 +1,7 @@
 #include "result/regions.h"
 
 #include "common/alloc.h"
+#include "trace/format/script.h"
 
 #include <fnmatch.h>
 
@@ -150,6 +151,8 @@ static struct region_traits classify(const struct instr_trace_region *region)
         traits.kind = REGION_THROTTLED;
     else if (region->paradigm == INSTR_PARADIGM_MPI)
         classify_mpi(region, &traits);
+    else if (region->paradigm == INSTR_PARADIGM_NONE && is_named(region, INSTR_SCRIPT_SAMPLES))
+        traits.kind = REGION_SAMPLES;
     else if (region->role == INSTR_ROLE_PARALLEL)
         traits.kind = REGION_PARALLEL;
     else if (traits.time_class == METRIC_OMP_EBARRIER || traits.time_class == METRIC_OMP_IBARRIER)

@@ -8,7 +8,8 @@ enum region_kind {
     REGION_PLAIN,
     REGION_MPI, /* entering these two takes nothing special */
     REGION_THROTTLED,
-    REGION_CALLER, /* see instr_trace_is_caller */
+    REGION_CALLER,  /* see instr_trace_is_caller */
+    REGION_SAMPLES, /* see INSTR_SCRIPT_SAMPLES */
     REGION_MPI_INIT,
     REGION_MPI_FINALIZE,
     REGION_MPI_MEETING, /* a collective call on a communicator, a file or a window's hints */

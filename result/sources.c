@@ -15,7 +15,7 @@ static bool has_source_extension(const char *path)
     static const char *const extensions[] = {
         "c",   "h",   "cc",  "cpp", "cxx", "c++", "cp",  "hh",  "hpp", "hxx", "h++",
         "inl", "ipp", "tpp", "tcc", "inc", "cu",  "cuh", "hip", "cl",  "f",   "for",
-        "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18", "cuf",
+        "ftn", "fpp", "f77", "f90", "f95", "f03", "f08", "f18", "cuf", "py",
     };
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < INSTR_COUNT(extensions); i++) {

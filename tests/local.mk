@@ -64,6 +64,7 @@ include %D%/offload/local.mk
 include %D%/safety/local.mk
 include %D%/sampling/local.mk
 include %D%/user/local.mk
+include %D%/python/local.mk
 include %D%/footprint/local.mk
 include %D%/scoreboard/local.mk
 include %D%/product/local.mk

@@ -4,7 +4,7 @@ noinst_LTLIBRARIES += %D%/libcodec.la
     %D%/format/cores.h \
     %D%/format/journal_format.c %D%/format/journal_format.h %D%/format/layout.c \
     %D%/format/layout.h %D%/format/live_format.h %D%/format/polls.h %D%/format/profile_format.h \
-    %D%/format/unseen.h \
+    %D%/format/script.h %D%/format/unseen.h \
     %D%/format/records.h %D%/format/samples_format.h %D%/format/vocabulary.h %D%/format/wire.h \
     %D%/write/directory.c %D%/write/directory.h %D%/write/identity.c %D%/write/identity.h \
     %D%/write/journal.c %D%/write/journal.h %D%/write/process_dir.c %D%/write/process_dir.h \

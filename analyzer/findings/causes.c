@@ -1,6 +1,8 @@
 /* Finds the work that made others wait, in the call tree. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/script.h"
+
 #include <math.h>
 
 /* Shares of the waiting. A cause explains at least the first; its scope holds the second. */
@@ -59,7 +61,7 @@ static uint32_t set_calls_aside(const struct analysis *analysis, double *blame)
     return sums[false] > sums[true] ? call : NONE;
 }
 
-static double blame_within(const struct analysis *analysis, const double *blame, uint32_t path)
+double blame_within(const struct analysis *analysis, const double *blame, uint32_t path)
 {
     double sum = 0;
     for (uint32_t i = path; i < analysis->tree.items[path].end; i++)
@@ -95,6 +97,7 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
         cause->scope = NONE;
         return;
     }
+    path = script_choose_cause(finding, analysis, path);
     cause->share = (cause->is_own ? blame[path] : blame_within(analysis, blame, path)) / ticks;
     cause->path = cause->share >= CONVINCING ? path : NONE;
 }

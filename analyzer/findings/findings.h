@@ -130,6 +130,9 @@ uint32_t deepest_holder(const struct analysis *analysis, const double *values, d
 /** Finds the paths of a wait's cause. */
 void cause_locate(struct finding *finding, const struct analysis *analysis);
 
+/** The sum of `blame`, which is by path, over `path` and all below it. */
+double blame_within(const struct analysis *analysis, const double *blame, uint32_t path);
+
 /** Whether the cause lies in another program of the job than the wait. */
 bool crosses_programs(const struct finding *finding, const struct analysis *analysis);
 

@@ -1,6 +1,7 @@
 /* Puts the findings into words, and into JSON. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/script.h"
 #include "analyzer/findings/words.h"
 #include "common/terminal.h"
 
@@ -240,6 +241,7 @@ static json_t *describe_cause(const struct finding *finding, const struct result
                           instr_count_text(cause->slow_steps).text,
                           instr_count_text(cause->steps).text);
     instr_text_add(&text, ".");
+    script_add_evidence(&text, object, cause, analysis);
     if (cause->rival != NONE)
         add_rival(&text, cause, analysis);
     words_set_text(object, "text", &text);

@@ -1,6 +1,7 @@
 /* Describes a cause: on which locations it was slow, by how much, and when. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/script.h"
 #include <math.h>
 
 /* Of the gain: other work that is this uneven is named too. */
@@ -234,7 +235,8 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     cause->steps = count_steps(&finding->loss, analysis);
     cause->slow_steps = fmax(1, round(waited / mean_excess(all, least)));
     double visits = visits_to(analysis, middling.culprit, cause->path);
-    if (cause->slow_steps <= RARE * visits) /* a step of the program may wait several times */
+    /* A step of the program may wait several times. */
+    if (cause->slow_steps <= RARE * visits && !script_is_function(analysis, cause->path))
         cause->steps = fmin(cause->steps, visits);
     bool is_rare = cause->slow_steps <= RARE * cause->steps &&
                    cause->slow_steps * middling.fast < 2 * RARE * totals[middling.waiter];
@@ -295,7 +297,7 @@ static void find_rival(struct finding *finding, const struct analysis *analysis)
     for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
         double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;
         if (lead > largest && tallies[i].most >= LEAST_RATIO * mean && is_work(analysis, i) &&
-            !is_part(analysis, cause, i)) {
+            !is_part(analysis, cause, i) && script_supports(analysis, i, lead)) {
             largest = lead;
             cause->rival = i;
             cause->rival_location = tallies[i].location;

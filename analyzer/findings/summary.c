@@ -1,6 +1,7 @@
 #include "analyzer/findings/summary.h"
 
 #include "analyzer/findings/cores.h"
+#include "analyzer/findings/script.h"
 #include "analyzer/findings/words.h"
 
 enum { MOST_HOTSPOTS = 3 };
@@ -75,6 +76,7 @@ static json_t *hotspots_json(const struct result *result)
     double *by_region = instr_alloc(result->cube->region_count, sizeof *by_region);
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         by_region[result->cube->cnodes[i].region] += ticks[i];
+    script_drop_doubtful(result, by_region);
 
     double total = fmax(1, result_total(result, METRIC_TIME));
     json_t *list = json_array();

@@ -48,6 +48,10 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
         instr_vec_push(&scanner->stack, (struct instr_level){region, outside, path});
         return;
     }
+    if (kind == REGION_SAMPLES) {
+        scan_samples_enter(scanner, event, path);
+        return;
+    }
     if (kind == REGION_PARALLEL)
         scan_parallel_enter(scanner, path, event->time);
     scanner_charge(scanner, event->time);
@@ -342,6 +346,7 @@ static void finish(struct scanner *scanner)
     scan_rma_finish(scanner);
     scanner_unwind(scanner, 1);
     scanner_span(scanner, scanner->now);
+    scan_samples_share(scanner);
     struct call *calls = scanner->location->calls.items;
     calls[0].enter = calls[0].leave = ticks_min(scanner->first_time, calls[1].enter);
 

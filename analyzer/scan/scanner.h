@@ -61,6 +61,12 @@ struct meeting_hints {
     uint64_t request;
 };
 
+/** Samples of a script, taken before the location's call with that index. */
+struct sighting {
+    uint32_t call, host, function; /* the last two are paths */
+    uint64_t count;
+};
+
 struct reading {
     uint64_t value;
     bool is_taken;
@@ -112,6 +118,7 @@ struct scanner {
     uint32_t latest_file;     /* 1 + the communicator of the latest file that it used, or 0 */
     size_t drained_sends;     /* the process's sends before the latest MPI_Buffer_detach */
     struct reading *readings; /* by counter */
+    INSTR_VEC(struct sighting) sightings;
 
     struct instr_map teams_begun, grafts;
     INSTR_VEC(struct membership) memberships;
@@ -196,6 +203,14 @@ void scanner_skip(struct scanner *scanner, unsigned record_kind);
 /** Gives up on the trace, because it has more than `limit` of `what`. */
 void scanner_refuse(struct scanner *scanner, const char *what, int limit);
 void scanner_report_damage(struct scanner *scanner, const char *text);
+
+/* samples.c */
+
+/** Follows the Enter of a REGION_SAMPLES, whose call path is `path`. */
+void scan_samples_enter(struct scanner *scanner, const struct instr_event *event, uint32_t path);
+
+/** After the last call: gives the functions that were sampled their time. Frees the sightings. */
+void scan_samples_share(struct scanner *scanner);
 
 /* events.c */
 

@@ -26,6 +26,10 @@ INSTR_EXPORT struct instr_region *instr_region_new(const struct instr_region_def
 INSTR_EXPORT struct instr_region *instr_region_at(const void *return_address, const char *name,
                                                   uint8_t role, uint8_t paradigm);
 
+/** Returns what the functions of event.h accept in place of a return address, for a call from this
+ *  line; NULL when out of memory. It lives as long as the process, and so must `file`. */
+INSTR_EXPORT const void *instr_site_new(const char *file, uint32_t line);
+
 /** Finds the module that holds `address`, and defines it if need be. Not for signal handlers. */
 INSTR_EXPORT bool instr_code_address_of(const void *address, struct instr_code_address *place);
 

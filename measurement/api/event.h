@@ -48,7 +48,15 @@ INSTR_EXPORT void instr_leave_with(instr_token token, uint64_t time,
 struct instr_callers {
     size_t count;
     struct instr_region *const *regions;
+    const void *site; /* from instr_site_new, if the innermost is a script's; else NULL */
 };
+
+/** What to pass as the `caller` of a call that has these callers, which may be NULL. */
+static inline const void *instr_call_site(const struct instr_callers *callers,
+                                          const void *return_address)
+{
+    return callers && callers->site ? callers->site : return_address;
+}
 
 /** These two go around the call's visit. The second takes what the first returned. In a trace, the
  *  callers that the next call shares are not written again. `callers` may be NULL. */

@@ -1,11 +1,12 @@
 /* INSTR_SAMPLE: a timer on each thread's processor time, whose signal counts the interrupted
  * address. Sampling starts when the library is loaded, which may be long before recording does.
- * All of these do nothing if the variable is not set. */
+ * Unless they say otherwise, these do nothing if the variable is not set. */
 #pragma once
 
 #include "measurement/api/api.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 typedef int instr_thread_maker(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
 
@@ -13,6 +14,14 @@ typedef int instr_thread_maker(pthread_t *, const pthread_attr_t *, void *(*)(vo
 INSTR_EXPORT int instr_sampling_create_thread(instr_thread_maker *create, pthread_t *id,
                                               const pthread_attr_t *attributes,
                                               void *(*routine)(void *), void *argument);
+
+/** Called in a signal handler at each tick of a thread's timer; and once with `is_over`, on any
+ *  thread, if the program takes the signal for itself. */
+typedef void instr_sampling_listener(bool is_over);
+
+/** Works without INSTR_SAMPLE too: samples the calling thread for the process's one listener, but
+ *  not in forked children. Returns NULL, or the reason why it cannot, to follow "since". */
+INSTR_EXPORT const char *instr_sampling_listen(instr_sampling_listener *listener);
 
 /* The callers of these are sheltered. */
 

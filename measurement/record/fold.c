@@ -2,6 +2,7 @@
 
 #include "measurement/process/shelter.h"
 #include "measurement/record/callers.h"
+#include "measurement/record/script.h"
 #include "measurement/record/throttle.h"
 
 enum {
@@ -129,9 +130,17 @@ static void write_fold(struct instr_thread *thread)
         write_paths(thread, thread->fold);
 }
 
-static void end_loop(struct instr_thread *thread)
+/* A poll writes the spans before it, so those that wait are later than all folded polls. */
+void instr_fold_settle(struct instr_thread *thread, uint64_t time)
 {
     write_fold(thread);
+    if (instr_script_has_spans(thread))
+        instr_script_write(thread, time);
+}
+
+static void end_loop(struct instr_thread *thread, uint64_t time)
+{
+    instr_fold_settle(thread, time);
     thread->is_polling = false;
 }
 
@@ -142,9 +151,14 @@ static void before_other_event(void *data, bool is_last)
     struct instr_thread *thread = instr_thread_claim(INSTR_TO_LOOK);
     if (!thread)
         return;
-    end_loop(thread);
+    end_loop(thread, UINT64_MAX);
     instr_callers_close(thread);
     instr_thread_release(thread);
+}
+
+void instr_fold_defer(struct instr_thread *thread)
+{
+    instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
 }
 
 /* Adding up. */
@@ -221,7 +235,7 @@ static bool begin_loop(struct instr_thread *thread)
     if (has_other_hooks(thread))
         instr_thread_run_hooks(thread, false);
     memset(thread->fold->short_regions, 0, sizeof thread->fold->short_regions);
-    instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
+    instr_fold_defer(thread);
     return thread->is_polling = true;
 }
 
@@ -231,6 +245,9 @@ void instr_fold_poll(struct instr_region *region, const void *caller,
     struct instr_thread *thread = claim_for_call();
     if (!thread)
         return;
+    if (INSTR_UNLIKELY(instr_script_has_spans(thread)))
+        instr_fold_settle(thread, start);
+    caller = instr_call_site(callers, caller);
     struct instr_known_region *known = instr_region_resolve(thread, region);
     if (known && (thread->is_polling || begin_loop(thread))) {
         struct instr_fold *fold = thread->fold;
@@ -275,7 +292,7 @@ static struct instr_thread *claim_for_probe(uint64_t *time)
     if (!thread)
         return NULL;
     if (thread->is_polling && !instr_process.is_profile && !thread->counting &&
-        !has_other_hooks(thread) &&
+        !has_other_hooks(thread) && !instr_script_has_spans(thread) &&
         (*time = instr_now()) < thread->fold->last_poll + thread->fold->longest_pause) {
         instr_callers_close(thread);
         return thread;
@@ -364,7 +381,7 @@ instr_token instr_enter_callers(const struct instr_callers *callers, uint64_t ti
         return 0;
     if (has_other_hooks(thread))
         instr_thread_run_hooks(thread, false);
-    end_loop(thread);
+    end_loop(thread, time);
     instr_thread_defer(thread, INSTR_ADAPTER_MPI, NULL, NULL);
     instr_token token = instr_callers_open(thread, callers, time, 1);
     instr_thread_release(thread);
@@ -377,6 +394,6 @@ void instr_leave_callers(instr_token token)
     if (!thread)
         return;
     if (instr_callers_keep(thread, token))
-        instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
+        instr_fold_defer(thread);
     instr_thread_release(thread);
 }

@@ -15,3 +15,9 @@ INSTR_INLINE bool instr_fold_takes_probes(void)
 /** Do a probe's work. They return 0 or false if they leave it to the probe. */
 instr_token instr_fold_enter(struct instr_region *region);
 bool instr_fold_exit(instr_token token);
+
+/** Writes the folded polls, and a script's spans up to `time`. The thread is claimed. */
+void instr_fold_settle(struct instr_thread *thread, uint64_t time);
+
+/** Has that done, and idle callers closed, before the thread's next other event. */
+void instr_fold_defer(struct instr_thread *thread);

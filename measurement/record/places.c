@@ -119,13 +119,15 @@ static const struct instr_callsite *encode_callsite(uint32_t id)
     return callsite;
 }
 
-static const struct instr_callsite *callsite_at(struct instr_code_address place)
+static const struct instr_callsite *callsite_at(const struct instr_callsite_def *place)
 {
-    uint64_t key = instr_key_with(instr_key_with(INSTR_KNOWN_CALLSITE, place.module), place.offset);
+    uint64_t key = instr_key_with(INSTR_KNOWN_CALLSITE, place->address.module);
+    key = instr_key_with(instr_key_with(key, place->address.offset), place->line);
+    key = instr_key_with_text(key, place->file);
     instr_lock_take(&instr_process.lock);
     const uint64_t *found = instr_map_find(&instr_process.known, key);
     const struct instr_callsite *callsite = found ? (const void *)(uintptr_t)*found : NULL;
-    struct instr_definition site = {.kind = INSTR_DEF_CALLSITE, .callsite.address = place};
+    struct instr_definition site = {.kind = INSTR_DEF_CALLSITE, .callsite = *place};
     uint32_t id = found ? INSTR_NO_ID : instr_process_journal(&site);
     if (id != INSTR_NO_ID && (callsite = encode_callsite(id)))
         instr_pages_map_add(&instr_process.known, key, (uintptr_t)callsite);
@@ -139,12 +141,26 @@ struct new_callsite {
     const struct instr_callsite *callsite;
 };
 
+/* No code of a process lies at an address with this bit. */
+#define IS_LINE ((uintptr_t)1 << 63)
+
+const void *instr_site_new(const char *file, uint32_t line)
+{
+    struct instr_callsite_def *place = instr_allocate(sizeof *place);
+    if (!place)
+        return NULL;
+    *place = (struct instr_callsite_def){file, line, {INSTR_NO_ID, 0}};
+    return (const void *)((uintptr_t)place | IS_LINE);
+}
+
 static void add_callsite(void *data)
 {
     struct new_callsite *site = data;
-    struct instr_code_address place;
-    if (instr_code_address_of(call_before(site->return_address), &place))
-        site->callsite = callsite_at(place);
+    struct instr_callsite_def place = {0};
+    if ((uintptr_t)site->return_address & IS_LINE)
+        site->callsite = callsite_at((const void *)((uintptr_t)site->return_address & ~IS_LINE));
+    else if (instr_code_address_of(call_before(site->return_address), &place.address))
+        site->callsite = callsite_at(&place);
     remember(site->thread, (uintptr_t)site->return_address, site->callsite);
 }
 

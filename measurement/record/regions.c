@@ -102,6 +102,8 @@ static void stamp(struct instr_region *region, struct instr_known_region *known)
     if (region->flags & (INSTR_REGION_NEVER_THROTTLE | INSTR_REGION_USER_NAMED) ||
         region->paradigm != INSTR_PARADIGM_COMPILER || !instr_settings()->throttles)
         atomic_store(&known->is_protected, true);
+    if (region->flags & INSTR_REGION_USER_NAMED && !known->is_user_named)
+        known->is_user_named = true;
     uint64_t generation = instr_generation(instr_gate());
     if (instr_region_stamp(region) == generation)
         return;

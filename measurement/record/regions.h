@@ -10,6 +10,7 @@ struct instr_known_region {
     size_t event_size;                 /* of either, with the time */
     uint32_t id;
     bool is_parallel;         /* MPI or OpenMP */
+    bool is_user_named;       /* an event or a stage */
     atomic_bool is_protected; /* from throttling */
     atomic_bool is_throttled;
     _Atomic uint64_t calls, ticks;

@@ -81,6 +81,7 @@ struct instr_thread {
     struct instr_fold *fold;         /* NULL before the first failed poll */
     bool is_polling;                 /* no other event has followed the latest */
     instr_token idle_callers;        /* the outermost that is open between calls, or 0 */
+    struct instr_spans *spans;       /* NULL before a script's first */
     void *signal_stack;
     void *slots[INSTR_ADAPTER_COUNT];
     struct {

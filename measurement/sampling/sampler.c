@@ -17,11 +17,13 @@
 #include "trace/format/samples_format.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { SIGNAL = SIGURG, MOST_THREADS = 4096, NANOSECONDS = 1000000000 };
+enum { SIGNAL = SIGURG, MOST_THREADS = 4096, LISTENERS_HZ = 250, NANOSECONDS = 1000000000 };
 
 /* A process without events is worth a result of its own after this much processor time. Below it
  * are the shells and helpers of a job script. */
@@ -41,7 +43,10 @@ static struct {
     uint32_t hz;       /* 0 unless sampling was asked for and has started */
     _Atomic pid_t pid; /* of the process that has the timers and the table */
     atomic_bool is_on; /* false again once the timers are gone */
+    bool has_table;    /* false if there is only a listener */
     const char *fault;
+    instr_sampling_listener *listener;
+    struct sampled_thread *listened;
     pthread_key_t end_key;
     struct sampled_thread threads[MOST_THREADS];
 } sampler;
@@ -56,9 +61,14 @@ static bool is_ours(void)
     return atomic_load(&sampler.pid) && atomic_load(&sampler.pid) == getpid();
 }
 
+static bool is_counting(void)
+{
+    return sampler.has_table && is_ours();
+}
+
 static bool is_sampling(void)
 {
-    return atomic_load(&sampler.is_on) && is_ours();
+    return atomic_load(&sampler.is_on) && is_counting();
 }
 
 static uintptr_t interrupted_address(const ucontext_t *context)
@@ -83,8 +93,11 @@ static void on_timer(int number, siginfo_t *info, void *context)
     uintptr_t address = instr_shelter_held_signal_back() ? (uintptr_t)instr_shelter_end
                                                          : interrupted_address(context);
     uint64_t periods = 1 + (uint64_t)info->si_overrun;
-    instr_sample_table_count(address, periods);
+    if (sampler.has_table)
+        instr_sample_table_count(address, periods);
     atomic_fetch_add(&own_thread->periods, periods);
+    if (own_thread == sampler.listened && !instr_shelter_held_signal_back())
+        sampler.listener(false);
     errno = saved_errno;
 }
 
@@ -131,7 +144,8 @@ static void arm(struct sampled_thread *thread)
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGNAL, .sigev_value.sival_ptr = &sampler};
     event._sigev_un._tid = thread->id;
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) < 0) {
-        instr_sample_table_miss_thread();
+        if (sampler.has_table)
+            instr_sample_table_miss_thread();
         return;
     }
     uint64_t period = NANOSECONDS / sampler.hz;
@@ -161,8 +175,10 @@ static void end_thread(void *data)
     if (!is_ours() || thread->id != gettid())
         return;
     INSTR_SHELTERED(shelter);
-    if (atomic_load(&thread->timer))
+    if (atomic_load(&thread->timer) && sampler.has_table)
         count_overdue(thread);
+    if (thread == sampler.listened)
+        sampler.listened = NULL;
     disarm(thread);
     own_thread = NULL;
     atomic_store(&thread->is_taken, false);
@@ -179,10 +195,12 @@ static void stop_timers(void)
 /* The program is about to install a handler of its own. */
 static void yield_signal(void)
 {
-    if (is_sampling()) {
-        stop_timers();
+    if (is_sampling())
         instr_sample_table_mark_yielded();
-    }
+    if (is_ours())
+        stop_timers();
+    if (is_ours() && sampler.listener)
+        sampler.listener(true);
     atomic_store(&sampler.is_on, false);
 }
 
@@ -207,20 +225,25 @@ static uint32_t wanted_rate(void)
     return (uint32_t)hz;
 }
 
+static bool switch_on(uint32_t hz)
+{
+    if (!instr_signals_borrow(SIGNAL, on_timer, yield_signal))
+        return false;
+    sampler.hz = hz;
+    atomic_store(&sampler.pid, getpid());
+    atomic_store(&sampler.is_on, true);
+    return true;
+}
+
 static void start(void)
 {
     uint32_t hz = instr_mode() == INSTR_MODE_OFF ? 0 : wanted_rate();
     if (hz == 0)
         return;
-    if (!instr_sample_table_create(hz) || pthread_key_create(&sampler.end_key, end_thread) != 0) {
+    if (!instr_sample_table_create(hz) || pthread_key_create(&sampler.end_key, end_thread) != 0)
         sampler.fault = "INSTR_SAMPLE finds no memory";
-    } else if (!instr_signals_borrow(SIGNAL, on_timer, yield_signal)) {
+    else if (!(sampler.has_table = switch_on(hz)))
         sampler.fault = "INSTR_SAMPLE needs SIGURG, which the program handles itself";
-    } else {
-        sampler.hz = hz;
-        atomic_store(&sampler.pid, getpid());
-        atomic_store(&sampler.is_on, true);
-    }
 }
 
 /* Another library's constructor may record or start threads before ours has run. */
@@ -250,6 +273,40 @@ __attribute__((constructor)) static void sample_first_thread(void)
     unblock_signal();
     INSTR_SHELTERED(shelter);
     instr_sampling_add_thread();
+}
+
+/* An older kernel raises the signal at once, so a system call that goes on to block may fail. */
+static bool spares_system_calls(void)
+{
+#ifdef __x86_64__
+    enum { FIRST_MINOR = 9 };
+#else
+    enum { FIRST_MINOR = 17 };
+#endif
+    struct utsname system;
+    char *rest = NULL;
+    long major = uname(&system) == 0 ? strtol(system.release, &rest, 10) : 0;
+    return major > 5 || (major == 5 && *rest && strtol(rest + 1, NULL, 10) >= FIRST_MINOR);
+}
+
+const char *instr_sampling_listen(instr_sampling_listener *listener)
+{
+    sample_first_thread();
+    if (!sampler.has_table) {
+        if (!spares_system_calls())
+            return "this kernel's timers can interrupt system calls (INSTR_SAMPLE=250 allows that)";
+        if (pthread_key_create(&sampler.end_key, end_thread) != 0 || !switch_on(LISTENERS_HZ))
+            return "the program handles SIGURG itself";
+        unblock_signal();
+        INSTR_SHELTERED(shelter);
+        arm(take_thread());
+    }
+    if (!own_thread || !atomic_load(&own_thread->timer))
+        return "the kernel gave no timer";
+    sampler.listener = listener;
+    atomic_signal_fence(memory_order_release);
+    sampler.listened = own_thread;
+    return NULL;
 }
 
 static void *run_sampled(void *data)
@@ -282,6 +339,8 @@ int instr_sampling_create_thread(instr_thread_maker *create, pthread_t *id,
 /* A child has the handler, but no timers, and must not count in its parent's file. */
 static void restart_in_child(void)
 {
+    sampler.listened = NULL;
+    sampler.listener = NULL;
     memset(sampler.threads, 0, sizeof sampler.threads);
     if (instr_sample_table_create(sampler.hz))
         atomic_store(&sampler.pid, getpid());
@@ -294,9 +353,9 @@ void instr_sampling_begin(void)
         instr_say_once("%s; nothing is sampled", sampler.fault);
         instr_note("Nothing was sampled: %s.", sampler.fault);
     }
-    if (atomic_load(&sampler.is_on) && !is_ours())
+    if (atomic_load(&sampler.is_on) && sampler.has_table && !is_ours())
         restart_in_child();
-    if (!is_ours())
+    if (!is_counting())
         return;
     int error = instr_sample_table_attach();
     if (error) {
@@ -308,7 +367,7 @@ void instr_sampling_begin(void)
 
 struct instr_part *instr_sampling_part(void)
 {
-    return is_ours() ? instr_sample_table_part() : NULL;
+    return is_counting() ? instr_sample_table_part() : NULL;
 }
 
 void instr_sampling_end(void)
@@ -316,7 +375,8 @@ void instr_sampling_end(void)
     if (!is_ours())
         return;
     stop_timers();
-    instr_sample_table_close();
+    if (sampler.has_table)
+        instr_sample_table_close();
 }
 
 /* Under `instr run`, a serial program has no event. One visit gives its samples a result. */
@@ -324,7 +384,7 @@ __attribute__((destructor)) static void record_eventless_program(void)
 {
     static struct instr_region region = INSTR_REGION_INIT(
         NULL, INSTR_ROLE_CODE, INSTR_PARADIGM_USER, INSTR_REGION_USER_NAMED, NULL, 0, 0);
-    if (!is_ours() || atomic_load(&instr_process.threads))
+    if (!is_counting() || atomic_load(&instr_process.threads))
         return;
     {
         INSTR_SHELTERED(shelter);

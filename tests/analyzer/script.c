@@ -3,6 +3,7 @@
 #include "common/keys.h"
 #include "common/text.h"
 #include "tests/generator/writer.h"
+#include "trace/format/script.h"
 #include "trace/seal/recover.h"
 
 #include <ctype.h>
@@ -53,6 +54,8 @@ static const struct {
     {"hip[A-Z]*", INSTR_PARADIGM_HIP, INSTR_ROLE_WRAPPER},
     {"cl[A-Z]*", INSTR_PARADIGM_OPENCL, INSTR_ROLE_WRAPPER},
     {"acc_*", INSTR_PARADIGM_OPENACC, INSTR_ROLE_FUNCTION},
+    {"py_*", INSTR_PARADIGM_SAMPLING, INSTR_ROLE_FUNCTION},
+    {"(*)", INSTR_PARADIGM_NONE, INSTR_ROLE_CODE},
     {"*", INSTR_PARADIGM_COMPILER, INSTR_ROLE_FUNCTION},
 };
 
@@ -77,6 +80,10 @@ static uint32_t region_id(struct script *script, const char *name)
                                       .begin_line = !is_mpi,
                                       .role = region_kinds[kind].role,
                                       .paradigm = region_kinds[kind].paradigm};
+    if (region.paradigm == INSTR_PARADIGM_SAMPLING) {
+        region.description = INSTR_SCRIPT_FUNCTION;
+        region.file = strstr(name, "numpy") ? "/site-packages/numpy.py" : "app.py";
+    }
     return define_once(script, name, (struct instr_definition){INSTR_DEF_REGION, .region = region});
 }
 

@@ -76,6 +76,7 @@ static bool prepare(struct instr_launch *launch)
         return false;
     instr_launch_preload(launch, "libinstr-omp.so");
     instr_launch_preload(launch, "libinstr-pthread.so");
+    instr_launch_add_python(launch);
     if (instr_variable_is(INSTR_VAR_MALLOC, "on"))
         instr_launch_preload(launch, "libinstr-malloc.so");
     if (instr_linkage_find(&launch->linkage, "libpetsc") &&
@@ -127,7 +128,7 @@ static int run(int argc, char **argv)
     instr_launch_begin(&launch, program);
     if (prepare(&launch)) {
         /* A name without a directory is mostly a shell or an interpreter, which starts the rest. */
-        if (strchr(argv[0], '/'))
+        if (strchr(argv[0], '/') && !instr_starts_with(name, "python"))
             say_if_nothing_to_observe(&launch);
         execvp(argv[0], argv);
         instr_launch_say("%s: cannot run: %s", program, strerror(errno));

@@ -111,6 +111,18 @@ bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi)
     return true;
 }
 
+void instr_launch_add_python(struct instr_launch *launch)
+{
+    instr_launch_preload(launch, "libinstr-python.so");
+    /* It comes last, so that it hides no module on the user's own path. */
+    char *directory = instr_checked(instr_install_path(INSTR_DATA_DIR, "python"));
+    const char *old = getenv("PYTHONPATH");
+    char *list = old && *old ? instr_format("%s:%s", old, directory) : instr_strdup(directory);
+    setenv("PYTHONPATH", list, 1);
+    free(list);
+    free(directory);
+}
+
 /* Returns why the program cannot run on libomp in the present environment, or NULL. */
 static char *find_obstacle(const char *program, const char *directory)
 {

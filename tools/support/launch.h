@@ -28,5 +28,8 @@ void instr_launch_say(const char *format, ...) INSTR_PRINTF(1, 2);
  *  if the one that was named is missing. */
 bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi);
 
+/** Preloads the adapter for Python, and makes our module importable. */
+void instr_launch_add_python(struct instr_launch *launch);
+
 /** Makes libomp stand in for libgomp if `is_wanted` and that is safe. Says what will be unseen. */
 void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted);

@@ -2,7 +2,7 @@
  */
 #include "common/arithmetic.h"
 #include "measurement/api/define.h"
-#include "measurement/api/event.h"
+#include "measurement/api/script.h"
 #include "trace/format/vocabulary.h"
 #include "wrappers/blas/invoke.h"
 #include "wrappers/blas/log.h"
@@ -15,9 +15,12 @@
 #pragma weak instr_clock_is_counter
 #pragma weak instr_clock_read_slowly
 #pragma weak instr_enter
+#pragma weak instr_enter_callers
 #pragma weak instr_leave
+#pragma weak instr_leave_callers
 #pragma weak instr_leave_with
 #pragma weak instr_region_new
+#pragma weak instr_script_read
 
 #define INLINE __attribute__((always_inline)) static inline
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -267,12 +270,18 @@ INLINE blas_word trace(const struct call *call)
     /* A visit is still open if xerbla threw or jumped out of it. */
     if (UNLIKELY(self.open_visit))
         instr_leave(self.open_visit, 0);
-    instr_token visit = self.open_visit = instr_enter(region, instr_now(), call->return_address);
+    uint64_t start = instr_now();
+    const struct instr_callers *callers = instr_script_callers(start);
+    instr_token outermost = callers ? instr_enter_callers(callers, start) : 0;
+    instr_token visit = instr_enter(region, start, instr_call_site(callers, call->return_address));
+    self.open_visit = outermost ? outermost : visit;
     blas_word result = pass_on(call);
     self.open_visit = 0;
     struct instr_attribute amounts[] = {amount(INSTR_ATTRIBUTE_FLOPS, work.flops),
                                         amount(INSTR_ATTRIBUTE_BYTES, work.bytes)};
     instr_leave_with(visit, instr_now(), amounts, work.flops > 0 || work.bytes > 0 ? 2 : 0);
+    if (outermost)
+        instr_leave_callers(outermost);
     return result;
 }
 

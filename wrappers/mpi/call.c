@@ -77,10 +77,11 @@ void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_func
     return real;
 }
 
-void instr_mpi_enter_callers(const struct instr_mpi_call *call)
+const void *instr_mpi_enter_callers(const struct instr_mpi_call *call)
 {
-    instr_mpi_current.callers_token =
-        instr_enter_callers(instr_mpi_callers(call->site), call->start);
+    const struct instr_callers *callers = instr_mpi_callers(call);
+    instr_mpi_current.callers_token = instr_enter_callers(callers, call->start);
+    return instr_call_site(callers, call->site.return_address);
 }
 
 void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *record)
@@ -92,7 +93,7 @@ void instr_mpi_write(struct instr_mpi_call *call, const struct instr_record *rec
 static __attribute__((noinline)) void fold_poll(const struct instr_mpi_call *call)
 {
     instr_fold_poll(&call->function->region, call->site.return_address,
-                    instr_mpi_settings.callers ? instr_mpi_callers(call->site) : NULL, call->start,
+                    instr_mpi_settings.callers ? instr_mpi_callers(call) : NULL, call->start,
                     call->end);
 }
 

@@ -111,7 +111,8 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
 void *instr_mpi_begin_fortran(struct instr_mpi_call *call, struct instr_mpi_function *function,
                               struct instr_mpi_symbol *binding, struct instr_mpi_site site);
 
-void instr_mpi_enter_callers(const struct instr_mpi_call *call);
+/** Returns the site to record for the call. */
+const void *instr_mpi_enter_callers(const struct instr_mpi_call *call);
 
 /** Writes the Enter, if that is still to do, and `record` at the call's start. Notes that the call
  *  is about to block for `wait`. Either may be NULL. */
@@ -127,10 +128,9 @@ INSTR_MPI_INLINE void instr_mpi_enter_and_await(struct instr_mpi_call *call,
         return;
     }
     call->has_entered = true;
-    if (instr_mpi_settings.callers)
-        instr_mpi_enter_callers(call);
-    call->token = instr_enter_and_await(&call->function->region, call->start,
-                                        call->site.return_address, record, wait);
+    const void *site =
+        instr_mpi_settings.callers ? instr_mpi_enter_callers(call) : call->site.return_address;
+    call->token = instr_enter_and_await(&call->function->region, call->start, site, record, wait);
 }
 
 INSTR_MPI_INLINE void instr_mpi_enter(struct instr_mpi_call *call,

@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "measurement/api/define.h"
 #include "measurement/api/location.h"
+#include "measurement/api/script.h"
 #include "wrappers/support/module.h"
 
 #include <errno.h>
@@ -24,6 +25,7 @@ struct frame {
 
 struct stack {
     struct stack *next; /* with the same site */
+    const struct instr_callers *script;
     struct instr_callers callers;
     unsigned count; /* frames that identify it, from the innermost */
     struct frame frames[];
@@ -39,17 +41,21 @@ struct stacks {
 struct walk {
     struct instr_mpi_site site;
     const void *const *bottom; /* of the part of the stack that the next frame saved itself in */
+    bool has_script;
     unsigned count, shown;
     struct frame frames[INSTR_MPI_MOST_CALLERS];
 };
 
 /* From here outwards the code starts a process or a thread, or is recorded by other means, or is an
- * interpreter, whose own functions say nothing of the script. */
-static bool ends_walk(const void *return_address)
+ * interpreter, whose own functions say nothing of the script. Nor do those of mpi4py and ctypes. */
+static bool ends_walk(const void *return_address, bool has_script)
 {
     static const char runtimes[] = "libc.so libpthread.so ld-linux libomp. libgomp. libiomp5.";
     struct dl_phdr_info module;
     if (!module_holding((const char *)return_address - 1, &module))
+        return true;
+    if (has_script &&
+        (module_defines(&module, "PyInit_MPI") || module_defines(&module, "ffi_call")))
         return true;
     return instr_starts_with_one_of(instr_path_base(module.dlpi_name), runtimes) ||
            module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
@@ -78,22 +84,28 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     struct frame *frame = &walk->frames[walk->count++];
     *frame = (struct frame){address, find_in_stack(address, walk->bottom, top), NULL};
     walk->bottom = top;
-    if (ends_walk(address))
+    if (ends_walk(address, walk->has_script))
         return _URC_END_OF_STACK;
     frame->region = instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING);
     return ++walk->shown < instr_mpi_settings.callers ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static struct stack *unwind(struct instr_mpi_site site)
+static struct stack *unwind(struct instr_mpi_site site, const struct instr_callers *script)
 {
     struct walk walk = {.site = site, .bottom = site.frame};
+    walk.has_script = script != NULL;
     _Unwind_Backtrace(visit_frame, &walk);
+    size_t outer = script ? script->count : 0, shown = outer + walk.shown;
     size_t size = walk.count * sizeof *walk.frames;
-    struct stack *stack = malloc(sizeof *stack + size + walk.shown * sizeof(struct instr_region *));
+    struct stack *stack = malloc(sizeof *stack + size + shown * sizeof(struct instr_region *));
     if (!stack)
         return NULL;
     struct instr_region **regions = (struct instr_region **)&stack->frames[walk.count];
-    *stack = (struct stack){.callers.regions = regions, .count = walk.count};
+    *stack = (struct stack){.script = script, .callers = {outer, regions}, .count = walk.count};
+    if (script) {
+        memcpy(regions, script->regions, outer * sizeof(struct instr_region *));
+        stack->callers.site = walk.shown ? NULL : script->site;
+    }
     memcpy(stack->frames, walk.frames, size);
     for (unsigned i = walk.shown; i-- > 0;)
         if (walk.frames[i].region)
@@ -115,7 +127,7 @@ static bool is_current(const struct stack *stack)
 static void forget_stacks(struct stacks *stacks)
 {
     /* This writes the folded polls, which refer to the stacks. */
-    instr_enter_callers(NULL, 0);
+    instr_enter_callers(NULL, instr_mpi_current.call->start);
     struct instr_map_entry entry;
     for (size_t at = 0; instr_map_next(&stacks->by_site, &at, &entry);) {
         struct stack *next = NULL;
@@ -130,13 +142,14 @@ static void forget_stacks(struct stacks *stacks)
 }
 
 __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, uint64_t key,
-                                                       struct instr_mpi_site site)
+                                                       struct instr_mpi_site site,
+                                                       const struct instr_callers *script)
 {
     int saved_errno = errno;
     if (stacks->count >= MOST_STACKS)
         forget_stacks(stacks);
     uint64_t *first = instr_map_try_slot(&stacks->by_site, key);
-    struct stack *stack = first ? unwind(site) : NULL;
+    struct stack *stack = first ? unwind(site, script) : NULL;
     if (stack) {
         stack->next = (void *)(uintptr_t)*first;
         *first = (uintptr_t)stack;
@@ -146,8 +159,9 @@ __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, ui
     return stack;
 }
 
-const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site)
+const struct instr_callers *instr_mpi_callers(const struct instr_mpi_call *call)
 {
+    struct instr_mpi_site site = call->site;
     void **slot = instr_location_slot(INSTR_ADAPTER_MPI);
     if (slot && !*slot)
         *slot = instr_allocate(sizeof(struct stacks));
@@ -156,12 +170,14 @@ const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site)
         return NULL;
     if (stacks->unloads != instr_unload_count())
         forget_stacks(stacks);
-    uint64_t key = instr_hash((uintptr_t)site.frame) ^ (uintptr_t)site.return_address;
+    const struct instr_callers *script = instr_script_callers(call->start);
+    uint64_t key =
+        instr_hash((uintptr_t)site.frame + (uintptr_t)script) ^ (uintptr_t)site.return_address;
     const uint64_t *first = instr_map_find(&stacks->by_site, key);
     const struct stack *stack = first ? (void *)(uintptr_t)*first : NULL;
-    while (stack && !is_current(stack))
+    while (stack && (stack->script != script || !is_current(stack)))
         stack = stack->next;
     if (!stack)
-        stack = learn(stacks, key, site);
+        stack = learn(stacks, key, site, script);
     return stack ? &stack->callers : NULL;
 }

@@ -9,6 +9,6 @@
 enum { INSTR_MPI_MOST_CALLERS = 64 };
 
 /** The callers of the call in progress, or NULL. */
-const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site);
+const struct instr_callers *instr_mpi_callers(const struct instr_mpi_call *call);
 
 #pragma GCC visibility pop

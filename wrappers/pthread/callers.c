@@ -12,7 +12,8 @@
 static bool belongs_to_program(const struct dl_phdr_info *module)
 {
     const char *name = instr_path_base(module->dlpi_name);
-    if (instr_starts_with(name, "libinstr"))
+    /* Python's locks are no more the program's if it is linked statically than if it is shared. */
+    if (instr_starts_with(name, "libinstr") || module_defines(module, "Py_BytesMain"))
         return false;
     return !name[0] || instr_starts_with(name, "libstdc++.") ||
            instr_starts_with(name, "libc++.") || module_mentions(module, "libinstr.so");

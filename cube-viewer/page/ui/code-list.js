@@ -19,6 +19,20 @@ const WORDS = String.raw`(?<string>"(?:[^"\\]|\\.)*")|(?<keyword>\b(?:${KEYWORDS
 const C_COMMENT = String.raw`//.*|/\*.*?(?:\*/|$)|^\s*\*(?: .*|/|$)`;
 const C_TOKENS = new RegExp(`(?<comment>${C_COMMENT})|${WORDS}`, 'g');
 const FORTRAN_TOKENS = new RegExp(`(?<comment>!(?!\\$).*)|${WORDS}`, 'gi');
+const PYTHON_KEYWORDS =
+  'and|as|assert|async|await|break|class|continue|def|del|elif|else|except|finally|for|from|' +
+  'global|if|import|in|is|lambda|nonlocal|not|or|pass|raise|return|try|while|with|yield';
+const PYTHON_STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
+const PYTHON_TOKENS = new RegExp(
+  String.raw`(?<comment>#.*)|(?<string>${PYTHON_STRING})|(?<keyword>\b(?:${PYTHON_KEYWORDS})\b)`,
+  'g',
+);
+
+/** @param {string} path */
+function tokensOf(path) {
+  if (/\.py$/i.test(path)) return PYTHON_TOKENS;
+  return /\.(f\d*|for|ftn|fpp|cuf)$/i.test(path) ? FORTRAN_TOKENS : C_TOKENS;
+}
 
 /**
  * A line with its comments, strings and keywords set apart. It looks at no other line.
@@ -66,7 +80,7 @@ export class CodeList extends VirtualList {
    */
   show(file, span, shares, linesAbove = LINES_ABOVE) {
     const lines = file.text.replace(/\n$/, '').split('\n');
-    const tokens = /\.(f\d*|for|ftn|fpp|cuf)$/i.test(file.path) ? FORTRAN_TOKENS : C_TOKENS;
+    const tokens = tokensOf(file.path);
     const largest = [...(shares?.values() ?? [])].reduce((a, b) => Math.max(a, b), 0);
     this.#drawLines = (first, end) =>
       lines.slice(first, end).map((text, i) => {
