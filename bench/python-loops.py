@@ -1,4 +1,8 @@
-"""Prints the processor time of one kind of loop, in nanoseconds a turn."""
+"""Times one kind of loop by the thread's processor time."""
+import ctypes
+import platform
+import signal
+import statistics
 import sys
 import time
 
@@ -9,7 +13,7 @@ def tiny(number):
     return number + 1
 
 
-def calls(turns=2000000):
+def calls(turns=600000):
     total = 0
     for _ in range(turns):
         total = tiny(total)
@@ -29,10 +33,25 @@ def barriers(depth=8, turns=100000):
     return turns
 
 
-def measure(loop):
+def nanoseconds(loop):
     start = time.thread_time_ns()
     turns = loop()
     return (time.thread_time_ns() - start) / turns
 
 
-print(min(measure(globals()[sys.argv[1]]) for _ in range(5)))
+def with_timer(how, loop):
+    """instr keeps its signal out of the C library's masks, so this asks the kernel."""
+    sigprocmask = {"x86_64": 14, "aarch64": 135}[platform.machine()]
+    mask = ctypes.c_uint64(1 << signal.SIGURG - 1)
+    ctypes.CDLL(None).syscall(sigprocmask, int(how), ctypes.byref(mask), None, ctypes.c_long(8))
+    return nanoseconds(loop)
+
+
+if sys.argv[1] == "barriers":
+    print(min(nanoseconds(barriers) for _ in range(9)))
+else:
+    # Two processes differ by more than the samples cost, so one takes turns with itself.
+    loop = globals()[sys.argv[1]]
+    print(statistics.median(
+        with_timer(signal.SIG_UNBLOCK, loop) / with_timer(signal.SIG_BLOCK, loop) for _ in range(41)
+    ))

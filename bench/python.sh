@@ -6,17 +6,13 @@ python=${TEST_PYTHON:-/usr/bin/python3}
 mpi=$("$python" -c 'from mpi4py import MPI; print("openmpi" if "Open" in MPI.get_vendor()[0] else "mpich")')
 "$python" --version
 
-for loop in calls deep barriers; do
-    plain=() measured=()
-    for _ in 1 2 3 4 5; do
-        plain+=("$("$python" "$SRCDIR/bench/python-loops.py" $loop)")
-        measured+=("$(instr run --mpi "$mpi" -o run -- "$python" "$SRCDIR/bench/python-loops.py" $loop 2>/dev/null)")
-        rm -r run
-    done
-    without=$(median "${plain[@]}") with=$(median "${measured[@]}")
-    if [ $loop = barriers ]; then
-        figure "Added per MPI call, with its callers" "$(calculate "$with - $without")" ns
-    else
-        ratio "The loop '$loop', against $(printf %.1f "$without") ns a turn" "$with" "$without" "<= 1.05"
-    fi
-done
+# measured LOOP
+measured() {
+    rm -rf run
+    instr run --mpi "$mpi" -o run -- "$python" "$SRCDIR/bench/python-loops.py" "$1" 2>/dev/null
+}
+
+ratio "Tiny calls, sampled against not" "$(measured calls)" 1 "<= 1.05"
+ratio "  900 frames down" "$(measured deep)" 1 "<= 1.05"
+figure "Added per MPI call, with its callers" \
+    "$(calculate "$(measured barriers) - $("$python" "$SRCDIR/bench/python-loops.py" barriers)")" ns

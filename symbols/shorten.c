@@ -209,6 +209,14 @@ static void add_unnamed(struct spelling *spelling, const char *at, const char *e
     }
 }
 
+/* As in "main.<locals>.<lambda>". */
+static bool is_pythons(const char *name, const char *at)
+{
+    return (at == name || at[-1] == '.') &&
+           instr_starts_with_one_of(at,
+                                    "<locals> <lambda> <genexpr> <listcomp> <dictcomp> <setcomp>");
+}
+
 /* Frees what `spelling` holds. */
 static char *spell(struct spelling *spelling)
 {
@@ -218,6 +226,8 @@ static char *spell(struct spelling *spelling)
         if (anonymous_length(at)) {
             next = at + anonymous_length(at);
             instr_text_add(text, matters(spelling, at, next - 1) ? "{anonymous}::" : "");
+        } else if (is_pythons(spelling->name, at)) {
+            instr_text_append(text, at, next - at);
         } else if (*at == '{') {
             add_unnamed(spelling, at, next);
         } else if (opens(*at) && matters(spelling, at, *next == ' ' || !*next ? next : next - 1)) {

@@ -59,7 +59,7 @@ most of the difference is at solver.py:$(line_of "$HERE/solver.py" 'the hot line
     measure waits 2 "$PYTHON" "$HERE/waits.py"
     analyse waits
     local late
-    late=$(total waits/values.csv mpi_latereceiver 'send;MPI_Ssend$' 0)
+    late=$(total waits/values.csv mpi_latereceiver 'send;MPI_Ssend(_c)?$' 0)
     between "$late" 0.15 10
     between "$(total_or_zero waits/values.csv comp ';send' 0)" 0 0.05
     between "$(total waits/values.csv time '^[^;]*;\(not running\)$' 1)" 0.25 10
@@ -76,7 +76,7 @@ most of the difference is at solver.py:$(line_of "$HERE/solver.py" 'the hot line
 @test "a profile has the functions and their times" {
     solve profile --mode profile -- assemble 200 0.0005
     instr dump profile/profile.cubex --csv >values.csv
-    equals "$(total values.csv visits '<module>;step;MPI_Allreduce$' 0)" 200
+    equals "$(total values.csv visits '<module>;step;MPI_Allreduce(_c)?$' 0)" 200
     timing_near "$(total values.csv time 'step;smooth$' 0)" 0.2 50
 }
 

@@ -36,6 +36,7 @@ TEST(each_compilers_spelling_is_understood)
     check("decltype ({parm#1}->x) get<Box*>(Box*)", "get");
     check("void cuda::kernel<float, 3>", "cuda::kernel");
     check("cooperator(int)", "cooperator");
+    check("Mesh.refine.<locals>.<lambda>", "Mesh.refine.<locals>.<lambda>");
 }
 
 TEST(mangled_names_are_read)

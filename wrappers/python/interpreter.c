@@ -11,7 +11,7 @@ OF_PYTHON const char *Py_GetVersion(void);
 OF_PYTHON int Py_IsInitialized(void);
 OF_PYTHON void *PyGILState_GetThisThreadState(void);
 extern OF_PYTHON const char PyCode_Type[], PyUnicode_Type[], PyBytes_Type[];
-/* Only the two kinds of build whose objects begin differently have one of these. */
+/* These tell of the two kinds of build whose objects begin differently; the first until 3.12. */
 OF_PYTHON void forget_reference(void *object) __asm__("_Py_ForgetReference");
 OF_PYTHON void decref_shared(void *object) __asm__("_Py_DecRefShared");
 
@@ -57,9 +57,9 @@ enum python_support python_recognise(char *name, size_t size)
         return PYTHON_ABSENT;
     char *rest = NULL;
     long major = strtol(Py_GetVersion(), &rest, 10), minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
-    const char *kind = decref_shared      ? " without the GIL"
-                       : forget_reference ? " with Py_TRACE_REFS"
-                                          : "";
+    const char *kind = decref_shared                    ? " without the GIL"
+                       : forget_reference && minor < 13 ? " with Py_TRACE_REFS"
+                                                        : "";
     snprintf(name, size, "Python %ld.%ld%s", major, minor, kind);
     if (major != 3 || *kind || !Py_IsInitialized || !PyGILState_GetThisThreadState)
         return PYTHON_UNSUPPORTED;
@@ -110,8 +110,11 @@ bool python_read_frame(struct python_memory *memory, uintptr_t address, struct p
 {
     enum { OWNED_BY_C_STACK = 3 };
     uint8_t copy[OLD_FRAME_BYTES];
+    /* Before 3.11 a frame is whole when it is linked, and few share a page. */
     const uint8_t *bytes =
-        view(memory, address, copy, layout.frame.unit ? OLD_FRAME_BYTES : FRAME_BYTES);
+        layout.frame.unit && memory->care == PYTHON_CHECK
+            ? (const uint8_t *)address
+            : view(memory, address, copy, layout.frame.unit ? OLD_FRAME_BYTES : FRAME_BYTES);
     if (!bytes)
         return false;
     frame->outer = word_at(bytes, layout.frame.outer);
