@@ -79,7 +79,7 @@ void completeOpenMPCalls(Function &function)
             continue;
         if (call->getCalledOperand()->getName().starts_with("__kmpc_for_static_init"))
             markAsLoop(*ident);
-        if (unsigned line = lineOf(*ident))
+        if (unsigned line = lineOf(*ident); line && function.getSubprogram())
             call->setDebugLoc(
                 DILocation::get(function.getContext(), line, 0, function.getSubprogram()));
     }

@@ -24,7 +24,7 @@ Instruction *entryPoint(Function &function)
         auto *alloca = dyn_cast<AllocaInst>(&instruction);
         if (alloca && alloca->isStaticAlloca()) {
             if (first)
-                alloca->moveBefore(first);
+                alloca->moveBefore(aheadOf(first));
         } else if (!first) {
             first = &instruction;
         }
@@ -116,7 +116,7 @@ SmallVector<CallInst *> isolateTailCalls(Function &function)
             cast<PHINode>(copies[&choice])->eraseFromParent();
             copies[&choice] = choice.getIncomingValueForBlock(block);
         }
-        remapInstructionsInBlocks({own}, copies);
+        remapInstructionsInBlocks(SmallVector<BasicBlock *>{own}, copies);
         shared->removePredecessor(block, true);
         block->getTerminator()->setSuccessor(0, own);
         MergeBlockIntoPredecessor(own);
@@ -144,7 +144,7 @@ static BasicBlock *forkTailCall(CallInst &jump, BasicBlock &leaving)
     Value *token = cast<CallInst>(leaving.front()).getArgOperand(0);
     ValueToValueMapTy copies;
     BasicBlock *nested = CloneBasicBlock(jump.getParent(), copies, "", &function);
-    remapInstructionsInBlocks({nested}, copies);
+    remapInstructionsInBlocks(SmallVector<BasicBlock *>{nested}, copies);
     auto *call = cast<CallInst>(copies[&jump]);
     call->setTailCallKind(CallInst::TCK_NoTail);
     call->addFnAttr(Attribute::NoMerge);

@@ -122,7 +122,7 @@ void encloseLoops(MutableArrayRef<LoopSite> sites, Probes &probes)
     // One loop's exit can be the next one's preheader: a placeholder keeps their order.
     for (LoopSite &site : sites)
         for (Instruction *&exit : site.exits)
-            exit = new FreezeInst(PoisonValue::get(probes.tokenType()), "", exit);
+            exit = new FreezeInst(PoisonValue::get(probes.tokenType()), "", aheadOf(exit));
     for (LoopSite &site : sites) {
         site.token = probes.enter(site.region, site.entry, site.carried);
         for (Instruction *exit : site.exits) {

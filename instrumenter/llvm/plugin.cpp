@@ -1,10 +1,6 @@
 // The plugin for Clang and Flang: its options, and where its passes run.
-#undef PIC // Libtool defines it, and LLVM has a member of that name
-
 #include <llvm/Analysis/GlobalsModRef.h>
-#include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
-#include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 
 #include "instrumenter/llvm/passes.hpp"

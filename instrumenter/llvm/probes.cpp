@@ -91,7 +91,7 @@ void Probes::guard(CallInst &call)
         result->addIncoming(Constant::getNullValue(call.getType()), skipped);
         result->addIncoming(&call, place->getParent());
     }
-    call.moveBefore(place);
+    call.moveBefore(aheadOf(place));
 }
 
 void Probes::finish()

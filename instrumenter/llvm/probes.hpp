@@ -5,6 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
+#include "instrumenter/llvm/versions.hpp"
 #include "instrumenter/probes/region.hpp"
 
 namespace instr

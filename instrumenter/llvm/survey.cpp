@@ -1,12 +1,13 @@
 #include "instrumenter/llvm/survey.hpp"
 
 #include <llvm/Analysis/CFG.h>
-#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 #include <llvm/TargetParser/Triple.h>
+
+#include "instrumenter/llvm/versions.hpp"
 
 using namespace llvm;
 
@@ -111,10 +112,9 @@ bool runsOnHost(const Module &module)
 bool isFortran(const Function &function)
 {
     const DISubprogram *scope = function.getSubprogram();
-    if (!scope || !scope->getUnit())
-        return false;
-    return dwarf::isFortran(
-        static_cast<dwarf::SourceLanguage>(scope->getUnit()->getSourceLanguage()));
+    if (scope && scope->getUnit())
+        return isFortran(*scope->getUnit());
+    return function.getParent()->getModuleIdentifier() == "FIRModule"; // Flang's name for each
 }
 
 bool calls(const Instruction &instruction, bool (*test)(const char *symbol))

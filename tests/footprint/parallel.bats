@@ -67,8 +67,8 @@ need_openmp() {
 }
 
 @test "Fortran works with Flang" {
-    need_command flang-new-19
-    instr-fc --instr-compiler=flang-new-19 --instr-memory -O2 -mllvm -inline-threshold=-9999 -fopenmp \
+    instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
+    instr-fc --instr-compiler=flang --instr-memory -O2 -mllvm -inline-threshold=-9999 -fopenmp \
         "$PROGRAMS/sweeps.f90" -o sweeps
     measure fortran ./sweeps
     equals "$(cat fortran.out)" " 7.0"

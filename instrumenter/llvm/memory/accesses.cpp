@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "instrumenter/llvm/memory/calls.hpp"
 #include "instrumenter/llvm/survey.hpp"
@@ -26,10 +25,10 @@ struct VectorForm {
 };
 
 constexpr VectorForm vectorForms[] = {
-    {"llvm.masked.load.", Access::Masked, 0, 2},
-    {"llvm.masked.store.", Access::Masked, 1, 3, 0},
-    {"llvm.masked.gather.", Access::Scattered, 0, 2},
-    {"llvm.masked.scatter.", Access::Scattered, 1, 3, 0},
+    {"llvm.masked.load.", Access::Masked, 0, 1 + alignmentArguments},
+    {"llvm.masked.store.", Access::Masked, 1, 2 + alignmentArguments, 0},
+    {"llvm.masked.gather.", Access::Scattered, 0, 1 + alignmentArguments},
+    {"llvm.masked.scatter.", Access::Scattered, 1, 2 + alignmentArguments, 0},
     {"llvm.masked.expandload.", Access::Packed, 0, 1},
     {"llvm.masked.compressstore.", Access::Packed, 1, 2, 0},
     {"llvm.x86.avx.maskload.", Access::Masked, 0, 1},
@@ -176,7 +175,7 @@ static void emit(const Access &access, IRBuilderBase &builder, Value *address, V
 static Value *sizeOf(Type *type, IRBuilderBase &builder, Probes &probes)
 {
     const DataLayout &layout = builder.GetInsertBlock()->getModule()->getDataLayout();
-    return builder.CreateTypeSize(probes.tokenType(), layout.getTypeStoreSize(type));
+    return valueOf(layout.getTypeStoreSize(type), probes.tokenType(), builder);
 }
 
 // A mask of wider lanes selects by their sign.
@@ -207,14 +206,14 @@ static void probeLanes(const Access &access, Probes &probes)
         ElementCount indices = cast<VectorType>(access.indices->getType())->getElementCount();
         lanes = ElementCount::isKnownLT(indices, lanes) ? indices : lanes;
     }
-    SplitBlockAndInsertForEachLane(
-        lanes, probes.tokenType(), access.instruction, [&](IRBuilderBase &builder, Value *lane) {
-            Value *size =
-                builder.CreateSelect(isSelected(access, builder, lane),
-                                     sizeOf(access.type->getScalarType(), builder, probes),
-                                     ConstantInt::get(probes.tokenType(), 0));
-            emit(access, builder, addressOfLane(access, builder, lane), size, probes);
-        });
+    forEachLane(lanes, probes.tokenType(), access.instruction,
+                [&](IRBuilderBase &builder, Value *lane) {
+                    Value *size =
+                        builder.CreateSelect(isSelected(access, builder, lane),
+                                             sizeOf(access.type->getScalarType(), builder, probes),
+                                             ConstantInt::get(probes.tokenType(), 0));
+                    emit(access, builder, addressOfLane(access, builder, lane), size, probes);
+                });
 }
 
 static Value *packedSize(const Access &access, IRBuilderBase &builder, Probes &probes)

@@ -1,6 +1,5 @@
 #include "instrumenter/llvm/memory/calls.hpp"
 
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -48,11 +47,9 @@ static bool isNew(StringRef name)
 static bool allocates(const CallBase &call)
 {
     StringRef name = calleeName(call);
-    return !call.arg_empty() &&
-           (isNew(name) || StringSwitch<bool>(name)
-                               .Cases("malloc", "calloc", "realloc", "aligned_alloc", true)
-                               .Cases("memalign", "posix_memalign", true)
-                               .Default(false));
+    static constexpr StringLiteral allocators[] = {"malloc",        "calloc",   "realloc",
+                                                   "aligned_alloc", "memalign", "posix_memalign"};
+    return !call.arg_empty() && (isNew(name) || is_contained(allocators, name));
 }
 
 static bool frees(const CallBase &call)

@@ -165,7 +165,7 @@ static void probeLoopsOf(Plan &plan, Probes &probes)
     SmallVector<Instruction *> starts;
     for (auto [site, loop] : zip(plan.sites, plan.loops)) {
         starts.push_back(new FreezeInst(PoisonValue::get(probes.tokenType()), "",
-                                        &*loop.body->getFirstInsertionPt()));
+                                        aheadOf(&*loop.body->getFirstInsertionPt())));
         for (auto [exit, block] : zip(site.exits, loop.exits))
             exit = &*block->getFirstInsertionPt();
     }

@@ -39,10 +39,16 @@ static bool isPlain(const Loop &loop)
     return true;
 }
 
+static bool isScalable(const Access &access)
+{
+    const DataLayout &layout = access.instruction->getModule()->getDataLayout();
+    return layout.getTypeStoreSize(access.type).isScalable();
+}
+
 static std::optional<Walk> walkOf(const Access &access, const Loop &loop,
                                   ScalarEvolution &evolution, const DominatorTree &dominators)
 {
-    if (!isa<LoadInst, StoreInst>(access.instruction) || access.type->isScalableTy() ||
+    if (!isa<LoadInst, StoreInst>(access.instruction) || isScalable(access) ||
         !dominators.dominates(access.instruction->getParent(), loop.getLoopLatch()))
         return std::nullopt;
     const SCEV *address = evolution.getSCEV(access.address);
@@ -91,7 +97,7 @@ Sweeps extractSweeps(const Loop &loop, std::vector<Access> &accesses, ScalarEvol
     Instruction *entry = loop.getLoopPreheader()->getTerminator();
     const DataLayout &layout = entry->getModule()->getDataLayout();
     Type *word = layout.getIntPtrType(entry->getContext());
-    SCEVExpander expander(evolution, layout, "instr", false);
+    SCEVExpander expander = makeExpander(evolution);
     const SCEV *repeats = evolution.getBackedgeTakenCount(&loop);
     if (isa<SCEVCouldNotCompute>(repeats) || !expander.isSafeToExpandAt(repeats, entry))
         return {};

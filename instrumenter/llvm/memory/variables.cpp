@@ -1,12 +1,12 @@
 #include "instrumenter/llvm/memory/variables.hpp"
 
-#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
-#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
+
+#include "instrumenter/llvm/versions.hpp"
 
 using namespace llvm;
 
@@ -29,25 +29,13 @@ constexpr unsigned longestChain = 6;
 static const DILocalVariable *variableOf(Value *value, bool isAddress)
 {
     const DILocalVariable *found = nullptr;
-    auto consider = [&](const auto *record, bool describesAddress) {
+    forEachDebugUse(value, [&](const auto *record, bool describesAddress) {
         if (describesAddress != isAddress || record->getExpression()->isComplex() ||
             record->hasArgList() || record->getVariable()->getName().empty())
             return;
         if (!found || !record->getDebugLoc().getInlinedAt())
             found = record->getVariable();
-    };
-    SmallVector<DbgVariableIntrinsic *> intrinsics;
-#if LLVM_VERSION_MAJOR >= 19
-    SmallVector<DbgVariableRecord *> records;
-    findDbgUsers(intrinsics, value, &records);
-    for (DbgVariableRecord *record : records)
-        consider(record, record->isDbgDeclare() ||
-                             (record->isDbgAssign() && record->getAddress() == value));
-#else
-    findDbgUsers(intrinsics, value);
-#endif
-    for (DbgVariableIntrinsic *intrinsic : intrinsics)
-        consider(intrinsic, intrinsic->isAddressOfVariable());
+    });
     return found;
 }
 
@@ -161,7 +149,7 @@ static Object objectAt(Value *address, const DataLayout &layout, unsigned depth)
 {
     unsigned width = layout.getIndexTypeSizeInBits(address->getType());
     APInt offset(width, 0);
-    MapVector<Value *, APInt> indices;
+    VariableOffsets indices;
     while (auto *step = dyn_cast<GEPOperator>(address)) {
         if (!step->collectOffset(layout, width, indices, offset))
             return {};
