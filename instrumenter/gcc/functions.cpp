@@ -3,6 +3,7 @@
 #include "instrumenter/gcc/probes.hpp"
 #include "instrumenter/gcc/survey.hpp"
 #include "instrumenter/gcc/thrift.hpp"
+#include "instrumenter/gcc/versions.hpp"
 
 namespace instr
 {
@@ -47,8 +48,8 @@ static basic_block resumingBlock(eh_landing_pad pad)
 static bool throwsToCaller(gimple *statement)
 {
     return is_gimple_call(statement) && !gimple_call_tail_p(as_a<gcall *>(statement)) &&
-           !gimple_call_builtin_p(statement, BUILT_IN_NORMAL) &&
-           stmt_could_throw_p(cfun, statement) && lookup_stmt_eh_lp(statement) == 0;
+           !gimple_call_builtin_p(statement, BUILT_IN_NORMAL) && couldThrow(statement) &&
+           lookup_stmt_eh_lp(statement) == 0;
 }
 
 // Makes every exception that leaves the function stop in it first. The frame then closes itself,
@@ -98,7 +99,8 @@ static uint64_t frameBytes()
     tree variable;
     FOR_EACH_LOCAL_DECL(cfun, i, variable)
     {
-        if (auto_var_p(variable) && tree_fits_uhwi_p(DECL_SIZE_UNIT(variable)))
+        if (VAR_P(variable) && !is_global_var(variable) &&
+            tree_fits_uhwi_p(DECL_SIZE_UNIT(variable)))
             bytes += tree_to_uhwi(DECL_SIZE_UNIT(variable));
     }
     return bytes;

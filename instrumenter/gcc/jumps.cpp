@@ -12,9 +12,9 @@ namespace instr
 static std::vector<edge> edgesWith(vec<edge, va_gc> *edges, bool (*wanted)(edge))
 {
     std::vector<edge> found;
-    for (edge each : edges)
-        if (wanted(each))
-            found.push_back(each);
+    for (unsigned i = 0; i < EDGE_COUNT(edges); i++)
+        if (wanted(EDGE_I(edges, i)))
+            found.push_back(EDGE_I(edges, i));
     return found;
 }
 

@@ -82,15 +82,34 @@ void addStep(const char *plugin, Step *step, pass_positioning_ops position, cons
     register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &place);
 }
 
+// The arguments of GCC's configure, without their paths. Moving a GCC, as Conda does, changes those
+// in its headers and leaves those in its programs.
+std::string withoutPaths(const char *arguments)
+{
+    std::string text = arguments;
+    for (size_t at = 0; (at = text.find("=/", at)) != std::string::npos;)
+        text.erase(at, text.find(' ', at) - at);
+    return text;
+}
+
+// GCC's own test, but for the paths. Other arguments can change the layout of its structures.
+bool isBuiltFor(const plugin_gcc_version &host)
+{
+    plugin_gcc_version moved = host;
+    moved.configuration_arguments = gcc_version.configuration_arguments;
+    return plugin_default_version_check(&moved, &gcc_version) &&
+           withoutPaths(host.configuration_arguments) ==
+               withoutPaths(gcc_version.configuration_arguments);
+}
+
 } // namespace
 } // namespace instr
 
 EXPORTED int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *version)
 {
     using namespace instr;
-    if (!plugin_default_version_check(version, &gcc_version)) {
-        error("the instr plugin was built for another GCC; rebuild instr, or give "
-              "%<--instr-probes=hooks%>");
+    if (!isBuiltFor(*version)) {
+        error("the instr plugin was built for another GCC; add one with %<instr plugin%>");
         return 1;
     }
     for (int i = 0; i < plugin_info->argc; i++)
@@ -106,7 +125,7 @@ EXPORTED int plugin_init(plugin_name_args *plugin_info, plugin_gcc_version *vers
     register_callback(name, PLUGIN_ALL_PASSES_END, [](void *, void *) { requestStart(); }, nullptr);
     // Both places are passed at every optimisation level. The second is the last at which an
     // exception's way out is still a statement.
-    addStep(name, new Step("instr_loops", earlyStep), PASS_POS_INSERT_AFTER, "adjust_alignment");
+    addStep(name, new Step("instr_loops", earlyStep), PASS_POS_INSERT_AFTER, "omptargetlink");
     addStep(name, new Step("instr_functions", lastStep), PASS_POS_INSERT_BEFORE, "resx");
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "instrumenter/gcc/survey.hpp"
 
+#include "instrumenter/gcc/versions.hpp"
+
 namespace instr
 {
 
@@ -35,7 +37,7 @@ void recordCallGraph()
     cgraph_node *node;
     FOR_EACH_FUNCTION(node)
     {
-        const cgraph_node *caller = node->inlined_to ? node->inlined_to : node;
+        const cgraph_node *caller = inlinedTo(node) ? inlinedTo(node) : node;
         for (cgraph_edge *call = node->callees; call; call = call->next_callee)
             if (call->inline_failed)
                 callers[DECL_UID(call->callee->decl)].insert(DECL_UID(caller->decl));
@@ -95,9 +97,9 @@ static bool isRealCall(gimple *statement)
         return true;
     if (gimple_call_noreturn_p(statement))
         return !DECL_EXTERNAL(callee);
-    if (!fndecl_built_in_p(callee))
+    if (DECL_BUILT_IN_CLASS(callee) == NOT_BUILT_IN)
         return true;
-    if (!fndecl_built_in_p(callee, BUILT_IN_NORMAL))
+    if (DECL_BUILT_IN_CLASS(callee) != BUILT_IN_NORMAL)
         return false;
     switch (DECL_FUNCTION_CODE(callee)) {
     case BUILT_IN_MEMCPY:

@@ -55,6 +55,8 @@ build_from_halves() {
 @test "coroutines that resume each other need little stack, and are not each other's parents" {
     need_plugin
     for family in $(families); do
+        instr-c++ --instr-compiler="$family" -std=c++20 -E -x c++ - <<<'#include <coroutine>' >/dev/null ||
+            skip "this $family has no coroutines"
         instr-c++ --instr-compiler="$family" -std=c++20 -O2 "$PROGRAMS/coroutines.cpp" -o app
         in_small_stack 100000
         analyse run
@@ -84,7 +86,7 @@ compile_early() {
         IFS=, read -ra flags <<<"$method"
         compile_early "${flags[@]}"
         for link in -fuse-ld={bfd,gold,lld,mold} -no-pie -Wl,-z,now; do
-            [[ $link != -fuse-ld=* ]] || command -v "ld.${link#*=}" || continue
+            [[ $link != -fuse-ld=* ]] || instr-c++ "${flags[0]}" "$link" -Wl,--version || continue
             instr-c++ "${flags[@]}" "$link" resolver.o survey.o -o app
             measure ./app
             equals "$(cat output)" "1 1 3 6"

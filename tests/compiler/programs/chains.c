@@ -64,7 +64,7 @@ SEPARATE struct pair tick(struct pair state)
 /* Even a few dozen of its frames are too many. */
 SEPARATE void wide(int left)
 {
-#ifndef __clang__ /* which makes no jump once a variable's address has escaped */
+#if __GNUC__ >= 10 /* Clang and older GCCs make no jump once a variable's address has escaped */
     {
         char buffer[100000];
         use(buffer);
