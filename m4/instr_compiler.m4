@@ -1,83 +1,115 @@
-# Finds the compilers that the wrappers drive, and what their plugins need.
+# Finds the compilers that the wrappers drive, and those for which plugins are built.
+# instrumenter/kit/describe knows which compilers can have one.
 
 # _INSTR_COMPILER_EXPORT(NAME, VALUE, DESCRIPTION)
 AC_DEFUN([_INSTR_COMPILER_EXPORT], [AC_DEFINE_UNQUOTED([INSTR_$1], ["$2"], [$3])])
 
+# _INSTR_PLUGIN_FUNCTIONS
+AC_DEFUN([_INSTR_PLUGIN_FUNCTIONS], [
+# instr_value DESCRIPTION KEY
+instr_value() {
+  AS_ECHO(["$[]1"]) | sed -n "s/^$[]2=//p"
+}
+
+# instr_add_plugin FAMILY COMPILER: adds to PLUGINS and instr_versions, and keeps the family's first
+# description in instr_first. On failure, instr_said holds the reason.
+instr_add_plugin() {
+  instr_said="a cross build has none; run 'instr plugin' on the target"
+  test "$cross_compiling" != yes || return 1
+  instr_said=`CXX="$CXX $CPPFLAGS" $SHELL "$srcdir/instrumenter/kit/describe" "$[]2" 2>&1` || return 1
+  if test "`instr_value "$instr_said" family`" != $[]1; then
+    instr_said="$[]2: this is a compiler of the other family"
+    return 1
+  fi
+  instr_name=`instr_value "$instr_said" name`
+  AS_CASE(["$PLUGINS"], [*" $instr_name="*], [return 0])
+  instr_program=`command -v "$[]2"`
+  PLUGINS="$PLUGINS $instr_name=`realpath -s "$instr_program"`"
+  instr_versions="${instr_versions:+$instr_versions, }`instr_value "$instr_said" version`"
+  if test -z "$instr_first"; then
+    instr_first=$instr_said
+    PLUGIN_CPPFLAGS="$PLUGIN_CPPFLAGS -isystem `instr_value "$instr_said" include`"
+  fi
+}
+])
+
+# _INSTR_CHOOSE_PLUGINS(FAMILY, OPTION, VALUE, CANDIDATES, TITLE): takes all of the list VALUE, or
+# else the first candidate that will do. Leaves the description of the default in instr_first.
+AC_DEFUN([_INSTR_CHOOSE_PLUGINS], [
+AC_MSG_CHECKING([for the $5's compilers])
+instr_first= instr_versions= instr_reason=
+AS_CASE([$3],
+  [no], [instr_reason="not wanted"],
+  [yes | check], [
+    for instr_candidate in $4; do
+      command -v "$instr_candidate" >/dev/null || continue
+      instr_add_plugin $1 "$instr_candidate" && break
+      instr_reason=${instr_reason:-$instr_said}
+    done
+    instr_reason=${instr_reason:-"no m4_if([$1], [gcc], [gcc], [llvm-config]) is on the PATH"}
+    AS_IF([test -z "$instr_first" && test "$3" = yes], [AC_MSG_ERROR([$2: $instr_reason])])],
+  [instr_reason="not wanted"
+   for instr_candidate in `AS_ECHO(["$3"]) | tr , ' '`; do
+     instr_add_plugin $1 "$instr_candidate" || AC_MSG_ERROR([$2: $instr_said])
+   done])
+AC_MSG_RESULT([${instr_versions:-none}])
+AS_IF([test -n "$instr_first"],
+  [INSTR_SUMMARY([$5], [yes ($instr_versions)])],
+  [INSTR_SUMMARY([$5], [no ($instr_reason)])])
+])
+
+# INSTR_LLVM_NAMES(PROGRAM): its names on the PATH. The plain one is that of a loaded module.
+AC_DEFUN([INSTR_LLVM_NAMES], [$1 m4_for([instr_n], [22], [16], [-1], [$1-instr_n ])])
+
 AC_DEFUN([_INSTR_CHECK_LLVM], [
 AC_ARG_WITH([llvm],
-  [AS_HELP_STRING([--with-llvm=LLVM-CONFIG],
-    [build the plugin for this Clang and Flang @<:@search the PATH@:>@])],
+  [AS_HELP_STRING([--with-llvm=LLVM-CONFIG,...],
+    [build plugins for these Clangs and Flangs; the first is the default @<:@search the PATH@:>@])],
   [], [with_llvm=check])
-AS_CASE([$with_llvm],
-  [no], [LLVM_CONFIG=],
-  [yes | check], [AC_PATH_PROGS([LLVM_CONFIG],
-    [llvm-config-19 llvm-config-20 llvm-config-18 llvm-config])],
-  [LLVM_CONFIG=$with_llvm])
-
-instr_llvm_plugin=no instr_llvm_version= instr_libomp=
-instr_clang=clang instr_clangxx=clang++ instr_flang=flang-new
-AS_IF([test -n "$LLVM_CONFIG" && instr_llvm_bin=`"$LLVM_CONFIG" --bindir`], [
-  instr_llvm_version=`"$LLVM_CONFIG" --version | sed 's/@<:@^0-9.@:>@.*//'`
-  instr_llvm_include=`"$LLVM_CONFIG" --includedir`
-  instr_libomp=`"$LLVM_CONFIG" --libdir`/libomp.so
-  AS_IF([test -x "$instr_llvm_bin/clang"], [
-    instr_clang=$instr_llvm_bin/clang instr_clangxx=$instr_llvm_bin/clang++
-    AS_IF([test "${instr_llvm_version%%.*}" -ge 18 &&
-           test -f "$instr_llvm_include/llvm/Passes/PassPlugin.h"], [instr_llvm_plugin=yes])])
-  for instr_name in flang-new flang; do
-    test -x "$instr_llvm_bin/$instr_name" && instr_flang=$instr_llvm_bin/$instr_name
-  done])
-
-AS_IF([test $instr_llvm_plugin = yes], [
-  LLVM_PLUGIN_CXXFLAGS="-isystem $instr_llvm_include"
-  AS_IF([test "`"$LLVM_CONFIG" --has-rtti`" != YES],
-    [LLVM_PLUGIN_CXXFLAGS="$LLVM_PLUGIN_CXXFLAGS -fno-rtti"])
-  INSTR_SUMMARY([Clang plugin], [yes (LLVM $instr_llvm_version)])
-], [test "$with_llvm" != no && test "$with_llvm" != check], [
-  AC_MSG_ERROR([--with-llvm needs LLVM 18 or later, with its Clang and its headers])
+_INSTR_CHOOSE_PLUGINS([llvm], [--with-llvm], [$with_llvm],
+  [$LLVM_CONFIG INSTR_LLVM_NAMES([llvm-config])], [Clang plugin])
+AS_IF([test -n "$instr_first"], [
+  instr_clang=`instr_value "$instr_first" c`
+  instr_clangxx=`instr_value "$instr_first" cxx`
+  instr_flang=`instr_value "$instr_first" fortran`
 ], [
-  INSTR_SUMMARY([Clang plugin], [no (needs LLVM 18 or later, with Clang and headers)])])
-AC_SUBST([LLVM_PLUGIN_CXXFLAGS])
-AM_CONDITIONAL([HAVE_LLVM_PLUGIN], [test $instr_llvm_plugin = yes])
-_INSTR_COMPILER_EXPORT([CLANG], [$instr_clang], [The Clang that the plugin fits.])
+  AC_CHECK_PROGS([instr_clang], [INSTR_LLVM_NAMES([clang])], [clang])
+  instr_clangxx=clang++${instr_clang#clang} instr_flang=flang-new${instr_clang#clang}
+])
+_INSTR_COMPILER_EXPORT([CLANG], [$instr_clang], [The default Clang.])
 _INSTR_COMPILER_EXPORT([CLANGXX], [$instr_clangxx], [Its C++ driver.])
 _INSTR_COMPILER_EXPORT([FLANG], [$instr_flang], [The Flang of the same LLVM.])
-_INSTR_COMPILER_EXPORT([LLVM_VERSION], [${instr_llvm_version%.*}.],
-  [The start of each LLVM version that the plugin fits.])
-_INSTR_COMPILER_EXPORT([LIBOMP_LIBRARY], [$instr_libomp], [Where that LLVM keeps libomp.])
+AC_DEFINE_UNQUOTED([INSTR_CLANG_HAS_PLUGIN], [`test -n "$instr_first" && echo 1 || echo 0`],
+  [Whether a plugin is built for the default Clang.])
 ])
 
 AC_DEFUN([_INSTR_CHECK_GCC], [
 AC_ARG_WITH([gcc-plugin],
-  [AS_HELP_STRING([--with-gcc-plugin=GCC], [build the plugin for this GCC @<:@gcc@:>@])],
+  [AS_HELP_STRING([--with-gcc-plugin=GCC,...],
+    [build plugins for these GCCs; the first is the default @<:@gcc@:>@])],
   [], [with_gcc_plugin=check])
-AS_CASE([$with_gcc_plugin], [yes | no | check], [instr_gcc=gcc], [instr_gcc=$with_gcc_plugin])
-instr_gcc=`command -v "$instr_gcc" || echo "$instr_gcc"`
-instr_gxx=`echo "$instr_gcc" | sed 's|gcc\(@<:@^/@:>@*\)$|g++\1|'`
-instr_gfortran=`echo "$instr_gcc" | sed 's|gcc\(@<:@^/@:>@*\)$|gfortran\1|'`
-instr_gcc_version=`"$instr_gcc" -dumpfullversion 2>/dev/null`
-instr_gcc_plugins=`"$instr_gcc" -print-file-name=plugin 2>/dev/null`
-
-instr_gcc_plugin=no
-AS_IF([test "$with_gcc_plugin" != no && test -f "$instr_gcc_plugins/include/gcc-plugin.h" &&
-       test "${instr_gcc_version%%.*}" -ge 12], [
-  instr_gcc_plugin=yes
-  GCC_PLUGIN_CXXFLAGS="-isystem $instr_gcc_plugins/include"
-  INSTR_SUMMARY([GCC plugin], [yes (GCC $instr_gcc_version)])
-], [test "$with_gcc_plugin" != no && test "$with_gcc_plugin" != check], [
-  AC_MSG_ERROR([--with-gcc-plugin needs GCC 12 or later, with its plugin headers])
-], [
-  INSTR_SUMMARY([GCC plugin], [no (needs GCC 12 or later, with its plugin headers)])])
-AC_SUBST([GCC_PLUGIN_CXXFLAGS])
-AM_CONDITIONAL([HAVE_GCC_PLUGIN], [test $instr_gcc_plugin = yes])
-_INSTR_COMPILER_EXPORT([GCC], [$instr_gcc], [The GCC that the plugin fits.])
+dnl Conda's GCC may have no plain name; it is then the CC of the environment.
+instr_gcc=`command -v gcc || echo gcc`
+AS_CASE([$cross_compiling:$CC], [no:*-conda*-cc | no:*-conda*-gcc], [instr_gcc=${CC%-*}-gcc])
+_INSTR_CHOOSE_PLUGINS([gcc], [--with-gcc-plugin], [$with_gcc_plugin], ["$instr_gcc"], [GCC plugin])
+AS_IF([test -n "$instr_first"], [
+  instr_gcc=`instr_value "$instr_first" c`
+  instr_gxx=`instr_value "$instr_first" cxx`
+  instr_gfortran=`instr_value "$instr_first" fortran`
+], [instr_gxx=${instr_gcc%gcc}g++ instr_gfortran=${instr_gcc%gcc}gfortran])
+_INSTR_COMPILER_EXPORT([GCC], [$instr_gcc], [The default GCC.])
 _INSTR_COMPILER_EXPORT([GXX], [$instr_gxx], [Its C++ driver.])
 _INSTR_COMPILER_EXPORT([GFORTRAN], [$instr_gfortran], [Its Fortran driver.])
-_INSTR_COMPILER_EXPORT([GCC_VERSION], [$instr_gcc_version], [Its version.])
-_INSTR_COMPILER_EXPORT([GCC_PLUGIN_DIRECTORY], [$instr_gcc_plugins], [Where it keeps plugins.])
+AC_DEFINE_UNQUOTED([INSTR_GCC_HAS_PLUGIN], [`test -n "$instr_first" && echo 1 || echo 0`],
+  [Whether a plugin is built for the default GCC.])
 ])
 
 AC_DEFUN([INSTR_CHECK_COMPILER], [
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
+_INSTR_PLUGIN_FUNCTIONS
+PLUGINS= PLUGIN_CPPFLAGS=
 _INSTR_CHECK_LLVM
 _INSTR_CHECK_GCC
+AC_SUBST([PLUGINS])
+AC_SUBST([PLUGIN_CPPFLAGS])
 ])

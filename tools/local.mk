@@ -14,6 +14,7 @@ include %D%/keeper/local.mk
 include %D%/machine/local.mk
 include %D%/merge/local.mk
 include %D%/offload/local.mk
+include %D%/plugin/local.mk
 include %D%/recover/local.mk
 include %D%/report/local.mk
 include %D%/rewrite/local.mk

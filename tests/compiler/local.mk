@@ -1,6 +1,7 @@
 SCRIPT_TESTS += \
     %D%/builds.bats \
     %D%/doctor.bats \
+    %D%/plugins.bats \
     %D%/probes.bats \
     %D%/rewriting.bats \
     %D%/unharmed.bats \

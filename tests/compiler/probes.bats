@@ -62,6 +62,7 @@ EOF
         std::string named(const char *text) { return text; }'
     for family in $(families); do
         check=$([ "$family" = gcc ] && echo -fchecking=2 || echo -fverify-intermediate-code)
+        instr-cc --instr-compiler="$family" "$check" -E -x c /dev/null || skip "this $family has no $check"
         for source in named.cpp "$PROGRAMS"/{exceptions.cpp,frequent.c,jumps.c,tails.c}; do
             instr-cc --instr-compiler="$family" --instr-functions=all "$check" -O2 -fexceptions -c "$source"
         done
@@ -116,7 +117,7 @@ saved_by() {
         INSTR_THROTTLE=off measure bash -c 'ulimit -s 1024 && exec ./app'
         equals "$(cat output)" "1 2 7 5"
         tree=$(tree_of run | sed 's/is_even is_odd //g')
-        if [ "$family" = clang ]; then
+        if instr-cc --instr-compiler="$family" -E "$PROGRAMS/tails.c" | grep -q musttail; then
             equals "$tree" "main{is_even forward target target}"
         else
             equals "$tree" "main{is_even forward{target} target}"
@@ -196,13 +197,17 @@ saved_by() {
     measure ./app
     equals "$(tree_of run)" "main{MAIN{inner{solver::step{report}}}}"
     equals "$(place_of run solver::step)" "$(realpath "$PROGRAMS/modules.f90"):6-13"
+
+    instr-fc --instr-compiler=flang -g0 "$PROGRAMS/modules.f90" -o app
+    measure ./app
+    equals "$(tree_of run)" "main{MAIN{inner{solver::step{report}}}}"
 }
 
 @test "a compiler that no plugin fits falls back to hooks, and is told so" {
     need_library libinstr-hooks.so
     need_command gcc
     # shellcheck disable=SC2016
-    printf '#!/bin/sh\n[ "$1" != -print-file-name=plugin ] || exec echo /other\nexec gcc "$@"\n' >other-gcc
+    printf '#!/bin/sh\n[ "$1" != --version ] || { gcc "$1" | sed "1s/$/ patched/"; exit; }\nexec gcc "$@"\n' >other-gcc
     chmod +x other-gcc
     run -0 instr-cc --instr-compiler=./other-gcc -O2 "$PROGRAMS/calls.c" -o app
     contains "$output" "probed by -finstrument-functions"

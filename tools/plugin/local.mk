@@ -1,0 +1,2 @@
+INSTR_COMMANDS += plugin
+tools_instr_SOURCES += %D%/command.c
