@@ -5,7 +5,7 @@ load common
 setup() {
     need_mpi openmpi
     need_mpi mpich
-    [ -n "$MPICH_MPIFC" ] && [ -n "$OPENMPI_MPIFC" ] || skip "an MPI has no Fortran wrapper"
+    [[ -n $MPICH_MPICC && -n $MPICH_MPIFC && -n $OPENMPI_MPIFC ]] || skip "an MPI lacks a wrapper"
     need_command gfortran
     cd "$BATS_TEST_TMPDIR" || return
 }
@@ -147,7 +147,8 @@ done
 exec gfortran "${kept[@]}"
 END
     for source in ranks.c ranks.f; do
-        { cat "$PROGRAMS/$source" && [ $source = ranks.f ] || echo '/* pomp */'; } >$source
+        cp "$PROGRAMS/$source" .
+        [ $source = ranks.f ] || echo '/* pomp */' >>$source
         instr-fc --instr-compiler=./vendor -xHost -Minfo=all -c $source
         run -0 instr-fc --instr-compiler=./vendor -xHost ranks.o -o app
         contains "$output" "no plugin fits 'vendorc 24.3-0 64-bit target', so functions are not probed"

@@ -1,5 +1,7 @@
-/* Any text as a response file, then as a command line and as symbols. No word may be lost. */
+/* Any text as a response file, then as a command line, an mpicc's answer and symbols.
+ * No word may be lost. */
 #include "instrumenter/driver/invocation.h"
+#include "instrumenter/driver/mpi_installation.h"
 #include "symbols/names.h"
 
 #include <stdint.h>
@@ -22,6 +24,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         instr_symbol_is_internal(list.items[i]);
         free(instr_symbol_name(list.items[i], true));
     }
+    struct mpi_installation mpi = {0};
+    mpi_installation_read(&mpi, text);
+    if (mpi.includes.count + mpi.directories.count + mpi.libraries.count > list.count)
+        abort();
+    mpi_installation_free(&mpi);
     invocation_free(&invocation);
     words_free(&copy);
     words_free(&list);

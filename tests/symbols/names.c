@@ -42,6 +42,13 @@ TEST(a_mangled_name_needs_no_word_on_its_language)
     assert_name("_Zgarbage", false, "_Zgarbage");
 }
 
+TEST(a_module_is_no_part_of_a_name)
+{
+    assert_name("_ZN4mathW4sums6add_upEi", false, "math::add_up(int)");
+    assert_name("_ZNW3geoW4core4Mesh6refineEv", false, "Mesh::refine()");
+    assert_true(instr_symbol_is_internal("_ZGIW4sums"));
+}
+
 TEST(an_openmp_body_stays_apart_from_its_function)
 {
     assert_name("_Z5solvev._omp_fn.12", false, "solve()._omp_fn.12");
