@@ -42,7 +42,9 @@ void words_add_for_linker(words *list, const char *word)
 static bool is_searched_by_loader(const char *directory)
 {
     char *search = instr_strdup(getenv("LD_LIBRARY_PATH"));
-    bool found = instr_starts_with_one_of(directory, "/usr/lib /lib");
+    /* Debian links its MPIs into the loader's directories. RHEL's, below /usr/lib64, are not. */
+    bool found = instr_starts_with_one_of(directory, "/usr/lib/ /lib/") ||
+                 instr_is_one_of(directory, "/usr/lib /usr/lib64 /lib /lib64");
     for (char *rest = search; rest && !found;)
         found = instr_path_is_same(strsep(&rest, ":"), directory);
     free(search);

@@ -89,6 +89,7 @@ int main(void)
         cmocka_unit_test(a_clone_has_its_origins_name),
         cmocka_unit_test(both_fortran_compilers_give_the_same_names),
         cmocka_unit_test(a_mangled_name_needs_no_word_on_its_language),
+        cmocka_unit_test(a_module_is_no_part_of_a_name),
         cmocka_unit_test(an_openmp_body_stays_apart_from_its_function),
         cmocka_unit_test(procedures_of_one_submodule_have_different_stems),
         cmocka_unit_test(library_internals_are_told_from_their_users),
