@@ -56,6 +56,13 @@ need_plugin() {
     has_plugin "$@" || skip "this build has no plugin for ${1:-a compiler}"
 }
 
+need_flang() {
+    local banner
+    need_plugin clang
+    banner=$(instr-fc --instr-compiler=flang --version) || skip "Flang is not installed"
+    [[ $banner != *'version 16.'* ]] || skip "Flang 16 writes no line tables"
+}
+
 # refute COMMAND...: it answers no, with status 1. A missing command or file is no answer.
 refute() {
     local answer=0

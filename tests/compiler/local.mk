@@ -2,9 +2,9 @@ SCRIPT_TESTS += \
     %D%/builds.bats \
     %D%/caches.bats \
     %D%/doctor.bats \
-    %D%/plugins.bats \
     %D%/mixed.bats \
     %D%/modules.bats \
+    %D%/plugins.bats \
     %D%/probes.bats \
     %D%/rewriting.bats \
     %D%/sites.bats \

@@ -191,8 +191,7 @@ saved_by() {
 }
 
 @test "Flang gives the same names" {
-    need_plugin clang
-    instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
+    need_flang
     instr-fc --instr-compiler=flang "$PROGRAMS/modules.f90" -o app
     measure ./app
     equals "$(tree_of run)" "main{MAIN{inner{solver::step{report}}}}"

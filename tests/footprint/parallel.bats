@@ -67,7 +67,7 @@ need_openmp() {
 }
 
 @test "Fortran works with Flang" {
-    instr-fc --instr-compiler=flang --version || skip "Flang is not installed"
+    need_flang
     instr-fc --instr-compiler=flang --instr-memory -O2 -mllvm -inline-threshold=-9999 -fopenmp \
         "$PROGRAMS/sweeps.f90" -o sweeps
     measure fortran ./sweeps
