@@ -130,6 +130,12 @@ static void align_loops(const struct build *build, words *out)
         words_add(out, "-falign-loops=64");
 }
 
+/* It writes no line tables, and warns of the option. */
+static bool is_flang_16(const struct compiler *compiler)
+{
+    return compiler->family == FAMILY_FLANG && strstr(compiler->version, "version 16.");
+}
+
 void add_probe_flags(const struct build *build, words *out)
 {
     if (!build->measured || build->compiler.family == FAMILY_UNKNOWN)
@@ -137,7 +143,7 @@ void add_probe_flags(const struct build *build, words *out)
     /* Regions, MPI calls and OpenMP constructs get their file and line from these tables. */
     if (!build->invocation.debug_information && build->settings.memory)
         words_add(out, "-g"); /* for the names of variables too */
-    else if (!build->invocation.debug_information)
+    else if (!build->invocation.debug_information && !is_flang_16(&build->compiler))
         words_add(out, build->compiler.family == FAMILY_GCC ? "-g1" : "-gline-tables-only");
 
     if (build->probes != PROBES_NONE && !setting_is(build->settings.functions, "none"))

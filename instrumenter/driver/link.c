@@ -28,6 +28,7 @@ struct plan {
     bool keeps_mpi;      /* the libraries that we offer are needed */
     const char *adapter; /* for an MPI that comes another way, or NULL */
     char *libomp;        /* to stand in for libgomp, or NULL */
+    bool has_sysroot;
 };
 
 /* The adapter for the MPI that we offer, which the linker keeps if the program calls MPI. */
@@ -148,6 +149,8 @@ static words link_arguments(const struct build *build, const struct invocation *
         return out;
 
     add_trailing_libraries(build, plan, &out);
+    if (plan->has_sysroot)
+        words_add(&out, "-Wl,--allow-shlib-undefined");
     char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
     words_add_for_linker(&out, "-rpath");
     words_add_for_linker(&out, directory);
@@ -165,9 +168,22 @@ static int run_link(const struct build *build, const struct invocation *invocati
     return status;
 }
 
+/* Conda's compilers link against an old C library of their own, and see none of the system's. What
+ * our libraries need is there only when the program runs. */
+static bool has_sysroot(const struct compiler *compiler)
+{
+    char *named = compiler->family == FAMILY_UNKNOWN ? NULL : compiler_library(compiler, "c");
+    char *path = named ? realpath(named, NULL) : NULL;
+    bool is_foreign = path && !instr_starts_with_one_of(path, "/usr/lib /lib");
+    free(path);
+    free(named);
+    return is_foreign;
+}
+
 static struct plan guess_plan(const struct build *build, const struct invocation *invocation)
 {
-    struct plan plan = {.libomp = choose_libomp(build, invocation)};
+    struct plan plan = {.libomp = choose_libomp(build, invocation),
+                        .has_sysroot = build->measured && has_sysroot(&build->compiler)};
     if (offered_adapter(build)) /* standard input cannot be read twice */
         plan.keeps_mpi = invocation->reads_stdin || mpi_seems_used(invocation);
     else if (build->measured)

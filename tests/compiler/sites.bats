@@ -191,3 +191,15 @@ END
     run -1 ./configure -q --with-mpi=./mpicc,absent
     contains "$output" "names absent, which is no command"
 }
+
+@test "only a compiler with a C library of its own is told to trust our libraries' symbols" {
+    mkdir -p sysroot
+    cp "$(gcc -print-file-name=libc.so)" sysroot
+    script gcc <<END
+exec $(command -v gcc) -B$PWD/sysroot/ "\$@"
+END
+    run -0 instr-cc --instr-verbose --instr-compiler=./gcc "$PROGRAMS/calls.c" -o app
+    contains "$output" --allow-shlib-undefined
+    run -0 instr-cc --instr-verbose --instr-compiler=gcc "$PROGRAMS/calls.c" -o app
+    refute contains "$output" --allow-shlib-undefined
+}

@@ -52,6 +52,11 @@ void doctor_check_compilers(void)
         check_compiler(topics[language], language, "clang");
         check_compiler(topics[language], language, "gcc");
     }
+    words plugins = {0};
+    plugin_list(&plugins);
+    instr_vec_each (line, &plugins)
+        doctor_report(VERDICT_OK, "Plugin", "%s", *line);
+    words_free(&plugins);
 }
 
 /* The ABI of the MPI that a launcher comes with, or NULL. */
