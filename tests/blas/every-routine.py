@@ -1,4 +1,4 @@
-"""every-routine.py TABLE DATABASE: replaces the stored calls by a few of each replayable routine."""
+"""every-routine.py TABLE DATABASE: replaces its calls by a few of each replayable routine."""
 
 import json
 import random

@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 # Unlike CDLL it keeps the GIL, which can take 5 ms to get back.
-_process = ctypes.PyDLL(None)  # type: ignore[arg-type]
+_process = ctypes.PyDLL(None)
 
 
 def _nothing(*_arguments: object) -> None:
