@@ -8,11 +8,14 @@
 static const struct {
     const char *rank, *size, *mpi;
     const char *mark; /* what only the MPI's own launcher sets */
+    bool needs_mark;
 } launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "openmpi", "OMPI_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE", "mpich", "MPI_LOCALNRANKS"},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "openmpi", NULL},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, NULL},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "openmpi", "OMPI_COMM_WORLD_SIZE", false},
+    /* Open MPI 5's prterun, unless it is started as mpirun. It gives no size. */
+    {"PMIX_RANK", NULL, "openmpi", "PRTE_LAUNCHED", true},
+    {"PMI_RANK", "PMI_SIZE", "mpich", "MPI_LOCALNRANKS", false},
+    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS", "openmpi", NULL, false},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", NULL, NULL, false},
 };
 
 static const char *const job_names[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_KVSNAME",
@@ -20,7 +23,7 @@ static const char *const job_names[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_job
 
 static int number_in(const char *variable)
 {
-    const char *text = getenv(variable);
+    const char *text = variable ? getenv(variable) : NULL;
     int number = 0, digits = 0;
     for (; text && digits < 9 && text[digits] >= '0' && text[digits] <= '9'; digits++)
         number = 10 * number + text[digits] - '0';
@@ -32,7 +35,7 @@ struct instr_launcher instr_launcher(void)
     struct instr_launcher found = {.rank = -1, .size = -1};
     for (size_t i = 0; i < INSTR_COUNT(launchers) && found.rank < 0; i++) {
         int rank = number_in(launchers[i].rank);
-        if (rank >= 0)
+        if (rank >= 0 && (!launchers[i].needs_mark || getenv(launchers[i].mark)))
             found = (struct instr_launcher){rank,
                                             number_in(launchers[i].size),
                                             NULL,

@@ -30,6 +30,9 @@ TEST(the_innermost_launcher_gives_the_rank)
     assert_int_equal(inner.size, 8);
     assert_string_equal(inner.mpi, "openmpi");
     assert_true(inner.is_mpis_own);
+    struct instr_launcher prrte =
+        LAUNCHED_WITH("PRTE_LAUNCHED=1", "PMIX_RANK=5", "PMI_RANK=1", "SLURM_STEP_NUM_TASKS=2");
+    assert_true(prrte.is_mpis_own && prrte.rank == 5 && prrte.size == -1);
     assert_false(LAUNCHED_WITH("PMI_RANK=0", "PMI_SIZE=2", "SLURM_PROCID=0").is_mpis_own);
 }
 
