@@ -1,6 +1,8 @@
 #include "analyzer/model.h"
 
 #include "symbols/shorten.h"
+#include "trace/format/unseen.h"
+#include "common/text.h"
 
 static int check_limits(const struct instr_trace *trace, struct instr_error *err)
 {
@@ -202,4 +204,12 @@ instr_ticks location_shift_at(const struct location *location, instr_ticks time)
          i < location->clock_steps.count && location->clock_steps.items[i].time <= time; i++)
         shift = location->clock_steps.items[i].shift;
     return shift;
+}
+
+bool trace_lacks_messages(const struct instr_trace *trace)
+{
+    for (uint32_t i = 0; i < trace->note_count; i++)
+        if (instr_starts_with(trace->notes[i], INSTR_UNSEEN_MESSAGES))
+            return true;
+    return false;
 }

@@ -107,7 +107,8 @@ enum operation_state {
     OPERATION_MATCHED,
 };
 
-/** One end of a message, or of a one-sided synchronisation between two ranks. */
+/** One end of a message, or of a one-sided synchronisation between two ranks. One of the kind
+ *  LINK_POLL stands for a partition that was made ready or found, and stays void. */
 struct transfer {
     struct operation op;
     union {
@@ -260,6 +261,7 @@ struct skipped_records {
 struct process {
     struct process_facts {
         uint32_t team_meetings;
+        bool polls_partitions;
         bool is_refused; /* past a limit; `damage` says which */
         struct fault faults[FAULT_COUNT];
     } facts;
@@ -301,6 +303,7 @@ struct analysis {
     instr_ticks begin, end;
     instr_ticks work_begin, work_end; /* the same without MPI_Init and MPI_Finalize */
     uint64_t clock_violations;
+    uint64_t mispairings;      /* the same in a trace that says that it lacks messages */
     instr_ticks largest_shift; /* by clock repair; 0 if there was none */
     INSTR_VEC(struct instr_path_segment) critical_path;
 };
@@ -393,6 +396,9 @@ static inline uint32_t world_series(const struct instr_trace *trace)
 {
     return trace->comm_count + trace->window_count;
 }
+
+/** Whether a note of the measurement says that some messages are missing. */
+bool trace_lacks_messages(const struct instr_trace *trace);
 
 /** The number of processes or threads that take part. */
 uint32_t series_size(const struct instr_trace *trace, uint32_t series);

@@ -1,8 +1,10 @@
 #include "result/regions.h"
 
 #include "common/alloc.h"
+#include "common/text.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 static const char *const paradigm_words[] = {
     [INSTR_PARADIGM_USER] = "user",         [INSTR_PARADIGM_COMPILER] = "compiler",
@@ -108,34 +110,58 @@ bool region_is_user_code(const struct instr_trace_region *region)
     }
 }
 
-static bool is_named(const struct instr_trace_region *region, const char *pattern)
+/* Whether an MPI function is one of `stems`, in any of its forms. */
+#define IS_NAMED(region, stems) \
+    (fnmatch("MPI?(X)_@(" stems ")?(_c)", (region)->name, FNM_EXTMATCH) == 0)
+
+static bool is_persistent_collective(const struct instr_trace_region *region)
 {
-    return fnmatch(pattern, region->name, FNM_EXTMATCH) == 0;
+    return region->role != INSTR_ROLE_POINT2POINT && region->role != INSTR_ROLE_FUNCTION &&
+           IS_NAMED(region, "*_init");
 }
 
 static void classify_mpi(const struct instr_trace_region *region, struct region_traits *traits)
 {
     traits->kind = REGION_MPI;
-    if (is_named(region, "MPI_Init?(_thread)"))
+    if (IS_NAMED(region, "Init?(_thread)|Session_init"))
         traits->kind = REGION_MPI_INIT;
-    if (is_named(region, "MPI_Finalize"))
+    if (IS_NAMED(region, "Finalize|Session_finalize"))
         traits->kind = REGION_MPI_FINALIZE;
-    traits->is_loose = is_named(region, "MPI_@(Comm_free|@(Comm|Win)_set_info)");
+    traits->is_of_session = IS_NAMED(region, "Session_@(init|finalize)");
+    traits->is_loose =
+        IS_NAMED(region, "Comm_free|@(Comm|Win)_set_info") || is_persistent_collective(region);
     if (traits->is_loose ||
-        is_named(region, "MPI_Comm_@(create?(_group)|dup?(_with_info)|split?(_type)|accept|"
-                         "?(dis)connect|join|spawn?(_multiple))") ||
-        is_named(region, "MPI_@(Intercomm_@(create|merge)|Cart_@(create|sub)|Graph_create|"
-                         "Dist_graph_create?(_adjacent))") ||
-        is_named(region, "MPI_File_@(open|close|sync|preallocate|seek_shared|"
+        IS_NAMED(region, "Comm_@(create?(?(_from)_group)|dup?(_with_info)|split?(_type)|accept|"
+                         "?(dis)connect|join|spawn?(_multiple)|agree|shrink)") ||
+        IS_NAMED(region, "Intercomm_@(create?(_from_groups)|merge)|Cart_@(create|sub)|Graph_create|"
+                         "Dist_graph_create?(_adjacent)|Stream_comm_create*") ||
+        IS_NAMED(region, "File_@(open|close|sync|preallocate|seek_shared|"
                          "set_@(view|size|info|atomicity))") ||
-        is_named(region, "MPI_File_?(i)@(read|write)?(_at)_@(all|ordered)?(_begin)"))
+        IS_NAMED(region, "File_?(i)@(read|write)?(_at)_@(all|ordered)?(_begin)"))
         traits->kind = REGION_MPI_MEETING;
-    traits->exchanges = is_named(region, "MPI_Sendrecv?(_replace)");
-    traits->buffers = is_named(region, "MPI_@(B|Ib)send");
-    traits->drains_buffer = is_named(region, "MPI_Buffer_detach");
-    traits->polls = is_named(region, "MPI_@(Test*|I?(m)probe|Win_test|Request_*)");
-    traits->awaits_receiver = is_named(region, "MPI_@(Send|Ssend|Wait|Waitany|Waitall|Waitsome)");
-    traits->among_neighbours = is_named(region, "MPI_@(N|In)eighbor_*");
+    traits->exchanges = IS_NAMED(region, "Sendrecv?(_replace)");
+    traits->buffers = IS_NAMED(region, "@(B|Ib)send");
+    traits->drains_buffer =
+        IS_NAMED(region, "Buffer_@(detach|?(i)flush)|@(Comm|Session)_@(detach|?(i)flush)_buffer");
+    traits->polls = IS_NAMED(region, "Test*|I?(m)probe|Win_test|Request_*|Parrived");
+    traits->has_partition = IS_NAMED(region, "Pready*|Parrived");
+    traits->awaits_receiver = IS_NAMED(region, "Send|Ssend|Wait|Waitany|Waitall|Waitsome");
+    traits->among_neighbours = IS_NAMED(region, "@(N|In)eighbor_*");
+}
+
+static uint32_t plain_form_of(const struct instr_trace *trace, uint32_t index)
+{
+    const struct instr_trace_region *region = region_of(trace, index);
+    if (region->paradigm != INSTR_PARADIGM_MPI || !instr_ends_with(region->name, "_c"))
+        return index;
+    size_t length = strlen(region->name) - strlen("_c");
+    for (uint32_t i = 0; i < trace->region_count; i++) {
+        const struct instr_trace_region *other = &trace->regions[i];
+        if (other->paradigm == INSTR_PARADIGM_MPI &&
+            strncmp(other->name, region->name, length) == 0 && !other->name[length])
+            return i;
+    }
+    return index;
 }
 
 static struct region_traits classify(const struct instr_trace_region *region)
@@ -175,8 +201,10 @@ const struct instr_trace_region *region_of(const struct instr_trace *trace, uint
 struct region_traits *region_classify_all(const struct instr_trace *trace)
 {
     struct region_traits *traits = instr_alloc(trace->region_count + 1, sizeof *traits);
-    for (uint32_t i = 0; i <= trace->region_count; i++)
+    for (uint32_t i = 0; i <= trace->region_count; i++) {
         traits[i] = classify(region_of(trace, i));
+        traits[i].plain_form = plain_form_of(trace, i);
+    }
     for (uint32_t i = 0; i < trace->region_count; i++)
         if (instr_trace_is_caller(trace, i))
             traits[i].kind = REGION_CALLER;

@@ -25,10 +25,13 @@ struct region_traits {
     bool among_neighbours; /* a collective of only some of its communicator */
     bool exchanges;        /* it sends and receives at once */
     bool buffers;          /* its message waits in the attached buffer */
-    bool drains_buffer;    /* it waits for those messages */
+    bool drains_buffer;    /* it waits for those messages, or makes a request that does */
+    bool has_partition;    /* it makes part of a message ready, or with `polls` looks for one */
+    bool is_of_session;    /* a REGION_MPI_INIT or REGION_MPI_FINALIZE that may be local */
     bool is_loose;         /* collective in name, but libraries rarely synchronize in it */
     uint16_t time_class;   /* enum instr_metric */
     uint16_t waits_as;     /* the class by which analyzer/waits.def names a wait here */
+    uint32_t plain_form;   /* the region of MPI_Send for that of MPI_Send_c; otherwise its own */
 };
 
 /** A region of the trace, or, for the index after its last, the one that stands for buffer flushes.

@@ -98,7 +98,8 @@ static bool can_wait(const struct analysis *analysis, uint32_t path)
     if (!is_communication(&analysis->tree.items[path]))
         return false;
     const char *name = analysis_path_name(analysis, path);
-    return is_named(name, "MPI_I?(m)probe") || !is_named(name, "MPI_@(I*|*_init|Bsend|Start*)");
+    return is_named(name, "MPI_I?(m)probe") ||
+           !is_named(name, "MPI?(X)_@(I*|*_init|Bsend|Start*|Pready*)?(_c)");
 }
 
 /* The time in calls that can wait, but hold no record that ties them to a partner. */

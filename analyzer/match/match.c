@@ -30,7 +30,9 @@ static void find_extent(struct analysis *analysis)
 
 void match_all(struct analysis *analysis, bool wants_repair)
 {
-    analysis->clock_violations = match_messages(analysis);
+    uint64_t violations = match_messages(analysis);
+    *(trace_lacks_messages(analysis->trace) ? &analysis->mispairings
+                                            : &analysis->clock_violations) = violations;
     match_meetings(analysis);
     analysis->clock_violations += evaluate_meetings(analysis);
     if (analysis->clock_violations > 0 && wants_repair) {
@@ -41,6 +43,7 @@ void match_all(struct analysis *analysis, bool wants_repair)
     }
     match_window_locks(analysis);
     match_latecomers(analysis);
+    match_partitions(analysis);
     build_links(analysis, true);
     find_extent(analysis);
 }

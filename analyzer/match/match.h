@@ -10,6 +10,9 @@ void match_all(struct analysis *analysis, bool wants_repair);
  *  were sent. */
 uint64_t match_messages(struct analysis *analysis);
 
+/** Hands the polls for a partition over to the call that made it ready. */
+void match_partitions(struct analysis *analysis);
+
 /** Gathers the arrivals of each meeting. */
 void match_meetings(struct analysis *analysis);
 

@@ -1,5 +1,8 @@
 /* Matches as MPI does: each receive, in order of posting, takes the first send from its peer with
- * its communicator and tag. Sends that it passes over wait in queues, like unexpected messages. */
+ * its communicator and tag. Sends that it passes over wait in queues, like unexpected messages.
+ *
+ * A send that the trace lacks would shift every later match. So where an envelope has more receives
+ * than sends, a receive that ended before its send began is taken to be one without a send. */
 #include "analyzer/match/match.h"
 
 #include "common/workers.h"
@@ -27,6 +30,8 @@ struct matcher {
     struct instr_map channels; /* by inbox and series: its number */
     INSTR_VEC(uint32_t) inbox_of_channel;
     struct instr_map queues; /* by channel and tag: a packed queue; never empty */
+    struct instr_map
+        surplus; /* likewise, once one is needed: the receives less the sends to come */
 };
 
 struct matching {
@@ -130,6 +135,58 @@ static uint32_t find_send(struct matcher *matcher, uint32_t index, const struct 
     return found;
 }
 
+static void put_back(struct matcher *matcher, uint32_t inbox, uint32_t send)
+{
+    struct transfer *sends = matcher->inboxes.items[inbox].sends;
+    uint64_t *slot = instr_map_slot(&matcher->queues, queue_key(matcher, inbox, &sends[send]));
+    struct queue queue = queue_unpack(*slot);
+    sends[send].next = queue.head;
+    *slot = queue_pack((struct queue){send, queue.head == NONE ? send : queue.tail});
+}
+
+static void count_sends(struct matcher *matcher, uint32_t inbox, uint32_t first)
+{
+    const struct transfer *sends = matcher->inboxes.items[inbox].sends;
+    for (uint32_t i = first; i != NONE; i = sends[i].next)
+        --*instr_map_slot(&matcher->surplus, queue_key(matcher, inbox, &sends[i]));
+}
+
+/* Counts the receives after `current`, and the sends that are still to be had. */
+static void count_surplus(struct matcher *matcher, const struct transfer *current)
+{
+    const struct process *process = &matcher->analysis->processes[matcher->process];
+    for (const struct transfer *receive = current + 1;
+         receive < process->receives.items + process->receives.count; receive++)
+        if (receive->op.state != OPERATION_VOID && receive->op.kind == LINK_MESSAGE)
+            ++*instr_map_slot(&matcher->surplus,
+                              queue_key(matcher, inbox_from(matcher, receive->peer), receive));
+    for (uint32_t i = 0; i < matcher->inboxes.count; i++)
+        if (matcher->inboxes.items[i].route)
+            count_sends(matcher, i, matcher->inboxes.items[i].route->first_send);
+    struct instr_map_entry entry;
+    for (size_t at = 0; instr_map_next(&matcher->queues, &at, &entry);)
+        count_sends(matcher, matcher->inbox_of_channel.items[(entry.key >> 32) - 1],
+                    queue_unpack(entry.value).head);
+}
+
+/* `receive` has taken a send that began after its end. Returns whether to blame a missing one. A
+ * sender whose recording broke off lacks its last sends, and those shift nothing. */
+static bool lacks_its_send(struct matcher *matcher, uint32_t inbox, const struct transfer *receive)
+{
+    const struct analysis *analysis = matcher->analysis;
+    if (analysis->trace->processes[receive->peer].ending != INSTR_ENDED_EXIT ||
+        analysis->processes[receive->peer].damage.count > 0)
+        return false;
+    uint64_t key = queue_key(matcher, inbox, receive);
+    if (matcher->surplus.count == 0)
+        count_surplus(matcher, receive);
+    uint64_t *surplus = instr_map_slot(&matcher->surplus, key);
+    if ((int64_t)*surplus <= 0)
+        return false;
+    --*surplus;
+    return true;
+}
+
 /* Afterwards each route holds exactly its unmatched sends. */
 static void return_queued(struct matcher *matcher)
 {
@@ -166,6 +223,13 @@ static void hand_over_stalls(struct analysis *analysis, struct process *process)
     process->handoffs.count = kept;
 }
 
+static bool is_sent_after(const struct analysis *analysis, const struct inbox *inbox, uint32_t send,
+                          struct point done)
+{
+    struct point start = operation_start(inbox->sends[send].op, inbox->first_location);
+    return call_at(analysis, start)->enter > call_at(analysis, done)->leave;
+}
+
 static void match_receiver(void *context, size_t index)
 {
     struct matching *matching = context;
@@ -181,6 +245,15 @@ static void match_receiver(void *context, size_t index)
         uint32_t inbox_index = inbox_from(&matcher, receive->peer);
         uint32_t found = find_send(&matcher, inbox_index, receive);
         struct point done = operation_done(receive->op, first);
+        if (found != NONE && receive->op.kind == LINK_MESSAGE &&
+            is_sent_after(analysis, &matcher.inboxes.items[inbox_index], found, done)) {
+            if (lacks_its_send(&matcher, inbox_index, receive)) {
+                put_back(&matcher, inbox_index, found);
+                found = NONE;
+            } else {
+                violations++;
+            }
+        }
         if (found == NONE) {
             if (receive->op.kind == LINK_MESSAGE)
                 process_fault(process, FAULT_UNMATCHED_RECEIVE, done.location, receive->peer,
@@ -197,7 +270,6 @@ static void match_receiver(void *context, size_t index)
         send->op.state = OPERATION_MATCHED;
         if (receive->op.kind != LINK_MESSAGE)
             continue;
-        violations += call_at(analysis, receive->partner)->enter > call_at(analysis, done)->leave;
         struct point sent = operation_done(send->op, inbox->first_location);
         if (send->op.done != send->op.start)
             note_stall(analysis, process, done, sent);
@@ -212,6 +284,7 @@ static void match_receiver(void *context, size_t index)
     instr_map_free(&matcher.inbox_of_peer);
     instr_map_free(&matcher.channels);
     instr_map_free(&matcher.queues);
+    instr_map_free(&matcher.surplus);
 }
 
 static void report_unmatched_sends(struct process *process, uint32_t first_location)

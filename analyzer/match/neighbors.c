@@ -39,7 +39,10 @@ static bool link_side(struct analysis *analysis, const struct instr_map *lists,
 {
     const struct instr_trace *trace = analysis->trace;
     uint32_t process = trace->locations[own->start.location].process;
-    const uint64_t *list = instr_map_find(lists, list_key(meeting->series, process, of_sources));
+    const struct instr_trace_comm *comm = &trace->comms[meeting->series];
+    uint32_t topology =
+        strcmp(comm->name, INSTR_NEIGHBORHOOD_COMM) ? meeting->series : comm->parent;
+    const uint64_t *list = instr_map_find(lists, list_key(topology, process, of_sources));
     if (!list)
         return false;
     const struct instr_trace_group *group = &trace->groups[*list];

@@ -128,6 +128,16 @@ static void add_clock_violations(struct notes *notes, const struct analysis *ana
     free(what);
 }
 
+static void add_mispairings(struct notes *notes, const struct analysis *analysis)
+{
+    if (analysis->mispairings > 0)
+        notes_add(notes, true,
+                  "%" PRIu64 " %s paired with a later send, probably because the trace lacks some "
+                  "messages. Waits for those partners may be wrong.",
+                  analysis->mispairings,
+                  analysis->mispairings == 1 ? "receive is" : "receives are");
+}
+
 static void add_skipped(struct notes *notes, const struct analysis *analysis)
 {
     uint64_t counts[UINT8_MAX + 1] = {0}, total = 0;
@@ -162,5 +172,6 @@ void notes_add_faults(struct notes *notes, const struct analysis *analysis)
     for (enum fault_kind kind = 0; kind < FAULT_COUNT; kind++)
         add_fault(notes, analysis, kind);
     add_clock_violations(notes, analysis);
+    add_mispairings(notes, analysis);
     add_skipped(notes, analysis);
 }

@@ -72,7 +72,10 @@ static bool take_loose(const struct search *search, uint32_t receiver,
  * Any of the functions that wait for requests may end a non-blocking one. */
 static uint32_t collective_region(const struct analysis *analysis, uint32_t location)
 {
-    return stood_in(analysis, location, "MPI_Wait") ? NONE : stand_region(analysis, location);
+    uint32_t region = stand_region(analysis, location);
+    return region == NONE || stood_in(analysis, location, "MPI_Wait")
+               ? NONE
+               : analysis->traits[region].plain_form;
 }
 
 static size_t count_finished(const struct process *process,

@@ -233,7 +233,8 @@ static inline bool handle_call_end(struct scanner *scanner, const struct instr_e
     if (event->record.kind != INSTR_RECORD_LEAVE || event->attribute_count > 0 ||
         scanner->open_call_depth != scanner->stack.count || scanner->ending_arrival ||
         scanner_top(scanner)->region != event->record.region ||
-        traits[event->record.region].kind != REGION_MPI)
+        traits[event->record.region].kind != REGION_MPI ||
+        traits[event->record.region].drains_buffer)
         return false;
     scanner_close_call(scanner, event->time);
     scanner->stack.count--;

@@ -144,6 +144,8 @@ static void describe_collective(struct scanner *scanner, struct arrival *arrival
     bool is_inter = is_defined && analysis->trace->comms[record->comm].other_group != NONE;
     arrival->op.kind = meeting_of(record->operation, is_inter);
     arrival->op.state = OPERATION_VOID;
+    if (record->operation == INSTR_OP_DEALLOCATE && arrival->is_nonblocking)
+        scan_flush_completion(scanner, arrival);
     if (arrival->op.kind == MEETING_NONE)
         return;
     arrival->series = record->comm;
@@ -160,7 +162,9 @@ static void describe_collective(struct scanner *scanner, struct arrival *arrival
 
     struct point start = operation_start(arrival->op, scanner->scan->first_location);
     const struct location *starter = &analysis->locations[start.location];
-    if (traits_of(analysis, starter, call_at(analysis, start)->path)->among_neighbours)
+    if (traits_of(analysis, starter, call_at(analysis, start)->path)->among_neighbours ||
+        (arrival->op.kind == MEETING_IRREGULAR && is_defined &&
+         strcmp(analysis->trace->comms[record->comm].name, INSTR_NEIGHBORHOOD_COMM) == 0))
         arrival->op.kind = MEETING_NEIGHBORS;
 }
 
@@ -363,27 +367,64 @@ bool scan_mpi_record(struct scanner *scanner, const struct instr_event *event)
     }
 }
 
-static void add_probe(struct scanner *scanner, const struct instr_event *event)
+/* The Leave of a probe names the message that it found, and that of a partition the whole. */
+static void add_named_message(struct scanner *scanner, const struct instr_event *event,
+                              const struct region_traits *traits)
 {
     uint64_t comm, peer, tag;
     if (!instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &comm) ||
         !instr_event_attribute(event, INSTR_ATTRIBUTE_PEER, &peer) ||
         !instr_event_attribute(event, INSTR_ATTRIBUTE_TAG, &tag))
         return;
-    uint32_t index = post_receive(scanner, scanner_holder(scanner, event->time), LINK_PROBE);
+    struct process *process = scanner->scan->process;
+    struct operation op = scan_operation(scanner, scanner_holder(scanner, event->time),
+                                         traits->has_partition ? LINK_POLL : LINK_PROBE);
+    struct transfer *transfer = traits->has_partition && !traits->polls
+                                    ? instr_vec_add(&process->sends)
+                                    : instr_vec_add(&process->receives);
+    *transfer = (struct transfer){.op = op};
     struct instr_record envelope = {
         .kind = INSTR_RECORD_LEAVE, .comm = comm, .peer = peer, .tag = tag};
-    address(scanner, &scanner->scan->process->receives.items[index], &envelope);
+    address(scanner, transfer, &envelope);
+    if (traits->has_partition)
+        transfer->op.state = OPERATION_VOID;
+    process->facts.polls_partitions |= traits->has_partition && traits->polls;
 }
 
 /* Init and finalize are meetings of all ranks, from enter to leave. */
-static void add_world_meeting(struct scanner *scanner, uint32_t *call, enum wait_kind kind,
-                              instr_ticks time)
+static void add_world_meeting(struct scanner *scanner, enum wait_kind kind, instr_ticks time)
 {
-    if (*call != 0)
-        return;
     scanner->collective_start.call = NONE;
-    *call = scan_arrive(scanner, world_series(scanner->analysis->trace), kind, time)->op.done;
+    scan_arrive(scanner, world_series(scanner->analysis->trace), kind, time);
+}
+
+/* The work lies between the first start of MPI and its last end. Only the master's sessions count,
+ * since other threads' come and go within those. */
+static void start_mpi(struct scanner *scanner, bool is_session, instr_ticks time)
+{
+    struct location_facts *facts = &scanner->location->facts;
+    if (is_session ? scanner->thread > 0 : scanner->has_met_at_init)
+        return;
+    if (!is_session || scanner->open_sessions == 0)
+        add_world_meeting(scanner, is_session ? MEETING_SESSION_INIT : MEETING_INIT, time);
+    scanner->has_met_at_init |= !is_session;
+    scanner->open_sessions++;
+    facts->finalize_call = 0;
+    if (facts->init_call == 0)
+        facts->init_call = scanner_holder(scanner, time).call;
+}
+
+static void end_mpi(struct scanner *scanner, bool is_session, instr_ticks time)
+{
+    if (is_session ? scanner->open_sessions == 0 : scanner->has_met_at_finalize)
+        return;
+    scanner->has_met_at_finalize |= !is_session;
+    scanner->open_sessions -= scanner->open_sessions > 0;
+    if (is_session && scanner->open_sessions > 0)
+        return;
+    add_world_meeting(scanner, is_session ? MEETING_SESSION_FINALIZE : MEETING_FINALIZE, time);
+    if (scanner->open_sessions == 0)
+        scanner->location->facts.finalize_call = scanner_holder(scanner, time).call;
 }
 
 /* Our Leave names the communicator. In other traces the records may, or else it is a guess. */
@@ -420,40 +461,24 @@ static void add_handle_meeting(struct scanner *scanner, const struct instr_event
     arrival->is_nonblocking = hints.has_request;
 }
 
-/* A buffered send is over only when its message has left the buffer. */
-static void drain_buffer(struct scanner *scanner, instr_ticks time)
-{
-    struct process *process = scanner->scan->process;
-    const struct location *location = scanner->location;
-    uint32_t call = scanner_holder(scanner, time).call;
-    for (; scanner->drained_sends < process->sends.count; scanner->drained_sends++) {
-        struct operation *send = &process->sends.items[scanner->drained_sends].op;
-        if (send->start_thread == scanner->thread && send->done_thread == scanner->thread &&
-            traits_of(scanner->analysis, location, location->calls.items[send->start].path)
-                ->buffers)
-            send->done = call;
-    }
-}
-
 void scan_mpi_leave(struct scanner *scanner, const struct instr_event *event)
 {
-    struct location_facts *facts = &scanner->location->facts;
     const struct region_traits *traits = &scanner->analysis->traits[event->record.region];
     switch (traits->kind) {
     case REGION_MPI:
         if (event->attribute_count > 0)
-            add_probe(scanner, event);
+            add_named_message(scanner, event, traits);
         if (traits->drains_buffer)
-            drain_buffer(scanner, event->time);
+            scan_flush_leave(scanner, event);
         break;
     case REGION_MPI_MEETING:
         add_handle_meeting(scanner, event);
         break;
     case REGION_MPI_INIT:
-        add_world_meeting(scanner, &facts->init_call, MEETING_INIT, event->time);
+        start_mpi(scanner, traits->is_of_session, event->time);
         break;
     case REGION_MPI_FINALIZE:
-        add_world_meeting(scanner, &facts->finalize_call, MEETING_FINALIZE, event->time);
+        end_mpi(scanner, traits->is_of_session, event->time);
         break;
     }
     if (scanner->ending_arrival) {

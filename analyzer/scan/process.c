@@ -8,6 +8,7 @@ static void free_scanner(struct scanner *scanner)
     instr_vec_free(&scanner->pending);
     instr_map_free(&scanner->requests);
     instr_map_free(&scanner->io_requests);
+    instr_map_free(&scanner->drained_sends);
     instr_map_free(&scanner->open_window_locks);
     free(scanner->readings);
     instr_map_free(&scanner->teams_begun);

@@ -109,8 +109,10 @@ struct scanner {
     instr_ticks collective_begin, collective_end;
     size_t ending_arrival; /* 1 + the arrival that ended in the open call, or 0 */
     struct meeting_hints hints;
-    uint32_t latest_file;     /* 1 + the communicator of the latest file that it used, or 0 */
-    size_t drained_sends;     /* the process's sends before the latest MPI_Buffer_detach */
+    uint32_t latest_file;           /* 1 + the communicator of the latest file that it used, or 0 */
+    struct instr_map drained_sends; /* by communicator, or NONE: the sends before its last flush */
+    uint32_t open_sessions;         /* MPI_Init's counts as one */
+    bool has_met_at_init, has_met_at_finalize;
     struct reading *readings; /* by counter */
 
     struct instr_map teams_begun, grafts;
@@ -231,6 +233,12 @@ static inline struct operation scan_operation(const struct scanner *scanner, str
 /** Adds the arrival of a blocking collective that ends at `time`. */
 struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum wait_kind kind,
                             instr_ticks time);
+
+/* buffers.c */
+void scan_flush_leave(struct scanner *scanner, const struct instr_event *event);
+
+/** `request` is the void arrival that MPI_Buffer_iflush or its like began. */
+void scan_flush_completion(struct scanner *scanner, const struct arrival *request);
 
 /* order.c */
 void scan_order_records(struct process_scan *scan);

@@ -157,6 +157,25 @@ END
     equals "$(ms time 'work$')" 20
 }
 
+@test "a send that the trace lacks shifts no later match, and is no clock error" {
+    scripted <<'END'
+0: 0 +main 10 +MPI_Send send:1:0 - 15 +MPI_Send send:1:5 - 100 +MPI_Send send:1:0 - 200 +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 11 recv:0:0 - +MPI_Recv 50 recv:0:0 - 70 +MPI_Recv 101 recv:0:0 - 160 +MPI_Recv 201 recv:0:0 - +MPI_Recv recv:0:5 - -
+END
+    equals "$(found .summary.clock_violations)" 0
+    equals "$(ms mpi_latesender '' 1)" $((10 + 30 + 40))
+    contains "$(notes)" "1 receive has no send (from rank 0 to rank 1, tag 0)"
+    refute contains "$(notes)" "no receive"
+}
+
+@test "a receive without a send of another tag does not excuse the clocks" {
+    scripted <<'END'
+0: 0 +main 100 +MPI_Send send:1:0 - -
+1: 0 +main +MPI_Recv 50 recv:0:0 - +MPI_Recv 150 recv:0:1 - -
+END
+    equals "$(found .summary.clock_violations)" 1
+}
+
 @test "a receive without its send is not taken for transfer, and passes no gate" {
     scripted <<'END'
 0: 0 +main 100 -

@@ -94,8 +94,8 @@ static void add_metric(struct folding *folding, enum summary_column column, cons
 static bool is_reduction(const char *name)
 {
     return instr_starts_with(name, "MPI_") &&
-           (strcasestr(name, "reduce") || strcasestr(name, "scan")) &&
-           !instr_ends_with(name, "_local") && !instr_ends_with(name, "_init");
+           (strcasestr(name, "reduce") || strcasestr(name, "scan")) && !strstr(name, "_local") &&
+           !strstr(name, "_init");
 }
 
 static void add_own_values(struct folding *folding, cube_id cnode)

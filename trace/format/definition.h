@@ -101,7 +101,7 @@ struct instr_comm_def {
     uint32_t form;    /* enum instr_comm_form */
     uint32_t parent;  /* or INSTR_NO_ID, as for MPI_Intercomm_create, whose sides have two */
     uint64_t ordinal; /* any number that all members agree on, such as a count on the parent */
-    uint32_t leader;  /* the world rank of one member that all agree on */
+    uint32_t leader;  /* the world rank of one member that all agree on; none for a channel */
     /* This process's place in its own group, which serves if the leader's journal is lost. */
     uint32_t rank, size;
     /* World ranks in the communicator's order. Only the leader lists them. */

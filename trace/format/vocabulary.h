@@ -191,6 +191,12 @@ enum instr_builtin_attribute {
 #define INSTR_SOURCES_COMM "instr::sources"
 #define INSTR_DESTINATIONS_COMM "instr::destinations"
 
+/** The names of channels: communicators with the groups of their parent, for operations that MPI
+ *  matches apart from all others there. The first two carry one persistent collective each. */
+#define INSTR_PERSISTENT_COMM "instr::persistent"
+#define INSTR_NEIGHBORHOOD_COMM "instr::persistent_neighborhood"
+#define INSTR_PARTITIONED_COMM "instr::partitioned"
+
 /** The value of INSTR_ATTRIBUTE_UNFINISHED. */
 enum instr_awaited {
     INSTR_AWAITED_UNKNOWN = 0,

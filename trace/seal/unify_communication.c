@@ -90,6 +90,8 @@ static uint32_t unify_comm(struct instr_unifying *unifying, const struct instr_c
     uint32_t parent = instr_unifying_map(unifying, INSTR_DEF_COMM, given->parent);
     uint32_t index = find_comm(run, is_inter ? INSTR_COMM_INTER : INSTR_COMM_INTRA, parent,
                                given->ordinal, given->leader);
+    if (given->leader == INSTR_NO_ID && parent != INSTR_NO_ID)
+        return index; /* a channel, which gets its parent's groups once those are settled */
     struct instr_trace_comm *comm = &run->trace->comms[index];
     if (comm->group == INSTR_NO_ID && given->members.count > 0) {
         comm->group = unify_ranks(run, given->members);
@@ -365,10 +367,13 @@ void instr_unify_finish_communication(struct instr_run *run)
         unify_predefined(run, INSTR_COMM_WORLD);
     settle_claims(run);
     for (uint32_t i = 0; i < trace->comm_count; i++) {
-        if (trace->comms[i].group == INSTR_NO_ID) {
-            trace->comms[i].name = "All threads";
-            trace->comms[i].group =
-                unify_sequence(run, INSTR_PARADIGM_USER, 0, trace->location_count);
+        struct instr_trace_comm *comm = &trace->comms[i];
+        if (comm->group == INSTR_NO_ID && comm->parent != INSTR_NO_ID) {
+            comm->group = trace->comms[comm->parent].group;
+            comm->other_group = trace->comms[comm->parent].other_group;
+        } else if (comm->group == INSTR_NO_ID) {
+            comm->name = "All threads";
+            comm->group = unify_sequence(run, INSTR_PARADIGM_USER, 0, trace->location_count);
         }
     }
     locate_members(run);
