@@ -87,6 +87,33 @@ check_collectives() {
     on_each_mpi check_collectives
 }
 
+check_persistent() {
+    killed persistent
+    contains "$report" "Deadlock: rank 0 waited for rank 2, which waited for rank 0."
+    contains "$report" "Rank 0 waited for rank 2; rank 1 for rank 2; rank 2 for ranks 0-1."
+}
+
+@test "a start of one persistent collective does not meet that of another" {
+    on_each_mpi check_persistent
+}
+
+@test "a partitioned receive names its sender, and MPI_Isendrecv the half that was left over" {
+    use_mpi4
+    killed partitions
+    contains "$report" "Deadlock: rank 0 waited for rank 1, which waited for rank 2, which"
+    contains "$report" "a message from rank 1 (tag 3)"
+    contains "$report" "a receive by rank 2 (tag 4)"
+    refute contains "$report" "(tag 5)"
+}
+
+@test "a large-count collective meets the plain one, and a group's communicator names who is missing" {
+    use_mpi4
+    killed forms
+    contains "$report" "Deadlock: rank 2 waited for rank 1, which waited for rank 2."
+    equals "$(grep -o 'waiting for rank[^.]*' <<<"$report" | sort | xargs)" \
+        "waiting for rank 1 waiting for rank 2 waiting for rank 2"
+}
+
 check_answer() {
     build deadlocks
     INSTR_BUFFER=$1 run ! launch 3 instr run -o "answer-$1" -- ./deadlocks answer

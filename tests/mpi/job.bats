@@ -176,14 +176,6 @@ check_unequal_ranks() {
     on_each_mpi check_unequal_ranks
 }
 
-@test "a function newer than MPI 3.1 is named once, and keeps its time" {
-    use mpich
-    scene newer 2
-    equals "$(grep -c 'MPI_Isendrecv_replace is not part of MPI 3.1' newer.err)" 1
-    contains "$(entered newer 1)" "MPI_Isendrecv_replace MPI_Wait MPI_Isendrecv_replace MPI_Wait"
-    all_received newer 2
-}
-
 check_other_adapter() {
     local other=openmpi
     [ "$ABI" = mpich ] || other=mpich

@@ -31,6 +31,16 @@ use_any() {
     use "$(abis | head -n 1)"
 }
 
+# version_of_mpi: that of the standard in its mpi.h, such as 31.
+version_of_mpi() {
+    printf '#include <mpi.h>\nMPI_VERSION MPI_SUBVERSION\n' | "$MPICC" -E -P -x c - | tail -n 1 | tr -d ' '
+}
+
+use_mpi4() {
+    use mpich
+    [ "$(version_of_mpi)" -ge 40 ] || skip "this MPICH has only MPI 3"
+}
+
 # on_each_mpi COMMAND...
 on_each_mpi() {
     need_mpi
@@ -96,6 +106,6 @@ all_received() {
 # entered DIR RANK: the MPI functions that the rank called, in order.
 entered() {
     awk -F'"' -v rank="$2" '{ split($1, word, " ") }
-        word[1] == "ENTER" && word[2] == rank && $2 ~ /^MPI_/ { print $2 }' "$1/events.txt" | xargs |
+        word[1] == "ENTER" && word[2] == rank && $2 ~ /^MPIX?_/ { print $2 }' "$1/events.txt" | xargs |
         required "MPI calls of rank $2 in $1"
 }

@@ -117,19 +117,19 @@ declared_functions() {
 
 check_table() {
     declared_functions >declared
-    awk '/^MPI_/ { print $1 }' "$SRCDIR/wrappers/mpi/functions.table" | sort >listed
+    awk '/^MPI_/ { print $1; if (/:(number|displacement|span)/) print $1 "_c" }' \
+        "$SRCDIR/wrappers/mpi/functions.table" | sort >listed
+    awk '$1 == "optional" { exit } /^MPI_/ { print $1 }' "$SRCDIR/wrappers/mpi/functions.table" |
+        sort >required
     nm -D --defined-only "$STAGE_LIB/libinstr-mpi-$ABI.so" | awk '{ print $3 }' | sort >exported
     between "$(wc -l <declared)" 380 1000
     equals "$(comm -23 declared exported)" ""
     equals "$(grep -v -i -E '^p?mpix?_' exported)" ""
-    if echo '#include <mpi.h>' | "$MPICC" -dM -E -x c - | grep -q 'define MPI_VERSION 3'; then
-        equals "$(comm -23 declared listed)" ""
-    fi
-    # The rest of the table is macros in this MPI, or was removed from it.
-    equals "$(comm -13 declared listed | grep -v -E '_(c2f|f2c|f08.*|.2f08)$|Aint_|Address$' |
-        grep -v -E '_Errhandler_(create|get|set)$|_Type_(extent|[lu]b|hindexed|hvector|struct)$')" ""
+    equals "$(comm -23 declared listed)" ""
+    equals "$(comm -13 declared required | grep -v Aint_)" "" # those two may be macros
+    equals "$(comm -23 listed exported | grep -v Aint_)" ""
 }
 
-@test "the table has every function of an MPI 3.1 mpi.h, and the adapter every one of any" {
+@test "the table has every function of mpi.h, and the adapter those that this mpi.h lacks too" {
     on_each_mpi check_table
 }

@@ -20,15 +20,19 @@ static inline bool is_nested(struct instr_mpi_site site)
     return false;
 }
 
-__attribute__((cold)) static void announce_newer(struct instr_mpi_function *function)
+static bool is_essential(const struct instr_mpi_function *function)
+{
+    return function->flags & INSTR_MPI_ESSENTIAL;
+}
+
+__attribute__((cold)) static void announce_unseen(struct instr_mpi_function *function)
 {
     if (__atomic_test_and_set(&function->was_announced, __ATOMIC_RELAXED))
         return;
     const char *name = function->region.name;
-    instr_say_once("%s is not part of MPI 3.1: its time is recorded, but not its messages or waits",
+    instr_say_once("%s is not part of MPI 5.0: its time is recorded, but not its messages or waits",
                    name);
-    instr_note("%s is not part of MPI 3.1: its time was recorded, but not its messages or waits.",
-               name);
+    instr_note(INSTR_UNSEEN_MESSAGES " and waits of %s, which is not part of MPI 5.0.", name);
 }
 
 static inline void start(struct instr_mpi_call *call)
@@ -36,8 +40,8 @@ static inline void start(struct instr_mpi_call *call)
     call->start = instr_now();
     if (call->function->flags & INSTR_MPI_STEPS)
         return;
-    if (call->function->flags & INSTR_MPI_NEWER)
-        announce_newer(call->function);
+    if (call->function->flags & INSTR_MPI_UNSEEN)
+        announce_unseen(call->function);
     instr_mpi_enter(call, NULL);
 }
 
@@ -53,7 +57,7 @@ void *instr_mpi_begin(struct instr_mpi_call *call, struct instr_mpi_function *fu
         outer->expected = NULL;
         instr_mpi_activate(call, function, outer->site);
         call->fortran = outer;
-    } else if (!outer || (function->flags & INSTR_MPI_ESSENTIAL && !outer->is_essential)) {
+    } else if (!outer || (is_essential(function) && !is_essential(outer->function))) {
         instr_mpi_activate(call, function, site);
     } else {
         return real;
@@ -124,7 +128,7 @@ void instr_mpi_end_fortran(struct instr_mpi_call *call)
         return;
     if (call->expected) {
         /* The binding answered by itself, as some do for an empty array. */
-        if (call->is_essential) {
+        if (is_essential(call->function)) {
             instr_say_once("MPI messages are not recorded: this library's Fortran binding does "
                            "not go through its C functions");
             instr_note(INSTR_UNSEEN "MPI's messages and waits, since this library's Fortran "

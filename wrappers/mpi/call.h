@@ -36,7 +36,6 @@ struct instr_mpi_watch {
 struct instr_mpi_call {
     bool active;      /* false: pass the call on, and do nothing more */
     bool enters_late; /* a step enters it, as once a poll has found something */
-    bool is_essential;
     bool has_entered;
     bool has_record; /* `record` is written with the Leave */
     int result;
@@ -94,7 +93,6 @@ INSTR_MPI_INLINE void instr_mpi_activate(struct instr_mpi_call *call,
 {
     call->active = true;
     call->enters_late = function->flags & INSTR_MPI_POLL;
-    call->is_essential = function->flags & INSTR_MPI_ESSENTIAL;
     call->has_entered = false;
     call->has_record = false;
     call->function = function;

@@ -2,7 +2,6 @@
 
 #include "measurement/api/clock.h"
 #include "measurement/api/job.h"
-#include "wrappers/mpi/library.h"
 
 enum { ROUND_TRIPS = 24, COLOUR_BITS = 31 };
 
@@ -11,8 +10,7 @@ enum { TIME, OFFSET, DEVIATION, SAMPLE_SIZE };
 enum { THEIR_TIME, THEIR_DEVIATION, RATE, ANSWER_SIZE };
 
 static bool are_several;
-static MPI_Comm same_clock; /* the ranks that share this one's clock */
-static MPI_Comm speakers;   /* the first rank of each clock; null on the others */
+static MPI_Comm speakers; /* the first rank of each clock; null on the others */
 
 static int rank_in(MPI_Comm comm)
 {
@@ -79,50 +77,54 @@ static void spread_time(struct reference *known)
     }
 }
 
-static void measure(void)
-{
-    struct reference known = {{[TIME] = instr_now()}, instr_ticks_per_second()};
-    if (speakers != MPI_COMM_NULL)
-        spread_time(&known);
-    uint64_t *sample = known.sample;
-    PMPI(Bcast)(sample, SAMPLE_SIZE, MPI_UINT64_T, 0, same_clock);
-    instr_job_clock_offset(sample[TIME], (int64_t)sample[OFFSET], sample[DEVIATION]);
-}
-
 /* One colour has too few bits to tell thousands of hosts apart. */
-static MPI_Comm split_by(uint64_t identity)
+static MPI_Comm split_by(MPI_Comm all, uint64_t identity)
 {
     MPI_Comm coarse;
     MPI_Comm fine;
-    PMPI(Comm_split)(MPI_COMM_WORLD, (int)(identity & INT_MAX), 0, &coarse);
+    PMPI(Comm_split)(all, (int)(identity & INT_MAX), 0, &coarse);
     PMPI(Comm_split)(coarse, (int)(identity >> COLOUR_BITS & INT_MAX), 0, &fine);
     PMPI(Comm_free)(&coarse);
     return fine;
 }
 
-void instr_mpi_clocks_start(void)
+/* It keeps no communicator, since the session of `all` may end before the next measurement. */
+static void measure(MPI_Comm all)
+{
+    MPI_Comm same_clock = split_by(all, instr_clock_identity());
+    PMPI(Comm_split)(all, rank_in(same_clock) == 0 ? 0 : MPI_UNDEFINED, 0, &speakers);
+    struct reference known = {{[TIME] = instr_now()}, instr_ticks_per_second()};
+    if (speakers != MPI_COMM_NULL) {
+        spread_time(&known);
+        PMPI(Comm_free)(&speakers);
+    }
+    uint64_t *sample = known.sample;
+    PMPI(Bcast)(sample, SAMPLE_SIZE, MPI_UINT64_T, 0, same_clock);
+    PMPI(Comm_free)(&same_clock);
+    instr_job_clock_offset(sample[TIME], (int64_t)sample[OFFSET], sample[DEVIATION]);
+}
+
+void instr_mpi_clocks_start(MPI_Comm all)
 {
     uint64_t identity = instr_clock_identity();
     uint64_t own[] = {identity, ~identity};
     uint64_t common[2];
-    PMPI(Allreduce)(own, common, 2, MPI_UINT64_T, MPI_BAND, MPI_COMM_WORLD);
+    PMPI(Allreduce)(own, common, 2, MPI_UINT64_T, MPI_BAND, all);
     are_several = common[0] != ~common[1]; /* some bit is neither set nor clear on all ranks */
     if (!are_several)
         return;
-
-    same_clock = split_by(identity);
-    PMPI(Comm_split)(MPI_COMM_WORLD, rank_in(same_clock) == 0 ? 0 : MPI_UNDEFINED, 0, &speakers);
-    measure();
+    measure(all);
     /* Or the first host would start long before the last, and wait for it in the program. */
-    PMPI(Barrier)(MPI_COMM_WORLD);
+    PMPI(Barrier)(all);
 }
 
-void instr_mpi_clocks_stop(void)
+bool instr_mpi_clocks_are_several(void)
 {
-    if (!are_several)
-        return;
-    measure();
-    PMPI(Comm_free)(&same_clock);
-    if (speakers != MPI_COMM_NULL)
-        PMPI(Comm_free)(&speakers);
+    return are_several;
+}
+
+void instr_mpi_clocks_stop(MPI_Comm all)
+{
+    if (are_several)
+        measure(all);
 }

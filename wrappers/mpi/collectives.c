@@ -5,11 +5,19 @@
 #include "wrappers/mpi/neighbors.h"
 #include "wrappers/mpi/requests.h"
 
+#include <string.h>
+
 enum { NOBODY = -1 };
+
+static MPI_Count count_at(const struct instr_mpi_blocks *blocks, int index)
+{
+    return blocks->are_large ? ((const MPI_Count *)blocks->counts)[index]
+                             : ((const int *)blocks->counts)[index];
+}
 
 static uint64_t block(const struct instr_mpi_blocks *blocks, int index)
 {
-    int count = blocks->counts ? blocks->counts[index] : blocks->count;
+    MPI_Count count = blocks->counts ? count_at(blocks, index) : blocks->count;
     return count > 0 ? instr_mpi_bytes(count, blocks->types ? blocks->types[index] : blocks->type)
                      : 0;
 }
@@ -21,8 +29,8 @@ static uint64_t total(const struct instr_mpi_blocks *blocks, int count, int exce
         return (uint64_t)(count - (except != NOBODY)) * block(blocks, 0);
     uint64_t sum = 0;
     for (int i = 0; i < count; i++)
-        if (i != except && blocks->counts[i] > 0)
-            sum += blocks->types ? block(blocks, i) : (uint64_t)blocks->counts[i];
+        if (i != except && count_at(blocks, i) > 0)
+            sum += blocks->types ? block(blocks, i) : (uint64_t)count_at(blocks, i);
     return blocks->types || sum == 0 ? sum : sum * instr_mpi_bytes(1, blocks->type);
 }
 
@@ -35,6 +43,7 @@ struct instr_mpi_comm *instr_mpi_describe(struct instr_mpi_call *call, uint8_t o
                                           MPI_Comm handle)
 {
     struct instr_mpi_comm *comm = instr_mpi_comm(handle);
+    call->object = comm;
     call->record = (struct instr_record){
         .kind = comm ? INSTR_RECORD_MPI_COLLECTIVE_END : 0,
         .operation = operation,
@@ -182,8 +191,36 @@ void instr_mpi_neighbors(struct instr_mpi_call *call, const struct instr_mpi_blo
         call->record.bytes_received = total(in, sources, NOBODY);
 }
 
+static bool is_persistent(const struct instr_mpi_call *call)
+{
+    return call->function->flags & INSTR_MPI_PERSISTENT;
+}
+
+/* Ranks make their persistent collectives in one order, but may start them in any. */
+static void prepare_collective(struct instr_mpi_call *call, const MPI_Request *request)
+{
+    struct instr_mpi_comm *comm = call->object;
+    uint64_t ordinal = comm ? comm->children++ : 0; /* also on a rank where the call failed */
+    struct instr_record *record = &call->record;
+    if (call->result == MPI_SUCCESS) {
+        if (comm && record->kind) {
+            bool is_among_neighbors = strstr(call->function->region.name, "_Neighbor_");
+            record->kind = INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE;
+            record->comm = instr_mpi_define_channel(comm->id, ordinal,
+                                                    is_among_neighbors ? INSTR_NEIGHBORHOOD_COMM
+                                                                       : INSTR_PERSISTENT_COMM);
+        }
+        record->request = instr_mpi_new_id();
+        instr_mpi_request_put(
+            request, &(struct instr_mpi_request){.record = *record, .is_persistent = true});
+    }
+    instr_mpi_met(call);
+}
+
 void instr_mpi_begin_collective(struct instr_mpi_call *call, const MPI_Request *request)
 {
+    if (request && is_persistent(call))
+        instr_mpi_await_comm(call, call->record.comm, INSTR_NO_ID);
     if (request || !call->record.kind)
         return;
     instr_mpi_enter(call, &(struct instr_record){.kind = INSTR_RECORD_MPI_COLLECTIVE_BEGIN});
@@ -193,7 +230,13 @@ void instr_mpi_begin_collective(struct instr_mpi_call *call, const MPI_Request *
 
 void instr_mpi_end_collective(struct instr_mpi_call *call, const MPI_Request *request)
 {
-    if (!request || call->result != MPI_SUCCESS)
+    if (!request)
+        return;
+    if (is_persistent(call)) {
+        prepare_collective(call, request);
+        return;
+    }
+    if (call->result != MPI_SUCCESS)
         return;
     if (!call->record.kind) {
         instr_mpi_track(request, NULL);
@@ -205,4 +248,10 @@ void instr_mpi_end_collective(struct instr_mpi_call *call, const MPI_Request *re
                     &(struct instr_record){.kind = INSTR_RECORD_NON_BLOCKING_COLLECTIVE_REQUEST,
                                            .request = call->record.request});
     instr_mpi_track(request, &call->record);
+}
+
+void instr_mpi_start_flush(struct instr_mpi_call *call, const MPI_Request *request)
+{
+    instr_mpi_describe(call, INSTR_OP_DEALLOCATE, MPI_COMM_SELF);
+    instr_mpi_end_collective(call, request);
 }

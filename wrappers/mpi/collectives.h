@@ -11,13 +11,14 @@
 
 /** The data for, or from, each partner. An array replaces the single value. */
 struct instr_mpi_blocks {
-    int count;
+    MPI_Count count;
     MPI_Datatype type;
-    const int *counts;
+    bool are_large; /* `counts` holds MPI_Count, and not int */
+    const void *counts;
     const MPI_Datatype *types;
 };
 
-/** Starts the record. With NULL, the operation goes unrecorded. */
+/** Starts the record. Returns `call->object`; with NULL, the operation goes unrecorded. */
 struct instr_mpi_comm *instr_mpi_describe(struct instr_mpi_call *call, uint8_t operation,
                                           MPI_Comm handle);
 
@@ -44,5 +45,8 @@ void instr_mpi_neighbors(struct instr_mpi_call *call, const struct instr_mpi_blo
 /** `request` is NULL in a call that blocks. */
 void instr_mpi_begin_collective(struct instr_mpi_call *call, const MPI_Request *request);
 void instr_mpi_end_collective(struct instr_mpi_call *call, const MPI_Request *request);
+
+/** A request for the end of buffered sends is recorded as a collective of this rank alone. */
+void instr_mpi_start_flush(struct instr_mpi_call *call, const MPI_Request *request);
 
 #pragma GCC visibility pop

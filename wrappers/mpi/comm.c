@@ -5,9 +5,11 @@
 #include "wrappers/mpi/collectives.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"
+#include "wrappers/mpi/sessions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_DIMENSIONS = 32 };
 
@@ -30,7 +32,7 @@ static void note_unknown(void)
     static bool was_noted;
     if (!__atomic_test_and_set(&was_noted, __ATOMIC_RELAXED))
         instr_note("Some MPI calls have no messages or waits: their communicator reaches beyond "
-                   "MPI_COMM_WORLD, or was made in a callback or by a call newer than MPI 3.1.");
+                   "MPI_COMM_WORLD, or was made in a callback or by an extension of MPI.");
 }
 
 struct instr_mpi_comm *instr_mpi_find_comm(MPI_Comm handle)
@@ -59,14 +61,6 @@ void instr_mpi_define_world(int rank, int size)
     self = predefined(INSTR_COMM_SELF, 0, 1);
 }
 
-static void translate(MPI_Group group, int count, const int *ranks, int *world_ranks)
-{
-    MPI_Group world;
-    PMPI(Comm_group)(MPI_COMM_WORLD, &world);
-    PMPI(Group_translate_ranks)(group, count, ranks, world, world_ranks);
-    PMPI(Group_free)(&world);
-}
-
 /* The first `most` of them. */
 static bool world_ranks(MPI_Group group, int most, uint32_t **ranks, uint32_t *count)
 {
@@ -84,7 +78,7 @@ static bool world_ranks(MPI_Group group, int most, uint32_t **ranks, uint32_t *c
     int *own = translated + size;
     for (int i = 0; i < size; i++)
         own[i] = i;
-    translate(group, size, own, translated);
+    instr_mpi_translate(group, size, own, translated);
     for (int i = 0; i < size; i++)
         if (translated[i] == MPI_UNDEFINED)
             return false;
@@ -123,6 +117,33 @@ static void free_sides(struct sides *sides)
     free(sides->ranks[1]);
 }
 
+bool instr_mpi_spans_world(MPI_Comm handle)
+{
+    if (handle == MPI_COMM_NULL)
+        return false;
+    struct sides sides;
+    bool spans_world = get_sides(handle, INT_MAX, &sides) &&
+                       sides.count[0] + sides.count[1] == (uint32_t)instr_mpi_world.size;
+    free_sides(&sides);
+    return spans_world;
+}
+
+uint32_t instr_mpi_define_channel(uint32_t parent, uint64_t ordinal, const char *name)
+{
+    uint32_t id = instr_define(&(struct instr_definition){
+        .kind = INSTR_DEF_COMM,
+        .comm =
+            {.form = INSTR_COMM_INTRA, .parent = parent, .ordinal = ordinal, .leader = INSTR_NO_ID},
+    });
+    instr_define(&(struct instr_definition){.kind = INSTR_DEF_COMM_NAME, .comm_name = {id, name}});
+    return id;
+}
+
+int instr_mpi_tag_of(const char *text)
+{
+    return text ? (int)(instr_hash_bytes(text, strlen(text)) & INT_MAX) : 0;
+}
+
 /* The world rank of the first member; of an inter-communicator, the lower of its two. */
 static uint32_t leader_of(MPI_Comm handle)
 {
@@ -134,6 +155,14 @@ static uint32_t leader_of(MPI_Comm handle)
                 leader = first.ranks[side][0];
     free_sides(&first);
     return leader;
+}
+
+static void keep(MPI_Comm handle, struct instr_mpi_comm comm)
+{
+    struct instr_mpi_comm *kept = malloc(sizeof *kept);
+    if (kept)
+        *kept = comm;
+    instr_mpi_handle_add(&comms, INSTR_MPI_KEY(handle), kept);
 }
 
 /* Defines `handle`, which has the groups of `model`, and returns its id. */
@@ -163,11 +192,7 @@ static uint32_t adopt(MPI_Comm handle, MPI_Comm model, uint32_t parent, uint64_t
     }
     comm.id = instr_define(&definition);
     free_sides(&sides);
-
-    struct instr_mpi_comm *kept = malloc(sizeof *kept);
-    if (kept)
-        *kept = comm;
-    instr_mpi_handle_add(&comms, INSTR_MPI_KEY(handle), kept);
+    keep(handle, comm);
     return comm.id;
 }
 
@@ -205,7 +230,7 @@ void instr_mpi_derive_comm(struct instr_mpi_call *call, MPI_Comm handle)
 {
     struct instr_mpi_comm *parent = call->object;
     if (!parent) {
-        instr_mpi_assemble_comm(call, MPI_COMM_NULL, 0, handle);
+        instr_mpi_assemble_comm(call, 0, handle);
         return;
     }
     uint64_t ordinal = parent->children++; /* also on a rank that is left out */
@@ -253,16 +278,66 @@ static uint64_t assembly_ordinal(const struct sides *sides, uint32_t parent, int
     return ordinal;
 }
 
-void instr_mpi_assemble_comm(struct instr_mpi_call *call, MPI_Comm parent, int tag, MPI_Comm handle)
+void instr_mpi_assemble_comm(struct instr_mpi_call *call, int tag, MPI_Comm handle)
 {
     if (handle == MPI_COMM_NULL || instr_mpi_world.size == 0)
         return;
-    const struct instr_mpi_comm *known = instr_mpi_comm(parent);
-    uint32_t parent_id = known ? known->id : INSTR_NO_ID;
     struct sides sides;
     if (get_sides(handle, INT_MAX, &sides))
-        call->members = adopt(handle, handle, parent_id, assembly_ordinal(&sides, parent_id, tag));
+        call->members =
+            adopt(handle, handle, INSTR_NO_ID, assembly_ordinal(&sides, INSTR_NO_ID, tag));
     free_sides(&sides);
+}
+
+/* Returns INSTR_NO_ID if this rank is no member. */
+static uint32_t define_group(const struct sides *sides, uint32_t parent, int tag)
+{
+    uint32_t rank = 0, size = sides->count[0];
+    while (rank < size && sides->ranks[0][rank] != (uint32_t)instr_mpi_world.rank)
+        rank++;
+    if (rank == size)
+        return INSTR_NO_ID;
+    return instr_define(&(struct instr_definition){
+        .kind = INSTR_DEF_COMM,
+        .comm = {.form = INSTR_COMM_INTRA,
+                 .parent = parent,
+                 .ordinal = assembly_ordinal(sides, parent, tag),
+                 .leader = sides->ranks[0][0],
+                 .rank = rank,
+                 .size = size,
+                 .members = {rank == 0 ? size : 0, sides->ranks[0]}},
+    });
+}
+
+void instr_mpi_await_group(struct instr_mpi_call *call, MPI_Comm parent, MPI_Group group, int tag)
+{
+    const struct instr_mpi_comm *known = instr_mpi_comm(parent);
+    struct sides sides = {0};
+    uint32_t id = INSTR_NO_ID;
+    if (group != MPI_GROUP_NULL && INSTR_MPI_KEY(group) != 0 && instr_mpi_world.size > 0 &&
+        instr_mpi_world_ranks(group, &sides.ranks[0], &sides.count[0]))
+        id = define_group(&sides, known ? known->id : INSTR_NO_ID, tag);
+    free_sides(&sides);
+    instr_mpi_await_comm(call, id, INSTR_NO_ID);
+}
+
+void instr_mpi_adopt_awaited(struct instr_mpi_call *call, MPI_Comm handle)
+{
+    if (handle == MPI_COMM_NULL || call->members == INSTR_NO_ID)
+        return;
+    struct instr_mpi_comm comm = {.id = call->members};
+    PMPI(Comm_rank)(handle, &comm.rank);
+    PMPI(Comm_size)(handle, &comm.size);
+    comm.peers = comm.size;
+    keep(handle, comm);
+}
+
+void instr_mpi_name_buffer(struct instr_mpi_call *call, MPI_Comm handle)
+{
+    const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
+    call->members = comm ? comm->id : INSTR_NO_ID;
+    call->sequence = INSTR_NO_ID;
+    instr_mpi_met(call);
 }
 
 void instr_mpi_define_grid(struct instr_mpi_call *call, MPI_Comm handle)

@@ -10,7 +10,7 @@ struct instr_mpi_comm {
     int rank, size; /* in the local group */
     int peers;      /* the size of the group that ranks in calls refer to */
     bool is_inter, has_neighbors_defined;
-    uint64_t children; /* communicators, windows and files made from it so far */
+    uint64_t children; /* communicators, windows, files and channels made from it so far */
 };
 
 extern struct instr_mpi_comm instr_mpi_world;
@@ -31,6 +31,15 @@ void instr_mpi_define_world(int rank, int size);
 /** Stores a group's world ranks, for the caller to free. False if one of them has none, or when
  *  out of memory. */
 bool instr_mpi_world_ranks(MPI_Group group, uint32_t **ranks, uint32_t *count);
+
+/** Whether all ranks are in it, and no other process. */
+bool instr_mpi_spans_world(MPI_Comm handle);
+
+/** Returns the id of a channel: see INSTR_PERSISTENT_COMM. Its users agree on `ordinal`. */
+uint32_t instr_mpi_define_channel(uint32_t parent, uint64_t ordinal, const char *name);
+
+/** A number that stands for the text by which sessions tell their communicators apart. */
+int instr_mpi_tag_of(const char *text);
 
 /* Steps. */
 
@@ -57,10 +66,15 @@ bool instr_mpi_define_handle(struct instr_mpi_call *call, uint32_t kind, const c
 void instr_mpi_duplicate_comm(struct instr_mpi_call *call, MPI_Comm original, MPI_Comm handle,
                               const MPI_Request *request);
 
-/** One made by its members alone, who are then those that the call has met. They share `parent`,
- *  which may be null, and `tag`. */
-void instr_mpi_assemble_comm(struct instr_mpi_call *call, MPI_Comm parent, int tag,
-                             MPI_Comm handle);
+/** One made by its members alone, who are then those that the call has met. They share `tag`. */
+void instr_mpi_assemble_comm(struct instr_mpi_call *call, int tag, MPI_Comm handle);
+
+/** The same in two steps, where the members are known before the call. `parent` may be null. */
+void instr_mpi_await_group(struct instr_mpi_call *call, MPI_Comm parent, MPI_Group group, int tag);
+void instr_mpi_adopt_awaited(struct instr_mpi_call *call, MPI_Comm handle);
+
+/** The Leave names the communicator whose buffer the call empties. */
+void instr_mpi_name_buffer(struct instr_mpi_call *call, MPI_Comm handle);
 
 void instr_mpi_define_grid(struct instr_mpi_call *call, MPI_Comm handle);
 void instr_mpi_name_comm(struct instr_mpi_call *call, MPI_Comm handle, const char *name);

@@ -62,40 +62,70 @@ static inline struct instr_mpi_request *find_watched(const struct instr_mpi_watc
     return instr_mpi_request_find(key, slot);
 }
 
-INSTR_MPI_INLINE struct instr_wait wait_for(const struct instr_record *record)
+INSTR_MPI_INLINE struct instr_wait for_message(uint32_t awaited, const struct instr_record *record)
 {
+    return (struct instr_wait){awaited, record->comm, record->peer, {record->tag}};
+}
+
+static struct instr_wait other_wait(const struct instr_mpi_request *request)
+{
+    const struct instr_record *record = &request->record;
+    const struct instr_wait unknown = {.awaited = INSTR_AWAITED_UNKNOWN};
     switch (record->kind) {
-    case INSTR_RECORD_MPI_IRECV:
-        return (struct instr_wait){
-            INSTR_AWAITED_MESSAGE, record->comm, record->peer, {record->tag}};
-    case INSTR_RECORD_MPI_ISEND:
-        return (struct instr_wait){
-            INSTR_AWAITED_RECEIVER, record->comm, record->peer, {record->tag}};
+    case INSTR_MPI_FORETOLD:
+    case INSTR_MPI_EXCHANGE:
+        return for_message(INSTR_AWAITED_MESSAGE, record);
+    case INSTR_MPI_PARTITIONED:
+        return request->unready ? unknown : for_message(INSTR_AWAITED_RECEIVER, record);
     case INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE:
+        if (record->operation == INSTR_OP_DEALLOCATE)
+            return unknown;
         return (struct instr_wait){.awaited = INSTR_AWAITED_COLLECTIVE, .comm = record->comm};
     case INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING:
         return (struct instr_wait){
             INSTR_AWAITED_TARGET, INSTR_NO_ID, record->peer, {record->window}};
     default:
-        return (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN};
+        return unknown;
     }
 }
 
-/* False if the request cannot hold the call up. One without a record has MPI_PROC_NULL, as a rule.
- */
-INSTR_MPI_INLINE bool find_wait(const struct instr_mpi_watch *watch, int index,
-                                struct instr_wait *wait)
+INSTR_MPI_INLINE struct instr_wait wait_for(const struct instr_mpi_request *request)
 {
-    if (watch->handles[index] == MPI_REQUEST_NULL)
-        return false;
+    if (request->record.kind == INSTR_RECORD_MPI_IRECV)
+        return for_message(INSTR_AWAITED_MESSAGE, &request->record);
+    if (request->record.kind == INSTR_RECORD_MPI_ISEND)
+        return for_message(INSTR_AWAITED_RECEIVER, &request->record);
+    return other_wait(request);
+}
+
+/* False unless the first request is under way, and waits for one thing. */
+INSTR_MPI_INLINE bool find_single_wait(const struct instr_mpi_watch *watch, struct instr_wait *wait)
+{
     uint64_t *slot;
     instr_mpi_lock();
-    const struct instr_mpi_request *request = find_watched(watch, index, &slot);
-    bool is_awaited = !request || (request->record.kind && request->is_active);
-    *wait = request ? wait_for(&request->record)
-                    : (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN};
+    const struct instr_mpi_request *request = find_watched(watch, 0, &slot);
+    bool is_single = request && request->is_active && request->record.kind &&
+                     request->record.kind != INSTR_MPI_EXCHANGE;
+    if (is_single)
+        *wait = wait_for(request);
     instr_mpi_unlock();
-    return is_awaited;
+    return is_single;
+}
+
+/* False if there is no room. A request without a record has MPI_PROC_NULL, as a rule, and cannot
+ * hold the call up. */
+static bool add_waits(struct instr_mpi_waits *waits, const struct instr_mpi_request *request)
+{
+    if (!request)
+        return instr_mpi_waits_add(waits, (struct instr_wait){.awaited = INSTR_AWAITED_UNKNOWN});
+    if (!request->record.kind || !request->is_active)
+        return true;
+    if (request->record.kind == INSTR_MPI_EXCHANGE)
+        instr_mpi_waits_add(waits, (struct instr_wait){INSTR_AWAITED_RECEIVER,
+                                                       request->record.comm,
+                                                       request->destination,
+                                                       {request->send_tag}});
+    return instr_mpi_waits_add(waits, wait_for(request));
 }
 
 static bool are_all_null(const struct instr_mpi_watch *watch)
@@ -115,17 +145,21 @@ static __attribute__((noinline)) void await_many(struct instr_mpi_call *call)
     }
     struct instr_mpi_waits waits;
     waits.count = 0;
-    struct instr_wait wait;
-    for (int i = 0; i < call->watch.count; i++)
-        if (find_wait(&call->watch, i, &wait) && !instr_mpi_waits_add(&waits, wait))
-            break;
+    bool has_room = true;
+    instr_mpi_lock();
+    for (int i = 0; i < call->watch.count && has_room; i++) {
+        uint64_t *slot;
+        if (call->watch.handles[i] != MPI_REQUEST_NULL)
+            has_room = add_waits(&waits, find_watched(&call->watch, i, &slot));
+    }
+    instr_mpi_unlock();
     instr_mpi_await_each(call, &waits);
 }
 
 void instr_mpi_await_requests(struct instr_mpi_call *call)
 {
     struct instr_wait wait;
-    if (call->watch.count == 1 && find_wait(&call->watch, 0, &wait))
+    if (call->watch.count == 1 && find_single_wait(&call->watch, &wait))
         instr_mpi_enter_and_await(call, NULL, &wait);
     else
         await_many(call);
@@ -138,8 +172,29 @@ static bool was_cancelled(const MPI_Status *status)
     return flag;
 }
 
+/* Records the end of an exchange's send, which leaves a receive. */
+static void end_exchange(struct instr_mpi_call *call, struct instr_record *record)
+{
+    instr_mpi_write(call, &(struct instr_record){.kind = INSTR_RECORD_MPI_ISEND_COMPLETE,
+                                                 .request = record->bytes_received});
+    record->kind = INSTR_MPI_EXCHANGES_HAVE_STATUS ? INSTR_RECORD_MPI_IRECV : INSTR_MPI_FORETOLD;
+}
+
+static __attribute__((noinline)) bool
+finish_special(struct instr_mpi_call *call, struct instr_record *record, const MPI_Status *status)
+{
+    if (record->kind == INSTR_MPI_EXCHANGE)
+        end_exchange(call, record);
+    if (record->kind == INSTR_RECORD_MPI_IRECV)
+        return instr_mpi_read_status(record, status);
+    record->kind = record->kind == INSTR_MPI_FORETOLD ? INSTR_RECORD_MPI_IRECV
+                                                      : INSTR_RECORD_MPI_ISEND_COMPLETE;
+    return true;
+}
+
 /* Turns a request's record into that of its end. False if there is none to write. */
-static inline bool finish(struct instr_record *record, bool is_cancelling, const MPI_Status *status)
+static inline bool finish(struct instr_mpi_call *call, struct instr_record *record,
+                          bool is_cancelling, const MPI_Status *status)
 {
     bool is_receive = record->kind == INSTR_RECORD_MPI_IRECV;
     if (is_receive || record->kind == INSTR_RECORD_MPI_ISEND) {
@@ -151,6 +206,8 @@ static inline bool finish(struct instr_record *record, bool is_cancelling, const
             record->kind = INSTR_RECORD_MPI_ISEND_COMPLETE;
     } else if (record->kind == INSTR_RECORD_IO_OPERATION_COMPLETE) {
         instr_mpi_limit_read(record, status);
+    } else if (record->kind >= INSTR_MPI_FORETOLD) {
+        return finish_special(call, record, status);
     }
     return record->kind != 0;
 }
@@ -180,7 +237,7 @@ static void complete(struct instr_mpi_call *call, int index, const MPI_Status *s
     instr_mpi_unlock();
     if (!is_active)
         return;
-    call->has_record = request && finish(&call->record, is_cancelling, status);
+    call->has_record = request && finish(call, &call->record, is_cancelling, status);
     instr_mpi_enter(call, NULL);
 }
 
@@ -243,9 +300,21 @@ void instr_mpi_peeked(struct instr_mpi_call *call, bool is_done, MPI_Request han
                       const MPI_Status *status)
 {
     struct instr_mpi_request request;
-    if (is_done && change_one(handle, NULL, INSTR_MPI_DEACTIVATE, &request) &&
-        finish(&request.record, request.is_cancelling, status))
+    if (!is_done || !change_one(handle, NULL, INSTR_MPI_DEACTIVATE, &request))
+        return;
+    instr_mpi_enter(call, NULL);
+    if (finish(call, &request.record, request.is_cancelling, status))
         instr_mpi_write(call, &request.record);
+}
+
+void instr_mpi_peeked_some(struct instr_mpi_call *call, int count, const int *indices,
+                           const MPI_Status *statuses)
+{
+    for (int i = 0; i < count; i++) {
+        int index = indices ? indices[i] : i;
+        if (index >= 0 && index < call->watch.count)
+            instr_mpi_peeked(call, true, call->watch.handles[index], &statuses[i]);
+    }
 }
 
 void instr_mpi_cancel(struct instr_mpi_call *call, const MPI_Request *place)
@@ -278,22 +347,28 @@ void instr_mpi_abandon(struct instr_mpi_call *call, const MPI_Request *place)
     if (!place || !change_one(*place, place, INSTR_MPI_REMOVE, &request))
         return;
 
-    bool is_receive = request.record.kind == INSTR_RECORD_MPI_IRECV;
+    instr_mpi_enter(call, NULL);
+    call->end = call->start;
+    if (request.record.kind == INSTR_MPI_EXCHANGE)
+        end_exchange(call, &request.record);
+    bool is_receive =
+        request.record.kind == INSTR_RECORD_MPI_IRECV || request.record.kind == INSTR_MPI_FORETOLD;
     MPI_Status status = {0};
     int is_done = 0;
-    instr_mpi_enter(call, NULL);
     if (is_receive || request.is_cancelling)
         PMPI(Request_get_status)(*place, &is_done, &status);
     request.is_cancelling = request.is_cancelling && is_done;
     if (is_receive && !is_done)
         keep_for_finalize(&request.record);
-    else if (finish(&request.record, request.is_cancelling, &status))
+    else if (finish(call, &request.record, request.is_cancelling, &status))
         instr_write(instr_now(), &request.record);
 }
 
 void instr_mpi_complete_abandoned(struct instr_mpi_call *call)
 {
-    instr_vec_each (receive, &abandoned)
+    instr_vec_each (receive, &abandoned) {
+        receive->kind = INSTR_RECORD_MPI_IRECV;
         instr_mpi_write(call, receive);
+    }
     instr_vec_free(&abandoned);
 }

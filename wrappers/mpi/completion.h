@@ -26,10 +26,14 @@ void instr_mpi_complete_some(struct instr_mpi_call *call, const int *count, cons
 void instr_mpi_peeked(struct instr_mpi_call *call, bool is_done, MPI_Request handle,
                       const MPI_Status *status);
 
+/** The same for `count` watched requests: those of `indices`, or with NULL the first. */
+void instr_mpi_peeked_some(struct instr_mpi_call *call, int count, const int *indices,
+                           const MPI_Status *statuses);
+
 void instr_mpi_cancel(struct instr_mpi_call *call, const MPI_Request *place);
 
-/** MPI_Request_free. A receive that is still under way is recorded by the second function, in
- *  MPI_Finalize, with the envelope and size that it was posted with. */
+/** MPI_Request_free. A receive that is still under way is recorded by the second function, when
+ *  MPI ends, with the envelope and size that it was posted with. */
 void instr_mpi_abandon(struct instr_mpi_call *call, const MPI_Request *place);
 void instr_mpi_complete_abandoned(struct instr_mpi_call *call);
 

@@ -71,7 +71,7 @@ void instr_mpi_close_file(struct instr_mpi_call *call, const MPI_File *handle)
 
 /* Records the beginning of an operation, and leaves its end in `call->record`. */
 static struct file *begin(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
-                          MPI_File handle, int count, MPI_Datatype type)
+                          MPI_File handle, MPI_Count count, MPI_Datatype type)
 {
     struct file *file = instr_mpi_handle_find(&files, INSTR_MPI_KEY(handle));
     if (!file)
@@ -90,7 +90,8 @@ static struct file *begin(struct instr_mpi_call *call, uint8_t mode, uint32_t fl
 }
 
 void instr_mpi_access_file(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
-                           MPI_File handle, int count, MPI_Datatype type, const MPI_Status *status)
+                           MPI_File handle, MPI_Count count, MPI_Datatype type,
+                           const MPI_Status *status)
 {
     call->has_record = begin(call, mode, flags, handle, count, type) != NULL;
     if (call->has_record && status)
@@ -98,7 +99,7 @@ void instr_mpi_access_file(struct instr_mpi_call *call, uint8_t mode, uint32_t f
 }
 
 void instr_mpi_start_access(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
-                            MPI_File handle, int count, MPI_Datatype type,
+                            MPI_File handle, MPI_Count count, MPI_Datatype type,
                             const MPI_Request *request)
 {
     struct file *file = begin(call, mode, flags | INSTR_IO_NON_BLOCKING, handle, count, type);

@@ -15,11 +15,12 @@ void instr_mpi_await_file(struct instr_mpi_call *call, MPI_File handle);
 
 /** `status` tells how much was read, and is NULL for a write. */
 void instr_mpi_access_file(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
-                           MPI_File handle, int count, MPI_Datatype type, const MPI_Status *status);
+                           MPI_File handle, MPI_Count count, MPI_Datatype type,
+                           const MPI_Status *status);
 
 /** Without a `request` it is a split collective, which the second function ends. */
 void instr_mpi_start_access(struct instr_mpi_call *call, uint8_t mode, uint32_t flags,
-                            MPI_File handle, int count, MPI_Datatype type,
+                            MPI_File handle, MPI_Count count, MPI_Datatype type,
                             const MPI_Request *request);
 void instr_mpi_end_split_access(struct instr_mpi_call *call, MPI_File handle,
                                 const MPI_Status *status);

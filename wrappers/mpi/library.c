@@ -1,10 +1,12 @@
 #include "wrappers/mpi/library.h"
 
+#include "common/path.h"
 #include "common/text.h"
 #include "common/variables.h"
 #include "measurement/api/job.h"
 #include "trace/format/unseen.h"
 #include "wrappers/mpi/callers.h"
+#include "wrappers/mpi/offers.h"
 #include "wrappers/support/module.h"
 
 #include <dlfcn.h>
@@ -31,6 +33,8 @@ struct instr_mpi_settings instr_mpi_settings;
 
 /* A handle of the MPI library, once one was found. */
 static void *library;
+
+static bool has_large_counts;
 
 /* The definition that the program would have reached without the adapter. */
 static void *find_elsewhere(const char *name)
@@ -67,17 +71,21 @@ static void read_settings(void)
 
 static void note_mismatch(void)
 {
-    instr_note(INSTR_UNSEEN "the program's MPI calls, since its MPI is not %s. Their time counts "
-                            "as computation.",
+    instr_note(INSTR_UNSEEN "the program's MPI calls, since its MPI does not have the ABI of %s. "
+                            "Their time counts as computation.",
                own_abi->title);
 }
 
-static void explain_mismatch(void *handle, const char *path)
+static void explain_mismatch(void *handle, const char *path, bool is_standard_abi)
 {
     if (instr_mode() == INSTR_MODE_OFF)
         return;
     instr_at_exit(note_mismatch);
-    if (dlsym(handle, other_abi->mark))
+    if (is_standard_abi)
+        instr_say_once("MPI calls are not recorded: the program uses MPI's standard ABI (%s), for "
+                       "which instr has no adapter. Build it for the library's own ABI",
+                       path);
+    else if (dlsym(handle, other_abi->mark))
         instr_say_once("MPI calls are not recorded: this is the adapter for %s, but the program "
                        "uses %s (%s). With an instr built for %s, rebuild the program or use "
                        "`instr run --mpi=%s`",
@@ -101,11 +109,14 @@ static void *find_library(void)
     handle = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
         return NULL;
-    if (dlsym(handle, own_abi->mark)) {
+    /* The standard fixes this name. */
+    bool is_standard_abi = instr_starts_with(instr_path_base(place.dli_fname), "libmpi_abi.");
+    if (!is_standard_abi && dlsym(handle, own_abi->mark)) {
         find_predefined(handle);
+        has_large_counts = instr_mpi_is_offered("PMPI_Type_get_envelope_c");
         read_settings();
     } else {
-        explain_mismatch(handle, place.dli_fname);
+        explain_mismatch(handle, place.dli_fname, is_standard_abi);
     }
     __atomic_store_n(&library, handle, __ATOMIC_RELEASE);
     return handle;
@@ -153,13 +164,14 @@ uint64_t instr_mpi_sizes[INSTR_MPI_SIZE_SLOTS];
 static bool is_predefined(MPI_Datatype type)
 {
     int combiner = MPI_UNDEFINED;
-#if MPI_VERSION >= 4
-    MPI_Count unused;
-    PMPI(Type_get_envelope_c)(type, &unused, &unused, &unused, &unused, &combiner);
-#else
-    int unused;
-    PMPI(Type_get_envelope)(type, &unused, &unused, &unused, &combiner);
-#endif
+    if (has_large_counts) {
+        MPI_Count unused;
+        PMPI_AS(int (*)(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *, int *),
+                Type_get_envelope_c)(type, &unused, &unused, &unused, &unused, &combiner);
+    } else {
+        int unused;
+        PMPI(Type_get_envelope)(type, &unused, &unused, &unused, &combiner);
+    }
     return combiner == MPI_COMBINER_NAMED;
 }
 

@@ -26,12 +26,13 @@ struct instr_mpi_symbol {
 };
 
 enum instr_mpi_flag {
-    INSTR_MPI_POLL = 1, /* these three are explained in functions.table */
+    INSTR_MPI_POLL = 1, /* these five are explained in functions.table */
     INSTR_MPI_QUERY = 2,
     INSTR_MPI_ESSENTIAL = 4,
-    INSTR_MPI_STEPS = 8,  /* its shape has steps */
-    INSTR_MPI_NEWER = 16, /* in mpi.h, but not in the table */
-    INSTR_MPI_ANY = 32,   /* every function has this one */
+    INSTR_MPI_UNSEEN = 8, /* also of a function that is in mpi.h, but not in the table */
+    INSTR_MPI_PERSISTENT = 16,
+    INSTR_MPI_STEPS = 32, /* its shape has steps */
+    INSTR_MPI_ANY = 64,   /* every function has this one */
 };
 
 /** The generator defines one, instr_MPI_NAME, for each function. */
@@ -62,14 +63,24 @@ static inline void *instr_mpi_address(struct instr_mpi_symbol *symbol)
 }
 
 /** The library's own function: PMPI(Comm_rank)(comm, &rank). */
-#define PMPI(name)                                                                               \
+#define PMPI(name) PMPI_AS(__typeof__(&PMPI_##name), name)
+
+/** The same for one that mpi.h may lack. */
+#define PMPI_AS(type, name)                                                                      \
     __extension__({                                                                              \
         extern struct instr_mpi_function instr_MPI_##name __attribute__((visibility("hidden"))); \
-        (__typeof__(&PMPI_##name))instr_mpi_address(&instr_MPI_##name.real);                     \
+        (type) instr_mpi_address(&instr_MPI_##name.real);                                        \
     })
 
 /** Any handle as the key of a map. */
 #define INSTR_MPI_KEY(handle) ((uint64_t)(uintptr_t)(handle))
+
+/** MPI_Session, which mpi.h may lack. */
+#ifdef OPEN_MPI
+typedef struct ompi_instance_t *instr_mpi_session;
+#else
+typedef int instr_mpi_session;
+#endif
 
 #ifdef OPEN_MPI
 
@@ -80,6 +91,8 @@ static inline void *instr_mpi_address(struct instr_mpi_symbol *symbol)
     X(ompi_mpi_comm_null)       \
     X(ompi_mpi_datatype_null)   \
     X(ompi_mpi_group_null)      \
+    X(ompi_mpi_info_null)       \
+    X(ompi_mpi_errors_return)   \
     X(ompi_mpi_char)            \
     X(ompi_mpi_uint64_t)        \
     X(ompi_mpi_op_band)         \
@@ -111,7 +124,7 @@ static inline uint64_t instr_mpi_status_bytes(const MPI_Status *status)
 }
 
 /** Whether MPI would accept this much data. Asking the size of a null type is a fatal error. */
-static inline bool instr_mpi_is_data(int count, MPI_Datatype type)
+static inline bool instr_mpi_is_data(MPI_Count count, MPI_Datatype type)
 {
     return count == 0 || (count > 0 && type != MPI_DATATYPE_NULL && INSTR_MPI_KEY(type) != 0);
 }
@@ -123,7 +136,7 @@ extern uint64_t instr_mpi_sizes[INSTR_MPI_SIZE_SLOTS];
 
 uint64_t instr_mpi_ask_size(MPI_Datatype type, uint64_t *slot);
 
-static inline uint64_t instr_mpi_bytes(int count, MPI_Datatype type)
+static inline uint64_t instr_mpi_bytes(MPI_Count count, MPI_Datatype type)
 {
     if (count == 0 || !instr_mpi_is_data(count, type))
         return 0;

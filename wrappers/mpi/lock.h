@@ -7,7 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 extern struct instr_mpi_lock {
-    bool is_needless; /* set by MPI_Init */
+    bool is_needless; /* set by MPI_Init, unless there are sessions */
     instr_lock lock;
     uint64_t last_id; /* see handles.h */
 } instr_mpi_tables;

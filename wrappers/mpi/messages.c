@@ -1,5 +1,7 @@
 #include "wrappers/mpi/messages.h"
 
+#include "measurement/api/job.h"
+#include "trace/format/unseen.h"
 #include "wrappers/mpi/comm.h"
 #include "wrappers/mpi/handles.h"
 #include "wrappers/mpi/lock.h"
@@ -15,8 +17,7 @@ static uint64_t unanswered = NO_PARTNER;
 /* The communicator of each message that a matched probe has found. */
 static struct instr_map comm_by_message;
 
-/* The record is of kind 0 if no message moves: the peer is MPI_PROC_NULL, or MPI will refuse. */
-INSTR_MPI_INLINE void describe(struct instr_record *record, uint8_t kind, int count,
+INSTR_MPI_INLINE void describe(struct instr_record *record, uint8_t kind, MPI_Count count,
                                MPI_Datatype type, int peer, int tag, MPI_Comm handle)
 {
     const struct instr_mpi_comm *comm = instr_mpi_comm(handle);
@@ -32,6 +33,12 @@ INSTR_MPI_INLINE void describe(struct instr_record *record, uint8_t kind, int co
     record->bytes = instr_mpi_bytes(count, type);
 }
 
+void instr_mpi_describe_message(struct instr_record *record, uint8_t kind, MPI_Count count,
+                                MPI_Datatype type, int peer, int tag, MPI_Comm comm)
+{
+    describe(record, kind, count, type, peer, tag, comm);
+}
+
 static __attribute__((noinline)) void begin_send(struct instr_mpi_call *call)
 {
     const struct instr_record *send = &call->record;
@@ -41,8 +48,8 @@ static __attribute__((noinline)) void begin_send(struct instr_mpi_call *call)
             &(struct instr_wait){INSTR_AWAITED_RECEIVER, send->comm, send->peer, {send->tag}});
 }
 
-void instr_mpi_send(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
-                    MPI_Comm comm)
+void instr_mpi_send(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type, int dest,
+                    int tag, MPI_Comm comm)
 {
     describe(&call->record, INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     begin_send(call);
@@ -53,8 +60,8 @@ static uint64_t partner_of(const struct instr_record *message)
     return (uint64_t)message->comm << 32 | message->peer;
 }
 
-void instr_mpi_send_or_answer(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
-                              int tag, MPI_Comm comm)
+void instr_mpi_send_or_answer(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type,
+                              int dest, int tag, MPI_Comm comm)
 {
     describe(&call->record, INSTR_RECORD_MPI_SEND, count, type, dest, tag, comm);
     call->enters_late = call->record.kind && call->record.bytes <= LONGEST_ANSWER &&
@@ -104,40 +111,104 @@ INSTR_MPI_INLINE void post(struct instr_mpi_call *call, const MPI_Request *place
         instr_mpi_enter(call, record);
 }
 
-static void prepare(const MPI_Request *place, uint8_t kind, int count, MPI_Datatype type, int peer,
-                    int tag, MPI_Comm comm)
+static void prepare(const MPI_Request *place, uint8_t kind, MPI_Count count, MPI_Datatype type,
+                    int peer, int tag, MPI_Comm comm)
 {
-    struct instr_record record = {.request = instr_mpi_new_id()};
-    describe(&record, kind, count, type, peer, tag, comm);
-    instr_mpi_request_keep(place, &record, true, false);
+    struct instr_mpi_request request = {.record.request = instr_mpi_new_id(),
+                                        .is_persistent = true};
+    instr_mpi_describe_message(&request.record, kind, count, type, peer, tag, comm);
+    instr_mpi_request_put(place, &request);
 }
 
-void instr_mpi_isend(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest, int tag,
-                     MPI_Comm comm, const MPI_Request *request)
+void instr_mpi_isend(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type, int dest,
+                     int tag, MPI_Comm comm, const MPI_Request *request)
 {
     describe(&call->record, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
     post(call, request, false);
 }
 
-void instr_mpi_irecv(struct instr_mpi_call *call, int count, MPI_Datatype type, int source, int tag,
-                     MPI_Comm comm, const MPI_Request *request)
+void instr_mpi_irecv(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type, int source,
+                     int tag, MPI_Comm comm, const MPI_Request *request)
 {
     describe(&call->record, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
     post(call, request, false);
 }
 
-void instr_mpi_send_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+void instr_mpi_send_init(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type, int dest,
                          int tag, MPI_Comm comm, const MPI_Request *request)
 {
     (void)call;
     prepare(request, INSTR_RECORD_MPI_ISEND, count, type, dest, tag, comm);
 }
 
-void instr_mpi_recv_init(struct instr_mpi_call *call, int count, MPI_Datatype type, int source,
-                         int tag, MPI_Comm comm, const MPI_Request *request)
+void instr_mpi_recv_init(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type,
+                         int source, int tag, MPI_Comm comm, const MPI_Request *request)
 {
     (void)call;
     prepare(request, INSTR_RECORD_MPI_IRECV, count, type, source, tag, comm);
+}
+
+static void note_lost_wildcard(void)
+{
+    static bool was_noted;
+    if (!__atomic_test_and_set(&was_noted, __ATOMIC_RELAXED))
+        instr_note(INSTR_UNSEEN_MESSAGES " that MPI_Isendrecv received with a wildcard, since "
+                                         "MPICH does not say which they were.");
+}
+
+void instr_mpi_isendrecv(struct instr_mpi_call *call, const struct instr_mpi_blocks *out, int dest,
+                         int send_tag, const struct instr_mpi_blocks *in, int source,
+                         int receive_tag, MPI_Comm comm, const MPI_Request *request)
+{
+    if (dest == MPI_PROC_NULL) {
+        instr_mpi_irecv(call, in->count, in->type, source, receive_tag, comm, request);
+        return;
+    }
+    struct instr_record send = {0};
+    struct instr_mpi_request both = {.is_active = true};
+    struct instr_record *receive = &both.record;
+    instr_mpi_describe_message(&send, INSTR_RECORD_MPI_ISEND, out->count, out->type, dest, send_tag,
+                               comm);
+    instr_mpi_describe_message(receive, INSTR_RECORD_MPI_IRECV, in->count, in->type, source,
+                               receive_tag, comm);
+    if (receive->kind && !INSTR_MPI_EXCHANGES_HAVE_STATUS && (source < 0 || receive_tag < 0)) {
+        note_lost_wildcard();
+        receive->kind = 0;
+    }
+    if (!receive->kind) {
+        instr_mpi_isend(call, out->count, out->type, dest, send_tag, comm, request);
+        return;
+    }
+    receive->bytes_received = send.request = instr_mpi_new_id();
+    receive->request = instr_mpi_new_id();
+    receive->kind = INSTR_RECORD_MPI_IRECV_REQUEST;
+    instr_mpi_enter(call, &send);
+    instr_mpi_enter(call, receive);
+    receive->kind = INSTR_MPI_EXCHANGE;
+    both.destination = send.peer;
+    both.send_tag = send.tag;
+    instr_mpi_request_put(request, &both);
+}
+
+/* Starts a persistent collective, or one end of a partitioned message. */
+static void start_special(struct instr_mpi_call *call, const MPI_Request *place,
+                          struct instr_mpi_request *request)
+{
+    request->record.request = instr_mpi_new_id();
+    request->is_active = true;
+    request->unready = request->partitions;
+    instr_mpi_request_put(place, request);
+
+    struct instr_record first = request->record;
+    if (first.kind == INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE)
+        first.kind = INSTR_RECORD_NON_BLOCKING_COLLECTIVE_REQUEST;
+    else if (first.kind == INSTR_MPI_FORETOLD)
+        first.kind = INSTR_RECORD_MPI_IRECV_REQUEST;
+    else if (request->unready == 0)
+        first.kind = INSTR_RECORD_MPI_ISEND;
+    else
+        return;
+    instr_mpi_enter(call, &first);
 }
 
 /* Each request is entered anew, since Open MPI may give it another handle. */
@@ -147,9 +218,14 @@ void instr_mpi_start(struct instr_mpi_call *call, const MPI_Request *requests)
     for (int i = 0; i < watch->count; i++) {
         struct instr_mpi_request_key key = {watch->handles[i], &requests[i], watch->last_id};
         struct instr_mpi_request request;
-        if (instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) && request.is_persistent) {
+        if (!instr_mpi_request_change(key, INSTR_MPI_REMOVE, &request) || !request.is_persistent)
+            continue;
+        uint8_t kind = request.record.kind;
+        if (kind == INSTR_RECORD_MPI_IRECV || kind == INSTR_RECORD_MPI_ISEND || kind == 0) {
             call->record = request.record;
             post(call, &requests[i], true);
+        } else {
+            start_special(call, &requests[i], &request);
         }
     }
 }
@@ -165,7 +241,7 @@ void instr_mpi_expect(struct instr_mpi_call *call, int source, int tag, MPI_Comm
     instr_mpi_await(call, INSTR_AWAITED_MESSAGE, known->id, source, tag);
 }
 
-void instr_mpi_exchange(struct instr_mpi_call *call, int count, MPI_Datatype type, int dest,
+void instr_mpi_exchange(struct instr_mpi_call *call, MPI_Count count, MPI_Datatype type, int dest,
                         int send_tag, int source, int receive_tag, MPI_Comm comm,
                         MPI_Status **status)
 {
@@ -197,10 +273,8 @@ void instr_mpi_receive(struct instr_mpi_call *call, const MPI_Status *status)
         unanswered = partner_of(&call->record);
 }
 
-void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status)
+void instr_mpi_leave_with_envelope(struct instr_mpi_call *call)
 {
-    if (call->record.comm == INSTR_NO_ID || !instr_mpi_read_status(&call->record, status))
-        return;
     const struct instr_attribute envelope[] = {
         {INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, call->record.comm},
         {INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, call->record.peer},
@@ -208,6 +282,12 @@ void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status)
     };
     instr_leave_with(call->token, call->end, envelope, 3);
     call->token = 0;
+}
+
+void instr_mpi_probed(struct instr_mpi_call *call, const MPI_Status *status)
+{
+    if (call->record.comm != INSTR_NO_ID && instr_mpi_read_status(&call->record, status))
+        instr_mpi_leave_with_envelope(call);
 }
 
 void instr_mpi_matched(struct instr_mpi_call *call, bool has_found, MPI_Comm comm,

@@ -67,13 +67,16 @@ struct instr_mpi_request *instr_mpi_request_add(const MPI_Request *place, bool i
     return request;
 }
 
-void instr_mpi_request_keep(const MPI_Request *place, const struct instr_record *record,
-                            bool is_persistent, bool is_active)
+void instr_mpi_request_put(const MPI_Request *place, const struct instr_mpi_request *model)
 {
     instr_mpi_lock();
-    struct instr_mpi_request *request = instr_mpi_request_add(place, is_persistent, is_active);
-    if (request)
-        request->record = *record;
+    struct instr_mpi_request *request =
+        instr_mpi_request_add(place, model->is_persistent, model->is_active);
+    if (request) {
+        request->record = model->record;
+        request->destination = model->destination;
+        request->send_tag = model->send_tag;
+    }
     instr_mpi_unlock();
     if (!request)
         instr_mpi_out_of_memory();
@@ -118,7 +121,8 @@ bool instr_mpi_request_change(struct instr_mpi_request_key key,
 
 void instr_mpi_track(const MPI_Request *place, const struct instr_record *record)
 {
-    instr_mpi_request_keep(place,
-                           record ? record : &(struct instr_record){.request = instr_mpi_new_id()},
-                           false, true);
+    struct instr_mpi_request request = {
+        .record = record ? *record : (struct instr_record){.request = instr_mpi_new_id()},
+        .is_active = true};
+    instr_mpi_request_put(place, &request);
 }

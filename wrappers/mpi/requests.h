@@ -9,11 +9,26 @@
 
 #pragma GCC visibility push(hidden)
 
+/** Kinds of record that only this table knows. */
+enum {
+    INSTR_MPI_FORETOLD = 250, /* a receive that ends as it was posted, whatever its status says */
+    INSTR_MPI_EXCHANGE,       /* a receive with a send, whose id is in `bytes_received` */
+    INSTR_MPI_PARTITIONED,    /* a send that begins when no partition is `unready` */
+};
+
 struct instr_mpi_request {
     /** MPI_ISEND or MPI_IRECV with the posted envelope, the record that completes any other kind
-     *  of operation, or of kind 0 if nothing is recorded. */
+     *  of operation, one of the above, or of kind 0 if nothing is recorded. */
     struct instr_record record;
     bool is_persistent, is_active, is_cancelling;
+    union {
+        struct {
+            int partitions, unready;
+        };
+        struct {
+            uint32_t destination, send_tag;
+        };
+    };
 
     /* The table's own. Those with one handle form a ring, in which the oldest follows the newest.
      */
@@ -81,9 +96,8 @@ bool instr_mpi_request_change(struct instr_mpi_request_key key,
                               enum instr_mpi_request_change change,
                               struct instr_mpi_request *request);
 
-/** Keeps a request. `record->request` must be a new id. */
-void instr_mpi_request_keep(const MPI_Request *place, const struct instr_record *record,
-                            bool is_persistent, bool is_active);
+/** Keeps a request like `model`, whose `record.request` must be a new id. */
+void instr_mpi_request_put(const MPI_Request *place, const struct instr_mpi_request *model);
 
 /** Keeps the request of an operation that is under way. NULL if there is nothing to record of it:
  *  it is kept all the same, as it may share its handle with others. */

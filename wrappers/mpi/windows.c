@@ -160,8 +160,8 @@ static void issue(struct instr_mpi_call *call, struct instr_record record, int t
     }
 }
 
-void instr_mpi_transfer(struct instr_mpi_call *call, uint8_t kind, int count, MPI_Datatype type,
-                        int target, const MPI_Request *request)
+void instr_mpi_transfer(struct instr_mpi_call *call, uint8_t kind, MPI_Count count,
+                        MPI_Datatype type, int target, const MPI_Request *request)
 {
     struct instr_record record = {.kind = kind, .bytes = instr_mpi_bytes(count, type)};
     issue(call, record, target, request);

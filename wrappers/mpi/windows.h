@@ -27,8 +27,8 @@ void instr_mpi_destroy_window(struct instr_mpi_call *call);
 void instr_mpi_await_target(struct instr_mpi_call *call, int target, MPI_Win handle);
 
 /** `request` is NULL in a call that has none. */
-void instr_mpi_transfer(struct instr_mpi_call *call, uint8_t kind, int count, MPI_Datatype type,
-                        int target, const MPI_Request *request);
+void instr_mpi_transfer(struct instr_mpi_call *call, uint8_t kind, MPI_Count count,
+                        MPI_Datatype type, int target, const MPI_Request *request);
 void instr_mpi_atomic(struct instr_mpi_call *call, uint8_t operation,
                       const struct instr_mpi_blocks *out, const struct instr_mpi_blocks *in,
                       int target, const MPI_Request *request);

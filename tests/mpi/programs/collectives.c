@@ -7,11 +7,12 @@
 enum { ROOT = 1 };
 
 static int out[16], in[16];
-static const int counts[] = {1, 2, 3}, places[] = {0, 4, 8}, byte_places[] = {0, 16, 32};
+static const count_type counts[] = {1, 2, 3};
+static const place_type places[] = {0, 4, 8}, byte_places[] = {0, 16, 32};
 
 CASE rooted(void)
 {
-    int own = counts[rank];
+    count_type own = counts[rank];
     MPI_Barrier(WORLD);
     MPI_Bcast(out, 1, MPI_INT, ROOT, WORLD);
     MPI_Reduce(out, rank == ROOT ? in : NULL, 1, MPI_INT, MPI_SUM, ROOT, WORLD);
@@ -30,7 +31,7 @@ CASE rooted(void)
 
 CASE among_all(void)
 {
-    int own[] = {counts[rank], counts[rank], counts[rank]};
+    count_type own[] = {counts[rank], counts[rank], counts[rank]};
     MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT};
     MPI_Allreduce(out, in, 1, MPI_INT, MPI_SUM, WORLD);
     MPI_Allgather(out, 1, MPI_INT, in, 1, MPI_INT, WORLD);
@@ -46,7 +47,7 @@ CASE among_all(void)
 
 CASE in_place(void)
 {
-    static const int ones[] = {1, 1, 1};
+    static const count_type ones[] = {1, 1, 1};
     MPI_Datatype types[] = {MPI_INT, MPI_INT, MPI_INT};
     if (rank == ROOT) {
         MPI_Scatter(out, 1, MPI_INT, MPI_IN_PLACE, 1, NONE, ROOT, WORLD);

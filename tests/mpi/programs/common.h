@@ -24,6 +24,25 @@
         }                                                                           \
     } while (0)
 
+/* With this, a test has renamed the calls to their _c forms. */
+#ifdef LARGE_COUNTS
+typedef MPI_Count count_type;
+typedef MPI_Aint place_type;
+#else
+typedef int count_type, place_type;
+#endif
+
+/* Open MPI 5 has all of MPI 4.0 but the large counts. */
+#define HAS_MPI4 (MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5)
+
+/* A persistent collective, which was an extension in Open MPI 4. */
+#if HAS_MPI4
+#define PERSISTENT(name, ...) MPI_##name##_init(__VA_ARGS__)
+#else
+#include <mpi-ext.h>
+#define PERSISTENT(name, ...) MPIX_##name##_init(__VA_ARGS__)
+#endif
+
 static int rank, ranks;
 
 static inline void start(int threads)

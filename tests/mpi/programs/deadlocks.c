@@ -176,6 +176,62 @@ CASE answer(void)
     receive_from(1);
 }
 
+/* Ranks 0 and 1 start a collective that rank 2 has only made. */
+CASE persistent(void)
+{
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++)
+        PERSISTENT(Barrier, WORLD, MPI_INFO_NULL, &requests[i]);
+    MPI_Start(&requests[rank == 2]);
+    announce();
+    MPI_Wait(&requests[rank == 2], IGNORE);
+}
+
+#if MPI_VERSION >= 4
+/* Rank 0 never gets its last partition from rank 1, whose large message rank 2 does not take. */
+CASE partitions(void)
+{
+    static char large[1 << 22];
+    MPI_Request request, exchange;
+    if (rank == 0) {
+        MPI_Precv_init(values, 2, 1, MPI_INT, 1, 3, WORLD, MPI_INFO_NULL, &request);
+        MPI_Start(&request);
+        announce();
+        MPI_Wait(&request, IGNORE);
+    } else if (rank == 1) {
+        MPI_Psend_init(values, 2, 1, MPI_INT, 0, 3, WORLD, MPI_INFO_NULL, &request);
+        MPI_Start(&request);
+        MPI_Pready(0, request);
+        MPI_Send(values, 1, MPI_INT, 0, 3, WORLD);
+        MPI_Isendrecv(large, sizeof large, MPI_CHAR, 2, 4, &values[2], 1, MPI_INT, 2, 5, WORLD,
+                      &exchange);
+        announce();
+        MPI_Wait(&exchange, IGNORE);
+    } else {
+        MPI_Send_c(values, 1, MPI_INT, 1, 5, WORLD);
+        announce();
+        MPI_Recv_c(values, 1, MPI_INT, 0, 6, WORLD, IGNORE);
+    }
+}
+
+/* Ranks 0 and 1 are in one collective, though in two of its forms. */
+CASE forms(void)
+{
+    announce();
+    if (rank == 0) {
+        MPI_Allreduce(MPI_IN_PLACE, values, 1, MPI_INT, MPI_SUM, WORLD);
+    } else if (rank == 1) {
+        MPI_Allreduce_c(MPI_IN_PLACE, values, 1, MPI_INT, MPI_SUM, WORLD);
+    } else {
+        MPI_Group group;
+        MPI_Comm comm;
+        MPI_Comm_group(WORLD, &group);
+        MPI_Group_incl(group, 2, (int[]){2, 1}, &group);
+        MPI_Comm_create_from_group(group, "pair", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    }
+}
+#endif
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -188,6 +244,11 @@ int main(int argc, char **argv)
                   {"epochs", epochs},
                   {"locks", locks},
                   {"collectives", collectives},
+                  {"persistent", persistent},
+#if MPI_VERSION >= 4
+                  {"partitions", partitions},
+                  {"forms", forms},
+#endif
                   {"answer", answer}};
     start(MPI_THREAD_SINGLE);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)

@@ -175,18 +175,6 @@ CASE jumping(void)
     value++;
 }
 
-CASE newer(void)
-{
-#if MPI_VERSION >= 4
-    MPI_Request request;
-    for (int i = 0; i < 2; i++) {
-        MPI_Isendrecv_replace(&value, 1, MPI_INT, 1 - rank, 1, 1 - rank, 1, WORLD, &request);
-        MPI_Wait(&request, IGNORE);
-    }
-#endif
-    ring();
-}
-
 /* Each turn is an answer, which the adapter records after sending it. */
 CASE ping_pong(void)
 {
@@ -234,10 +222,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"ring", ring},           {"polls", polls},     {"paths", two_paths},
-                  {"control", control},     {"abort", aborting},  {"deadlock", deadlock},
-                  {"threads", threads},     {"jumping", jumping}, {"newer", newer},
-                  {"ping-pong", ping_pong}, {"rally", rally},     {"types", types}};
+    } scenes[] = {{"ring", ring},       {"polls", polls},     {"paths", two_paths},
+                  {"control", control}, {"abort", aborting},  {"deadlock", deadlock},
+                  {"threads", threads}, {"jumping", jumping}, {"ping-pong", ping_pong},
+                  {"rally", rally},     {"types", types}};
     const char *name = argc > 1 ? argv[1] : "ring";
     start(strcmp(name, "threads") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
     if (strcmp(name, "atexit") == 0)
