@@ -1,5 +1,6 @@
 // The MPI calls in which ranks meet. `body` runs in each step, `before` and `after` once.
 // ROOT is a late rank where `root` is 'late', and otherwise one that is on time.
+// A call with `mpi` runs only under that one.
 
 const ring =
   'MPI_Sendrecv(out, 8, MPI_DOUBLE, right, 0, in, 8, MPI_DOUBLE, left, 0, WORLD, MPI_STATUS_IGNORE);';
@@ -11,6 +12,20 @@ const open =
   'MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);';
 const close = 'MPI_File_close(&file);';
 const file = 'MPI_File file;';
+const persistent = (make) => ({
+  globals: 'MPI_Request standing;',
+  before: `PERSISTENT(${make}, WORLD);`,
+  body: 'MPI_Start(&standing);\nMPI_Wait(&standing, MPI_STATUS_IGNORE);',
+  after: 'MPI_Request_free(&standing);',
+});
+const partitioned = (polling) => ({
+  mpi: 'mpich',
+  globals: 'MPI_Request ends[2];\nMPI_Status statuses[2];',
+  before: `MPI_Precv_init(in, 2, 4, MPI_DOUBLE, left, 0, WORLD, MPI_INFO_NULL, &ends[0]);
+MPI_Psend_init(out, 2, 4, MPI_DOUBLE, right, 0, WORLD, MPI_INFO_NULL, &ends[1]);`,
+  body: `MPI_Startall(2, ends);\nMPI_Pready_range(0, 1, ends[1]);\n${polling}MPI_Waitall(2, ends, statuses);`,
+  after: 'MPI_Request_free(&ends[0]);\nMPI_Request_free(&ends[1]);',
+});
 
 export const CALLS = {
   barrier: { body: 'MPI_Barrier(WORLD);' },
@@ -80,4 +95,22 @@ MPI_Waitall(4, requests, statuses);`,
   },
   'file-close': { globals: file, before: open, after: close },
   finalize: {},
+  'allreduce-init': persistent('Allreduce, out, in, 8, MPI_DOUBLE, MPI_SUM'),
+  'bcast-init': { root: 'late', ...persistent('Bcast, out, 8, MPI_DOUBLE, ROOT') },
+  'large-count': { mpi: 'mpich', body: `${send.replace('Send', 'Send_c')}\n${receive}` },
+  isendrecv: {
+    mpi: 'mpich',
+    body: `MPI_Request request;
+MPI_Isendrecv(out, 8, MPI_DOUBLE, right, 0, in, 8, MPI_DOUBLE, left, 0, WORLD, &request);\n${wait}`,
+  },
+  partitioned: partitioned(''),
+  parrived: partitioned('for (int done = 0; !done;)\n    MPI_Parrived(ends[0], 1, &done);\n'),
+  'comm-from-group': {
+    mpi: 'mpich',
+    globals: 'MPI_Group all;',
+    before: 'MPI_Comm_group(WORLD, &all);',
+    body: `MPI_Comm made;
+MPI_Comm_create_from_group(all, "all", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &made);
+MPI_Comm_free(&made);`,
+  },
 };

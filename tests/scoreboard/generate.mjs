@@ -99,12 +99,16 @@ export function generate(seed, index, small = false) {
   const kind = kindOf(index);
   const flaw = FLAWS[kind];
   const turn = upTo(index - 1).filter((earlier) => kindOf(earlier + 1) === kind).length;
-  const inTurn = (list) => list[(seed + turn) % list.length];
+  const inTurn = (list) => {
+    const usable = list.filter((item) => !small || !CALLS[item]?.mpi);
+    return usable[(seed + turn) % usable.length];
+  };
   for (let draw = 0; ; draw++) {
     const random = new Random(`${seed} ${index} ${draw}`);
     const job = drawJob(random, flaw, small);
     const name = random.name();
     const planted = flaw.plant({ ...job, random, name, inTurn });
+    if ((CALLS[planted.call].mpi ?? job.mpi) !== job.mpi) continue;
     const decoys = drawDecoys(random, job, planted);
     if (!decoys) continue;
     const innocent = decoys.reduce((sum, decoy) => sum + decoy.units, 0);

@@ -16,6 +16,14 @@
 #define WORLD MPI_COMM_WORLD
 #define AMONG(mask, member) (((mask) >> (member)) & 1)
 
+/* Open MPI 4 has the persistent collectives as an extension. */
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define PERSISTENT(name, ...) MPI_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &standing)
+#else
+#include <mpi-ext.h>
+#define PERSISTENT(name, ...) MPIX_##name##_init(__VA_ARGS__, MPI_INFO_NULL, &standing)
+#endif
+
 enum { LARGE = 1 << 13 };
 static const double SOON = 0.01;
 
