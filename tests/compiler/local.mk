@@ -4,6 +4,7 @@ SCRIPT_TESTS += \
     %D%/doctor.bats \
     %D%/mixed.bats \
     %D%/modules.bats \
+    %D%/plugins.bats \
     %D%/probes.bats \
     %D%/rewriting.bats \
     %D%/sites.bats \
