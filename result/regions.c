@@ -177,7 +177,8 @@ static struct region_traits classify(const struct instr_trace_region *region)
         traits.kind = REGION_THROTTLED;
     else if (region->paradigm == INSTR_PARADIGM_MPI)
         classify_mpi(region, &traits);
-    else if (region->paradigm == INSTR_PARADIGM_NONE && is_named(region, INSTR_SCRIPT_SAMPLES))
+    else if (region->paradigm == INSTR_PARADIGM_NONE &&
+             strcmp(region->name, INSTR_SCRIPT_SAMPLES) == 0)
         traits.kind = REGION_SAMPLES;
     else if (region->role == INSTR_ROLE_PARALLEL)
         traits.kind = REGION_PARALLEL;

@@ -73,12 +73,15 @@ bool script_supports(const struct analysis *analysis, uint32_t path, double exce
     if (!script_is_function(analysis, path))
         return true;
     struct evidence most = {0};
+    double least_measured = INFINITY;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         struct evidence own = evidence_on(analysis, i, path);
         if (own.estimated + own.measured > most.estimated + most.measured)
             most = own;
+        if (is_master(analysis, i))
+            least_measured = fmin(least_measured, own.measured);
     }
-    return most.estimated <= excess / 4 ||
+    return most.estimated <= excess / 4 || most.measured - least_measured >= excess / 2 ||
            is_significant(fmin(1, excess / most.estimated) * most.samples, most.samples);
 }
 

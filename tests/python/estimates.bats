@@ -75,6 +75,15 @@ cause() {
     equals "$(cause function)" py_numpy_inv
 }
 
+@test "work that is measured needs no samples, and its function is named" {
+    scripted <<'END'
+0: 0 +MPI_Init - +py_main +py_solve +(samples) 12 - +dgesv 40 - - +MPI_Barrier begin end:barrier:-1 - -
+1: 0 +MPI_Init - +py_main +py_solve +(samples) 12 - +dgesv 14 - - +MPI_Barrier begin 40 end:barrier:-1 - -
+END
+    equals "$(cause function)" py_solve
+    equals "$(cause 'samples // "none"')" none
+}
+
 @test "a few samples name no function, as a cause or as a hot spot" {
     steps 1 "smooth:8 assemble:26" "smooth:8 assemble:2"
     equals "$(total values.csv visits 'py_assemble;\(samples\)$' 0)" 7
