@@ -23,6 +23,15 @@ static void add_if_installed(const char *name, words *out)
     free(path);
 }
 
+/* The linker gets a stand-in that defines only what every MPI has. So a test of whether a newer
+ * function links is answered by the MPI itself. */
+static void add_adapter(const char *adapter, words *out)
+{
+    char *name = instr_format("link/%s", adapter);
+    add_if_installed(name, out);
+    free(name);
+}
+
 /* What only a link can tell for sure. */
 struct plan {
     bool keeps_mpi;      /* the libraries that we offer are needed */
@@ -45,7 +54,7 @@ static void add_leading_libraries(const struct build *build, const struct plan *
     if (invocation_names_library(invocation, "petsc"))
         add_if_installed("libinstr-petsc.so", out);
     if (plan->adapter)
-        add_if_installed(plan->adapter, out);
+        add_adapter(plan->adapter, out);
     if (build->probes == PROBES_HOOKS)
         add_if_installed(HOOKS_LIBRARY, out);
     if (build->omp != OMP_NONE)
@@ -89,9 +98,9 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
 static void add_offered_mpi(const struct build *build, const struct plan *plan, words *out)
 {
     const char *adapter = offered_adapter(build);
-    if (adapter)
-        add_if_installed(adapter, out);
     words_add(out, plan->keeps_mpi ? KEEP_ALL : KEEP_USED);
+    if (adapter)
+        add_adapter(adapter, out);
     mpi_add_libraries(&build->mpi.installation, &build->compiler, &build->invocation, out);
     words_add(out, RESTORE);
     /* They could give a program without MPI other libraries than it had. */

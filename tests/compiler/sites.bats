@@ -84,13 +84,15 @@ is_one_job() {
     equals "$(loaded_mpi app)" "$PWD/my mpi/lib"
 }
 
-@test "the link and the doctor name a launcher of another MPI" {
+@test "the link, the run and the doctor name a launcher of another MPI" {
     make_module
     mkdir first
     ln -s "$OPENMPI_MPIRUN" first/mpirun
     PATH="$PWD/first:$PWD/my mpi/bin:$PATH"
     run -0 instr-cc "$PROGRAMS/ranks.c" -o app
     contains "$output" "start it with $PWD/my mpi/bin/mpirun"
+    run -0 mpirun -n 2 ./app
+    contains "$output" "the launcher started 2 processes, but MPI makes each a job of its own"
     run -0 instr doctor
     contains "$(tr -s ' \n' ' ' <<<"$output")" "belongs to Open MPI, but programs are linked with MPICH"
 }

@@ -1,5 +1,6 @@
 #include "wrappers/mpi/job.h"
 
+#include "common/launcher.h"
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
 #include "wrappers/mpi/clocks.h"
@@ -80,6 +81,16 @@ static void meet(MPI_Comm all)
     instr_mpi_clocks_start(all);
 }
 
+static void say_if_alone(void)
+{
+    struct instr_launcher launcher = instr_launcher();
+    if (instr_mpi_world.size == 1 && launcher.size > 1 && launcher.rank == 0)
+        instr_say(
+            "the launcher started %d processes, but MPI makes each a job of its own. Is it the "
+            "launcher of another MPI than the program's?",
+            launcher.size);
+}
+
 /* Returns whether this is the first that the process hears of its rank. The lock is held. */
 static bool learn_rank(MPI_Group all)
 {
@@ -90,6 +101,7 @@ static bool learn_rank(MPI_Group all)
     if (instr_mpi_world.size > 0)
         return false;
     instr_mpi_define_world(rank, size);
+    say_if_alone();
     return true;
 }
 
