@@ -3,7 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include $(DEPENDENCY_CFLAGS)
 DEPENDENCY_CFLAGS = $(OTF2_CFLAGS) $(EXPAT_CFLAGS) $(ZLIB_CFLAGS) $(JANSSON_CFLAGS) \
     $(LIBELF_CFLAGS) $(HWLOC_CFLAGS) $(LIBDW_CFLAGS) $(CMOCKA_CFLAGS)
-AM_CFLAGS = -std=gnu11 -Wall -Wextra $(WERROR) -fvisibility=hidden -ffunction-sections -pthread
+AM_CFLAGS = -std=gnu11 -Wall -Wextra $(FALSE_WARNINGS) $(WERROR) -fvisibility=hidden \
+    -ffunction-sections -pthread
 AM_LDFLAGS = -Wl,--as-needed
 
 # Ends a recipe that wrote $@.new, so that what depends on $@ is rebuilt only after a change.

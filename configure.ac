@@ -5,10 +5,11 @@ AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+INSTR_CHECK_SYSTEM
 AC_PROG_CXX
 AC_PROG_AWK
 AC_PROG_LN_S
@@ -27,21 +28,25 @@ RUNTIME_LDFLAGS='$(AM_LDFLAGS) -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,--g
 AC_SUBST([RUNTIME_LDFLAGS], ["$RUNTIME_LDFLAGS -Wl,-rpath,'\$\$ORIGIN'"])
 AC_SUBST([FUZZ_LDFLAGS], ['-XCClinker -fsanitize=fuzzer'])
 
+AC_SEARCH_LIBS([dladdr1], [dl]) # a library of its own before glibc 2.34
 INSTR_CHECK_OTF2
 PKG_CHECK_MODULES([EXPAT], [expat])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11])
-PKG_CHECK_MODULES([LIBELF], [libelf])
+PKG_CHECK_MODULES([LIBELF], [libelf >= 0.176])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
 AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [have_demangler=yes; break])
 AC_CHECK_LIB([iberty], [cplus_demangle_v3], [:], [have_demangler=no])
 AS_IF([test "$have_demangler" != yes],
       [AC_MSG_ERROR([libiberty is needed: install libiberty-dev or binutils-devel])])
-INSTR_OPTIONAL_PACKAGE([LIBDW], [libdw], [libdw], [names and lines for code addresses])
+INSTR_OPTIONAL_PACKAGE([LIBDW], [libdw], [libdw >= 0.176], [names and lines for code addresses])
 INSTR_OPTIONAL_PACKAGE([CMOCKA], [cmocka], [cmocka], [the unit tests])
 
 INSTR_CHECK_MPI
 INSTR_CHECK_COMPILER
+AC_SUBST([instr_clang])
+AC_SUBST([instr_clangxx])
+AC_SUBST([instr_flang])
 INSTR_CHECK_OMP
 INSTR_CHECK_COUNTERS
 INSTR_CHECK_BLAS

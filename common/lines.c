@@ -2,11 +2,17 @@
 
 #include "common/input.h"
 
-#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The C library's. Among the headers of Spack or conda, <iconv.h> is that of GNU libiconv, which
+ * renames them and would have to be linked. */
+typedef void *iconv_t;
+iconv_t iconv_open(const char *to, const char *from);
+size_t iconv(iconv_t converter, char **from, size_t *left, char **to, size_t *room);
+int iconv_close(iconv_t converter);
 
 static bool starts_with_mark(const char *bytes, size_t size, const char *mark)
 {

@@ -33,6 +33,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/temporary.c %D%/temporary.h \
     %D%/terminal.c %D%/terminal.h \
     %D%/text.c %D%/text.h \
+    %D%/thread_id.h \
     %D%/utf8.c %D%/utf8.h \
     %D%/variables.c %D%/variables.def %D%/variables.h \
     %D%/vec.c %D%/vec.h \

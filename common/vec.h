@@ -69,7 +69,7 @@ bool instr_vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t
 
 /** Loops with `item` pointing at each in turn. The array must not grow meanwhile. */
 #define instr_vec_each(item, vec)                        \
-    for (__typeof__(&*(vec)->items) item = (vec)->items; \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; \
          (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define instr_vec_free(vec) \

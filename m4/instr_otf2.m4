@@ -7,5 +7,13 @@ AC_DEFUN([INSTR_CHECK_OTF2], [
         OTF2_CFLAGS=`$OTF2_CONFIG --cflags`
         OTF2_LIBS="`$OTF2_CONFIG --ldflags` `$OTF2_CONFIG --libs`"
     ])
+    instr_saved_CPPFLAGS=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $OTF2_CFLAGS"
+    AC_MSG_CHECKING([for OTF2 3 or later])
+    INSTR_HOLDS([OTF2_VERSION_MAJOR >= 3], [AC_MSG_RESULT([yes])], [
+        AC_MSG_RESULT([no])
+        AC_MSG_ERROR([OTF2 3 is needed, and the flags '$OTF2_CFLAGS' lead to an older otf2/otf2.h or to none])],
+        [otf2/otf2.h])
+    CPPFLAGS=$instr_saved_CPPFLAGS
     INSTR_SUMMARY([OTF2], [$OTF2_LIBS])
 ])

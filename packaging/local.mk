@@ -31,20 +31,30 @@ FILL_IN = relative() { realpath -ms --relative-to="$$from" "$$1"; } && $(MKDIR_P
 %D%/$(VERSION): %D%/modulefile.in Makefile
 	@from='$(moduledir)' && $(FILL_IN)
 
-noinst_DATA = %D%/man.stamp
-%D%/man.stamp: $(bin_PROGRAMS) %D%/make-man-pages %D%/man.awk
-	$(AM_V_GEN)$(srcdir)/%D%/make-man-pages %D%/man $(VERSION) $(bin_PROGRAMS) && touch $@
-
-INSTALL_TARGETS += install-shell-help
-UNINSTALL_TARGETS += uninstall-shell-help
-.PHONY: install-shell-help uninstall-shell-help
-install-shell-help: %D%/man.stamp
-	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1' '$(DESTDIR)$(completiondir)'
-	$(INSTALL_DATA) %D%/man/*.1 '$(DESTDIR)$(mandir)/man1'
+INSTALL_TARGETS += install-completion
+UNINSTALL_TARGETS += uninstall-completion
+.PHONY: install-completion uninstall-completion install-man-pages uninstall-man-pages
+install-completion:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
 	for program in $(bin_PROGRAMS); do \
 	    $(INSTALL_DATA) $(srcdir)/%D%/completion.bash "$(DESTDIR)$(completiondir)/$${program##*/}" || exit 1; \
 	done
 
-uninstall-shell-help: %D%/man.stamp
-	for page in %D%/man/*.1; do rm -f "$(DESTDIR)$(mandir)/man1/$${page##*/}"; done
+uninstall-completion:
 	for program in $(bin_PROGRAMS); do rm -f "$(DESTDIR)$(completiondir)/$${program##*/}"; done
+
+# The commands print their own man pages.
+if CAN_RUN_PROGRAMS
+noinst_DATA = %D%/man.stamp
+INSTALL_TARGETS += install-man-pages
+UNINSTALL_TARGETS += uninstall-man-pages
+endif
+%D%/man.stamp: $(bin_PROGRAMS) %D%/make-man-pages %D%/man.awk
+	$(AM_V_GEN)$(srcdir)/%D%/make-man-pages %D%/man $(VERSION) $(bin_PROGRAMS) && touch $@
+
+install-man-pages: %D%/man.stamp
+	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1'
+	$(INSTALL_DATA) %D%/man/*.1 '$(DESTDIR)$(mandir)/man1'
+
+uninstall-man-pages: %D%/man.stamp
+	for page in %D%/man/*.1; do rm -f "$(DESTDIR)$(mandir)/man1/$${page##*/}"; done

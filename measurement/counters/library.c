@@ -56,8 +56,12 @@ static INSTR_VEC(struct found_event) found_events;
 static void *open_library(void)
 {
     char name[64], path[sizeof INSTR_PAPI_LIBDIR + sizeof name];
+#if PAPI_VERSION_MAJOR(PAPI_VERSION) < 6
+    snprintf(name, sizeof name, "libpapi.so.%d", PAPI_VERSION_MAJOR(PAPI_VERSION));
+#else
     snprintf(name, sizeof name, "libpapi.so.%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
              PAPI_VERSION_MINOR(PAPI_VERSION));
+#endif
     snprintf(path, sizeof path, "%s/%s", INSTR_PAPI_LIBDIR, name);
     void *library = dlopen(name, RTLD_NOW);
     return library ? library : dlopen(path, RTLD_NOW);

@@ -8,10 +8,10 @@
 #include "measurement/counters/reader.h"
 #include "measurement/counters/wish.h"
 #include "trace/format/encode.h"
+#include "common/thread_id.h"
 
 #include <stdatomic.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_RECORDED_SPEC = 60000 };
@@ -125,7 +125,7 @@ size_t instr_counters_select(const struct instr_counter_def **counters)
 
 static bool needs_share(void)
 {
-    return descriptors_per_thread > 0 && syscall(SYS_gettid) != getpid();
+    return descriptors_per_thread > 0 && instr_thread_id() != getpid();
 }
 
 /* The limit is read each time, since programs change it. */

@@ -9,6 +9,7 @@
 #include "measurement/api/next.h"
 #include "measurement/interpose/exits.h"
 #include "measurement/process/ending.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -43,7 +44,7 @@ INSTR_NEXT(sysv_signal)
 /* It arrives again when our handler returns, with its original place and cause. */
 static void repeat(int number, siginfo_t *info)
 {
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info) < 0)
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), instr_thread_id(), number, info) < 0)
         raise(number);
 }
 

@@ -32,10 +32,12 @@ static uint64_t generation;
 static bool has_given_up;
 static atomic_bool is_constructed;
 
+enum { STATE_SIZE = sizeof instr_process - 2 * (size_t)INSTR_PAGE_MARGIN };
+
 static void forget_parent(void)
 {
     int saved_errno = errno;
-    memset(&instr_process, 0, sizeof instr_process);
+    memset((char *)&instr_process + INSTR_PAGE_MARGIN, 0, STATE_SIZE);
     instr_process_dir_close_slots(0);
     errno = saved_errno;
 }
@@ -44,8 +46,10 @@ static void prepare_for_forks(void)
 {
     pthread_atfork(NULL, NULL, forget_parent);
     /* _Fork and clone run no handlers. */
-    if (sysconf(_SC_PAGESIZE) == INSTR_PAGE)
-        madvise(&instr_process, sizeof instr_process, MADV_WIPEONFORK);
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t state = (uintptr_t)&instr_process + INSTR_PAGE_MARGIN, start = state & -page;
+    if (page <= INSTR_PAGE + INSTR_PAGE_MARGIN)
+        madvise((void *)start, state + STATE_SIZE - start, MADV_WIPEONFORK);
 }
 
 bool instr_process_is_ready(void)
@@ -87,10 +91,10 @@ const char *instr_error_text(int error)
         return "the disk is full";
 #if __GLIBC_PREREQ(2, 32)
     const char *text = strerrordesc_np(error);
-    return text ? text : "unknown error";
 #else
-    return strerror(error);
+    const char *text = error >= 0 && error < _sys_nerr ? _sys_errlist[error] : NULL;
 #endif
+    return text ? text : "unknown error";
 }
 
 /* Staging happens beside the directory, so this would otherwise come out only at the end. One that

@@ -25,7 +25,15 @@ enum {
     INSTR_GENERATION_STEP = 1 << 8,
 };
 
-enum { INSTR_PAGE = 4096 };
+/* The smallest size of a page, and by how much the kernel may have chosen a larger one. */
+enum {
+    INSTR_PAGE = 4096,
+#ifdef __x86_64__
+    INSTR_PAGE_MARGIN = 0,
+#else
+    INSTR_PAGE_MARGIN = (64 << 10) - INSTR_PAGE,
+#endif
+};
 
 /** See measurement/record/live.h. */
 struct instr_live {
@@ -37,7 +45,10 @@ struct instr_live {
     ino_t inode;
 };
 
+/* A fork wipes whole pages, so the margins keep other variables off them. Alignment would not do:
+ * an old loader aligns a library only to the size of a page. */
 struct instr_process {
+    char margin_before[INSTR_PAGE_MARGIN];
     _Atomic uint64_t gate; /* 0 until recording has started, or has failed to */
     pid_t pid;
     bool is_profile, is_mapped;
@@ -66,7 +77,8 @@ struct instr_process {
     struct instr_live live;
     struct instr_journal journal;
     struct instr_process_cores cores;
-} __attribute__((aligned(INSTR_PAGE)));
+    _Alignas(INSTR_PAGE) char margin_after[INSTR_PAGE_MARGIN];
+};
 
 extern struct instr_process instr_process __attribute__((visibility("hidden")));
 

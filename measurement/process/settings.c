@@ -9,6 +9,7 @@
 #include "common/variables.h"
 #include "measurement/process/process.h"
 #include "measurement/process/shelter.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -119,12 +120,12 @@ const struct instr_settings *instr_settings(void)
 
     INSTR_SHELTERED(shelter);
     pid_t first = 0;
-    if (atomic_compare_exchange_strong(&loader, &first, gettid())) {
+    if (atomic_compare_exchange_strong(&loader, &first, instr_thread_id())) {
         instr_call_with_room(load, NULL);
         atomic_store(&is_loaded, true);
     }
     /* The loader itself comes back here if a wrapper of malloc asks for the mode. */
-    while (first != gettid() && !atomic_load(&is_loaded))
+    while (first != instr_thread_id() && !atomic_load(&is_loaded))
         instr_pause();
     return &settings;
 }

@@ -7,6 +7,7 @@
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
 #include "measurement/record/thread.h"
+#include "common/thread_id.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -53,7 +54,7 @@ static size_t read_numbers(const char *path, uint64_t *numbers, size_t most)
 static uint64_t read_waiting(pid_t id)
 {
     char path[48] = "/proc/thread-self/schedstat";
-    if (id != gettid())
+    if (id != instr_thread_id())
         snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", id);
     uint64_t numbers[3];
     return read_numbers(path, numbers, 3) == 3 && numbers[2] ? numbers[1] : INSTR_UNKNOWN_WAIT;
@@ -102,7 +103,7 @@ static const char *find_pinning(void)
 void instr_cores_start(struct instr_thread *thread)
 {
     struct instr_process_cores *process = &instr_process.cores;
-    pid_t id = gettid();
+    pid_t id = instr_thread_id();
     instr_lock_take(&process->lock);
     if (!process->has_begun) { /* MPI_Init may set a launcher's variables itself */
         process->has_begun = true;

@@ -3,7 +3,6 @@
 #include "common/clock.h"
 
 #include <linux/membarrier.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,21 +12,26 @@ enum { PATIENCE_MICROSECONDS = 3000000 };
 /* A holder that takes this long is stuck on the disk, or was to die of a signal and has not. */
 enum { LONGEST_HOLD_SECONDS = 60 };
 
+/* Absent before glibc 2.32. */
+extern char __libc_single_threaded __attribute__((weak)); /* NOLINT(bugprone-reserved-identifier) */
+
 static long membarrier(int command)
 {
     return syscall(SYS_membarrier, command, 0, 0);
 }
 
+/* With other threads about, registering would take the kernel several milliseconds. */
 void instr_hold_prepare(void)
 {
-    if (__libc_single_threaded)
+    if (!&__libc_single_threaded || __libc_single_threaded)
         membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
 }
 
 /* Afterwards, each thread has either shown its flag or will see the gate. */
 static void order_all_threads(void)
 {
-    if (__libc_single_threaded || membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
+    bool is_alone = &__libc_single_threaded && __libc_single_threaded;
+    if (is_alone || membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED) == 0)
         return;
     /* Without the kernel's help: no store waits in a processor's buffer for a millisecond. */
     for (int waited = 0; waited < 1000; waited += INSTR_PAUSE_MICROSECONDS)

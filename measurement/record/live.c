@@ -6,6 +6,7 @@
 #include "measurement/process/process.h"
 #include "measurement/record/calibration.h"
 #include "measurement/record/storage.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,12 @@ enum { PATIENCE_MICROSECONDS = 2000000 };
 static size_t page_size(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* A store makes the file system find blocks for its whole page, and faults if there are none. */
+static size_t in_whole_pages(size_t size)
+{
+    return (size + page_size() - 1) / page_size() * page_size();
 }
 
 /* A new description of the file in memory, from a descriptor that some process has. */
@@ -115,7 +122,7 @@ static int open_in_memory(void)
     live->device = status.st_dev;
     live->inode = status.st_ino;
     int error = create_header(file.fd);
-    if (!error && (!lock_for_life(file.fd, open_again(gettid(), file.fd)) ||
+    if (!error && (!lock_for_life(file.fd, open_again(instr_thread_id(), file.fd)) ||
                    (live->keeper = instr_keeper_start(file.fd)) < 0))
         error = errno ? errno : ENOLCK;
     return instr_file_release(file, error);
@@ -158,8 +165,8 @@ static int append_part(size_t size, size_t backed, struct instr_part **part)
 struct instr_part *instr_live_add(uint32_t thread, size_t size, size_t backed)
 {
     struct instr_live *live = &instr_process.live;
-    size = (size + page_size() - 1) / page_size() * page_size();
-    backed = backed < size ? backed : size;
+    size = in_whole_pages(size);
+    backed = backed < size ? in_whole_pages(backed) : size;
     struct instr_part *part = NULL;
     instr_lock_take(&live->lock);
     int error = live->header ? append_part(size, backed, &part) : 0;
@@ -179,7 +186,9 @@ struct instr_part *instr_live_add(uint32_t thread, size_t size, size_t backed)
 
 int instr_live_back(const struct instr_part *part, size_t from, size_t size)
 {
-    if (part->offset == 0)
+    size = in_whole_pages(from + size) - in_whole_pages(from);
+    from = in_whole_pages(from);
+    if (part->offset == 0 || size == 0)
         return 0;
     struct instr_file file = open_area(INSTR_SLOT_LIVE);
     if (file.fd < 0)

@@ -11,6 +11,7 @@
 #include "measurement/record/hold.h"
 #include "measurement/record/program.h"
 #include "measurement/record/visit.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -83,7 +84,7 @@ static struct instr_thread *find_location(void)
         process->master = add_location(NULL);
     if (!process->master)
         return NULL;
-    if (!process->master_is_taken && gettid() == process->pid) {
+    if (!process->master_is_taken && instr_thread_id() == process->pid) {
         process->master_is_taken = true;
         return process->master;
     }

@@ -15,6 +15,7 @@
 #include "measurement/process/shelter.h"
 #include "measurement/sampling/table.h"
 #include "trace/format/samples_format.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <sys/syscall.h>
@@ -123,7 +124,7 @@ static uint64_t processor_time(void)
 static void arm(struct sampled_thread *thread)
 {
     own_thread = thread;
-    thread->id = gettid();
+    thread->id = instr_thread_id();
     pthread_setspecific(sampler.end_key, thread);
 
     int timer;
@@ -158,7 +159,7 @@ static void count_overdue(const struct sampled_thread *thread)
 static void end_thread(void *data)
 {
     struct sampled_thread *thread = data;
-    if (!is_ours() || thread->id != gettid())
+    if (!is_ours() || thread->id != instr_thread_id())
         return;
     INSTR_SHELTERED(shelter);
     if (atomic_load(&thread->timer))
@@ -235,7 +236,7 @@ static void prepare(void)
 
 void instr_sampling_add_thread(void)
 {
-    if (!is_sampling() || (own_thread && own_thread->id == gettid()))
+    if (!is_sampling() || (own_thread && own_thread->id == instr_thread_id()))
         return;
     struct sampled_thread *thread = take_thread();
     if (thread)

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "common/text.h"
+#include "common/thread_id.h"
 #include "tests/generator/writer.h"
 #include "trace/format/journal_format.h"
 #include "trace/read/decode.h"
@@ -480,7 +481,7 @@ enum { APPENDERS = 4, APPENDS = 500 };
 static void *append_regions(void *data)
 {
     for (int i = 0; i < APPENDS; i++) {
-        char *name = instr_format("%d of %d", i, (int)gettid());
+        char *name = instr_format("%d of %d", i, (int)instr_thread_id());
         DEFINE(data, REGION, .region.name = name);
         free(name);
     }

@@ -5,6 +5,7 @@
 #include "common/launcher.h"
 #include "common/lock.h"
 #include "common/variables.h"
+#include "common/thread_id.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -145,7 +146,7 @@ static struct blas_log *new_log(void)
         .process_start = process_start,
         .pid = getpid(),
         .rank = instr_launcher().rank,
-        .thread = gettid() == getpid() ? 0 : ++thread_count,
+        .thread = instr_thread_id() == getpid() ? 0 : ++thread_count,
     };
     blas_log_commit(log, (struct blas_head){BLAS_THREAD, .length = sizeof *log->thread});
     return log;
@@ -155,7 +156,7 @@ struct blas_log *blas_log_take(struct blas_log **slot)
 {
     int saved_errno = errno;
     instr_lock_take(&idle_lock);
-    *slot = gettid() == getpid() ? NULL : idle_logs;
+    *slot = instr_thread_id() == getpid() ? NULL : idle_logs;
     if (*slot)
         idle_logs = (*slot)->next_idle;
     instr_lock_drop(&idle_lock);

@@ -1,5 +1,7 @@
 #include "wrappers/omp/resize.h"
 
+#include "common/thread_id.h"
+
 #include <unistd.h>
 
 static const struct omp_resizes *_Atomic first_master;
@@ -37,7 +39,7 @@ void omp_resizes_take_seat(struct omp_resizes *resizes, uint32_t index,
     if (index >= resizes->room)
         return;
     resizes->seats[index].thread = thread;
-    resizes->seats[index].now = gettid();
+    resizes->seats[index].now = instr_thread_id();
 }
 
 void omp_resizes_learn(struct omp_resizes *resizes, struct omp_resize resize)

@@ -122,17 +122,29 @@ INSTR_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex
                                 next_pthread_cond_timedwait()(condition, mutex, limit));
 }
 
-#if __GLIBC_PREREQ(2, 30)
+#if !__GLIBC_PREREQ(2, 30)
+/* For programs of a newer system. These versions bind to what they ask for, but no linker or dlsym
+ * finds them, so that nothing takes this system for one that has the function. */
+int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                           const struct timespec *limit);
+INSTR_EXPORT __typeof__(pthread_cond_clockwait) clockwait_2_30,
+    clockwait_2_34 __attribute__((alias("clockwait_2_30")));
+__asm__(".symver clockwait_2_30, pthread_cond_clockwait@GLIBC_2.30\n"
+        ".symver clockwait_2_34, pthread_cond_clockwait@GLIBC_2.34");
+#define CLOCKWAIT clockwait_2_30
+#else
+#define CLOCKWAIT pthread_cond_clockwait
+#endif
+
 INSTR_NEXT(pthread_cond_clockwait)
 
 /* What std::condition_variable::wait_for calls. */
-INSTR_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                        clockid_t clock, const struct timespec *limit)
+INSTR_EXPORT int CLOCKWAIT(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
+                           const struct timespec *limit)
 {
     RETURN_AFTER_CONDITION_WAIT(pthread_cond_timedwait_region, mutex,
                                 next_pthread_cond_clockwait()(condition, mutex, clock, limit));
 }
-#endif
 
 INSTR_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier)
 {

@@ -44,6 +44,10 @@ static void handler_that_exits(int number)
     _exit(42);
 }
 
+#ifndef AT_MINSIGSTKSZ
+#define AT_MINSIGSTKSZ 51
+#endif
+
 /* Just enough for the kernel and a small handler, above a page that cannot be written. */
 static void use_small_signal_stack(void)
 {
