@@ -64,13 +64,21 @@ INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
     thread->open_scopes += scope_change[record->kind];
 }
 
+/* The keeper reads a note from another processor. It must see the end of the previous call before
+ * it sees the note change. */
+INSTR_INLINE struct instr_wait_note *open_note(struct instr_thread *thread)
+{
+    atomic_thread_fence(memory_order_release);
+    return &thread->chunk.ring->note;
+}
+
 /* The time makes the note valid, so it is stored last. */
 INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t count,
                             uint32_t sending_region)
 {
     note->count = (uint32_t)count;
     note->sending_region = sending_region;
-    atomic_signal_fence(memory_order_release);
+    atomic_thread_fence(memory_order_release);
     note->enter_time = time;
 }
 
@@ -79,7 +87,7 @@ INSTR_INLINE void date_note(struct instr_wait_note *note, uint64_t time, size_t 
 INSTR_INLINE void note_waits(struct instr_thread *thread, const volatile struct instr_wait *waits,
                              size_t count)
 {
-    struct instr_wait_note *note = &thread->chunk.ring->note;
+    struct instr_wait_note *note = open_note(thread);
     for (size_t i = 0; i < count; i++) {
         note->waits[i].awaited = waits[i].awaited;
         note->waits[i].comm = waits[i].comm;
@@ -287,7 +295,7 @@ INSTR_INLINE bool can_record_later(const struct instr_thread *thread)
 INSTR_INLINE void note_send(struct instr_thread *thread, uint32_t region, uint64_t time,
                             const volatile struct instr_record *send)
 {
-    struct instr_wait_note *note = &thread->chunk.ring->note;
+    struct instr_wait_note *note = open_note(thread);
     note->waits[0].awaited = INSTR_AWAITED_RECEIVER;
     note->waits[0].comm = send->comm;
     note->waits[0].peer = send->peer;

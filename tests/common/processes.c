@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LAUNCHED_WITH(...) launched_with((char *[]){__VA_ARGS__, NULL})
@@ -59,9 +61,15 @@ TEST(a_child_gives_its_status_and_both_streams)
     assert_int_equal(instr_exit_status(status), 4);
     assert_string_equal(output, "no");
     free(output);
+}
 
-    assert_int_equal(instr_child_run(&(struct instr_child){.argv = (char *[]){"/no/such", NULL}}),
-                     -1);
+TEST(a_missing_program_is_an_error)
+{
+    char *argv[] = {"/no/such", NULL};
+    pid_t pid;
+    if (posix_spawn(&pid, argv[0], NULL, NULL, argv, environ) == 0 && waitpid(pid, NULL, 0) == pid)
+        SKIP("posix_spawn cannot tell that under this emulator");
+    assert_int_equal(instr_child_run(&(struct instr_child){.argv = argv}), -1);
     assert_int_equal(errno, ENOENT);
 }
 
@@ -78,6 +86,7 @@ int main(void)
         cmocka_unit_test(the_innermost_launcher_gives_the_rank),
         cmocka_unit_test(a_batch_script_is_no_rank_but_a_step_is),
         cmocka_unit_test(a_child_gives_its_status_and_both_streams),
+        cmocka_unit_test(a_missing_program_is_an_error),
         cmocka_unit_test(a_signal_for_us_ends_the_child),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,8 +17,8 @@
 enum { MOST_STACKS = 4096 };
 
 struct frame {
-    const void *return_address;
-    const void *const *place; /* of that address in the stack, or NULL if it was not found */
+    const void *const *place; /* of its return address in the stack, or NULL if that is unknown */
+    const void *saved;        /* what lies there */
     struct instr_region *region;
 };
 
@@ -39,6 +39,7 @@ struct stacks {
 struct walk {
     struct instr_mpi_site site;
     const void *const *bottom; /* of the part of the stack that the next frame saved itself in */
+    const void *const *frame_pointer; /* of the function that the next frame called */
     unsigned count, shown;
     struct frame frames[INSTR_MPI_MOST_CALLERS];
 };
@@ -55,15 +56,47 @@ static bool ends_walk(const void *return_address)
            module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
 }
 
-/* On x86-64 it is the first word tried. */
-static const void *const *find_in_stack(const void *address, const void *const *bottom,
-                                        const void *const *top)
+#ifdef __aarch64__
+enum { FRAME_POINTER = 29 };
+
+/* Code built with -mbranch-protection saves a return address with a signature in its upper bits. */
+static const void *without_signature(const void *saved)
 {
-    while (top > bottom)
+    register const void *link __asm__("x30") = saved;
+    __asm__("hint 7" : "+r"(link)); /* xpaclri, which older processors ignore */
+    return link;
+}
+
+/* A function may save the address anywhere in its frame, where old copies can lie too. If it has a
+ * frame pointer, the right one follows the word that this points to. */
+static const void *const *find_in_stack(const void *address, struct walk *walk,
+                                        const void *const *top, struct _Unwind_Context *context)
+{
+    const void *const *record = walk->frame_pointer, *const *found = NULL;
+    walk->frame_pointer = (const void *const *)_Unwind_GetGR(context, FRAME_POINTER);
+    if (record >= walk->bottom && record < top - 1 && without_signature(record[1]) == address)
+        return record + 1;
+    for (const void *const *word = walk->bottom; word < top; word++) {
+        if (without_signature(*word) != address)
+            continue;
+        if (found)
+            return NULL;
+        found = word;
+    }
+    return found;
+}
+#else
+/* On x86-64 it is the first word tried. */
+static const void *const *find_in_stack(const void *address, struct walk *walk,
+                                        const void *const *top, struct _Unwind_Context *context)
+{
+    (void)context;
+    while (top > walk->bottom)
         if (*--top == address)
             return top;
     return NULL;
 }
+#endif
 
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *data)
 {
@@ -76,7 +109,8 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
 
     const void *const *top = (const void *const *)_Unwind_GetCFA(context);
     struct frame *frame = &walk->frames[walk->count++];
-    *frame = (struct frame){address, find_in_stack(address, walk->bottom, top), NULL};
+    const void *const *place = find_in_stack(address, walk, top, context);
+    *frame = (struct frame){place, place ? *place : NULL, NULL};
     walk->bottom = top;
     if (ends_walk(address))
         return _URC_END_OF_STACK;
@@ -86,7 +120,7 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
 
 static struct stack *unwind(struct instr_mpi_site site)
 {
-    struct walk walk = {.site = site, .bottom = site.frame};
+    struct walk walk = {.site = site, .bottom = site.frame, .frame_pointer = site.frame};
     _Unwind_Backtrace(visit_frame, &walk);
     size_t size = walk.count * sizeof *walk.frames;
     struct stack *stack = malloc(sizeof *stack + size + walk.shown * sizeof(struct instr_region *));
@@ -106,7 +140,7 @@ static bool is_current(const struct stack *stack)
 {
     for (unsigned i = 0; i < stack->count; i++) {
         const struct frame *frame = &stack->frames[i];
-        if (!frame->place || *frame->place != frame->return_address)
+        if (!frame->place || *frame->place != frame->saved)
             return false;
     }
     return true;
