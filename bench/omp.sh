@@ -22,6 +22,6 @@ constructs() {
     done
 }
 
-constructs "OMPT, libomp" clang-19 ompt
-constructs "Rewritten, libomp" clang-19 rewrite
+constructs "OMPT, libomp" "$CLANG" ompt
+constructs "Rewritten, libomp" "$CLANG" rewrite
 constructs "Rewritten, libgomp" gcc rewrite

@@ -23,13 +23,12 @@ name_places() {
 
 if [ -n "$LIBOMP" ]; then
     find_versions
-    clang=$(dirname "$LIBOMP")/../bin/clang
     {
         echo 'int main(void) {'
         printf '#pragma omp barrier\n%.0s' {1..1000}
         echo '}'
     } >sites.c
-    "$clang" -g -fopenmp -c sites.c
+    "$CLANG" -g -fopenmp -c sites.c
     {
         echo '.section .note.GNU-stack,"",@progbits; .text'
         seq 200000 | sed 's/.*/.globl f&; .type f&,@function; f&: nop; .size f&,1/'
@@ -38,7 +37,7 @@ if [ -n "$LIBOMP" ]; then
     compare "a run with 1,000 places and 200,000 symbols" s "" name_places symbols.o
 
     echo '__attribute__((used)) static void unit(void) {}' >unit.c
-    "$clang" -g -c unit.c
+    "$CLANG" -g -c unit.c
     mapfile -t units < <(yes unit.o | head -n 10000)
     compare "a run with 1,000 places and 10,000 units" s "" name_places "${units[@]}"
 fi

@@ -59,7 +59,7 @@ part_ends() {
             done
             echo '}'
         } >loops.c
-        "$(dirname "$LIBOMP")/../bin/clang" -O2 -g -fopenmp loops.c -o loops.plain
+        "$CLANG" -O2 -g -fopenmp loops.c -o loops.plain
         build loops --instr-compiler=clang -fopenmp loops.c
         added "start and end with 40 OpenMP loops to name" 200 loops
     fi

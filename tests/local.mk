@@ -29,6 +29,7 @@ LOG_COMPILER = $(top_srcdir)/%D%/run-test
 TEST_SETTINGS = SRCDIR='$(abs_top_srcdir)' BUILDDIR='$(abs_top_builddir)' \
     EXAMPLES='$(abs_top_srcdir)/examples' SHARED='$(abs_top_srcdir)/../shared' \
     STAGE='$(abs_top_builddir)/stage' STAGE_LIB='$(abs_top_builddir)/stage-root$(pkglibdir)'
+TEST_SETTINGS += CLANG='$(instr_clang)' CLANGXX='$(instr_clangxx)' FLANG='$(instr_flang)'
 GENERATED += %D%/env.sh
 EXTRA_DIST += %D%/environment.sh
 %D%/env.sh: Makefile $(srcdir)/%D%/environment.sh

@@ -13,7 +13,7 @@ load omp
         cp "$BATS_TEST_DIRNAME/$source.c" ompt.c
         instr rewrite ompt.c -o rewritten.c
         for way in ompt rewritten; do
-            "$(dirname "$LIBOMP")/../bin/clang" -O1 -fopenmp -c $way.c
+            "$CLANG" -O1 -fopenmp -c $way.c
             gcc -fsanitize=thread $way.o sanitized.o "$LIBOMP" -lm -o app
             if [ $way = ompt ]; then unset IS_REWRITTEN; else export IS_REWRITTEN=1; fi
             INSTR_DIR=$source-$way INSTR_BUFFER=memory setarch -R ./app untied

@@ -1,5 +1,6 @@
 SCRIPT_TESTS += %D%/installed.bats %D%/interrupts.bats %D%/keys.bats %D%/main-job.bats \
     %D%/manual.bats %D%/promises.bats %D%/utf8.bats %D%/voice.bats
+SCRIPT_TESTS += %D%/packages.bats
 EXTRA_DIST += %D%/interface.txt %D%/keys.txt %D%/list-interface %D%/product.bash %D%/stored
 
 FUZZ_TARGETS += tests/fuzz/small

@@ -7,9 +7,9 @@ WAYS=(c-gcc-rewrite c-clang-rewrite c-clang-ompt f90-gfortran-rewrite f90-flang-
 compiler_of() {
     case $1 in
     *-gcc-*) echo gcc ;;
-    *-clang-*) echo clang-19 ;;
+    *-clang-*) echo "$CLANG" ;;
     *-gfortran-*) echo gfortran ;;
-    *-flang-*) echo flang-new-19 ;;
+    *-flang-*) echo "$FLANG" ;;
     esac
 }
 

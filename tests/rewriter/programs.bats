@@ -43,11 +43,11 @@ preprocessed() {
 }
 
 @test "every construct in C, preprocessed by Clang" {
-    preprocessed clang-19 constructs.c i
+    preprocessed "$CLANG" constructs.c i
 }
 
 @test "awkward C++, as written" {
-    as_written clang++-19 syntax.cc
+    as_written "$CLANGXX" syntax.cc
 }
 
 @test "awkward C++, preprocessed by GCC" {

@@ -179,7 +179,7 @@ unloads() {
 }
 
 @test "an address that is reused after dlclose gets the new library's names: OMPT" {
-    need_command clang-19
+    need_command "$CLANG"
     unloads --instr-compiler=clang --instr-omp=ompt
 }
 

@@ -80,13 +80,13 @@ need_feature() {
 }
 
 @test "so has Clang's 128-bit code" {
-    agrees_with_objdump clang-19 -O2 -fcf-protection -no-pie
+    agrees_with_objdump "$CLANG" -O2 -fcf-protection -no-pie
     grep -q '^product double_128' ours
 }
 
 @test "so has Clang's 512-bit code" {
     need_feature avx512vl
-    agrees_with_objdump clang-19 -O3 -march=skylake-avx512 -mprefer-vector-width=512
+    agrees_with_objdump "$CLANG" -O3 -march=skylake-avx512 -mprefer-vector-width=512
     grep -q '^triad double_512' ours
     grep -q '^stencil single_512' ours
 }
@@ -153,7 +153,7 @@ SOURCE
 }
 
 @test "a task's body counts with the function that makes the task, and system calls are left out" {
-    need_command clang-19
+    need_command "$CLANG"
     cd "$BATS_TEST_TMPDIR"
     cat >tasks.c <<'SOURCE'
 #include "spin.h"
@@ -177,7 +177,7 @@ SOURCE
     for linking in -pie '-fno-pie -no-pie'; do
         rm -rf run
         # shellcheck disable=SC2086 # two words
-        instr-cc --instr-compiler=clang-19 -O1 -w -fopenmp $linking -I"$HERE" tasks.c -o app
+        instr-cc --instr-compiler="$CLANG" -O1 -w -fopenmp $linking -I"$HERE" tasks.c -o app
         INSTR_SAMPLE=1000 ./app
         timing_near "$(seconds_in run 3 spawn)" 0.1 25
         equals "$(instr offload mix run --format json --top 1 | json 'it.routines[0].name')" spawn

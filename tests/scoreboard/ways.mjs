@@ -1,9 +1,8 @@
 // The ways to build and measure a program, and what each lets the analyzer see.
 
-import { join } from 'node:path';
 
 // The Clang that belongs to the libomp which configure found.
-const COMMANDS = { gcc: 'gcc', clang: join(process.env.LIBOMP ?? '', '../../bin/clang') };
+const COMMANDS = { gcc: 'gcc', clang: process.env.CLANG ?? 'clang' };
 
 const rebuilt = (compiler) => ({
   compiler: COMMANDS[compiler],

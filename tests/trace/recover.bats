@@ -140,7 +140,7 @@ EOF
 }
 
 @test "addresses become functions, constructs and call sites: Clang" {
-    check_names clang++-19
+    check_names "$CLANGXX"
 }
 
 @test "a program that has gone or was rebuilt gives addresses, never wrong names" {
