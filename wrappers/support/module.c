@@ -27,11 +27,24 @@ struct search {
     struct dl_phdr_info *found;
 };
 
+/* The kernel leaves the gaps between a loader's segments free, and other libraries come to lie
+ * there. On RHEL 8 one is 2 MiB wide. */
+static bool has_segment_with(const struct dl_phdr_info *module, const void *address)
+{
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t into = (uintptr_t)address - module->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && into < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
+
 static int check_module(struct dl_phdr_info *module, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
-    if (!range_holds(module_range(module), search->address))
+    if (!has_segment_with(module, search->address))
         return 0;
     *search->found = *module;
     return 1;
