@@ -208,6 +208,8 @@ TEST(interrupted_and_repeated_sealing_gives_the_same_trace)
 
 TEST(a_live_run_is_refused_and_left_alone)
 {
+    if (getenv("QEMU_CPU"))
+        SKIP("qemu-user tells a process another start time than others see");
     int ready[2];
     char byte = 0;
     assert_int_equal(pipe(ready), 0);
