@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "common/text.h"
+#include "common/thread_id.h"
 #include "tests/generator/writer.h"
 #include "trace/format/journal_format.h"
 #include "trace/read/decode.h"
@@ -207,6 +208,8 @@ TEST(interrupted_and_repeated_sealing_gives_the_same_trace)
 
 TEST(a_live_run_is_refused_and_left_alone)
 {
+    if (getenv("QEMU_CPU"))
+        SKIP("qemu-user tells a process another start time than others see");
     int ready[2];
     char byte = 0;
     assert_int_equal(pipe(ready), 0);
@@ -480,7 +483,7 @@ enum { APPENDERS = 4, APPENDS = 500 };
 static void *append_regions(void *data)
 {
     for (int i = 0; i < APPENDS; i++) {
-        char *name = instr_format("%d of %d", i, (int)gettid());
+        char *name = instr_format("%d of %d", i, (int)instr_thread_id());
         DEFINE(data, REGION, .region.name = name);
         free(name);
     }
