@@ -17,15 +17,7 @@ enum { READING_ERROR_NANOSECONDS = 500 };
 /* A killed process could not take its last reading, but on its host we can take it now. */
 static void read_clocks_now(struct instr_clock_def *reading)
 {
-#ifdef __x86_64__
-    if (reading->source != INSTR_TICKS_TSC)
-        return;
-    instr_monotonic_nanoseconds(); /* the first call is slow */
-    reading->nanoseconds = instr_monotonic_nanoseconds();
-    reading->ticks = __builtin_ia32_rdtsc();
-#else
-    (void)reading;
-#endif
+    reading->ticks = instr_read_both_clocks(true, &reading->nanoseconds);
 }
 
 struct rate {

@@ -65,7 +65,9 @@ static bool look_at(const struct instr_unloading *round, const struct instr_ring
     state->written = 0;
     if (round->is_keeper && ring->part.unloaded > state->offset)
         state->written = ring->part.unloaded - state->offset;
+    uint64_t enter_time = __atomic_load_n(&ring->note.enter_time, __ATOMIC_ACQUIRE);
     state->note = (struct instr_pulse_note){.thread = ring->part.thread, .note = ring->note};
+    state->note.note.enter_time = enter_time; /* it vouches only for what is read after it */
     state->chunk = round->copy ? round->copy : ring->chunk;
     if (round->copy && state->written < state->size && state->size <= INSTR_CHUNK_SIZE)
         memcpy(round->copy + state->written, ring->chunk + state->written,
