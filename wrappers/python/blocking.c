@@ -25,11 +25,6 @@
         return result;                                \
     }
 
-/* From glibc 2.30. A program that was built for an older one never calls it. */
-#if !__GLIBC_PREREQ(2, 30)
-int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until);
-#endif
-
 /* clang-format off */
 TIMED(clock_nanosleep, true,
       (clockid_t clock, int flags, const struct timespec *length, struct timespec *rest),
@@ -41,8 +36,10 @@ TIMED(epoll_wait, limit != 0, (int set, struct epoll_event *events, int count, i
       (set, events, count, limit))
 TIMED(sem_wait, true, (sem_t *semaphore), (semaphore))
 TIMED(sem_timedwait, true, (sem_t *semaphore, const struct timespec *until), (semaphore, until))
+#if __GLIBC_PREREQ(2, 30)
 TIMED(sem_clockwait, true, (sem_t *semaphore, clockid_t clock, const struct timespec *until),
       (semaphore, clock, until))
+#endif
 TIMED(waitpid, !(options & WNOHANG), (pid_t child, int *status, int options),
       (child, status, options))
 /* clang-format on */
