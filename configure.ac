@@ -44,6 +44,7 @@ INSTR_OPTIONAL_PACKAGE([CMOCKA], [cmocka], [cmocka], [the unit tests])
 
 INSTR_CHECK_MPI
 INSTR_CHECK_COMPILER
+AC_SUBST([instr_gcc])
 AC_SUBST([instr_clang])
 AC_SUBST([instr_clangxx])
 AC_SUBST([instr_flang])

@@ -148,10 +148,14 @@ int wrapper_main(enum language language, int argc, char **argv)
     if (build.settings.verbose)
         process_echo();
 
-    size_t first = !build.settings.compiler && all.count > 0 && is_compiler_command(all.items[0]);
-    if (first)
-        words_add(&build.compiler.command, all.items[0]);
-    else
+    size_t first = 0;
+    if (!build.settings.compiler && all.count > 0 && is_compiler_command(all.items[0]))
+        first =
+            all.count > 1 && instr_is_one_of(instr_path_base(all.items[0]), "ccache sccache distcc")
+                ? 2
+                : 1;
+    words_add_array(&build.compiler.command, (const char *const *)all.items, first);
+    if (first == 0)
         compiler_choose(&build.compiler, build.settings.compiler, language);
     for (size_t i = first; i < all.count; i++)
         words_add(&arguments, all.items[i]);

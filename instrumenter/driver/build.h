@@ -56,6 +56,8 @@ void note_linked_mpi(const struct mpi_choice *choice, const struct invocation *i
  *  both, for the caller to free. Otherwise NULL. */
 char *choose_libomp(const struct build *build, const struct invocation *invocation);
 
+bool calls_libomp(const char *path);
+
 /** Keeps the rewriter's notes in an object, so that the link can sum them up. */
 struct instr_rewrite_result;
 void attach_notes(const struct instr_rewrite_result *result, const char *object);

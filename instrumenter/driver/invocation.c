@@ -133,7 +133,7 @@ static enum argument_kind kind_of_option(const char *word)
         {"-o", ARGUMENT_OUTPUT},         {"--output", ARGUMENT_OUTPUT},
         {"-x", ARGUMENT_LANGUAGE},       {"-M", ARGUMENT_DEPENDENCY},
         {"-Wp,-M", ARGUMENT_DEPENDENCY}, {"-include", ARGUMENT_PRELUDE},
-        {"-imacros", ARGUMENT_PRELUDE},
+        {"-imacros", ARGUMENT_PRELUDE},  {"-fdeps-", ARGUMENT_DEPENDENCY},
     };
     if (only_looks_known(word))
         return ARGUMENT_OPTION;
@@ -298,6 +298,12 @@ char *invocation_linked_file(const struct invocation *invocation, const struct a
         const char *directory = argument_value(&invocation->arguments.items[i], "-L");
         path = directory ? library_in(directory, name) : NULL;
     }
+    char *search = name ? instr_strdup(getenv("LIBRARY_PATH")) : NULL;
+    for (char *rest = search; rest && !path;) {
+        const char *directory = strsep(&rest, ":");
+        path = library_in(*directory ? directory : ".", name);
+    }
+    free(search);
     return path;
 }
 

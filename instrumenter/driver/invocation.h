@@ -80,7 +80,7 @@ const struct argument *invocation_find(const struct invocation *invocation, cons
 bool invocation_has(const struct invocation *invocation, const char *option);
 
 /** The file that an object or a -l names, for the caller to free. NULL for any other argument, and
- *  for a library that is in none of the -L directories. */
+ *  for a library that is in no directory of -L or LIBRARY_PATH. */
 char *invocation_linked_file(const struct invocation *invocation, const struct argument *input);
 
 /** The file that `-lNAME` finds in a directory, for the caller to free; or NULL. */

@@ -10,6 +10,7 @@
 #include "symbols/object.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define KEEP_ALL "-Wl,--push-state,--no-as-needed"
 #define KEEP_USED "-Wl,--push-state,--as-needed,-Bdynamic"
@@ -232,20 +233,44 @@ static int revise(const struct build *build, const struct invocation *invocation
     return plan->adapter || plan->keeps_mpi ? link_again(build, invocation, plan) : 0;
 }
 
+/* Clang's objects can hide from choose_libomp, as in a thin archive or behind -Wl. */
+static bool links_with_libomp(const struct build *build, const struct invocation *invocation,
+                              struct plan *plan)
+{
+    if (plan->libomp || !build->measured || build->compiler.family != FAMILY_GCC ||
+        build->invocation.compiles || !instr_path_exists(INSTR_LIBOMP_LIBRARY))
+        return false;
+    plan->libomp = instr_strdup(INSTR_LIBOMP_LIBRARY);
+    char *messages;
+    bool links = run_link(build, invocation, plan, &messages) == 0;
+    free(messages);
+    if (links && calls_libomp(invocation_program(invocation))) {
+        instr_say("note: the errors above are mended: Clang compiled some of this OpenMP, so it is "
+                  "now linked with libomp");
+        return true;
+    }
+    if (links && instr_path_is_file(invocation_program(
+                     invocation))) /* only because libomp stood in for a missing -fopenmp */
+        unlink(invocation_program(invocation));
+    return false;
+}
+
 static void note_missing_plugin(const struct build *build)
 {
-    if (!build->plugin && !build->settings.probes && !setting_is(build->settings.functions, "none"))
-        instr_say("note: no plugin fits '%s', so functions are %s; see `instr doctor`",
-                  build->compiler.version,
-                  build->probes == PROBES_HOOKS
-                      ? "probed by -finstrument-functions, which costs more"
-                      : "not probed");
+    if (build->plugin || build->settings.probes || setting_is(build->settings.functions, "none"))
+        return;
+    instr_say("note: no plugin fits '%s', so functions are %s%s", build->compiler.version,
+              build->probes == PROBES_HOOKS ? "probed by -finstrument-functions, which costs more"
+                                            : "not probed",
+              build->compiler.family == FAMILY_UNKNOWN ? "" : "; `instr plugin COMPILER` adds one");
 }
 
 int link_program(const struct build *build, const struct invocation *invocation)
 {
     struct plan plan = guess_plan(build, invocation);
     int status = run_link(build, invocation, &plan, NULL);
+    if (status == 1 && links_with_libomp(build, invocation, &plan))
+        status = 0;
     bool is_final =
         build->measured && !invocation_has(invocation, "-r") && !invocation_has(invocation, "-###");
     if (status == 0 && is_final && !build->mpi.is_declined && !invocation->reads_stdin)

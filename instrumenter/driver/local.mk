@@ -34,3 +34,21 @@ bin_PROGRAMS += %D%/instr-cc %D%/instr-c++ %D%/instr-fc
 
 driverdir = $(pkglibdir)
 dist_driver_DATA = %D%/ask-again.h
+
+# CMake takes "instr-" for the prefix of a cross compiler, and looks for the archivers of link-time
+# optimisation under it.
+INSTALL_TARGETS += install-archivers
+UNINSTALL_TARGETS += uninstall-archivers
+.PHONY: install-archivers uninstall-archivers
+install-archivers:
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	for tool in ar ranlib; do \
+	    gcc=$$(echo '$(instr_gcc)' | sed "s|gcc\([^/]*\)\$$|gcc-$$tool\1|"); \
+	    llvm=$$(dirname '$(instr_clang)')/llvm-$$tool; \
+	    [ ! -x "$$gcc" ] || ln -sf "$$gcc" '$(DESTDIR)$(bindir)'/instr-gcc-$$tool; \
+	    [ ! -x "$$llvm" ] || ln -sf "$$llvm" '$(DESTDIR)$(bindir)'/instr-llvm-$$tool; \
+	done
+
+uninstall-archivers:
+	rm -f '$(DESTDIR)$(bindir)'/instr-gcc-ar '$(DESTDIR)$(bindir)'/instr-gcc-ranlib \
+	    '$(DESTDIR)$(bindir)'/instr-llvm-ar '$(DESTDIR)$(bindir)'/instr-llvm-ranlib

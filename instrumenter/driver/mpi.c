@@ -153,14 +153,18 @@ void mpi_add_libraries(const struct mpi_installation *mpi, const struct compiler
                        const struct invocation *invocation, words *out)
 {
     /* By their paths, since a -l could find another MPI's. And CMake and Libtool would take each -l
-     * in their tests for one of the compiler's own libraries, to be added to every link. */
+     * in their tests for one of the compiler's own libraries, to be added to every link. A
+     * shared MPI brings what else it needs, but Makefiles rely on mpicc for parts of the C library.
+     */
     instr_vec_each (name, &mpi->libraries) {
         char *path = mpi_installation_file(mpi, *name);
         if (!path && instr_starts_with(*name, "mpi"))
             path = compiler_library(compiler, *name);
         if (path)
             words_add_for_linker(out, path);
-        else if (!invocation_is_configure_test(invocation) || instr_ends_with(mpi->library, ".a"))
+        else if (instr_ends_with(mpi->library, ".a") ||
+                 (instr_is_one_of(*name, "m dl rt pthread") &&
+                  !invocation_is_configure_test(invocation)))
             words_adopt(out, instr_format("-l%s", *name));
         free(path);
     }

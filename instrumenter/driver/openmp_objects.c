@@ -30,11 +30,18 @@ static void note_kmpc_call(const struct instr_object_symbol *symbol, void *found
     *(bool *)found |= !symbol->is_defined && instr_starts_with(symbol->name, "__kmpc_");
 }
 
+bool calls_libomp(const char *path)
+{
+    bool found = false;
+    instr_object_each_symbol(path, note_kmpc_call, &found);
+    return found;
+}
+
 /* A shared library of someone else's brings its runtime, as it does without us. */
 static void find_kmpc_calls(const char *path, void *found)
 {
     if (!*(bool *)found && instr_object_needs(path, "libinstr.so") != 0)
-        instr_object_each_symbol(path, note_kmpc_call, found);
+        *(bool *)found = calls_libomp(path);
 }
 
 char *choose_libomp(const struct build *build, const struct invocation *invocation)
@@ -94,6 +101,35 @@ static void note_what_libomp_lacks(const char *program, const char *libomp)
             calls.missing);
     free(calls.missing);
     instr_keys_free(&calls.offered);
+}
+
+struct criticals {
+    bool of_gcc, of_clang;
+};
+
+static void note_critical(const struct instr_object_symbol *symbol, void *context)
+{
+    struct criticals *found = context;
+    found->of_gcc |= !symbol->is_defined && instr_starts_with(symbol->name, "GOMP_critical_");
+    found->of_clang |= !symbol->is_defined && instr_starts_with(symbol->name, "__kmpc_critical");
+}
+
+static void find_criticals(const char *path, void *found)
+{
+    if (instr_object_needs(path, "libinstr.so") > 0)
+        instr_object_each_symbol(path, note_critical, found);
+}
+
+/* Each compiler has its own lock for a name, and for the sections without one. */
+static void note_criticals(const struct invocation *invocation)
+{
+    struct criticals found = {0};
+    instr_object_each_symbol(invocation_program(invocation), note_critical, &found);
+    each_input(invocation, find_criticals, &found);
+    if (found.of_gcc && found.of_clang)
+        instr_say(
+            "warning: the critical sections that Clang compiled do not exclude those that GCC "
+            "compiled. If they guard the same data, build all with --instr-compiler=gcc");
 }
 
 struct calls {
@@ -179,6 +215,7 @@ void note_openmp_objects(const struct build *build, const struct invocation *inv
 {
     if (libomp) {
         note_what_libomp_lacks(invocation_program(invocation), libomp);
+        note_criticals(invocation);
         return; /* it reports what the rewriter did not */
     }
     if (build->omp == OMP_REWRITE)

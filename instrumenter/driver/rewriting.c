@@ -207,7 +207,7 @@ static bool preprocess(const struct unit *unit, const char *output)
     return status == 0;
 }
 
-/* Leaves `result` unchanged if the source does not get through the preprocessor. */
+/* Leaves `result` without a text if the source does not get through the preprocessor. */
 static int rewrite(const struct unit *unit, struct instr_rewrite_result *result,
                    struct instr_error *err)
 {
@@ -329,6 +329,9 @@ static int compile_source(const struct build *build, const struct argument *sour
 
     int status =
         result.changed ? compile_changed(&unit, &result) : compile_original(&unit, FOR_CODE);
+    if (status == 0 && !result.text && is_rewritable(build, source))
+        instr_say("%s: note: it cannot be preprocessed with these options, so it is not rewritten",
+                  source->word);
     if (status == 0)
         attach_notes(&result, output);
     if (status == 0 && build->settings.verbose && build->invocation.stage != STAGE_LINK)

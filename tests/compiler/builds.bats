@@ -69,3 +69,19 @@ is_measured() {
     refute contains "$(needed_by prefix/lib/libkernel.so)" mpi
     is_measured prefix/bin/app
 }
+
+@test "CMake finds the archivers for link-time optimisation" {
+    need_command cmake
+    mkdir small
+    cp "$PROGRAMS/calls.c" small
+    echo 'int other;' >small/empty.c
+    printf '%s\n' 'cmake_minimum_required(VERSION 3.21)' 'project(small C)' \
+        'set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)' 'add_library(calls STATIC calls.c)' \
+        'add_executable(app empty.c)' 'target_link_libraries(app calls)' >small/CMakeLists.txt
+    for family in gcc clang; do
+        CC="$CC --instr-compiler=$family" cmake -S small -B $family
+        cmake --build $family
+        measure $family/app
+        contains "$(tree_of run)" "main{calling{"
+    done
+}

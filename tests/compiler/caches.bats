@@ -35,7 +35,7 @@ tree_from() {
             if [ $way = front ]; then
                 ccache instr-cc "--instr-filter=my filter" -O2 -c calls.c
             else
-                instr-cc "--instr-compiler=ccache gcc" "--instr-filter=my filter" -O2 -c calls.c
+                instr-cc ccache gcc "--instr-filter=my filter" -O2 -c calls.c
             fi
             refute contains "$(tree_from calls.o)" $name
         done

@@ -69,6 +69,7 @@ main_job() {
     [ -n "${SANITIZER_FLAGS:-}" ] || skip "this is for scripts/sanitize"
     local command
     for command in "$STAGE"/bin/*; do
+        [ ! -L "$command" ] || continue # a compiler's archiver
         # With no pointer counted, all that a command still holds at its end is a leak.
         LSAN_OPTIONS=use_globals=0:use_stacks=0:use_tls=0:log_path=stderr run ! "$command" --help
         contains "$output" "LeakSanitizer: detected memory leaks"

@@ -2,6 +2,7 @@
 #include "tools/doctor/doctor.h"
 
 #include "common/path.h"
+#include "common/text.h"
 #include "config.h"
 #include "instrumenter/driver/mpi.h"
 #include "instrumenter/driver/plugins.h"
@@ -44,6 +45,22 @@ static void check_compiler(const char *topic, enum language language, const char
     compiler_free(&compiler);
 }
 
+/* The wrappers keep to the compilers that configure found, whichever module is loaded. */
+static void check_loaded_compiler(const char *family)
+{
+    char *loaded = instr_path_find_program(family);
+    char *usual = instr_path_find_program(plugin_compiler(LANGUAGE_C, strcmp(family, "gcc") == 0));
+    if (loaded && usual && !instr_path_is_same(loaded, usual) &&
+        !instr_starts_with_one_of(loaded, "/usr/bin/ /bin/")) {
+        doctor_report(VERDICT_LIMIT, "C", "the PATH has %s, but --instr-compiler=%s means %s",
+                      loaded, family, usual);
+        doctor_advise("if your MPI or libraries need the former, give --instr-compiler its path");
+        check_compiler("C", LANGUAGE_C, loaded);
+    }
+    free(usual);
+    free(loaded);
+}
+
 void doctor_check_compilers(void)
 {
     static const char *const topics[] = {
@@ -52,6 +69,8 @@ void doctor_check_compilers(void)
         check_compiler(topics[language], language, "clang");
         check_compiler(topics[language], language, "gcc");
     }
+    check_loaded_compiler("clang");
+    check_loaded_compiler("gcc");
     words plugins = {0};
     plugin_list(&plugins);
     instr_vec_each (line, &plugins)

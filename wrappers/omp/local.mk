@@ -18,5 +18,6 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
 
 if HAVE_OMPT
 %C%_libinstr_omp_la_SOURCES += \
-    %D%/ompt.c %D%/ompt.h %D%/ompt_mutexes.c %D%/ompt_regions.c %D%/ompt_tasks.c
+    %D%/ompt.c %D%/ompt.h %D%/ompt_mutexes.c %D%/ompt_regions.c %D%/ompt_tasks.c \
+    %D%/pinning.c %D%/pinning.h
 endif

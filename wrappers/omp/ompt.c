@@ -5,6 +5,7 @@
 #include "measurement/api/event.h"
 #include "measurement/api/job.h"
 #include "wrappers/omp/observer.h"
+#include "wrappers/omp/pinning.h"
 #include "wrappers/support/module.h"
 
 static struct address_range runtime_code;
@@ -82,6 +83,7 @@ ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
     (void)version;
     (void)runtime;
+    omp_undo_pinning_by_libgomp();
     static ompt_start_tool_result_t tool = {.initialize = initialize, .finalize = finalize};
     return instr_mode() == INSTR_MODE_OFF || omp_is_left_to_pomp() ? NULL : &tool;
 }
