@@ -49,6 +49,7 @@ include wrappers/support/local.mk
 include wrappers/mpi/local.mk
 include wrappers/omp/local.mk
 include wrappers/pthread/local.mk
+include wrappers/io/local.mk
 include wrappers/blas/local.mk
 include wrappers/malloc/local.mk
 include wrappers/petsc/local.mk

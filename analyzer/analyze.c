@@ -142,6 +142,8 @@ static json_t *conclude(struct study *study)
                   "The run was sampled: `instr report --lines` lists its hot lines.");
     json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
     json_object_set_new(report, "predictions", study->predictions);
+    if (result->files.count > 0)
+        json_object_set_new(report, "files", file_groups_json(&result->files, result->trace));
     if (!study->options->omit_sources)
         members_add_sources(result);
 
@@ -180,6 +182,7 @@ struct cube *analyze(const struct instr_trace *trace, const struct analyze_optio
     else
         json_decref(findings);
     findings_free(&study.findings);
+    file_groups_free(&study.result.files);
     analysis_free(analysis);
     return study.result.cube;
 }

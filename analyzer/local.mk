@@ -21,6 +21,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/timeline/instances.c %D%/timeline/lanes.c %D%/timeline/lanes.h %D%/timeline/members.c \
     %D%/timeline/members.h %D%/timeline/window_lanes.c %D%/timeline/windows.c \
     %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
+%C%_libanalyzer_la_SOURCES += %D%/findings/files.c %D%/findings/files.h %D%/scan/io.c
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -2,7 +2,7 @@
 # One alone: make bench BENCHMARKS=bench/NAME.sh
 BENCHMARKS = %D%/sealing.sh %D%/probe.sh %D%/overhead.sh %D%/probe-off.sh %D%/mpi.sh %D%/omp.sh \
     %D%/analyzer.sh %D%/counters.sh %D%/viewer.sh %D%/blas.sh %D%/machine.sh %D%/footprint.sh \
-    %D%/start.sh %D%/scoreboard.sh
+    %D%/start.sh %D%/io.sh %D%/scoreboard.sh
 BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
 %C%_dgemm_LDADD = -ldl
 %C%_read_libotf2_LDADD = $(OTF2_LIBS)
@@ -11,6 +11,7 @@ EXTRA_%C%_viewer_result_DEPENDENCIES = tests/viewer/make-result
 EXTRA_PROGRAMS += $(BENCH_TARGETS)
 EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh %D%/blas-ddot.c %D%/counters.c %D%/measurement \
     %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/start %D%/viewer.mjs
+EXTRA_DIST += %D%/io-calls.c
 
 .PHONY: bench
 bench: stage

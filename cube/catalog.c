@@ -62,6 +62,11 @@ static const struct time_rule {
     {"openacc", "*", "acc_@(init|shutdown|device_init|device_shutdown|malloc|free)?([@ ]*)",
      METRIC_ACCELERATOR_SETUP},
     {"@(cuda|hip|opencl|openacc)", "*", "*", METRIC_ACCELERATOR_API},
+    {"io", "file io metadata", "*", METRIC_IO_META},
+    {"io", "*", "*sync*", METRIC_IO_SYNC},
+    {"io", "*", "*@(read|get|scanf)*", METRIC_IO_READING},
+    {"io", "*", "*@(write|put|printf|fflush)*", METRIC_IO_WRITING},
+    {"io", "*", "*", METRIC_IO},
     {"*", "*", "!$omp @(offloading overhead|targetdatamap *)", METRIC_ACCELERATOR_API},
     {"measurement*", "*", "TRACE BUFFER FLUSH", METRIC_OVERHEAD},
 };

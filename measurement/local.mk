@@ -22,6 +22,7 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/record/thread.h %D%/record/throttle.c %D%/record/throttle.h %D%/record/tree.c \
     %D%/record/tree.h %D%/record/visit.c %D%/record/visit.h
 %C%_libinstr_la_SOURCES += %D%/record/program.c %D%/record/program.h
+%C%_libinstr_la_SOURCES += %D%/api/io.h %D%/record/files.c %D%/record/files.h
 # Pairing the probes' stores in vector registers makes them slower.
 %C%_libinstr_la_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize
 %C%_libinstr_la_LIBADD = trace/libcodec.la common/libcommon.la -lm

@@ -4,4 +4,5 @@ noinst_LTLIBRARIES += %D%/libresult.la
     %D%/paths.h %D%/print.c %D%/print.h %D%/profile.c %D%/profile.h %D%/programs.c %D%/programs.h \
     %D%/regions.c %D%/regions.h %D%/result.c %D%/result.h %D%/sources.c %D%/sources.h %D%/tree.c \
     %D%/uncounted.c %D%/uncounted.h
+%C%_libresult_la_SOURCES += %D%/files.c %D%/files.h
 RESULT_LIBS = %D%/libresult.la trace/libtrace.la cube/libcube.la common/libcommon.la

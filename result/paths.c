@@ -26,7 +26,22 @@ void paths_free(struct paths *paths)
         free(paths->columns[i]);
     free((void *)paths->columns);
     instr_map_free(&paths->children);
+    instr_map_free(&paths->file_use_index);
+    instr_vec_free(&paths->file_uses);
     instr_vec_free(paths);
+}
+
+void paths_add_file_use(struct paths *paths, struct file_use use)
+{
+    uint64_t *place = instr_map_slot(&paths->file_use_index, (uint64_t)use.file << 32 | use.path);
+    if (!*place) {
+        instr_vec_push(&paths->file_uses, {.file = use.file, .path = use.path});
+        *place = paths->file_uses.count;
+    }
+    struct file_use *sum = &paths->file_uses.items[*place - 1];
+    sum->calls += use.calls;
+    sum->bytes += use.bytes;
+    sum->ticks += use.ticks;
 }
 
 static uint32_t append(struct paths *paths, struct path path)

@@ -31,6 +31,12 @@ struct path {
     instr_ticks pending; /* during the scan: the time since the last call */
 };
 
+/** The POSIX and stdio calls of one path on one of the trace's files. */
+struct file_use {
+    uint32_t file, path;
+    double calls, bytes, ticks;
+};
+
 /** One location's paths, parents first. The macros of vec.h accept it. */
 struct paths {
     struct path *items;
@@ -43,6 +49,9 @@ struct paths {
     uint32_t column_count;
     uint32_t master; /* of an OpenMP worker: the location that leads its outermost team */
 
+    INSTR_VEC(struct file_use) file_uses;
+    struct instr_map file_use_index; /* by file and path: 1 + the place in that list */
+
     struct instr_map children;         /* by parent, region and call site: a path */
     uint32_t too_deep, first_too_deep; /* how many calls were folded, and the region of one */
     bool is_full;                      /* calls were folded for MAX_PATHS */
@@ -53,6 +62,9 @@ int paths_check_limits(const struct instr_trace *trace, const char *name, struct
 
 void paths_init(struct paths *paths, uint32_t column_count);
 void paths_free(struct paths *paths);
+
+/** Adds to the use of that file and path. */
+void paths_add_file_use(struct paths *paths, struct file_use use);
 
 static inline uint64_t child_key(uint32_t parent, uint32_t region, uint32_t site)
 {

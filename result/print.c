@@ -111,6 +111,29 @@ static void print_efficiency_tree(struct printer to, const json_t *list)
     instr_table_print(&table, to.out);
 }
 
+static void print_files(struct printer to, const json_t *files)
+{
+    static const struct instr_column columns[] = {{.title = "Time"},
+                                                  {.title = "Calls"},
+                                                  {.title = "Read"},
+                                                  {.title = "Written"},
+                                                  {"File", .layout = INSTR_LEFT}};
+    struct instr_table table = {INSTR_COLUMNS(columns), .indent = to.margin};
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const json_t *file = json_array_get(files, i);
+        double others = instr_json_number_at(file, "count") - 1;
+        instr_table_add(&table, instr_cell_seconds(instr_json_number_at(file, "seconds")),
+                        instr_cell_count(instr_json_number_at(file, "calls")),
+                        instr_cell_bytes(instr_json_number_at(file, "bytes_read")),
+                        instr_cell_bytes(instr_json_number_at(file, "bytes_written")),
+                        others > 0 ? instr_cell_format("%s and %s more", text_of(file, "path"),
+                                                       instr_count_text(others).text)
+                                   : instr_cell_text(text_of(file, "path")));
+    }
+    if (json_array_size(files) > 0)
+        instr_table_print(&table, to.out);
+}
+
 /* Takes over `text`, which may be NULL. */
 static void print_path(struct printer to, const char *prefix, char *text)
 {
@@ -232,6 +255,7 @@ void print_report_sections(FILE *out, const json_t *report)
                         INSTR_PLAIN);
     }
     print_hotspots(to, open_section(out, "Hot spots", report, "hotspots"), " - ", " - ");
+    print_files(to, open_section(out, "Files", report, "files"));
     print_efficiency_tree(to, open_section(out, "Efficiency", report, "efficiencies"));
     print_notes(to, open_section(out, "Notes", report, "notes"), " ! ", " - ");
 }

@@ -112,6 +112,23 @@ static uint32_t quantity_column(const struct profile *profile, uint64_t key)
     return attribute == INSTR_NO_ID ? NONE : attribute_column(profile->trace, attribute);
 }
 
+static void add_quantity(const struct profile *profile, struct paths *paths, uint32_t path,
+                         const struct instr_profile_node *node)
+{
+    uint32_t sum = (uint32_t)node->key, file_number = (uint32_t)(node->key >> 32);
+    uint32_t column = quantity_column(profile, sum);
+    if (column != NONE)
+        paths_column(paths, column)[path] += node->sum;
+    uint32_t file = file_number ? mapped(profile, INSTR_DEF_FILE, file_number - 1) : INSTR_NO_ID;
+    if (file == INSTR_NO_ID)
+        return;
+    struct file_use use = {.file = file, .path = path};
+    *(sum == INSTR_SUM_FILE_CALLS   ? &use.calls
+      : sum == INSTR_SUM_FILE_TICKS ? &use.ticks
+                                    : &use.bytes) = node->sum;
+    paths_add_file_use(paths, use);
+}
+
 static struct instr_trace_counter_set counters_in(const struct profile *profile,
                                                   const struct instr_profile_header *header)
 {
@@ -239,8 +256,8 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
         uint32_t path = path_of[index] = node->kind == INSTR_NODE_CONTINUED
                                              ? continued_path(profile, paths, node->key)
                                              : path_below(profile, paths, parent, node);
-        if (node->kind == INSTR_NODE_QUANTITY && quantity_column(profile, node->key) != NONE)
-            paths_column(paths, quantity_column(profile, node->key))[path] += node->sum;
+        if (node->kind == INSTR_NODE_QUANTITY)
+            add_quantity(profile, paths, path, node);
         if (node->kind != INSTR_NODE_REGION)
             continue;
         add_sums(paths, path, node, counters);
@@ -363,7 +380,9 @@ static void add_notes(const struct result *result, const struct extras *extras)
 
     json_t *findings = json_pack("{si s{sb} s[] so}", "version", 1, "summary", "partial",
                                  is_partial, "findings", "notes", notes);
-    if (json_array_size(notes) > 0)
+    if (result->files.count > 0)
+        json_object_set_new(findings, "files", file_groups_json(&result->files, trace));
+    if (json_array_size(notes) > 0 || result->files.count > 0)
         members_store(result->cube, "instr.findings.json", json_incref(findings));
     json_decref(findings);
 }
@@ -391,6 +410,7 @@ static struct cube *build(const struct profile *profile)
     members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);
+    file_groups_free(&result.files);
     instr_vec_free(&tree);
     programs_free(&programs);
     return cube;

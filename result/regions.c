@@ -55,8 +55,17 @@ static const char *const role_words[] = {
     [INSTR_ROLE_FILE_IO_METADATA] = "file io metadata",
 };
 
+/* OTF2 has no paradigm for it. */
+static bool is_io(const struct instr_trace_region *region)
+{
+    return (region->role == INSTR_ROLE_FILE_IO || region->role == INSTR_ROLE_FILE_IO_METADATA) &&
+           (region->paradigm == INSTR_PARADIGM_NONE || region->paradigm == INSTR_PARADIGM_UNKNOWN);
+}
+
 const char *region_paradigm_word(const struct instr_trace_region *region)
 {
+    if (is_io(region))
+        return "io";
     bool known = region->paradigm < INSTR_COUNT(paradigm_words) && paradigm_words[region->paradigm];
     return known ? paradigm_words[region->paradigm] : "unknown";
 }
@@ -91,7 +100,7 @@ const char *region_activity_word(const struct instr_trace_region *region)
     case INSTR_PARADIGM_MEASUREMENT:
         return "overhead";
     default:
-        return "user";
+        return is_io(region) ? "io" : "user";
     }
 }
 
@@ -102,7 +111,7 @@ bool region_is_user_code(const struct instr_trace_region *region)
     case INSTR_PARADIGM_USER:
     case INSTR_PARADIGM_COMPILER:
     case INSTR_PARADIGM_SAMPLING:
-        return region->role != INSTR_ROLE_ARTIFICIAL;
+        return region->role != INSTR_ROLE_ARTIFICIAL && !is_io(region);
     default:
         return false;
     }
@@ -150,6 +159,8 @@ static struct region_traits classify(const struct instr_trace_region *region)
         traits.kind = REGION_THROTTLED;
     else if (region->paradigm == INSTR_PARADIGM_MPI)
         classify_mpi(region, &traits);
+    else if (is_io(region))
+        traits.kind = REGION_IO;
     else if (region->role == INSTR_ROLE_PARALLEL)
         traits.kind = REGION_PARALLEL;
     else if (traits.time_class == METRIC_OMP_EBARRIER || traits.time_class == METRIC_OMP_IBARRIER)

@@ -15,6 +15,7 @@ enum region_kind {
     REGION_PARALLEL,
     REGION_OMP_BARRIER,
     REGION_OMP_TASKWAIT,
+    REGION_IO,       /* a POSIX or stdio call on a file */
     REGION_UNNESTED, /* EZTrace's own, which overlaps others */
 };
 
@@ -42,7 +43,7 @@ struct region_traits *region_classify_all(const struct instr_trace *trace);
 const char *region_paradigm_word(const struct instr_trace_region *region);
 const char *region_role_word(const struct instr_trace_region *region);
 
-/** What a timeline colours it by: "user", "mpi", "openmp", "pthread", "gpu" or "overhead". */
+/** What a timeline colours it by: "user", "mpi", "openmp", "pthread", "gpu", "io" or "overhead". */
 const char *region_activity_word(const struct instr_trace_region *region);
 
 /** Whether it is the user's own code, and not a construct or a library's call. */

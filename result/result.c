@@ -33,6 +33,7 @@ static const struct {
     {METRIC_PTHREAD, METRIC_PTHREAD},
     {METRIC_DELAY_JOIN, METRIC_PTHREAD},
     {METRIC_ACCELERATOR_API, METRIC_ACCELERATOR_API},
+    {METRIC_IO, METRIC_IO},
     /* These appear with their first value. */
     {METRIC_DEVICE_TIME, METRIC_DEVICE_TIME},
     {METRIC_DELAY_LOCK, METRIC_DELAY_LOCK},
@@ -243,6 +244,7 @@ void result_begin(struct result *result)
     add_idle_threads(result);
     result_add_columns(result, METRIC_SYNCS, METRIC_DELAY);
     cores_add(result);
+    result->files = file_groups_find(result->trace, result->locations, result->tree);
 }
 
 static void to_seconds(struct result *result, cube_id metric)

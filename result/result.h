@@ -2,7 +2,7 @@
  * trace's. Times stay in ticks until result_finish(), so that sums over child metrics are exact. */
 #pragma once
 
-#include "result/paths.h"
+#include "result/files.h"
 
 struct result {
     /* The caller sets these, and they outlive the result. */
@@ -13,6 +13,7 @@ struct result {
 
     struct cube *cube;
     cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */
+    file_groups files;         /* the caller frees them */
 };
 
 /** Makes the cube, with the time and visits of each path, the idle threads, the counts, and the

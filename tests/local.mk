@@ -54,6 +54,7 @@ include %D%/compiler/local.mk
 include %D%/rewriter/local.mk
 include %D%/mpi/local.mk
 include %D%/omp/local.mk
+include %D%/io/local.mk
 include %D%/analyzer/local.mk
 include %D%/cube/local.mk
 include %D%/counters/local.mk

@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* Of the threads' busy time. Less I/O gets no factor of its own, and lowers Communication. */
+static const double NOTABLE_IO = 0.005;
+
 /* The useful time of some locations. */
 struct usage {
     double sum, max, count;
@@ -45,25 +48,32 @@ static void add_work(const struct analysis *analysis, const struct location *loc
     }
 }
 
-static void add_location(const struct analysis *analysis, uint32_t index, struct usage *threads,
-                         struct usage *ranks)
+struct usages {
+    struct usage computing, busy; /* of threads: without file I/O, and with it */
+    struct usage ranks;
+};
+
+static void add_location(const struct analysis *analysis, uint32_t index, struct usages *usages)
 {
     const struct location *location = &analysis->locations[index];
     double *ticks = instr_alloc(location->paths.count, sizeof *ticks);
     add_work(analysis, location, ticks);
-    double computing = 0, outside_mpi = 0;
+    double computing = 0, in_io = 0, outside_mpi = 0;
     for (uint32_t i = PATH_ROOT; i < location->paths.count; i++) {
         enum instr_metric time_class = traits_of(analysis, location, i)->time_class;
         if (time_class == METRIC_COMP)
             computing += fmax(0, ticks[i] - location_value(location, METRIC_OMP_FORK, i) -
                                      location_value(location, METRIC_OMP_MANAGEMENT, i));
+        if (instr_catalog_within(time_class, METRIC_IO))
+            in_io += ticks[i];
         if (!instr_catalog_within(time_class, METRIC_MPI))
             outside_mpi += ticks[i];
     }
     free(ticks);
-    use(threads, computing);
+    use(&usages->computing, computing);
+    use(&usages->busy, computing + in_io);
     if (is_master(analysis, index))
-        use(ranks, outside_mpi);
+        use(&usages->ranks, outside_mpi);
 }
 
 static double fraction(double part, double whole)
@@ -94,7 +104,7 @@ static void add_network_factors(struct efficiencies *list, const struct analysis
 static void add_hybrid_factors(struct efficiencies *list, const struct analysis *analysis,
                                const struct usage *ranks, double elapsed)
 {
-    double overall = list->items[0].value, overall_balance = list->items[1].value;
+    double overall_balance = list->items[1].value, overall = overall_balance * list->items[2].value;
     double balance = fraction(ranks->sum / ranks->count, ranks->max);
     double communication = fraction(ranks->max, elapsed), mpi = balance * communication;
     if (mpi == 0 || overall_balance == 0)
@@ -120,11 +130,14 @@ static void add_hybrid_factors(struct efficiencies *list, const struct analysis 
 
 struct efficiencies explain_efficiencies(const struct analysis *analysis)
 {
-    struct usage threads = {0}, ranks = {0};
+    struct usages usages = {0};
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         if (is_thread(analysis, i) && analysis->locations[i].facts.events > 0)
-            add_location(analysis, i, &threads, &ranks);
+            add_location(analysis, i, &usages);
     }
+    double without_io = fraction(usages.computing.sum, usages.busy.sum);
+    bool has_io = without_io < 1 - NOTABLE_IO;
+    struct usage threads = has_io ? usages.busy : usages.computing, ranks = usages.ranks;
     struct efficiencies list = {0};
     double elapsed = (double)ticks_between(analysis->work_begin, analysis->work_end);
     if (threads.count < 2 || elapsed == 0)
@@ -134,16 +147,26 @@ struct efficiencies explain_efficiencies(const struct analysis *analysis)
     double communication = fraction(threads.max, elapsed);
     add(&list, (struct efficiency){"parallel", "Parallel efficiency", NULL,
                                    "The share of all threads' time spent computing.",
-                                   balance * communication});
+                                   balance * communication * (has_io ? without_io : 1)});
     add(&list,
-        (struct efficiency){"load_balance", "Load balance", "parallel",
-                            "The average thread's computing time, over the largest.", balance});
-    add(&list,
-        (struct efficiency){"communication", "Communication", "parallel",
-                            "The largest computing time, over the run time.", communication});
+        (struct efficiency){
+            "load_balance", "Load balance", "parallel",
+            has_io ? "The average thread's time in computation and file I/O, over the largest."
+                   : "The average thread's computing time, over the largest.",
+            balance});
+    add(&list, (struct efficiency){
+                   "communication", "Communication", "parallel",
+                   has_io ? "The largest time in computation and file I/O, over the run time."
+                          : "The largest computing time, over the run time.",
+                   communication});
     if (ranks.count > 1 && threads.count > ranks.count)
         add_hybrid_factors(&list, analysis, &ranks, elapsed);
     else if (ranks.count > 1)
         add_network_factors(&list, analysis, &threads, "communication");
+    if (has_io)
+        add(&list,
+            (struct efficiency){"file_io", "File I/O", "parallel",
+                                "The time in computation, over that in computation and file I/O.",
+                                without_io});
     return list;
 }

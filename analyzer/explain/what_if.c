@@ -92,7 +92,8 @@ static void change_path(const struct what_if *what_if, const struct call_path *p
     bool is_work = is_named || path->time_class == METRIC_COMP;
     switch (what_if->kind) {
     case WHAT_IF_BALANCE:
-        change->is_balanced = is_named || what_if_is_work(path->time_class);
+        change->is_balanced = is_named || what_if_is_work(path->time_class) ||
+                              instr_catalog_within(path->time_class, METRIC_IO);
         break;
     case WHAT_IF_SPEEDUP:
         change->slice_factor = is_work ? 1 / what_if->factor : 1;

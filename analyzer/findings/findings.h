@@ -29,8 +29,9 @@ struct loss {
     uint32_t spread; /* over so many paths, of which `path` has the most; 0 if it is about one */
     uint32_t scope;  /* the path that holds nearly all of it */
     double ticks, path_ticks;
-    double idle_ticks; /* of the workers whose master it held up */
-    double longest;    /* on one location */
+    double idle_ticks;              /* of the workers whose master it held up */
+    double longest;                 /* on one location */
+    const struct file_group *files; /* of a loss in POSIX and stdio calls; otherwise NULL */
 };
 
 enum shape {
@@ -121,6 +122,9 @@ size_t losses_find(const struct result *result, struct loss *losses);
 
 /** A new array of the loss, by location. */
 double *loss_by_location(const struct result *result, const struct loss *loss);
+
+/** The index of the first of the largest. */
+uint32_t largest_of(const double *values, uint32_t count);
 
 /** The deepest path that holds over `share` of the `values`, which are by path. At least a half. */
 uint32_t deepest_holder(const struct analysis *analysis, const double *values, double share);

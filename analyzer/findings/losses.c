@@ -1,5 +1,5 @@
 /* The losses that are large enough to be candidates for a finding. */
-#include "analyzer/findings/findings.h"
+#include "analyzer/findings/files.h"
 
 #include <math.h>
 
@@ -122,7 +122,9 @@ static double loss_at(const struct result *result, enum instr_metric metric, uin
 double *loss_by_location(const struct result *result, const struct loss *loss)
 {
     double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks);
-    for (uint32_t path = 0; path < result->cube->cnode_count; path++) {
+    if (loss->files)
+        files_add_by_location(loss->files, ticks);
+    for (uint32_t path = 0; !loss->files && path < result->cube->cnode_count; path++) {
         if (loss->spread || path == loss->path)
             loss_at(result, loss->metric, path, ticks);
     }
@@ -173,7 +175,7 @@ static void keep_if_large(struct search *search, struct loss loss)
         search->found[at] = loss;
 }
 
-static uint32_t largest(const double *values, uint32_t count)
+uint32_t largest_of(const double *values, uint32_t count)
 {
     uint32_t best = 0;
     for (uint32_t i = 1; i < count; i++)
@@ -218,15 +220,15 @@ static void consider(struct search *search, enum instr_metric metric)
         whole.idle_ticks += singles[path].idle_ticks;
         whole.spread += ticks[path] > 0;
     }
-    whole.path = largest(ticks, count);
+    whole.path = largest_of(ticks, count);
     whole.path_ticks = ticks[whole.path];
-    whole.longest = by_location[largest(by_location, locations)];
+    whole.longest = by_location[largest_of(by_location, locations)];
     whole.scope = deepest_holder(result->analysis, ticks, NEARLY_ALL);
 
     uint32_t best[MOST_PATHS];
     double covered = 0;
     for (size_t i = 0; i < MOST_PATHS; i++) {
-        best[i] = largest(ticks, count);
+        best[i] = largest_of(ticks, count);
         best[i] = ticks[best[i]] > 0 && is_sizeable(search, &singles[best[i]]) ? best[i] : NONE;
         if (best[i] != NONE) {
             covered += ticks[best[i]];
@@ -272,5 +274,7 @@ size_t losses_find(const struct result *result, struct loss *losses)
         if (is_loss(metric) && !is_doubtful && result->ids[metric] != CUBE_NONE)
             consider(&search, metric);
     }
+    instr_vec_each (group, &result->files)
+        keep_if_large(&search, files_loss(result, group));
     return search.count;
 }

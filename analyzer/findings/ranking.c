@@ -1,5 +1,5 @@
 /* One cause is one finding, and what its fix gains decides whether and where it is listed. */
-#include "analyzer/findings/findings.h"
+#include "analyzer/findings/files.h"
 
 #include <math.h>
 
@@ -13,6 +13,8 @@ static double weight_of(const struct finding *finding)
 
 static bool lies_in_call(const struct analysis *analysis, const struct loss *loss, uint32_t call)
 {
+    if (loss->files)
+        return files_hold_path(analysis, loss->files, call);
     return loss->spread ? instr_catalog_within(loss->metric, analysis->tree.items[call].time_class)
                         : loss->path == call;
 }

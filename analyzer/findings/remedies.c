@@ -1,6 +1,6 @@
 /* Replays the run with the change that would remove each loss. A wait has several such changes,
  * from the narrowest to the broadest, and a broader one is taken only if it gains far more. */
-#include "analyzer/findings/findings.h"
+#include "analyzer/findings/files.h"
 
 #include "common/workers.h"
 
@@ -104,6 +104,8 @@ static struct trial feed_faster(const struct analysis *analysis, const struct fi
 
 static struct trial cure_cost(const struct analysis *analysis, const struct loss *loss)
 {
+    if (loss->files) /* no --what-if picks out a file */
+        return (struct trial){0};
     if (loss->metric == METRIC_IDLE_THREADS)
         return trial_at(analysis, WHAT_IF_THREADS, loss->scope,
                         !loss->spread && has_working_callees(analysis, loss->scope));
@@ -245,8 +247,13 @@ void remedies_predict(struct findings *findings, const struct analysis *analysis
     struct trials trials = {.analysis = analysis};
     for (size_t i = 0; i < INSTR_COUNT(ladder); i++)
         climb(findings, &trials, &ladder[i]);
-    for (size_t i = 0; i < findings->count; i++)
-        estimate(&findings->items[i], analysis);
+    for (size_t i = 0; i < findings->count; i++) {
+        struct finding *finding = &findings->items[i];
+        if (finding->loss.files)
+            finding->gain = files_gain(analysis, finding->loss.files);
+        else
+            estimate(finding, analysis);
+    }
     for (size_t i = 0; i < trials.count; i++)
         free(trials.items[i].what_if.region);
 }

@@ -1,6 +1,7 @@
 /* Puts the findings into words, and into JSON. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/files.h"
 #include "analyzer/findings/words.h"
 #include "common/terminal.h"
 
@@ -76,7 +77,12 @@ static void add_loss_place(struct instr_text *text, const struct analysis *analy
 static void add_loss(struct instr_text *text, const struct analysis *analysis,
                      const struct loss *loss)
 {
-    instr_text_printf(text, "%s in ", loss_title(loss->metric));
+    instr_text_add(text, loss_title(loss->metric));
+    if (loss->files) {
+        instr_text_add(text, " on ");
+        files_add_name(text, loss->files);
+    }
+    instr_text_add(text, " in ");
     if (loss->spread)
         instr_text_printf(text, "%u call paths", loss->spread);
     else
@@ -269,7 +275,9 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
                        const struct analysis *analysis)
 {
     bool takes_turns = finding->cause.path != NONE && finding->cause.shape == SHAPE_TURNS;
-    if (!finding->remedy.region) {
+    if (finding->loss.files) {
+        files_add_remedy(text, analysis, finding->loss.files);
+    } else if (!finding->remedy.region) {
         instr_text_add(text, finding->loss.metric == METRIC_LIMITED_PARALLELISM
                                  ? "Using all threads could save about "
                                  : "Avoiding it could save about ");
@@ -327,9 +335,13 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
 static json_t *describe(const struct finding *finding, const struct result *result)
 {
     json_t *object = describe_loss(finding, result);
-    struct instr_text advice = {0};
-    advice_add(&advice, finding, result);
-    words_set_text(object, "advice", &advice);
+    if (finding->loss.files) {
+        files_describe(object, result, finding->loss.files);
+    } else {
+        struct instr_text advice = {0};
+        advice_add(&advice, finding, result);
+        words_set_text(object, "advice", &advice);
+    }
     if (finding->cause.path != NONE)
         json_object_set_new(object, "cause", describe_cause(finding, result));
     /* The device may well be busy meanwhile, and cannot do without its set-up. */

@@ -32,7 +32,8 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
 {
     uint32_t region = event->record.region;
     enum region_kind kind = scanner->analysis->traits[region].kind;
-    if (kind == REGION_THROTTLED) { /* all stays with the caller, so no time is charged yet */
+    if (kind == REGION_THROTTLED || (kind == REGION_IO && scan_io_is_inner(scanner))) {
+        /* All stays with the caller, so no time is charged yet. */
         struct instr_level caller = *scanner_top(scanner);
         instr_vec_push(&scanner->stack, (struct instr_level){region, caller.path, caller.anchor});
         scan_additive_attributes(scanner, event);
@@ -58,6 +59,8 @@ static void enter(struct scanner *scanner, const struct instr_event *event)
 
     if (event->attribute_count > 0)
         scan_additive_attributes(scanner, event);
+    if (kind == REGION_IO)
+        scan_io_enter(scanner, event);
     if (kind == REGION_OMP_BARRIER)
         scan_barrier_enter(scanner, path);
     if (kind == REGION_MPI_INIT || kind == REGION_MPI_FINALIZE || kind == REGION_MPI_MEETING)
@@ -79,6 +82,8 @@ static void leave(struct scanner *scanner, const struct instr_event *event)
 
     enum region_kind kind = scanner->analysis->traits[region].kind;
     instr_ticks time = event->time;
+    if (kind == REGION_IO && !scan_io_leave(scanner, time))
+        kind = REGION_THROTTLED;
     bool is_finished = true;
     if (event->attribute_count > 0) {
         scan_additive_attributes(scanner, event);
@@ -191,10 +196,10 @@ static void handle(struct scanner *scanner, const struct instr_event *event)
     } else {
         bool is_known = is_thread(scanner->analysis, scanner->index) &&
                         ((event->attribute_count > 0 && scan_unfinished_record(scanner, event)) ||
-                         scan_mpi_record(scanner, event) || scan_counter_record(scanner, event) ||
-                         scan_team_record(scanner, event) || scan_task_record(scanner, event) ||
-                         scan_thread_record(scanner, event) || scan_rma_record(scanner, event) ||
-                         other_record(scanner, event));
+                         scan_io_record(scanner, event) || scan_mpi_record(scanner, event) ||
+                         scan_counter_record(scanner, event) || scan_team_record(scanner, event) ||
+                         scan_task_record(scanner, event) || scan_thread_record(scanner, event) ||
+                         scan_rma_record(scanner, event) || other_record(scanner, event));
         if (!is_known)
             scanner_skip(scanner, event->record.kind);
     }

@@ -61,6 +61,13 @@ struct meeting_hints {
     uint64_t request;
 };
 
+/** The open POSIX or stdio call. */
+struct io_visit {
+    instr_ticks enter;
+    struct file_use use;      /* its file is NONE until a record names it */
+    enum instr_metric metric; /* for the bytes of the operation that has begun, or METRIC_NONE */
+};
+
 struct reading {
     uint64_t value;
     bool is_taken;
@@ -109,6 +116,7 @@ struct scanner {
     instr_ticks collective_begin, collective_end;
     size_t ending_arrival; /* 1 + the arrival that ended in the open call, or 0 */
     struct meeting_hints hints;
+    struct io_visit io;
     uint32_t latest_file;     /* 1 + the communicator of the latest file that it used, or 0 */
     size_t drained_sends;     /* the process's sends before the latest MPI_Buffer_detach */
     struct reading *readings; /* by counter */
@@ -231,6 +239,18 @@ static inline struct operation scan_operation(const struct scanner *scanner, str
 /** Adds the arrival of a blocking collective that ends at `time`. */
 struct arrival *scan_arrive(struct scanner *scanner, uint32_t series, enum wait_kind kind,
                             instr_ticks time);
+
+/* io.c */
+
+/** Whether a POSIX or stdio call that begins now lies in MPI or in another such call. Its time and
+ *  bytes are then those of the outer one. */
+bool scan_io_is_inner(const struct scanner *scanner);
+
+/** Once its level is on the stack, and while it still is. The second is false for an inner one. */
+void scan_io_enter(struct scanner *scanner, const struct instr_event *event);
+bool scan_io_leave(struct scanner *scanner, instr_ticks time);
+
+bool scan_io_record(struct scanner *scanner, const struct instr_event *event);
 
 /* order.c */
 void scan_order_records(struct process_scan *scan);

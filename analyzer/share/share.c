@@ -71,6 +71,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move(channel, &location->facts, sizeof location->facts);
         move(channel, &location->paths.master, sizeof location->paths.master);
         move_vec(channel, &location->paths);
+        move_vec(channel, &location->paths.file_uses);
         move_vec(channel, &location->calls);
         move_vec(channel, &location->slices);
         move_vec(channel, &location->bookmarks);

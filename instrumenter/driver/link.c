@@ -53,6 +53,7 @@ static void add_leading_libraries(const struct build *build, const struct plan *
                                  "blas cblas lapack openblas flexiblas blis mkl_ armpl"))
         add_if_installed("link/libinstr-blas.so", out);
     add_if_installed("libinstr-pthread.so", out);
+    add_if_installed("libinstr-io.so", out);
     add_if_installed("libinstr.so", out);
     words_add(out, RESTORE);
 }

@@ -16,6 +16,10 @@ enum instr_mode { INSTR_MODE_OFF, INSTR_MODE_TRACE, INSTR_MODE_PROFILE };
  *  file. */
 INSTR_EXPORT enum instr_mode instr_mode(void);
 
+/** Whether this process has begun to record, and not yet ended. False in a child of vfork. Makes a
+ *  system call. */
+INSTR_EXPORT bool instr_job_is_recording(void);
+
 /** Says "instr: TEXT" on stderr, once per job. Before instr_job_join, only the launcher's first
  *  rank speaks; after it, the first rank to come to that text. */
 INSTR_EXPORT void instr_say_once(const char *format, ...) INSTR_PRINTF(1, 2);

@@ -199,6 +199,11 @@ bool instr_process_is_recording(void)
     return instr_generation(gate) && !(gate & INSTR_GATE_ENDED) && instr_process.pid == getpid();
 }
 
+bool instr_job_is_recording(void)
+{
+    return instr_process_is_recording();
+}
+
 struct entry {
     const struct instr_definition *definition;
     uint32_t id;

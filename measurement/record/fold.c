@@ -2,6 +2,7 @@
 
 #include "measurement/process/shelter.h"
 #include "measurement/record/callers.h"
+#include "measurement/record/files.h"
 #include "measurement/record/throttle.h"
 
 enum {
@@ -13,13 +14,23 @@ enum {
     LONGEST_PAUSE_MICROSECONDS = 2000,
     /* Longer visits are few enough to be written, and worth seeing. */
     LONGEST_VISIT_MICROSECONDS = 50,
+    /* A call on a file is tiny below both of these. So many in a row make a loop. */
+    TINY_BYTES = 32 << 10,
+    TINY_MICROSECONDS = 1000,
+    TINY_IN_A_ROW = 8,
+    /* Among calls that are not timed, one in so many looks at the clock. */
+    UNTIMED_IN_A_ROW = 1024,
+    RECENT_PATHS = 64,
 };
 
 struct path {
     struct instr_known_region *known;
     const struct instr_callsite *callsite;
     const struct instr_callers *callers;
+    struct instr_io_file *file; /* `descriptor` is then that of a struct instr_io_function */
     struct instr_region *descriptor;
+    const void *caller;
+    uint64_t bytes;
     uint64_t count, ticks; /* the ticks of the visits that have ended */
     uint64_t entered;      /* of the one that has not, or 0 */
     uint64_t end;          /* while it is being written */
@@ -28,9 +39,12 @@ struct path {
 };
 
 struct instr_fold {
-    uint64_t longest_fold, longest_pause, longest_visit; /* in ticks */
+    uint64_t longest_fold, longest_pause, longest_visit, longest_tiny; /* in ticks */
     uint64_t deadline, last_poll, last_time;
+    uint64_t last_tiny, tiny_in_a_row;
     uint16_t path_count, open_path;
+    bool has_polls;
+    uint8_t recent[RECENT_PATHS]; /* by a hash of caller and file: the path that they had last */
     size_t written_depth; /* while a path is open: the frames above this are not written yet */
     /* The regions, by a hash, whose latest visit in this loop was short. Only those are folded, so
      * a kill still finds the thread in whatever it went on to do. */
@@ -82,6 +96,19 @@ static void write_polls(struct instr_thread *thread, const struct path *path, ui
     instr_callers_keep(thread, callers);
 }
 
+static void write_file_calls(struct instr_thread *thread, const struct path *path, uint64_t time)
+{
+    struct instr_file_calls calls = {(struct instr_io_function *)path->descriptor,
+                                     path->known,
+                                     path->callsite,
+                                     path->file,
+                                     path->count,
+                                     path->bytes,
+                                     path->ticks};
+    if (path->count > 0)
+        instr_file_calls_write(thread, &calls, time);
+}
+
 static bool write_enter(struct instr_thread *thread, const struct path *path, uint64_t time)
 {
     struct instr_attribute visits = {INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, path->count};
@@ -112,6 +139,9 @@ static void write_paths(struct instr_thread *thread, struct instr_fold *fold)
             parent = &fold->paths[parent->parent];
         } else if (path->is_poll) {
             write_polls(thread, path, time);
+            time += path->ticks;
+        } else if (path->file) {
+            write_file_calls(thread, path, time);
             time += path->ticks;
         } else {
             time = path->entered ? ticks_between(path->ticks, path->entered) : time;
@@ -159,12 +189,14 @@ static __attribute__((cold)) struct instr_fold *new_fold(void)
     fold->longest_fold = rate * LONGEST_FOLD_MICROSECONDS / 1000000;
     fold->longest_pause = rate * LONGEST_PAUSE_MICROSECONDS / 1000000;
     fold->longest_visit = rate * LONGEST_VISIT_MICROSECONDS / 1000000;
+    fold->longest_tiny = rate * TINY_MICROSECONDS / 1000000;
     return fold;
 }
 
 static struct path *path_of(struct instr_thread *thread, struct instr_known_region *known,
                             const struct instr_callsite *callsite,
-                            const struct instr_callers *callers, uint64_t time)
+                            const struct instr_callers *callers, struct instr_io_file *file,
+                            uint64_t time)
 {
     struct instr_fold *fold = thread->fold;
     if (fold->path_count == MOST_PATHS - 1)
@@ -176,11 +208,12 @@ static struct path *path_of(struct instr_thread *thread, struct instr_known_regi
     uint16_t *link = &fold->paths[fold->open_path].child;
     for (; *link; link = &fold->paths[*link].sibling) {
         struct path *path = &fold->paths[*link];
-        if (path->known == known && path->callsite == callsite && path->callers == callers)
+        if (path->known == known && path->callsite == callsite && path->callers == callers &&
+            path->file == file)
             return path;
     }
     struct path *path = &fold->paths[++fold->path_count];
-    *path = (struct path){known, callsite, callers, .parent = fold->open_path};
+    *path = (struct path){known, callsite, callers, file, .parent = fold->open_path};
     atomic_signal_fence(memory_order_release);
     *link = fold->path_count;
     return path;
@@ -221,6 +254,7 @@ static bool begin_loop(struct instr_thread *thread)
     if (has_other_hooks(thread))
         instr_thread_run_hooks(thread, false);
     memset(thread->fold->short_regions, 0, sizeof thread->fold->short_regions);
+    thread->fold->has_polls = false;
     instr_thread_defer(thread, INSTR_ADAPTER_MPI, before_other_event, NULL);
     return thread->is_polling = true;
 }
@@ -234,12 +268,13 @@ void instr_fold_poll(struct instr_region *region, const void *caller,
     struct instr_known_region *known = instr_region_resolve(thread, region);
     if (known && (thread->is_polling || begin_loop(thread))) {
         struct instr_fold *fold = thread->fold;
-        struct path *path = path_of(thread, known, instr_callsite_of(thread, caller), callers, end);
+        struct path *path =
+            path_of(thread, known, instr_callsite_of(thread, caller), callers, NULL, end);
         instr_throttle_protect_open(thread);
         start = advance(thread, start);
         fold->last_poll = advance(thread, end);
         path->descriptor = region;
-        path->is_poll = true;
+        path->is_poll = fold->has_polls = true;
         path->count++;
         path->ticks += fold->last_poll - start;
         if (end > fold->deadline)
@@ -250,7 +285,125 @@ void instr_fold_poll(struct instr_region *region, const void *caller,
 
 bool instr_is_polling(void)
 {
-    return instr_own_thread()->is_polling;
+    const struct instr_thread *thread = instr_own_thread();
+    return thread->is_polling && thread->fold->has_polls;
+}
+
+/* Calls on files. */
+
+static uint8_t *recent_path(struct instr_fold *fold, const void *caller,
+                            const struct instr_io_file *file)
+{
+    return &fold->recent[instr_hash((uintptr_t)caller ^ (uintptr_t)file) % RECENT_PATHS];
+}
+
+static void add_file_call(struct instr_thread *thread, struct path *path, uint64_t bytes,
+                          uint64_t start, uint64_t end)
+{
+    struct instr_fold *fold = thread->fold;
+    path->count++;
+    path->bytes += bytes;
+    if (!end)
+        return;
+    start = advance(thread, start);
+    fold->last_tiny = fold->last_poll = advance(thread, end);
+    path->ticks += fold->last_poll - start;
+}
+
+/* A call on its own is written at once, so that it keeps its time and survives a kill. */
+static bool is_in_loop(struct instr_thread *thread, const struct instr_io_function *function,
+                       uint64_t bytes, uint64_t start, uint64_t end)
+{
+    struct instr_fold *fold = thread->fold;
+    if (start > fold->last_tiny + (thread->is_polling ? fold->longest_fold : fold->longest_pause))
+        fold->tiny_in_a_row = 0;
+    fold->last_tiny = end;
+    return function->effect < INSTR_IO_OPENS && bytes < TINY_BYTES &&
+           end < start + fold->longest_tiny && ++fold->tiny_in_a_row > TINY_IN_A_ROW;
+}
+
+static void place_file_call(struct instr_thread *thread, struct instr_file_calls *call,
+                            const void *caller, uint64_t start)
+{
+    struct instr_fold *fold = thread->fold;
+    uint64_t end = start + call->ticks;
+    if (!is_in_loop(thread, call->function, call->bytes, start, end)) {
+        instr_thread_run_hooks(thread, false);
+        start = start > thread->last_time ? start : thread->last_time;
+        call->ticks = ticks_between(start, end);
+        instr_file_calls_write(thread, call, start);
+        return;
+    }
+    if (!thread->is_polling)
+        begin_loop(thread);
+    struct path *path = path_of(thread, call->known, call->callsite, NULL, call->file, end);
+    path->descriptor = &call->function->region;
+    path->caller = caller;
+    *recent_path(fold, caller, call->file) = (uint8_t)(path - fold->paths);
+    add_file_call(thread, path, call->bytes, start, end);
+    if (end > fold->deadline)
+        write_fold(thread);
+}
+
+static __attribute__((noinline)) void record_generally(struct instr_io_function *function,
+                                                       const void *caller,
+                                                       struct instr_io_file *file, uint64_t bytes,
+                                                       uint64_t start, uint64_t end)
+{
+    struct instr_thread *thread = instr_thread_claim(INSTR_TO_PROBE);
+    if (!thread)
+        return;
+    if (!end)
+        start = end = instr_now();
+    if (has_other_hooks(thread))
+        instr_thread_run_hooks(thread, false);
+    struct instr_file_calls call = {function, .file = file, 1, bytes, ticks_between(start, end)};
+    if (instr_file_call_is_programs(thread, caller) &&
+        (thread->fold || (thread->fold = new_fold())) &&
+        (call.known = instr_region_resolve(thread, &function->region))) {
+        call.callsite = instr_callsite_of(thread, caller);
+        place_file_call(thread, &call, caller, start);
+    }
+    instr_thread_release(thread);
+}
+
+/* The path of a call that only repeats one of this loop, or NULL. */
+INSTR_INLINE struct path *repeated_path(struct instr_thread *thread,
+                                        const struct instr_io_function *function,
+                                        const void *caller, const struct instr_io_file *file)
+{
+    if (!thread->is_polling || has_other_hooks(thread))
+        return NULL;
+    struct instr_fold *fold = thread->fold;
+    unsigned index = *recent_path(fold, caller, file);
+    struct path *path = &fold->paths[index];
+    return index <= fold->path_count && path->caller == caller && path->file == file &&
+                   path->descriptor == &function->region && path->parent == fold->open_path
+               ? path
+               : NULL;
+}
+
+void instr_io_record(struct instr_io_function *function, const void *caller,
+                     struct instr_io_file *file, uint64_t bytes, uint64_t start, uint64_t end)
+{
+    struct instr_thread *thread = instr_this_thread;
+    if (INSTR_LIKELY(instr_thread_activity(thread) == INSTR_IDLE)) {
+        instr_thread_set_activity(thread, INSTR_BUSY);
+        uint64_t key =
+            instr_thread_key(thread) & ~(uint64_t)(INSTR_KEY_GENERAL | INSTR_KEY_DEFERRED);
+        struct path *path =
+            instr_gate() == key ? repeated_path(thread, function, caller, file) : NULL;
+        const struct instr_fold *fold = thread->fold;
+        bool is_folded = path && bytes < TINY_BYTES &&
+                         (end ? end < fold->deadline && end < fold->last_tiny + fold->longest_tiny
+                              : path->count % UNTIMED_IN_A_ROW != 0);
+        if (is_folded)
+            add_file_call(thread, path, bytes, start, end);
+        instr_thread_set_activity(thread, INSTR_IDLE);
+        if (is_folded)
+            return;
+    }
+    record_generally(function, caller, file, bytes, start, end);
 }
 
 /* The probes. */
@@ -294,7 +447,7 @@ static instr_token open_visit(struct instr_thread *thread, struct instr_region *
         instr_callers_close(thread);
         return instr_visit_open(thread, region, known, time, NULL, NULL, 0);
     }
-    struct path *path = path_of(thread, known, NULL, NULL, time);
+    struct path *path = path_of(thread, known, NULL, NULL, NULL, time);
     path->descriptor = region;
     path->count++;
     path->entered = advance(thread, time);

@@ -1,6 +1,6 @@
-/* Folds a loop of failed polls. Instead of being written, the polls and the short visits around
- * them are added up by call path. Before the thread's next other event, each path is written as one
- * visit that carries the count and lasts the summed time. */
+/* Folds a loop of failed polls or of tiny calls on files. Instead of being written, those and the
+ * short visits around them are added up by call path. Before the thread's next other event, each
+ * path is written as one visit that carries the count and lasts the summed time. */
 #pragma once
 
 #include "measurement/record/thread.h"

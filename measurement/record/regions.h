@@ -72,6 +72,7 @@ enum instr_known_kind {
     INSTR_KNOWN_DESCRIPTOR,
     INSTR_KNOWN_MODULE,
     INSTR_KNOWN_CALLSITE,
+    INSTR_KNOWN_FILE,
 };
 
 /** Adds a number or a string, which may be NULL, to such a key. */

@@ -53,6 +53,8 @@ static const struct {
     {"hip[A-Z]*", INSTR_PARADIGM_HIP, INSTR_ROLE_WRAPPER},
     {"cl[A-Z]*", INSTR_PARADIGM_OPENCL, INSTR_ROLE_WRAPPER},
     {"acc_*", INSTR_PARADIGM_OPENACC, INSTR_ROLE_FUNCTION},
+    {"open", INSTR_PARADIGM_NONE, INSTR_ROLE_FILE_IO_METADATA},
+    {"@(read|write|fsync)", INSTR_PARADIGM_NONE, INSTR_ROLE_FILE_IO},
     {"*", INSTR_PARADIGM_COMPILER, INSTR_ROLE_FUNCTION},
 };
 
@@ -309,6 +311,30 @@ static bool take_record(struct script *script, const char *token)
     return false;
 }
 
+/* got:PATH:BYTES, wrote:PATH:BYTES and synced:PATH are whole operations; handle:PATH opens. */
+static bool take_file_call(struct script *script, const char *token)
+{
+    static const char *const words[] = {"got", "wrote", "synced", "handle"};
+    struct instr_record record = {.kind = INSTR_RECORD_IO_OPERATION_BEGIN};
+    while (!is_word(token, words[record.operation]))
+        if (++record.operation == INSTR_COUNT(words))
+            return false;
+    const char *name = next_argument(&token);
+    char *path = instr_strndup(name, strcspn(name, ":"));
+    record.file = define_once(
+        script, path, (struct instr_definition){INSTR_DEF_DESCRIPTOR, .descriptor.path = path});
+    free(path);
+    record.bytes = next_number(&token);
+    if (record.operation > INSTR_IO_FLUSH) {
+        record = (struct instr_record){INSTR_RECORD_IO_CREATE_HANDLE, .file = record.file};
+    } else {
+        emit(script, record);
+        record.kind = INSTR_RECORD_IO_OPERATION_COMPLETE;
+    }
+    emit(script, record);
+    return true;
+}
+
 static void attach(struct script *script, uint32_t id, uint8_t type, uint64_t value)
 {
     instr_vec_push(&script->attributes, (struct instr_attribute){id, type, value});
@@ -320,6 +346,8 @@ static bool take_attribute(struct script *script, const char *token)
         attach(script, INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, next_number(&token));
         attach(script, INSTR_ATTRIBUTE_POLL_TICKS, INSTR_TYPE_UINT64,
                ticks_of(next_argument(&token)));
+    } else if (is_word(token, "visits")) {
+        attach(script, INSTR_ATTRIBUTE_POLL_COUNT, INSTR_TYPE_UINT64, next_number(&token));
     } else if (is_word(token, "probed")) {
         attach(script, INSTR_ATTRIBUTE_COMM, INSTR_TYPE_COMM, world_id(script));
         attach(script, INSTR_ATTRIBUTE_PEER, INSTR_TYPE_UINT32, next_number(&token));
@@ -415,8 +443,8 @@ static void take_token(struct script *script, const char *token)
         uint32_t region = token[1] ? region_id(script, token + 1) : instr_vec_last(&script->stack);
         script->stack.count -= script->stack.count > 0;
         emit(script, (struct instr_record){.kind = INSTR_RECORD_LEAVE, .region = region});
-    } else if (!take_record(script, token) && !take_attribute(script, token) &&
-               !take_fact(script, token)) {
+    } else if (!take_record(script, token) && !take_file_call(script, token) &&
+               !take_attribute(script, token) && !take_fact(script, token)) {
         instr_say("cannot take '%s'", token);
         exit(INSTR_EXIT_USAGE);
     }

@@ -254,6 +254,55 @@ function messages({ random, name, inTurn }) {
   };
 }
 
+// A conversion of our own makes a real fprintf to a real file last as long as planned.
+const SLOW_FILE = `#include <printf.h>
+
+#define UNPROBED __attribute__((no_instrument_function)) static int
+
+UNPROBED convert(FILE *file, const struct printf_info *info, const void *const *arguments)
+{
+    work(*(const double *)arguments[0]);
+    return 0;
+}
+
+UNPROBED expect_double(const struct printf_info *info, size_t count, int *types, int *sizes)
+{
+    if (count > 0)
+        types[0] = PA_DOUBLE;
+    return 1;
+}
+
+static FILE *results;
+static const char *volatile slow_format = "%W\\n";`;
+
+function loneWriter({ random, name, ranks }) {
+  const root = random.pick([0, random.integer(0, ranks - 1)]);
+  return {
+    about: `rank ${root} writes for all`,
+    code: [
+      SLOW_FILE,
+      define(
+        name,
+        'double units',
+        block(
+          'if (!results)',
+          "register_printf_specifier('W', convert, expect_double);",
+          `results = fopen("${name}.out", "a");`,
+        ),
+        'fprintf(results, slow_format, units);',
+      ),
+    ],
+    step: `if (fixed || rank == ${root})\n    ${name}(fixed ? ${number(1 / ranks)} : 1);`,
+    inTeam: false,
+    call: random.pick(MEETINGS),
+    late: [root],
+    flawed: 1,
+    fixed: 1 / ranks,
+    ranks: [root],
+    whatIf: balance,
+  };
+}
+
 function flawless({ random, name, ranks, threads, inTurn }) {
   const slope = random.pick([0, 0.01]);
   return {
@@ -287,4 +336,5 @@ export const FLAWS = {
   },
   messages: { weight: 2, shows: 'messages', plant: messages, ranks: [2], threads: [1, 1, 2, 4] },
   flawless: { weight: 3, shows: 'nothing', plant: flawless },
+  output: { weight: 1, shows: 'file', plant: loneWriter, threads: [1] },
 };

@@ -33,6 +33,12 @@ const SIGNS = {
       isWork(place, cause) &&
       [place, finding].flatMap(regionsOf).some((region) => LOCK.test(region)),
   },
+  file: {
+    fits: (place, cause, { io }) =>
+      (cause.atRoot || liesIn(place, cause)) &&
+      io?.habit === 'one_rank' &&
+      io.path.endsWith(`/${cause.function}.out`),
+  },
   messages: {
     isLoss: true,
     fits: (place, cause) => liesIn(place, cause) && regionsOf(place).at(-1).startsWith('MPI_'),

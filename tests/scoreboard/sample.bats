@@ -44,3 +44,7 @@ is_right() {
 @test "a flawless program has no finding" {
     is_right 8 flawless
 }
+
+@test "the first finding names the file that one rank writes for all" {
+    is_right 9 output
+}

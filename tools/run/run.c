@@ -40,9 +40,10 @@ static const struct instr_option options[] = {
 static const struct instr_cli cli = {
     .name = "instr run",
     .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
-    .description = "Measures a program that was not rebuilt: its MPI calls under their callers, "
-                   "OpenMP through libomp, and threads. It goes after mpirun. PROGRAM may be a "
-                   "script or an interpreter. The exit status is the program's.",
+    .description =
+        "Measures a program that was not rebuilt: its MPI calls under their callers, "
+        "OpenMP through libomp, threads and file I/O. It goes after mpirun. PROGRAM may be a "
+        "script or an interpreter. The exit status is the program's.",
     .example = "mpirun -n 4 instr run -- ./app input.dat\n"
                "mpirun -n 4 instr run -- python3 solver.py",
     .options = options,
@@ -62,7 +63,23 @@ static void pass_options_on(void)
     free(callers);
 }
 
-static bool prepare(struct instr_launch *launch)
+/* File I/O alone starts a recording only in a program that is surely the user's own. A shell or
+ * `env` would take the experiment's name from the program that it starts. */
+static void add_io(struct instr_launch *launch, const char *as_typed)
+{
+    if (!instr_variable_is(INSTR_VAR_IO, "on") || !instr_launch_preload(launch, "libinstr-io.so"))
+        return;
+    char *program = realpath(launch->program, NULL);
+    bool is_own =
+        program &&
+        ((strchr(as_typed, '/') && !instr_starts_with_one_of(program, "/bin/ /usr/bin/")) ||
+         instr_linkage_find(&launch->linkage, "libmpi") || getenv("INSTR_IO"));
+    if (is_own)
+        setenv("INSTR_IO_PROGRAM", program, 1);
+    free(program);
+}
+
+static bool prepare(struct instr_launch *launch, const char *as_typed)
 {
     if (launch->linkage.kind == INSTR_LINKAGE_STATIC) {
         instr_launch_say("%s: cannot measure a program that is linked statically", launch->program);
@@ -76,6 +93,7 @@ static bool prepare(struct instr_launch *launch)
         return false;
     instr_launch_preload(launch, "libinstr-omp.so");
     instr_launch_preload(launch, "libinstr-pthread.so");
+    add_io(launch, as_typed);
     if (instr_variable_is(INSTR_VAR_MALLOC, "on"))
         instr_launch_preload(launch, "libinstr-malloc.so");
     if (instr_linkage_find(&launch->linkage, "libpetsc") &&
@@ -125,7 +143,7 @@ static int run(int argc, char **argv)
 
     struct instr_launch launch;
     instr_launch_begin(&launch, program);
-    if (prepare(&launch)) {
+    if (prepare(&launch, argv[0])) {
         /* A name without a directory is mostly a shell or an interpreter, which starts the rest. */
         if (strchr(argv[0], '/'))
             say_if_nothing_to_observe(&launch);

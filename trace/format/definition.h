@@ -49,6 +49,7 @@ enum instr_definition_kind {
     INSTR_DEF_LOCATION_SIZE,
     INSTR_DEF_CORE_USE,
     INSTR_DEF_PLACEMENT,
+    INSTR_DEF_DESCRIPTOR, /* no fact: it shares the ids of FILE */
     INSTR_DEF_KIND_COUNT
 };
 
@@ -124,6 +125,13 @@ struct instr_handle_def {
     uint32_t comm;
     uint64_t ordinal;
     const char *name; /* of a file: its path */
+};
+
+/** A file as one process has it open, outside MPI. */
+struct instr_descriptor_def {
+    const char *path;
+    uint32_t access;   /* enum instr_io_access */
+    uint32_t was_open; /* no event creates it */
 };
 
 struct instr_name_def {
@@ -247,6 +255,7 @@ struct instr_definition {
         struct instr_comm_def comm;
         struct instr_team_def team;
         struct instr_handle_def window, file;
+        struct instr_descriptor_def descriptor;
         struct instr_topology_def topology;
         struct instr_counter_def counter;
         struct instr_ids counter_set;

@@ -25,6 +25,7 @@ const struct instr_field instr_entry_fields[INSTR_DEF_KIND_COUNT][INSTR_MAX_FIEL
     [INSTR_DEF_TEAM] = {F(team.parent), F(team.threads)},
     [INSTR_DEF_WINDOW] = {F(window.comm), F(window.ordinal), F(window.name)},
     [INSTR_DEF_FILE] = {F(file.comm), F(file.ordinal), F(file.name)},
+    [INSTR_DEF_DESCRIPTOR] = {F(descriptor.path), F(descriptor.access), F(descriptor.was_open)},
     [INSTR_DEF_TOPOLOGY] = {F(topology.name), F(topology.comm), F(topology.sizes),
                             F(topology.periodic)},
     [INSTR_DEF_COUNTER] = {F(counter.name), F(counter.description), F(counter.unit),

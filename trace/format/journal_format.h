@@ -8,7 +8,7 @@
 #define INSTR_JOURNAL_MAGIC "instrjnl"
 
 enum {
-    INSTR_JOURNAL_VERSION = 2,
+    INSTR_JOURNAL_VERSION = 3,
     INSTR_MAX_ENTRY_SIZE = 1 << 26,
     INSTR_MAX_FIELDS = 12,
 };
@@ -46,6 +46,8 @@ static inline uint32_t instr_id_space(uint32_t kind)
 {
     if (kind == INSTR_DEF_TEAM || kind == INSTR_DEF_CONTINGENT)
         return INSTR_DEF_COMM;
+    if (kind == INSTR_DEF_DESCRIPTOR)
+        return INSTR_DEF_FILE;
     return kind < INSTR_DEF_PROCESS ? kind : 0;
 }
 

@@ -13,7 +13,7 @@
 
 #define INSTR_PROFILE_MAGIC 0x464f525052534e49u /* "INSRPROF" */
 
-enum { INSTR_PROFILE_VERSION = 1 };
+enum { INSTR_PROFILE_VERSION = 2 };
 
 /** Below this depth, a region that is already on the path continues in the node that it has there.
  */
@@ -54,7 +54,15 @@ enum instr_profile_sum {
     INSTR_SUM_COLLECTIVES,
     INSTR_SUM_EMPTY_COLLECTIVES,
     INSTR_SUM_RMA_TRANSFERS,
+    INSTR_SUM_FILE_CALLS,
+    INSTR_SUM_FILE_TICKS,
 };
+
+/** The key of a sum that belongs to one file. Version 1 has none. */
+static inline uint64_t instr_profile_file_key(uint32_t file, enum instr_profile_sum sum)
+{
+    return (uint64_t)(file + 1) << 32 | sum;
+}
 
 struct instr_profile_node {
     uint32_t parent;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /** The version of our conventions on top of OTF2 (docs/formats/trace.md). */
-#define INSTR_TRACE_VERSION 2
+#define INSTR_TRACE_VERSION 3
 
 /** No definition, rank or tag: OTF2's "undefined". */
 #define INSTR_NO_ID UINT32_MAX
@@ -126,9 +126,12 @@ enum instr_io_mode { INSTR_IO_READ = 0, INSTR_IO_WRITE = 1, INSTR_IO_FLUSH = 2 }
 
 enum instr_io_flag { INSTR_IO_NON_BLOCKING = 1, INSTR_IO_COLLECTIVE = 2 };
 
-enum instr_io_creation { INSTR_IO_CREATE = 1, INSTR_IO_EXCLUSIVE = 8 };
+enum instr_io_creation { INSTR_IO_CREATE = 1, INSTR_IO_TRUNCATE = 2, INSTR_IO_EXCLUSIVE = 8 };
 
 enum instr_io_status { INSTR_IO_APPEND = 2, INSTR_IO_DELETE_ON_CLOSE = 256 };
+
+/** The path of the files that a process opens after too many others. */
+#define INSTR_OTHER_FILES "(other files)"
 
 enum instr_counter_source {
     INSTR_COUNTER_OTHER = 0,

@@ -31,7 +31,7 @@ int instr_profile_file_check(struct instr_profile_file *file, const char *name, 
         return 0;
     if (size < sizeof *header || header->magic != INSTR_PROFILE_MAGIC)
         return instr_fail(err, name, 0, "not a thread's profile");
-    if (header->version != INSTR_PROFILE_VERSION)
+    if (header->version == 0 || header->version > INSTR_PROFILE_VERSION)
         return instr_fail(err, name, 0, "has format version %u, but this instr reads version %u",
                           header->version, INSTR_PROFILE_VERSION);
     if (header->counter_count > INSTR_MAX_COUNTERS)

@@ -263,7 +263,7 @@ static OTF2_CallbackCode on_window(void *data, OTF2_RmaWinRef id, OTF2_StringRef
     (void)flags;
     struct instr_reading *reading = data;
     struct instr_trace_handle window = {instr_reading_string(reading, name),
-                                        lookup(reading, INSTR_SPACE_COMM, comm)};
+                                        .comm = lookup(reading, INSTR_SPACE_COMM, comm)};
     if (assign(reading, INSTR_SPACE_WINDOW, id, reading->trace->window_count))
         instr_append(reading->trace->windows, reading->trace->window_count, window);
     return OTF2_CALLBACK_SUCCESS;
@@ -277,9 +277,12 @@ static OTF2_CallbackCode on_file(void *data, OTF2_IoHandleRef id, OTF2_StringRef
     (void)paradigm, (void)flags, (void)parent;
     struct instr_reading *reading = data;
     uint32_t path = instr_reading_lookup(reading, &reading->path_ids, path_id);
-    struct instr_trace_handle file = {path == INSTR_NO_ID ? instr_reading_string(reading, name)
-                                                          : reading->paths.items[path],
-                                      lookup(reading, INSTR_SPACE_COMM, comm)};
+    struct instr_trace_handle file = {
+        .name =
+            path == INSTR_NO_ID ? instr_reading_string(reading, name) : reading->paths.items[path],
+        .comm = lookup(reading, INSTR_SPACE_COMM, comm),
+        .is_file = path != INSTR_NO_ID,
+    };
     if (assign(reading, INSTR_SPACE_FILE, id, reading->trace->file_count))
         instr_append(reading->trace->files, reading->trace->file_count, file);
     return OTF2_CALLBACK_SUCCESS;

@@ -84,6 +84,9 @@ struct instr_trace_comm {
 struct instr_trace_handle {
     const char *name; /* of an I/O handle: the file's path */
     uint32_t comm;
+    bool is_file;   /* the handle has a path, unlike that of a pipe or a terminal */
+    bool was_open;  /* no event creates the handle; known only while sealing */
+    uint8_t access; /* of such a one: enum instr_io_access */
 };
 
 struct instr_trace_dimension {

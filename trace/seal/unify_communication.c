@@ -167,9 +167,17 @@ static uint32_t unify_handle(struct instr_unifying *unifying, unsigned kind,
     uint64_t key[] = {comm, given->ordinal, owner_of(unifying, comm)};
     if (!instr_run_is_new(unifying->run, kind, key, sizeof key, &index))
         return index;
-    struct instr_trace_handle handle = {instr_trace_text(trace, given->name), comm};
+    struct instr_trace_handle handle = {instr_trace_text(trace, given->name), .comm = comm};
     if (kind == INSTR_DEF_WINDOW)
         return instr_append(trace->windows, trace->window_count, handle);
+    return instr_append(trace->files, trace->file_count, handle);
+}
+
+/* A handle without a communicator belongs to one process. */
+static uint32_t add_descriptor(struct instr_trace *trace, const struct instr_descriptor_def *given)
+{
+    struct instr_trace_handle handle = {instr_trace_text(trace, given->path), INSTR_NO_ID, true,
+                                        given->was_open, (uint8_t)given->access};
     return instr_append(trace->files, trace->file_count, handle);
 }
 
@@ -261,6 +269,8 @@ uint32_t instr_unify_communication(struct instr_unifying *unifying, const struct
     case INSTR_DEF_WINDOW:
     case INSTR_DEF_FILE:
         return unify_handle(unifying, given->kind, &given->window);
+    case INSTR_DEF_DESCRIPTOR:
+        return add_descriptor(unifying->run->trace, &given->descriptor);
     case INSTR_DEF_TOPOLOGY:
         return unify_topology(unifying, &given->topology);
     case INSTR_DEF_COORDINATE:

@@ -15,6 +15,7 @@ SAME_NUMBER(ROLE_FILE_IO_METADATA, REGION_ROLE_FILE_IO_METADATA);
 SAME_NUMBER(OP_DESTROY_HANDLE_AND_DEALLOCATE, COLLECTIVE_OP_DESTROY_HANDLE_AND_DEALLOCATE);
 SAME_NUMBER(RMA_FETCH_AND_ACCUMULATE, RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE);
 SAME_NUMBER(IO_DELETE_ON_CLOSE, IO_STATUS_FLAG_DELETE_ON_CLOSE);
+SAME_NUMBER(IO_TRUNCATE, IO_CREATION_FLAG_TRUNCATE);
 SAME_NUMBER(COUNTER_ABSOLUTE, METRIC_ABSOLUTE_POINT);
 SAME_NUMBER(TYPE_CALLSITE, TYPE_SOURCE_CODE_LOCATION);
 SAME_NUMBER(SPACE_CALLSITE, MAPPING_SOURCE_CODE_LOCATION);
@@ -258,22 +259,42 @@ static void write_comms(struct writing *writing)
                                          OTF2_RMA_WIN_FLAG_CREATE_DESTROY_EVENTS);
 }
 
+/* Defines the paradigm when it is first used. `known` has the ids of POSIX and of MPI-IO. */
+static OTF2_IoParadigmRef io_paradigm(struct writing *writing, OTF2_IoParadigmRef known[2],
+                                      bool is_mpi)
+{
+    if (known[is_mpi] != OTF2_UNDEFINED_IO_PARADIGM)
+        return known[is_mpi];
+    known[is_mpi] = known[!is_mpi] != OTF2_UNDEFINED_IO_PARADIGM;
+    OTF2_StringRef identification = string(writing, is_mpi ? "MPI-IO" : "POSIX");
+    OTF2_GlobalDefWriter_WriteIoParadigm(
+        writing->out, known[is_mpi], identification,
+        string(writing, is_mpi ? "MPI-IO" : "POSIX I/O"),
+        is_mpi ? OTF2_IO_PARADIGM_CLASS_PARALLEL : OTF2_IO_PARADIGM_CLASS_SERIAL,
+        is_mpi ? OTF2_IO_PARADIGM_FLAG_NONE : OTF2_IO_PARADIGM_FLAG_OS, 0, NULL, NULL, NULL);
+    return known[is_mpi];
+}
+
 static void write_files(struct writing *writing)
 {
     const struct instr_trace *trace = writing->trace;
-    if (trace->file_count > 0)
-        OTF2_GlobalDefWriter_WriteIoParadigm(
-            writing->out, 0, string(writing, "MPI-IO"), string(writing, "MPI-IO"),
-            OTF2_IO_PARADIGM_CLASS_PARALLEL, OTF2_IO_PARADIGM_FLAG_NONE, 0, NULL, NULL, NULL);
+    OTF2_IoParadigmRef paradigms[] = {OTF2_UNDEFINED_IO_PARADIGM, OTF2_UNDEFINED_IO_PARADIGM};
     struct instr_keys paths = {0};
     for (uint32_t i = 0; i < trace->file_count; i++) {
-        OTF2_StringRef name = string(writing, trace->files[i].name);
+        const struct instr_trace_handle *file = &trace->files[i];
+        OTF2_IoParadigmRef paradigm = io_paradigm(writing, paradigms, file->comm != INSTR_NO_ID);
+        OTF2_StringRef name = string(writing, file->name);
         size_t count = paths.list.count;
-        uint32_t path = instr_keys_add_string(&paths, trace->files[i].name);
+        uint32_t path = instr_keys_add_string(&paths, file->name);
         if (path == count)
             OTF2_GlobalDefWriter_WriteIoRegularFile(writing->out, path, name, 0);
-        OTF2_GlobalDefWriter_WriteIoHandle(writing->out, i, name, path, 0, OTF2_IO_HANDLE_FLAG_NONE,
-                                           trace->files[i].comm, OTF2_UNDEFINED_IO_HANDLE);
+        OTF2_GlobalDefWriter_WriteIoHandle(writing->out, i, name, path, paradigm,
+                                           file->was_open ? OTF2_IO_HANDLE_FLAG_PRE_CREATED
+                                                          : OTF2_IO_HANDLE_FLAG_NONE,
+                                           file->comm, OTF2_UNDEFINED_IO_HANDLE);
+        if (file->was_open)
+            OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState(writing->out, i, file->access,
+                                                              OTF2_IO_STATUS_FLAG_NONE);
     }
     instr_keys_free(&paths);
 }

@@ -45,7 +45,7 @@ const WAITING_ROLES = [
  * @param {Region} region
  */
 function kindOf({ paradigm, role }) {
-  if (paradigm === 'mpi' || paradigm === 'pthread') return paradigm;
+  if (['mpi', 'pthread', 'io'].includes(paradigm)) return paradigm;
   if (paradigm === 'openmp' && WAITING_ROLES.includes(role)) return paradigm;
   if (['cuda', 'hip', 'openacc', 'opencl'].includes(paradigm)) return 'gpu';
   return paradigm === 'measurement' ? 'overhead' : 'user';

@@ -28,6 +28,8 @@ import { showInstance } from '#viewer/views/timeline.js';
  *   meaning?: string}} Efficiency
  * @typedef {{summary?: Record<string, any>, efficiencies?: Efficiency[], findings?: Finding[],
  *   predictions?: {what_if: string, wall_time: number, share: number}[],
+ *   files?: {path: string, count: number, seconds: number, calls: number, bytes_read: number,
+ *     bytes_written: number}[],
  *   notes?: {level: string, text: string}[]}} Report
  */
 
@@ -150,6 +152,26 @@ function predictionSection({ predictions = [] }) {
   return (
     rows.length > 0 && section('Predicted run time', h('div', { class: 'card list' }, ...rows))
   );
+}
+
+/** @param {Report} report */
+function filesSection({ files = [] }) {
+  const rows = files.map(({ path, count, seconds, calls, bytes_read, bytes_written }) => {
+    const others = count > 1 && h('small', {}, ` and ${formatValue(count - 1, 'occ')} more`);
+    const moved = [
+      `${formatValue(bytes_read, 'bytes')} read`,
+      `${formatValue(bytes_written, 'bytes')} written`,
+      formatCount(calls, 'call'),
+    ];
+    return h(
+      'div',
+      { class: 'ranked', title: `${path}: ${moved.join(', ')}` },
+      h('span', { class: 'clip' }, baseName(path), others),
+      h('small', { class: 'value' }, formatValue(bytes_read + bytes_written, 'bytes')),
+      h('span', { class: 'value' }, formatValue(seconds, 'sec')),
+    );
+  });
+  return rows.length > 0 && section('Files', h('div', { class: 'card list' }, ...rows));
 }
 
 /** @param {Efficiency[]} efficiencies */
@@ -302,6 +324,7 @@ export const overview = {
           findingsSection(session, report, patterns),
           predictionSection(report),
           ...rankingSections(session),
+          filesSection(report),
         ];
         const notes = session.result.definitions.notes.map((text) => ({ text }));
         const right = [

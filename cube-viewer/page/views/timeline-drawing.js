@@ -30,6 +30,7 @@ const KIND_TITLES = {
   openmp: 'OpenMP',
   pthread: 'POSIX threads',
   gpu: 'Accelerator',
+  io: 'File I/O',
   overhead: 'Measurement',
 };
 
