@@ -95,6 +95,19 @@ setup() {
     done
 }
 
+@test "stored runs with file I/O keep their bytes and files" {
+    analyse trace-3
+    instr recover unsealed-3
+    analyse unsealed-3
+    instr recover unsealed-profile-2
+    local name
+    for name in trace-3 unsealed-3 unsealed-profile-2; do
+        instr dump $name --csv >values.csv
+        equals "$(total values.csv io_bytes_written) $(total values.csv visits ';write$')" "73536 1001"
+        contains "$(instr report $name)" /out.dat
+    done
+}
+
 @test "stored samples open, in a result and in the table of a run that was never sealed" {
     run -0 instr report sampled-1 --lines --format csv
     near "$(awk -F, '$3 == "two_lines" && $2 == 19 { print $NF }' <<<"$output")" 0.296

@@ -5,6 +5,8 @@
 #include "tools/support/results.h"
 #include "trace/format/vocabulary.h"
 
+#include <math.h>
+
 /* Typical sizes in our traces: an Enter and a Leave with times, and the records between them. */
 enum {
     VISIT_BYTES = 24,
@@ -14,7 +16,11 @@ enum {
     TEAM_BYTES = 30,
     LOCK_BYTES = 32,
     TASK_BYTES = 40,
+    FILE_BYTES = 24,
 };
+
+/* A call on a file is folded with others unless it takes about this long. */
+static const double UNFOLDED_SECONDS = 20e-6, FIRST_UNFOLDED = 8;
 
 static enum score_kind kind_of(const struct cube_region *region)
 {
@@ -22,8 +28,13 @@ static enum score_kind kind_of(const struct cube_region *region)
         const char *paradigm;
         enum score_kind kind;
     } kinds[] = {
-        {"compiler", SCORE_FUNCTION}, {"sampling", SCORE_CALLER}, {"user", SCORE_USER},
-        {"mpi", SCORE_MPI},           {"openmp", SCORE_OPENMP},   {"pthread", SCORE_PTHREAD},
+        {"compiler", SCORE_FUNCTION},
+        {"sampling", SCORE_CALLER},
+        {"user", SCORE_USER},
+        {"mpi", SCORE_MPI},
+        {"openmp", SCORE_OPENMP},
+        {"pthread", SCORE_PTHREAD},
+        {"io", SCORE_IO},
     };
     for (size_t i = 0; i < INSTR_COUNT(kinds); i++)
         if (strcmp(region->paradigm, kinds[i].paradigm) == 0)
@@ -52,6 +63,8 @@ static struct extras extras_of(const struct cube_region *region, enum score_kind
             return (struct extras){1, CALLSITE_BYTES + MESSAGE_BYTES};
         return (struct extras){0, CALLSITE_BYTES};
     }
+    if (kind == SCORE_IO)
+        return (struct extras){2, CALLSITE_BYTES + FILE_BYTES};
     if (kind == SCORE_OPENMP && strcmp(role, "parallel") == 0)
         return (struct extras){3, TEAM_BYTES};
     if (kind == SCORE_OPENMP && instr_starts_with(role, "task"))
@@ -92,6 +105,9 @@ static void add_cnodes(struct score *score, const struct cube *cube, cube_id vis
         region->visits += counts[id];
         /* A trace has a caller only when it changes, which a profile cannot tell. */
         double written = region->is_unwound ? 0 : counts[id];
+        if (region->kind == SCORE_IO && own[id] < UNFOLDED_SECONDS * counts[id] &&
+            strcmp(cube->regions[cnode->region].role, "file io") == 0)
+            written = fmin(written, FIRST_UNFOLDED);
         region->events += written * (2 + extras.events);
         region->bytes += written * (VISIT_BYTES + extras.bytes);
         all_seconds += own[id];

@@ -31,7 +31,9 @@ static enum score_kind kind_of(const struct instr_trace_region *region)
     case INSTR_PARADIGM_PTHREAD:
         return SCORE_PTHREAD;
     default:
-        return SCORE_OTHER;
+        return region->role == INSTR_ROLE_FILE_IO || region->role == INSTR_ROLE_FILE_IO_METADATA
+                   ? SCORE_IO
+                   : SCORE_OTHER;
     }
 }
 

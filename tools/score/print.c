@@ -22,8 +22,13 @@ static const struct instr_column columns[] = {
 };
 
 static const char *const kind_names[SCORE_KIND_COUNT] = {
-    [SCORE_FUNCTION] = "function", [SCORE_CALLER] = "caller", [SCORE_USER] = "user",
-    [SCORE_MPI] = "MPI",           [SCORE_OPENMP] = "OpenMP", [SCORE_PTHREAD] = "pthread",
+    [SCORE_FUNCTION] = "function",
+    [SCORE_CALLER] = "caller",
+    [SCORE_USER] = "user",
+    [SCORE_MPI] = "MPI",
+    [SCORE_OPENMP] = "OpenMP",
+    [SCORE_PTHREAD] = "pthread",
+    [SCORE_IO] = "I/O",
     [SCORE_OTHER] = "other",
 };
 

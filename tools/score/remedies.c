@@ -16,6 +16,7 @@ enum source {
     MPI,
     OPENMP,
     PTHREAD,
+    FILES,
     OTHER,
     SOURCE_COUNT
 };
@@ -43,6 +44,7 @@ static const struct {
                 "run`, and INSTR_SAMPLE=250 to still see where the time goes."},
     [PTHREAD] = {"calls of POSIX threads",
                  "No filter applies to them. Only fewer waits and fewer new threads reduce them."},
+    [FILES] = {"calls on files", "No filter applies to them. INSTR_IO=off leaves them out."},
     [OTHER] = {"of accelerators, or the measurement's own", "No filter applies to them."},
 };
 
@@ -58,6 +60,7 @@ static enum source source_of(const struct score_region *region)
            : region->kind == SCORE_MPI     ? MPI
            : region->kind == SCORE_OPENMP  ? OPENMP
            : region->kind == SCORE_PTHREAD ? PTHREAD
+           : region->kind == SCORE_IO      ? FILES
                                            : OTHER;
 }
 

@@ -11,6 +11,7 @@ enum score_kind {
     SCORE_MPI,
     SCORE_OPENMP,
     SCORE_PTHREAD,
+    SCORE_IO,
     SCORE_OTHER,
     SCORE_KIND_COUNT
 };
