@@ -53,7 +53,6 @@ static void add_leading_libraries(const struct build *build, const struct plan *
                                  "blas cblas lapack openblas flexiblas blis mkl_ armpl"))
         add_if_installed("link/libinstr-blas.so", out);
     add_if_installed("libinstr-pthread.so", out);
-    add_if_installed("libinstr-io.so", out);
     add_if_installed("libinstr.so", out);
     words_add(out, RESTORE);
 }
@@ -75,11 +74,32 @@ static void add_binding(const struct build *build, words *out)
     words_add(out, "-ldl");
 }
 
+/* Ahead of the C library, but after the user's: one of those may have a getline of its own. */
+static void add_io(const struct build *build, words *out)
+{
+    if (!build->measured || invocation_has(&build->invocation, "-shared") ||
+        invocation_has(&build->invocation, "-r"))
+        return;
+    words_add(out, KEEP_ALL ",-Bdynamic");
+    add_if_installed("libinstr-io.so", out);
+    words_add(out, RESTORE);
+}
+
+/* Before glibc 2.34, libpthread has a read and a write too. */
+static bool is_c_library(const struct argument *argument)
+{
+    const char *name = argument_library_name(argument);
+    return name && (strcmp(name, "c") == 0 || instr_starts_with_one_of(name, "c.so pthread"));
+}
+
 /* The adapter defines MPI's symbols without linking MPI, so to the linker the real libraries look
  * unused. */
-static void add_user_arguments(const struct invocation *invocation, words *out)
+static void add_user_arguments(const struct build *build, const struct invocation *invocation,
+                               words *out)
 {
     instr_vec_each (argument, &invocation->arguments) {
+        if (is_c_library(argument))
+            add_io(build, out);
         bool keep = mpi_is_library(argument);
         words_add(out, keep ? KEEP_ALL : NULL, argument->word, argument->next_word,
                   keep ? RESTORE : NULL);
@@ -101,6 +121,7 @@ static void add_offered_mpi(const struct build *build, const struct plan *plan, 
 
 static void add_trailing_libraries(const struct build *build, const struct plan *plan, words *out)
 {
+    add_io(build, out);
     words_add(out, KEEP_USED);
     if (build->measured && build->probes != PROBES_PLUGIN)
         add_binding(build, out);
@@ -139,7 +160,7 @@ static words link_arguments(const struct build *build, const struct invocation *
         add_libomp(plan->libomp, &out);
         words_add(&out, RESTORE);
     }
-    add_user_arguments(invocation, &out);
+    add_user_arguments(build, invocation, &out);
     if (invocation->preprocesses)
         add_search_flags(build, invocation->fortran, &out);
     /* With link-time optimisation, GCC generates code only now. */

@@ -22,7 +22,7 @@ FUNCTION descriptors(void)
     struct iovec parts[] = {{data, 30}, {data, 70}};
     int fd = creat("posix.dat", 0644);
     written += write(fd, data, sizeof data) + pwrite(fd, data, 7, 5) + writev(fd, parts, 2);
-    written += pwritev(fd, parts, 2, 0) + pwritev2(fd, parts, 1, 0, 0) + dprintf(fd, "%d", 123);
+    written += pwritev(fd, parts, 2, 0) + pwritev2(fd, parts, 1, 0, 0);
     assert(read(fd, data, ten) < 0);
     assert(fsync(fd) == 0 && fdatasync(fd) == 0 && ftruncate(fd, 1000) == 0 && close(fd) == 0);
 

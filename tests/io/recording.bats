@@ -48,7 +48,7 @@ bytes() {
             equals "$(bytes $program-$mode)" "$wanted"
             contains "$(files $program-$mode bytes_written)" "stream.txt=$(stat -c %s stream.txt)"
         done
-        equals "$(total rebuilt-$mode/values.csv visits 'write_stream;fwrite$')" 6000
+        equals "$(total rebuilt-$mode/values.csv visits 'read_stream;fscanf$')" 3000
         equals "$(total rebuilt-$mode/values.csv io_sync_time)" "$(total rebuilt-$mode/values.csv time 'sync$')"
         equals "$(total_or_zero rebuilt-$mode/values.csv comp ';(fprintf|write|open)$')" 0
         contains "$(instr report rebuilt-$mode)" "$PWD/stream.txt"
@@ -166,6 +166,22 @@ bytes() {
     INSTR_IO=on instr run -o asked -- cmp stream.dat stream.copy
     look asked
     equals "$(total asked/values.csv io_bytes_read)" 1600
+}
+
+@test "a library's own getline is still the one that runs, and -lc hides nothing" {
+    echo 'int getline(char *line, int size) { return *line + size; }' >own.c
+    echo 'int getline(char *, int), creat(const char *, int); long write(int, const void *, unsigned long);
+        int main(void) { return write(creat("out", 0644), "ab", 2) + getline("\1", 39); }' >main.c
+    cc -c -fPIC own.c
+    ar rc libstatic.a own.o
+    cc -shared own.o -o libshared.so
+    instr-cc main.c -L. -lstatic -lc -o rebuilt
+    cc main.c -L. -lshared "-Wl,-rpath,$PWD" -o unchanged
+    INSTR_DIR=a run -42 ./rebuilt
+    run -42 instr run -o b -- ./unchanged
+    look a
+    look b
+    equals "$(files a bytes_written) $(files b bytes_written)" "out=2 out=2"
 }
 
 @test "a program with AddressSanitizer is recorded as any other" {

@@ -6,6 +6,7 @@
 #include "wrappers/io/wrap.h"
 
 #include "wrappers/io/descriptors.h"
+#include "wrappers/support/module.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -239,9 +240,12 @@ PUT_TEXT(puts, STANDARD(stdout), 1, (const char *text), (text))
 #define GET_TEXT(name, parameters, arguments)                                                   \
     USE(char *, name, fgets, stream, has_data(used, (size_t)size), result ? strlen(result) : 0, \
         parameters, arguments)
-#define GET_LINE(name, parameters, arguments)                                          \
+#define GET_LINE(name, stream, parameters, arguments)                                  \
     USE(ssize_t, name, getline, stream, line &&size && *line && has_data(used, *size), \
         result > 0 ? (uint64_t)result : 0, parameters, arguments)
+
+/* A library may have an older function of that name, whose arguments we must only pass on. */
+static bool is_getline_standard;
 
 READ_ITEMS(fread, (void *data, size_t size, size_t count, FILE *stream),
            (data, size, count, stream))
@@ -263,12 +267,21 @@ GET_TEXT(fgets_unlocked, (char *text, int size, FILE *stream), (text, size, stre
 GET_TEXT(__fgets_chk, (char *text, size_t room, int size, FILE *stream), (text, room, size, stream))
 GET_TEXT(__fgets_unlocked_chk, (char *text, size_t room, int size, FILE *stream),
          (text, room, size, stream))
-GET_LINE(getline, (char **line, size_t *size, FILE *stream), (line, size, stream))
-GET_LINE(getdelim, (char **line, size_t *size, int last, FILE *stream), (line, size, last, stream))
-GET_LINE(__getdelim, (char **line, size_t *size, int last, FILE *stream),
+GET_LINE(getline, is_getline_standard ? stream : NULL, (char **line, size_t *size, FILE *stream),
+         (line, size, stream))
+GET_LINE(getdelim, stream, (char **line, size_t *size, int last, FILE *stream),
+         (line, size, last, stream))
+GET_LINE(__getdelim, stream, (char **line, size_t *size, int last, FILE *stream),
          (line, size, last, stream))
 
-/* Whoever makes those has the stream to itself. */
+__attribute__((constructor)) static void examine_getline(void)
+{
+    struct dl_phdr_info module;
+    is_getline_standard = module_holding((const void *)next_getline(), &module) &&
+                          module_defines(&module, "__getdelim");
+}
+
+/* Whoever makes inlined calls has the stream to itself. */
 static FILE *after_inline_calls(FILE *stream, const void *caller)
 {
     struct descriptor *descriptor = descriptor_for_call(number_of(stream), caller);
@@ -356,23 +369,12 @@ WRAP_NEXT(void, rewind, (FILE * stream))
     return result
 #define TO_STREAM(call) PRINT(stream, call)
 #define TO_STDOUT(call) PRINT(STANDARD(stdout), call)
-#define TO_DESCRIPTOR(call)                                          \
-    struct descriptor *descriptor = descriptor_for_call(fd, caller); \
-    uint64_t start = descriptor ? instr_now() : 0;                   \
-    int result = call;                                               \
-    if (descriptor)                                                  \
-        descriptor_record(descriptor, &fprintf_function, caller,     \
-                          result > 0 ? (uint64_t)result : 0, start); \
-    return result
 
 FORMATTED(fprintf, vfprintf, TO_STREAM, (FILE * stream, const char *format), (stream, format))
 FORMATTED(__fprintf_chk, __vfprintf_chk, TO_STREAM, (FILE * stream, int level, const char *format),
           (stream, level, format))
 FORMATTED(printf, vprintf, TO_STDOUT, (const char *format), (format))
 FORMATTED(__printf_chk, __vprintf_chk, TO_STDOUT, (int level, const char *format), (level, format))
-FORMATTED(dprintf, vdprintf, TO_DESCRIPTOR, (int fd, const char *format), (fd, format))
-FORMATTED(__dprintf_chk, __vdprintf_chk, TO_DESCRIPTOR, (int fd, int level, const char *format),
-          (fd, level, format))
 
 /* What a call has taken of the buffer that it found, and of the one that it has left. */
 static uint64_t scanned(const FILE *stream, const char *from, const char *limit)
