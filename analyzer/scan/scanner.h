@@ -117,8 +117,10 @@ struct scanner {
     size_t ending_arrival; /* 1 + the arrival that ended in the open call, or 0 */
     struct meeting_hints hints;
     struct io_visit io;
-    uint32_t latest_file;     /* 1 + the communicator of the latest file that it used, or 0 */
-    size_t drained_sends;     /* the process's sends before the latest MPI_Buffer_detach */
+    uint32_t latest_file;           /* 1 + the communicator of the latest file that it used, or 0 */
+    struct instr_map drained_sends; /* by communicator, or NONE: the sends before its last flush */
+    uint32_t open_sessions;         /* MPI_Init's counts as one */
+    bool has_met_at_init, has_met_at_finalize;
     struct reading *readings; /* by counter */
 
     struct instr_map teams_begun, grafts;
@@ -251,6 +253,12 @@ void scan_io_enter(struct scanner *scanner, const struct instr_event *event);
 bool scan_io_leave(struct scanner *scanner, instr_ticks time);
 
 bool scan_io_record(struct scanner *scanner, const struct instr_event *event);
+
+/* buffers.c */
+void scan_flush_leave(struct scanner *scanner, const struct instr_event *event);
+
+/** `request` is the void arrival that MPI_Buffer_iflush or its like began. */
+void scan_flush_completion(struct scanner *scanner, const struct arrival *request);
 
 /* order.c */
 void scan_order_records(struct process_scan *scan);

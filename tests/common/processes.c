@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LAUNCHED_WITH(...) launched_with((char *[]){__VA_ARGS__, NULL})
@@ -30,6 +32,9 @@ TEST(the_innermost_launcher_gives_the_rank)
     assert_int_equal(inner.size, 8);
     assert_string_equal(inner.mpi, "openmpi");
     assert_true(inner.is_mpis_own);
+    struct instr_launcher prrte =
+        LAUNCHED_WITH("PRTE_LAUNCHED=1", "PMIX_RANK=5", "PMI_RANK=1", "SLURM_STEP_NUM_TASKS=2");
+    assert_true(prrte.is_mpis_own && prrte.rank == 5 && prrte.size == -1);
     assert_false(LAUNCHED_WITH("PMI_RANK=0", "PMI_SIZE=2", "SLURM_PROCID=0").is_mpis_own);
 }
 
@@ -59,9 +64,15 @@ TEST(a_child_gives_its_status_and_both_streams)
     assert_int_equal(instr_exit_status(status), 4);
     assert_string_equal(output, "no");
     free(output);
+}
 
-    assert_int_equal(instr_child_run(&(struct instr_child){.argv = (char *[]){"/no/such", NULL}}),
-                     -1);
+TEST(a_missing_program_is_an_error)
+{
+    char *argv[] = {"/no/such", NULL};
+    pid_t pid;
+    if (posix_spawn(&pid, argv[0], NULL, NULL, argv, environ) == 0 && waitpid(pid, NULL, 0) == pid)
+        SKIP("posix_spawn cannot tell that under this emulator");
+    assert_int_equal(instr_child_run(&(struct instr_child){.argv = argv}), -1);
     assert_int_equal(errno, ENOENT);
 }
 
@@ -78,6 +89,7 @@ int main(void)
         cmocka_unit_test(the_innermost_launcher_gives_the_rank),
         cmocka_unit_test(a_batch_script_is_no_rank_but_a_step_is),
         cmocka_unit_test(a_child_gives_its_status_and_both_streams),
+        cmocka_unit_test(a_missing_program_is_an_error),
         cmocka_unit_test(a_signal_for_us_ends_the_child),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
