@@ -167,14 +167,16 @@ void instr_file_calls_write(struct instr_thread *thread, const struct instr_file
     size_t sum_count = calls->count == 1 ? 0 : instr_process.is_profile ? 2 : 1;
     uint64_t end = time + calls->ticks;
     uint32_t file = id_of(calls->file);
-    instr_callers_close(thread);
-    if (file == INSTR_NO_ID ||
-        !instr_visit_open(thread, &calls->function->region, calls->known,
-                          sum_count == 2 ? end : time, calls->callsite, sums, sum_count))
+    if (file == INSTR_NO_ID)
         return;
-    if (instr_process.is_profile)
-        add_sums(thread, calls, file);
-    else
-        write_records(thread, calls, file, end);
-    instr_visit_close(thread, end, NULL, 0);
+    instr_token callers = instr_callers_open(thread, calls->callers, time, calls->count);
+    if (instr_visit_open(thread, &calls->function->region, calls->known,
+                         sum_count == 2 ? end : time, calls->callsite, sums, sum_count)) {
+        if (instr_process.is_profile)
+            add_sums(thread, calls, file);
+        else
+            write_records(thread, calls, file, end);
+        instr_visit_close(thread, end, NULL, 0);
+    }
+    instr_callers_keep(thread, callers);
 }

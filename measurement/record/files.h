@@ -11,6 +11,7 @@ struct instr_file_calls {
     const struct instr_callsite *callsite;
     struct instr_io_file *file;
     uint64_t count, bytes, ticks;
+    const struct instr_callers *callers; /* a script's, or NULL */
 };
 
 /** Writes them as one visit that begins at `time`. The thread is claimed or held. */

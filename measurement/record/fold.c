@@ -105,7 +105,8 @@ static void write_file_calls(struct instr_thread *thread, const struct path *pat
                                      path->file,
                                      path->count,
                                      path->bytes,
-                                     path->ticks};
+                                     path->ticks,
+                                     path->callers};
     if (path->count > 0)
         instr_file_calls_write(thread, &calls, time);
 }
@@ -344,16 +345,21 @@ static void place_file_call(struct instr_thread *thread, struct instr_file_calls
 {
     struct instr_fold *fold = thread->fold;
     uint64_t end = start + call->ticks;
+    if (instr_script_has_spans(thread))
+        instr_fold_settle(thread, start);
     if (!is_in_loop(thread, call->function, call->bytes, start, end)) {
         instr_thread_run_hooks(thread, false);
         start = start > thread->last_time ? start : thread->last_time;
         call->ticks = ticks_between(start, end);
         instr_file_calls_write(thread, call, start);
+        if (thread->idle_callers)
+            instr_fold_defer(thread);
         return;
     }
     if (!thread->is_polling)
         begin_loop(thread);
-    struct path *path = path_of(thread, call->known, call->callsite, NULL, call->file, end);
+    struct path *path =
+        path_of(thread, call->known, call->callsite, call->callers, call->file, end);
     path->descriptor = &call->function->region;
     path->caller = caller;
     *recent_path(fold, caller, call->file) = (uint8_t)(path - fold->paths);
@@ -364,6 +370,7 @@ static void place_file_call(struct instr_thread *thread, struct instr_file_calls
 
 static __attribute__((noinline)) void record_generally(struct instr_io_function *function,
                                                        const void *caller,
+                                                       const struct instr_callers *callers,
                                                        struct instr_io_file *file, uint64_t bytes,
                                                        uint64_t start, uint64_t end)
 {
@@ -378,6 +385,8 @@ static __attribute__((noinline)) void record_generally(struct instr_io_function 
     if (instr_file_call_is_programs(thread, caller) &&
         (thread->fold || (thread->fold = new_fold())) &&
         (call.known = instr_region_resolve(thread, &function->region))) {
+        caller = instr_call_site(callers, caller);
+        call.callers = callers;
         call.callsite = instr_callsite_of(thread, caller);
         place_file_call(thread, &call, caller, start);
     }
@@ -389,7 +398,7 @@ INSTR_INLINE struct path *repeated_path(struct instr_thread *thread,
                                         const struct instr_io_function *function,
                                         const void *caller, const struct instr_io_file *file)
 {
-    if (!thread->is_polling || has_other_hooks(thread))
+    if (!thread->is_polling || has_other_hooks(thread) || instr_script_has_spans(thread))
         return NULL;
     struct instr_fold *fold = thread->fold;
     unsigned index = *recent_path(fold, caller, file);
@@ -403,13 +412,17 @@ INSTR_INLINE struct path *repeated_path(struct instr_thread *thread,
 void instr_io_record(struct instr_io_function *function, const void *caller,
                      struct instr_io_file *file, uint64_t bytes, uint64_t start, uint64_t end)
 {
+    /* Each stack of a script has a site of its own, so that tells its paths apart too. */
+    const struct instr_callers *callers =
+        instr_script_read && instr_location_exists() ? instr_script_callers(start) : NULL;
+    const void *site = instr_call_site(callers, caller);
     struct instr_thread *thread = instr_this_thread;
     if (INSTR_LIKELY(instr_thread_activity(thread) == INSTR_IDLE)) {
         instr_thread_set_activity(thread, INSTR_BUSY);
         uint64_t key =
             instr_thread_key(thread) & ~(uint64_t)(INSTR_KEY_GENERAL | INSTR_KEY_DEFERRED);
         struct path *path =
-            instr_gate() == key ? repeated_path(thread, function, caller, file) : NULL;
+            instr_gate() == key ? repeated_path(thread, function, site, file) : NULL;
         const struct instr_fold *fold = thread->fold;
         bool is_folded = path && bytes < TINY_BYTES &&
                          (end ? end < fold->deadline && end < fold->last_tiny + fold->longest_tiny
@@ -420,7 +433,7 @@ void instr_io_record(struct instr_io_function *function, const void *caller,
         if (is_folded)
             return;
     }
-    record_generally(function, caller, file, bytes, start, end);
+    record_generally(function, caller, callers, file, bytes, start, end);
 }
 
 /* The probes. */

@@ -72,6 +72,22 @@ most of the difference is at solver.py:$(line_of "$HERE/solver.py" 'the hot line
     between "$(total blas/values.csv visits '<module>;step;factor;.*inv;dgesv$' 0)" 2 100000
 }
 
+@test "calls on files have Python callers, also when they are folded" {
+    local mode
+    for mode in trace profile; do
+        instr run -o $mode --mode $mode -- "$PYTHON" "$HERE/files.py"
+    done
+    analyse trace
+    instr dump profile/profile.cubex --csv >profile/values.csv
+    for mode in trace profile; do
+        equals "$(total $mode/values.csv visits '<module>;log;write$')" 3000
+        equals "$(total $mode/values.csv visits '<module>;echo;write$')" 3000
+        equals "$(total $mode/values.csv visits '<module>;save;fsync$')" 1
+        between "$(total $mode/values.csv visits '<module>;work;\(samples\)$')" 5 30
+    done
+    contains "$(instr report trace --threshold 0)" "files.py:$(line_of "$HERE/files.py" os.fsync)"
+}
+
 @test "a profile has the functions and their times" {
     solve profile 1 --mode profile -- assemble 400 0.0003
     instr dump profile/profile.cubex --csv >values.csv
