@@ -92,13 +92,14 @@ bool instr_inside_mpi(void)
     return instr_location_exists() && is_in_mpi(instr_this_thread);
 }
 
-/* The linker's names for the start of this library and the end of its code. */
+/* The linker's name for the start of this library. Its code lies between that and its data. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
-extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
+extern __attribute__((visibility("hidden"))) const char __ehdr_start[];
 
 bool instr_file_call_is_programs(const struct instr_thread *thread, const void *caller)
 {
-    bool is_ours = (const char *)caller > __ehdr_start && (const char *)caller <= __etext;
+    bool is_ours = (uintptr_t)caller > (uintptr_t)__ehdr_start &&
+                   (uintptr_t)caller < (uintptr_t)&instr_process;
     return !is_ours && !is_in_mpi(thread);
 }
 

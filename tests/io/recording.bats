@@ -171,7 +171,7 @@ bytes() {
 @test "a library's own getline is still the one that runs, and -lc hides nothing" {
     echo 'int getline(char *line, int size) { return *line + size; }' >own.c
     echo 'int getline(char *, int), creat(const char *, int); long write(int, const void *, unsigned long);
-        int main(void) { return write(creat("out", 0644), "ab", 2) + getline("\1", 39); }' >main.c
+        int main(void) { return write(creat("out", 0644), "ab", 2) + getline("#", 5); }' >main.c
     cc -c -fPIC own.c
     ar rc libstatic.a own.o
     cc -shared own.o -o libshared.so

@@ -35,7 +35,10 @@ export function palette() {
     wait: read('wait'),
     /** @type {Record<string, string>} by kind of region */
     kinds: Object.fromEntries(
-      ['user', 'mpi', 'openmp', 'pthread', 'gpu', 'io', 'overhead'].map((kind) => [kind, read(kind)]),
+      ['user', 'mpi', 'openmp', 'pthread', 'gpu', 'io', 'overhead'].map((kind) => [
+        kind,
+        read(kind),
+      ]),
     ),
   };
 }
