@@ -32,5 +32,5 @@ int main(int argc, char **argv)
     REPEAT("write", write(fd, &i, sizeof i));
     REPEAT("open", close(open(argv[2], O_RDONLY)));
     printf("%.1f\n", (nanoseconds() - start) / (double)count);
-    return failures > 0;
+    return fclose(out) != 0 || failures > 0;
 }

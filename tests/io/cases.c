@@ -17,6 +17,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(clang-analyzer-*,bugprone-signal-handler,bugprone-unsafe-functions) */
+
 #define FUNCTION __attribute__((noinline)) static void
 
 static char data[1 << 16];
@@ -269,3 +271,5 @@ int main(int argc, char **argv)
     }
     return 2;
 }
+
+/* NOLINTEND(clang-analyzer-*,bugprone-signal-handler,bugprone-unsafe-functions) */

@@ -10,6 +10,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(clang-analyzer-*,misc-redundant-expression,bugprone-unsafe-functions) */
+
 #define FUNCTION __attribute__((noinline)) static void
 
 static long written, taken;
@@ -100,3 +102,5 @@ int main(void)
     inline_only();
     printf("%ld %ld\n", written, taken);
 }
+
+/* NOLINTEND(clang-analyzer-*,misc-redundant-expression,bugprone-unsafe-functions) */

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(clang-analyzer-unix.Stream) */
+
 static char data[32768];
 
 int main(int argc, char **argv)
@@ -30,3 +32,5 @@ int main(int argc, char **argv)
     MPI_Finalize();
     return fclose(own);
 }
+
+/* NOLINTEND(clang-analyzer-unix.Stream) */
