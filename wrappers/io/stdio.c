@@ -323,6 +323,7 @@ SEEK(fseeko64, (FILE * stream, off64_t at, int whence), (stream, at, whence))
 SEEK(fsetpos, (FILE * stream, const fpos_t *at), (stream, at))
 SEEK(fsetpos64, (FILE * stream, const fpos64_t *at), (stream, at))
 
+/* NOLINTNEXTLINE(bugprone-unsafe-functions) */
 WRAP_NEXT(void, rewind, (FILE * stream))
 {
     struct descriptor *descriptor = begin(stream, CALLER);
