@@ -225,6 +225,33 @@ static bool is_fortran(Dwarf_Die *unit)
            language == DW_LANG_Fortran08 || language == FORTRAN_2018 || language == FORTRAN_2023;
 }
 
+/* A function's first instruction may have several rows. For the body of an OpenMP construct, the
+ * first of them is the directive. */
+static Dwarf_Line *first_statement_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Lines *rows;
+    size_t count, low = 0;
+    Dwarf_Addr at;
+    if (dwarf_getsrclines(unit, &rows, &count) != 0)
+        return NULL;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) == 0 && at < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (Dwarf_Line *row; dwarf_lineaddr(row = dwarf_onesrcline(rows, low), &at) == 0 && at == address;
+         low++) {
+        bool is_statement = false, is_end = false;
+        dwarf_linebeginstatement(row, &is_statement);
+        dwarf_lineendsequence(row, &is_end);
+        if (is_statement && !is_end)
+            return row;
+    }
+    return NULL;
+}
+
 static void find_source(struct instr_module *module, uint64_t offset, bool is_declaration,
                         struct instr_code_place *place)
 {
@@ -234,7 +261,9 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
         return;
     int line = 0;
     Dwarf_Addr address = offset - bias - (is_declaration ? place->offset_in_symbol : 0);
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    bool is_entry = !is_declaration && place->symbol && place->offset_in_symbol == 0;
+    Dwarf_Line *row = is_entry ? first_statement_at(unit, address) : NULL;
+    row = row ? row : dwarf_getsrc_die(unit, address);
     const char *file = row && dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
     if (is_declaration && find_function(module, unit, address, &function)) {
         dwarf_decl_line(&function, &line);

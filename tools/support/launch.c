@@ -156,13 +156,8 @@ void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted)
         !instr_linkage_find(&launch->linkage, "libinstr.so"))
         instr_launch_say("OpenMP constructs are not recorded: this instr was built without OMPT");
 #endif
-    if (!is_wanted) {
-        if (uses_libgomp && !instr_linkage_find(&launch->linkage, "libinstr.so"))
-            instr_launch_say("%s uses libgomp, whose OpenMP constructs cannot be observed. Add "
-                             "--libomp to run it on LLVM's runtime, or rebuild it with instr-cc",
-                             name);
+    if (!is_wanted)
         return;
-    }
     if (!uses_libgomp) {
         instr_launch_say("--libomp is ignored: %s is no program linked with libgomp", name);
         return;
@@ -170,8 +165,7 @@ void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted)
 
     char *obstacle = try_libomp(launch->program);
     if (obstacle) {
-        instr_launch_say("%s stays on libgomp, and its OpenMP constructs are unseen: %s", name,
-                         obstacle);
+        instr_launch_say("%s stays on libgomp: %s", name, obstacle);
     } else {
         setenv("INSTR_ON_LIBOMP", "on", 1);
         instr_launch_say("%s runs on libomp instead of libgomp. GCC inlines static loops and "

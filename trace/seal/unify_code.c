@@ -102,10 +102,12 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
     if (place.file && place.line > 0)
         region->name = instr_trace_format(run->trace, "%s @%s:%u", kind,
                                           instr_path_base(place.file), place.line);
-    else if (place.symbol)
-        region->name = instr_trace_format(run->trace, "%s @%s+0x%" PRIx64, kind,
-                                          readable_name(run, place.symbol, place.is_fortran),
-                                          place.offset_in_symbol);
+    else if (place.symbol) /* at the start of a body that GCC made, its suffix tells which it is */
+        region->name = instr_trace_format(
+            run->trace, "%s @%s%s+0x%" PRIx64, kind,
+            readable_name(run, place.symbol, place.is_fortran),
+            place.offset_in_symbol ? "" : place.symbol + instr_symbol_stem(place.symbol),
+            place.offset_in_symbol);
     else
         region->name = instr_trace_format(run->trace, "%s @%s", kind,
                                           bare_address(run, module, region->address.offset));

@@ -1,14 +1,13 @@
-/* The functions that led to an MPI call, for a program that has no probes of its own. They hold
- * its time and none of their own. */
+/* The functions that led to an MPI call. */
 #pragma once
 
+#include "measurement/api/location.h"
 #include "wrappers/mpi/call.h"
-
-#pragma GCC visibility push(hidden)
-
-enum { INSTR_MPI_MOST_CALLERS = 64 };
+#include "wrappers/support/callers.h"
 
 /** The callers of the call in progress, or NULL. */
-const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site);
-
-#pragma GCC visibility pop
+static inline const struct instr_callers *instr_mpi_callers(struct instr_mpi_site site)
+{
+    return callers_of(instr_location_slot(INSTR_ADAPTER_MPI),
+                      (struct call_site){site.return_address, site.frame, NULL});
+}

@@ -53,12 +53,7 @@ static void find_predefined(void *handle)
 
 static void read_settings(void)
 {
-    long long callers = 0;
-    const char *text = instr_variable_text(INSTR_VAR_CALLERS);
-    if (!instr_parse_integer(text, 0, INSTR_MPI_MOST_CALLERS, &callers))
-        instr_say_once("INSTR_CALLERS=%s is ignored: expected a number from 0 to %d", text,
-                       INSTR_MPI_MOST_CALLERS);
-    instr_mpi_settings.callers = (unsigned)callers;
+    instr_mpi_settings.callers = callers_wanted();
     bool has_queries = instr_variable_is(INSTR_VAR_MPI_QUERIES, "on");
     instr_mpi_settings.unwanted = has_queries ? 0 : INSTR_MPI_QUERY;
     instr_mpi_settings.wanted =

@@ -1,13 +1,13 @@
 # One adapter for each MPI ABI, from the same sources. Neither links its MPI: see library.h.
 MPI_ADAPTER_FILES = \
-    %D%/call.c %D%/call.h %D%/callers.c %D%/callers.h %D%/clocks.c %D%/clocks.h \
+    %D%/call.c %D%/call.h %D%/callers.h %D%/clocks.c %D%/clocks.h \
     %D%/collectives.c %D%/collectives.h %D%/comm.c %D%/comm.h \
     %D%/completion.c %D%/completion.h %D%/entry.h %D%/files.c %D%/files.h \
     %D%/handles.c %D%/handles.h %D%/job.c %D%/job.h %D%/library.c %D%/library.h %D%/lock.h \
     %D%/messages.c %D%/messages.h %D%/neighbors.c %D%/neighbors.h \
     %D%/requests.c %D%/requests.h \
     %D%/windows.c %D%/windows.h
-MPI_ADAPTER_NEEDS = wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
+MPI_ADAPTER_NEEDS = wrappers/support/libcallers.la wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
 # A load that pairs fields in a vector register stalls on the stores that set them.
 MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-plt -fno-plt
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table

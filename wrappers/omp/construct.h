@@ -40,9 +40,10 @@ struct omp_construct {
     struct instr_region *barrier; /* the implicit one at its end */
     struct instr_region *part;    /* the sblock; a task's creation; a taskloop's tasks */
     struct lock *lock;            /* of a rewritten critical section */
-    const void *address;          /* for OMPT: where the runtime was called */
+    const void *address;          /* where the runtime was called; NULL if it was rewritten */
     uint32_t number;              /* for OMPT: of a task, or 0 if there are too many */
-    _Atomic uint32_t unloads;     /* for OMPT: the count at which the regions fit the address */
+    _Atomic uint32_t unloads;     /* the count at which the regions fit the address */
+    atomic_bool has_no_barrier;   /* for libgomp: a `single` that proved to have `nowait` */
 };
 
 enum { OMP_TASK_NUMBER_BITS = 18 };

@@ -1,6 +1,8 @@
 pkglib_LTLIBRARIES += %D%/libinstr-omp.la
 %C%_libinstr_omp_la_SOURCES = \
     %D%/construct.c %D%/construct.h \
+    %D%/gomp.c %D%/gomp.def %D%/gomp.h %D%/gomp_binding.c %D%/gomp_mutexes.c \
+    %D%/gomp_regions.c %D%/gomp_stubs.c %D%/gomp_tasks.c %D%/gomp_work.c \
     %D%/locks.c %D%/locks.h \
     %D%/observer.c %D%/observer.h \
     %D%/pomp.c %D%/pomp.h %D%/pomp_locks.c %D%/pomp_manual.c \
@@ -12,9 +14,10 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
     %D%/team.c %D%/team.h
 %C%_libinstr_omp_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPT_CFLAGS)
 %C%_libinstr_omp_la_CFLAGS = $(AM_CFLAGS) -fno-plt
-%C%_libinstr_omp_la_LDFLAGS = $(RUNTIME_LDFLAGS)
-%C%_libinstr_omp_la_LIBADD = wrappers/support/libsupport.la measurement/libinstr.la \
-    common/libcommon.la -ldl
+# Every program loads this library. It must not bring a libgcc_s that is older than the program's.
+%C%_libinstr_omp_la_LDFLAGS = $(RUNTIME_LDFLAGS) -Wc,-static-libgcc
+%C%_libinstr_omp_la_LIBADD = wrappers/support/libcallers.la wrappers/support/libsupport.la \
+    measurement/libinstr.la common/libcommon.la -ldl
 
 if HAVE_OMPT
 %C%_libinstr_omp_la_SOURCES += \

@@ -4,6 +4,7 @@
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
 #include "trace/format/unseen.h"
+#include "wrappers/omp/gomp.h"
 #include "wrappers/omp/runtime.h"
 #include "wrappers/support/module.h"
 
@@ -88,7 +89,7 @@ static int collect_unseen(struct dl_phdr_info *module, size_t size, void *data)
     struct unseen *unseen = data;
     bool forks =
         module_mentions(module, "GOMP_parallel") || module_mentions(module, "__kmpc_fork_call");
-    if (forks && !is_runtime(module) && !module_is_rewritten(module))
+    if (forks && !is_runtime(module) && !module_is_rewritten(module) && !gomp_observes(module))
         unseen->names[unseen->count++] = module->dlpi_name;
     return unseen->count == MOST_NAMED;
 }

@@ -2,7 +2,6 @@
 #include "wrappers/omp/ompt.h"
 
 #include "common/variables.h"
-#include "measurement/api/event.h"
 #include "measurement/api/job.h"
 #include "wrappers/omp/observer.h"
 #include "wrappers/support/module.h"
@@ -19,32 +18,12 @@ const struct omp_construct *ompt_construct(struct omp_thread *thread, const void
     }
     if (!address)
         address = (const void *)(runtime_code.begin + 1);
-
-    const struct omp_construct **recent =
-        &thread->recent[instr_hash((uintptr_t)address + kind) % OMP_RECENT];
-    if (!*recent || (*recent)->address != address || (*recent)->kind != kind ||
-        !omp_construct_is_current(*recent))
-        *recent = omp_construct_at(address, kind);
-    return *recent;
+    return omp_recent_construct(thread, address, kind);
 }
 
 bool ompt_is_in_runtime(const void *address)
 {
     return range_holds(runtime_code, address);
-}
-
-void ompt_leave(struct omp_thread *thread, enum omp_kind kind)
-{
-    for (size_t depth = thread->depth; depth > 0; depth--) {
-        const struct omp_frame *frame = &thread->frames[depth - 1];
-        if (frame->type == OMP_FRAME_TASK || frame->type == OMP_FRAME_TEAM)
-            return;
-        if (frame->type == OMP_FRAME_CONSTRUCT &&
-            (!frame->construct || frame->construct->kind == kind)) {
-            omp_close(thread, frame, frame->token ? instr_now() : 0);
-            return;
-        }
-    }
 }
 
 static int initialize(ompt_function_lookup_t lookup, int device, ompt_data_t *data)

@@ -23,11 +23,5 @@ const struct omp_construct *ompt_construct(struct omp_thread *thread, const void
 
 bool ompt_is_in_runtime(const void *address);
 
-/** Closes the innermost construct of that kind in the running task, with all inside it. */
-void ompt_leave(struct omp_thread *thread, enum omp_kind kind);
-
 /** Closes untied tasks that libomp has left without a word, given the task that really runs. */
 void ompt_return_to_task(struct omp_thread *thread, const ompt_data_t *running);
-
-/** Call after a task, when the thread may be a worker that is back in its closing barrier. */
-void ompt_resume_waiting(struct omp_thread *thread);

@@ -89,7 +89,7 @@ static void on_released(ompt_mutex_t kind, ompt_wait_id_t lock, const void *addr
     }
     struct omp_thread *thread = omp_thread();
     if (thread)
-        ompt_leave(thread, construct_kind(kind));
+        omp_leave(thread, construct_kind(kind));
 }
 
 /* The holder of a nestable lock sets it again, or unsets it and still holds it. */

@@ -46,8 +46,11 @@ static void on_parallel_begin(ompt_data_t *task UNUSED, const ompt_frame_t *fram
     }
     struct omp_thread *thread = omp_thread();
     enum omp_kind kind = flags & ompt_parallel_league ? OMP_TEAMS : OMP_PARALLEL;
-    parallel->ptr =
-        thread ? omp_fork(thread, ompt_construct(thread, address, kind), requested) : NULL;
+    struct omp_request request = {.construct = thread ? ompt_construct(thread, address, kind) : NULL,
+                                  .most_threads = requested};
+    if (address && !ompt_is_in_runtime(address))
+        request.site = (struct call_site){address, __builtin_frame_address(0), NULL};
+    parallel->ptr = thread ? omp_fork(thread, &request) : NULL;
 }
 
 static void on_parallel_end(ompt_data_t *parallel UNUSED, ompt_data_t *task UNUSED,
@@ -55,7 +58,7 @@ static void on_parallel_end(ompt_data_t *parallel UNUSED, ompt_data_t *task UNUS
 {
     struct omp_thread *thread = omp_thread();
     if (thread)
-        omp_join(thread);
+        omp_join(thread, instr_now());
 }
 
 static void end_team(struct omp_thread *thread)
@@ -98,25 +101,11 @@ static void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t *parall
     }
 }
 
-/* The work-sharing construct that is open in this team, or NULL. */
-static const struct omp_frame *open_work(struct omp_thread *thread)
-{
-    for (size_t depth = thread->depth; depth > 0; depth--) {
-        const struct omp_frame *frame = &thread->frames[depth - 1];
-        if (frame->type == OMP_FRAME_TEAM || frame->type == OMP_FRAME_TASK)
-            break;
-        if (frame->type == OMP_FRAME_CONSTRUCT && frame->construct &&
-            omp_shares_work(frame->construct->kind))
-            return frame;
-    }
-    return NULL;
-}
-
 /* Work-sharing does not nest, and holds no barrier. So one that is still open has ended
  * unreported: it was cancelled, or it is a `single` that GCC compiled. */
 static void close_unreported_work(struct omp_thread *thread)
 {
-    const struct omp_frame *work = open_work(thread);
+    const struct omp_frame *work = omp_open_work(thread);
     if (work)
         omp_close(thread, work, instr_now());
 }
@@ -143,7 +132,7 @@ static enum omp_kind kind_of_work(ompt_work_t type)
 /* Its barrier is reported after its end, and belongs inside. */
 static void finish_work(struct omp_thread *thread)
 {
-    const struct omp_frame *work = open_work(thread);
+    const struct omp_frame *work = omp_open_work(thread);
     if (!work)
         return;
     uint64_t time = instr_now();
@@ -157,7 +146,7 @@ static void enter_or_leave(struct omp_thread *thread, ompt_scope_endpoint_t endp
     if (endpoint == ompt_scope_begin)
         omp_enter(thread, ompt_construct(thread, address, kind));
     else
-        ompt_leave(thread, kind);
+        omp_leave(thread, kind);
 }
 
 static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_t *parallel UNUSED,
@@ -179,20 +168,6 @@ static void on_work(ompt_work_t type, ompt_scope_endpoint_t endpoint, ompt_data_
     }
 }
 
-/* The innermost frame is the closing barrier of a team. */
-static bool is_in_closing_barrier(struct omp_thread *thread)
-{
-    const struct omp_frame *top = omp_top(thread);
-    return top && top->type == OMP_FRAME_BARRIER && thread->depth > 1 &&
-           top[-1].type == OMP_FRAME_TEAM;
-}
-
-void ompt_resume_waiting(struct omp_thread *thread)
-{
-    if (thread->context.index > 0 && is_in_closing_barrier(thread))
-        omp_await_release(thread);
-}
-
 /* It stays open until the implicit task ends, which follows its own end at once. */
 static void begin_closing_barrier(struct omp_thread *thread)
 {
@@ -204,13 +179,13 @@ static void begin_closing_barrier(struct omp_thread *thread)
     omp_enter_barrier(thread, time);
     if (thread->context.index == 0)
         omp_expect_release(thread);
-    ompt_resume_waiting(thread);
+    omp_await_release(thread);
 }
 
 static void begin_implicit_barrier(struct omp_thread *thread, const void *address)
 {
     thread->finished_at = 0;
-    const struct omp_frame *work = open_work(thread);
+    const struct omp_frame *work = omp_open_work(thread);
     if (!work) {
         omp_enter(thread, ompt_construct(thread, address, OMP_IMPLICIT_BARRIER));
         return;
@@ -222,9 +197,9 @@ static void begin_implicit_barrier(struct omp_thread *thread, const void *addres
 
 static void end_implicit_barrier(struct omp_thread *thread, bool is_last)
 {
-    const struct omp_frame *work = open_work(thread);
+    const struct omp_frame *work = omp_open_work(thread);
     if (!work)
-        ompt_leave(thread, OMP_IMPLICIT_BARRIER);
+        omp_leave(thread, OMP_IMPLICIT_BARRIER);
     else if (is_last)
         omp_close(thread, work, instr_now());
     else
@@ -238,7 +213,7 @@ static bool closes_team(struct omp_thread *thread, int kind, bool begins, const 
     if (kind != SYNC_BARRIER_IMPLICIT)
         return kind == SYNC_BARRIER_IMPLICIT_PARALLEL || kind == SYNC_BARRIER_TEAMS;
     if (!begins)
-        return is_in_closing_barrier(thread);
+        return omp_is_in_closing_barrier(thread);
     const struct omp_frame *team = omp_enclosing(thread, OMP_FRAME_TEAM);
     return !address || (team && team->construct && team->construct->address == address);
 }
@@ -309,7 +284,7 @@ static void on_flush(ompt_data_t *data UNUSED, const void *address)
     if (!thread)
         return;
     omp_enter(thread, ompt_construct(thread, address, OMP_FLUSH));
-    ompt_leave(thread, OMP_FLUSH);
+    omp_leave(thread, OMP_FLUSH);
 }
 
 void ompt_observe_regions(ompt_set_callback_t set)

@@ -128,7 +128,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         return;
 
     if ((int)status == STATUS_TASKWAIT_COMPLETE) {
-        ompt_leave(thread, OMP_TASKWAIT);
+        omp_leave(thread, OMP_TASKWAIT);
         return;
     }
     ompt_return_to_task(thread, prior);
@@ -136,7 +136,7 @@ static void on_task_schedule(ompt_data_t *prior, ompt_task_status_t status, ompt
         end_task(thread, prior);
     else if (next)
         switch_task(thread, prior, next);
-    ompt_resume_waiting(thread);
+    omp_await_release(thread);
 }
 
 void ompt_observe_tasks(ompt_set_callback_t set)

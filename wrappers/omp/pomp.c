@@ -29,7 +29,9 @@ void POMP_Enter_body(void)
     if (!thread)
         return;
     const struct omp_frame *frame = omp_innermost(thread);
-    omp_enter_body(thread, frame && frame->construct ? frame->construct->lock : NULL, instr_now());
+    struct lock *lock = frame && frame->construct ? frame->construct->lock : NULL;
+    /* libgomp's wrapper knows the lock that code which was not rewritten takes too. */
+    omp_enter_body(thread, lock && frame->hold.lock ? frame->hold.lock : lock, instr_now());
 }
 
 void POMP_Enter_barrier(void)
@@ -70,7 +72,9 @@ static POMP_Handle fork_team(const char *site, size_t length)
     if (!atomic_load_explicit(&has_forked, memory_order_relaxed) &&
         !atomic_exchange(&has_forked, true))
         omp_note_unseen_modules();
-    return (uintptr_t)omp_fork(thread, omp_construct_of_site(site, length), 0);
+    struct omp_request request = {.construct = omp_construct_of_site(site, length),
+                                  .pool = omp_runtime_function(FUNCTION_omp_get_thread_num)};
+    return (uintptr_t)omp_fork(thread, &request);
 }
 
 POMP_Handle POMP_Fork(const char *site)
@@ -102,7 +106,7 @@ void POMP_Join(void)
 {
     struct omp_thread *thread = pomp_thread();
     if (thread)
-        omp_join(thread);
+        omp_join(thread, instr_now());
 }
 
 static POMP_Handle create_task(const char *site, size_t length)
@@ -144,18 +148,7 @@ void POMP_Task_end(void)
     struct omp_thread *thread = pomp_thread();
     const struct omp_frame *task = thread ? omp_enclosing(thread, OMP_FRAME_TASK) : NULL;
     if (task)
-        omp_complete(thread, task, instr_now());
-}
-
-static bool follows_at_once(uint64_t earlier, uint64_t time)
-{
-    static _Atomic uint64_t known_gap;
-    uint64_t gap = atomic_load_explicit(&known_gap, memory_order_relaxed);
-    if (!gap) {
-        gap = instr_ticks_per_second() * ITERATION_GAP_MICROSECONDS / 1000000;
-        atomic_store_explicit(&known_gap, gap, memory_order_relaxed);
-    }
-    return time - earlier < gap;
+        omp_task_end(thread, task);
 }
 
 static void begin_iteration(const char *site, size_t length)
@@ -165,11 +158,8 @@ static void begin_iteration(const char *site, size_t length)
         return;
     const struct omp_construct *construct = omp_construct_of_site(site, length);
     uint64_t time = instr_now();
-    if (thread->finished_at && omp_top(thread)->construct == construct &&
-        follows_at_once(thread->finished_at, time)) {
-        thread->finished_at = 0;
+    if (omp_resume(thread, construct, time, ITERATION_GAP_MICROSECONDS))
         return;
-    }
     omp_settle(thread);
     omp_task_enter(thread, construct, construct ? construct->part : NULL, omp_task_new(thread),
                    time);

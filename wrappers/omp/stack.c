@@ -80,6 +80,17 @@ __attribute__((cold)) static bool grow(struct omp_thread *thread)
     return true;
 }
 
+const struct omp_construct *omp_recent_construct(struct omp_thread *thread, const void *address,
+                                                 enum omp_kind kind)
+{
+    const struct omp_construct **recent =
+        &thread->recent[instr_hash((uintptr_t)address + kind) % OMP_RECENT];
+    if (!*recent || (*recent)->address != address || (*recent)->kind != kind ||
+        !omp_construct_is_current(*recent))
+        *recent = omp_construct_at(address, kind);
+    return *recent;
+}
+
 struct omp_frame *omp_push(struct omp_thread *thread, enum omp_frame_type type,
                            const struct omp_construct *construct, instr_token token)
 {
@@ -101,6 +112,12 @@ void omp_enter(struct omp_thread *thread, const struct omp_construct *construct)
     omp_push(thread, OMP_FRAME_CONSTRUCT, construct, token);
 }
 
+void omp_enter_at(struct omp_thread *thread, const struct omp_construct *construct, uint64_t time)
+{
+    omp_push(thread, OMP_FRAME_CONSTRUCT, construct,
+             instr_enter(construct ? construct->region : NULL, time, NULL));
+}
+
 struct omp_frame *omp_innermost(struct omp_thread *thread)
 {
     for (size_t depth = thread->depth; depth > 0; depth--)
@@ -118,6 +135,19 @@ struct omp_frame *omp_enclosing(struct omp_thread *thread, enum omp_frame_type t
         if (frame->type == OMP_FRAME_TEAM ||
             (frame->type == OMP_FRAME_TASK && type != OMP_FRAME_TEAM))
             break;
+    }
+    return NULL;
+}
+
+struct omp_frame *omp_open_work(struct omp_thread *thread)
+{
+    for (size_t depth = thread->depth; depth > 0; depth--) {
+        struct omp_frame *frame = &thread->frames[depth - 1];
+        if (frame->type == OMP_FRAME_TEAM || frame->type == OMP_FRAME_TASK)
+            break;
+        if (frame->type == OMP_FRAME_CONSTRUCT && frame->construct &&
+            omp_shares_work(frame->construct->kind))
+            return frame;
     }
     return NULL;
 }
@@ -168,20 +198,44 @@ void omp_close(struct omp_thread *thread, const struct omp_frame *frame, uint64_
         close_top(thread, time, false);
 }
 
+struct omp_frame *omp_find(struct omp_thread *thread, enum omp_kind kind)
+{
+    for (size_t depth = thread->depth; depth > 0; depth--) {
+        struct omp_frame *frame = &thread->frames[depth - 1];
+        if (frame->type == OMP_FRAME_TASK || frame->type == OMP_FRAME_TEAM)
+            break;
+        if (frame->type == OMP_FRAME_CONSTRUCT &&
+            (!frame->construct || frame->construct->kind == kind))
+            return frame;
+    }
+    return NULL;
+}
+
+void omp_leave(struct omp_thread *thread, enum omp_kind kind)
+{
+    const struct omp_frame *frame = omp_find(thread, kind);
+    if (frame)
+        omp_close(thread, frame, frame->token ? instr_now() : 0);
+}
+
 void omp_complete(struct omp_thread *thread, const struct omp_frame *task, uint64_t time)
 {
     omp_close(thread, task + 1, time);
     close_top(thread, time, true);
 }
 
+static bool awaits_release(const struct omp_thread *thread)
+{
+    return thread->context.index > 0 && omp_is_in_closing_barrier(thread);
+}
+
 static void before_next_event(void *data, bool is_last)
 {
     struct omp_thread *thread = data;
     thread->has_hook = false;
-    if (thread->finished_at) {
-        omp_settle(thread);
+    omp_settle(thread);
+    if (!awaits_release(thread))
         return;
-    }
 
     uint64_t time = omp_release_time(thread);
     if (time)
@@ -192,6 +246,8 @@ static void before_next_event(void *data, bool is_last)
 
 void omp_await_release(struct omp_thread *thread)
 {
+    if (!awaits_release(thread))
+        return;
     thread->has_hook = true;
     instr_defer(INSTR_ADAPTER_OPENMP, before_next_event, thread);
 }
@@ -201,4 +257,21 @@ void omp_finish(struct omp_thread *thread, uint64_t time)
     thread->finished_at = time;
     thread->has_hook = true;
     instr_defer(INSTR_ADAPTER_OPENMP, before_next_event, thread);
+}
+
+bool omp_resume(struct omp_thread *thread, const struct omp_construct *construct, uint64_t time,
+                unsigned microseconds)
+{
+    static _Atomic uint64_t known_rate;
+    if (!thread->finished_at || omp_top(thread)->construct != construct)
+        return false;
+    uint64_t rate = atomic_load_explicit(&known_rate, memory_order_relaxed);
+    if (!rate) {
+        rate = instr_ticks_per_second();
+        atomic_store_explicit(&known_rate, rate, memory_order_relaxed);
+    }
+    if (time - thread->finished_at >= rate * microseconds / 1000000)
+        return false;
+    thread->finished_at = 0;
+    return true;
 }

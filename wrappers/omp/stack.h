@@ -1,5 +1,5 @@
-/* What each thread has open: constructs, tasks and teams. OMPT and POMP both work through this,
- * which is why they give the same call tree. */
+/* What each thread has open: constructs, tasks and teams. OMPT, POMP and the wrappers of libgomp
+ * all work through this, which is why they give the same call tree. */
 #pragma once
 
 #include "wrappers/omp/construct.h"
@@ -27,6 +27,7 @@ struct omp_context {
 
 struct omp_frame {
     enum omp_frame_type type;
+    bool has_called;                       /* rewritten, and its call of libgomp has been made */
     const struct omp_construct *construct; /* NULL if it could not be defined */
     instr_token token;
     union {
@@ -34,7 +35,8 @@ struct omp_frame {
         struct omp_hold {
             struct lock *lock;
             uint32_t order;
-        } hold; /* BODY: what its end releases, if anything */
+        } hold; /* BODY: what its end releases, if anything. CONSTRUCT: the lock of its body */
+        uint64_t body_path; /* CONSTRUCT, if libgomp's `single`: the call path of its body */
     };
 };
 
@@ -55,14 +57,16 @@ struct omp_thread {
     struct omp_hold held[OMP_HELD_LOCKS];
     size_t held_count;
     instr_token lock_visit; /* for OMPT: of the lock function under way */
+    const struct omp_construct *passed_single; /* for libgomp: another thread took its body */
 
     struct omp_fork *fork, *spare_forks;
+    void *stacks;          /* from which it has forked */
     uint32_t last_team;    /* the latest that it was a worker of */
     uint32_t initial_team; /* holds its tasks outside any parallel region */
     bool is_named;
     const struct omp_fork *last_fork;
 
-    /* For OMPT. The program's loops empty the caches, so each step of a search would miss. */
+    /* The program's loops empty the caches, so each step of a search would miss. */
     const struct omp_construct *recent[OMP_RECENT];
 
     /* When a team that it worked for last ended. Only masters write here. */
@@ -97,12 +101,19 @@ static inline struct omp_frame *omp_top(struct omp_thread *thread)
     return thread->depth ? &thread->frames[thread->depth - 1] : NULL;
 }
 
+/** As omp_construct_at, but faster. */
+const struct omp_construct *omp_recent_construct(struct omp_thread *thread, const void *address,
+                                                 enum omp_kind kind);
+
 /** Adds a frame for a visit that was entered. Returns NULL when out of memory. */
 struct omp_frame *omp_push(struct omp_thread *thread, enum omp_frame_type type,
                            const struct omp_construct *construct, instr_token token);
 
 /** Enters a construct. Atomics and flushes are throttled like functions: they hold no wait. */
 void omp_enter(struct omp_thread *thread, const struct omp_construct *construct);
+
+/** The same for any other kind, where the clock has been read. */
+void omp_enter_at(struct omp_thread *thread, const struct omp_construct *construct, uint64_t time);
 
 /** These enter a part of the innermost construct. `lock` is acquired with the body, or NULL. */
 void omp_enter_body(struct omp_thread *thread, struct lock *lock, uint64_t time);
@@ -114,6 +125,15 @@ struct omp_frame *omp_innermost(struct omp_thread *thread);
 /** The innermost frame of that type, or NULL. The search ends at a task or a team. */
 struct omp_frame *omp_enclosing(struct omp_thread *thread, enum omp_frame_type type);
 
+/** The work-sharing construct that is open in this team and task, or NULL. */
+struct omp_frame *omp_open_work(struct omp_thread *thread);
+
+/** The innermost construct of that kind in the running task, or NULL. */
+struct omp_frame *omp_find(struct omp_thread *thread, enum omp_kind kind);
+
+/** Closes that, with all inside it. */
+void omp_leave(struct omp_thread *thread, enum omp_kind kind);
+
 /** Closes `frame` and all above it; a task among them is suspended. Ignores NULL. */
 void omp_close(struct omp_thread *thread, const struct omp_frame *frame, uint64_t time);
 
@@ -123,6 +143,18 @@ void omp_complete(struct omp_thread *thread, const struct omp_frame *task, uint6
 /** Ends the top frame at `time`, but closes it only before the thread's next event. */
 void omp_finish(struct omp_thread *thread, uint64_t time);
 
-/** For a worker that idles in its team's closing barrier, where libomp leaves it until the next
- *  fork: closes the team at its true end if anything else happens first. */
+/** Takes that back, if the frame is of `construct` and ended less than `microseconds` ago. */
+bool omp_resume(struct omp_thread *thread, const struct omp_construct *construct, uint64_t time,
+                unsigned microseconds);
+
+/** Whether the innermost frame is the closing barrier of a team. */
+static inline bool omp_is_in_closing_barrier(const struct omp_thread *thread)
+{
+    return thread->depth > 1 && thread->frames[thread->depth - 1].type == OMP_FRAME_BARRIER &&
+           thread->frames[thread->depth - 2].type == OMP_FRAME_TEAM;
+}
+
+/** Call whenever the thread may be a worker that idles in its team's closing barrier, from which it
+ *  does not come back until the next fork. Closes the team at its true end if anything else happens
+ *  first. */
 void omp_await_release(struct omp_thread *thread);

@@ -50,6 +50,12 @@ void omp_task_resume(struct omp_thread *thread, const struct omp_construct *cons
               instr_enter_with(construct->region, time, NULL, &no_visit, 1));
 }
 
+void omp_task_end(struct omp_thread *thread, const struct omp_frame *task)
+{
+    omp_complete(thread, task, instr_now());
+    omp_await_release(thread);
+}
+
 void omp_task_return(struct omp_thread *thread, struct omp_task_id resumed, bool is_complete,
                      uint64_t time)
 {

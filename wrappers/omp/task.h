@@ -17,6 +17,9 @@ void omp_task_enter(struct omp_thread *thread, const struct omp_construct *const
 void omp_task_resume(struct omp_thread *thread, const struct omp_construct *construct,
                      struct omp_task_id task, uint64_t time);
 
+/** Completes a task that is tied. */
+void omp_task_end(struct omp_thread *thread, const struct omp_frame *task);
+
 /** For the stack, once it has left a task's region: switches back to `resumed`. */
 void omp_task_return(struct omp_thread *thread, struct omp_task_id resumed, bool is_complete,
                      uint64_t time);

@@ -21,6 +21,7 @@ struct known_team {
 /* A master reuses one of these for each depth of nesting. */
 struct omp_fork {
     /* Workers read these, which most regions change. */
+    struct omp_job job;
     const struct omp_construct *construct;
     instr_callpath path;
 
@@ -32,6 +33,8 @@ struct omp_fork {
 
     _Alignas(OMP_APART) struct omp_fork *next; /* the enclosing fork, or the next spare one */
     uint32_t size;
+    const void *pool;
+    instr_token callers;
     struct known_team alone;
     atomic_bool is_stale; /* a thread that is not in `shared` took part */
     pthread_mutex_t defining;
@@ -57,21 +60,41 @@ static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threa
     return fork;
 }
 
-struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct *construct,
-                          uint32_t most_threads)
+static void forget_workers(struct omp_fork *fork)
 {
-    struct omp_fork *fork = take_fork(master, most_threads);
+    if (fork->shared.size > 0) {
+        fork->shared.size = 0;
+        omp_resizes_distrust();
+    }
+}
+
+void omp_forget_workers(struct omp_thread *master)
+{
+    for (struct omp_fork *fork = master->spare_forks; fork; fork = fork->next)
+        forget_workers(fork);
+}
+
+struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *request)
+{
+    struct omp_fork *fork = take_fork(master, request->most_threads);
     if (!fork) {
         master->is_broken = true;
         return NULL;
     }
     fork->next = master->fork;
     master->fork = fork;
+    const struct instr_callers *callers =
+        request->site.frame && callers_wanted() ? callers_of(&master->stacks, request->site) : NULL;
+    uint64_t time = instr_now();
+    fork->callers = callers ? instr_enter_callers(callers, time) : 0;
     instr_callpath path = instr_callpath_current();
-    if (fork->construct != construct || fork->path != path) {
-        fork->construct = construct;
+    if (fork->construct != request->construct || fork->path != path) {
+        fork->construct = request->construct;
         fork->path = path;
     }
+    if (fork->pool != request->pool)
+        forget_workers(fork);
+    fork->pool = request->pool;
     if (fork->parent_team != master->context.team)
         fork->parent_team = master->context.team;
     if (fork->parent_team == INSTR_NO_ID)
@@ -79,10 +102,15 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
     fork->new_team = INSTR_NO_ID;
     fork->size = 0;
 
-    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
+    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
                                                     .paradigm = INSTR_PARADIGM_OPENMP,
-                                                    .threads = most_threads});
+                                                    .threads = request->most_threads});
     return fork;
+}
+
+bool omp_is_forking(const struct omp_thread *thread)
+{
+    return thread->fork && thread->fork->size == 0;
 }
 
 static uint32_t define_team(uint32_t parent, struct instr_ids threads)
@@ -155,6 +183,9 @@ __attribute__((cold)) static void name_worker(const struct omp_fork *fork, uint3
 
 static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint32_t index)
 {
+    /* libgomp says nothing to a worker when a team ends. */
+    if (omp_is_in_closing_barrier(thread))
+        omp_close(thread, omp_top(thread) - 1, omp_release_time(thread));
     if (!thread->is_named) {
         name_worker(fork, index);
         thread->is_named = true;
@@ -239,13 +270,15 @@ static void remember_team(struct omp_fork *fork)
     }
 }
 
-void omp_join(struct omp_thread *master)
+void omp_join(struct omp_thread *master, uint64_t time)
 {
     struct omp_fork *fork = master->fork;
     if (!fork)
         return;
-    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
+    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
                                                     .paradigm = INSTR_PARADIGM_OPENMP});
+    if (fork->callers)
+        instr_leave_callers(fork->callers);
     remember_team(fork);
     master->fork = fork->next;
     fork->next = master->spare_forks;

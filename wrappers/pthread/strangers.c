@@ -12,9 +12,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -75,20 +73,6 @@ static void count(const struct stranger *stranger)
         stranger->library->busy_time += time;
 }
 
-static int is_openmp_adapter(struct dl_phdr_info *module, size_t size, void *data)
-{
-    (void)size;
-    (void)data;
-    return module_defines(module, "POMP_Fork");
-}
-
-static bool observes_libomp(void)
-{
-    const char *tool = getenv("OMP_TOOL");
-    bool is_disabled = tool && strcasecmp(tool, "disabled") == 0;
-    return module_any_is_rewritten() || (!is_disabled && dl_iterate_phdr(is_openmp_adapter, NULL));
-}
-
 /* The text holds no figure, so that the notes of all ranks are one. */
 static void note_unseen(void)
 {
@@ -102,14 +86,16 @@ static void note_unseen(void)
          library++) {
         if (library->state != READY)
             continue;
-        if (library->is_libgomp && (library->has_unseen || !module_any_is_rewritten()))
-            instr_note(INSTR_UNSEEN "the OpenMP constructs that ran on libgomp. Their waits count "
-                                    "as computation, and their threads may be missing. Rebuild "
-                                    "that code with instr-cc, or use `instr run --libomp`.");
-        else if (library->is_libomp && !observes_libomp())
+        if ((library->is_libgomp || library->is_libomp) && !module_observes_runtimes() &&
+            !module_any_is_rewritten())
             instr_note(INSTR_UNSEEN
                        "the OpenMP constructs, because of --instr-omp=none or OMP_TOOL. "
                        "Their waits count as computation, and their threads may be missing.");
+        else if (library->is_libgomp && library->has_unseen)
+            instr_note(INSTR_UNSEEN "some OpenMP constructs that ran on libgomp, whose calls could "
+                                    "not be redirected. Their waits count as computation, and "
+                                    "their threads are missing. LD_BIND_NOW=1 may help, or "
+                                    "rebuilding that code with instr-cc.");
         else if (library->busy_time > notable)
             instr_note(INSTR_UNSEEN "the threads that %s started, although they were busy. Waiting "
                                     "for them counts as computation. INSTR_SAMPLE=1000 shows what "

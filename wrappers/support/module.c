@@ -5,7 +5,9 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct address_range module_range(const struct dl_phdr_info *module)
 {
@@ -106,7 +108,7 @@ bool module_defines(const struct dl_phdr_info *module, const char *name)
     return instr_symbol_in_module(module->dlpi_addr, dynamic_section(module), name) != NULL;
 }
 
-static uintptr_t dynamic_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)
+uintptr_t module_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = dynamic_section(module); entry && entry->d_tag != DT_NULL;
          entry++)
@@ -115,15 +117,19 @@ static uintptr_t dynamic_value(const struct dl_phdr_info *module, ElfW(Sxword) t
     return 0;
 }
 
+const void *module_table(const struct dl_phdr_info *module, ElfW(Sxword) tag)
+{
+    uintptr_t table = module_value(module, tag);
+    /* The loader relocates only some entries, and only where the dynamic section is writable. */
+    if (table && !range_holds(module_range(module), (const void *)table))
+        table += module->dlpi_addr;
+    return (const void *)table;
+}
+
 bool module_mentions(const struct dl_phdr_info *module, const char *text)
 {
-    uintptr_t names = dynamic_value(module, DT_STRTAB);
-    if (!names)
-        return false;
-    /* The loader relocates this entry only where the dynamic section is writable. */
-    if (!range_holds(module_range(module), (const void *)names))
-        names += module->dlpi_addr;
-    return memmem((const void *)names, dynamic_value(module, DT_STRSZ), text, strlen(text)) != NULL;
+    const char *names = module_table(module, DT_STRTAB);
+    return names && memmem(names, module_value(module, DT_STRSZ), text, strlen(text));
 }
 
 bool module_is_rewritten(const struct dl_phdr_info *module)
@@ -142,4 +148,18 @@ static int check_rewritten(struct dl_phdr_info *module, size_t size, void *data)
 bool module_any_is_rewritten(void)
 {
     return dl_iterate_phdr(check_rewritten, NULL) != 0;
+}
+
+static int check_openmp_adapter(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size;
+    (void)data;
+    return module_defines(module, "POMP_Fork");
+}
+
+bool module_observes_runtimes(void)
+{
+    const char *tool = getenv("OMP_TOOL");
+    return !(tool && strcasecmp(tool, "disabled") == 0) &&
+           dl_iterate_phdr(check_openmp_adapter, NULL);
 }
