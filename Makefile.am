@@ -48,6 +48,7 @@ include measurement/user/local.mk
 include wrappers/support/local.mk
 include wrappers/mpi/local.mk
 include wrappers/omp/local.mk
+include wrappers/kokkos/local.mk
 include wrappers/pthread/local.mk
 include wrappers/blas/local.mk
 include wrappers/malloc/local.mk

@@ -12,6 +12,7 @@
 enum instr_adapter {
     INSTR_ADAPTER_MPI,
     INSTR_ADAPTER_OPENMP,
+    INSTR_ADAPTER_KOKKOS, /* its slot is not NULL while a kernel runs */
     INSTR_ADAPTER_USER,
     INSTR_ADAPTER_SAMPLING,
     INSTR_ADAPTER_COUNT

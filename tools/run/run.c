@@ -22,15 +22,15 @@ static const struct instr_option options[] = {
      .text = &given.directory},
     {"mode", 0, "MODE", "trace, profile or off, as INSTR_MODE.", .text = &given.mode,
      .choices = "trace|profile|off"},
-    {"callers", 0, "N", "Place each MPI call under at most N of its callers. Default: 16.",
+    {"callers", 0, "N", "Place each MPI call and parallel region under at most N callers. Default: 16.",
      .integer = &given.callers, .low = 0, .high = MOST_CALLERS},
     {"mpi", 0, "NAME",
      "The program's MPI: openmpi, mpich or none. Default: the one that it is linked with, or "
      "else that of mpirun.",
      .text = &given.mpi, .choices = "auto|openmpi|mpich|none"},
     {"libomp", 0, NULL,
-     "Run a program built with GCC on LLVM's OpenMP runtime, which can be observed, if that has "
-     "all the functions it needs.",
+     "Run a program built with GCC on LLVM's OpenMP runtime instead of its own, if that has all "
+     "the functions it needs.",
      .flag = &given.libomp},
     {"blas", 0, NULL, "Record BLAS and LAPACK calls too, with their flops and bytes.",
      .flag = &given.blas},
@@ -40,8 +40,8 @@ static const struct instr_option options[] = {
 static const struct instr_cli cli = {
     .name = "instr run",
     .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
-    .description = "Measures a program that was not rebuilt: its MPI calls under their callers, "
-                   "OpenMP through libomp, and threads. It goes after mpirun. PROGRAM may be a "
+    .description = "Measures a program that was not rebuilt: its MPI calls and OpenMP regions "
+                   "under their callers, and threads. It goes after mpirun. PROGRAM may be a "
                    "script or an interpreter. The exit status is the program's.",
     .example = "mpirun -n 4 instr run -- ./app input.dat\n"
                "mpirun -n 4 instr run -- python3 solver.py",
@@ -74,6 +74,7 @@ static bool prepare(struct instr_launch *launch)
     }
     if (!instr_launch_add_mpi(launch, given.mpi))
         return false;
+    instr_launch_preload(launch, "libinstr-kokkos.so");
     instr_launch_preload(launch, "libinstr-omp.so");
     instr_launch_preload(launch, "libinstr-pthread.so");
     if (instr_variable_is(INSTR_VAR_MALLOC, "on"))

@@ -7,7 +7,8 @@ MPI_ADAPTER_FILES = \
     %D%/messages.c %D%/messages.h %D%/neighbors.c %D%/neighbors.h \
     %D%/requests.c %D%/requests.h \
     %D%/windows.c %D%/windows.h
-MPI_ADAPTER_NEEDS = wrappers/support/libcallers.la wrappers/support/libsupport.la measurement/libinstr.la common/libcommon.la -ldl
+MPI_ADAPTER_NEEDS = wrappers/support/libcallers.la wrappers/support/libsupport.la \
+    measurement/libinstr.la common/libcommon.la -ldl
 # A load that pairs fields in a vector register stalls on the stores that set them.
 MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-plt -fno-plt
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table

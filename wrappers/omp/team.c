@@ -74,6 +74,13 @@ void omp_forget_workers(struct omp_thread *master)
         forget_workers(fork);
 }
 
+/* A Kokkos kernel's label says more than the templates that lead to its region. */
+static const struct instr_callers *find_callers(struct omp_thread *master, struct call_site site)
+{
+    void **kernel = site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
+    return kernel && !*kernel ? callers_of(&master->stacks, site) : NULL;
+}
+
 struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *request)
 {
     struct omp_fork *fork = take_fork(master, request->most_threads);
@@ -83,8 +90,7 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *r
     }
     fork->next = master->fork;
     master->fork = fork;
-    const struct instr_callers *callers =
-        request->site.frame && callers_wanted() ? callers_of(&master->stacks, request->site) : NULL;
+    const struct instr_callers *callers = find_callers(master, request->site);
     uint64_t time = instr_now();
     fork->callers = callers ? instr_enter_callers(callers, time) : 0;
     instr_callpath path = instr_callpath_current();

@@ -103,9 +103,14 @@ static const ElfW(Dyn) * dynamic_section(const struct dl_phdr_info *module)
     return NULL;
 }
 
+void *module_function(const struct dl_phdr_info *module, const char *name)
+{
+    return instr_symbol_in_module(module->dlpi_addr, dynamic_section(module), name);
+}
+
 bool module_defines(const struct dl_phdr_info *module, const char *name)
 {
-    return instr_symbol_in_module(module->dlpi_addr, dynamic_section(module), name) != NULL;
+    return module_function(module, name) != NULL;
 }
 
 uintptr_t module_value(const struct dl_phdr_info *module, ElfW(Sxword) tag)

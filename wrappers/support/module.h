@@ -24,7 +24,8 @@ bool module_holding(const void *address, struct dl_phdr_info *module);
 uintptr_t module_value(const struct dl_phdr_info *module, ElfW(Sxword) tag);
 const void *module_table(const struct dl_phdr_info *module, ElfW(Sxword) tag);
 
-/** Whether it exports a function of that name. */
+/** The function of that name that it exports, or NULL; and whether there is one. */
+void *module_function(const struct dl_phdr_info *module, const char *name);
 bool module_defines(const struct dl_phdr_info *module, const char *name);
 
 /** Whether the name of one of its dynamic symbols or needed libraries contains `text`. */
