@@ -1,18 +1,22 @@
 #!/bin/bash
-# What measuring adds to a parallel region, a barrier and a task on two threads, both ways.
+# What measuring adds to a parallel region, a barrier and a task on two threads, in each way.
 . "$SRCDIR/bench/lib.sh"
 export OMP_NUM_THREADS=2
 count=200000
 
-# constructs LABEL COMPILER WAY
+# constructs LABEL COMPILER WAY. The way `run` is `instr run` on the plain program.
 constructs() {
     "$2" -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o plain
-    instr-cc --instr-compiler="$2" --instr-omp="$3" -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o measured
+    local command=(instr run ./plain)
+    if [ "$3" != run ]; then
+        instr-cc --instr-compiler="$2" --instr-omp="$3" -O2 -fopenmp "$SRCDIR/bench/omp-constructs.c" -o measured
+        command=(./measured)
+    fi
     for construct in region barrier task; do
         local plain=() measured=()
         for _ in 1 2 3 4 5; do
             plain+=("$(./plain $construct $count)")
-            measured+=("$(INSTR_DIR=run ./measured $construct $count 2>/dev/null)")
+            measured+=("$(INSTR_DIR=run "${command[@]}" $construct $count 2>/dev/null)")
             rm -r run
         done
         local without with
@@ -25,3 +29,4 @@ constructs() {
 constructs "OMPT, libomp" clang-19 ompt
 constructs "Rewritten, libomp" clang-19 rewrite
 constructs "Rewritten, libgomp" gcc rewrite
+constructs "Not rebuilt, libgomp" gcc run

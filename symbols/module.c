@@ -4,6 +4,7 @@
 
 #include "common/map.h"
 #include "common/vec.h"
+#include "symbols/names.h"
 #include "symbols/spans.h"
 
 #ifdef HAVE_LIBDW
@@ -241,8 +242,8 @@ static Dwarf_Line *first_statement_at(Dwarf_Die *unit, Dwarf_Addr address)
         else
             high = middle;
     }
-    for (Dwarf_Line *row; dwarf_lineaddr(row = dwarf_onesrcline(rows, low), &at) == 0 && at == address;
-         low++) {
+    for (Dwarf_Line *row;
+         dwarf_lineaddr(row = dwarf_onesrcline(rows, low), &at) == 0 && at == address; low++) {
         bool is_statement = false, is_end = false;
         dwarf_linebeginstatement(row, &is_statement);
         dwarf_lineendsequence(row, &is_end);
@@ -305,6 +306,30 @@ struct instr_code_place instr_module_find_line(struct instr_module *module, uint
     return answer(module, offset, LINE);
 }
 
+uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)
+{
+    struct instr_code_place body = answer(module, offset, SYMBOL_AND_DECLARATION);
+    if (!body.symbol || body.offset_in_symbol > 0 || !instr_symbol_is_outlined(body.symbol))
+        return offset;
+    size_t length = instr_symbol_stem(body.symbol);
+    uint64_t origin = offset, nearest = UINT64_MAX; /* static functions may share a name */
+    for (int i = dwfl_module_getsymtab(module->code); --i > 0;) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(module->code, i, &entry, &start, NULL, NULL, NULL);
+        if (!name || strncmp(name, body.symbol, length) != 0 || instr_symbol_stem(name) != length ||
+            GELF_ST_TYPE(entry.st_info) != STT_FUNC || instr_symbol_is_outlined(name))
+            continue;
+        uint64_t distance = start > offset ? start - offset : offset - start;
+        if (distance < nearest) {
+            nearest = distance;
+            origin = start;
+        }
+    }
+    return origin;
+}
+
 #else
 
 struct instr_module *instr_module_open(const char *path)
@@ -329,6 +354,12 @@ struct instr_code_place instr_module_find_line(struct instr_module *module, uint
 {
     (void)module, (void)offset;
     return (struct instr_code_place){0};
+}
+
+uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)
+{
+    (void)module;
+    return offset;
 }
 
 #endif

@@ -31,5 +31,9 @@ struct instr_code_place instr_module_find(struct instr_module *module, uint64_t 
 /** Only the instruction's file and line, for which the symbols are not read. */
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset);
 
+/** Where the function starts that GCC took an OpenMP body out of, given the start of that body.
+ *  `offset` itself if it is none, or if that function was inlined. */
+uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset);
+
 /** libdw's handle. */
 struct Dwfl_Module *instr_module_code(const struct instr_module *module);

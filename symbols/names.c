@@ -150,7 +150,8 @@ bool instr_symbol_is_internal(const char *symbol)
         "St", "Sa", "Sb", "Ss", "Si", "So", "Sd", "9__gnu_cxx", "10__cxxabiv1", "6__pstl", NULL,
     };
     /* These begin Kokkos's labels, which would end with their probes. */
-    if (strncmp(symbol, "_ZN6Kokkos5Tools", 16) == 0 || strncmp(symbol, "_ZN6Kokkos9Profiling", 20) == 0)
+    if (strncmp(symbol, "_ZN6Kokkos5Tools", 16) == 0 ||
+        strncmp(symbol, "_ZN6Kokkos9Profiling", 20) == 0)
         return true;
     if (starts_with_any(symbol, generated) || strstr(symbol, GFORTRAN_MODULE_MARK "__"))
         return true;

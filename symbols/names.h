@@ -25,7 +25,8 @@ char *instr_symbol_name(const char *symbol, bool fortran);
 /** A parallel region's body, a task's entry, or another helper that OpenMP lowering made. */
 bool instr_symbol_is_outlined(const char *symbol);
 
-/** A function of the C++ standard library, or one that the compiler wrote. */
+/** A function of the C++ standard library, one that the compiler wrote, or one of Kokkos's
+ *  tools interface. */
 bool instr_symbol_is_internal(const char *symbol);
 
 /** An entry point of MPI or of an OpenMP runtime that is recorded. */

@@ -37,12 +37,25 @@ static const char *offered_adapter(const struct build *build)
     return is_offered ? mpi_adapter(build->mpi.installation.abi) : NULL;
 }
 
+/* Mostly an archive. */
+static bool names_kokkos(const struct invocation *invocation)
+{
+    instr_vec_each (argument, &invocation->arguments) {
+        const char *name = argument_library_name(argument);
+        if (name && strstr(name, "kokkos"))
+            return true;
+    }
+    return false;
+}
+
 static void add_leading_libraries(const struct build *build, const struct plan *plan, words *out)
 {
     const struct invocation *invocation = &build->invocation;
     words_add(out, KEEP_ALL);
     if (invocation_names_library(invocation, "petsc"))
         add_if_installed("libinstr-petsc.so", out);
+    if (names_kokkos(invocation))
+        add_if_installed("libinstr-kokkos.so", out);
     if (plan->adapter)
         add_if_installed(plan->adapter, out);
     if (build->probes == PROBES_HOOKS)

@@ -125,8 +125,11 @@ static void add_if_plain(const char *path, void *list)
         words_add(list, path);
 }
 
+/* The calls of a shared libgomp are observed, whoever makes them. */
 static void note_plain_objects(const struct invocation *invocation)
 {
+    if (instr_object_needs(invocation_program(invocation), "libgomp.so.1") > 0)
+        return;
     words plain = {0};
     each_input(invocation, add_if_plain, &plain);
     if (plain.count > 0)

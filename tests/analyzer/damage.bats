@@ -263,7 +263,7 @@ END
     contains "$(instr report busy | tr -s '\n ' ' ')" "Not recorded: the threads that libpool.so started"
 }
 
-@test "OpenMP on libgomp is a note, unless it was rewritten" {
+@test "OpenMP on libgomp is a note only if it is not observed" {
     cat >app.c <<'END'
 #include <unistd.h>
 void work(void) { usleep(1000); }
@@ -281,7 +281,10 @@ END
     gcc -fopenmp -shared -fPIC -Dmain=other app.c -o libplain.so
     echo 'int other(void); int main(void) { other(); }' >main.c
     instr-cc main.c "$PWD/libplain.so" -o app
-    INSTR_DIR=run ./app
+    INSTR_DIR=plain ./app
+    look plain
+    equals "$(notes | grep -c 'Not recorded')" 0
+    OMP_TOOL=disabled INSTR_DIR=run ./app
     look run
-    contains "$(found '.notes[] | select(.level == "warning").text')" "ran on libgomp"
+    contains "$(found '.notes[] | select(.level == "warning").text')" "the OpenMP constructs, because of"
 }

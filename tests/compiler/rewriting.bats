@@ -103,20 +103,23 @@ TEAM="main{!\$omp parallel @team.c:21{!\$omp for @team.c:23{"
     done
 }
 
-@test "the link names an object or archive whose OpenMP was not rewritten" {
+@test "the link names an object or archive whose OpenMP is neither rewritten nor run by a shared libgomp" {
     printf 'void spin(void) {\n#pragma omp parallel\n;\n}\n' >plain.c
     gcc -fopenmp -c plain.c
     instr-cc --instr-compiler=gcc -fopenmp -c "my src/team.c"
     ar rcs libmixed.a team.o plain.o
-    local link=(instr-cc --instr-compiler=gcc -fopenmp -o app)
+    local link=(instr-cc --instr-compiler=gcc -pthread -o app) static
+    static=$(gcc -print-file-name=libgomp.a)
 
-    run -0 "${link[@]}" team.o plain.o
+    run -0 "${link[@]}" team.o plain.o "$static"
     contains "$output" "note: the parallel regions in plain.o were not rewritten"
-    run -0 "${link[@]}" -L. -lmixed
+    run -0 "${link[@]}" -L. -lmixed "$static"
     contains "$output" "note: the parallel regions in ./libmixed.a were not rewritten"
-    run -0 "${link[@]}" team.o "$(gcc -print-file-name=libgomp.so)" "$(gcc -print-file-name=libgomp.a)"
+    run -0 "${link[@]}" team.o "$static"
     equals "$output" ""
-    run -0 "${link[@]}" --instr-omp=none team.o plain.o
+    run -0 "${link[@]}" -fopenmp team.o plain.o
+    equals "$output" ""
+    run -0 "${link[@]}" --instr-omp=none team.o plain.o "$static"
     equals "$output" ""
 }
 

@@ -81,12 +81,14 @@ check_script() {
     gcc -g -fopenmp team.c -o team
     run instr run -o stayed -- ./team
     contains "$output" "2 threads"
-    contains "$output" "Add --libomp"
+    analyse stayed
+    equals "$(total stayed/values.csv visits 'main;..omp parallel @team.c:[0-9]+$')" 2
+    refute grep libomp stayed/findings.txt
 
     run instr run --libomp -o moved -- ./team
     contains "$output" "2 threads"
     analyse moved
-    equals "$(total moved/values.csv visits 'omp parallel @team.c:[0-9]+$')" 2
+    equals "$(total moved/values.csv visits 'main;..omp parallel @team.c:[0-9]+$')" 2
     contains "$(cat moved/findings.txt)" master
 }
 

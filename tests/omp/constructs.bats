@@ -66,23 +66,16 @@ visits_by_path() {
     valid_trace run
 }
 
-@test "a library that was not rewritten is named in a note" {
+@test "a library that was not rewritten is named in a note, unless libgomp runs it" {
     gcc -fopenmp -shared -fPIC -Dmain=other_main "$BATS_TEST_DIRNAME/tasks.c" -o libplain.so
-    instr-cc --instr-compiler=gcc -fopenmp "$BATS_TEST_DIRNAME/constructs.c" -Wl,--no-as-needed \
-        "$PWD/libplain.so" -o app
-    INSTR_DIR=run ./app
-    analyse run
-    equals "$(grep -o '[^ ]* uses OpenMP' run/findings.txt)" "libplain.so uses OpenMP"
-}
-
-# strangers DIR: how often a thread began a team whose definition does not list it.
-strangers() {
-    otf2-print -A "$1/trace.otf2" | awk '
-        function id(text) { sub(/.*</, "", text); return text + 0 }
-        $1 == "GROUP" { members[$2] = $0 }
-        $1 == "COMM" { match($0, /Group: "[^"]*" <[0-9]+/); group[$2] = id(substr($0, RSTART, RLENGTH)) }
-        $1 == "THREAD_TEAM_BEGIN" { begun++; strangers += !index(members[group[id($0)]], "<" $2 ">)") }
-        END { print strangers + 0, "of", begun }'
+    for compiler in clang gcc; do
+        instr-cc --instr-compiler=$compiler --instr-omp=rewrite -fopenmp "$BATS_TEST_DIRNAME/constructs.c" \
+            -Wl,--no-as-needed "$PWD/libplain.so" -o app
+        INSTR_DIR=$compiler ./app
+        analyse $compiler
+    done
+    equals "$(grep -o '[^ ]* uses OpenMP' clang/findings.txt)" "libplain.so uses OpenMP"
+    refute grep 'uses OpenMP' gcc/findings.txt
 }
 
 @test "teams that change their size list their own threads, and libomp's are defined only at first" {

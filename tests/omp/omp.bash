@@ -27,3 +27,13 @@ records() {
     otf2-print "$1/trace.otf2" | awk -v kind="$2" '$1 == kind { count++ } END { print count }' |
         required "$2 in $1"
 }
+
+# strangers DIR: how often a thread began a team whose definition does not list it.
+strangers() {
+    otf2-print -A "$1/trace.otf2" | awk '
+        function id(text) { sub(/.*</, "", text); return text + 0 }
+        $1 == "GROUP" { members[$2] = $0 }
+        $1 == "COMM" { match($0, /Group: "[^"]*" <[0-9]+/); group[$2] = id(substr($0, RSTART, RLENGTH)) }
+        $1 == "THREAD_TEAM_BEGIN" { begun++; strangers += !index(members[group[id($0)]], "<" $2 ">)") }
+        END { print strangers + 0, "of", begun }'
+}

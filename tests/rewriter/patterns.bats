@@ -1,8 +1,10 @@
 #!/usr/bin/env bats
-# Each example's planted wait is found, in C and in Fortran, by rewriting and through OMPT.
+# Each example's planted wait is found, in C and in Fortran, by rewriting, through OMPT and by
+# the calls of libgomp.
 load ../helpers
 
-WAYS=(c-gcc-rewrite c-clang-rewrite c-clang-ompt f90-gfortran-rewrite f90-flang-ompt)
+WAYS=(c-gcc-rewrite c-clang-rewrite c-clang-ompt f90-gfortran-rewrite f90-flang-ompt
+    c-gcc-libgomp f90-gfortran-libgomp)
 
 compiler_of() {
     case $1 in
@@ -19,8 +21,12 @@ build_examples() {
     mkdir "$way"
     cd "$way" || return
     for source in "$EXAMPLES"/omp/*."$suffix"; do
-        "$wrapper" --instr-compiler="$(compiler_of "$way")" --instr-omp="${way##*-}" -fopenmp \
-            "$source" -o "$(basename "$source" ".$suffix")" || return
+        local build=("$wrapper" --instr-compiler="$(compiler_of "$way")" -fopenmp) omp=${way##*-} input=$source
+        if [ "$omp" = libgomp ]; then
+            "${build[@]}" --instr-omp=none -c "$source" -o plain.o || return
+            omp=rewrite input=plain.o
+        fi
+        "${build[@]}" --instr-omp="$omp" "$input" -o "$(basename "$source" ".$suffix")" || return
     done
 }
 
@@ -43,6 +49,11 @@ setup() {
     cd "$BATS_FILE_TMPDIR" || return
     ways=(*-*-*/)
     ways=("${ways[@]%/}")
+}
+
+# For a construct that GCC compiles without a call of its own.
+leave_out_libgomp() {
+    mapfile -t ways < <(printf '%s\n' "${ways[@]}" | grep -v libgomp)
 }
 
 # measure EXAMPLE: runs it every way. The programs mostly sleep, so they run side by side.
@@ -91,11 +102,11 @@ same_tree() {
     done
 }
 
-@test "all five ways can be tested" {
+@test "all seven ways can be tested" {
     for way in "${WAYS[@]}"; do
         need_command "$(compiler_of "$way")"
     done
-    equals "${#ways[@]}" 5
+    equals "${#ways[@]}" 7
 }
 
 @test "Idle Threads" {
@@ -118,6 +129,10 @@ same_tree() {
 
 @test "Wait at explicit Barrier" {
     measure wait-at-barrier
+    ways=(*-libgomp)
+    finds wait-at-barrier 0.3 omp_ibarrier_wait 'omp parallel [^;]*;..omp implicit barrier' 1
+    setup
+    leave_out_libgomp
     finds wait-at-barrier 0.3 omp_ebarrier_wait 'omp parallel [^;]*;..omp barrier' 1
     same_tree wait-at-barrier
 }
@@ -161,6 +176,7 @@ same_tree() {
 }
 
 @test "Flush" {
+    leave_out_libgomp
     measure flush
     for way in "${ways[@]}"; do
         equals "$(total "$way/flush.run/values.csv" visits 'omp flush' 0)" 200

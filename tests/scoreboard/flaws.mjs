@@ -1,5 +1,5 @@
 // The kinds of flaw. Of each round of cases a kind gets `weight`. It may narrow the job with `ranks`
-// and `threads`, and with `inThreads` to the ways of measuring that see threads.
+// and `threads`.
 //
 // plant() gets the job (ranks, threads, steps), `random`, a `name` for the flawed function, and
 // inTurn(), which goes through a list from one case of the kind to the next. It returns:
@@ -273,17 +273,15 @@ export const FLAWS = {
     shows: 'work',
     plant: threadImbalance,
     threads: TEAM_SIZES,
-    inThreads: true,
   },
   serialisation: { weight: 3, shows: 'work', plant: serialisation },
   'late-root': { weight: 2, shows: 'work', plant: lateRoot },
-  lock: { weight: 2, shows: 'lock', plant: lock, threads: TEAM_SIZES, inThreads: true },
+  lock: { weight: 2, shows: 'lock', plant: lock, threads: TEAM_SIZES },
   'serial-section': {
     weight: 2,
     shows: 'serial work',
     plant: serialSection,
     threads: TEAM_SIZES,
-    inThreads: true,
   },
   messages: { weight: 2, shows: 'messages', plant: messages, ranks: [2], threads: [1, 1, 2, 4] },
   flawless: { weight: 3, shows: 'nothing', plant: flawless },

@@ -34,7 +34,7 @@ function drawJob(random, flaw, small) {
     ranks,
     threads,
     steps: random.integer(2, small || ranks * threads > 32 ? 3 : 6),
-    way: random.pick(byWeight(WAYS).filter((way) => WAYS[way].seesThreads || !flaw.inThreads)),
+    way: random.pick(byWeight(WAYS)),
     // MPICH's ranks spin while they wait, so each needs a core.
     mpi: ranks === 2 && !small ? random.pick(['openmpi', 'mpich']) : 'openmpi',
   };
@@ -92,7 +92,7 @@ function linesOf(source, name) {
 function regionOf(name, job, planted) {
   const way = WAYS[job.way];
   if (way.seesFunctions) return name;
-  return planted.inTeam && way.seesThreads ? '!$omp parallel' : PROGRAM;
+  return planted.inTeam ? '!$omp parallel' : PROGRAM;
 }
 
 export function generate(seed, index, small = false) {
@@ -116,7 +116,7 @@ export function generate(seed, index, small = false) {
     const unit = planted.unit ?? seconds / job.steps / step;
     const planned = (units) => (units + innocent) * job.steps * unit;
     const source = write(random, job, planted, decoys, unit);
-    const { seesFunctions, seesThreads } = WAYS[job.way];
+    const { seesFunctions } = WAYS[job.way];
     const expected = {
       seed,
       index,
@@ -131,7 +131,7 @@ export function generate(seed, index, small = false) {
         shows: planted.shows ?? flaw.shows,
         function: name,
         lines: linesOf(source, name),
-        atRoot: !seesFunctions && !(planted.inTeam && seesThreads),
+        atRoot: !seesFunctions && !planted.inTeam,
         ranks: planted.ranks,
         mayName: planted.mayName ?? [],
       },

@@ -8,7 +8,6 @@ const COMMANDS = { gcc: 'gcc', clang: join(process.env.LIBOMP ?? '', '../../bin/
 const rebuilt = (compiler) => ({
   compiler: COMMANDS[compiler],
   seesFunctions: true,
-  seesThreads: true,
   build: (mpi) => ['instr-cc', `--instr-compiler=${compiler}`, `--instr-mpi=${mpi.name}`, '-O2'],
   prefix: [],
 });
@@ -16,7 +15,6 @@ const rebuilt = (compiler) => ({
 const plain = (compiler) => ({
   compiler: COMMANDS[compiler],
   seesFunctions: false,
-  seesThreads: compiler === 'clang', // libgomp has no tool interface
   build: (mpi) => [
     'env',
     `OMPI_CC=${COMMANDS[compiler]}`,

@@ -72,6 +72,8 @@ TEST(library_internals_are_told_from_their_users)
     assert_false(instr_symbol_is_internal("_Z5solveRSt6vectorIiSaIiEE"));
     assert_false(instr_symbol_is_internal("_ZN12_GLOBAL__N_15solveEv"));
     assert_false(instr_symbol_is_internal("Start"));
+    assert_true(instr_symbol_is_internal("_ZN6Kokkos9Profiling9popRegionEv"));
+    assert_false(instr_symbol_is_internal("_ZN6Kokkos8finalizeEv"));
 }
 
 TEST(outlined_bodies_are_known)

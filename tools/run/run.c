@@ -22,7 +22,8 @@ static const struct instr_option options[] = {
      .text = &given.directory},
     {"mode", 0, "MODE", "trace, profile or off, as INSTR_MODE.", .text = &given.mode,
      .choices = "trace|profile|off"},
-    {"callers", 0, "N", "Place each MPI call and parallel region under at most N callers. Default: 16.",
+    {"callers", 0, "N",
+     "Place each MPI call and parallel region under at most N callers. Default: 16.",
      .integer = &given.callers, .low = 0, .high = MOST_CALLERS},
     {"mpi", 0, "NAME",
      "The program's MPI: openmpi, mpich or none. Default: the one that it is linked with, or "
@@ -95,7 +96,8 @@ static bool prepare(struct instr_launch *launch)
 /* A program that causes no event leaves no directory, and so no message of its own. */
 static void say_if_nothing_to_observe(const struct instr_launch *launch)
 {
-    static const char *const observed[] = {"libmpi", "libomp", "libiomp", "libgomp", "libinstr"};
+    static const char *const observed[] = {"libmpi",   "libomp",    "libiomp",           "libgomp",
+                                           "libinstr", "libkokkos", "libtrilinos_kokkos"};
     for (size_t i = 0; i < INSTR_COUNT(observed); i++)
         if (instr_linkage_find(&launch->linkage, observed[i]))
             return;

@@ -28,5 +28,5 @@ void instr_launch_say(const char *format, ...) INSTR_PRINTF(1, 2);
  *  if the one that was named is missing. */
 bool instr_launch_add_mpi(struct instr_launch *launch, const char *abi);
 
-/** Makes libomp stand in for libgomp if `is_wanted` and that is safe. Says what will be unseen. */
+/** Makes libomp stand in for libgomp if `is_wanted` and that is safe. */
 void instr_launch_choose_openmp(struct instr_launch *launch, bool is_wanted);

@@ -81,8 +81,12 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
 {
     struct instr_run *run = unifying->run;
     const char *module;
-    struct instr_code_place place = instr_module_find(module_of(unifying, region->address, &module),
-                                                      region->address.offset, true);
+    struct instr_module *code = module_of(unifying, region->address, &module);
+    /* A caller that has jumped to libgomp is known only by its region's body. */
+    uint64_t offset = region->paradigm == INSTR_PARADIGM_SAMPLING
+                          ? instr_module_find_origin(code, region->address.offset)
+                          : region->address.offset;
+    struct instr_code_place place = instr_module_find(code, offset, true);
     region->file = place.file ? place.file : module;
     region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;
@@ -102,12 +106,10 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
     if (place.file && place.line > 0)
         region->name = instr_trace_format(run->trace, "%s @%s:%u", kind,
                                           instr_path_base(place.file), place.line);
-    else if (place.symbol) /* at the start of a body that GCC made, its suffix tells which it is */
-        region->name = instr_trace_format(
-            run->trace, "%s @%s%s+0x%" PRIx64, kind,
-            readable_name(run, place.symbol, place.is_fortran),
-            place.offset_in_symbol ? "" : place.symbol + instr_symbol_stem(place.symbol),
-            place.offset_in_symbol);
+    else if (place.symbol)
+        region->name = instr_trace_format(run->trace, "%s @%s+0x%" PRIx64, kind,
+                                          readable_name(run, place.symbol, place.is_fortran),
+                                          place.offset_in_symbol);
     else
         region->name = instr_trace_format(run->trace, "%s @%s", kind,
                                           bare_address(run, module, region->address.offset));

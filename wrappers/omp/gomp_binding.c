@@ -6,9 +6,11 @@
 #include "wrappers/omp/gomp.h"
 
 #include "common/next_symbol.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
+#include "trace/format/unseen.h"
 #include "wrappers/support/imports.h"
 
 #include <dlfcn.h>
@@ -42,7 +44,8 @@ static bool is_libgomp(const struct link_map *module)
 /* The libgomp in which `function` is the present version of `name`, or NULL. */
 static const struct link_map *libgomp_with(const char *name, const void *function)
 {
-    for (const struct link_map *module = _r_debug.r_map; function && module; module = module->l_next)
+    for (const struct link_map *module = _r_debug.r_map; function && module;
+         module = module->l_next)
         if (own_function(module, name) == function)
             return is_libgomp(module) ? module : NULL;
     return NULL;
@@ -77,10 +80,13 @@ static enum gomp_entry entry_named(const char *name)
 
 struct binding {
     const struct link_map *module;
-    void *global, *local;           /* handles of its two scopes, once they are needed */
-    const struct link_map *libgomp; /* to which its calls lead */
+    const struct dl_phdr_info *loaded; /* the same */
+    void *global, *local;              /* handles of its two scopes, once they are needed */
+    const struct link_map *libgomp;    /* to which its calls lead */
     size_t runtime;
+    bool is_split; /* some lead elsewhere */
     bool is_doubtful;
+    const char *obstacle;
 };
 
 /* A version that only libomp has leads there. Only the locks have two in libgomp, and a module
@@ -118,7 +124,8 @@ static void *target_of(struct binding *binding, const struct import *import)
     return asks_for_present_version(import) ? look_up(binding, import->name) : NULL;
 }
 
-/* Half of a module's calls would give a wrong picture, so all that we know must lead to one copy. */
+/* Half of a module's calls would give a wrong picture, so all that we know must lead to one copy.
+ */
 static void find_libgomp(const struct import *import, void *context)
 {
     struct binding *binding = context;
@@ -126,8 +133,8 @@ static void find_libgomp(const struct import *import, void *context)
     if (entry_named(import->name) == GOMP_ENTRY_COUNT)
         return;
     const struct link_map *libgomp = libgomp_with(import->name, target);
-    binding->is_doubtful |= libgomp ? binding->libgomp && binding->libgomp != libgomp
-                                    : instr_starts_with(import->name, "GOMP_");
+    binding->is_split |= libgomp ? binding->libgomp && binding->libgomp != libgomp
+                                 : instr_starts_with(import->name, "GOMP_");
     if (libgomp)
         binding->libgomp = libgomp;
 }
@@ -146,60 +153,75 @@ static void redirect(const struct import *import, void *context)
                      __ATOMIC_RELEASE);
 }
 
+/* Returns NULL, or why not. */
+static const char *redirect_all(struct binding *binding)
+{
+    const struct dl_phdr_info *module = binding->loaded;
+    if (binding->is_doubtful)
+        return "It could call either of two copies of libgomp; set LD_BIND_NOW=1.";
+    if ((binding->runtime = number_of(binding->libgomp)) == GOMP_MOST_RUNTIMES)
+        return "The process has loaded too many copies of libgomp.";
+    if (!imports_unprotect(module, true))
+        return "The system forbids redirecting its calls of libgomp.";
+    imports_each(module, redirect, binding);
+    imports_unprotect(module, false);
+    return NULL;
+}
+
+static void examine(void *data)
+{
+    struct binding *binding = data;
+    imports_each(binding->loaded, find_libgomp, binding);
+    if (binding->libgomp && !binding->is_split)
+        binding->obstacle = redirect_all(binding);
+    if (binding->local)
+        dlclose(binding->local);
+    if (binding->global) {
+        dlclose(binding->global);
+        dlerror(); /* the program must not see our failed searches */
+    }
+}
+
 static void bind_module(const struct link_map *map)
 {
     struct dl_phdr_info module;
     if (!module_holding(map->l_ld, &module) || range_holds(gomp_own_code, map->l_ld) ||
         own_function(map, "GOMP_barrier") ||
         !(module_mentions(&module, "GOMP_") || module_mentions(&module, "omp_")) ||
-        gomp_observes(&module))
+        gomp_observes(&module) || instr_mode() == INSTR_MODE_OFF)
         return;
-
-    struct binding binding = {.module = map};
-    imports_each(&module, find_libgomp, &binding);
-    if (binding.libgomp && !binding.is_doubtful &&
-        (binding.runtime = number_of(binding.libgomp)) < GOMP_MOST_RUNTIMES &&
-        imports_unprotect(&module, true)) {
-        imports_each(&module, redirect, &binding);
-        imports_unprotect(&module, false);
-    }
-    if (binding.local)
-        dlclose(binding.local);
-    if (binding.global) {
-        dlclose(binding.global);
-        dlerror(); /* the program must not see our failed searches */
-    }
+    struct binding binding = {.module = map, .loaded = &module};
+    instr_call_with_room(examine, &binding);
+    if (binding.obstacle)
+        instr_note(INSTR_UNSEEN "the OpenMP constructs of %s, whose waits count as computation. %s",
+                   *map->l_name ? instr_path_base(map->l_name) : "the main program",
+                   binding.obstacle);
 }
 
 /* The module that holds `code`, or each if that is NULL. */
-static void bind_modules(void *code)
-{
-    struct dl_phdr_info holder;
-    if (!module_observes_runtimes() || instr_mode() == INSTR_MODE_OFF ||
-        (code && !module_holding(code, &holder)))
-        return;
-    for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next)
-        if (!code || range_holds(module_range(&holder), module->l_ld))
-            bind_module(module);
-}
-
-static void bind_if_needed(void *code)
+static void bind_modules(const void *code)
 {
     const struct link_map *module = _r_debug.r_map;
     while (module && !is_libgomp(module))
         module = module->l_next;
-    if (module)
-        instr_call_with_room(bind_modules, code);
+    struct dl_phdr_info holder;
+    if (!module || !module_observes_runtimes() || (code && !module_holding(code, &holder)))
+        return;
+    struct address_range range =
+        code ? module_range(&holder) : (struct address_range){0, UINTPTR_MAX};
+    for (module = _r_debug.r_map; module; module = module->l_next)
+        if (range_holds(range, module->l_ld))
+            bind_module(module);
 }
 
 __attribute__((constructor)) static void bind_loaded_modules(void)
 {
     struct dl_phdr_info own;
-    if (!module_holding((const void *)bind_modules, &own))
+    if (!module_holding(&gomp_own_code, &own))
         return;
     gomp_own_code = module_range(&own);
     is_ready = true;
-    bind_if_needed(NULL);
+    bind_modules(NULL);
 }
 
 /* The C library's start files have each module call this, gprof's hook, before its constructors.
@@ -210,14 +232,14 @@ INSTR_EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
     if (is_ready)
-        bind_if_needed(__builtin_return_address(0));
+        bind_modules(__builtin_return_address(0));
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 static void find_stub(const struct import *import, void *found)
 {
-    *(bool *)found |= range_holds(gomp_own_code, *import->slot) &&
-                      entry_named(import->name) != GOMP_ENTRY_COUNT;
+    *(bool *)found |=
+        range_holds(gomp_own_code, *import->slot) && entry_named(import->name) != GOMP_ENTRY_COUNT;
 }
 
 bool gomp_observes(const struct dl_phdr_info *module)

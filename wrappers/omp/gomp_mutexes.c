@@ -74,30 +74,30 @@ static gomp_word test(const struct gomp_call *call, bool is_nestable)
     return result;
 }
 
-#define LOCK_FUNCTIONS(kind, is_nestable)                                                        \
-    gomp_word gomp_init_##kind(struct gomp_call *call)                                           \
-    {                                                                                            \
-        return manage(call, OMP_INIT_LOCK, is_nestable);                                         \
-    }                                                                                            \
-    gomp_word gomp_destroy_##kind(struct gomp_call *call)                                        \
-    {                                                                                            \
-        return manage(call, OMP_DESTROY_LOCK, is_nestable);                                      \
-    }                                                                                            \
-    gomp_word gomp_set_##kind(struct gomp_call *call)                                            \
-    {                                                                                            \
-        omp_lock_set(gomp_thread(call->runtime), call->real, is_nestable,                        \
-                     (void *)call->arguments[0]);                                                \
-        return 0;                                                                                \
-    }                                                                                            \
-    gomp_word gomp_unset_##kind(struct gomp_call *call)                                          \
-    {                                                                                            \
-        omp_lock_unset(gomp_thread(call->runtime), call->real, is_nestable,                      \
-                       (void *)call->arguments[0]);                                              \
-        return 0;                                                                                \
-    }                                                                                            \
-    gomp_word gomp_test_##kind(struct gomp_call *call)                                           \
-    {                                                                                            \
-        return test(call, is_nestable);                                                          \
+#define LOCK_FUNCTIONS(kind, is_nestable)                                   \
+    gomp_word gomp_init_##kind(struct gomp_call *call)                      \
+    {                                                                       \
+        return manage(call, OMP_INIT_LOCK, is_nestable);                    \
+    }                                                                       \
+    gomp_word gomp_destroy_##kind(struct gomp_call *call)                   \
+    {                                                                       \
+        return manage(call, OMP_DESTROY_LOCK, is_nestable);                 \
+    }                                                                       \
+    gomp_word gomp_set_##kind(struct gomp_call *call)                       \
+    {                                                                       \
+        omp_lock_set(gomp_thread(call->runtime), call->real, is_nestable,   \
+                     (void *)call->arguments[0]);                           \
+        return 0;                                                           \
+    }                                                                       \
+    gomp_word gomp_unset_##kind(struct gomp_call *call)                     \
+    {                                                                       \
+        omp_lock_unset(gomp_thread(call->runtime), call->real, is_nestable, \
+                       (void *)call->arguments[0]);                         \
+        return 0;                                                           \
+    }                                                                       \
+    gomp_word gomp_test_##kind(struct gomp_call *call)                      \
+    {                                                                       \
+        return test(call, is_nestable);                                     \
     }
 
 LOCK_FUNCTIONS(lock, false)

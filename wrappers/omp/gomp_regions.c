@@ -1,5 +1,5 @@
-/* libgomp's parallel regions. Each thread runs the region's body inside a function of ours. Its wait
- * in the closing barrier lasts from there until the master's call returns. */
+/* libgomp's parallel regions. Each thread runs the region's body inside a function of ours. Its
+ * wait in the closing barrier lasts from there until the master's call returns. */
 #include "wrappers/omp/gomp.h"
 
 #include "measurement/api/event.h"
@@ -78,10 +78,10 @@ static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, st
     if (!call->arguments[DATA])
         call->site.maker = (const char *)body + 1;
     uint32_t threads = (uint32_t)call->arguments[THREADS] ?: (uint32_t)runtime->most_threads();
-    struct omp_fork *fork = omp_fork(
-        thread, &(struct omp_request){gomp_construct_of_body(thread, body, OMP_PARALLEL),
-                                      threads < MOST_THREADS ? threads : MOST_THREADS,
-                                      (const void *)runtime->thread_number, call->site});
+    struct omp_fork *fork =
+        omp_fork(thread, &(struct omp_request){gomp_construct_of_body(thread, body, OMP_PARALLEL),
+                                               threads < MOST_THREADS ? threads : MOST_THREADS,
+                                               (const void *)runtime->thread_number, call->site});
     if (!fork)
         return NULL;
 

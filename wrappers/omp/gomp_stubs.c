@@ -8,20 +8,21 @@
     FEW_PARAMETERS, gomp_word g, gomp_word h, gomp_word i, gomp_word j, gomp_word k
 #define MANY_ARGUMENTS FEW_ARGUMENTS, g, h, i, j, k
 
-#define EACH_RUNTIME(X, ...)                                                  \
-    X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) \
-    X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__)
+#define EACH_RUNTIME(X, ...)                                                                  \
+    X(0, __VA_ARGS__)                                                                         \
+    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) \
+        X(6, __VA_ARGS__) X(7, __VA_ARGS__)
 
 struct gomp_runtime gomp_runtimes[GOMP_MOST_RUNTIMES];
 
 #define STUB(n, name, handler, count)                                                            \
     static gomp_word name##_##n(count##_PARAMETERS)                                              \
     {                                                                                            \
-        return gomp_##handler(&(struct gomp_call){&gomp_runtimes[n],                             \
-                                                  gomp_runtimes[n].functions[ENTRY_##name],      \
-                                                  {__builtin_return_address(0),                  \
-                                                   __builtin_frame_address(0), NULL},                  \
-                                                  {count##_ARGUMENTS}});                         \
+        return gomp_##handler(                                                                   \
+            &(struct gomp_call){&gomp_runtimes[n],                                               \
+                                gomp_runtimes[n].functions[ENTRY_##name],                        \
+                                {__builtin_return_address(0), __builtin_frame_address(0), NULL}, \
+                                {count##_ARGUMENTS}});                                           \
     }
 #define GOMP(...) EACH_RUNTIME(STUB, __VA_ARGS__)
 #include "wrappers/omp/gomp.def"

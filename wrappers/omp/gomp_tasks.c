@@ -1,5 +1,6 @@
 /* libgomp's tasks. Each runs inside a function of ours, which finds the real one in a header that
- * libgomp copies along with the task's data. So a task owns no memory of ours, and may be discarded.
+ * libgomp copies along with the task's data. So a task owns no memory of ours, and may be
+ * discarded.
  */
 #include "wrappers/omp/gomp.h"
 
@@ -18,8 +19,8 @@ enum { LOOP_FLAGS = 5, LOOP_START = 8 };
 enum { IS_UNTIED = 1, HAS_NO_GROUP = 1 << 11, HAS_REDUCTION = 1 << 12, IS_DETACHED = 1 << 13 };
 
 struct header {
-    /* Stand in for the first words of the data. libgomp writes a detached task's event to the first,
-     * or a chunk's bounds to the first two, and reads a loop's reductions from the third. */
+    /* Stand in for the first words of the data. libgomp writes a detached task's event to the
+     * first, or a chunk's bounds to the first two, and reads a loop's reductions from the third. */
     gomp_word words[3];
     void (*body)(void *);
     const struct omp_construct *construct;
@@ -113,7 +114,8 @@ static void pass_with_header(struct gomp_call *call, struct original *original)
     if (arguments[ALIGNMENT] < _Alignof(struct header))
         arguments[ALIGNMENT] = _Alignof(struct header);
     header->body = (void (*)(void *))arguments[BODY];
-    header->offset = (uint32_t)((sizeof *header + arguments[ALIGNMENT] - 1) & -arguments[ALIGNMENT]);
+    header->offset =
+        (uint32_t)((sizeof *header + arguments[ALIGNMENT] - 1) & -arguments[ALIGNMENT]);
     if (!arguments[COPY]) {
         pass_with_data(call, header);
         return;
@@ -141,10 +143,10 @@ gomp_word gomp_task(struct gomp_call *call)
 
     uint64_t time = instr_now();
     omp_push(thread, OMP_FRAME_CONSTRUCT, construct, instr_enter(construct->part, time, NULL));
-    pass_with_header(call, &(struct original){
-                               .header = {.construct = construct,
-                                          .id = omp_task_create(thread, time),
-                                          .written = flags & IS_DETACHED && call->arguments[DATA]}});
+    pass_with_header(call, &(struct original){.header = {.construct = construct,
+                                                         .id = omp_task_create(thread, time),
+                                                         .written = flags & IS_DETACHED &&
+                                                                    call->arguments[DATA]}});
     gomp_leave(kind);
     return 0;
 }

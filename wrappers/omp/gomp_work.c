@@ -8,8 +8,8 @@
 /* A thread that passes a `single` by reaches its barrier within this time, if it has one. */
 enum { SINGLE_GAP_MICROSECONDS = 200 };
 
-/* The thread, not settled, if the call is to be recorded. Work-sharing holds no other, and no barrier
- * but its own, so any call inside a rewritten one is recorded already. */
+/* The thread, not settled, if the call is to be recorded. Work-sharing holds no other, and no
+ * barrier but its own, so any call inside a rewritten one is recorded already. */
 static struct omp_thread *team_member(const struct gomp_call *call)
 {
     struct omp_thread *thread = gomp_thread_unsettled(call->runtime);
@@ -162,8 +162,8 @@ gomp_word gomp_single_start(struct gomp_call *call)
     return result;
 }
 
-/* With `copyprivate`, the others wait in the first call until the body has made the second. All then
- * copy, and meet in a barrier as usual. */
+/* With `copyprivate`, the others wait in the first call until the body has made the second. All
+ * then copy, and meet in a barrier as usual. */
 static void leave_copying_barrier(void)
 {
     struct omp_thread *thread = omp_thread();

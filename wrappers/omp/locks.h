@@ -23,7 +23,8 @@ void omp_lock_released(struct omp_thread *thread, uint64_t key, uint64_t time);
 
 /* For those who stand between the program and the `real` function. `thread` may be NULL. */
 void omp_lock_set(struct omp_thread *thread, omp_any_function *real, bool is_nestable, void *lock);
-void omp_lock_unset(struct omp_thread *thread, omp_any_function *real, bool is_nestable, void *lock);
+void omp_lock_unset(struct omp_thread *thread, omp_any_function *real, bool is_nestable,
+                    void *lock);
 
 /** Follows a test that succeeded. A failure records nothing, since programs spin on it. */
 void omp_lock_tested(struct omp_thread *thread, bool is_nestable, void *lock);

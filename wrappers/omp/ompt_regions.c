@@ -46,7 +46,8 @@ static void on_parallel_begin(ompt_data_t *task UNUSED, const ompt_frame_t *fram
     }
     struct omp_thread *thread = omp_thread();
     enum omp_kind kind = flags & ompt_parallel_league ? OMP_TEAMS : OMP_PARALLEL;
-    struct omp_request request = {.construct = thread ? ompt_construct(thread, address, kind) : NULL,
+    struct omp_request request = {.construct =
+                                      thread ? ompt_construct(thread, address, kind) : NULL,
                                   .most_threads = requested};
     if (address && !ompt_is_in_runtime(address))
         request.site = (struct call_site){address, __builtin_frame_address(0), NULL};

@@ -56,7 +56,7 @@ struct omp_thread {
     uint32_t generation;
     struct omp_hold held[OMP_HELD_LOCKS];
     size_t held_count;
-    instr_token lock_visit; /* for OMPT: of the lock function under way */
+    instr_token lock_visit;                    /* for OMPT: of the lock function under way */
     const struct omp_construct *passed_single; /* for libgomp: another thread took its body */
 
     struct omp_fork *fork, *spare_forks;

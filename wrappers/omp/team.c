@@ -77,7 +77,8 @@ void omp_forget_workers(struct omp_thread *master)
 /* A Kokkos kernel's label says more than the templates that lead to its region. */
 static const struct instr_callers *find_callers(struct omp_thread *master, struct call_site site)
 {
-    void **kernel = site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
+    void **kernel =
+        site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
     return kernel && !*kernel ? callers_of(&master->stacks, site) : NULL;
 }
 
@@ -109,8 +110,8 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *r
     fork->size = 0;
 
     instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
-                                                    .paradigm = INSTR_PARADIGM_OPENMP,
-                                                    .threads = request->most_threads});
+                                             .paradigm = INSTR_PARADIGM_OPENMP,
+                                             .threads = request->most_threads});
     return fork;
 }
 
@@ -282,7 +283,7 @@ void omp_join(struct omp_thread *master, uint64_t time)
     if (!fork)
         return;
     instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
-                                                    .paradigm = INSTR_PARADIGM_OPENMP});
+                                             .paradigm = INSTR_PARADIGM_OPENMP});
     if (fork->callers)
         instr_leave_callers(fork->callers);
     remember_team(fork);

@@ -94,8 +94,7 @@ static void note_unseen(void)
         else if (library->is_libgomp && library->has_unseen)
             instr_note(INSTR_UNSEEN "some OpenMP constructs that ran on libgomp, whose calls could "
                                     "not be redirected. Their waits count as computation, and "
-                                    "their threads are missing. LD_BIND_NOW=1 may help, or "
-                                    "rebuilding that code with instr-cc.");
+                                    "their threads are missing. Rebuild that code with instr-cc.");
         else if (library->busy_time > notable)
             instr_note(INSTR_UNSEEN "the threads that %s started, although they were busy. Waiting "
                                     "for them counts as computation. INSTR_SAMPLE=1000 shows what "

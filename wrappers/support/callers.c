@@ -163,8 +163,8 @@ static void walk_stack(void *data)
     struct call_site site = unwinding->site;
     struct walk walk = {.site = site, .bottom = site.frame, .frame_pointer = site.frame};
     _Unwind_Backtrace(visit_frame, &walk);
-    unwinding->was_jump = site.maker && walk.shown > 0 &&
-                          !module_is_adapter(imports_callee(site.return_address));
+    unwinding->was_jump =
+        site.maker && walk.shown > 0 && !module_is_adapter(imports_callee(site.return_address));
     size_t size = walk.count * sizeof *walk.frames, shown = walk.shown + unwinding->was_jump;
     struct stack *stack = malloc(sizeof *stack + size + shown * sizeof(struct instr_region *));
     if (!stack)
@@ -177,7 +177,8 @@ static void walk_stack(void *data)
 static void add_caller(struct stack *stack, struct instr_region **regions, const void *address)
 {
     struct instr_region *region =
-        address ? instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING) : NULL;
+        address ? instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING)
+                : NULL;
     if (region)
         regions[stack->callers.count++] = region;
 }

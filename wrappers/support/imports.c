@@ -97,7 +97,8 @@ bool imports_unprotect(const struct dl_phdr_info *module, bool is_writable)
 static bool needs(const struct link_map *user, const char *path)
 {
     struct dl_phdr_info module;
-    const char *names = module_holding(user->l_ld, &module) ? module_table(&module, DT_STRTAB) : NULL;
+    const char *names =
+        module_holding(user->l_ld, &module) ? module_table(&module, DT_STRTAB) : NULL;
     for (const ElfW(Dyn) *entry = user->l_ld; names && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED &&
             strcmp(instr_path_base(names + entry->d_un.d_val), instr_path_base(path)) == 0)
@@ -147,12 +148,13 @@ static uintptr_t slot_of_call(const struct dl_phdr_info *module, uintptr_t end)
     uintptr_t entry = pointed_to(module, end, "\xe8"); /* call */
     char code[5];
     if (!entry || !read_from(module, entry, code, sizeof code))
-        return pointed_to(module, end, "\xff\x15"); /* call *slot */
+        return pointed_to(module, end, "\xff\x15");                    /* call *slot */
     size_t skipped = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
     skipped += code[skipped] == '\xf2';                                /* bnd */
     /* jmp *slot; mold's entries first load a register. */
     return pointed_to(module, entry + skipped + 6, "\xff\x25")
-               ?: code[skipped] == '\x41' ? pointed_to(module, entry + skipped + 12, "\xff\x25") : 0;
+               ?: code[skipped] == '\x41' ? pointed_to(module, entry + skipped + 12, "\xff\x25")
+                                          : 0;
 }
 #else
 static int64_t signed_field(uint32_t word, unsigned first, unsigned bits)
@@ -182,6 +184,7 @@ const void *imports_callee(const void *return_address)
     struct dl_phdr_info module;
     const void *callee = NULL;
     if (module_holding(return_address, &module))
-        read_from(&module, slot_of_call(&module, (uintptr_t)return_address), &callee, sizeof callee);
+        read_from(&module, slot_of_call(&module, (uintptr_t)return_address), &callee,
+                  sizeof callee);
     return callee;
 }

@@ -20,7 +20,8 @@ struct address_range module_range(const struct dl_phdr_info *module);
 /** Finds the module that holds `address`. The result is valid while that stays loaded. */
 bool module_holding(const void *address, struct dl_phdr_info *module);
 
-/** The value of an entry of its dynamic section, and the table at that address. 0 if it has none. */
+/** The value of an entry of its dynamic section, and the table at that address. 0 if it has none.
+ */
 uintptr_t module_value(const struct dl_phdr_info *module, ElfW(Sxword) tag);
 const void *module_table(const struct dl_phdr_info *module, ElfW(Sxword) tag);
 
@@ -46,5 +47,6 @@ void *module_symbol_anywhere(const char *name);
 bool module_is_rewritten(const struct dl_phdr_info *module);
 bool module_any_is_rewritten(void);
 
-/** Whether the OpenMP adapter is loaded, and OMP_TOOL lets it observe code that was not rewritten. */
+/** Whether the OpenMP adapter is loaded, and OMP_TOOL lets it observe code that was not rewritten.
+ */
 bool module_observes_runtimes(void);
