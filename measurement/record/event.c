@@ -47,6 +47,16 @@ INSTR_INLINE instr_token enter(struct instr_thread *thread, struct instr_region 
     return instr_visit_open(thread, region, known, time, callsite, attributes, count);
 }
 
+INSTR_INLINE void add_record(struct instr_thread *thread, uint64_t time,
+                             const struct instr_record *record)
+{
+    bool is_same_time = time <= thread->last_time && thread->events;
+    time = is_same_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
+    thread->depth_before = thread->depth;
+    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
+    thread->open_scopes += scope_change[record->kind];
+}
+
 INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
                                const struct instr_record *record)
 {
@@ -55,13 +65,8 @@ INSTR_INLINE void write_record(struct instr_thread *thread, uint64_t time,
             instr_profile_record(thread, record);
         return;
     }
-    if (!instr_make_room(thread, time))
-        return;
-    bool is_same_time = time <= thread->last_time && thread->events;
-    time = is_same_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
-    thread->depth_before = thread->depth;
-    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
-    thread->open_scopes += scope_change[record->kind];
+    if (instr_make_room(thread, time))
+        add_record(thread, time, record);
 }
 
 /* The time makes the note valid, so it is stored last. */
@@ -188,7 +193,8 @@ instr_token instr_enter_with(struct instr_region *region, uint64_t time, const v
     return token;
 }
 
-void instr_write(uint64_t time, const struct instr_record *record)
+static __attribute__((noinline)) void write_generally(uint64_t time,
+                                                      const struct instr_record *record)
 {
     if (instr_thread_is_inherited(instr_own_thread()))
         return;
@@ -197,6 +203,17 @@ void instr_write(uint64_t time, const struct instr_record *record)
         return;
     write_record(thread, time, record);
     instr_thread_release(thread);
+}
+
+void instr_write(uint64_t time, const struct instr_record *record)
+{
+    struct instr_thread *thread = claim_quickly();
+    if (INSTR_UNLIKELY(!thread)) {
+        write_generally(time, record);
+        return;
+    }
+    add_record(thread, time, record);
+    instr_thread_set_activity(thread, INSTR_IDLE);
 }
 
 static __attribute__((noinline)) void leave_generally(instr_token token, uint64_t time,

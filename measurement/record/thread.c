@@ -325,7 +325,10 @@ void instr_location_be_device(void)
 
 void **instr_location_slot(enum instr_adapter adapter)
 {
-    return instr_location_number() == INSTR_NO_ID ? NULL : &instr_this_thread->slots[adapter];
+    if (INSTR_UNLIKELY(!instr_thread_is_ours(instr_own_thread())) &&
+        instr_location_number() == INSTR_NO_ID)
+        return NULL;
+    return &instr_this_thread->slots[adapter];
 }
 
 bool instr_inside_measurement(void)
@@ -340,10 +343,10 @@ void instr_thread_defer(struct instr_thread *thread, enum instr_adapter adapter,
 {
     thread->deferred[adapter].hook = hook;
     thread->deferred[adapter].data = data;
-    bool has_hooks = false;
-    for (size_t i = 0; i < INSTR_ADAPTER_COUNT; i++)
-        has_hooks |= thread->deferred[i].hook != NULL;
-    set_key_bit(thread, INSTR_KEY_DEFERRED, has_hooks);
+    uintptr_t hooks = (uintptr_t)hook;
+    for (size_t i = 0; !hook && i < INSTR_ADAPTER_COUNT; i++)
+        hooks |= (uintptr_t)thread->deferred[i].hook;
+    set_key_bit(thread, INSTR_KEY_DEFERRED, hooks != 0);
 }
 
 void instr_defer(enum instr_adapter adapter, instr_deferred *hook, void *data)

@@ -6,13 +6,19 @@
 #include "measurement/api/location.h"
 #include "wrappers/omp/team.h"
 
-#include <string.h>
-
 /* The first arguments of every function that forks. */
 enum { BODY, DATA, THREADS };
 
 /* Bounds the memory for a team that is asked to be larger than it can be. */
 enum { MOST_THREADS = 1 << 16 };
+
+/* A needless store would take the memory out of the workers' caches. */
+#define UPDATE(field, value)               \
+    do {                                   \
+        __typeof__(field) wanted = (value); \
+        if ((field) != wanted)             \
+            (field) = wanted;              \
+    } while (0)
 
 static struct omp_thread *begin_team(struct omp_fork *fork)
 {
@@ -20,6 +26,9 @@ static struct omp_thread *begin_team(struct omp_fork *fork)
     struct omp_thread *thread = omp_thread();
     if (!thread)
         return NULL;
+    /* The master has written these. Fetched now, they arrive together with libgomp's own. */
+    __builtin_prefetch(&thread->released_at);
+    __builtin_prefetch(job->data);
     omp_team_begin(thread, fork, (uint32_t)job->runtime->thread_number(),
                    (uint32_t)job->runtime->team_size());
     if (job->work)
@@ -37,8 +46,6 @@ static void enter_closing_barrier(void)
     gomp_end_single(thread, time, true);
     omp_close(thread, team + 1, time);
     omp_enter_barrier(thread, time);
-    if (thread->context.index == 0)
-        omp_expect_release(thread);
     omp_await_release(thread);
 }
 
@@ -67,7 +74,7 @@ static void run_body(void *fork)
 
 /* Records the fork, and makes the call run run_body. `work` is OMP_PARALLEL if the construct is not
  * a combined one. NULL if the region is not recorded, or not by us. */
-static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, struct omp_job job)
+static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, void *reductions, bool is_split)
 {
     const struct gomp_runtime *runtime = call->runtime;
     struct omp_thread *thread = gomp_thread(runtime);
@@ -85,14 +92,14 @@ static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, st
     if (!fork)
         return NULL;
 
-    job.body = (void (*)(void *))body;
-    job.data = (void *)call->arguments[DATA];
-    job.runtime = runtime;
-    job.work = work == OMP_PARALLEL ? NULL : gomp_construct_of_body(thread, body, work);
-    job.level = runtime->level() + 1;
-    /* A store would take the memory out of the workers' caches. */
-    if (memcmp(omp_job_of(fork), &job, sizeof job) != 0)
-        *omp_job_of(fork) = job;
+    struct omp_job *job = omp_job_of(fork);
+    UPDATE(job->reductions, reductions);
+    UPDATE(job->body, (void (*)(void *))body);
+    UPDATE(job->data, (void *)call->arguments[DATA]);
+    UPDATE(job->runtime, runtime);
+    UPDATE(job->work, work == OMP_PARALLEL ? NULL : gomp_construct_of_body(thread, body, work));
+    UPDATE(job->level, runtime->level() + 1);
+    UPDATE(job->is_split, is_split);
     call->arguments[BODY] = (gomp_word)run_body;
     call->arguments[DATA] = (gomp_word)fork;
     return fork;
@@ -112,7 +119,7 @@ static void join_team(struct omp_fork *fork)
 
 static gomp_word run_region(struct gomp_call *call, enum omp_kind work, void *reductions)
 {
-    struct omp_fork *fork = fork_team(call, work, (struct omp_job){.reductions = reductions});
+    struct omp_fork *fork = fork_team(call, work, reductions, false);
     gomp_word result = gomp_pass(call);
     if (fork)
         join_team(fork);
@@ -142,7 +149,7 @@ gomp_word gomp_parallel_reductions(struct gomp_call *call)
 /* Before GCC 4.9, the program started the workers, ran the body itself, and ended the region. */
 static gomp_word start_region(struct gomp_call *call, enum omp_kind work)
 {
-    struct omp_fork *fork = fork_team(call, work, (struct omp_job){.is_split = true});
+    struct omp_fork *fork = fork_team(call, work, NULL, true);
     gomp_word result = gomp_pass(call);
     if (fork)
         begin_team(fork);

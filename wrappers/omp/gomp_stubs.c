@@ -3,10 +3,11 @@
 #include "wrappers/omp/gomp.h"
 
 #define FEW_PARAMETERS gomp_word a, gomp_word b, gomp_word c, gomp_word d, gomp_word e, gomp_word f
-#define FEW_ARGUMENTS a, b, c, d, e, f
+/* Zeros would have the compiler clear the whole call first, which is slow. */
+#define FEW_ARGUMENTS a, b, c, d, e, f, f, f, f, f, f
 #define MANY_PARAMETERS \
     FEW_PARAMETERS, gomp_word g, gomp_word h, gomp_word i, gomp_word j, gomp_word k
-#define MANY_ARGUMENTS FEW_ARGUMENTS, g, h, i, j, k
+#define MANY_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k
 
 #define EACH_RUNTIME(X, ...)                                                                  \
     X(0, __VA_ARGS__)                                                                         \

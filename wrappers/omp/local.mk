@@ -13,7 +13,8 @@ pkglib_LTLIBRARIES += %D%/libinstr-omp.la
     %D%/task.c %D%/task.h \
     %D%/team.c %D%/team.h
 %C%_libinstr_omp_la_CPPFLAGS = $(AM_CPPFLAGS) $(OMPT_CFLAGS)
-%C%_libinstr_omp_la_CFLAGS = $(AM_CFLAGS) -fno-plt
+# A vector load of fields that were just stored waits for every earlier store, and so for other cores.
+%C%_libinstr_omp_la_CFLAGS = $(AM_CFLAGS) -fno-plt -fno-tree-slp-vectorize
 # Every program loads this library. It must not bring a libgcc_s that is older than the program's.
 %C%_libinstr_omp_la_LDFLAGS = $(RUNTIME_LDFLAGS) -Wc,-static-libgcc
 %C%_libinstr_omp_la_LIBADD = wrappers/support/libcallers.la wrappers/support/libsupport.la \

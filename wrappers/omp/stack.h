@@ -63,6 +63,7 @@ struct omp_thread {
     void *stacks;          /* from which it has forked */
     uint32_t last_team;    /* the latest that it was a worker of */
     uint32_t initial_team; /* holds its tasks outside any parallel region */
+    uint64_t continued_path;
     bool is_named;
     const struct omp_fork *last_fork;
 

@@ -191,7 +191,8 @@ __attribute__((cold)) static void name_worker(const struct omp_fork *fork, uint3
 static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint32_t index)
 {
     /* libgomp says nothing to a worker when a team ends. */
-    if (omp_is_in_closing_barrier(thread))
+    bool was_waiting = omp_is_in_closing_barrier(thread);
+    if (was_waiting)
         omp_close(thread, omp_top(thread) - 1, omp_release_time(thread));
     if (!thread->is_named) {
         name_worker(fork, index);
@@ -200,7 +201,8 @@ static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint
     if (index < fork->room && fork->workers[index] != thread)
         fork->workers[index] = thread;
     thread->last_fork = fork;
-    instr_callpath_continue(fork->path);
+    if (!was_waiting || thread->continued_path != fork->path)
+        instr_callpath_continue(thread->continued_path = fork->path);
 }
 
 void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t index, uint32_t size)

@@ -13,7 +13,7 @@ struct omp_job {
     const struct gomp_runtime *runtime;
     const struct omp_construct *work; /* the loop or sections of a combined construct, or NULL */
     int level;                        /* of the team: 1 for an outermost one */
-    int is_split;                     /* the program calls the master's body itself */
+    bool is_split;                    /* the program calls the master's body itself */
 };
 
 static inline struct omp_job *omp_job_of(struct omp_fork *fork)
