@@ -10,7 +10,7 @@ BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
 EXTRA_%C%_viewer_result_DEPENDENCIES = tests/viewer/make-result
 EXTRA_PROGRAMS += $(BENCH_TARGETS)
 EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh %D%/blas-ddot.c %D%/counters.c %D%/measurement \
-    %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/start %D%/viewer.mjs
+    %D%/libgomp-region.c %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/start %D%/viewer.mjs
 
 .PHONY: bench
 bench: stage

@@ -30,3 +30,7 @@ constructs "OMPT, libomp" clang-19 ompt
 constructs "Rewritten, libomp" clang-19 rewrite
 constructs "Rewritten, libgomp" gcc rewrite
 constructs "Not rebuilt, libgomp" gcc run
+
+gcc -O2 -fopenmp -D_GNU_SOURCE "$SRCDIR/bench/libgomp-region.c" -ldl -o turns
+read -r without added < <(OMP_PROC_BIND=true instr run -o run ./turns 2>/dev/null)
+figure "Not rebuilt, libgomp: added per region, in turns" "$added" "ns  to the plain $without ns; goal: at most 400"
