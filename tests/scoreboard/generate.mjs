@@ -95,14 +95,14 @@ function regionOf(name, job, planted) {
   return planted.inTeam ? '!$omp parallel' : PROGRAM;
 }
 
-export function generate(seed, index, small = false) {
+export function generate(seed, index, small = false, way = undefined) {
   const kind = kindOf(index);
   const flaw = FLAWS[kind];
   const turn = upTo(index - 1).filter((earlier) => kindOf(earlier + 1) === kind).length;
   const inTurn = (list) => list[(seed + turn) % list.length];
   for (let draw = 0; ; draw++) {
     const random = new Random(`${seed} ${index} ${draw}`);
-    const job = drawJob(random, flaw, small);
+    const job = { ...drawJob(random, flaw, small), ...(way && { way }) };
     const name = random.name();
     const planted = flaw.plant({ ...job, random, name, inTurn });
     const decoys = drawDecoys(random, job, planted);

@@ -1,10 +1,10 @@
 # The first cases of the scoreboard, as small jobs: one of each kind.
 load ../helpers
 
-# is_right CASE KIND
+# is_right CASE KIND [OPTION...]
 is_right() {
     need_command node
-    run bash "$SRCDIR/bench/scoreboard.sh" --small --cases "$1"
+    run bash "$SRCDIR/bench/scoreboard.sh" --small --cases "$1" "${@:3}"
     contains "$output" "$1 $2 ("
     [ "$status" != 3 ] || skip "${lines[0]}"
     between "$status" 0 1
@@ -18,6 +18,10 @@ is_right() {
 
 @test "the first finding names an imbalance among threads" {
     is_right 2 thread-imbalance
+}
+
+@test "the first finding names an imbalance among libgomp's threads, without a rebuild" {
+    is_right 2 thread-imbalance --way run-gcc
 }
 
 @test "the first finding names a serialisation" {

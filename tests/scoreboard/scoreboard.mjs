@@ -17,8 +17,9 @@ import { generate, kindOf } from './generate.mjs';
 import { judge } from './judge.mjs';
 import { analyse, measure, Unmeasured } from './measure.mjs';
 import { upTo } from './random.mjs';
+import { WAYS } from './ways.mjs';
 
-const USAGE = `usage: scoreboard.mjs [--seed N] [--small] [--seconds S] [--keep DIR] [--cases N|N-M] [--kind KIND]
+const USAGE = `usage: scoreboard.mjs [--seed N] [--way WAY] [--small] [--seconds S] [--keep DIR] [--cases N|N-M] [--kind KIND]
        scoreboard.mjs --judge DIR [--cases N|N-M] [--kind KIND]`;
 const GOAL = 0.98;
 const EXIT = { met: 0, missed: 1, failed: 2, incomplete: 3 };
@@ -32,6 +33,7 @@ function readOptions() {
       seconds: text,
       cases: text,
       kind: text,
+      way: text,
       keep: text,
       judge: text,
       small: { type: 'boolean' },
@@ -43,11 +45,13 @@ function readOptions() {
     !first ||
     !/^\d+$/.test(seed) ||
     !(seconds >= 0 && seconds <= 20) ||
-    (values.judge && (values.keep || values.seed || values.small))
+    (values.judge && (values.keep || values.seed || values.small || values.way))
   )
     throw new Error(USAGE);
   if (kind && !Object.hasOwn(FLAWS, kind))
     throw new Error(`the kinds are: ${Object.keys(FLAWS).join(', ')}`);
+  if (values.way && !Object.hasOwn(WAYS, values.way))
+    throw new Error(`the ways are: ${Object.keys(WAYS).join(', ')}`);
   return {
     ...values,
     seed: Number(seed),
@@ -96,8 +100,8 @@ function printVerdict({ expected, fault, why, wrongSigns = [], miss }) {
 }
 
 /** Measures a case, unless the directory holds it already. */
-async function record(directory, { seed, small, seconds }, index) {
-  const made = generate(seed, index, small);
+async function record(directory, { seed, small, way, seconds }, index) {
+  const made = generate(seed, index, small, way);
   if (existsSync(join(directory, 'expected.json'))) {
     const { measured, unmeasured, ...kept } = readCase(directory);
     if (JSON.stringify(kept) !== JSON.stringify(made.expected))
