@@ -7,7 +7,8 @@ setup() {
 # unchanged PROGRAM [ARGUMENT...]: under `instr run` it prints the same. Analyses run/.
 unchanged() {
     rm -rf run
-    equals "$(instr run -o run -- "$@")" "$("$@")"
+    instr run -o run -- "$@" >measured.out
+    "$@" | diff - measured.out
     analyse run
     refute grep -i -e unbalanced -e partial -e 'not recorded' -e 'no fork' run/findings.txt
 }
@@ -52,8 +53,8 @@ visits() {
     equals "$(total run/values.csv visits 'untied task @fibonacci._omp_fn.1\+0x0$')" 1596
 }
 
-@test "tasks get their data as without us" {
-    g++ -O2 -g -fopenmp "$BATS_TEST_DIRNAME/task-data.cpp" -o app
+@test "tasks get their data as without us, and a leak checker finds nothing" {
+    g++ -O2 -g -fopenmp -fsanitize=address "$BATS_TEST_DIRNAME/task-data.cpp" -o app
     unchanged ./app
     equals "$(records run THREAD_TASK_COMPLETE)" $(($(g++ -dumpversion | cut -d. -f1) >= 11 ? 12 : 10))
 }

@@ -34,6 +34,7 @@ struct stack {
 
 /* Those that a thread knows. */
 struct stacks {
+    struct stacks *next; /* another thread's */
     struct instr_map by_site;
     unsigned count;
     uint32_t unloads; /* the count at which they hold */
@@ -243,10 +244,22 @@ __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, ui
     return stack;
 }
 
+/* A program's leak checker must be able to reach them. */
+__attribute__((cold)) static struct stacks *new_stacks(void)
+{
+    static struct stacks *_Atomic all;
+    int saved_errno = errno;
+    struct stacks *stacks = calloc(1, sizeof *stacks);
+    errno = saved_errno;
+    if (stacks)
+        stacks->next = atomic_exchange(&all, stacks);
+    return stacks;
+}
+
 const struct instr_callers *callers_of(void **slot, struct call_site site)
 {
     if (slot && !*slot)
-        *slot = instr_allocate(sizeof(struct stacks));
+        *slot = new_stacks();
     struct stacks *stacks = slot ? *slot : NULL;
     if (!stacks)
         return NULL;
