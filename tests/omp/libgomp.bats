@@ -15,7 +15,7 @@ unchanged() {
 
 # visits PATH...: of the call paths that end so. OpenMP's nodes are given by their kind alone.
 visits() {
-    sed 's/!\$omp //g; s/ @[^;,]*//g' "${VALUES:-run/values.csv}" >kinds.csv
+    sed 's/!.omp //g; s/ @[^;,]*//g' "${VALUES:-run/values.csv}" >kinds.csv
     for path; do
         total kinds.csv visits "(^|;)$path\$"
     done | xargs

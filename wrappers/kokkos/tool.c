@@ -32,7 +32,8 @@ static void *handle_of(const char *text, bool is_region)
         return label->handle;
 
     if (count >= MOST_LABELS) {
-        if (count == MOST_LABELS && count++ == MOST_LABELS)
+        static atomic_bool is_noted;
+        if (!atomic_exchange(&is_noted, true))
             instr_note("Kokkos used more than %d labels. The later ones are shown as one.",
                        MOST_LABELS);
         return new_handle("(other labels)", is_region);

@@ -13,11 +13,11 @@ enum { BODY, DATA, THREADS };
 enum { MOST_THREADS = 1 << 16 };
 
 /* A needless store would take the memory out of the workers' caches. */
-#define UPDATE(field, value)               \
-    do {                                   \
+#define UPDATE(field, value)                \
+    do {                                    \
         __typeof__(field) wanted = (value); \
-        if ((field) != wanted)             \
-            (field) = wanted;              \
+        if ((field) != wanted)              \
+            (field) = wanted;               \
     } while (0)
 
 static struct omp_thread *begin_team(struct omp_fork *fork)
@@ -74,7 +74,8 @@ static void run_body(void *fork)
 
 /* Records the fork, and makes the call run run_body. `work` is OMP_PARALLEL if the construct is not
  * a combined one. NULL if the region is not recorded, or not by us. */
-static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, void *reductions, bool is_split)
+static struct omp_fork *fork_team(struct gomp_call *call, enum omp_kind work, void *reductions,
+                                  bool is_split)
 {
     const struct gomp_runtime *runtime = call->runtime;
     struct omp_thread *thread = gomp_thread(runtime);

@@ -9,10 +9,11 @@
     FEW_PARAMETERS, gomp_word g, gomp_word h, gomp_word i, gomp_word j, gomp_word k
 #define MANY_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k
 
-#define EACH_RUNTIME(X, ...)                                                                  \
-    X(0, __VA_ARGS__)                                                                         \
-    X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__) X(5, __VA_ARGS__) \
-        X(6, __VA_ARGS__) X(7, __VA_ARGS__)
+/* clang-format off */
+#define EACH_RUNTIME(X, ...) \
+    X(0, __VA_ARGS__) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) \
+    X(4, __VA_ARGS__) X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__)
+/* clang-format on */
 
 struct gomp_runtime gomp_runtimes[GOMP_MOST_RUNTIMES];
 

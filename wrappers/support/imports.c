@@ -118,7 +118,7 @@ const struct link_map *imports_root(const struct link_map *module)
 /* Code is read backwards here, so any address that it yields may be wild. */
 static bool read_from(const struct dl_phdr_info *module, uintptr_t address, void *to, size_t size)
 {
-    for (unsigned i = 0; i < module->dlpi_phnum; i++) {
+    for (unsigned i = 0; address && i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         uintptr_t offset = address - module->dlpi_addr - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_R && offset < segment->p_memsz &&
