@@ -10,6 +10,7 @@
 #include "symbols/object.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define KEEP_ALL "-Wl,--push-state,--no-as-needed"
 #define KEEP_USED "-Wl,--push-state,--as-needed,-Bdynamic"
@@ -21,6 +22,15 @@ static void add_if_installed(const char *name, words *out)
     if (path)
         words_add_for_linker(out, path);
     free(path);
+}
+
+/* The linker gets a stand-in that defines only what every MPI has. So a test of whether a newer
+ * function links is answered by the MPI itself. */
+static void add_adapter(const char *adapter, words *out)
+{
+    char *name = instr_format("link/%s", adapter);
+    add_if_installed(name, out);
+    free(name);
 }
 
 /* What only a link can tell for sure. */
@@ -58,7 +68,7 @@ static void add_leading_libraries(const struct build *build, const struct plan *
     if (names_kokkos(invocation))
         add_if_installed("libinstr-kokkos.so", out);
     if (plan->adapter)
-        add_if_installed(plan->adapter, out);
+        add_adapter(plan->adapter, out);
     if (build->probes == PROBES_HOOKS)
         add_if_installed(HOOKS_LIBRARY, out);
     if (build->omp != OMP_NONE)
@@ -102,9 +112,9 @@ static void add_user_arguments(const struct invocation *invocation, words *out)
 static void add_offered_mpi(const struct build *build, const struct plan *plan, words *out)
 {
     const char *adapter = offered_adapter(build);
-    if (adapter)
-        add_if_installed(adapter, out);
     words_add(out, plan->keeps_mpi ? KEEP_ALL : KEEP_USED);
+    if (adapter)
+        add_adapter(adapter, out);
     mpi_add_libraries(&build->mpi.installation, &build->compiler, &build->invocation, out);
     words_add(out, RESTORE);
     /* They could give a program without MPI other libraries than it had. */
@@ -236,20 +246,44 @@ static int revise(const struct build *build, const struct invocation *invocation
     return plan->adapter || plan->keeps_mpi ? link_again(build, invocation, plan) : 0;
 }
 
+/* Clang's objects can hide from choose_libomp, as in a thin archive or behind -Wl. */
+static bool links_with_libomp(const struct build *build, const struct invocation *invocation,
+                              struct plan *plan)
+{
+    if (plan->libomp || !build->measured || build->compiler.family != FAMILY_GCC ||
+        build->invocation.compiles || !instr_path_exists(INSTR_LIBOMP_LIBRARY))
+        return false;
+    plan->libomp = instr_strdup(INSTR_LIBOMP_LIBRARY);
+    char *messages;
+    bool links = run_link(build, invocation, plan, &messages) == 0;
+    free(messages);
+    if (links && calls_libomp(invocation_program(invocation))) {
+        instr_say("note: the errors above are mended: Clang compiled some of this OpenMP, so it is "
+                  "now linked with libomp");
+        return true;
+    }
+    if (links && instr_path_is_file(invocation_program(
+                     invocation))) /* only because libomp stood in for a missing -fopenmp */
+        unlink(invocation_program(invocation));
+    return false;
+}
+
 static void note_missing_plugin(const struct build *build)
 {
-    if (!build->plugin && !build->settings.probes && !setting_is(build->settings.functions, "none"))
-        instr_say("note: no plugin fits '%s', so functions are %s; see `instr doctor`",
-                  build->compiler.version,
-                  build->probes == PROBES_HOOKS
-                      ? "probed by -finstrument-functions, which costs more"
-                      : "not probed");
+    if (build->plugin || build->settings.probes || setting_is(build->settings.functions, "none"))
+        return;
+    instr_say("note: no plugin fits '%s', so functions are %s%s", build->compiler.version,
+              build->probes == PROBES_HOOKS ? "probed by -finstrument-functions, which costs more"
+                                            : "not probed",
+              build->compiler.family == FAMILY_UNKNOWN ? "" : "; `instr plugin COMPILER` adds one");
 }
 
 int link_program(const struct build *build, const struct invocation *invocation)
 {
     struct plan plan = guess_plan(build, invocation);
     int status = run_link(build, invocation, &plan, NULL);
+    if (status == 1 && links_with_libomp(build, invocation, &plan))
+        status = 0;
     bool is_final =
         build->measured && !invocation_has(invocation, "-r") && !invocation_has(invocation, "-###");
     if (status == 0 && is_final && !build->mpi.is_declined && !invocation->reads_stdin)
