@@ -18,7 +18,7 @@ setup() {
     done | sed 's/@.*//' | sort -u >exported.txt
     nm -D --defined-only "$(cc -print-file-name=libc.so.6)" | awk '{ print $3 }' | sed 's/@.*//' >libc.txt
     grep -qx instr_probe_enter exported.txt
-    equals "$(grep -viE '^(instr_|pomp_|p?mpix?_|petsc(log|finalize$)|ompt_start_tool$|__cyg_profile_func_|__odr_asan)' exported.txt |
+    equals "$(grep -viE '^(instr_|pomp_|p?mpix?_|petsc(log|finalize$)|ompt_start_tool$|kokkosp_|__gmon_start__$|__cyg_profile_func_|__odr_asan)' exported.txt |
         grep -Fxv -f libc.txt)" ""
 }
 
