@@ -13,7 +13,7 @@ EXTRA_%C%_viewer_result_DEPENDENCIES = tests/viewer/make-result
 EXTRA_PROGRAMS += $(BENCH_TARGETS)
 EXTRA_DIST += $(BENCHMARKS) %D%/lib.sh %D%/blas-ddot.c %D%/counters.c %D%/measurement \
     %D%/mpi-calls.c %D%/omp-constructs.c %D%/probe-off.c %D%/start %D%/viewer.mjs
-EXTRA_DIST += %D%/io-calls.c
+EXTRA_DIST += %D%/io-calls.c %D%/libgomp-region.c
 
 .PHONY: bench
 bench: stage

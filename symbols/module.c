@@ -4,6 +4,7 @@
 
 #include "common/map.h"
 #include "common/vec.h"
+#include "symbols/names.h"
 #include "symbols/spans.h"
 
 #ifdef HAVE_LIBDW
@@ -225,6 +226,33 @@ static bool is_fortran(Dwarf_Die *unit)
            language == DW_LANG_Fortran08 || language == FORTRAN_2018 || language == FORTRAN_2023;
 }
 
+/* A function's first instruction may have several rows. For the body of an OpenMP construct, the
+ * first of them is the directive. */
+static Dwarf_Line *first_statement_at(Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Lines *rows;
+    size_t count, low = 0;
+    Dwarf_Addr at;
+    if (dwarf_getsrclines(unit, &rows, &count) != 0)
+        return NULL;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (dwarf_lineaddr(dwarf_onesrcline(rows, middle), &at) == 0 && at < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (Dwarf_Line *row;
+         dwarf_lineaddr(row = dwarf_onesrcline(rows, low), &at) == 0 && at == address; low++) {
+        bool is_statement = false, is_end = false;
+        dwarf_linebeginstatement(row, &is_statement);
+        dwarf_lineendsequence(row, &is_end);
+        if (is_statement && !is_end)
+            return row;
+    }
+    return NULL;
+}
+
 static void find_source(struct instr_module *module, uint64_t offset, bool is_declaration,
                         struct instr_code_place *place)
 {
@@ -234,7 +262,9 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
         return;
     int line = 0;
     Dwarf_Addr address = offset - bias - (is_declaration ? place->offset_in_symbol : 0);
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    bool is_entry = !is_declaration && place->symbol && place->offset_in_symbol == 0;
+    Dwarf_Line *row = is_entry ? first_statement_at(unit, address) : NULL;
+    row = row ? row : dwarf_getsrc_die(unit, address);
     const char *file = row && dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
     if (is_declaration && find_function(module, unit, address, &function)) {
         dwarf_decl_line(&function, &line);
@@ -276,6 +306,30 @@ struct instr_code_place instr_module_find_line(struct instr_module *module, uint
     return answer(module, offset, LINE);
 }
 
+uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)
+{
+    struct instr_code_place body = answer(module, offset, SYMBOL_AND_DECLARATION);
+    if (!body.symbol || body.offset_in_symbol > 0 || !instr_symbol_is_outlined(body.symbol))
+        return offset;
+    size_t length = instr_symbol_stem(body.symbol);
+    uint64_t origin = offset, nearest = UINT64_MAX; /* static functions may share a name */
+    for (int i = dwfl_module_getsymtab(module->code); --i > 0;) {
+        GElf_Sym entry;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(module->code, i, &entry, &start, NULL, NULL, NULL);
+        if (!name || strncmp(name, body.symbol, length) != 0 || instr_symbol_stem(name) != length ||
+            GELF_ST_TYPE(entry.st_info) != STT_FUNC || instr_symbol_is_outlined(name))
+            continue;
+        uint64_t distance = start > offset ? start - offset : offset - start;
+        if (distance < nearest) {
+            nearest = distance;
+            origin = start;
+        }
+    }
+    return origin;
+}
+
 #else
 
 struct instr_module *instr_module_open(const char *path)
@@ -300,6 +354,12 @@ struct instr_code_place instr_module_find_line(struct instr_module *module, uint
 {
     (void)module, (void)offset;
     return (struct instr_code_place){0};
+}
+
+uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)
+{
+    (void)module;
+    return offset;
 }
 
 #endif

@@ -34,7 +34,7 @@ function drawJob(random, flaw, small) {
     ranks,
     threads,
     steps: random.integer(2, small || ranks * threads > 32 ? 3 : 6),
-    way: random.pick(byWeight(WAYS).filter((way) => WAYS[way].seesThreads || !flaw.inThreads)),
+    way: random.pick(byWeight(WAYS)),
     // MPICH's ranks spin while they wait, so each needs a core.
     mpi: ranks === 2 && !small ? random.pick(['openmpi', 'mpich']) : 'openmpi',
   };
@@ -92,10 +92,10 @@ function linesOf(source, name) {
 function regionOf(name, job, planted) {
   const way = WAYS[job.way];
   if (way.seesFunctions) return name;
-  return planted.inTeam && way.seesThreads ? '!$omp parallel' : PROGRAM;
+  return planted.inTeam ? '!$omp parallel' : PROGRAM;
 }
 
-export function generate(seed, index, small = false) {
+export function generate(seed, index, small = false, way = undefined) {
   const kind = kindOf(index);
   const flaw = FLAWS[kind];
   const turn = upTo(index - 1).filter((earlier) => kindOf(earlier + 1) === kind).length;
@@ -105,7 +105,7 @@ export function generate(seed, index, small = false) {
   };
   for (let draw = 0; ; draw++) {
     const random = new Random(`${seed} ${index} ${draw}`);
-    const job = drawJob(random, flaw, small);
+    const job = { ...drawJob(random, flaw, small), ...(way && { way }) };
     const name = random.name();
     const planted = flaw.plant({ ...job, random, name, inTurn });
     if ((CALLS[planted.call].mpi ?? job.mpi) !== job.mpi) continue;
@@ -120,7 +120,7 @@ export function generate(seed, index, small = false) {
     const unit = planted.unit ?? seconds / job.steps / step;
     const planned = (units) => (units + innocent) * job.steps * unit;
     const source = write(random, job, planted, decoys, unit);
-    const { seesFunctions, seesThreads } = WAYS[job.way];
+    const { seesFunctions } = WAYS[job.way];
     const expected = {
       seed,
       index,
@@ -135,7 +135,7 @@ export function generate(seed, index, small = false) {
         shows: planted.shows ?? flaw.shows,
         function: name,
         lines: linesOf(source, name),
-        atRoot: !seesFunctions && !(planted.inTeam && seesThreads),
+        atRoot: !seesFunctions && !planted.inTeam,
         ranks: planted.ranks,
         mayName: planted.mayName ?? [],
       },

@@ -22,15 +22,16 @@ static const struct instr_option options[] = {
      .text = &given.directory},
     {"mode", 0, "MODE", "trace, profile or off, as INSTR_MODE.", .text = &given.mode,
      .choices = "trace|profile|off"},
-    {"callers", 0, "N", "Place each MPI call under at most N of its callers. Default: 16.",
+    {"callers", 0, "N",
+     "Place each MPI call and parallel region under at most N callers. Default: 16.",
      .integer = &given.callers, .low = 0, .high = MOST_CALLERS},
     {"mpi", 0, "NAME",
      "The program's MPI: openmpi, mpich or none. Default: the one that it is linked with, or "
      "else that of mpirun.",
      .text = &given.mpi, .choices = "auto|openmpi|mpich|none"},
     {"libomp", 0, NULL,
-     "Run a program built with GCC on LLVM's OpenMP runtime, which can be observed, if that has "
-     "all the functions it needs.",
+     "Run a program built with GCC on LLVM's OpenMP runtime instead of its own, if that has all "
+     "the functions it needs.",
      .flag = &given.libomp},
     {"blas", 0, NULL, "Record BLAS and LAPACK calls too, with their flops and bytes.",
      .flag = &given.blas},
@@ -40,10 +41,9 @@ static const struct instr_option options[] = {
 static const struct instr_cli cli = {
     .name = "instr run",
     .usage = "[OPTION]... -- PROGRAM [ARGUMENT]...",
-    .description =
-        "Measures a program that was not rebuilt: its MPI calls under their callers, "
-        "OpenMP through libomp, threads and file I/O. It goes after mpirun. PROGRAM may be a "
-        "script or an interpreter. The exit status is the program's.",
+    .description = "Measures a program that was not rebuilt: its MPI calls and OpenMP regions "
+                   "under their callers, threads and file I/O. It goes after mpirun. PROGRAM may "
+                   "be a script or an interpreter. The exit status is the program's.",
     .example = "mpirun -n 4 instr run -- ./app input.dat\n"
                "mpirun -n 4 instr run -- python3 solver.py",
     .options = options,
@@ -91,6 +91,7 @@ static bool prepare(struct instr_launch *launch, const char *as_typed)
     }
     if (!instr_launch_add_mpi(launch, given.mpi))
         return false;
+    instr_launch_preload(launch, "libinstr-kokkos.so");
     instr_launch_preload(launch, "libinstr-omp.so");
     instr_launch_preload(launch, "libinstr-pthread.so");
     add_io(launch, as_typed);
@@ -113,7 +114,8 @@ static bool prepare(struct instr_launch *launch, const char *as_typed)
 /* A program that causes no event leaves no directory, and so no message of its own. */
 static void say_if_nothing_to_observe(const struct instr_launch *launch)
 {
-    static const char *const observed[] = {"libmpi", "libomp", "libiomp", "libgomp", "libinstr"};
+    static const char *const observed[] = {"libmpi",   "libomp",    "libiomp",           "libgomp",
+                                           "libinstr", "libkokkos", "libtrilinos_kokkos"};
     for (size_t i = 0; i < INSTR_COUNT(observed); i++)
         if (instr_linkage_find(&launch->linkage, observed[i]))
             return;

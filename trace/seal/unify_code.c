@@ -81,8 +81,12 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
 {
     struct instr_run *run = unifying->run;
     const char *module;
-    struct instr_code_place place = instr_module_find(module_of(unifying, region->address, &module),
-                                                      region->address.offset, true);
+    struct instr_module *code = module_of(unifying, region->address, &module);
+    /* A caller that has jumped to libgomp is known only by its region's body. */
+    uint64_t offset = region->paradigm == INSTR_PARADIGM_SAMPLING
+                          ? instr_module_find_origin(code, region->address.offset)
+                          : region->address.offset;
+    struct instr_code_place place = instr_module_find(code, offset, true);
     region->file = place.file ? place.file : module;
     region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;

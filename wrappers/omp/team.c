@@ -9,6 +9,7 @@
 #include "measurement/api/define.h"
 #include "measurement/api/event.h"
 #include "measurement/api/location.h"
+#include "measurement/api/script.h"
 #include "wrappers/omp/resize.h"
 
 #include <pthread.h>
@@ -21,6 +22,7 @@ struct known_team {
 /* A master reuses one of these for each depth of nesting. */
 struct omp_fork {
     /* Workers read these, which most regions change. */
+    struct omp_job job;
     const struct omp_construct *construct;
     instr_callpath path;
 
@@ -32,6 +34,8 @@ struct omp_fork {
 
     _Alignas(OMP_APART) struct omp_fork *next; /* the enclosing fork, or the next spare one */
     uint32_t size;
+    const void *pool;
+    instr_token callers;
     struct known_team alone;
     atomic_bool is_stale; /* a thread that is not in `shared` took part */
     pthread_mutex_t defining;
@@ -57,21 +61,51 @@ static struct omp_fork *take_fork(struct omp_thread *master, uint32_t most_threa
     return fork;
 }
 
-struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct *construct,
-                          uint32_t most_threads)
+static void forget_workers(struct omp_fork *fork)
 {
-    struct omp_fork *fork = take_fork(master, most_threads);
+    if (fork->shared.size > 0) {
+        fork->shared.size = 0;
+        omp_resizes_distrust();
+    }
+}
+
+void omp_forget_workers(struct omp_thread *master)
+{
+    for (struct omp_fork *fork = master->spare_forks; fork; fork = fork->next)
+        forget_workers(fork);
+}
+
+/* A Kokkos kernel's label says more than the templates that lead to its region. */
+static const struct instr_callers *find_callers(struct omp_thread *master, struct call_site site)
+{
+    void **kernel =
+        site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
+    if (!kernel || *kernel)
+        return NULL;
+    return callers_of(&master->stacks, site,
+                      instr_script_read ? instr_script_callers(instr_now()) : NULL);
+}
+
+struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *request)
+{
+    struct omp_fork *fork = take_fork(master, request->most_threads);
     if (!fork) {
         master->is_broken = true;
         return NULL;
     }
     fork->next = master->fork;
     master->fork = fork;
+    const struct instr_callers *callers = find_callers(master, request->site);
+    uint64_t time = instr_now();
+    fork->callers = callers ? instr_enter_callers(callers, time) : 0;
     instr_callpath path = instr_callpath_current();
-    if (fork->construct != construct || fork->path != path) {
-        fork->construct = construct;
+    if (fork->construct != request->construct || fork->path != path) {
+        fork->construct = request->construct;
         fork->path = path;
     }
+    if (fork->pool != request->pool)
+        forget_workers(fork);
+    fork->pool = request->pool;
     if (fork->parent_team != master->context.team)
         fork->parent_team = master->context.team;
     if (fork->parent_team == INSTR_NO_ID)
@@ -79,10 +113,15 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_construct 
     fork->new_team = INSTR_NO_ID;
     fork->size = 0;
 
-    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
-                                                    .paradigm = INSTR_PARADIGM_OPENMP,
-                                                    .threads = most_threads});
+    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_FORK,
+                                             .paradigm = INSTR_PARADIGM_OPENMP,
+                                             .threads = request->most_threads});
     return fork;
+}
+
+bool omp_is_forking(const struct omp_thread *thread)
+{
+    return thread->fork && thread->fork->size == 0;
 }
 
 static uint32_t define_team(uint32_t parent, struct instr_ids threads)
@@ -155,6 +194,10 @@ __attribute__((cold)) static void name_worker(const struct omp_fork *fork, uint3
 
 static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint32_t index)
 {
+    /* libgomp says nothing to a worker when a team ends. */
+    bool was_waiting = omp_is_in_closing_barrier(thread);
+    if (was_waiting)
+        omp_close(thread, omp_top(thread) - 1, omp_release_time(thread));
     if (!thread->is_named) {
         name_worker(fork, index);
         thread->is_named = true;
@@ -162,7 +205,8 @@ static void become_worker(struct omp_thread *thread, struct omp_fork *fork, uint
     if (index < fork->room && fork->workers[index] != thread)
         fork->workers[index] = thread;
     thread->last_fork = fork;
-    instr_callpath_continue(fork->path);
+    if (!was_waiting || thread->continued_path != fork->path)
+        instr_callpath_continue(thread->continued_path = fork->path);
 }
 
 void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t index, uint32_t size)
@@ -239,13 +283,15 @@ static void remember_team(struct omp_fork *fork)
     }
 }
 
-void omp_join(struct omp_thread *master)
+void omp_join(struct omp_thread *master, uint64_t time)
 {
     struct omp_fork *fork = master->fork;
     if (!fork)
         return;
-    instr_write(instr_now(), &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
-                                                    .paradigm = INSTR_PARADIGM_OPENMP});
+    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_JOIN,
+                                             .paradigm = INSTR_PARADIGM_OPENMP});
+    if (fork->callers)
+        instr_leave_callers(fork->callers);
     remember_team(fork);
     master->fork = fork->next;
     fork->next = master->spare_forks;

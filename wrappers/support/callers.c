@@ -1,13 +1,15 @@
 /* Unwinding takes microseconds, so it is done once per stack. The stack is known again by the
  * return addresses that lie at the same places in it, which takes one load per caller. */
-#include "wrappers/mpi/callers.h"
+#include "wrappers/support/callers.h"
 
 #include "common/map.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "common/variables.h"
 #include "measurement/api/define.h"
-#include "measurement/api/location.h"
-#include "measurement/api/script.h"
+#include "measurement/api/job.h"
+#include "measurement/api/room.h"
+#include "wrappers/support/imports.h"
 #include "wrappers/support/module.h"
 
 #include <errno.h>
@@ -20,7 +22,7 @@ enum { MOST_STACKS = 4096 };
 struct frame {
     const void *const *place; /* of its return address in the stack, or NULL if that is unknown */
     const void *saved;        /* what lies there */
-    struct instr_region *region;
+    const void *shown;        /* that address, if the function is one of the callers */
 };
 
 struct stack {
@@ -33,19 +35,38 @@ struct stack {
 
 /* Those that a thread knows. */
 struct stacks {
+    struct stacks *next; /* another thread's */
     struct instr_map by_site;
     unsigned count;
     uint32_t unloads; /* the count at which they hold */
 };
 
 struct walk {
-    struct instr_mpi_site site;
+    struct call_site site;
     const void *const *bottom; /* of the part of the stack that the next frame saved itself in */
     const void *const *frame_pointer; /* of the function that the next frame called */
     bool has_script;
     unsigned count, shown;
-    struct frame frames[INSTR_MPI_MOST_CALLERS];
+    struct frame frames[MOST_CALLERS];
 };
+
+static void read_setting(void *wanted)
+{
+    long long callers = 0;
+    const char *text = instr_variable_text(INSTR_VAR_CALLERS);
+    if (!instr_parse_integer(text, 0, MOST_CALLERS, &callers))
+        instr_say_once("INSTR_CALLERS=%s is ignored: expected a number from 0 to %d", text,
+                       MOST_CALLERS);
+    *(_Atomic int *)wanted = (int)callers;
+}
+
+unsigned callers_wanted(void)
+{
+    static _Atomic int wanted = -1;
+    if (wanted < 0)
+        instr_call_with_room(read_setting, &wanted);
+    return (unsigned)wanted;
+}
 
 /* From here outwards the code starts a process or a thread, or is recorded by other means, or is an
  * interpreter, whose own functions say nothing of the script. Nor do those of mpi4py and ctypes. */
@@ -73,13 +94,18 @@ static const void *without_signature(const void *saved)
     return link;
 }
 
+static void pass_frame(struct walk *walk, struct _Unwind_Context *context)
+{
+    walk->frame_pointer = (const void *const *)_Unwind_GetGR(context, FRAME_POINTER);
+}
+
 /* A function may save the address anywhere in its frame, where old copies can lie too. If it has a
  * frame pointer, the right one follows the word that this points to. */
 static const void *const *find_in_stack(const void *address, struct walk *walk,
                                         const void *const *top, struct _Unwind_Context *context)
 {
     const void *const *record = walk->frame_pointer, *const *found = NULL;
-    walk->frame_pointer = (const void *const *)_Unwind_GetGR(context, FRAME_POINTER);
+    pass_frame(walk, context);
     if (record >= walk->bottom && record < top - 1 && without_signature(record[1]) == address)
         return record + 1;
     for (const void *const *word = walk->bottom; word < top; word++) {
@@ -92,6 +118,11 @@ static const void *const *find_in_stack(const void *address, struct walk *walk,
     return found;
 }
 #else
+static void pass_frame(struct walk *walk, struct _Unwind_Context *context)
+{
+    (void)walk, (void)context;
+}
+
 /* On x86-64 it is the first word tried. */
 static const void *const *find_in_stack(const void *address, struct walk *walk,
                                         const void *const *top, struct _Unwind_Context *context)
@@ -108,8 +139,10 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
 {
     struct walk *walk = data;
     const void *address = (const void *)_Unwind_GetIP(context);
-    if (walk->count == 0 && address != walk->site.return_address)
-        return _URC_NO_REASON; /* still in the adapter or the Fortran binding */
+    if (walk->count == 0 && address != walk->site.return_address) {
+        pass_frame(walk, context); /* still in the adapter, the Fortran binding or libomp */
+        return _URC_NO_REASON;
+    }
     if (!address)
         return _URC_END_OF_STACK;
 
@@ -120,30 +153,62 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *da
     walk->bottom = top;
     if (ends_walk(address, walk->has_script))
         return _URC_END_OF_STACK;
-    frame->region = instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING);
-    return ++walk->shown < instr_mpi_settings.callers ? _URC_NO_REASON : _URC_END_OF_STACK;
+    frame->shown = address;
+    return ++walk->shown < callers_wanted() ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-static struct stack *unwind(struct instr_mpi_site site, const struct instr_callers *script)
+struct unwinding {
+    struct call_site site;
+    const struct instr_callers *script;
+    struct stack *stack;
+    bool was_jump;
+};
+
+static void walk_stack(void *data)
 {
+    struct unwinding *unwinding = data;
+    struct call_site site = unwinding->site;
     struct walk walk = {.site = site, .bottom = site.frame, .frame_pointer = site.frame};
-    walk.has_script = script != NULL;
+    walk.has_script = unwinding->script != NULL;
     _Unwind_Backtrace(visit_frame, &walk);
-    size_t outer = script ? script->count : 0, shown = outer + walk.shown;
+    unwinding->was_jump =
+        site.maker && walk.shown > 0 && !module_is_adapter(imports_callee(site.return_address));
     size_t size = walk.count * sizeof *walk.frames;
+    size_t shown =
+        walk.shown + unwinding->was_jump + (walk.has_script ? unwinding->script->count : 0);
     struct stack *stack = malloc(sizeof *stack + size + shown * sizeof(struct instr_region *));
     if (!stack)
-        return NULL;
-    struct instr_region **regions = (struct instr_region **)&stack->frames[walk.count];
-    *stack = (struct stack){.script = script, .callers = {outer, regions}, .count = walk.count};
-    if (script) {
-        memcpy(regions, script->regions, outer * sizeof(struct instr_region *));
-        stack->callers.site = walk.shown ? NULL : script->site;
-    }
+        return;
+    *stack = (struct stack){.script = unwinding->script, .count = walk.count};
     memcpy(stack->frames, walk.frames, size);
-    for (unsigned i = walk.shown; i-- > 0;)
-        if (walk.frames[i].region)
-            regions[stack->callers.count++] = walk.frames[i].region;
+    unwinding->stack = stack;
+}
+
+static void add_caller(struct stack *stack, struct instr_region **regions, const void *address)
+{
+    struct instr_region *region =
+        address ? instr_region_at(address, NULL, INSTR_ROLE_FUNCTION, INSTR_PARADIGM_SAMPLING)
+                : NULL;
+    if (region)
+        regions[stack->callers.count++] = region;
+}
+
+static struct stack *unwind(struct call_site site, const struct instr_callers *script)
+{
+    struct unwinding unwinding = {.site = site, .script = script};
+    instr_call_with_room(walk_stack, &unwinding);
+    struct stack *stack = unwinding.stack;
+    if (!stack)
+        return NULL;
+    struct instr_region **regions = (struct instr_region **)&stack->frames[stack->count];
+    stack->callers.regions = regions;
+    for (size_t i = 0; script && i < script->count; i++)
+        regions[stack->callers.count++] = script->regions[i];
+    for (unsigned i = stack->count; i-- > 0;)
+        add_caller(stack, regions, stack->frames[i].shown);
+    add_caller(stack, regions, unwinding.was_jump ? site.maker : NULL);
+    if (script && stack->callers.count == script->count)
+        stack->callers.site = script->site;
     return stack;
 }
 
@@ -176,7 +241,7 @@ static void forget_stacks(struct stacks *stacks)
 }
 
 __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, uint64_t key,
-                                                       struct instr_mpi_site site,
+                                                       struct call_site site,
                                                        const struct instr_callers *script)
 {
     int saved_errno = errno;
@@ -193,20 +258,31 @@ __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, ui
     return stack;
 }
 
-const struct instr_callers *instr_mpi_callers(const struct instr_mpi_call *call)
+/* A program's leak checker must be able to reach them. */
+__attribute__((cold)) static struct stacks *new_stacks(void)
 {
-    struct instr_mpi_site site = call->site;
-    void **slot = instr_location_slot(INSTR_ADAPTER_MPI);
+    static struct stacks *_Atomic all;
+    int saved_errno = errno;
+    struct stacks *stacks = calloc(1, sizeof *stacks);
+    errno = saved_errno;
+    if (stacks)
+        stacks->next = atomic_exchange(&all, stacks);
+    return stacks;
+}
+
+const struct instr_callers *callers_of(void **slot, struct call_site site,
+                                       const struct instr_callers *script)
+{
     if (slot && !*slot)
-        *slot = instr_allocate(sizeof(struct stacks));
+        *slot = new_stacks();
     struct stacks *stacks = slot ? *slot : NULL;
     if (!stacks)
         return NULL;
     if (stacks->unloads != instr_unload_count())
         forget_stacks(stacks);
-    const struct instr_callers *script = instr_script_callers(call->start);
-    uint64_t key =
-        instr_hash((uintptr_t)site.frame + (uintptr_t)script) ^ (uintptr_t)site.return_address;
+    uint64_t key = instr_hash((uintptr_t)site.frame + (uintptr_t)script +
+                              ((uint64_t)(uintptr_t)site.maker << 24)) ^
+                   (uintptr_t)site.return_address;
     const uint64_t *first = instr_map_find(&stacks->by_site, key);
     const struct stack *stack = first ? (void *)(uintptr_t)*first : NULL;
     while (stack && (stack->script != script || !is_current(stack)))
