@@ -82,8 +82,7 @@ static const struct instr_callers *find_callers(struct omp_thread *master, struc
         site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
     if (!kernel || *kernel)
         return NULL;
-    return callers_of(&master->stacks, site,
-                      instr_script_read ? instr_script_callers(instr_now()) : NULL);
+    return callers_of(&master->stacks, site, instr_script_read ? instr_now() : 0);
 }
 
 struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *request)

@@ -9,6 +9,7 @@
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
+#include "measurement/api/script.h"
 #include "wrappers/support/imports.h"
 #include "wrappers/support/module.h"
 
@@ -223,10 +224,10 @@ static bool is_current(const struct stack *stack)
     return true;
 }
 
-static void forget_stacks(struct stacks *stacks)
+static void forget_stacks(struct stacks *stacks, uint64_t time)
 {
     /* This writes the folded polls, which refer to the stacks. */
-    instr_enter_callers(NULL, instr_mpi_current.call->start);
+    instr_enter_callers(NULL, time);
     struct instr_map_entry entry;
     for (size_t at = 0; instr_map_next(&stacks->by_site, &at, &entry);) {
         struct stack *next = NULL;
@@ -245,8 +246,6 @@ __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, ui
                                                        const struct instr_callers *script)
 {
     int saved_errno = errno;
-    if (stacks->count >= MOST_STACKS)
-        forget_stacks(stacks);
     uint64_t *first = instr_map_try_slot(&stacks->by_site, key);
     struct stack *stack = first ? unwind(site, script) : NULL;
     if (stack) {
@@ -270,16 +269,16 @@ __attribute__((cold)) static struct stacks *new_stacks(void)
     return stacks;
 }
 
-const struct instr_callers *callers_of(void **slot, struct call_site site,
-                                       const struct instr_callers *script)
+const struct instr_callers *callers_of(void **slot, struct call_site site, uint64_t time)
 {
     if (slot && !*slot)
         *slot = new_stacks();
     struct stacks *stacks = slot ? *slot : NULL;
     if (!stacks)
         return NULL;
-    if (stacks->unloads != instr_unload_count())
-        forget_stacks(stacks);
+    if (stacks->unloads != instr_unload_count() || stacks->count >= MOST_STACKS)
+        forget_stacks(stacks, time);
+    const struct instr_callers *script = instr_script_callers(time);
     uint64_t key = instr_hash((uintptr_t)site.frame + (uintptr_t)script +
                               ((uint64_t)(uintptr_t)site.maker << 24)) ^
                    (uintptr_t)site.return_address;

@@ -18,6 +18,6 @@ struct call_site {
 unsigned callers_wanted(void);
 
 /** The callers of the call in progress, or NULL. `slot` is a pointer of the calling thread's own,
- *  NULL at first, for the stacks that it knows. The functions of `script`, if any, come first. */
-const struct instr_callers *callers_of(void **slot, struct call_site site,
-                                       const struct instr_callers *script);
+ *  NULL at first, for the stacks that it knows. A script's functions come first; `time`, when
+ *  the call began, matters only for those. */
+const struct instr_callers *callers_of(void **slot, struct call_site site, uint64_t time);
