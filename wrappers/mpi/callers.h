@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measurement/api/location.h"
+#include "measurement/api/script.h"
 #include "wrappers/mpi/call.h"
 #include "wrappers/support/callers.h"
 
@@ -10,5 +11,5 @@ static inline const struct instr_callers *instr_mpi_callers(const struct instr_m
 {
     return callers_of(instr_location_slot(INSTR_ADAPTER_MPI),
                       (struct call_site){call->site.return_address, call->site.frame, NULL},
-                      call->start);
+                      instr_script_callers(call->start), call->start);
 }

@@ -76,13 +76,16 @@ void omp_forget_workers(struct omp_thread *master)
 }
 
 /* A Kokkos kernel's label says more than the templates that lead to its region. */
-static const struct instr_callers *find_callers(struct omp_thread *master, struct call_site site)
+static const struct instr_callers *find_callers(struct omp_thread *master, struct call_site site,
+                                                uint64_t time)
 {
     void **kernel =
         site.frame && callers_wanted() ? instr_location_slot(INSTR_ADAPTER_KOKKOS) : NULL;
     if (!kernel || *kernel)
         return NULL;
-    return callers_of(&master->stacks, site, instr_script_read ? instr_now() : 0);
+    bool is_outermost = master->context.team == INSTR_NO_ID;
+    return callers_of(&master->stacks, site, is_outermost ? instr_script_callers(time) : NULL,
+                      time);
 }
 
 struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *request)
@@ -94,8 +97,8 @@ struct omp_fork *omp_fork(struct omp_thread *master, const struct omp_request *r
     }
     fork->next = master->fork;
     master->fork = fork;
-    const struct instr_callers *callers = find_callers(master, request->site);
     uint64_t time = instr_now();
+    const struct instr_callers *callers = find_callers(master, request->site, time);
     fork->callers = callers ? instr_enter_callers(callers, time) : 0;
     instr_callpath path = instr_callpath_current();
     if (fork->construct != request->construct || fork->path != path) {

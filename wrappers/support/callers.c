@@ -9,7 +9,6 @@
 #include "measurement/api/define.h"
 #include "measurement/api/job.h"
 #include "measurement/api/room.h"
-#include "measurement/api/script.h"
 #include "wrappers/support/imports.h"
 #include "wrappers/support/module.h"
 
@@ -170,17 +169,19 @@ static void walk_stack(void *data)
     struct unwinding *unwinding = data;
     struct call_site site = unwinding->site;
     struct walk walk = {.site = site, .bottom = site.frame, .frame_pointer = site.frame};
-    walk.has_script = unwinding->script != NULL;
+    const struct instr_callers *script = unwinding->script;
+    walk.has_script = script != NULL;
     _Unwind_Backtrace(visit_frame, &walk);
-    unwinding->was_jump =
-        site.maker && walk.shown > 0 && !module_is_adapter(imports_callee(site.return_address));
-    size_t size = walk.count * sizeof *walk.frames;
-    size_t shown =
-        walk.shown + unwinding->was_jump + (walk.has_script ? unwinding->script->count : 0);
+    unwinding->was_jump = site.maker && (walk.shown > 0 || script) &&
+                          !module_is_adapter(imports_callee(site.return_address));
+    size_t size = walk.count * sizeof *walk.frames,
+           shown = (script ? script->count : 0) + walk.shown + unwinding->was_jump;
     struct stack *stack = malloc(sizeof *stack + size + shown * sizeof(struct instr_region *));
     if (!stack)
         return;
-    *stack = (struct stack){.script = unwinding->script, .count = walk.count};
+    *stack = (struct stack){.script = script, .count = walk.count};
+    if (script && shown == script->count)
+        stack->callers.site = script->site;
     memcpy(stack->frames, walk.frames, size);
     unwinding->stack = stack;
 }
@@ -208,8 +209,6 @@ static struct stack *unwind(struct call_site site, const struct instr_callers *s
     for (unsigned i = stack->count; i-- > 0;)
         add_caller(stack, regions, stack->frames[i].shown);
     add_caller(stack, regions, unwinding.was_jump ? site.maker : NULL);
-    if (script && stack->callers.count == script->count)
-        stack->callers.site = script->site;
     return stack;
 }
 
@@ -243,9 +242,12 @@ static void forget_stacks(struct stacks *stacks, uint64_t time)
 
 __attribute__((cold)) static const struct stack *learn(struct stacks *stacks, uint64_t key,
                                                        struct call_site site,
-                                                       const struct instr_callers *script)
+                                                       const struct instr_callers *script,
+                                                       uint64_t time)
 {
     int saved_errno = errno;
+    if (stacks->count >= MOST_STACKS)
+        forget_stacks(stacks, time);
     uint64_t *first = instr_map_try_slot(&stacks->by_site, key);
     struct stack *stack = first ? unwind(site, script) : NULL;
     if (stack) {
@@ -269,16 +271,16 @@ __attribute__((cold)) static struct stacks *new_stacks(void)
     return stacks;
 }
 
-const struct instr_callers *callers_of(void **slot, struct call_site site, uint64_t time)
+const struct instr_callers *callers_of(void **slot, struct call_site site,
+                                       const struct instr_callers *script, uint64_t time)
 {
     if (slot && !*slot)
         *slot = new_stacks();
     struct stacks *stacks = slot ? *slot : NULL;
     if (!stacks)
         return NULL;
-    if (stacks->unloads != instr_unload_count() || stacks->count >= MOST_STACKS)
+    if (stacks->unloads != instr_unload_count())
         forget_stacks(stacks, time);
-    const struct instr_callers *script = instr_script_callers(time);
     uint64_t key = instr_hash((uintptr_t)site.frame + (uintptr_t)script +
                               ((uint64_t)(uintptr_t)site.maker << 24)) ^
                    (uintptr_t)site.return_address;
@@ -287,6 +289,6 @@ const struct instr_callers *callers_of(void **slot, struct call_site site, uint6
     while (stack && (stack->script != script || !is_current(stack)))
         stack = stack->next;
     if (!stack)
-        stack = learn(stacks, key, site, script);
+        stack = learn(stacks, key, site, script, time);
     return stack ? &stack->callers : NULL;
 }

@@ -17,7 +17,7 @@ struct call_site {
 /** INSTR_CALLERS. */
 unsigned callers_wanted(void);
 
-/** The callers of the call in progress, or NULL. `slot` is a pointer of the calling thread's own,
- *  NULL at first, for the stacks that it knows. A script's functions come first; `time`, when
- *  the call began, matters only for those. */
-const struct instr_callers *callers_of(void **slot, struct call_site site, uint64_t time);
+/** The callers of the call that began at `time`, below those of `script`; or NULL. `slot` is a
+ * pointer of the calling thread's own, NULL at first, for the stacks that it knows. */
+const struct instr_callers *callers_of(void **slot, struct call_site site,
+                                       const struct instr_callers *script, uint64_t time);
