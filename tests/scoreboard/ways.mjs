@@ -1,6 +1,5 @@
 // The ways to build and measure a program, and what each lets the analyzer see.
 
-
 // The Clang that belongs to the libomp which configure found.
 const COMMANDS = { gcc: 'gcc', clang: process.env.CLANG ?? 'clang' };
 
