@@ -79,9 +79,9 @@ with otf2.reader.open("run/traces.otf2") as trace:
 }
 
 @test "a trace in a later version of our format is refused" {
-    LC_ALL=C sed -i 's/FORMAT_VERSION\x002/FORMAT_VERSION\x003/' run/trace.otf2
+    LC_ALL=C sed -i 's/FORMAT_VERSION\x00[0-8]/FORMAT_VERSION\x009/' run/trace.otf2
     run -1 describe run
-    contains "$output" "version 3 of instr's format"
+    contains "$output" "version 9 of instr's format"
 }
 
 @test "an anchor with an absurd number of properties is refused at once" {

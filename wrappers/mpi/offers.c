@@ -22,39 +22,6 @@ bool instr_mpi_is_offered(const char *name)
     return dl_iterate_phdr(check_module, (void *)name) != 0;
 }
 
-enum { GNU_HASH_SLOT = DT_JMPREL + 1 };
-
-/* What a module's dynamic section says. */
-struct tables {
-    const struct dl_phdr_info *module;
-    uintptr_t values[GNU_HASH_SLOT + 1]; /* by tag, but for the last */
-};
-
-static struct tables tables_of(const struct dl_phdr_info *module)
-{
-    struct tables tables = {.module = module};
-    const ElfW(Phdr) *segment = module->dlpi_phdr, *end = segment + module->dlpi_phnum;
-    while (segment < end && segment->p_type != PT_DYNAMIC)
-        segment++;
-    if (segment == end)
-        return tables;
-    for (const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + segment->p_vaddr);
-         entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag == DT_GNU_HASH)
-            tables.values[GNU_HASH_SLOT] = entry->d_un.d_val;
-        else if ((size_t)entry->d_tag < GNU_HASH_SLOT)
-            tables.values[entry->d_tag] = entry->d_un.d_val;
-    }
-    return tables;
-}
-
-/* The loader has added the module's address only if the section is writable. */
-static void *table(const struct tables *tables, int tag)
-{
-    uintptr_t value = tables->values[tag], bias = tables->module->dlpi_addr;
-    return (void *)(value < bias ? value + bias : value);
-}
-
 /* The protection that the loader has left on the page of `place`. */
 static int protection_at(const struct dl_phdr_info *module, const void *place, uintptr_t page_size)
 {
@@ -90,12 +57,11 @@ static const struct instr_mpi_offer *offer_of(const void *address)
     return offer->wrapper ? offer : NULL;
 }
 
-static void clear_weak_slots(const struct tables *tables, int table_tag, int size_tag)
+static void clear_weak_slots(const struct dl_phdr_info *module, int table_tag, int size_tag)
 {
-    const struct dl_phdr_info *module = tables->module;
-    const ElfW(Sym) *symbols = table(tables, DT_SYMTAB);
-    const ElfW(Rela) *relocations = table(tables, table_tag);
-    size_t count = tables->values[size_tag] / sizeof *relocations;
+    const ElfW(Sym) *symbols = module_table(module, DT_SYMTAB);
+    const ElfW(Rela) *relocations = module_table(module, table_tag);
+    size_t count = module_value(module, size_tag) / sizeof *relocations;
     for (size_t i = 0; i < count; i++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
         if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK || symbol->st_shndx != SHN_UNDEF)
@@ -115,22 +81,21 @@ static int clear_weak_references(struct dl_phdr_info *module, size_t size, void 
     (void)size;
     (void)unused;
     if (module_mentions(module, "MPI")) {
-        struct tables tables = tables_of(module);
-        clear_weak_slots(&tables, DT_RELA, DT_RELASZ);
-        clear_weak_slots(&tables, DT_JMPREL, DT_PLTRELSZ);
+        clear_weak_slots(module, DT_RELA, DT_RELASZ);
+        clear_weak_slots(module, DT_JMPREL, DT_PLTRELSZ);
     }
     return 0;
 }
 
 /* Only a hash table says how many there are. */
-static size_t count_symbols(const struct tables *tables)
+static size_t count_symbols(const struct dl_phdr_info *module)
 {
-    if (tables->values[DT_HASH])
-        return ((const uint32_t *)table(tables, DT_HASH))[1];
+    if (module_value(module, DT_HASH))
+        return ((const uint32_t *)module_table(module, DT_HASH))[1];
     const struct {
         uint32_t bucket_count, first_symbol, filter_count, shift;
         ElfW(Addr) filters[];
-    } *header = table(tables, GNU_HASH_SLOT);
+    } *header = module_table(module, DT_GNU_HASH);
     const uint32_t *buckets = (const void *)&header->filters[header->filter_count];
     uint32_t last = 0;
     for (uint32_t i = 0; i < header->bucket_count; i++)
@@ -144,10 +109,9 @@ static size_t count_symbols(const struct tables *tables)
  * cannot be indirect from the start: it complains when it needs one before we are relocated. */
 static void withdraw_symbols(const struct dl_phdr_info *own)
 {
-    struct tables tables = tables_of(own);
-    ElfW(Sym) *symbols = table(&tables, DT_SYMTAB);
-    const char *names = table(&tables, DT_STRTAB);
-    size_t count = count_symbols(&tables);
+    ElfW(Sym) *symbols = (void *)module_table(own, DT_SYMTAB);
+    const char *names = module_table(own, DT_STRTAB);
+    size_t count = count_symbols(own);
     if (!set_writable(own, symbols, count * sizeof *symbols, true))
         return;
     /* Python, for one, loads MPI later. Then each function is decided when it is looked for. */
