@@ -213,10 +213,25 @@ static int run_link(const struct build *build, const struct invocation *invocati
     return status;
 }
 
+/* Flang cannot be asked where a library is. */
+static bool flang_has_sysroot(const struct compiler *compiler)
+{
+    words arguments = {0};
+    words_add(&arguments, "-###", "-lc");
+    char *commands;
+    process_capture(&compiler->command, &arguments, &commands);
+    bool found = strstr(commands, "\"--sysroot=") != NULL;
+    free(commands);
+    words_free(&arguments);
+    return found;
+}
+
 /* Conda's compilers link against an old C library of their own, and see none of the system's. What
  * our libraries need is there only when the program runs. */
 static bool has_sysroot(const struct compiler *compiler)
 {
+    if (compiler->family == FAMILY_FLANG)
+        return flang_has_sysroot(compiler);
     char *named = compiler->family == FAMILY_UNKNOWN ? NULL : compiler_library(compiler, "c");
     char *path = named ? realpath(named, NULL) : NULL;
     bool is_foreign = path && !instr_starts_with_one_of(path, "/usr/lib /lib");
