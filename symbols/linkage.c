@@ -42,17 +42,22 @@ void instr_linkage_parse(struct instr_linkage *linkage, char *report)
         read_line(linkage, instr_trim(strsep(&report, "\n")));
 }
 
-void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined)
+void instr_linkage_read(struct instr_linkage *linkage, const char *program,
+                        const char *more_directories, bool find_undefined)
 {
     *linkage = (struct instr_linkage){0};
     if (!instr_file_is_elf(program))
         return;
 
-    char *plain[] = {"env", "LC_ALL=C", "LD_PRELOAD=", "ldd", "--", (char *)program, NULL};
-    char *thorough[] = {"env", "LC_ALL=C", "LD_PRELOAD=", "ldd", "-r", "--", (char *)program, NULL};
+    const char *own = getenv("LD_LIBRARY_PATH") ?: "", *more = more_directories ?: "";
+    char *search = instr_format("LD_LIBRARY_PATH=%s%s%s", own, *own && *more ? ":" : "", more);
+    char *plain[] = {"env", "LC_ALL=C", "LD_PRELOAD=", search, "ldd", "--", (char *)program, NULL};
+    char *thorough[] = {"env", "LC_ALL=C", "LD_PRELOAD=",   search, "ldd",
+                        "-r",  "--",       (char *)program, NULL};
     char *report;
     instr_child_run(&(struct instr_child){find_undefined ? thorough : plain,
                                           .streams = INSTR_STREAMS_DETACHED, .output = &report});
+    free(search);
     instr_linkage_parse(linkage, report);
     free(report);
 }

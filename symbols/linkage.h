@@ -20,8 +20,10 @@ struct instr_linkage {
     INSTR_VEC(char *) undefined;                      /* symbols that none of them has */
 };
 
-/** Asks ldd, in the present environment. Looking for undefined symbols takes longer. */
-void instr_linkage_read(struct instr_linkage *linkage, const char *program, bool find_undefined);
+/** Asks ldd, in the present environment. `more_directories`, a list with colons or NULL, is
+ * searched after LD_LIBRARY_PATH. Looking for undefined symbols takes longer. */
+void instr_linkage_read(struct instr_linkage *linkage, const char *program,
+                        const char *more_directories, bool find_undefined);
 
 /** Takes what ldd printed, and changes it. */
 void instr_linkage_parse(struct instr_linkage *linkage, char *report);

@@ -150,3 +150,23 @@ void instr_object_each_symbol(const char *path, instr_symbol_visitor *visit, voi
         elf_end(member);
     }
 }
+
+struct call_search {
+    const char *prefixes;
+    bool found;
+};
+
+/* Of a linked file, the loader's table says what is still needed. */
+static void note_call(const struct instr_object_symbol *symbol, void *context)
+{
+    struct call_search *search = context;
+    search->found |= !symbol->is_defined && (symbol->is_dynamic || symbol->object) &&
+                     instr_starts_with_one_of(symbol->name, search->prefixes);
+}
+
+bool instr_object_calls(const char *path, const char *prefixes)
+{
+    struct call_search search = {prefixes, false};
+    instr_object_each_symbol(path, note_call, &search);
+    return search.found;
+}

@@ -22,6 +22,9 @@ int instr_object_needs(const char *path, const char *library);
 /** What built a program, as its .comment section tells, for the caller to free; or NULL. */
 char *instr_object_compiler(const char *path);
 
+/** Whether the file needs a symbol that starts with one of the blank-separated `prefixes`. */
+bool instr_object_calls(const char *path, const char *prefixes);
+
 struct instr_object_symbol {
     const char *name; /* good during the visit */
     unsigned object;  /* numbers the relocatable objects from 1; 0 in a linked file */

@@ -4,6 +4,7 @@
 #include "instrumenter/driver/compiler.h"
 #include "instrumenter/driver/mpi.h"
 #include "instrumenter/driver/settings.h"
+#include "symbols/linkage.h"
 
 enum probe_method { PROBES_NONE, PROBES_PLUGIN, PROBES_HOOKS };
 enum omp_method { OMP_NONE, OMP_OMPT, OMP_REWRITE };
@@ -42,21 +43,18 @@ int link_program(const struct build *build, const struct invocation *invocation)
  */
 int calls_mpi(const struct invocation *invocation, const char *adapter);
 
-/** The adapter for an MPI that it loads, or NULL. Tells whether the link itself brought that MPI.
- */
-const char *adapter_for_libraries(const struct invocation *invocation, bool *is_direct);
+/** The libraries that it loads. */
+void read_linkage(const struct invocation *invocation, struct instr_linkage *linkage);
 
 /** Says so if its MPI is not recorded, or will not run as the user expects. */
 void note_linked_mpi(const struct mpi_choice *choice, const struct invocation *invocation,
-                     bool is_kept);
+                     const struct instr_linkage *linkage, bool is_kept);
 
 /* openmp_objects.c */
 
 /** If the link brings Clang's OpenMP together with GCC or libgomp: the runtime that can serve
  *  both, for the caller to free. Otherwise NULL. */
 char *choose_libomp(const struct build *build, const struct invocation *invocation);
-
-bool calls_libomp(const char *path);
 
 /** Keeps the rewriter's notes in an object, so that the link can sum them up. */
 struct instr_rewrite_result;

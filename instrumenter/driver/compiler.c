@@ -48,6 +48,31 @@ char *compiler_library(const struct compiler *compiler, const char *name)
     return path;
 }
 
+/* Flang cannot be asked where a library is. */
+static bool flang_has_sysroot(const struct compiler *compiler)
+{
+    words arguments = {0};
+    words_add(&arguments, "-###", "-lc");
+    char *commands;
+    process_capture(&compiler->command, &arguments, &commands);
+    bool found = strstr(commands, "\"--sysroot=") != NULL;
+    free(commands);
+    words_free(&arguments);
+    return found;
+}
+
+bool compiler_has_sysroot(const struct compiler *compiler)
+{
+    if (compiler->family == FAMILY_FLANG)
+        return flang_has_sysroot(compiler);
+    char *named = compiler->family == FAMILY_UNKNOWN ? NULL : compiler_library(compiler, "c");
+    char *path = named ? realpath(named, NULL) : NULL;
+    bool is_foreign = path && !instr_starts_with_one_of(path, "/usr/lib /lib");
+    free(path);
+    free(named);
+    return is_foreign;
+}
+
 void compiler_add_directory(const struct compiler *compiler, const char *directory, bool last,
                             words *out)
 {

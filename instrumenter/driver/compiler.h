@@ -27,6 +27,10 @@ int compiler_ask(const struct compiler *compiler, const char *question, char **a
 /** The path of libNAME.so in the compiler's own directories, for the caller to free; or NULL. */
 char *compiler_library(const struct compiler *compiler, const char *name);
 
+/** Whether it links against a C library of its own, as Conda's do, and sees none of the system's.
+ */
+bool compiler_has_sysroot(const struct compiler *compiler);
+
 /** Appends a directory of headers. With `last`, the system's come first, where it can be told so.
  */
 void compiler_add_directory(const struct compiler *compiler, const char *directory, bool last,

@@ -275,7 +275,7 @@ bool invocation_has(const struct invocation *invocation, const char *option)
     return false;
 }
 
-char *library_in(const char *directory, const char *name)
+static char *library_in(const char *directory, const char *name)
 {
     for (int shared = 1; shared >= 0; shared--) {
         char *path = *name == ':'
@@ -288,22 +288,27 @@ char *library_in(const char *directory, const char *name)
     return NULL;
 }
 
+char *library_among(const words *directories, const char *name)
+{
+    char *path = NULL;
+    for (size_t i = 0; i < directories->count && !path; i++)
+        path = library_in(directories->items[i], name);
+    return path;
+}
+
 char *invocation_linked_file(const struct invocation *invocation, const struct argument *input)
 {
     if (input->kind == ARGUMENT_OBJECT)
         return instr_strdup(input->word);
     const char *name = input->kind == ARGUMENT_LIBRARY ? argument_value(input, "-l") : NULL;
-    char *path = NULL;
-    for (size_t i = 0; name && !path && i < invocation->arguments.count; i++) {
-        const char *directory = argument_value(&invocation->arguments.items[i], "-L");
-        path = directory ? library_in(directory, name) : NULL;
-    }
-    char *search = name ? instr_strdup(getenv("LIBRARY_PATH")) : NULL;
-    for (char *rest = search; rest && !path;) {
-        const char *directory = strsep(&rest, ":");
-        path = library_in(*directory ? directory : ".", name);
-    }
-    free(search);
+    if (!name)
+        return NULL;
+    words directories = {0};
+    instr_vec_each (argument, &invocation->arguments)
+        words_add(&directories, argument_value(argument, "-L"));
+    words_add_directories(&directories, "LIBRARY_PATH");
+    char *path = library_among(&directories, name);
+    words_free(&directories);
     return path;
 }
 

@@ -83,8 +83,8 @@ bool invocation_has(const struct invocation *invocation, const char *option);
  *  for a library that is in no directory of -L or LIBRARY_PATH. */
 char *invocation_linked_file(const struct invocation *invocation, const struct argument *input);
 
-/** The file that `-lNAME` finds in a directory, for the caller to free; or NULL. */
-char *library_in(const char *directory, const char *name);
+/** The file that `-lNAME` finds in these, for the caller to free; or NULL. */
+char *library_among(const words *directories, const char *name);
 
 /** The file that a link writes. */
 const char *invocation_program(const struct invocation *invocation);

@@ -194,7 +194,7 @@ static words link_arguments(const struct build *build, const struct invocation *
         return out;
 
     add_trailing_libraries(build, plan, &out);
-    if (plan->has_sysroot)
+    if (plan->has_sysroot) /* what our libraries need is there only when the program runs */
         words_add(&out, "-Wl,--allow-shlib-undefined");
     char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
     words_add_for_linker(&out, "-rpath");
@@ -213,37 +213,10 @@ static int run_link(const struct build *build, const struct invocation *invocati
     return status;
 }
 
-/* Flang cannot be asked where a library is. */
-static bool flang_has_sysroot(const struct compiler *compiler)
-{
-    words arguments = {0};
-    words_add(&arguments, "-###", "-lc");
-    char *commands;
-    process_capture(&compiler->command, &arguments, &commands);
-    bool found = strstr(commands, "\"--sysroot=") != NULL;
-    free(commands);
-    words_free(&arguments);
-    return found;
-}
-
-/* Conda's compilers link against an old C library of their own, and see none of the system's. What
- * our libraries need is there only when the program runs. */
-static bool has_sysroot(const struct compiler *compiler)
-{
-    if (compiler->family == FAMILY_FLANG)
-        return flang_has_sysroot(compiler);
-    char *named = compiler->family == FAMILY_UNKNOWN ? NULL : compiler_library(compiler, "c");
-    char *path = named ? realpath(named, NULL) : NULL;
-    bool is_foreign = path && !instr_starts_with_one_of(path, "/usr/lib /lib");
-    free(path);
-    free(named);
-    return is_foreign;
-}
-
 static struct plan guess_plan(const struct build *build, const struct invocation *invocation)
 {
     struct plan plan = {.libomp = choose_libomp(build, invocation),
-                        .has_sysroot = build->measured && has_sysroot(&build->compiler)};
+                        .has_sysroot = build->measured && compiler_has_sysroot(&build->compiler)};
     if (offered_adapter(build)) /* standard input cannot be read twice */
         plan.keeps_mpi = invocation->reads_stdin || mpi_seems_used(invocation);
     else if (build->measured)
@@ -262,25 +235,35 @@ static int link_again(const struct build *build, const struct invocation *invoca
     return status;
 }
 
-/* Links again in the rare case that the result proves the guess wrong. */
-static int revise(const struct build *build, const struct invocation *invocation, struct plan *plan)
+/* Links again in the rare case that the result proves the guess wrong. Leaves what the final
+ * program loads in `linkage`. */
+static int revise(const struct build *build, const struct invocation *invocation, struct plan *plan,
+                  struct instr_linkage *linkage)
 {
-    const char *offered = offered_adapter(build);
-    int is_called = offered ? calls_mpi(invocation, offered) : -1, status = 0;
+    const char *offered = offered_adapter(build), *program = invocation_program(invocation);
+    bool can_link_again = !invocation->reads_stdin;
+    int is_called = offered && can_link_again ? calls_mpi(invocation, offered) : -1, status = 0;
     if (is_called >= 0 && is_called != plan->keeps_mpi) {
         plan->keeps_mpi = is_called;
         status = link_again(build, invocation, plan);
     }
-    if (status != 0 || plan->keeps_mpi)
+    read_linkage(invocation, linkage);
+    if (status != 0 || plan->keeps_mpi || !can_link_again)
         return status;
 
     /* A library may call MPI, and bring its own or rely on the program's. */
-    bool is_direct;
-    plan->adapter = adapter_for_libraries(invocation, &is_direct);
-    if (offered && !is_direct && !plan->adapter)
-        is_direct = instr_object_needs(invocation_program(invocation), offered) > 0;
+    const char *abi;
+    const struct instr_linked_library *mpi = instr_linkage_mpi(linkage, NULL, &abi);
+    plan->adapter = mpi_adapter(abi);
+    bool is_direct = (mpi && instr_object_needs(program, mpi->name) > 0) ||
+                     (offered && !plan->adapter && instr_object_needs(program, offered) > 0);
     plan->keeps_mpi = is_direct && (offered || plan->adapter);
-    return plan->adapter || plan->keeps_mpi ? link_again(build, invocation, plan) : 0;
+    if (!plan->adapter && !plan->keeps_mpi)
+        return 0;
+    status = link_again(build, invocation, plan);
+    instr_linkage_free(linkage);
+    read_linkage(invocation, linkage);
+    return status;
 }
 
 /* Clang's objects can hide from choose_libomp, as in a thin archive or behind -Wl. */
@@ -294,14 +277,15 @@ static bool links_with_libomp(const struct build *build, const struct invocation
     char *messages;
     bool links = run_link(build, invocation, plan, &messages) == 0;
     free(messages);
-    if (links && calls_libomp(invocation_program(invocation))) {
+    const char *program = invocation_program(invocation);
+    if (links && instr_object_calls(program, "__kmpc_")) {
         instr_say("note: the errors above are mended: Clang compiled some of this OpenMP, so it is "
                   "now linked with libomp");
         return true;
     }
-    if (links && instr_path_is_file(invocation_program(
-                     invocation))) /* only because libomp stood in for a missing -fopenmp */
-        unlink(invocation_program(invocation));
+    /* It linked only because libomp stood in for a missing -fopenmp. */
+    if (links && instr_path_is_file(program))
+        unlink(program);
     return false;
 }
 
@@ -323,15 +307,17 @@ int link_program(const struct build *build, const struct invocation *invocation)
         status = 0;
     bool is_final =
         build->measured && !invocation_has(invocation, "-r") && !invocation_has(invocation, "-###");
-    if (status == 0 && is_final && !build->mpi.is_declined && !invocation->reads_stdin)
-        status = revise(build, invocation, &plan);
+    struct instr_linkage linkage = {0};
+    if (status == 0 && is_final && !build->mpi.is_declined)
+        status = revise(build, invocation, &plan, &linkage);
     if (status == 0 && is_final) {
         note_missing_plugin(build);
         if (!build->mpi.is_declined)
-            note_linked_mpi(&build->mpi, invocation, plan.keeps_mpi);
+            note_linked_mpi(&build->mpi, invocation, &linkage, plan.keeps_mpi);
         if (build->omp != OMP_NONE)
             note_openmp_objects(build, invocation, plan.libomp);
     }
+    instr_linkage_free(&linkage);
     free(plan.libomp);
     return status;
 }

@@ -63,12 +63,7 @@ void mpi_installation_read(struct mpi_installation *mpi, const char *command_lin
 
 char *mpi_installation_file(const struct mpi_installation *mpi, const char *name)
 {
-    if (strchr(name, '/'))
-        return instr_strdup(name);
-    char *path = NULL;
-    for (size_t i = 0; i < mpi->directories.count && !path; i++)
-        path = library_in(mpi->directories.items[i], name);
-    return path;
+    return strchr(name, '/') ? instr_strdup(name) : library_among(&mpi->directories, name);
 }
 
 /* The first of the blank-separated commands that lies beside `mpicc`, and is spelt like it. */
@@ -90,16 +85,11 @@ static char *find_sibling(const char *mpicc, const char *names)
 
 static void ask_wrapper(struct mpi_installation *mpi, const char *wrapper)
 {
-    words program = {0}, arguments = {0};
-    words_add(&program, wrapper);
-    words_add(&arguments, "-show");
     char *answer;
-    if (process_capture(&program, &arguments, &answer) == 0)
+    if (process_ask(wrapper, "-show", &answer) == 0)
         for (char *rest = answer; rest;) /* a banner's apostrophe must not quote the command */
             mpi_installation_read(mpi, strsep(&rest, "\n"));
     free(answer);
-    words_free(&arguments);
-    words_free(&program);
 }
 
 static void ask_sibling(struct mpi_installation *mpi, const char *names)
@@ -153,17 +143,18 @@ static bool try_flags_by_hand(struct mpi_installation *mpi, const struct mpi_wis
  * there whether it is wanted or not, so it does not count as loaded. */
 static bool try_path(struct mpi_installation *mpi, const struct mpi_wish *wish, bool of_system)
 {
-    char *search = instr_strdup(getenv("PATH"));
+    words search = {0};
+    words_add_directories(&search, "PATH");
     bool found = false;
-    for (char *rest = search; rest && !found;) {
-        const char *directory = strsep(&rest, ":");
-        char *mpicc = instr_format("%s/mpicc", *directory ? directory : ".");
+    for (size_t i = 0; i < search.count && !found; i++) {
+        const char *directory = search.items[i];
+        char *mpicc = instr_format("%s/mpicc", directory);
         bool is_system =
             instr_path_is_same(directory, "/usr/bin") || instr_path_is_same(directory, "/bin");
         found = is_system == of_system && try_wrapper(mpi, mpicc, wish);
         free(mpicc);
     }
-    free(search);
+    words_free(&search);
     return found;
 }
 

@@ -25,23 +25,11 @@ static void each_input(const struct invocation *invocation,
     }
 }
 
-static void note_kmpc_call(const struct instr_object_symbol *symbol, void *found)
-{
-    *(bool *)found |= !symbol->is_defined && instr_starts_with(symbol->name, "__kmpc_");
-}
-
-bool calls_libomp(const char *path)
-{
-    bool found = false;
-    instr_object_each_symbol(path, note_kmpc_call, &found);
-    return found;
-}
-
 /* A shared library of someone else's brings its runtime, as it does without us. */
 static void find_kmpc_calls(const char *path, void *found)
 {
     if (!*(bool *)found && instr_object_needs(path, "libinstr.so") != 0)
-        *(bool *)found = calls_libomp(path);
+        *(bool *)found = instr_object_calls(path, "__kmpc_");
 }
 
 char *choose_libomp(const struct build *build, const struct invocation *invocation)
@@ -49,7 +37,8 @@ char *choose_libomp(const struct build *build, const struct invocation *invocati
     bool has_libgomp = invocation_names_library(invocation, "gomp");
     bool has_libomp = invocation_names_library(invocation, "omp iomp5");
     bool is_gcc = build->compiler.family == FAMILY_GCC;
-    if (!has_libgomp && (!is_gcc || has_libomp) && !(is_gcc && invocation->openmp))
+    bool gets_libgomp = has_libgomp || (is_gcc && invocation->openmp);
+    if (!gets_libgomp && (!is_gcc || has_libomp)) /* libomp is linked, and has no rival */
         return NULL;
     bool is_needed = !is_gcc && build->compiler.family != FAMILY_UNKNOWN && invocation->compiles &&
                      invocation->openmp;
@@ -107,24 +96,23 @@ struct criticals {
     bool of_gcc, of_clang;
 };
 
-static void note_critical(const struct instr_object_symbol *symbol, void *context)
+static void add_criticals(const char *path, struct criticals *found)
 {
-    struct criticals *found = context;
-    found->of_gcc |= !symbol->is_defined && instr_starts_with(symbol->name, "GOMP_critical_");
-    found->of_clang |= !symbol->is_defined && instr_starts_with(symbol->name, "__kmpc_critical");
+    found->of_gcc |= instr_object_calls(path, "GOMP_critical_");
+    found->of_clang |= instr_object_calls(path, "__kmpc_critical");
 }
 
 static void find_criticals(const char *path, void *found)
 {
     if (instr_object_needs(path, "libinstr.so") > 0)
-        instr_object_each_symbol(path, note_critical, found);
+        add_criticals(path, found);
 }
 
 /* Each compiler has its own lock for a name, and for the sections without one. */
 static void note_criticals(const struct invocation *invocation)
 {
     struct criticals found = {0};
-    instr_object_each_symbol(invocation_program(invocation), note_critical, &found);
+    add_criticals(invocation_program(invocation), &found);
     each_input(invocation, find_criticals, &found);
     if (found.of_gcc && found.of_clang)
         instr_say(

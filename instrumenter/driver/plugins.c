@@ -118,17 +118,13 @@ static bool is_own_program(const struct plugin *plugin, const struct compiler *c
                            bool *has_changed)
 {
     char *program = instr_path_find_program(compiler->command.items[0]);
-    struct stat theirs, ours;
-    bool exists = program && stat(program, &theirs) == 0;
+    bool is_own = false;
+    for (enum language each = LANGUAGE_C; program && each <= LANGUAGE_FORTRAN; each++)
+        is_own |= instr_path_is_same(program, value_of(plugin, language_keys[each]));
+    struct stat status;
+    *has_changed = is_own && stat(program, &status) == 0 && status.st_ctime >= plugin->installed;
     free(program);
-    for (enum language each = LANGUAGE_C; exists && each <= LANGUAGE_FORTRAN; each++) {
-        if (stat(value_of(plugin, language_keys[each]), &ours) == 0 &&
-            ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino) {
-            *has_changed = theirs.st_ctime >= plugin->installed;
-            return true;
-        }
-    }
-    return false;
+    return is_own;
 }
 
 /* The GCC plugin compares the compiler with its own as it starts, and the loader misses any symbol

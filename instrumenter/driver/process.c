@@ -110,3 +110,12 @@ int process_capture(const words *program, const words *arguments, char **output)
     free(dropped);
     return status;
 }
+
+int process_ask(const char *program, const char *question, char **answer)
+{
+    words command = {0};
+    words_add(&command, program, question);
+    int status = process_capture(&command, &(words){0}, answer);
+    words_free(&command);
+    return status;
+}

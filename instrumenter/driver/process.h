@@ -15,6 +15,9 @@ int process_run(const words *program, const words *arguments);
  *  With NULL it is dropped, as is all beyond 16 MiB. */
 int process_capture(const words *program, const words *arguments, char **output);
 
+/** The same for a program with one argument. */
+int process_ask(const char *program, const char *question, char **answer);
+
 /** Returns the path of `name` in a new directory, which is removed at exit and on an interrupt.
  *  The caller frees the string. Exits with a message if there is no place for it. */
 char *process_scratch_path(const char *name);

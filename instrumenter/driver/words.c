@@ -39,15 +39,27 @@ void words_add_for_linker(words *list, const char *word)
         words_adopt(list, instr_format("-Wl,%s", word));
 }
 
+void words_add_directories(words *list, const char *variable)
+{
+    char *search = instr_strdup(getenv(variable));
+    for (char *rest = search; rest;) {
+        const char *directory = strsep(&rest, ":");
+        words_add(list, *directory ? directory : ".");
+    }
+    free(search);
+}
+
 static bool is_searched_by_loader(const char *directory)
 {
-    char *search = instr_strdup(getenv("LD_LIBRARY_PATH"));
     /* Debian links its MPIs into the loader's directories. RHEL's, below /usr/lib64, are not. */
     bool found = instr_starts_with_one_of(directory, "/usr/lib/ /lib/") ||
                  instr_is_one_of(directory, "/usr/lib /usr/lib64 /lib /lib64");
-    for (char *rest = search; rest && !found;)
-        found = instr_path_is_same(strsep(&rest, ":"), directory);
-    free(search);
+    words search = {0};
+    words_add_directories(&search, "LD_LIBRARY_PATH");
+    /* The program will be started from other directories too. */
+    instr_vec_each (each, &search)
+        found |= strcmp(*each, ".") != 0 && instr_path_is_same(*each, directory);
+    words_free(&search);
     return found;
 }
 

@@ -24,6 +24,9 @@ void words_add_for_linker(words *list, const char *word);
 /** The same for a run path, unless the directory is the system's or in LD_LIBRARY_PATH. */
 void words_add_run_path(words *list, const char *directory);
 
+/** Appends the directories of a variable such as PATH, where an empty one is the current one. */
+void words_add_directories(words *list, const char *variable);
+
 /** Appends the words of `text`, with the quotes and backslashes of a compiler's response file. */
 void words_split(words *list, const char *text);
 

@@ -81,17 +81,12 @@ void doctor_check_compilers(void)
 /* The ABI of the MPI that a launcher comes with, or NULL. */
 static const char *abi_of_launcher(const char *launcher)
 {
-    words program = {0}, arguments = {0};
-    words_add(&program, launcher);
-    words_add(&arguments, "--version");
     char *version;
-    process_capture(&program, &arguments, &version);
+    process_ask(launcher, "--version", &version);
     const char *abi = strstr(version, "HYDRA") || strstr(version, "Intel(R) MPI")    ? "mpich"
                       : strstr(version, "open-mpi") || strstr(version, "(Open MPI)") ? "openmpi"
                                                                                      : NULL;
     free(version);
-    words_free(&arguments);
-    words_free(&program);
     return abi;
 }
 

@@ -72,7 +72,7 @@ static bool measure(const char *executable, const char *experiment, char **messa
 static char *loaded_mpi(const char *executable)
 {
     struct instr_linkage linkage;
-    instr_linkage_read(&linkage, executable, false);
+    instr_linkage_read(&linkage, executable, NULL, false);
     const char *abi;
     const struct instr_linked_library *library = instr_linkage_mpi(&linkage, NULL, &abi);
     char *path = library ? instr_strdup(library->path) : NULL;

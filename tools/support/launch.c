@@ -30,7 +30,7 @@ static void prepend(const char *variable, const char *value)
 void instr_launch_begin(struct instr_launch *launch, const char *program)
 {
     *launch = (struct instr_launch){.program = program};
-    instr_linkage_read(&launch->linkage, program, false);
+    instr_linkage_read(&launch->linkage, program, NULL, false);
     /* AddressSanitizer refuses to start unless it is loaded first. */
     const struct instr_linked_library *sanitizer = instr_linkage_find(&launch->linkage, "libasan.");
     if (sanitizer && sanitizer->path)
@@ -127,7 +127,7 @@ void instr_launch_add_python(struct instr_launch *launch)
 static char *find_obstacle(const char *program, const char *directory)
 {
     struct instr_linkage linkage;
-    instr_linkage_read(&linkage, program, true);
+    instr_linkage_read(&linkage, program, NULL, true);
     const struct instr_linked_library *library = instr_linkage_find(&linkage, LIBGOMP);
     char *obstacle = NULL;
     if (!library || !library->path || !instr_starts_with(library->path, directory))
