@@ -50,10 +50,7 @@ INSTR_INLINE instr_token enter(struct instr_thread *thread, struct instr_region 
 INSTR_INLINE void add_record(struct instr_thread *thread, uint64_t time,
                              const struct instr_record *record)
 {
-    bool is_same_time = time <= thread->last_time && thread->events;
-    time = is_same_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
-    thread->depth_before = thread->depth;
-    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
+    instr_write_record(thread, time, record);
     thread->open_scopes += scope_change[record->kind];
 }
 

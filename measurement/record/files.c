@@ -106,11 +106,8 @@ bool instr_file_call_is_programs(const struct instr_thread *thread, const void *
 static void write_record(struct instr_thread *thread, uint64_t time,
                          const struct instr_record *record)
 {
-    if (!instr_make_room(thread, time))
-        return;
-    time = time <= thread->last_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
-    thread->depth_before = thread->depth;
-    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
+    if (instr_make_room(thread, time))
+        instr_write_record(thread, time, record);
 }
 
 static __attribute__((noinline)) void write_records(struct instr_thread *thread,

@@ -49,6 +49,16 @@ INSTR_INLINE bool instr_make_room(struct instr_thread *thread, uint64_t time)
     return INSTR_LIKELY(instr_chunk_has_room(thread)) || instr_chunk_renew(thread, time);
 }
 
+/** Writes a record that is no Enter or Leave, once there is room. */
+INSTR_INLINE void instr_write_record(struct instr_thread *thread, uint64_t time,
+                                     const struct instr_record *record)
+{
+    bool is_same_time = time <= thread->last_time && thread->events;
+    time = is_same_time ? INSTR_SAME_TIME : instr_advance_time(thread, time);
+    thread->depth_before = thread->depth;
+    instr_accept_event(thread, instr_encode_record(thread->next, time, record), thread->depth);
+}
+
 /** Writes an Enter or Leave of `known`, and moves one level in or out. `callsite` may be NULL. */
 INSTR_INLINE void instr_write_visit(struct instr_thread *thread, uint64_t time, uint8_t kind,
                                     const struct instr_known_region *known,
