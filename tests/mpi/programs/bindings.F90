@@ -1,18 +1,6 @@
 ! The same calls through each Fortran binding, on two ranks: -DBINDING=77, 90 or 2008.
 program bindings
-#if BINDING == 2008
-  use mpi_f08
-#define HANDLE(kind) type(kind)
-#else
-#if BINDING == 90
-  use mpi
-#endif
-#define HANDLE(kind) integer
-#endif
-  implicit none
-#if BINDING == 77
-  include 'mpif.h'
-#endif
+#include "binding.inc"
   integer :: rank, error, length, which
   integer :: values(4)
   integer(kind=MPI_ADDRESS_KIND) :: address(1), tag_limit

@@ -1,19 +1,7 @@
 ! MPI 4 through each Fortran binding, on two ranks and without MPI_Init: -DBINDING=77, 90 or 2008.
 ! With -DLARGE, mpi_f08 gets large counts.
 program mpi4
-#if BINDING == 2008
-  use mpi_f08
-#define HANDLE(kind) type(kind)
-#else
-#if BINDING == 90
-  use mpi
-#endif
-#define HANDLE(kind) integer
-#endif
-  implicit none
-#if BINDING == 77
-  include 'mpif.h'
-#endif
+#include "binding.inc"
 #ifdef LARGE
   integer(kind=MPI_COUNT_KIND) :: two = 2, counts(2) = [1, 2]
   integer(kind=MPI_ADDRESS_KIND) :: places(2) = [0, 2]
