@@ -26,6 +26,7 @@ struct known {
     struct instr_region *regions[];
 };
 
+/* Not a registry: a call looks up each of its frames, and that tree makes it a quarter dearer. */
 static const struct known *_Atomic buckets[BUCKETS];
 static atomic_uint known_count;
 
