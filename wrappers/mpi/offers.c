@@ -8,6 +8,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* While the adapter is loaded, hundreds of names are asked for. Only the few modules that mention
+ * MPI can define one, so those are listed first. With too many, all modules are asked. */
+enum { MOST_LISTED = 16 };
+static struct {
+    bool is_whole; /* and current: only during the constructor */
+    size_t count;
+    struct dl_phdr_info modules[MOST_LISTED];
+} listing;
+
 static int check_module(struct dl_phdr_info *module, size_t size, void *name)
 {
     (void)size;
@@ -19,7 +28,24 @@ static int check_module(struct dl_phdr_info *module, size_t size, void *name)
 
 bool instr_mpi_is_offered(const char *name)
 {
-    return dl_iterate_phdr(check_module, (void *)name) != 0;
+    if (!listing.is_whole)
+        return dl_iterate_phdr(check_module, (void *)name) != 0;
+    for (size_t i = 0; i < listing.count; i++)
+        if (check_module(&listing.modules[i], 0, (void *)name))
+            return true;
+    return false;
+}
+
+static int list_module(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    if (!module_mentions(module, "MPI"))
+        return 0;
+    if (listing.count == MOST_LISTED)
+        return 1;
+    listing.modules[listing.count++] = *module;
+    return 0;
 }
 
 /* The protection that the loader has left on the page of `place`. */
@@ -133,9 +159,11 @@ static void withdraw_symbols(const struct dl_phdr_info *own)
 __attribute__((constructor)) static void settle_offers(void)
 {
     int saved_errno = errno;
+    listing.is_whole = dl_iterate_phdr(list_module, NULL) == 0;
     struct dl_phdr_info own;
     if (module_holding(instr_mpi_offers, &own))
         withdraw_symbols(&own);
     dl_iterate_phdr(clear_weak_references, NULL);
+    listing.is_whole = false;
     errno = saved_errno;
 }
