@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* Of the most work that a location has in an epoch. */
+static const double CRUMBS = 0.02;
+
 struct piece {
     uint32_t call, epoch; /* the call that it leads up to */
     instr_ticks ticks;
@@ -14,7 +17,7 @@ struct piece {
 
 struct epoch {
     instr_ticks end;
-    double work;
+    double work, most;    /* in all, and on one location */
     double busy, helpers; /* locations with work, and what those without it could take over */
     uint32_t piece_count; /* on each busy location; NONE if they differ */
     uint32_t first_sum;
@@ -101,6 +104,14 @@ static uint32_t count_pieces(const struct plan *plan, uint32_t location, size_t 
     return end - first;
 }
 
+static double total_of(const struct piece *pieces, uint32_t count)
+{
+    double total = 0;
+    for (uint32_t i = 0; i < count; i++)
+        total += (double)pieces[i].ticks;
+    return total;
+}
+
 static void add_pieces(struct plan *plan, const struct piece *pieces, uint32_t count)
 {
     struct epoch *epoch = &plan->epochs.items[pieces->epoch];
@@ -111,11 +122,44 @@ static void add_pieces(struct plan *plan, const struct piece *pieces, uint32_t c
     } else if (epoch->piece_count != count) {
         epoch->piece_count = NONE;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        epoch->work += (double)pieces[i].ticks;
-        if (epoch->piece_count != NONE)
-            plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
+    double total = total_of(pieces, count);
+    epoch->work += total;
+    epoch->most = fmax(epoch->most, total);
+    for (uint32_t i = 0; epoch->piece_count != NONE && i < count; i++)
+        plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
+}
+
+static void sum_epochs(struct plan *plan)
+{
+    plan->sums.count = 0;
+    instr_vec_each (epoch, &plan->epochs)
+        *epoch = (struct epoch){.end = epoch->end};
+    for (uint32_t i = 0; i < plan->analysis->trace->location_count; i++) {
+        for (size_t at = plan->first_pieces[i], count; at < plan->first_pieces[i + 1]; at += count)
+            add_pieces(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at));
     }
+}
+
+/* The gaps between the calls of a location that has next to none of the work do not show where it
+ * would do its share. Unless they match the others' pieces, it counts as having none. Returns
+ * whether there were such. */
+static bool drop_crumbs(struct plan *plan)
+{
+    size_t kept = 0, at = 0, count;
+    for (uint32_t i = 0; i < plan->analysis->trace->location_count; i++) {
+        for (; at < plan->first_pieces[i + 1]; at += count) {
+            const struct piece *pieces = &plan->pieces.items[at];
+            const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
+            count = count_pieces(plan, i, at);
+            if (epoch->piece_count == NONE && total_of(pieces, count) < CRUMBS * epoch->most)
+                continue;
+            memmove(&plan->pieces.items[kept], pieces, count * sizeof *pieces);
+            kept += count;
+        }
+        plan->first_pieces[i + 1] = kept;
+    }
+    plan->pieces.count = kept;
+    return kept < at;
 }
 
 /* A peer that has none of the work can take some over, as far as it waited meanwhile. */
@@ -155,9 +199,8 @@ static void even_out(const struct plan *plan, const struct piece *pieces, uint32
                      double *changes)
 {
     const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
-    double sharers = fmin(epoch->busy + epoch->helpers, plan->analysis->thread_count), total = 0;
-    for (uint32_t i = 0; i < count; i++)
-        total += (double)pieces[i].ticks;
+    double sharers = fmin(epoch->busy + epoch->helpers, plan->analysis->thread_count);
+    double total = total_of(pieces, count);
     for (uint32_t i = 0; i < count; i++) {
         double ticks = (double)pieces[i].ticks;
         double all = epoch->piece_count == NONE ? epoch->work * ticks / total
@@ -175,11 +218,12 @@ static void carry_out(struct plan *plan, double *const *changes)
         if (is_thread(analysis, i))
             find_pieces(plan, &analysis->locations[i]);
         plan->first_pieces[i + 1] = plan->pieces.count;
-        for (size_t at = plan->first_pieces[i], count; at < plan->pieces.count; at += count) {
-            add_pieces(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at));
-            plan->on_other_threads |= !is_master(analysis, i);
-        }
+        plan->on_other_threads |=
+            plan->first_pieces[i] < plan->pieces.count && !is_master(analysis, i);
     }
+    sum_epochs(plan);
+    if (drop_crumbs(plan))
+        sum_epochs(plan);
     for (uint32_t i = 0; i < locations; i++) {
         if (is_peer(plan, i))
             add_helper(plan, i);

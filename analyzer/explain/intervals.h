@@ -23,6 +23,10 @@ struct openings {
 struct openings openings_find(const struct analysis *analysis);
 void openings_free(struct openings *openings);
 
+/** Opens the intervals of a wait later: where its cause left `call`. */
+struct opening opening_after(const struct analysis *analysis, uint32_t waiter,
+                             const struct wait *wait, uint32_t call);
+
 /** The time of one location in an interval, by its own path ids, less its traced waits. */
 struct interval_profile {
     instr_ticks *ticks;

@@ -95,11 +95,11 @@ static struct opening last_in_step(struct search *search, uint32_t location,
     return opening;
 }
 
-/* The last call that the cause had entered when the wait began. */
-static uint32_t call_before(const struct analysis *analysis, struct point cause, instr_ticks time)
+/* Of the calls before `limit`, the last that its location had entered by `time`. */
+static uint32_t call_before(const struct analysis *analysis, struct point limit, instr_ticks time)
 {
-    const struct call *calls = analysis->locations[cause.location].calls.items;
-    uint32_t low = 0, high = cause.call;
+    const struct call *calls = analysis->locations[limit.location].calls.items;
+    uint32_t low = 0, high = limit.call;
     while (low + 1 < high) {
         uint32_t middle = low + (high - low) / 2;
         if (calls[middle].enter <= time)
@@ -108,6 +108,14 @@ static uint32_t call_before(const struct analysis *analysis, struct point cause,
             high = middle;
     }
     return low;
+}
+
+struct opening opening_after(const struct analysis *analysis, uint32_t waiter,
+                             const struct wait *wait, uint32_t call)
+{
+    instr_ticks time = call_at(analysis, (struct point){wait->cause.location, call})->leave;
+    return (struct opening){call_before(analysis, (struct point){waiter, wait->call + 1}, time),
+                            call, NONE};
 }
 
 /* A thread that takes a lock again and again, and never has to queue, starves the others. */

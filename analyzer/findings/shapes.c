@@ -41,6 +41,7 @@ struct step {
     uint32_t waiter, culprit;
     double count; /* of the waits that it stands for */
     double slow, fast, excess;
+    bool is_turn;
     instr_ticks began;
 };
 
@@ -56,19 +57,54 @@ static double time_in(const struct analysis *analysis, const struct cause *cause
     return ticks;
 }
 
+struct gauge {
+    struct interval_index *index;
+    struct interval_profile own, other;
+};
+
+/* The culprit's and the waiter's time in the cause. */
+struct sides {
+    double slow, fast;
+};
+
+static struct sides measure_sides(const struct cause *cause, const struct analysis *analysis,
+                                  const struct exhibit *exhibit, struct gauge *gauge,
+                                  struct opening opening)
+{
+    gauge->own.hint = gauge->other.hint = 0;
+    interval_measure_sides(gauge->index, &gauge->own, &gauge->other, exhibit->waiter,
+                           &exhibit->wait, opening);
+    return (struct sides){time_in(analysis, cause, exhibit->wait.cause.location, &gauge->other),
+                          time_in(analysis, cause, exhibit->waiter, &gauge->own)};
+}
+
+/* A turn is work that the waiter does not share. The cause may also hold work that both did before,
+ * so only what the culprit did since it last waited counts. `gauge` has just measured `whole`. */
+static bool is_turn(const struct finding *finding, const struct analysis *analysis,
+                    const struct exhibit *exhibit, struct gauge *gauge, struct sides whole)
+{
+    if (gauge->other.end_wait == gauge->other.first_wait)
+        return whole.slow >= EXCLUSIVE_RATIO * whole.fast;
+    uint32_t culprit = exhibit->wait.cause.location;
+    uint32_t released = analysis->locations[culprit].waits.items[gauge->other.end_wait - 1].call;
+    struct sides since =
+        measure_sides(&finding->cause, analysis, exhibit, gauge,
+                      opening_after(analysis, exhibit->waiter, &exhibit->wait, released));
+    double lead = whole.slow - whole.fast;
+    return since.slow >= EXCLUSIVE_RATIO * since.fast && since.slow < 2 * lead &&
+           lead < 2 * since.slow;
+}
+
 static steps measure_steps(const struct finding *finding, const struct analysis *analysis)
 {
-    struct interval_index *index = interval_index_new(analysis);
-    struct interval_profile own = interval_profile_new(analysis),
-                            other = interval_profile_new(analysis);
+    struct gauge gauge = {interval_index_new(analysis), interval_profile_new(analysis),
+                          interval_profile_new(analysis)};
     steps found = {0};
     instr_vec_each (exhibit, &finding->suspect.exhibits) {
         uint32_t culprit = exhibit->wait.cause.location;
-        own.hint = other.hint = 0;
-        interval_measure_sides(index, &own, &other, exhibit->waiter, &exhibit->wait,
-                               exhibit->opening);
-        double fast = time_in(analysis, &finding->cause, exhibit->waiter, &own);
-        double slow = time_in(analysis, &finding->cause, culprit, &other);
+        struct sides sides =
+            measure_sides(&finding->cause, analysis, exhibit, &gauge, exhibit->opening);
+        double slow = sides.slow, fast = sides.fast;
         if (slow <= fast)
             continue;
         *instr_vec_add(&found) = (struct step){
@@ -79,12 +115,13 @@ static steps measure_steps(const struct finding *finding, const struct analysis 
             .slow = slow,
             .fast = fast,
             .excess = fmin(slow - fast, (double)exhibit->wait.ticks),
+            .is_turn = is_turn(finding, analysis, exhibit, &gauge, sides),
             .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
         };
     }
-    interval_profile_free(&own);
-    interval_profile_free(&other);
-    interval_index_free(index);
+    interval_profile_free(&gauge.own);
+    interval_profile_free(&gauge.other);
+    interval_index_free(gauge.index);
     return found;
 }
 
@@ -221,6 +258,24 @@ static double overall_ratio(const struct finding *finding, const struct analysis
     return sums[false] > 0 ? sums[true] / counts[true] / (sums[false] / counts[false]) : INFINITY;
 }
 
+static bool are_turns(const steps *all)
+{
+    double weights[2] = {0, 0};
+    instr_vec_each (step, all)
+        weights[step->is_turn] += step->weight;
+    return weights[true] > weights[false];
+}
+
+/* If the blamed never wait here, and yet have no more work, the others do theirs earlier. */
+static bool have_fixed_order(const struct cause *cause, const steps *all, double least)
+{
+    instr_vec_each (step, all) {
+        if (step->excess >= least && cause->culprits[step->waiter])
+            return false;
+    }
+    return cause->ratio >= LEAST_RATIO;
+}
+
 static void find_shape(struct finding *finding, const struct analysis *analysis, steps *all,
                        const double *totals)
 {
@@ -256,15 +311,19 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
             cause->ratio = overall_ratio(finding, analysis, all, least, totals);
             cause->slow_steps = cause->steps;
         }
-    } else if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT) {
-        cause->shape = SHAPE_TURNS;
-        accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
     } else {
+        uint32_t blamed = accuse_blamed(cause, analysis, all);
         /* Each waiter sees only some of the slow steps, so they may be more than they seem. */
-        bool stands_out = cause->slow_steps <= FEW || cause->ratio >= TALL;
-        cause->shape = is_rare && stands_out ? SHAPE_SPIKES : SHAPE_MOVING;
-        cause->slow_steps = fmax(cause->slow_steps, accuse_blamed(cause, analysis, all));
-        cause->changes_places = cause->shape == SHAPE_MOVING || cause->slow_steps > 1;
+        bool are_spikes = is_rare && (cause->slow_steps <= FEW || cause->ratio >= TALL);
+        if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT ||
+            are_turns(all) || (!are_spikes && have_fixed_order(cause, all, least))) {
+            cause->shape = SHAPE_TURNS;
+            accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
+        } else {
+            cause->shape = are_spikes ? SHAPE_SPIKES : SHAPE_MOVING;
+            cause->slow_steps = fmax(cause->slow_steps, blamed);
+            cause->changes_places = !are_spikes || blamed > 1;
+        }
     }
     /* The waiter did its own part of that step before the two were last in step. */
     if (cause->shape == SHAPE_SPIKES && isinf(cause->ratio))

@@ -103,6 +103,44 @@ END
     equals "$(found '.findings[] | [.gain.what_if, .gain.seconds, .also[].metric] | @csv')" '"nowait=MPI_Recv",0.06,"mpi_wait_nxn"'
 }
 
+@test "turns show where the same function also has a larger, even part" {
+    for rank in 0 1 2 3; do
+        echo "$rank: 0 +main"
+        for turn in 0 1 2 3; do
+            begin=$((20000 + 1001 * turn))
+            echo "$((begin + 1 + 1000 * (turn == rank))) +MPI_Bcast begin $((begin + 1001)) end:bcast:$turn -"
+        done
+        echo "${ALLREDUCE/END/24004} -"
+    done | scripted
+    equals "$(first cause.text)" "main() at app.c:1 runs in turns instead of side by side, on all ranks."
+    equals "$(first gain.seconds)" 3
+}
+
+@test "a delay that travels along a chain of even work is no turn" {
+    scripted <<END
+0: 0 +main 60 +MPI_Send send:1:0 - 160 +MPI_Send send:1:0 - 260 ${ALLREDUCE/END/270} -
+1: 0 +main 50 +MPI_Recv 60 recv:0:0 - 110 +MPI_Recv 160 recv:0:0 - 270 ${ALLREDUCE/END/270} -
+END
+    equals "$(first cause.shape)" steady
+}
+
+@test "ranks with equal work that are always late for different calls take turns" {
+    scripted <<END
+0: 0 +main 80 +MPI_Send send:1:0 - 120 ${ALLREDUCE/END/161} -
+1: 0 +main 40 +MPI_Recv 80 recv:0:0 - 161 ${ALLREDUCE/END/161} -
+END
+    equals "$(first cause.text)" "main() at app.c:1 runs in turns instead of side by side, on all ranks."
+}
+
+@test "the gaps between a rank's calls do not show where it would do a root's work" {
+    scripted <<'END'
+0: 0 +main 300 +MPI_Send send:1:0 - 301 +MPI_Send send:2:0 - 600 +MPI_Send send:1:0 - 601 +MPI_Send send:2:0 - -
+1: 0 +main +MPI_Recv 300 recv:0:0 - +MPI_Recv 600 recv:0:0 - 601 -
+2: 0 +main +MPI_Recv 301 recv:0:0 - +MPI_Recv 601 recv:0:0 - 602 -
+END
+    equals "$(first gain.text)" "Balancing it would save about 67%."
+}
+
 @test "work that most ranks have is shared with those that wait for it" {
     in_steps "40 40 40 0" | scripted
     equals "$(first cause.text)" "work() at app.c:1 takes time only on ranks 0-2."
