@@ -278,6 +278,21 @@ END
     equals "$(ms delay_comm_file 'work$' 1)" 50
 }
 
+@test "a fence or a window call that some rank left early waits for a latecomer too" {
+    while read -r call operation metric; do
+        scripted --what-if balance=work <<END
+0: 0 +main +work 10 - +$call rma-begin 92 rma-end:$operation - -
+1: 0 +main +work 90 - +$call rma-begin 92 rma-end:$operation - -
+2: 0 +main +work 20 - +$call rma-begin 21 rma-end:$operation - -
+END
+        equals "$(ms "$metric") $(ms "$metric" '' 0)" "80 80"
+        equals "$(ms delay_latecomer 'work$' 1) $(predicted)" "80 42"
+    done <<END
+MPI_Win_fence barrier mpi_rma_fence_latecomer
+MPI_Win_create create mpi_rma_window_latecomer
+END
+}
+
 @test "two files on one communicator are matched apart, on any thread" {
     scripted <<END
 0: 0 +main +MPI_File_sync 91 among:1 - -

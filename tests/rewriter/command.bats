@@ -77,6 +77,20 @@ setup() {
     equals "$(echo src/*)" 'src/a.c src/count.h'
 }
 
+@test "GCC 14's -fdeps- options go wherever -MD goes, and nowhere else" {
+    cat >gcc <<'END'
+#!/bin/bash
+echo " $* " >>"${0%/*}/commands"
+for word; do [[ $word == -fdeps-* ]] || words+=("$word"); done
+exec gcc "${words[@]}"
+END
+    chmod +x gcc
+    instr-cc --instr-compiler=./gcc -fopenmp -MD -fdeps-format=p1689r5 -c simple.c
+    contains "$(strings simple.o)" "|parallel|"
+    equals "$(grep -e ' -fdeps-format=p1689r5 ' commands)" "$(grep -e ' -MD ' commands)"
+    contains "$(cat commands)" ' -MD '
+}
+
 @test "the wrapper rewrites fixed form that starts with a comment" {
     need_command gfortran
     printf '%s\n' 'c-----' '      subroutine s' "c\$omp barrier" '      end' >s.f
