@@ -11,7 +11,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
     %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c %D%/match/match.h \
     %D%/match/meetings.c %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c \
-    %D%/match/partitions.c \
+    %D%/match/partitions.c %D%/match/targets.c \
     %D%/match/repair.c %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h \
     %D%/patterns.h %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
     %D%/postmortem/endings.h %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h \

@@ -70,6 +70,7 @@ static void free_process(struct process *process)
     instr_vec_free(&process->arrivals);
     instr_vec_free(&process->handoffs);
     instr_vec_free(&process->window_locks);
+    instr_vec_free(&process->accesses);
     instr_vec_free(&process->held_locks);
     instr_vec_free(&process->unmatched_sends);
     instr_vec_free(&process->skipped);

@@ -183,6 +183,12 @@ struct window_lock {
     bool is_exclusive;
 };
 
+/** A call in such an epoch that may have needed another process. */
+struct window_access {
+    struct point at;
+    uint32_t target;
+};
+
 /* Faults of the trace that the analysis worked around. */
 
 enum fault_kind {
@@ -272,6 +278,7 @@ struct process {
     INSTR_VEC(struct arrival) arrivals;
     INSTR_VEC(struct handoff) handoffs;
     INSTR_VEC(struct window_lock) window_locks;
+    INSTR_VEC(struct window_access) accesses;
     INSTR_VEC(struct window_lock) held_locks; /* asked for and never released; without calls */
     INSTR_VEC(struct skipped_records) skipped;
     INSTR_VEC(struct unmatched_send) unmatched_sends; /* from the matching */
@@ -444,6 +451,12 @@ static inline struct point operation_start(struct operation op, uint32_t first)
 static inline struct point operation_done(struct operation op, uint32_t first)
 {
     return (struct point){first + op.done_thread, op.done};
+}
+
+/** Of those that only the times show. */
+static inline instr_ticks shortest_wait(const struct analysis *analysis)
+{
+    return analysis->trace->ticks_per_second / 10000;
 }
 
 static inline double analysis_seconds(const struct analysis *analysis, double ticks)

@@ -9,11 +9,6 @@ struct entry {
 
 typedef INSTR_VEC(struct entry) entries;
 
-static instr_ticks shortest_wait(const struct analysis *analysis)
-{
-    return analysis->trace->ticks_per_second / 10000;
-}
-
 static instr_ticks polling_since(const struct analysis *analysis, struct point at)
 {
     return call_at(analysis, waiting_since(analysis, at))->enter;

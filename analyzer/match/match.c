@@ -42,6 +42,7 @@ void match_all(struct analysis *analysis, bool wants_repair)
         evaluate_meetings(analysis);
     }
     match_window_locks(analysis);
+    match_targets(analysis);
     match_latecomers(analysis);
     match_partitions(analysis);
     build_links(analysis, true);

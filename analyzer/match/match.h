@@ -23,6 +23,9 @@ uint64_t evaluate_meetings(struct analysis *analysis);
 /** Adds a handoff for each one-sided lock that had to wait for another. */
 void match_window_locks(struct analysis *analysis);
 
+/** Adds a handoff for each one-sided call that waited for its target to call MPI. */
+void match_targets(struct analysis *analysis);
+
 /** Adds a handoff for each member of a meeting that waited for one which it did not have to. */
 void match_latecomers(struct analysis *analysis);
 

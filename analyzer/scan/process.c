@@ -29,6 +29,7 @@ static void free_scan(struct process_scan *scan)
     instr_vec_each (epoch, &scan->epochs)
         instr_map_free(&epoch->last_transfer);
     instr_vec_free(&scan->epochs);
+    instr_map_free(&scan->target_of_request);
     instr_map_free(&scan->series_of_comm);
     instr_vec_each (series, &scan->series) {
         instr_vec_free(&series->teams);

@@ -25,6 +25,27 @@ static uint32_t window_peer(struct scanner *scanner, const struct instr_record *
                      record->peer);
 }
 
+/* Most calls are too short to have waited, which shows once the next has begun. */
+static void add_access(struct scanner *scanner, struct point at, uint32_t target)
+{
+    struct process *process = scanner->scan->process;
+    while (process->accesses.count > 0) {
+        struct point last = instr_vec_last(&process->accesses).at;
+        const struct call *call = call_at(scanner->analysis, last);
+        if (last.location != at.location || last.call == at.call ||
+            call->leave - call->enter >= shortest_wait(scanner->analysis))
+            break;
+        process->accesses.count--;
+    }
+    if (target != NONE && target != scanner->scan->index)
+        instr_vec_push(&process->accesses, {at, target});
+}
+
+static uint64_t request_key(const struct instr_record *record)
+{
+    return (uint64_t)record->window << 40 ^ record->request;
+}
+
 static void add_transfer(struct scanner *scanner, const struct instr_event *event)
 {
     const struct instr_record *record = &event->record;
@@ -42,6 +63,22 @@ static void add_transfer(struct scanner *scanner, const struct instr_event *even
     struct point at = scanner_holder(scanner, event->time);
     if (epoch && epoch->thread == scanner->thread)
         *instr_map_slot(&epoch->last_transfer, window_peer(scanner, record)) = at.call;
+    if (!epoch) {
+        uint32_t target = window_peer(scanner, record);
+        *instr_map_slot(&scanner->scan->target_of_request, request_key(record)) = target;
+        add_access(scanner, at, target);
+    }
+}
+
+/* Only the transfers that a flush completes tell its targets. */
+static void complete_transfer(struct scanner *scanner, const struct instr_event *event)
+{
+    struct instr_map *targets = &scanner->scan->target_of_request;
+    const uint64_t *target = instr_map_find(targets, request_key(&event->record));
+    if (target) {
+        add_access(scanner, scanner_holder(scanner, event->time), (uint32_t)*target);
+        instr_map_remove(targets, request_key(&event->record));
+    }
 }
 
 static struct transfer signal_at(const struct scanner *scanner, struct point at, uint32_t window,
@@ -149,9 +186,10 @@ static void lock(struct scanner *scanner, const struct instr_event *event)
     const struct instr_record *record = &event->record;
     if (instr_map_find(&scanner->open_window_locks, lock_key(record)))
         return; /* granted, after it was requested */
-    uint64_t call = scanner_holder(scanner, event->time).call;
+    struct point at = scanner_holder(scanner, event->time);
     *instr_map_slot(&scanner->open_window_locks, lock_key(record)) =
-        call << 1 | (record->lock_type == INSTR_LOCK_EXCLUSIVE);
+        (uint64_t)at.call << 1 | (record->lock_type == INSTR_LOCK_EXCLUSIVE);
+    add_access(scanner, at, window_peer(scanner, record));
     scanner_count(scanner, METRIC_SYNCS_RMA, 1);
 }
 
@@ -170,6 +208,7 @@ static void unlock(struct scanner *scanner, const struct instr_event *event)
         .is_exclusive = *held & 1,
     };
     instr_vec_push(&scanner->scan->process->window_locks, epoch);
+    add_access(scanner, epoch.unlock, epoch.target);
     instr_map_remove(&scanner->open_window_locks, lock_key(record));
 }
 
@@ -202,6 +241,10 @@ bool scan_rma_record(struct scanner *scanner, const struct instr_event *event)
     case INSTR_RECORD_RMA_RELEASE_LOCK:
         unlock(scanner, event);
         break;
+    case INSTR_RECORD_RMA_OP_COMPLETE_BLOCKING:
+    case INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING:
+        complete_transfer(scanner, event);
+        /* fall through */
     default: /* a flush can be the call that waits for a lock */
         if (scanner->open_window_locks.count > 0)
             scanner_holder(scanner, event->time);

@@ -89,6 +89,7 @@ struct process_scan {
     struct instr_map route_of_peer, remote_group_of_comm;
     INSTR_VEC(struct stray_completion) strays;
     INSTR_VEC(struct window_epoch) epochs;
+    struct instr_map target_of_request; /* of unfinished transfers under a lock */
 
     struct instr_map series_of_comm;
     INSTR_VEC(struct team_series) series;

@@ -62,6 +62,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
     move_vec(channel, &process->arrivals);
     move_vec(channel, &process->handoffs);
     move_vec(channel, &process->window_locks);
+    move_vec(channel, &process->accesses);
     move_vec(channel, &process->held_locks);
     move_vec(channel, &process->skipped);
 

@@ -5,5 +5,5 @@ EXTRA_DIST += examples/jacobi.c %D%/example.h \
     %D%/late-receiver.c %D%/late-sender.c %D%/lock-contention.c \
     %D%/nxn-completion.c %D%/wait-at-barrier.c %D%/wait-at-create.c \
     %D%/wait-at-fence.c %D%/wait-at-finalize.c %D%/wait-at-free.c \
-    %D%/wait-at-nxn.c %D%/wait-in-nonblocking.c %D%/wait-in-probe.c \
-    %D%/wrong-order-sources.c %D%/wrong-order.c
+    %D%/wait-at-nxn.c %D%/wait-for-progress.c %D%/wait-in-nonblocking.c \
+    %D%/wait-in-probe.c %D%/wrong-order-sources.c %D%/wrong-order.c

@@ -123,6 +123,38 @@ END
     equals "$(ms delay_lock 'update$' 0)" 72
 }
 
+@test "a one-sided call waits for its own target to come back into MPI" {
+    barrier='+MPI_Barrier begin 92 end:barrier:-1 - -'
+    while read -r call metric; do
+        scripted --what-if balance=work <<END
+0: 0 +main +MPI_Win_lock_all lock:-1:s - +work 10 - +MPI_Get get:1:7 - +$call 91 got:7 - $barrier
+1: 0 +main +work 90 - $barrier
+2: 0 +main +work 50 - +other 90.5 - $barrier
+END
+        equals "$(ms "$metric") $(ms "$metric" "$call\$" 0)" "80 80"
+        equals "$(found '.findings[0] | [.metric, .cause.function, .cause.ranks[]] | @csv')" "\"$metric\",\"work\",1"
+    done <<END
+MPI_Win_flush_all mpi_rma_sync_wait_for_progress
+MPI_Wait mpi_progress_wait
+END
+    scripted --what-if balance=work <<END
+0: 0 +main +MPI_Win_lock lock:1:s - +work 10 - +MPI_Get get:1:7 91 - +MPI_Win_unlock got:7 unlock:1 - $barrier
+1: 0 +main +work 90 - $barrier
+END
+    equals "$(ms mpi_rma_comm_wait_for_progress 'MPI_Get$' 0) $(predicted)" "80 52"
+    equals "$(ms critical_path 'work$' 1) $(ms_or_zero mpi_rma_sync_wait_for_progress)" "90 0"
+}
+
+@test "a long one-sided call is no wait if its target came early, or was in MPI all along" {
+    for meanwhile in '- +work 60 -' '89 -'; do
+        scripted <<END
+0: 0 +main +MPI_Win_lock lock:1:s - +MPI_Win_unlock 91 unlock:1 - +MPI_Sendrecv send:1:0 recv:1:0 - -
+1: 0 +main +MPI_Send send:0:0 $meanwhile +MPI_Recv 92 recv:0:0 - -
+END
+        equals "$(ms mpi_rma_sync_passive) $(ms_or_zero mpi_rma_sync_wait_for_progress)" "91 0"
+    done
+}
+
 @test "a buffer flush inside a receive does not hide its wait" {
     scripted <<'END'
 0: 0 +main 50 +MPI_Send send:1:0 - -

@@ -185,6 +185,8 @@ static const struct {
     {"rma-end", "No", INSTR_RECORD_RMA_COLLECTIVE_END},
     {"sync", "NG", INSTR_RECORD_RMA_GROUP_SYNC},
     {"put", "Np", INSTR_RECORD_RMA_PUT},
+    {"get", "Npr", INSTR_RECORD_RMA_GET},
+    {"got", "Nr", INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING},
     {"lock", "Npx", INSTR_RECORD_RMA_REQUEST_LOCK},
     {"unlock", "Np", INSTR_RECORD_RMA_RELEASE_LOCK},
     {"opened", "F", INSTR_RECORD_IO_CREATE_HANDLE},

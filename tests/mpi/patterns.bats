@@ -136,6 +136,14 @@ check_late_sender() {
     planted mpi_rma_sync_lock_competition 'main;update;MPI_Win_(un)?lock$' 1
 }
 
+@test "Wait for Progress, where the library needs the target and only there" {
+    use openmpi
+    OMPI_MCA_osc=pt2pt example wait-for-progress
+    planted mpi_rma_sync_wait_for_progress 'main;fetch;MPI_Win_(un)?lock$' 0
+    OMPI_MCA_osc=sm example wait-for-progress
+    equals "$(total_or_zero "$values" mpi_rma_sync_wait_for_progress)" 0
+}
+
 @test "MPI-IO time and bytes" {
     example file-io
     equals "$(total "$values" io_bytes_written 'checkpoint;MPI_File_write_at_all$' 1)" 1048576

@@ -1,0 +1,59 @@
+/* One-sided calls that wait for a passive target. Without help from the network, a library serves
+ * them only while the target is in an MPI call of its own. Only the times show whether it did. */
+#include "analyzer/match/match.h"
+
+enum {
+    /* The target's absence is at least this many times the rest of the origin's call. That limits
+     * how often a transfer that is merely long ends just after the target's return by chance. */
+    PROMPTLY = 10,
+    MOST_TRIES = 64,
+};
+
+/* The location's first call that it entered after `time`. */
+static uint32_t call_after(const struct location *location, instr_ticks time)
+{
+    uint32_t low = 0, high = location->calls.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (location->calls.items[middle].enter <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The call with which the target came back into MPI and let `origin` end, or NONE. */
+static uint32_t find_return(const struct analysis *analysis, const struct call *origin,
+                            uint32_t target)
+{
+    const struct location *location = &analysis->locations[target];
+    uint32_t end = call_after(location, origin->leave), entry = NONE;
+    for (uint32_t i = end; i-- > 0 && end - i <= MOST_TRIES;) {
+        const struct call *call = &location->calls.items[i];
+        if (entry != NONE) {
+            instr_ticks back = location->calls.items[entry].enter;
+            instr_ticks absence = ticks_between(ticks_max(origin->enter, call->leave), back);
+            if (absence >= shortest_wait(analysis) && absence >= PROMPTLY * (origin->leave - back))
+                return entry;
+        }
+        if (call->enter <= origin->enter)
+            break;
+        if (instr_catalog_within(traits_of(analysis, location, call->path)->time_class, METRIC_MPI))
+            entry = i;
+    }
+    return NONE;
+}
+
+void match_targets(struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
+        instr_vec_each (access, &analysis->processes[i].accesses) {
+            uint32_t target = analysis->trace->processes[access->target].first_location;
+            uint32_t call = find_return(analysis, call_at(analysis, access->at), target);
+            if (call != NONE)
+                add_handoff(analysis, access->at, (struct point){target, call}, LINK_TARGET);
+        }
+        instr_vec_free(&analysis->processes[i].accesses);
+    }
+}
