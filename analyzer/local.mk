@@ -8,6 +8,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/findings/cores.c %D%/findings/cores.h %D%/findings/findings.c %D%/findings/findings.h \
     %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h %D%/findings/ranking.c \
     %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/shapes.c %D%/findings/summary.c \
+    %D%/findings/steps.c %D%/findings/steps.h \
     %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
     %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c %D%/match/match.h \
     %D%/match/meetings.c %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c \

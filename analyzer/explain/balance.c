@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* Of the most work that a location has in an epoch. */
+/* Of the most work that a location has in an epoch, and of the epoch's usual piece. */
 static const double CRUMBS = 0.02;
 
 struct piece {
@@ -18,6 +18,7 @@ struct piece {
 struct epoch {
     instr_ticks end;
     double work, most;    /* in all, and on one location */
+    double squares;       /* of the pieces */
     double busy, helpers; /* locations with work, and what those without it could take over */
     uint32_t piece_count; /* on each busy location; NONE if they differ */
     uint32_t first_sum;
@@ -125,8 +126,11 @@ static void add_pieces(struct plan *plan, const struct piece *pieces, uint32_t c
     double total = total_of(pieces, count);
     epoch->work += total;
     epoch->most = fmax(epoch->most, total);
-    for (uint32_t i = 0; epoch->piece_count != NONE && i < count; i++)
-        plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
+    for (uint32_t i = 0; i < count; i++) {
+        epoch->squares += (double)pieces[i].ticks * (double)pieces[i].ticks;
+        if (epoch->piece_count != NONE)
+            plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
+    }
 }
 
 static void sum_epochs(struct plan *plan)
@@ -140,21 +144,33 @@ static void sum_epochs(struct plan *plan)
     }
 }
 
-/* The gaps between the calls of a location that has next to none of the work do not show where it
- * would do its share. Unless they match the others' pieces, it counts as having none. Returns
- * whether there were such. */
+/* The length below which one location's pieces are crumbs: short ones that add up to little. */
+static double crumb_limit(const struct epoch *epoch, const struct piece *pieces, uint32_t count)
+{
+    if (epoch->piece_count != NONE)
+        return 0;
+    if (total_of(pieces, count) < CRUMBS * epoch->most)
+        return INFINITY;
+    double limit = CRUMBS * epoch->squares / epoch->work, sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += (double)pieces[i].ticks < limit ? (double)pieces[i].ticks : 0;
+    return sum < CRUMBS * epoch->most ? limit : 0;
+}
+
+/* The gaps between calls that follow each other keep pieces from matching, and do not show where a
+ * location would do its share of the work. Returns whether any were dropped. */
 static bool drop_crumbs(struct plan *plan)
 {
-    size_t kept = 0, at = 0, count;
+    struct piece *pieces = plan->pieces.items;
+    size_t kept = 0, at = 0;
     for (uint32_t i = 0; i < plan->analysis->trace->location_count; i++) {
-        for (; at < plan->first_pieces[i + 1]; at += count) {
-            const struct piece *pieces = &plan->pieces.items[at];
-            const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
-            count = count_pieces(plan, i, at);
-            if (epoch->piece_count == NONE && total_of(pieces, count) < CRUMBS * epoch->most)
-                continue;
-            memmove(&plan->pieces.items[kept], pieces, count * sizeof *pieces);
-            kept += count;
+        while (at < plan->first_pieces[i + 1]) {
+            uint32_t count = count_pieces(plan, i, at);
+            double limit = crumb_limit(&plan->epochs.items[pieces[at].epoch], pieces + at, count);
+            for (; count > 0; count--, at++) {
+                if ((double)pieces[at].ticks >= limit)
+                    pieces[kept++] = pieces[at];
+            }
         }
         plan->first_pieces[i + 1] = kept;
     }

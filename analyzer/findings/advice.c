@@ -170,9 +170,12 @@ static const char *advice_for_cause(const struct analysis *analysis, const struc
                "outside. The other steps need no balancing.";
     if (costs == METRIC_DELAY_OMP_BARRIER || (is_known && divides_teams(analysis, cause)))
         return advice_for_team(analysis, finding);
-    if (is_known && cause->shape == SHAPE_TURNS)
+    if (cause->path != NONE && cause->shape == SHAPE_TURNS)
         return "Let the ranks work at the same time: break the chain of dependences, or pass "
                "smaller pieces on sooner.";
+    if (is_known && cause->shape == SHAPE_MOVING && cause->has_phases)
+        return "Each part of the step has its own slow ranks. Balance each part by itself, or let "
+               "the parts overlap.";
     if (is_known && cause->shape == SHAPE_MOVING)
         return "If the work moves, rebalance as it does. If it is equal, the machine is uneven: "
                "synchronize less often.";

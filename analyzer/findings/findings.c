@@ -51,6 +51,8 @@ void findings_explain(struct findings *findings, struct analysis *analysis)
     findings_rank(findings, analysis);
     for (size_t i = 0; i < findings->count; i++)
         cause_characterise(&findings->items[i], analysis);
+    remedies_break_chains(findings, analysis);
+    findings_rank(findings, analysis);
     if (findings->count == 0)
         remedies_sweep(findings, analysis);
 }

@@ -55,6 +55,7 @@ struct cause {
     double steps, slow_steps;
     instr_ticks when;    /* a slow step began */
     bool changes_places; /* the culprits wait for each other too */
+    bool has_phases;     /* and do so only at other calls */
     uint32_t rival,
         rival_location; /* other work within the remedy's reach that is uneven, or NONE */
 };
@@ -158,6 +159,9 @@ double visits_to(const struct analysis *analysis, uint32_t location, uint32_t pa
 
 /** Chooses each finding's remedy and predicts its gain. */
 void remedies_predict(struct findings *findings, const struct analysis *analysis);
+
+/** Once the causes have shapes: turns gain most if their whole chain is broken. */
+void remedies_break_chains(struct findings *findings, const struct analysis *analysis);
 
 /** Sets `sweep` and its gain. */
 void remedies_sweep(struct findings *findings, const struct analysis *analysis);

@@ -8,6 +8,8 @@
 
 /* Threads are a pool if they work for at least this much of the time that they wait. */
 static const double BUSY_POOL = 0.1;
+/* To break a whole chain must gain this many times as much as the narrower remedy. */
+static const double CHAIN_MARGIN = 1.1;
 
 /* A change that might be a finding's remedy. */
 struct trial {
@@ -177,6 +179,12 @@ static void run_new_trials(struct trials *trials)
     trials->first_new = trials->count;
 }
 
+static void free_trials(struct trials *trials)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        free(trials->items[i].what_if.region);
+}
+
 static void adopt(struct finding *finding, const struct trial *trial)
 {
     free(finding->remedy.region);
@@ -254,8 +262,39 @@ void remedies_predict(struct findings *findings, const struct analysis *analysis
         else
             estimate(finding, analysis);
     }
-    for (size_t i = 0; i < trials.count; i++)
-        free(trials.items[i].what_if.region);
+    free_trials(&trials);
+}
+
+/* The links of a chain may lie in several calls, as those of a wavefront do. */
+static struct trial break_chain(const struct analysis *analysis, const struct finding *finding)
+{
+    const struct loss *link = &finding->loss;
+    instr_vec_each (echo, &finding->echoes) {
+        if (echo->metric == METRIC_LATE_SENDER &&
+            (link->metric != METRIC_LATE_SENDER || echo->ticks > link->ticks))
+            link = echo;
+    }
+    uint32_t caller = analysis->tree.items[link->path].parent;
+    if (finding->cause.path == NONE || finding->cause.shape != SHAPE_TURNS ||
+        link->metric != METRIC_LATE_SENDER || caller == NONE)
+        return (struct trial){0};
+    char *calls = instr_format("%s;%s", analysis_path_label(analysis, caller),
+                               analysis_path_label(analysis, link->path));
+    return (struct trial){{WHAT_IF_NO_WAIT, calls, INFINITY, false}, .reach = caller};
+}
+
+void remedies_break_chains(struct findings *findings, const struct analysis *analysis)
+{
+    struct trials trials = {.analysis = analysis};
+    const struct trial *tried[MAX_SUSPECTS] = {0};
+    for (size_t i = 0; i < findings->count; i++)
+        tried[i] = enlist(&trials, break_chain(analysis, &findings->items[i]));
+    run_new_trials(&trials);
+    for (size_t i = 0; i < findings->count; i++) {
+        if (tried[i] && tried[i]->gain > CHAIN_MARGIN * findings->items[i].gain)
+            adopt(&findings->items[i], tried[i]);
+    }
+    free_trials(&trials);
 }
 
 void remedies_sweep(struct findings *findings, const struct analysis *analysis)

@@ -297,7 +297,10 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
         add_object(text, finding, analysis, "the serial code");
         instr_text_add(text, " on all threads would save about ");
     } else if (finding->remedy.kind == WHAT_IF_NO_WAIT) {
-        instr_text_add(text, "Not waiting here would save up to ");
+        bool breaks_chain =
+            takes_turns && delay_metric_of(finding->loss.metric) != METRIC_DELAY_LOCK;
+        instr_text_add(text, breaks_chain ? "Breaking the chain would save up to "
+                                          : "Not waiting here would save up to ");
     } else if (isfinite(finding->remedy.factor)) {
         instr_text_add(text, "Making it twice as fast would save about ");
     } else {

@@ -2,6 +2,8 @@
 #include "analyzer/findings/findings.h"
 
 #include "analyzer/findings/script.h"
+#include "analyzer/findings/steps.h"
+
 #include <math.h>
 
 /* Of the gain: other work that is this uneven is named too. */
@@ -16,12 +18,6 @@ static const double FEW = 3, TALL = 4;
 /* Slow steps with this much of a cause's time stand for the whole run. */
 static const double NEARLY_ALL = 0.75;
 
-static bool is_part(const struct analysis *analysis, const struct cause *cause, uint32_t path)
-{
-    return (cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path)) &&
-           is_work(analysis, path);
-}
-
 /* A new array of each location's time in the cause, over the whole run. */
 static double *find_totals(const struct analysis *analysis, const struct cause *cause)
 {
@@ -29,119 +25,11 @@ static double *find_totals(const struct analysis *analysis, const struct cause *
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct paths *paths = &analysis->locations[i].paths;
         for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++)
-            totals[i] +=
-                is_part(analysis, cause, paths->items[k].global) ? (double)paths->items[k].time : 0;
+            totals[i] += cause_holds(analysis, cause, paths->items[k].global)
+                             ? (double)paths->items[k].time
+                             : 0;
     }
     return totals;
-}
-
-/* One wait that the cause had a part in. */
-struct step {
-    double weight, key; /* the waiting that it stands for; what it is sorted by */
-    uint32_t waiter, culprit;
-    double count; /* of the waits that it stands for */
-    double slow, fast, excess;
-    bool is_turn;
-    instr_ticks began;
-};
-
-typedef INSTR_VEC(struct step) steps;
-
-static double time_in(const struct analysis *analysis, const struct cause *cause, uint32_t location,
-                      const struct interval_profile *profile)
-{
-    const struct path *paths = analysis->locations[location].paths.items;
-    double ticks = 0;
-    instr_vec_each (path, &profile->paths)
-        ticks += is_part(analysis, cause, paths[*path].global) ? (double)profile->ticks[*path] : 0;
-    return ticks;
-}
-
-struct gauge {
-    struct interval_index *index;
-    struct interval_profile own, other;
-};
-
-/* The culprit's and the waiter's time in the cause. */
-struct sides {
-    double slow, fast;
-};
-
-static struct sides measure_sides(const struct cause *cause, const struct analysis *analysis,
-                                  const struct exhibit *exhibit, struct gauge *gauge,
-                                  struct opening opening)
-{
-    gauge->own.hint = gauge->other.hint = 0;
-    interval_measure_sides(gauge->index, &gauge->own, &gauge->other, exhibit->waiter,
-                           &exhibit->wait, opening);
-    return (struct sides){time_in(analysis, cause, exhibit->wait.cause.location, &gauge->other),
-                          time_in(analysis, cause, exhibit->waiter, &gauge->own)};
-}
-
-/* A turn is work that the waiter does not share. The cause may also hold work that both did before,
- * so only what the culprit did since it last waited counts. `gauge` has just measured `whole`. */
-static bool is_turn(const struct finding *finding, const struct analysis *analysis,
-                    const struct exhibit *exhibit, struct gauge *gauge, struct sides whole)
-{
-    if (gauge->other.end_wait == gauge->other.first_wait)
-        return whole.slow >= EXCLUSIVE_RATIO * whole.fast;
-    uint32_t culprit = exhibit->wait.cause.location;
-    uint32_t released = analysis->locations[culprit].waits.items[gauge->other.end_wait - 1].call;
-    struct sides since =
-        measure_sides(&finding->cause, analysis, exhibit, gauge,
-                      opening_after(analysis, exhibit->waiter, &exhibit->wait, released));
-    double lead = whole.slow - whole.fast;
-    return since.slow >= EXCLUSIVE_RATIO * since.fast && since.slow < 2 * lead &&
-           lead < 2 * since.slow;
-}
-
-static steps measure_steps(const struct finding *finding, const struct analysis *analysis)
-{
-    struct gauge gauge = {interval_index_new(analysis), interval_profile_new(analysis),
-                          interval_profile_new(analysis)};
-    steps found = {0};
-    instr_vec_each (exhibit, &finding->suspect.exhibits) {
-        uint32_t culprit = exhibit->wait.cause.location;
-        struct sides sides =
-            measure_sides(&finding->cause, analysis, exhibit, &gauge, exhibit->opening);
-        double slow = sides.slow, fast = sides.fast;
-        if (slow <= fast)
-            continue;
-        *instr_vec_add(&found) = (struct step){
-            .weight = exhibit->cost * (slow - fast) / exhibit->working,
-            .waiter = exhibit->waiter,
-            .culprit = culprit,
-            .count = exhibit->cost / exhibit->working,
-            .slow = slow,
-            .fast = fast,
-            .excess = fmin(slow - fast, (double)exhibit->wait.ticks),
-            .is_turn = is_turn(finding, analysis, exhibit, &gauge, sides),
-            .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
-        };
-    }
-    interval_profile_free(&gauge.own);
-    interval_profile_free(&gauge.other);
-    interval_index_free(gauge.index);
-    return found;
-}
-
-static int compare_steps(const void *left, const void *right)
-{
-    const struct step *a = left, *b = right;
-    return a->key != b->key ? INSTR_COMPARE(a->key, b->key) : INSTR_COMPARE(a->began, b->began);
-}
-
-/* The weighted median by `key`. */
-static struct step typical_step(steps *all)
-{
-    instr_vec_sort(all, compare_steps);
-    double rest = 0;
-    instr_vec_each (step, all)
-        rest += step->weight / 2;
-    const struct step *step = all->items;
-    while (step < &instr_vec_last(all) && (rest -= step->weight) >= 0)
-        step++;
-    return *step;
 }
 
 /* Only the last to arrive is blamed for a wait, so those that were as slow are found by totals. */
@@ -215,30 +103,6 @@ double visits_to(const struct analysis *analysis, uint32_t location, uint32_t pa
     return visits;
 }
 
-/* Over the steps with at least `least` excess. Culprits that wait for each other are left out. */
-static double ratio_of(const steps *all, double least, const bool *culprits)
-{
-    double slow = 0, fast = 0;
-    instr_vec_each (step, all) {
-        if (step->excess < least ||
-            (culprits && (!culprits[step->culprit] || culprits[step->waiter])))
-            continue;
-        slow += step->count * step->slow;
-        fast += step->count * step->fast;
-    }
-    return fast > 0 ? slow / fast : INFINITY;
-}
-
-static double mean_excess(const steps *all, double least)
-{
-    double sum = 0, count = 0;
-    instr_vec_each (step, all) {
-        sum += step->excess >= least ? step->count * step->excess : 0;
-        count += step->excess >= least ? step->count : 0;
-    }
-    return sum / count;
-}
-
 /* Over the whole run: the average culprit, against the others that have this work or wait for it.
  */
 static double overall_ratio(const struct finding *finding, const struct analysis *analysis,
@@ -258,22 +122,19 @@ static double overall_ratio(const struct finding *finding, const struct analysis
     return sums[false] > 0 ? sums[true] / counts[true] / (sums[false] / counts[false]) : INFINITY;
 }
 
-static bool are_turns(const steps *all)
+/* The mean of `totals` over those that have the loss. They may wait through one that has none. */
+static double total_of_sufferers(const struct loss *loss, const struct analysis *analysis,
+                                 const double *totals)
 {
-    double weights[2] = {0, 0};
-    instr_vec_each (step, all)
-        weights[step->is_turn] += step->weight;
-    return weights[true] > weights[false];
-}
-
-/* If the blamed never wait here, and yet have no more work, the others do theirs earlier. */
-static bool have_fixed_order(const struct cause *cause, const steps *all, double least)
-{
-    instr_vec_each (step, all) {
-        if (step->excess >= least && cause->culprits[step->waiter])
-            return false;
+    double sum = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
+            if (loss->spread || location->paths.items[k].global == loss->path)
+                sum += totals[i] * location_value(location, loss->metric, k);
+        }
     }
-    return cause->ratio >= LEAST_RATIO;
+    return sum / loss->ticks;
 }
 
 static void find_shape(struct finding *finding, const struct analysis *analysis, steps *all,
@@ -282,13 +143,13 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     struct cause *cause = &finding->cause;
     instr_vec_each (step, all)
         step->key = step->excess;
-    struct step middling = typical_step(all);
+    struct step middling = steps_median(all);
     double least = middling.excess / 4; /* smaller ones are not where the wait arose */
     double waited = cause->share * finding->loss.longest;
-    cause->ratio = ratio_of(all, least, NULL);
+    cause->ratio = steps_ratio(all, least, NULL);
     cause->when = middling.began;
     cause->steps = count_steps(&finding->loss, analysis);
-    cause->slow_steps = fmax(1, round(waited / mean_excess(all, least)));
+    cause->slow_steps = fmax(1, round(waited / steps_mean_excess(all, least)));
     double visits = visits_to(analysis, middling.culprit, cause->path);
     /* A step of the program may wait several times. */
     if (cause->slow_steps <= RARE * visits && !script_is_function(analysis, cause->path))
@@ -298,12 +159,17 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
 
     instr_vec_each (step, all)
         step->key = totals[step->culprit] - totals[step->waiter];
-    struct step pair = typical_step(all);
+    struct step pair = steps_median(all);
     bool holds_lock = delay_metric_of(finding->loss.metric) == METRIC_DELAY_LOCK;
-    if (3 * pair.key >= waited && !holds_lock) {
+    bool works_alone = cause->ratio >= EXCLUSIVE_RATIO || steps_are_turns(all);
+    double lead = pair.key;
+    if (works_alone)
+        lead =
+            fmin(lead, totals[pair.culprit] - total_of_sufferers(&finding->loss, analysis, totals));
+    if (3 * lead >= waited && !holds_lock) {
         cause->shape = is_rare ? SHAPE_SPIKES : SHAPE_STEADY;
         accuse_from(cause, analysis, totals, totals[pair.culprit] - pair.key / 3);
-        cause->ratio = ratio_of(all, least, cause->culprits);
+        cause->ratio = steps_ratio(all, least, cause->culprits);
         /* Totals are easier to check, and know of a part that a waiter does only after its wait. */
         if (!is_rare &&
             (cause->ratio >= EXCLUSIVE_RATIO ||
@@ -311,19 +177,20 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
             cause->ratio = overall_ratio(finding, analysis, all, least, totals);
             cause->slow_steps = cause->steps;
         }
+    } else if (works_alone || holds_lock ||
+               (finding->remedy.kind == WHAT_IF_NO_WAIT && steps_are_one_way(all, least))) {
+        cause->shape = SHAPE_TURNS;
+        accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
     } else {
-        uint32_t blamed = accuse_blamed(cause, analysis, all);
         /* Each waiter sees only some of the slow steps, so they may be more than they seem. */
-        bool are_spikes = is_rare && (cause->slow_steps <= FEW || cause->ratio >= TALL);
-        if (cause->ratio >= EXCLUSIVE_RATIO || finding->remedy.kind == WHAT_IF_NO_WAIT ||
-            are_turns(all) || (!are_spikes && have_fixed_order(cause, all, least))) {
-            cause->shape = SHAPE_TURNS;
+        bool stands_out = cause->slow_steps <= FEW || cause->ratio >= TALL;
+        cause->shape = is_rare && stands_out ? SHAPE_SPIKES : SHAPE_MOVING;
+        uint32_t blamed = accuse_blamed(cause, analysis, all);
+        cause->slow_steps = fmax(cause->slow_steps, blamed);
+        cause->changes_places = cause->shape == SHAPE_MOVING || blamed > 1;
+        cause->has_phases = steps_have_fixed_roles(cause, all, least);
+        if (cause->shape == SHAPE_MOVING) /* the waiters too are slow at some time */
             accuse_from(cause, analysis, totals, totals[pair.culprit] / 2);
-        } else {
-            cause->shape = are_spikes ? SHAPE_SPIKES : SHAPE_MOVING;
-            cause->slow_steps = fmax(cause->slow_steps, blamed);
-            cause->changes_places = !are_spikes || blamed > 1;
-        }
     }
     /* The waiter did its own part of that step before the two were last in step. */
     if (cause->shape == SHAPE_SPIKES && isinf(cause->ratio))
@@ -356,7 +223,7 @@ static void find_rival(struct finding *finding, const struct analysis *analysis)
     for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
         double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;
         if (lead > largest && tallies[i].most >= LEAST_RATIO * mean && is_work(analysis, i) &&
-            !is_part(analysis, cause, i) && script_supports(analysis, i, lead)) {
+            !cause_holds(analysis, cause, i) && script_supports(analysis, i, lead)) {
             largest = lead;
             cause->rival = i;
             cause->rival_location = tallies[i].location;
@@ -370,7 +237,7 @@ void cause_characterise(struct finding *finding, const struct analysis *analysis
     struct cause *cause = &finding->cause;
     if (cause->path == NONE)
         return;
-    steps all = measure_steps(finding, analysis);
+    steps all = steps_measure(finding, analysis);
     double *totals = find_totals(analysis, cause);
     cause->culprits = instr_alloc(analysis->trace->location_count, sizeof *cause->culprits);
     if (all.count > 0)

@@ -124,12 +124,49 @@ END
     equals "$(first cause.shape)" steady
 }
 
-@test "ranks with equal work that are always late for different calls take turns" {
+@test "ranks with equal work that are always late for different calls are all named" {
     scripted <<END
 0: 0 +main 80 +MPI_Send send:1:0 - 120 ${ALLREDUCE/END/161} -
 1: 0 +main 40 +MPI_Recv 80 recv:0:0 - 161 ${ALLREDUCE/END/161} -
 END
-    equals "$(first cause.text)" "main() at app.c:1 runs in turns instead of side by side, on all ranks."
+    equals "$(first cause.text)" "main() at app.c:1 takes 2.0× longer now here and now there, among all ranks."
+    contains "$(first advice)" "Each part of the step has its own slow ranks."
+}
+
+@test "an imbalance that moves is balanced step by step, though some ranks make more calls" {
+    for step in 0 1 2 3; do
+        begin=$((4000 * step)) end=$((4000 * step + 4000))
+        [ $step != 0 ] || printf '%s\n' '0: 0 +main' '1: 0 +main'
+        echo "0: $((step % 2 ? begin + 1000 : end - 1)) +MPI_Send send:1:0 -"
+        echo "0: $((step % 2 ? begin + 1001 : end)) +MPI_Send send:1:0 - +MPI_Waitall $end recv:1:0 -"
+        echo "1: $((step % 2 ? end : begin + 1000)) +MPI_Send send:0:0 - +MPI_Waitall $end recv:0:0 recv:0:0 -"
+        [ $step != 3 ] || printf '%s\n' '0: -' '1: -'
+    done | scripted
+    equals "$(first cause.shape) $(first gain.what_if)" "moving balance=main"
+    equals "$(first gain.text)" "Balancing it would save about 37%."
+}
+
+@test "a chain is broken at all its links, though they lie on several lines" {
+    scripted <<END
+0: 0 +main +work 30 - +MPI_Send send:1:0 - ${ALLREDUCE/END/120} -
+1: 0 +main line:10 +MPI_Recv 30 recv:0:0 - +work 60 - +MPI_Send send:2:0 - ${ALLREDUCE/END/120} -
+2: 0 +main line:11 +MPI_Recv 60 recv:1:0 - +work 90 - +MPI_Send send:3:0 - ${ALLREDUCE/END/120} -
+3: 0 +main line:10 +MPI_Recv 90 recv:2:0 - +work 120 - ${ALLREDUCE/END/120} -
+END
+    equals "$(first gain.what_if)" "nowait=main;MPI_Recv"
+    equals "$(first gain.text)" "Breaking the chain would save up to 75%."
+}
+
+@test "workers that a master serves one at a time take turns" {
+    scripted <<END
+0: 0 +main +MPI_Send send:1:0 - +MPI_Recv 30 recv:1:0 - +MPI_Send send:2:0 - +MPI_Recv 60 recv:2:0 -
+0: +MPI_Send send:3:0 - +MPI_Recv 90 recv:3:0 - +MPI_Send send:1:0 - +MPI_Send send:2:0 - -
+1: 0 +main +MPI_Recv recv:0:0 - +work 30 - +MPI_Send send:0:0 - +MPI_Recv 90 recv:0:0 - -
+2: 0 +main +MPI_Recv 30 recv:0:0 - +work 60 - +MPI_Send send:0:0 - +MPI_Recv 90 recv:0:0 - -
+3: 0 +main +MPI_Recv 60 recv:0:0 - +work 90 - +MPI_Send send:0:0 - -
+END
+    equals "$(first cause.text)" "work() at app.c:1 runs in turns instead of side by side, on ranks 1-3."
+    equals "$(first gain.text)" "Breaking the chain would save up to 67%."
 }
 
 @test "the gaps between a rank's calls do not show where it would do a root's work" {
@@ -138,7 +175,7 @@ END
 1: 0 +main +MPI_Recv 300 recv:0:0 - +MPI_Recv 600 recv:0:0 - 601 -
 2: 0 +main +MPI_Recv 301 recv:0:0 - +MPI_Recv 601 recv:0:0 - 602 -
 END
-    equals "$(first gain.text)" "Balancing it would save about 67%."
+    equals "$(first gain.text)" "Balancing it would save about 66%."
 }
 
 @test "work that most ranks have is shared with those that wait for it" {
