@@ -29,7 +29,8 @@ static uint32_t find_return(const struct analysis *analysis, const struct call *
 {
     const struct location *location = &analysis->locations[target];
     uint32_t end = call_after(location, origin->leave), entry = NONE;
-    for (uint32_t i = end; i-- > 0 && end - i <= MOST_TRIES;) {
+    for (uint32_t tries = 0; tries < end && tries < MOST_TRIES; tries++) {
+        uint32_t i = end - 1 - tries;
         const struct call *call = &location->calls.items[i];
         if (entry != NONE) {
             instr_ticks back = location->calls.items[entry].enter;
