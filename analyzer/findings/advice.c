@@ -161,8 +161,10 @@ static const char *advice_for_cause(const struct analysis *analysis, const struc
     const struct cause *cause = &finding->cause;
     enum instr_metric costs = delay_metric_of(finding->loss.metric);
     bool is_known = cause->path != NONE && !is_one_of_many(finding);
-    if (costs == METRIC_DELAY_LOCK)
+    if (costs == METRIC_DELAY_LOCK || lacks_progress(finding))
         return NULL;
+    if (awaits_progress(finding))
+        return "Give the target less of the work, or let it call MPI during that work.";
     if (crosses_programs(finding, analysis))
         return "Give the slower program more of the ranks, or let the other go on with older data.";
     if (is_known && cause->shape == SHAPE_SPIKES)

@@ -48,7 +48,7 @@ void findings_explain(struct findings *findings, struct analysis *analysis)
     trace_waits(findings, analysis);
     findings_sift(findings, analysis);
     remedies_predict(findings, analysis);
-    findings_rank(findings, analysis);
+    findings_unite(findings, analysis);
     for (size_t i = 0; i < findings->count; i++)
         cause_characterise(&findings->items[i], analysis);
     remedies_break_chains(findings, analysis);

@@ -94,6 +94,19 @@ static inline bool is_wait(const struct finding *finding)
     return instr_catalog[finding->loss.metric].kind == METRIC_IS_WAIT;
 }
 
+static inline bool awaits_progress(const struct finding *finding)
+{
+    return finding->loss.metric == METRIC_RMA_SYNC_PROGRESS ||
+           finding->loss.metric == METRIC_RMA_COMM_PROGRESS;
+}
+
+/* A target that simply has too much work is no better off for serving requests sooner. */
+static inline bool lacks_progress(const struct finding *finding)
+{
+    return awaits_progress(finding) &&
+           !(finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE);
+}
+
 static inline bool is_one_of_many(const struct finding *finding)
 {
     return finding->cause.share < 0.5;
@@ -172,7 +185,10 @@ void remedies_sweep(struct findings *findings, const struct analysis *analysis);
  *  that cannot gain enough. */
 void findings_sift(struct findings *findings, const struct analysis *analysis);
 
-/** Merges those with one cause, drops those that gain little, and orders the rest. */
+/** Merges those whose cause is the same work. */
+void findings_unite(struct findings *findings, const struct analysis *analysis);
+
+/** Merges those with one remedy, drops those that gain little, and orders the rest. */
 void findings_rank(struct findings *findings, const struct analysis *analysis);
 
 /* advice.c */

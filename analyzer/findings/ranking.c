@@ -23,7 +23,7 @@ static bool lies_in_call(const struct analysis *analysis, const struct loss *los
 static int directness(const struct finding *finding)
 {
     enum instr_metric costs = delay_metric_of(finding->loss.metric);
-    if (costs == METRIC_DELAY_LOCK)
+    if (costs == METRIC_DELAY_LOCK || lacks_progress(finding))
         return 3;
     if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
         return 2;
@@ -65,6 +65,12 @@ static bool repeats(const struct analysis *analysis, const struct finding *a,
     bool is_same = (a->cause.path != NONE && a->cause.path == b->cause.path) ||
                    (is_like && strcmp(a->remedy.region, b->remedy.region) == 0);
     return is_same && tells_better(a, b);
+}
+
+static bool repeats_cause(const struct analysis *analysis, const struct finding *a,
+                          const struct finding *b)
+{
+    return a->cause.path != NONE && a->cause.path == b->cause.path && repeats(analysis, a, b);
 }
 
 static void remove_finding(struct findings *findings, size_t index)
@@ -125,6 +131,11 @@ void findings_sift(struct findings *findings, const struct analysis *analysis)
         if (is_hopeless(&findings->items[i], analysis))
             remove_finding(findings, i);
     }
+}
+
+void findings_unite(struct findings *findings, const struct analysis *analysis)
+{
+    merge(findings, analysis, repeats_cause);
 }
 
 /* Work that only some ranks do also leaves their threads idle. Then the ranks come first. */

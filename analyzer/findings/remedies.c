@@ -74,6 +74,12 @@ static struct trial stop_waiting(const struct analysis *analysis, const struct f
     return (struct trial){{WHAT_IF_NO_WAIT, all, INFINITY, false}, .reach = loss->scope};
 }
 
+/* No program needs that wait, so to be rid of it is as near a fix as balancing. */
+static struct trial make_progress(const struct analysis *analysis, const struct finding *finding)
+{
+    return awaits_progress(finding) ? stop_waiting(analysis, finding) : (struct trial){0};
+}
+
 /* Of the threads that have much of the loss. */
 static double work_of_waiters(const struct analysis *analysis, const struct loss *loss)
 {
@@ -130,11 +136,9 @@ static const struct rung {
     struct trial (*propose)(const struct analysis *analysis, const struct finding *finding);
     double margin; /* by which it must beat those before */
     double most;   /* times the longest wait: to gain more, it must have cured another loss */
-} ladder[] = {{cure_cause, 0, INFINITY},
-              {cure_scope, 1.5, 2},
-              {cure_step, 1.5, 1.5},
-              {stop_waiting, 3, INFINITY},
-              {feed_faster, 3, INFINITY}};
+} ladder[] = {{cure_cause, 0, INFINITY},   {cure_scope, 1.5, 2},
+              {cure_step, 1.5, 1.5},       {make_progress, 1, INFINITY},
+              {stop_waiting, 3, INFINITY}, {feed_faster, 3, INFINITY}};
 
 /* Findings often share a remedy, and a replay is the costly part. */
 struct trials {
@@ -215,10 +219,13 @@ static void climb(struct findings *findings, struct trials *trials, const struct
 }
 
 /* Whether the threads take their work from a common stock, so that a waiter could have done more of
- * it: tasks, or whatever lies behind a lock that its holders queue for too. */
+ * it: tasks, a counter in a window, or whatever lies behind a lock that its holders queue for too.
+ */
 static bool shares_stock(const struct finding *finding, const struct analysis *analysis)
 {
     enum instr_metric metric = finding->loss.metric;
+    if (awaits_progress(finding))
+        return true;
     if (delay_metric_of(metric) == METRIC_DELAY_OMP_BARRIER)
         return team_has_tasks(analysis, finding->loss.path);
     if (delay_metric_of(metric) != METRIC_DELAY_LOCK || metric == METRIC_CONDITION_CONTENTION ||
@@ -291,8 +298,10 @@ void remedies_break_chains(struct findings *findings, const struct analysis *ana
         tried[i] = enlist(&trials, break_chain(analysis, &findings->items[i]));
     run_new_trials(&trials);
     for (size_t i = 0; i < findings->count; i++) {
-        if (tried[i] && tried[i]->gain > CHAIN_MARGIN * findings->items[i].gain)
+        if (tried[i] && tried[i]->gain > CHAIN_MARGIN * findings->items[i].gain) {
             adopt(&findings->items[i], tried[i]);
+            findings->items[i].cause.rival = NONE;
+        }
     }
     free_trials(&trials);
 }

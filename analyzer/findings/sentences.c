@@ -162,6 +162,13 @@ static const char *const shape_words[] = {
     [SHAPE_TURNS] = "turns",
 };
 
+/* In a job of several ranks, the list of a moving cause's locations names only the ranks. */
+static bool moves_within_teams(const struct finding *finding, const struct analysis *analysis)
+{
+    return finding->cause.shape == SHAPE_MOVING && analysis->master_count > 1 &&
+           instr_catalog_within(finding->loss.metric, METRIC_OMP);
+}
+
 static void add_behaviour(struct instr_text *text, const struct finding *finding,
                           const struct analysis *analysis)
 {
@@ -177,7 +184,9 @@ static void add_behaviour(struct instr_text *text, const struct finding *finding
     else if (cause->ratio >= EXCLUSIVE_RATIO && cause->shape != SHAPE_SPIKES)
         instr_text_add(text, " takes time only on ");
     else if (cause->changes_places)
-        instr_text_printf(text, " takes %.1f× longer now here and now there, among ", cause->ratio);
+        instr_text_printf(text, " takes %.1f× longer now here and now there, among %s",
+                          cause->ratio,
+                          moves_within_teams(finding, analysis) ? "the threads of " : "");
     else
         instr_text_printf(text, " takes %.1f× longer on ", cause->ratio);
 }
@@ -297,8 +306,8 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
         add_object(text, finding, analysis, "the serial code");
         instr_text_add(text, " on all threads would save about ");
     } else if (finding->remedy.kind == WHAT_IF_NO_WAIT) {
-        bool breaks_chain =
-            takes_turns && delay_metric_of(finding->loss.metric) != METRIC_DELAY_LOCK;
+        bool breaks_chain = takes_turns && !awaits_progress(finding) &&
+                            delay_metric_of(finding->loss.metric) != METRIC_DELAY_LOCK;
         instr_text_add(text, breaks_chain ? "Breaking the chain would save up to "
                                           : "Not waiting here would save up to ");
     } else if (isfinite(finding->remedy.factor)) {

@@ -26,6 +26,10 @@ void match_window_locks(struct analysis *analysis);
 /** Adds a handoff for each one-sided call that waited for its target to call MPI. */
 void match_targets(struct analysis *analysis);
 
+/** The call with which `process` came back into MPI and let call `at` end. Its location is NONE if
+ *  the times show none. */
+struct point target_return(const struct analysis *analysis, struct point at, uint32_t process);
+
 /** Adds a handoff for each member of a meeting that waited for one which it did not have to. */
 void match_latecomers(struct analysis *analysis);
 

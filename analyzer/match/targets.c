@@ -23,10 +23,10 @@ static uint32_t call_after(const struct location *location, instr_ticks time)
     return low;
 }
 
-/* The call with which the target came back into MPI and let `origin` end, or NONE. */
-static uint32_t find_return(const struct analysis *analysis, const struct call *origin,
-                            uint32_t target)
+struct point target_return(const struct analysis *analysis, struct point at, uint32_t process)
 {
+    const struct call *origin = call_at(analysis, at);
+    uint32_t target = analysis->trace->processes[process].first_location;
     const struct location *location = &analysis->locations[target];
     uint32_t end = call_after(location, origin->leave), entry = NONE;
     for (uint32_t tries = 0; tries < end && tries < MOST_TRIES; tries++) {
@@ -36,24 +36,23 @@ static uint32_t find_return(const struct analysis *analysis, const struct call *
             instr_ticks back = location->calls.items[entry].enter;
             instr_ticks absence = ticks_between(ticks_max(origin->enter, call->leave), back);
             if (absence >= shortest_wait(analysis) && absence >= PROMPTLY * (origin->leave - back))
-                return entry;
+                return (struct point){target, entry};
         }
         if (call->enter <= origin->enter)
             break;
         if (instr_catalog_within(traits_of(analysis, location, call->path)->time_class, METRIC_MPI))
             entry = i;
     }
-    return NONE;
+    return (struct point){NONE, 0};
 }
 
 void match_targets(struct analysis *analysis)
 {
     for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
         instr_vec_each (access, &analysis->processes[i].accesses) {
-            uint32_t target = analysis->trace->processes[access->target].first_location;
-            uint32_t call = find_return(analysis, call_at(analysis, access->at), target);
-            if (call != NONE)
-                add_handoff(analysis, access->at, (struct point){target, call}, LINK_TARGET);
+            struct point back = target_return(analysis, access->at, access->target);
+            if (back.location != NONE)
+                add_handoff(analysis, access->at, back, LINK_TARGET);
         }
         instr_vec_free(&analysis->processes[i].accesses);
     }

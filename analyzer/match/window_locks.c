@@ -2,6 +2,9 @@
  * and target end in the order in which they held it. */
 #include "analyzer/match/match.h"
 
+/* A wait this many times as long as the hold before it may have another reason. */
+enum { BRIEF = 10 };
+
 struct epoch {
     struct window_lock lock;
     instr_ticks released;
@@ -62,6 +65,19 @@ static epochs collect_epochs(const struct analysis *analysis)
     return all;
 }
 
+/* Those that queue at a target which does not call MPI wait for it, and not for each other. */
+static bool awaited_target(const struct analysis *analysis, struct point at, instr_ticks waited,
+                           const struct window_lock *holder)
+{
+    instr_ticks since =
+        ticks_max(call_at(analysis, at)->enter, call_at(analysis, holder->lock)->leave);
+    if (BRIEF * ticks_between(since, call_at(analysis, holder->unlock)->enter) >= waited)
+        return false;
+    struct point back = target_return(analysis, at, holder->target);
+    bool held_meanwhile = back.location == holder->lock.location && back.call > holder->lock.call;
+    return back.location != NONE && !held_meanwhile;
+}
+
 /* MPI may put off the locking until a transfer or the unlock, so any call of the epoch can wait.
  * The lock changed hands during the holder's unlock; the call that overlaps that most waited. */
 static void link_to_holder(struct analysis *analysis, const struct window_lock *lock,
@@ -81,8 +97,9 @@ static void link_to_holder(struct analysis *analysis, const struct window_lock *
     }
     if (best == NONE)
         return;
-    add_handoff(analysis, (struct point){lock->lock.location, best}, holder->unlock,
-                LINK_WINDOW_LOCK);
+    struct point at = {lock->lock.location, best};
+    if (!awaited_target(analysis, at, longest, holder))
+        add_handoff(analysis, at, holder->unlock, LINK_WINDOW_LOCK);
 }
 
 void match_window_locks(struct analysis *analysis)

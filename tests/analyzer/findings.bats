@@ -157,6 +157,19 @@ END
     equals "$(first gain.text)" "Breaking the chain would save up to 75%."
 }
 
+@test "a pipeline is not taken for the imbalance that follows it in the same function" {
+    imbalance() {
+        echo "${ALLREDUCE/END/90} +chem $1 - line:20 ${ALLREDUCE/END/150} -"
+    }
+    scripted <<END
+0: 0 +main +work 30 - +MPI_Send send:1:0 - $(imbalance 105)
+1: 0 +main +MPI_Recv 30 recv:0:0 - +work 60 - +MPI_Send send:2:0 - $(imbalance 150)
+2: 0 +main +MPI_Recv 60 recv:1:0 - +work 90 - $(imbalance 105)
+END
+    equals "$(found '[.findings[] | .cause.function, .cause.shape, .gain.seconds] | @csv')" \
+        '"work","turns",0.06,"chem","steady",0.03'
+}
+
 @test "workers that a master serves one at a time take turns" {
     scripted <<END
 0: 0 +main +MPI_Send send:1:0 - +MPI_Recv 30 recv:1:0 - +MPI_Send send:2:0 - +MPI_Recv 60 recv:2:0 -

@@ -145,6 +145,42 @@ END
     equals "$(ms critical_path 'work$' 1) $(ms_or_zero mpi_rma_sync_wait_for_progress)" "90 0"
 }
 
+@test "ranks that queue at a busy target wait for it, unless it holds the lock itself" {
+    scripted <<END
+0: 0 +main +work 90 - +MPI_Win_lock lock:0:x - +MPI_Win_unlock 90.5 unlock:0 - -
+1: 0 +main +MPI_Win_lock lock:0:x - +MPI_Win_unlock 91 unlock:0 - -
+2: 0 +main +MPI_Win_lock lock:0:x - +MPI_Win_unlock 92 unlock:0 - -
+END
+    equals "$(ms mpi_rma_sync_wait_for_progress) $(ms_or_zero mpi_rma_sync_lock_competition)" "180 0"
+    contains "$(found '.findings[0].advice')" "Give the target less of the work"
+    scripted <<END
+0: 0 +main +work 85 - +MPI_Win_lock lock:0:x - +work 90 - +MPI_Win_unlock 90.1 unlock:0 - -
+1: 0 +main +MPI_Win_lock lock:0:x 90.2 - +MPI_Win_unlock 91 unlock:0 - -
+END
+    equals "$(ms mpi_rma_sync_lock_competition) $(ms_or_zero mpi_rma_sync_wait_for_progress)" "90.1 0"
+}
+
+@test "a target that takes tasks from its own counter is a finding, though no replay moves them" {
+    take='+MPI_Win_lock lock:0:x - +MPI_Win_unlock END unlock:0 -'
+    {
+        echo '0: 0 +main'
+        for end in 40 80 120 160 200 240 280 320; do
+            echo "+task $end - ${take/END/$end.4}"
+        done
+        echo '-'
+        for rank in 1 2 3; do
+            echo "$rank: 0 +main"
+            for end in 40 120 200 280; do
+                echo "${take/END/$end.$rank} +task $((end + 40)).5 -"
+            done
+            echo '-'
+        done
+    } | scripted
+    equals "$(found '.findings[0] | [.metric, .cause.function, .cause.ranks[]] | @csv')" '"mpi_rma_sync_wait_for_progress","task",0'
+    equals "$(found '.findings[0].gain.text')" "Avoiding it could save about 37%."
+    contains "$(found '.findings[0].advice')" "Let the target call MPI"
+}
+
 @test "a long one-sided call is no wait if its target came early, or was in MPI all along" {
     for meanwhile in '- +work 60 -' '89 -'; do
         scripted <<END
