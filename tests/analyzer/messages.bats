@@ -127,7 +127,7 @@ END
     barrier='+MPI_Barrier begin 92 end:barrier:-1 - -'
     while read -r call metric; do
         scripted --what-if balance=work <<END
-0: 0 +main +MPI_Win_lock_all lock:-1:s - +work 10 - +MPI_Get get:1:7 - +$call 91 got:7 - $barrier
+0: 0 +main +MPI_Win_lock_all lock:-1:s - +work 10 - +MPI_Get get:1:7 - +$call 91 rma-done:7 - $barrier
 1: 0 +main +work 90 - $barrier
 2: 0 +main +work 50 - +other 90.5 - $barrier
 END
@@ -138,7 +138,7 @@ MPI_Win_flush_all mpi_rma_sync_wait_for_progress
 MPI_Wait mpi_progress_wait
 END
     scripted --what-if balance=work <<END
-0: 0 +main +MPI_Win_lock lock:1:s - +work 10 - +MPI_Get get:1:7 91 - +MPI_Win_unlock got:7 unlock:1 - $barrier
+0: 0 +main +MPI_Win_lock lock:1:s - +work 10 - +MPI_Get get:1:7 91 - +MPI_Win_unlock rma-done:7 unlock:1 - $barrier
 1: 0 +main +work 90 - $barrier
 END
     equals "$(ms mpi_rma_comm_wait_for_progress 'MPI_Get$' 0) $(predicted)" "80 52"

@@ -186,7 +186,7 @@ static const struct {
     {"sync", "NG", INSTR_RECORD_RMA_GROUP_SYNC},
     {"put", "Np", INSTR_RECORD_RMA_PUT},
     {"get", "Npr", INSTR_RECORD_RMA_GET},
-    {"got", "Nr", INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING},
+    {"rma-done", "Nr", INSTR_RECORD_RMA_OP_COMPLETE_NON_BLOCKING},
     {"lock", "Npx", INSTR_RECORD_RMA_REQUEST_LOCK},
     {"unlock", "Np", INSTR_RECORD_RMA_RELEASE_LOCK},
     {"opened", "F", INSTR_RECORD_IO_CREATE_HANDLE},
