@@ -1,31 +1,29 @@
 noinst_LTLIBRARIES += %D%/libanalyzer.la
-%C%_libanalyzer_la_SOURCES = %D%/analyze.c %D%/analyze.h %D%/detect/detect.c %D%/detect/detect.h \
-    %D%/detect/wrong_order.c %D%/explain/balance.c %D%/explain/critical_path.c %D%/explain/delay.c \
-    %D%/explain/efficiency.c %D%/explain/explain.h %D%/explain/imbalance.c %D%/explain/intervals.c \
-    %D%/explain/intervals.h %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c \
-    %D%/explain/replay.c %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c \
-    %D%/explain/what_if.h %D%/findings/advice.c %D%/findings/blind.c %D%/findings/causes.c \
-    %D%/findings/cores.c %D%/findings/cores.h %D%/findings/findings.c %D%/findings/findings.h \
-    %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h %D%/findings/ranking.c \
-    %D%/findings/remedies.c %D%/findings/sentences.c %D%/findings/shapes.c %D%/findings/summary.c \
-    %D%/findings/steps.c %D%/findings/steps.h \
-    %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h %D%/match/causes.c \
-    %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c %D%/match/match.h \
-    %D%/match/meetings.c %D%/match/messages.c %D%/match/neighbors.c %D%/match/order.c \
-    %D%/match/partitions.c %D%/match/targets.c \
-    %D%/match/repair.c %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h \
-    %D%/patterns.h %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
+%C%_libanalyzer_la_SOURCES = \
+    %D%/analyze.c %D%/analyze.h %D%/detect/detect.c %D%/detect/detect.h %D%/detect/wrong_order.c \
+    %D%/explain/balance.c %D%/explain/critical_path.c %D%/explain/delay.c %D%/explain/efficiency.c \
+    %D%/explain/explain.h %D%/explain/imbalance.c %D%/explain/intervals.c %D%/explain/intervals.h \
+    %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c %D%/explain/replay.c \
+    %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c %D%/explain/what_if.h \
+    %D%/findings/advice.c %D%/findings/blind.c %D%/findings/causes.c %D%/findings/cores.c \
+    %D%/findings/cores.h %D%/findings/files.c %D%/findings/files.h %D%/findings/findings.c \
+    %D%/findings/findings.h %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h \
+    %D%/findings/ranking.c %D%/findings/remedies.c %D%/findings/script.c %D%/findings/script.h \
+    %D%/findings/sentences.c %D%/findings/shapes.c %D%/findings/steps.c %D%/findings/steps.h \
+    %D%/findings/summary.c %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h \
+    %D%/match/causes.c %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c \
+    %D%/match/match.h %D%/match/meetings.c %D%/match/messages.c %D%/match/neighbors.c \
+    %D%/match/order.c %D%/match/partitions.c %D%/match/repair.c %D%/match/targets.c \
+    %D%/match/window_locks.c %D%/memory.c %D%/memory.h %D%/model.c %D%/model.h %D%/patterns.h \
+    %D%/postmortem/deadlock.c %D%/postmortem/deadlock.h %D%/postmortem/endings.c \
     %D%/postmortem/endings.h %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h \
-    %D%/postmortem/stuck.c %D%/scan/buffers.c \
-    %D%/scan/counters.c %D%/scan/events.c %D%/scan/mpi.c %D%/scan/order.c \
-    %D%/scan/process.c %D%/scan/rma.c %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c \
-    %D%/scan/tasks.c %D%/scan/teams.c %D%/scan/threads.c %D%/scan/unfinished.c \
-    %D%/share/exchange.c %D%/share/exchange.h %D%/share/share.c %D%/share/share.h \
-    %D%/timeline/instances.c %D%/timeline/lanes.c %D%/timeline/lanes.h %D%/timeline/members.c \
-    %D%/timeline/members.h %D%/timeline/window_lanes.c %D%/timeline/windows.c \
-    %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
-%C%_libanalyzer_la_SOURCES += %D%/findings/files.c %D%/findings/files.h %D%/scan/io.c
-%C%_libanalyzer_la_SOURCES += %D%/findings/script.c %D%/findings/script.h %D%/scan/samples.c
+    %D%/postmortem/stuck.c %D%/scan/buffers.c %D%/scan/counters.c %D%/scan/events.c %D%/scan/io.c \
+    %D%/scan/mpi.c %D%/scan/order.c %D%/scan/process.c %D%/scan/rma.c %D%/scan/samples.c \
+    %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c %D%/scan/tasks.c %D%/scan/teams.c \
+    %D%/scan/threads.c %D%/scan/unfinished.c %D%/share/exchange.c %D%/share/exchange.h \
+    %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c %D%/timeline/lanes.c \
+    %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h %D%/timeline/window_lanes.c \
+    %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -363,6 +363,21 @@ static inline uint32_t slices_begin(const struct location *location, uint32_t ca
     return call > 0 ? location->calls.items[call - 1].slices_end : 0;
 }
 
+/** How many of its first `limit` calls the location had entered by `time`. */
+static inline uint32_t calls_entered_by(const struct location *location, uint32_t limit,
+                                        instr_ticks time)
+{
+    uint32_t low = 0, high = limit;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (location->calls.items[middle].enter <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static inline void location_prefetch_earlier(const struct location *location, uint32_t call)
 {
     const struct call *at = &location->calls.items[call];

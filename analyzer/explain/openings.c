@@ -98,16 +98,8 @@ static struct opening last_in_step(struct search *search, uint32_t location,
 /* Of the calls before `limit`, the last that its location had entered by `time`. */
 static uint32_t call_before(const struct analysis *analysis, struct point limit, instr_ticks time)
 {
-    const struct call *calls = analysis->locations[limit.location].calls.items;
-    uint32_t low = 0, high = limit.call;
-    while (low + 1 < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (calls[middle].enter <= time)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    uint32_t count = calls_entered_by(&analysis->locations[limit.location], limit.call, time);
+    return count > 0 ? count - 1 : 0;
 }
 
 struct opening opening_after(const struct analysis *analysis, uint32_t waiter,

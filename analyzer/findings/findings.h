@@ -84,6 +84,12 @@ static inline bool path_holds(const struct analysis *analysis, uint32_t path, ui
     return path <= descendant && descendant < analysis->tree.items[path].end;
 }
 
+static inline bool cause_covers(const struct analysis *analysis, const struct cause *cause,
+                                uint32_t path)
+{
+    return cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path);
+}
+
 static inline bool is_work(const struct analysis *analysis, uint32_t path)
 {
     return what_if_is_work(analysis->tree.items[path].time_class);
@@ -92,6 +98,11 @@ static inline bool is_work(const struct analysis *analysis, uint32_t path)
 static inline bool is_wait(const struct finding *finding)
 {
     return instr_catalog[finding->loss.metric].kind == METRIC_IS_WAIT;
+}
+
+static inline bool is_cured_by_balance(const struct finding *finding)
+{
+    return finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE;
 }
 
 static inline bool awaits_progress(const struct finding *finding)
@@ -103,8 +114,7 @@ static inline bool awaits_progress(const struct finding *finding)
 /* A target that simply has too much work is no better off for serving requests sooner. */
 static inline bool lacks_progress(const struct finding *finding)
 {
-    return awaits_progress(finding) &&
-           !(finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE);
+    return awaits_progress(finding) && !is_cured_by_balance(finding);
 }
 
 static inline bool is_one_of_many(const struct finding *finding)

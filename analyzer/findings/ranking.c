@@ -25,7 +25,7 @@ static int directness(const struct finding *finding)
     enum instr_metric costs = delay_metric_of(finding->loss.metric);
     if (costs == METRIC_DELAY_LOCK || lacks_progress(finding))
         return 3;
-    if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+    if (is_cured_by_balance(finding))
         return 2;
     return costs == METRIC_DELAY_LATE_SENDER || costs == METRIC_DELAY_LATE_RECEIVER;
 }

@@ -136,9 +136,7 @@ static void tally_lines(const struct cause *cause, const struct analysis *analys
         for (uint32_t k = PATH_ROOT + 1; is_master(analysis, i) && k < paths->count; k++) {
             const struct path *path = &paths->items[k];
             uint32_t function = paths->items[path->parent].global;
-            if (!is_samples(analysis, path->global) ||
-                !(cause->is_own ? function == cause->path
-                                : path_holds(analysis, cause->path, function)))
+            if (!is_samples(analysis, path->global) || !cause_covers(analysis, cause, function))
                 continue;
             double mean = (double)path->visits / threads[cause->culprits[i]];
             struct line part = {cause->culprits[i] ? mean : 0, cause->culprits[i] ? mean : -mean};

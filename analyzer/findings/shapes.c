@@ -244,7 +244,7 @@ void cause_characterise(struct finding *finding, const struct analysis *analysis
         find_shape(finding, analysis, &all, totals);
     if (cause->ratio < LEAST_RATIO && cause->shape != SHAPE_TURNS)
         cause->path = NONE;
-    else if (finding->remedy.region && finding->remedy.kind == WHAT_IF_BALANCE)
+    else if (is_cured_by_balance(finding))
         find_rival(finding, analysis);
     free(totals);
     instr_vec_free(&all);

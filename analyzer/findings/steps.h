@@ -6,8 +6,7 @@
 static inline bool cause_holds(const struct analysis *analysis, const struct cause *cause,
                                uint32_t path)
 {
-    return (cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path)) &&
-           is_work(analysis, path);
+    return cause_covers(analysis, cause, path) && is_work(analysis, path);
 }
 
 /** One wait that the cause had a part in. */

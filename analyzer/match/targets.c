@@ -9,26 +9,12 @@ enum {
     MOST_TRIES = 64,
 };
 
-/* The location's first call that it entered after `time`. */
-static uint32_t call_after(const struct location *location, instr_ticks time)
-{
-    uint32_t low = 0, high = location->calls.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (location->calls.items[middle].enter <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct point target_return(const struct analysis *analysis, struct point at, uint32_t process)
 {
     const struct call *origin = call_at(analysis, at);
     uint32_t target = analysis->trace->processes[process].first_location;
     const struct location *location = &analysis->locations[target];
-    uint32_t end = call_after(location, origin->leave), entry = NONE;
+    uint32_t end = calls_entered_by(location, location->calls.count, origin->leave), entry = NONE;
     for (uint32_t tries = 0; tries < end && tries < MOST_TRIES; tries++) {
         uint32_t i = end - 1 - tries;
         const struct call *call = &location->calls.items[i];

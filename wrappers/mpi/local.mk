@@ -11,7 +11,7 @@ MPI_ADAPTER_FILES = \
 MPI_ADAPTER_NEEDS = wrappers/support/libcallers.la wrappers/support/libsupport.la \
     measurement/libinstr.la common/libcommon.la -ldl
 # A load that pairs fields in a vector register stalls on the stores that set them.
-MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-plt -fno-plt
+MPI_ADAPTER_CFLAGS = $(AM_CFLAGS) -fno-tree-slp-vectorize -fno-plt
 MPI_GENERATOR = $(srcdir)/%D%/generate.awk $(srcdir)/%D%/functions.table
 EXTRA_DIST += %D%/generate.awk %D%/functions.table
 LINT_CFLAGS += $(patsubst -I%,-isystem %,$(MPI_CFLAGS))
