@@ -29,8 +29,8 @@ static void step_detect(struct study *study)
 {
     detect_waits(study->analysis);
     const struct analysis *analysis = study->analysis;
-    study->result =
-        (struct result){analysis->trace, analysis->paths, &analysis->tree, .analysis = analysis};
+    study->result = (struct result){analysis->trace, analysis->paths, &analysis->tree,
+                                    .analysis = analysis, .stacks = &analysis->stacks};
     result_begin(&study->result);
     study->findings = findings_choose(&study->result);
 }
@@ -116,6 +116,7 @@ static int scan(struct analysis *analysis, const struct analyze_options *options
                 struct instr_error *err)
 {
     struct exchange alone = {.size = 1};
+    instr_stacks_open(&analysis->stacks, analysis->trace, &analysis->stacks_fault);
     if (share_scan(options->exchange ? options->exchange : &alone, analysis, err) < 0 ||
         check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
         return -1;
@@ -128,12 +129,27 @@ static int scan(struct analysis *analysis, const struct analyze_options *options
     return 0;
 }
 
+static void note_stacks(struct notes *notes, const struct result *result)
+{
+    const struct analysis *analysis = result->analysis;
+    uint32_t damaged = 0;
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
+        damaged += analysis->processes[i].facts.has_damaged_stacks;
+    if (analysis->stacks_fault.text[0])
+        notes_add(notes, true, "The call stacks are left out: %s.", analysis->stacks_fault.text);
+    else if (damaged)
+        notes_add(notes, true, "The call stacks of some threads are left out: %s is damaged.",
+                  analysis->stacks.path);
+    members_add_estimate_note(result, notes->list);
+}
+
 static json_t *conclude(struct study *study)
 {
     struct result *result = &study->result;
     result_add_columns(result, METRIC_DELAY, METRIC_COUNT);
     explain_imbalance(result);
     struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
+    note_stacks(&notes, result);
     struct instr_error err;
     if (members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
         notes_add(&notes, true, "The samples are left out: %s.", err.text);

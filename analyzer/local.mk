@@ -1,14 +1,16 @@
 noinst_LTLIBRARIES += %D%/libanalyzer.la
 %C%_libanalyzer_la_SOURCES = \
     %D%/analyze.c %D%/analyze.h %D%/detect/detect.c %D%/detect/detect.h %D%/detect/wrong_order.c \
-    %D%/explain/balance.c %D%/explain/critical_path.c %D%/explain/delay.c %D%/explain/efficiency.c \
+    %D%/explain/balance.c %D%/explain/critical_path.c %D%/explain/delay.c %D%/explain/evidence.c \
+    %D%/explain/evidence.h %D%/explain/efficiency.c \
     %D%/explain/explain.h %D%/explain/imbalance.c %D%/explain/intervals.c %D%/explain/intervals.h \
     %D%/explain/lateness.c %D%/explain/lateness.h %D%/explain/openings.c %D%/explain/replay.c \
     %D%/explain/replay.h %D%/explain/selection.c %D%/explain/what_if.c %D%/explain/what_if.h \
     %D%/findings/advice.c %D%/findings/blind.c %D%/findings/causes.c %D%/findings/cores.c \
     %D%/findings/cores.h %D%/findings/files.c %D%/findings/files.h %D%/findings/findings.c \
     %D%/findings/findings.h %D%/findings/losses.c %D%/findings/notes.c %D%/findings/notes.h \
-    %D%/findings/ranking.c %D%/findings/remedies.c %D%/findings/script.c %D%/findings/script.h \
+    %D%/findings/ranking.c %D%/findings/remedies.c %D%/findings/sampled.c \
+    %D%/findings/sampled.h %D%/findings/script.c %D%/findings/script.h \
     %D%/findings/sentences.c %D%/findings/shapes.c %D%/findings/steps.c %D%/findings/steps.h \
     %D%/findings/summary.c %D%/findings/summary.h %D%/findings/words.c %D%/findings/words.h \
     %D%/match/causes.c %D%/match/latecomers.c %D%/match/links.c %D%/match/match.c \
@@ -19,6 +21,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/postmortem/endings.h %D%/postmortem/faults.c %D%/postmortem/needs.c %D%/postmortem/needs.h \
     %D%/postmortem/stuck.c %D%/scan/buffers.c %D%/scan/counters.c %D%/scan/events.c %D%/scan/io.c \
     %D%/scan/mpi.c %D%/scan/order.c %D%/scan/process.c %D%/scan/rma.c %D%/scan/samples.c \
+    %D%/scan/stacks.c \
     %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c %D%/scan/tasks.c %D%/scan/teams.c \
     %D%/scan/threads.c %D%/scan/unfinished.c %D%/share/exchange.c %D%/share/exchange.h \
     %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c %D%/timeline/lanes.c \

@@ -50,6 +50,9 @@ static void free_location(struct location *location)
     instr_lane_free(&location->lane);
     instr_vec_free(&location->calls);
     instr_vec_free(&location->slices);
+    instr_vec_free(&location->mixture_of_slice);
+    instr_vec_free(&location->ingredients);
+    instr_vec_free(&location->glimpses);
     instr_vec_free(&location->links);
     instr_vec_free(&location->waits);
     instr_vec_free(&location->bookmarks);
@@ -104,6 +107,7 @@ void analysis_free(struct analysis *analysis)
     for (uint32_t i = 0; analysis->labels && i <= analysis->trace->region_count; i++)
         free(analysis->labels[i]);
     free((void *)analysis->labels);
+    instr_stacks_free(&analysis->stacks);
     free(analysis->traits);
     free(analysis);
 }
@@ -157,6 +161,18 @@ void process_fault(struct process *process, enum fault_kind kind, uint32_t locat
     if (fault->count == 0)
         *fault = (struct fault){.location = location, .detail = detail, .extra = extra};
     fault->count++;
+}
+
+double *location_blend(const struct location *location, const double *by_path)
+{
+    if (location->ingredients.count == 0)
+        return NULL;
+    const struct path *paths = location->paths.items;
+    double *blend = instr_alloc(location->facts.mixture_count, sizeof *blend);
+    instr_vec_each (part, &location->ingredients)
+        blend[part->mixture] += part->share * (by_path[paths[part->path].global] -
+                                               by_path[paths[paths[part->path].host].global]);
+    return blend;
 }
 
 uint32_t location_search_wait(const struct location *location, uint32_t call, uint32_t hint)

@@ -15,6 +15,7 @@
 #include "trace/read/decode.h"
 #include "trace/read/peers.h"
 #include "trace/read/stack.h"
+#include "trace/read/stacks.h"
 
 /* Limits. docs/analyzer.md states them. */
 enum {
@@ -61,6 +62,19 @@ struct call {
 struct slice {
     uint64_t path : 24;
     uint64_t ticks : 40;
+};
+
+/** By call-stack samples, each slice of one mixture spent this share of its time in `path`, which
+ *  lies below the slice's own. See result/stacks.h. */
+struct ingredient {
+    uint32_t mixture, path;
+    double share;
+};
+
+/** A call-stack sample in the slices that lead up to `call`. */
+struct glimpse {
+    uint32_t call, path, site;
+    float ticks; /* that it stands for */
 };
 
 /** `call` depends on call `other` on `location`. It carries the partner's time, so that detection
@@ -242,11 +256,15 @@ struct location {
         uint32_t workers;                  /* the locations whose master this is */
         uint32_t init_call, finalize_call; /* 0 if there is none */
         uint32_t program;                  /* the string of its ProgramBegin, or NONE */
+        uint32_t mixture_count;            /* with number 0, which is empty; or 0 */
         struct last_stand stand;
     } facts;
     struct paths paths;
     INSTR_VEC(struct call) calls;
     INSTR_VEC(struct slice) slices;
+    INSTR_VEC(uint32_t) mixture_of_slice; /* empty without mixtures */
+    INSTR_VEC(struct ingredient) ingredients;
+    INSTR_VEC(struct glimpse) glimpses;
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
     INSTR_VEC(struct instr_level) marked_levels;
@@ -267,7 +285,7 @@ struct skipped_records {
 struct process {
     struct process_facts {
         uint32_t team_meetings;
-        bool polls_partitions;
+        bool polls_partitions, has_damaged_stacks;
         bool is_refused; /* past a limit; `damage` says which */
         struct fault faults[FAULT_COUNT];
     } facts;
@@ -293,6 +311,8 @@ struct analysis {
     const struct instr_trace *trace;
     unsigned jobs;
     bool keeps_messages;                 /* may be set before the scan */
+    struct instr_stacks stacks;          /* may be opened before the scan */
+    struct instr_error stacks_fault;     /* why that failed, or "" */
     struct region_traits *traits;        /* by region */
     uint32_t thread_count, master_count; /* among the locations */
 
@@ -361,6 +381,15 @@ static inline double location_value(const struct location *location, uint32_t co
 static inline uint32_t slices_begin(const struct location *location, uint32_t call)
 {
     return call > 0 ? location->calls.items[call - 1].slices_end : 0;
+}
+
+/** A new array by mixture: by how much a value that is given by path of the united tree differs, on
+ *  average over such a slice, from that of the slice's own path. NULL without mixtures. */
+double *location_blend(const struct location *location, const double *by_path);
+
+static inline double blend_at(const struct location *location, const double *blend, uint32_t slice)
+{
+    return blend ? blend[location->mixture_of_slice.items[slice]] : 0;
 }
 
 /** How many of its first `limit` calls the location had entered by `time`. */

@@ -14,6 +14,14 @@ static inline uint64_t instr_monotonic_nanoseconds(void)
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
+/** The processor time of the calling thread. */
+static inline uint64_t instr_thread_nanoseconds(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
 static inline double instr_monotonic_seconds(void)
 {
     return (double)instr_monotonic_nanoseconds() * 1e-9;

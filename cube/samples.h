@@ -5,6 +5,7 @@
 #include "common/vec.h"
 #include "cube/cube.h"
 
+#define CUBE_MEMBER_LIBRARIES "instr.libraries.json"
 #define CUBE_MEMBER_SAMPLES "instr.samples.json"
 
 enum { CUBE_SAMPLES_LIMIT = 256 << 20 };

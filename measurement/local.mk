@@ -4,7 +4,8 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
 %C%_libinstr_la_SOURCES = %D%/api/api.h %D%/api/callpath.h %D%/api/clock.h %D%/api/define.h \
     %D%/api/event.h %D%/api/interface.h %D%/api/job.h %D%/api/location.h %D%/api/next.h \
     %D%/api/room.h %D%/api/sampling.h %D%/interpose/exits.c %D%/interpose/exits.h \
-    %D%/interpose/signals.c %D%/interpose/signals.h %D%/interpose/unloads.c %D%/process/binaries.c \
+    %D%/interpose/signals.c %D%/interpose/signals.h %D%/interpose/unloads.c \
+    %D%/interpose/unloads.h %D%/process/binaries.c \
     %D%/process/binaries.h %D%/process/ending.c %D%/process/ending.h %D%/process/experiment.c \
     %D%/process/experiment.h %D%/process/family.c %D%/process/family.h %D%/process/helper.c \
     %D%/process/helper.h %D%/process/keeper.c %D%/process/keeper.h %D%/process/memory.c \

@@ -3,6 +3,7 @@
 #include "common/input.h"
 #include "common/json.h"
 #include "common/path.h"
+#include "common/terminal.h"
 #include "cube/doubts.h"
 #include "cube/samples.h"
 #include "result/sources.h"
@@ -73,6 +74,19 @@ void members_add_doubts(const struct cube *cube, json_t *notes)
                                                instr_json_text(doubt->text), "metric",
                                                instr_json_text(cube->metrics[doubt->metric].name)));
     cube_doubts_free(&doubts);
+}
+
+void members_add_estimate_note(const struct result *result, json_t *notes)
+{
+    double samples = result_total(result, METRIC_STACK_SAMPLES);
+    if (!result->stacks->is_unprobed || samples == 0)
+        return;
+    char *text = instr_format("The computation of each function is an estimate, from %s call-stack "
+                              "samples. `instr report --libraries` gives the time by library.",
+                              instr_count_text(samples).text);
+    json_array_append_new(notes,
+                          json_pack("{ss so}", "level", "info", "text", instr_json_text(text)));
+    free(text);
 }
 
 void members_store_text(struct cube *cube, const char *name, char *text)

@@ -17,3 +17,6 @@ int members_take_samples(struct cube *cube, const char *directory, struct instr_
 
 /** Stores the source files of the call paths, those with most time first, and of the samples. */
 void members_add_sources(const struct result *result);
+
+/** Says so if the result's own times rest on call-stack samples. */
+void members_add_estimate_note(const struct result *result, json_t *notes);

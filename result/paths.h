@@ -24,12 +24,22 @@ enum { PATH_OUTSIDE, PATH_ROOT };
 struct path {
     uint32_t parent, region, site; /* `site` is the trace's call site, or NONE */
     uint32_t global;               /* its node in the united tree */
+    uint32_t host;                 /* of one that samples have found (see stacks.h); else 0 */
     uint16_t depth;
     bool is_pending;
     uint64_t visits;
     instr_ticks time;    /* exclusive */
     instr_ticks pending; /* during the scan: the time since the last call */
+    uint64_t samples;    /* that found it running */
+    double shared; /* its share of its host's time; or, negative, all such shares of its own */
 };
+
+/** Its own time, as far as samples tell it from that of the functions that it calls unseen. */
+static inline double path_estimate(const struct path *path)
+{
+    double ticks = (double)(int64_t)path->time + path->shared;
+    return ticks >= 1 ? ticks : 0;
+}
 
 /** The POSIX and stdio calls of one path on one of the trace's files. */
 struct file_use {
@@ -62,6 +72,12 @@ int paths_check_limits(const struct instr_trace *trace, const char *name, struct
 
 void paths_init(struct paths *paths, uint32_t column_count);
 void paths_free(struct paths *paths);
+
+static inline void paths_share(struct paths *paths, uint32_t host, uint32_t path, double ticks)
+{
+    paths->items[host].shared -= ticks;
+    paths->items[path].shared += ticks;
+}
 
 /** Adds to the use of that file and path. */
 void paths_add_file_use(struct paths *paths, struct file_use use);
@@ -104,6 +120,7 @@ static inline uint32_t attribute_column(const struct instr_trace *trace, uint32_
 struct call_path {
     uint32_t parent, region, site; /* the region is NONE for a program, and for a job of several */
     uint32_t end;                  /* one past its last descendant */
+    uint32_t host;                 /* of one that samples have found; else NONE */
     uint16_t time_class;           /* enum instr_metric */
     bool in_parallel;              /* an OpenMP parallel region, or below one */
     const char *program;           /* the name of a node without a region */

@@ -8,6 +8,7 @@
 #include "cube/samples.h"
 #include "result/cores.h"
 #include "result/members.h"
+#include "result/stacks.h"
 #include "trace/format/definition.h"
 #include "trace/format/layout.h"
 #include "trace/read/profile_file.h"
@@ -242,6 +243,21 @@ static void add_program(struct profile *profile, const struct instr_profile_file
         paths->items[PATH_ROOT].time += until - file->header->last_time;
 }
 
+/* A program without events gets one visit as it ends, so its samples know of no node. */
+static void add_samples(const struct profile *profile, uint32_t location, uint32_t *path_of,
+                        uint32_t node_count)
+{
+    struct paths *paths = profile->locations[location];
+    const char *program = instr_trace_metadata(profile->trace, INSTR_META_PROGRAM);
+    if (paths->count == PATH_ROOT + 2 && paths->items[PATH_ROOT].time == 0 && program &&
+        strcmp(region_of(profile->trace, instr_vec_last(paths).region)->name, program) == 0)
+        path_of[0] = PATH_ROOT + 1;
+    struct stack_placer placer = {profile->trace, profile->traits, instr_run_stacks(profile->run),
+                                  .paths = paths};
+    stack_place_tallies(&placer, instr_run_tallies(profile->run, location), path_of, node_count);
+    stack_placer_free(&placer);
+}
+
 static void add_file(struct profile *profile, const struct instr_profile_file *file,
                      uint32_t location)
 {
@@ -270,6 +286,7 @@ static void add_file(struct profile *profile, const struct instr_profile_file *f
     }
     add_program(profile, file, paths, counters);
     add_open_visits(profile, file, location, path_of);
+    add_samples(profile, location, path_of, file->node_count);
     extras->has_folded |= file->header->has_folded;
     instr_map_free(&paths->children);
     free(path_of);
@@ -356,6 +373,7 @@ static void add_notes(const struct result *result, const struct extras *extras)
     uncounted_add_notes(result, notes);
     members_add_doubts(result->cube, notes);
     cores_add_note(result, notes);
+    members_add_estimate_note(result, notes);
     bool has_folded = false;
     for (uint32_t i = 0; i < trace->process_count; i++)
         has_folded |= extras[i].has_folded;
@@ -392,7 +410,8 @@ static struct cube *build(const struct profile *profile)
     const struct instr_trace *trace = profile->trace;
     struct programs programs = programs_find(trace, NULL);
     call_tree tree = paths_unite(trace, profile->locations, &programs, profile->traits, false);
-    struct result result = {trace, profile->locations, &tree, .analysis = NULL};
+    struct result result = {trace, profile->locations, &tree,
+                            .stacks = instr_run_stacks(profile->run)};
     result_begin(&result);
     struct cube *cube = result.cube;
     add_extremes(profile, cube);

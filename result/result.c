@@ -1,8 +1,11 @@
 #include "result/result.h"
 
 #include "cube/counters.h"
+#include "cube/samples.h"
 #include "result/cores.h"
 #include "result/frame.h"
+#include "result/members.h"
+#include "result/stacks.h"
 #include "result/uncounted.h"
 
 #include <math.h>
@@ -37,6 +40,9 @@ static const struct {
     /* These appear with their first value. */
     {METRIC_DEVICE_TIME, METRIC_DEVICE_TIME},
     {METRIC_DELAY_LOCK, METRIC_DELAY_LOCK},
+    {METRIC_SAMPLED_COMP, METRIC_SAMPLED_COMP},
+    {METRIC_SAMPLED_CRITICAL_PATH, METRIC_SAMPLED_CRITICAL_PATH},
+    {METRIC_STACK_SAMPLES, METRIC_STACK_SAMPLES},
     {METRIC_PROCESSOR_TIME, METRIC_PROCESSOR_TIME},
     {METRIC_CORE_WAIT, METRIC_CORE_WAIT},
 };
@@ -107,9 +113,36 @@ static bool is_thread(const struct result *result, uint32_t location)
     return result->trace->locations[location].type == INSTR_LOCATION_THREAD;
 }
 
-static double time_of(const struct path *path)
+/* Where no probe has timed any function, the estimates are all that there is. */
+static double time_of(const struct result *result, const struct path *path)
 {
-    return fmax(0, (double)(int64_t)path->time);
+    return result->stacks->is_unprobed ? round(path_estimate(path))
+                                       : fmax(0, (double)(int64_t)path->time);
+}
+
+static bool has_sampled_paths(const struct result *result)
+{
+    instr_vec_each (path, result->tree)
+        if (path->host != NONE)
+            return true;
+    return false;
+}
+
+static void add_estimates(struct result *result)
+{
+    if (!has_sampled_paths(result))
+        return;
+    for (uint32_t index = 0; index < result->trace->location_count; index++) {
+        const struct paths *paths = result->locations[index];
+        for (uint32_t i = PATH_ROOT; i < paths->count; i++) {
+            const struct path *path = &paths->items[i];
+            double ticks = cube_value(result->cube, result->ids[METRIC_COMP], path->global, index);
+            result_add(result, METRIC_STACK_SAMPLES, path->global, index, (double)path->samples);
+            if (!result->stacks->is_unprobed)
+                result_add(result, METRIC_SAMPLED_COMP, path->global, index,
+                           fmax(0, round(ticks + path->shared)));
+        }
+    }
 }
 
 static void add_call_tree(struct result *result)
@@ -146,7 +179,7 @@ static void add_time(struct result *result, uint32_t index)
     }
     for (uint32_t i = PATH_ROOT; i < paths->count; i++) {
         const struct path *path = &paths->items[i];
-        double rest = time_of(path);
+        double rest = time_of(result, path);
         for (size_t k = 0; k < part_count; k++) {
             double part = fmin(rest, paths->columns[parts[k]][i]);
             result_add(result, parts[k], path->global, index, part);
@@ -214,14 +247,14 @@ static void add_idle_threads(struct result *result)
             continue;
         const struct paths *master = result->locations[worker->master];
         for (uint32_t i = PATH_ROOT; i < master->count; i++)
-            idle[outermost[master->items[i].global]] += time_of(&master->items[i]);
+            idle[outermost[master->items[i].global]] += time_of(result, &master->items[i]);
         double busy = 0; /* outside any team, as in the constructors of private objects */
         for (uint32_t i = PATH_ROOT; i < worker->count; i++) {
             const struct path *path = &worker->items[i];
             if (tree[path->global].in_parallel)
-                idle[outermost[path->global]] -= time_of(path);
+                idle[outermost[path->global]] -= time_of(result, path);
             else
-                busy += time_of(path);
+                busy += time_of(result, path);
         }
         charge_idle(result, index, true, idle, &busy);
         charge_idle(result, index, false, idle, &busy);
@@ -242,6 +275,8 @@ void result_begin(struct result *result)
     for (uint32_t i = 0; i < result->trace->location_count; i++)
         add_time(result, i);
     add_idle_threads(result);
+    add_estimates(result);
+    members_store(result->cube, CUBE_MEMBER_LIBRARIES, stack_libraries_json(result->stacks));
     result_add_columns(result, METRIC_SYNCS, METRIC_DELAY);
     cores_add(result);
     result->files = file_groups_find(result->trace, result->locations, result->tree);

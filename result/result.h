@@ -3,6 +3,7 @@
 #pragma once
 
 #include "result/files.h"
+#include "trace/read/stacks.h"
 
 struct result {
     /* The caller sets these, and they outlive the result. */
@@ -10,6 +11,7 @@ struct result {
     struct paths *const *locations;
     const call_tree *tree;
     const struct analysis *analysis; /* behind a trace's result; NULL for a profile's */
+    const struct instr_stacks *stacks;
 
     struct cube *cube;
     cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */

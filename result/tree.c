@@ -61,6 +61,7 @@ static call_tree build_tree(const struct forest *forest, const struct programs *
                                  .region = node->region,
                                  .site = node->site,
                                  .end = node->position + node->size,
+                                 .host = NONE,
                                  .time_class = METRIC_COMP};
         if (i > 0 && (keep_root || node->parent > 0)) {
             path.parent = forest->nodes.items[node->parent].position;
@@ -100,8 +101,11 @@ call_tree paths_unite(const struct instr_trace *trace, struct paths *const *loca
     number_depth_first(&forest, keep_root);
     call_tree tree = build_tree(&forest, programs, traits, keep_root);
     for (uint32_t i = 0; i < count; i++) {
-        instr_vec_each (path, locations[i])
+        instr_vec_each (path, locations[i]) {
             path->global = forest.nodes.items[path->global].position;
+            if (path->host)
+                tree.items[path->global].host = locations[i]->items[path->host].global;
+        }
     }
     instr_vec_free(&forest.nodes);
     instr_keys_free(&forest.index);

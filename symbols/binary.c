@@ -47,6 +47,7 @@ struct instr_binary {
     INSTR_VEC(uint32_t) last_naming; /* by name; plus one */
     INSTR_VEC(struct naming) namings;
     struct instr_map imports;
+    INSTR_VEC(struct instr_body) stubs; /* whole sections */
 };
 
 const char *instr_binary_identity(const struct instr_binary *binary)
@@ -135,6 +136,76 @@ const char *instr_binary_import(const struct instr_binary *binary, uint64_t slot
 {
     const uint64_t *name = instr_map_find(&binary->imports, slot);
     return name ? (const char *)(uintptr_t)*name : NULL;
+}
+
+bool instr_binary_is_stub(const struct instr_binary *binary, uint64_t address)
+{
+    instr_vec_each (stubs, &binary->stubs)
+        if (address - stubs->address < stubs->size)
+            return true;
+    return false;
+}
+
+static bool read_at(const struct instr_binary *binary, uint64_t address, void *out, size_t size)
+{
+    uint64_t available = size;
+    const uint8_t *bytes = instr_binary_bytes(binary, address, &available);
+    if (!bytes || available < size)
+        return false;
+    memcpy(out, bytes, size);
+    return true;
+}
+
+/* Where the x86-64 instruction that ends at `end` points, if it is `opcode` and a distance. */
+static uint64_t target_of(const struct instr_binary *binary, uint64_t end, const char *opcode)
+{
+    uint8_t bytes[2 + sizeof(int32_t)];
+    size_t length = strlen(opcode);
+    int32_t distance;
+    if (!read_at(binary, end - length - sizeof distance, bytes, length + sizeof distance) ||
+        memcmp(bytes, opcode, length) != 0)
+        return 0;
+    memcpy(&distance, bytes + length, sizeof distance);
+    return end + (uint64_t)distance;
+}
+
+/* A stub's jump may follow endbr64, and have a prefix. */
+static uint64_t x86_slot(const struct instr_binary *binary, uint64_t return_address)
+{
+    static const unsigned ends[] = {6, 7, 10, 11};
+    uint64_t stub = target_of(binary, return_address, "\xe8"), slot = 0;
+    for (size_t i = 0; instr_binary_is_stub(binary, stub) && !slot && i < INSTR_COUNT(ends); i++)
+        slot = target_of(binary, stub + ends[i], "\xff\x25");
+    return slot ? slot : target_of(binary, return_address, "\xff\x15");
+}
+
+static uint64_t sign_extended(uint64_t value, unsigned bits)
+{
+    uint64_t sign = UINT64_C(1) << (bits - 1);
+    return ((value & (2 * sign - 1)) ^ sign) - sign;
+}
+
+/* BL leads to the stub's ADRP and LDR, which may follow BTI. */
+static uint64_t aarch64_slot(const struct instr_binary *binary, uint64_t return_address)
+{
+    uint32_t call = 0, words[3];
+    read_at(binary, return_address - sizeof call, &call, sizeof call);
+    uint64_t stub = return_address - sizeof call + 4 * sign_extended(call, 26);
+    if (call >> 26 != 0x25 || !instr_binary_is_stub(binary, stub) ||
+        !read_at(binary, stub, words, sizeof words))
+        return 0;
+    const uint32_t *page = words + (words[0] == 0xd503245f);
+    uint64_t pages = sign_extended((*page >> 5) << 2 | (*page >> 29 & 3), 21);
+    return (((stub + 4 * (uint64_t)(page - words)) >> 12) + pages) * 4096 +
+           8 * (uint64_t)(page[1] >> 10 & 0xfff);
+}
+
+const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address)
+{
+    uint64_t slot = binary->machine == EM_X86_64    ? x86_slot(binary, return_address)
+                    : binary->machine == EM_AARCH64 ? aarch64_slot(binary, return_address)
+                                                    : 0;
+    return slot ? instr_binary_import(binary, slot) : NULL;
 }
 
 char *instr_routine_name(const struct instr_binary *binary, const struct instr_routine *routine)
@@ -293,16 +364,6 @@ static void read_symbols(struct instr_binary *binary, Dwfl_Module *code)
     instr_vec_free(&symbols);
 }
 
-static bool read_at(const struct instr_binary *binary, uint64_t address, void *out, size_t size)
-{
-    uint64_t available = size;
-    const uint8_t *bytes = instr_binary_bytes(binary, address, &available);
-    if (!bytes || available < size)
-        return false;
-    memcpy(out, bytes, size);
-    return true;
-}
-
 /* .eh_frame_hdr, in the one encoding that linkers write, knows the functions of stripped code. */
 static void read_unwind_table(struct instr_binary *binary, uint64_t table)
 {
@@ -356,10 +417,17 @@ static void read_relocations(struct instr_binary *binary, Elf *elf, Elf_Scn *sec
 
 static void read_imports(struct instr_binary *binary, Elf *elf)
 {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
+        if (!gelf_getshdr(section, &header))
+            continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        if (header.sh_type == SHT_RELA)
             read_relocations(binary, elf, section, header.sh_link);
+        else if (name && instr_starts_with(name, ".plt"))
+            instr_vec_push(&binary->stubs, {header.sh_addr, header.sh_size});
     }
 }
 
@@ -460,6 +528,7 @@ void instr_binary_close(struct instr_binary *binary)
     instr_vec_free(&binary->namings);
     instr_keys_free(&binary->names);
     instr_map_free(&binary->imports);
+    instr_vec_free(&binary->stubs);
     instr_module_close(binary->module);
     free(binary->build_id);
     free(binary->path);

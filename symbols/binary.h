@@ -50,5 +50,11 @@ const struct instr_routine *instr_binary_next_named(const struct instr_binary *b
 /** The symbol that the dynamic loader stores at `slot` of the offset table, or NULL. */
 const char *instr_binary_import(const struct instr_binary *binary, uint64_t slot);
 
+/** Whether `address` lies among the linker's stubs, through which other modules are called. */
+bool instr_binary_is_stub(const struct instr_binary *binary, uint64_t address);
+
+/** The imported symbol that the instruction before `return_address` calls, or NULL. */
+const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address);
+
 /** As a region would have it, or "FILE+0xADDRESS" in stripped code. Returns a new string. */
 char *instr_routine_name(const struct instr_binary *binary, const struct instr_routine *routine);

@@ -275,7 +275,7 @@ static void find_source(struct instr_module *module, uint64_t offset, bool is_de
     place->is_fortran = is_fortran(unit);
 }
 
-enum question { LINE, SYMBOL_AND_LINE, SYMBOL_AND_DECLARATION };
+enum question { LINE, SYMBOL, SYMBOL_AND_LINE, SYMBOL_AND_DECLARATION };
 
 static struct instr_code_place answer(struct instr_module *module, uint64_t offset,
                                       enum question question)
@@ -288,7 +288,8 @@ static struct instr_code_place answer(struct instr_module *module, uint64_t offs
 
     if (question != LINE)
         find_symbol(module, offset, &place);
-    find_source(module, offset, question == SYMBOL_AND_DECLARATION, &place);
+    if (question != SYMBOL)
+        find_source(module, offset, question == SYMBOL_AND_DECLARATION, &place);
     if (instr_vec_try_reserve(&module->places, module->places.count + 1) &&
         (index = instr_map_try_slot(&module->known, key)))
         module->places.items[ *index = module->places.count++] = place;
@@ -304,6 +305,72 @@ struct instr_code_place instr_module_find(struct instr_module *module, uint64_t 
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset)
 {
     return answer(module, offset, LINE);
+}
+
+struct instr_code_place instr_module_find_symbol(struct instr_module *module, uint64_t offset)
+{
+    return answer(module, offset, SYMBOL);
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* A file's number counts in the unit that holds the attribute, which after link-time optimisation
+ * is not that of the code. */
+static struct instr_code_place place_in(struct instr_module *module, Dwarf_Die *entry,
+                                        unsigned file_name, unsigned line_name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word line = 0, file;
+    Dwarf_Die unit;
+    Dwarf_Files *files;
+    dwarf_formudata(dwarf_attr_integrate(entry, line_name, &attribute), &line);
+    if (dwarf_formudata(dwarf_attr_integrate(entry, file_name, &attribute), &file) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return (struct instr_code_place){0};
+    return (struct instr_code_place){
+        .file = absolute_path(module, &unit, dwarf_filesrc(files, file, NULL, NULL)),
+        .line = (uint32_t)line};
+}
+
+/* Moves to the block or inlined call in `scope` that holds the address. */
+static bool descend(Dwarf_Die *scope, Dwarf_Addr address)
+{
+    for (int rc = dwarf_child(scope, scope); rc == 0; rc = dwarf_siblingof(scope, scope)) {
+        int tag = dwarf_tag(scope);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+            dwarf_haspc(scope, address) > 0)
+            return true;
+    }
+    return false;
+}
+
+size_t instr_module_find_inlined(struct instr_module *module, uint64_t offset,
+                                 struct instr_inlined calls[INSTR_MOST_INLINED])
+{
+    struct instr_code_place outer = answer(module, offset, SYMBOL);
+    Dwarf_Addr bias;
+    Dwarf_Die unit, scope;
+    size_t count = 0;
+    if (!outer.symbol || !find_unit(module, offset, &bias, &unit) ||
+        !find_function(module, &unit, offset - bias - outer.offset_in_symbol, &scope))
+        return 0;
+    while (count < INSTR_MOST_INLINED && descend(&scope, offset - bias)) {
+        const char *symbol = text_of(&scope, DW_AT_linkage_name);
+        symbol = symbol ? symbol : text_of(&scope, DW_AT_name);
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || !symbol)
+            continue;
+        struct instr_inlined *inlined = &calls[count++];
+        inlined->call = place_in(module, &scope, DW_AT_call_file, DW_AT_call_line);
+        inlined->function = place_in(module, &scope, DW_AT_decl_file, DW_AT_decl_line);
+        inlined->function.symbol = symbol;
+        inlined->function.is_fortran = is_fortran(&unit);
+    }
+    return count;
 }
 
 uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)
@@ -354,6 +421,18 @@ struct instr_code_place instr_module_find_line(struct instr_module *module, uint
 {
     (void)module, (void)offset;
     return (struct instr_code_place){0};
+}
+
+struct instr_code_place instr_module_find_symbol(struct instr_module *module, uint64_t offset)
+{
+    return instr_module_find_line(module, offset);
+}
+
+size_t instr_module_find_inlined(struct instr_module *module, uint64_t offset,
+                                 struct instr_inlined calls[INSTR_MOST_INLINED])
+{
+    (void)module, (void)offset, (void)calls;
+    return 0;
 }
 
 uint64_t instr_module_find_origin(struct instr_module *module, uint64_t offset)

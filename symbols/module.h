@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /** Strings are NULL where nothing is known, and live as long as the module. Equal files have equal
@@ -30,6 +31,20 @@ struct instr_code_place instr_module_find(struct instr_module *module, uint64_t 
 
 /** Only the instruction's file and line, for which the symbols are not read. */
 struct instr_code_place instr_module_find_line(struct instr_module *module, uint64_t offset);
+
+/** Only its symbol, for which the debug information is not read. */
+struct instr_code_place instr_module_find_symbol(struct instr_module *module, uint64_t offset);
+
+enum { INSTR_MOST_INLINED = 32 };
+
+struct instr_inlined {
+    struct instr_code_place function; /* it has a symbol or a plain name */
+    struct instr_code_place call;     /* only a file and a line */
+};
+
+/** The inlined calls that the instruction lies in, the outermost first. Returns their number. */
+size_t instr_module_find_inlined(struct instr_module *module, uint64_t offset,
+                                 struct instr_inlined calls[INSTR_MOST_INLINED]);
 
 /** Where the function starts that GCC took an OpenMP body out of, given the start of that body.
  *  `offset` itself if it is none, or if that function was inlined. */

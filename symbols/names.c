@@ -196,3 +196,9 @@ bool instr_file_is_internal(const char *path)
 {
     return strstr(path, "/include/c++/") != NULL;
 }
+
+bool instr_file_is_system_header(const char *path)
+{
+    return instr_file_is_internal(path) || strstr(path, "/usr/include/") == path ||
+           strstr(path, "/lib/gcc/") || strstr(path, "/lib/clang/");
+}

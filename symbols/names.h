@@ -44,6 +44,9 @@ bool instr_symbol_is_foreign(const char *symbol);
 /** A header of the C++ standard library. */
 bool instr_file_is_internal(const char *path);
 
+/** That, or any other header of the system or the compiler. */
+bool instr_file_is_system_header(const char *path);
+
 #ifdef __cplusplus
 }
 #endif

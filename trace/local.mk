@@ -4,7 +4,7 @@ noinst_LTLIBRARIES += %D%/libcodec.la
     %D%/format/cores.h \
     %D%/format/journal_format.c %D%/format/journal_format.h %D%/format/layout.c \
     %D%/format/layout.h %D%/format/live_format.h %D%/format/polls.h %D%/format/profile_format.h \
-    %D%/format/script.h %D%/format/unseen.h \
+    %D%/format/script.h %D%/format/stacks_format.h %D%/format/unseen.h \
     %D%/format/records.h %D%/format/samples_format.h %D%/format/vocabulary.h %D%/format/wire.h \
     %D%/write/directory.c %D%/write/directory.h %D%/write/identity.c %D%/write/identity.h \
     %D%/write/journal.c %D%/write/journal.h %D%/write/process_dir.c %D%/write/process_dir.h \
@@ -26,5 +26,7 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/seal/repair.h %D%/seal/run.h %D%/seal/run_clock.c %D%/seal/run_samples.c \
     %D%/seal/samples.c %D%/seal/samples.h %D%/seal/seal.c %D%/seal/seal_memory.c %D%/seal/unify.c \
     %D%/seal/unify_code.c %D%/seal/unify_communication.c %D%/seal/write_definitions.c
-%C%_libtrace_la_SOURCES += %D%/read/eztrace.c
+%C%_libtrace_la_SOURCES += %D%/read/eztrace.c %D%/read/stacks.c %D%/read/stacks.h \
+    %D%/seal/run_stacks.c %D%/seal/stack_log.c %D%/seal/stack_log.h %D%/seal/stack_names.c \
+    %D%/seal/stack_names.h
 %C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm

@@ -29,6 +29,7 @@ struct plan {
     const struct analysis *analysis;
     const struct scenario *scenario;
     bool in_parallel;
+    double *shares; /* by path: 1 if it is a part of that work, else 0 */
     INSTR_VEC(struct epoch) epochs;
     INSTR_VEC(struct piece) pieces; /* of each location in turn */
     size_t *first_pieces;           /* by location, and one more */
@@ -81,18 +82,21 @@ static bool is_planned(const struct plan *plan, uint32_t path)
 static void find_pieces(struct plan *plan, const struct location *location)
 {
     uint32_t epoch = 0;
+    double *blend = location_blend(location, plan->shares);
     for (uint32_t call = 1; call < location->calls.count; call++) {
-        instr_ticks ticks = 0;
+        double ticks = 0;
         for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
              i++) {
             struct slice slice = location->slices.items[i];
-            ticks += is_planned(plan, location->paths.items[slice.path].global) ? slice.ticks : 0;
+            ticks += (double)slice.ticks * (plan->shares[location->paths.items[slice.path].global] +
+                                            blend_at(location, blend, i));
         }
-        if (ticks == 0)
+        if (ticks < 1)
             continue;
         epoch = epoch_at(plan, epoch, location->calls.items[call - 1].leave + 1);
-        instr_vec_push(&plan->pieces, (struct piece){call, epoch, ticks});
+        instr_vec_push(&plan->pieces, (struct piece){call, epoch, (instr_ticks)ticks});
     }
+    free(blend);
 }
 
 /* How many of a location's pieces, from `first` on, lie in the same epoch. */
@@ -261,7 +265,11 @@ void balance_work(const struct analysis *analysis, const struct scenario *scenar
         if (!has_work)
             continue;
         plan.first_pieces = instr_alloc(analysis->trace->location_count + 1, sizeof(size_t));
+        plan.shares = instr_alloc(analysis->tree.count, sizeof *plan.shares);
+        for (uint32_t i = 0; i < analysis->tree.count; i++)
+            plan.shares[i] = is_planned(&plan, i);
         carry_out(&plan, changes);
+        free(plan.shares);
         free(plan.first_pieces);
         instr_vec_free(&plan.epochs);
         instr_vec_free(&plan.pieces);

@@ -4,10 +4,13 @@
 
 #include "analyzer/match/match.h"
 
+#include <math.h>
+
 /* The walk only ever moves back on each location. */
 struct trail {
     uint32_t call, wait, link; /* those from here on have been passed */
     bool is_begun;
+    double *by_mixture; /* the ticks of its slices on the path; NULL without mixtures */
 };
 
 struct walk {
@@ -41,8 +44,10 @@ static struct trail *trail_of(struct walk *walk, uint32_t index)
     const struct location *location = &walk->analysis->locations[index];
     struct trail *trail = &walk->trails[index];
     if (!trail->is_begun)
-        *trail = (struct trail){location->calls.count, location->waits.count, location->links.count,
-                                true};
+        *trail = (struct trail){
+            location->calls.count, location->waits.count, location->links.count, true,
+            location->ingredients.count ? instr_alloc(location->facts.mixture_count, sizeof(double))
+                                        : NULL};
     return trail;
 }
 
@@ -77,11 +82,41 @@ static void close_segment(struct walk *walk, instr_ticks begin)
     walk->segment.end = walk->segment.begin;
 }
 
-static void add_slices(struct location *location, uint32_t call)
+static void add_slices(struct location *location, struct trail *trail, uint32_t call)
 {
-    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end; i++)
-        location_add(location, METRIC_CRITICAL_PATH, location->slices.items[i].path,
-                     (double)location->slices.items[i].ticks);
+    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
+         i++) {
+        struct slice slice = location->slices.items[i];
+        location_add(location, METRIC_CRITICAL_PATH, slice.path, (double)slice.ticks);
+        if (trail->by_mixture)
+            trail->by_mixture[location->mixture_of_slice.items[i]] += (double)slice.ticks;
+    }
+}
+
+/* Where probes have timed the functions, the estimates are a metric of their own. */
+static void share_by_samples(struct walk *walk)
+{
+    struct analysis *analysis = walk->analysis;
+    bool has_mixtures = false;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        has_mixtures |= analysis->locations[i].ingredients.count > 0;
+    for (uint32_t i = 0; has_mixtures && i < analysis->trace->location_count; i++) {
+        struct location *location = &analysis->locations[i];
+        const double *measured = location->paths.columns[METRIC_CRITICAL_PATH];
+        const double *by_mixture = walk->trails[i].by_mixture;
+        if (!measured)
+            continue;
+        double *cells =
+            location_column(location, analysis->stacks.is_unprobed ? METRIC_CRITICAL_PATH
+                                                                   : METRIC_SAMPLED_CRITICAL_PATH);
+        memmove(cells, measured, location->paths.count * sizeof *cells);
+        instr_vec_each (part, &location->ingredients) {
+            double *host = &cells[location->paths.items[part->path].host];
+            double ticks = fmin(*host, round(part->share * by_mixture[part->mixture]));
+            cells[part->path] += ticks;
+            *host -= ticks;
+        }
+    }
 }
 
 /* From the enter of `at`, back to the enter of an earlier call here or elsewhere. */
@@ -91,7 +126,7 @@ static struct point step_back(struct walk *walk, struct point at)
     struct trail *trail = trail_of(walk, at.location);
     location_prefetch_earlier(location, at.call);
 
-    add_slices(location, at.call);
+    add_slices(location, trail, at.call);
     trail->call = --at.call;
 
     const struct call *call = &location->calls.items[at.call];
@@ -137,5 +172,8 @@ void explain_critical_path(struct analysis *analysis)
         at = step_back(&walk, at);
     close_segment(&walk, call_at(analysis, at)->enter);
     reverse_segments(analysis);
+    share_by_samples(&walk);
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        free(walk.trails[i].by_mixture);
     free(walk.trails);
 }

@@ -48,6 +48,7 @@ struct accounting {
     struct analysis *analysis;
     struct suspect *suspects;
     double unsampled[MAX_SUSPECTS]; /* the cost since each one's last small exhibit */
+    struct witness *witnesses[MAX_SUSPECTS];
     size_t suspect_count;
     uint8_t label_of[METRIC_COUNT]; /* of the wait metrics */
     uint16_t label_metrics[PATTERN_LABELS];
@@ -160,6 +161,7 @@ static inline void charge(struct accounting *accounting, const struct lateness *
         for (uint32_t i = 0; i < lateness->excess_count; i++)
             suspect->blame[location->paths.items[excesses[i].path].global] +=
                 multiple * excesses[i].ticks;
+        witness_add(accounting->witnesses[label - PATTERN_LABELS], lateness, multiple);
         consider_exhibit(suspect, &accounting->unsampled[label - PATTERN_LABELS], lateness,
                          multiple * lateness->working);
     }
@@ -283,8 +285,10 @@ void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t 
     };
     instr_vec_add(&accounting.marks);
     assign_labels(&accounting);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         suspects[i].blame = instr_alloc(analysis->tree.count, sizeof(double));
+        accounting.witnesses[i] = witness_new(analysis);
+    }
     for (uint32_t i = 0; i < location_count; i++) {
         struct location *location = &analysis->locations[i];
         accounting.heirs[i].remaining = location->waits.count;
@@ -296,6 +300,8 @@ void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t 
     }
 
     lateness_measure(analysis, account_for_batch, &accounting);
+    for (size_t i = 0; i < count; i++)
+        suspects[i].evidence = witness_conclude(accounting.witnesses[i], suspects[i].blame);
 
     for (uint32_t i = 0; i < location_count; i++)
         free(accounting.heirs[i].marks);

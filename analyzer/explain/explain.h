@@ -1,11 +1,11 @@
 /* Stage 4: why the waits happened, and what removing their causes would gain. */
 #pragma once
 
-#include "analyzer/explain/intervals.h"
+#include "analyzer/explain/evidence.h"
 #include "analyzer/model.h"
 #include "result/result.h"
 
-/** Fills `analysis->critical_path` and the columns of METRIC_CRITICAL_PATH. */
+/** Fills `analysis->critical_path` and the columns of the critical path, sampled and not. */
 void explain_critical_path(struct analysis *analysis);
 
 enum { MAX_SUSPECTS = 12 };
@@ -26,7 +26,8 @@ struct suspect {
     double ticks;  /* their length */
 
     /* From explain_delays(). The caller frees them. */
-    double *blame;                      /* their delay costs, by path of the united tree */
+    double *blame; /* their delay costs, by path of the united tree */
+    evidence_list evidence;
     INSTR_VEC(struct exhibit) exhibits; /* a sample of bounded size, chosen by cost */
 };
 

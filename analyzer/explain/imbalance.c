@@ -5,12 +5,13 @@
 
 /* Inside parallel regions all threads are peers. Outside, the masters are, and any thread that
  * runs the path. A POSIX thread is not expected to run what the master does. */
-static bool is_peer(const struct result *result, uint32_t path, uint32_t index, bool masters_visit)
+static bool is_peer(const struct result *result, uint32_t path, uint32_t index, bool is_visitor,
+                    bool masters_visit)
 {
     const struct analysis *analysis = result->analysis;
     if (!is_thread(analysis, index))
         return false;
-    if (cube_value(result->cube, result->ids[METRIC_VISITS], path, index) > 0)
+    if (is_visitor)
         return true;
     if (analysis->locations[index].paths.master != NONE)
         return analysis->tree.items[path].in_parallel;
@@ -23,6 +24,8 @@ static void add_computational_imbalance(struct result *result, uint32_t path, bo
     uint32_t count = analysis->trace->location_count;
     const double *time = cube_row(result->cube, result->ids[METRIC_COMP], path);
     const double *visits = cube_row(result->cube, result->ids[METRIC_VISITS], path);
+    if (analysis->tree.items[path].host != NONE) /* samples count no calls */
+        visits = time;
     if (!time || !visits)
         return;
     bool masters_visit = analysis->tree.items[path].in_parallel;
@@ -31,7 +34,7 @@ static void add_computational_imbalance(struct result *result, uint32_t path, bo
 
     double sum = 0, peer_count = 0, visitors = 0;
     for (uint32_t i = 0; i < count; i++) {
-        peers[i] = is_peer(result, path, i, masters_visit);
+        peers[i] = is_peer(result, path, i, visits[i] > 0, masters_visit);
         sum += peers[i] ? time[i] : 0;
         peer_count += peers[i];
         visitors += peers[i] && visits[i] > 0;

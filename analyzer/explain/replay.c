@@ -12,6 +12,7 @@ static const double LOOP_SECONDS = 1e-6;
 struct player {
     uint32_t done, link;
     double init_shift; /* of the leave of MPI_Init */
+    double *blend;     /* of the slices' factors */
 };
 
 struct stage {
@@ -87,7 +88,8 @@ static inline const struct path_change *change_at(const struct stage *stage,
 }
 
 /* How much longer the work before `call` takes. */
-static double work_change(const struct stage *stage, const struct location *location, uint32_t call)
+static double work_change(const struct stage *stage, const struct location *location,
+                          const double *blend, uint32_t call)
 {
     const struct call *next = &location->calls.items[call];
     instr_ticks gap = ticks_between(next[-1].leave, next->enter);
@@ -98,7 +100,8 @@ static double work_change(const struct stage *stage, const struct location *loca
     for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
          i++) {
         struct slice slice = location->slices.items[i];
-        change += (double)slice.ticks * (change_at(stage, location, slice.path)->slice_factor - 1);
+        change += (double)slice.ticks * (change_at(stage, location, slice.path)->slice_factor - 1 +
+                                         blend_at(location, blend, i));
     }
     return change;
 }
@@ -124,8 +127,9 @@ static void play(const struct stage *stage, struct stretch stretch)
         if (i == location->facts.init_call)
             player->init_shift = shift;
         if (i + 1 < location->calls.count)
-            shifts[i + 1] +=
-                shift + (stage->scenario->changes_slices ? work_change(stage, location, i + 1) : 0);
+            shifts[i + 1] += shift + (stage->scenario->changes_slices
+                                          ? work_change(stage, location, player->blend, i + 1)
+                                          : 0);
     }
     player->done = stretch.end;
     player->link = link;
@@ -167,6 +171,17 @@ static struct prediction measure(const struct stage *stage)
     return (struct prediction){run_time, work_end - (isinf(work_begin) ? 0 : work_begin)};
 }
 
+static void blend_factors(const struct stage *stage)
+{
+    const struct analysis *analysis = stage->analysis;
+    double *factors = instr_alloc(analysis->tree.count, sizeof *factors);
+    for (size_t i = 0; i < analysis->tree.count; i++)
+        factors[i] = stage->scenario->changes[i].slice_factor;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+        stage->players[i].blend = location_blend(&analysis->locations[i], factors);
+    free(factors);
+}
+
 struct prediction replay(const struct analysis *analysis, const struct scenario *scenario)
 {
     uint32_t count = analysis->trace->location_count;
@@ -191,6 +206,8 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
         next += analysis->locations[i].calls.count;
     }
 
+    if (scenario->changes_slices)
+        blend_factors(&stage);
     balance_work(analysis, scenario, stage.shifts);
     instr_vec_each (stretch, &analysis->order)
         play(&stage, *stretch);
@@ -198,6 +215,8 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
 
     free(shifts);
     free((void *)stage.shifts);
+    for (uint32_t i = 0; i < count; i++)
+        free(stage.players[i].blend);
     free(stage.players);
     free(stage.meeting_shifts);
     return prediction;

@@ -119,6 +119,7 @@ static struct path_change *find_changes(const struct what_if *what_if,
                                         const struct analysis *analysis)
 {
     struct path_change *changes = instr_alloc(analysis->tree.count, sizeof *changes);
+    bool *is_changed = instr_alloc(analysis->tree.count, sizeof *is_changed);
     uint32_t threads = analysis_largest_pool(analysis);
     uint32_t end = what_if->kind == WHAT_IF_NETWORK ? analysis->tree.count : 0;
     for (uint32_t i = 0; i < analysis->tree.count; i++) {
@@ -127,9 +128,11 @@ static struct path_change *find_changes(const struct what_if *what_if,
         if (is_named && path->end > end)
             end = what_if->is_own ? i + 1 : path->end;
         changes[i] = (struct path_change){.slice_factor = 1, .call_factor = 1};
-        if (i < end)
+        is_changed[i] = i < end || (path->host != NONE && is_changed[path->host]);
+        if (is_changed[i])
             change_path(what_if, path, is_named, threads, &changes[i]);
     }
+    free(is_changed);
     return changes;
 }
 

@@ -16,7 +16,7 @@ struct what_if {
     enum what_if_kind kind;
     char *region; /* a name, or the end of a call path, joined by ';'. NULL for the network */
     double factor;
-    bool is_own; /* REGION:self, which leaves out the functions that it calls */
+    bool is_own; /* REGION:self, which leaves out the timed functions that it calls */
 };
 
 #define WHAT_IF_FORMS                                                            \

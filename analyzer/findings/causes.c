@@ -1,6 +1,7 @@
 /* Finds the work that made others wait, in the call tree. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 
 #include <math.h>
@@ -11,7 +12,7 @@ static const double CONVINCING = 0.15, NEARLY_ALL = 0.75;
 bool has_working_callees(const struct analysis *analysis, uint32_t path)
 {
     for (uint32_t i = path + 1; i < analysis->tree.items[path].end; i++) {
-        if (is_work(analysis, i))
+        if (is_work(analysis, i) && analysis->tree.items[i].host != path)
             return true;
     }
     return false;
@@ -69,6 +70,15 @@ double blame_within(const struct analysis *analysis, const double *blame, uint32
     return sum;
 }
 
+static double blame_covered(const struct analysis *analysis, const double *blame,
+                            const struct cause *cause)
+{
+    double sum = 0;
+    for (uint32_t i = cause->path; i < analysis->tree.items[cause->path].end; i++)
+        sum += cause_covers(analysis, cause, i) ? blame[i] : 0;
+    return sum;
+}
+
 /* The deepest path that holds most of the blame. If that is so general that the wait itself lies
  * below it, the single path with the most says more. */
 void cause_locate(struct finding *finding, const struct analysis *analysis)
@@ -97,7 +107,8 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
         cause->scope = NONE;
         return;
     }
-    path = script_choose_cause(finding, analysis, path);
-    cause->share = (cause->is_own ? blame[path] : blame_within(analysis, blame, path)) / ticks;
-    cause->path = cause->share >= CONVINCING ? path : NONE;
+    path = sampled_choose_cause(finding, analysis, path, CONVINCING * ticks);
+    cause->path = script_choose_cause(finding, analysis, path);
+    cause->share = blame_covered(analysis, blame, cause) / ticks;
+    cause->path = cause->share >= CONVINCING ? cause->path : NONE;
 }

@@ -72,6 +72,7 @@ struct loss files_loss(const struct result *result, const struct file_group *gro
         .scope = deepest_holder(analysis, ticks, NEARLY_ALL),
         .ticks = group->ticks,
         .longest = by_location[largest_of(by_location, analysis->trace->location_count)],
+        .shared = NONE,
         .files = group,
     };
     loss.path_ticks = ticks[loss.path];

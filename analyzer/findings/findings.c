@@ -61,6 +61,7 @@ void finding_free(struct finding *finding)
 {
     instr_vec_free(&finding->echoes);
     instr_vec_free(&finding->suspect.exhibits);
+    instr_vec_free(&finding->suspect.evidence);
     free(finding->suspect.blame);
     free(finding->cause.culprits);
     free(finding->remedy.region);

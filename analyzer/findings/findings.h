@@ -28,6 +28,8 @@ struct loss {
     uint32_t path;
     uint32_t spread; /* over so many paths, of which `path` has the most; 0 if it is about one */
     uint32_t scope;  /* the path that holds nearly all of it */
+    uint32_t
+        shared; /* with `spread`: a path of the function that nearly all pass through, or NONE */
     double ticks, path_ticks;
     double idle_ticks;              /* of the workers whose master it held up */
     double longest;                 /* on one location */
@@ -87,7 +89,8 @@ static inline bool path_holds(const struct analysis *analysis, uint32_t path, ui
 static inline bool cause_covers(const struct analysis *analysis, const struct cause *cause,
                                 uint32_t path)
 {
-    return cause->is_own ? path == cause->path : path_holds(analysis, cause->path, path);
+    return cause->is_own ? path == cause->path || analysis->tree.items[path].host == cause->path
+                         : path_holds(analysis, cause->path, path);
 }
 
 static inline bool is_work(const struct analysis *analysis, uint32_t path)
@@ -167,7 +170,7 @@ bool crosses_programs(const struct finding *finding, const struct analysis *anal
 /** Whether the parallel region around `path` runs tasks. */
 bool team_has_tasks(const struct analysis *analysis, uint32_t path);
 
-/** Whether `path` calls functions that do work. */
+/** Whether `path` calls functions that do work, other than in time that it hosts. */
 bool has_working_callees(const struct analysis *analysis, uint32_t path);
 
 /* shapes.c */

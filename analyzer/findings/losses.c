@@ -6,7 +6,7 @@
 /* Of work_ticks(), on one location. Several losses with one cause
  * may add up to a notable gain. */
 static const double SIZEABLE = 0.015;
-static const double NEARLY_ALL = 0.9;
+static const double NEARLY_ALL = 0.9, MOST_OF_RUN = 0.8;
 
 enum { MOST_PATHS = 3 }; /* candidates for one metric */
 
@@ -144,6 +144,33 @@ uint32_t deepest_holder(const struct analysis *analysis, const double *values, d
     return deepest;
 }
 
+/* The innermost function around `largest` that nearly all of the `ticks`, which are by path, lie in
+ * or below, whoever calls it. One that holds most of the run would say nothing. */
+static uint32_t shared_function(const struct result *result, const double *ticks, uint32_t largest)
+{
+    const struct analysis *analysis = result->analysis;
+    const struct call_path *tree = analysis->tree.items;
+    double *time = result_by_path(result, METRIC_TIME, true);
+    double all = blame_within(analysis, ticks, 0);
+    uint32_t at = largest;
+    for (; at != NONE && tree[at].region != NONE; at = tree[at].parent) {
+        double held = 0, spent = 0;
+        for (uint32_t i = 0; i < analysis->tree.count;) {
+            bool is_same = tree[i].region == tree[at].region;
+            held += is_same ? blame_within(analysis, ticks, i) : 0;
+            spent += is_same ? time[i] : 0;
+            i = is_same ? tree[i].end : i + 1;
+        }
+        if (held > NEARLY_ALL * all &&
+            region_is_user_code(region_of(analysis->trace, tree[at].region))) {
+            at = spent < MOST_OF_RUN * time[0] ? at : NONE;
+            break;
+        }
+    }
+    free(time);
+    return at != NONE && tree[at].region != NONE ? at : NONE;
+}
+
 struct search {
     const struct result *result;
     struct loss *found;
@@ -224,6 +251,8 @@ static void consider(struct search *search, enum instr_metric metric)
     whole.path_ticks = ticks[whole.path];
     whole.longest = by_location[largest_of(by_location, locations)];
     whole.scope = deepest_holder(result->analysis, ticks, NEARLY_ALL);
+
+    whole.shared = is_sizeable(search, &whole) ? shared_function(result, ticks, whole.path) : NONE;
 
     uint32_t best[MOST_PATHS];
     double covered = 0;

@@ -1,13 +1,9 @@
 #include "analyzer/findings/script.h"
 
-#include "common/path.h"
-#include "common/terminal.h"
+#include "analyzer/findings/sampled.h"
 #include "trace/format/script.h"
 
 #include <math.h>
-
-/* A difference must be worth this many samples, and this many of their standard deviations. */
-static const double FEWEST_SAMPLES = 10, DEVIATIONS = 3;
 
 static const struct instr_trace_region *region_at(const struct analysis *analysis, uint32_t path)
 {
@@ -45,14 +41,14 @@ static bool is_significant(double excess, double samples)
     return excess >= FEWEST_SAMPLES && excess >= DEVIATIONS * sqrt(samples);
 }
 
-struct evidence {
+struct support {
     double samples, estimated, measured; /* the last two are ticks of work */
 };
 
-static struct evidence evidence_on(const struct analysis *analysis, uint32_t location,
-                                   uint32_t within)
+static struct support support_on(const struct analysis *analysis, uint32_t location,
+                                 uint32_t within)
 {
-    struct evidence found = {0};
+    struct support found = {0};
     const struct paths *paths = &analysis->locations[location].paths;
     for (uint32_t k = PATH_ROOT; k < paths->count; k++) {
         const struct path *path = &paths->items[k];
@@ -72,10 +68,10 @@ bool script_supports(const struct analysis *analysis, uint32_t path, double exce
 {
     if (!script_is_function(analysis, path))
         return true;
-    struct evidence most = {0};
+    struct support most = {0};
     double least_measured = INFINITY;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        struct evidence own = evidence_on(analysis, i, path);
+        struct support own = support_on(analysis, i, path);
         if (own.estimated + own.measured > most.estimated + most.measured)
             most = own;
         if (is_master(analysis, i))
@@ -153,25 +149,16 @@ static void tally_lines(const struct cause *cause, const struct analysis *analys
 void script_add_evidence(struct instr_text *text, json_t *object, const struct cause *cause,
                          const struct analysis *analysis)
 {
-    if (!script_is_function(analysis, cause->path))
-        return;
     const struct instr_trace *trace = analysis->trace;
     struct line *lines = instr_alloc(trace->callsite_count + 1, sizeof *lines), all = {0};
     tally_lines(cause, analysis, lines, &all);
     uint32_t best = 0;
     for (uint32_t i = 1; i < trace->callsite_count; i++)
         best = lines[i].excess > lines[best].excess ? i : best;
-    if (all.samples >= FEWEST_SAMPLES) {
-        json_object_set_new(object, "samples", json_integer((json_int_t)all.samples));
-        instr_text_printf(text, " This is an estimate from %s samples",
-                          instr_count_text(all.samples).text);
-        if (2 * lines[best].excess > all.excess &&
-            is_significant(lines[best].excess, lines[best].samples))
-            instr_text_printf(text, "; most of the difference is at %s:%u",
-                              instr_path_base(trace->callsites[best].file),
-                              trace->callsites[best].line);
-        instr_text_add(text, ".");
-    }
+    bool stands_out = 2 * lines[best].excess > all.excess &&
+                      is_significant(lines[best].excess, lines[best].samples);
+    if (all.samples >= FEWEST_SAMPLES)
+        evidence_describe(text, object, trace, all.samples, stands_out ? best : NONE);
     free(lines);
 }
 

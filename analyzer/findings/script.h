@@ -15,7 +15,7 @@ bool script_supports(const struct analysis *analysis, uint32_t path, double exce
 uint32_t script_choose_cause(struct finding *finding, const struct analysis *analysis,
                              uint32_t path);
 
-/** If the cause is an estimate, says so in its text and object, with the line if that is known. */
+/** Says in the text and object of such a cause that it is an estimate, and where the time lies. */
 void script_add_evidence(struct instr_text *text, json_t *object, const struct cause *cause,
                          const struct analysis *analysis);
 

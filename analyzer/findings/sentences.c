@@ -2,6 +2,7 @@
 #include "analyzer/findings/findings.h"
 
 #include "analyzer/findings/files.h"
+#include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 #include "analyzer/findings/words.h"
 #include "common/terminal.h"
@@ -62,6 +63,9 @@ static json_t *loss_json(const struct loss *loss, const struct result *result)
     if (loss->idle_ticks > 0)
         json_object_set_new(object, "idle_seconds",
                             json_real(analysis_seconds(analysis, loss->idle_ticks)));
+    if (loss->spread && loss->shared != NONE)
+        json_object_set_new(object, "through",
+                            instr_json_text(analysis_path_name(analysis, loss->shared)));
     words_set_place(object, result, loss->path);
     return object;
 }
@@ -84,10 +88,15 @@ static void add_loss(struct instr_text *text, const struct analysis *analysis,
         files_add_name(text, loss->files);
     }
     instr_text_add(text, " in ");
-    if (loss->spread)
-        instr_text_printf(text, "%u call paths", loss->spread);
-    else
+    if (!loss->spread) {
         add_loss_place(text, analysis, loss);
+        return;
+    }
+    instr_text_printf(text, "%u call paths", loss->spread);
+    if (loss->shared != NONE) {
+        instr_text_add(text, " through ");
+        words_add_region(text, analysis, loss->shared, true);
+    }
 }
 
 static void add_echo(struct instr_text *text, const struct finding *finding,
@@ -227,9 +236,11 @@ static json_t *describe_cause(const struct finding *finding, const struct result
 {
     const struct analysis *analysis = result->analysis;
     const struct cause *cause = &finding->cause;
-    json_t *object =
-        json_pack("{s:s, s:s}", "metric", instr_catalog[delay_metric_of(finding->loss.metric)].name,
-                  "shape", shape_words[cause->shape]);
+    enum instr_metric metric = is_sampled(analysis, cause->path)
+                                   ? sampled_metric(result)
+                                   : delay_metric_of(finding->loss.metric);
+    json_t *object = json_pack("{s:s, s:s}", "metric", instr_catalog[metric].name, "shape",
+                               shape_words[cause->shape]);
     words_set_place(object, result, cause->path);
     json_object_set_new(object, "ranks", words_ranks(analysis, cause->culprits));
     if (isfinite(cause->ratio) && cause->shape != SHAPE_TURNS)
@@ -245,7 +256,10 @@ static json_t *describe_cause(const struct finding *finding, const struct result
     if (is_program)
         instr_text_add(&text, text.length ? "the computation of " : "The computation of ");
     words_add_place(&text, analysis, cause->path, true);
-    instr_text_add(&text, cause->is_own && !is_program ? ", without its callees," : "");
+    if (cause->is_own && !is_program)
+        instr_text_add(&text, ", without its callees,");
+    else
+        sampled_add_caller(&text, analysis, cause->path);
     add_behaviour(&text, finding, analysis);
     words_add_locations(&text, analysis, cause->culprits,
                         analysis->tree.items[cause->path].in_parallel);
@@ -256,7 +270,10 @@ static json_t *describe_cause(const struct finding *finding, const struct result
                           instr_count_text(cause->slow_steps).text,
                           instr_count_text(cause->steps).text);
     instr_text_add(&text, ".");
-    script_add_evidence(&text, object, cause, analysis);
+    if (script_is_function(analysis, cause->path))
+        script_add_evidence(&text, object, cause, analysis);
+    else
+        sampled_add_evidence(&text, object, finding, analysis);
     if (cause->rival != NONE)
         add_rival(&text, cause, analysis);
     words_set_text(object, "text", &text);

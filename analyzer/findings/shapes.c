@@ -1,6 +1,7 @@
 /* Describes a cause: on which locations it was slow, by how much, and when. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 #include "analyzer/findings/steps.h"
 
@@ -26,7 +27,7 @@ static double *find_totals(const struct analysis *analysis, const struct cause *
         const struct paths *paths = &analysis->locations[i].paths;
         for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++)
             totals[i] += cause_holds(analysis, cause, paths->items[k].global)
-                             ? (double)paths->items[k].time
+                             ? path_estimate(&paths->items[k])
                              : 0;
     }
     return totals;
@@ -152,7 +153,8 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     cause->slow_steps = fmax(1, round(waited / steps_mean_excess(all, least)));
     double visits = visits_to(analysis, middling.culprit, cause->path);
     /* A step of the program may wait several times. */
-    if (cause->slow_steps <= RARE * visits && !script_is_function(analysis, cause->path))
+    if (cause->slow_steps <= RARE * visits && !script_is_function(analysis, cause->path) &&
+        !is_sampled(analysis, cause->path))
         cause->steps = fmin(cause->steps, visits);
     bool is_rare = cause->slow_steps <= RARE * cause->steps &&
                    cause->slow_steps * middling.fast < 2 * RARE * totals[middling.waiter];
@@ -223,7 +225,8 @@ static void find_rival(struct finding *finding, const struct analysis *analysis)
     for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
         double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;
         if (lead > largest && tallies[i].most >= LEAST_RATIO * mean && is_work(analysis, i) &&
-            !cause_holds(analysis, cause, i) && script_supports(analysis, i, lead)) {
+            !cause_holds(analysis, cause, i) && i != analysis->tree.items[cause->path].host &&
+            script_supports(analysis, i, lead)) {
             largest = lead;
             cause->rival = i;
             cause->rival_location = tallies[i].location;

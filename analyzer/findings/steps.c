@@ -1,5 +1,7 @@
 #include "analyzer/findings/steps.h"
 
+#include "analyzer/findings/sampled.h"
+
 #include <math.h>
 
 static double time_in(const struct analysis *analysis, const struct cause *cause, uint32_t location,
@@ -16,7 +18,32 @@ static double time_in(const struct analysis *analysis, const struct cause *cause
 struct gauge {
     struct interval_index *index;
     struct interval_profile own, other;
+    /* For a cause that samples have found. */
+    double *shares;  /* by path: 1 if the cause holds it, else 0 */
+    double **totals; /* by location, once needed, and call: the estimated time in it up to there */
 };
+
+static double *sum_estimates(const struct location *location, const double *shares)
+{
+    double *blend = location_blend(location, shares);
+    double *totals = instr_alloc(location->calls.count, sizeof *totals), sum = 0;
+    for (uint32_t call = 0, i = 0; call < location->calls.count; totals[call++] = sum)
+        for (; i < location->calls.items[call].slices_end; i++)
+            sum += (double)location->slices.items[i].ticks * blend_at(location, blend, i);
+    free(blend);
+    return totals;
+}
+
+static double estimate_in(const struct analysis *analysis, struct gauge *gauge, uint32_t opening,
+                          struct point end)
+{
+    if (!gauge->shares || opening >= end.call)
+        return 0;
+    double **totals = &gauge->totals[end.location];
+    if (!*totals)
+        *totals = sum_estimates(&analysis->locations[end.location], gauge->shares);
+    return (*totals)[end.call] - (*totals)[opening];
+}
 
 /* The culprit's and the waiter's time in the cause. */
 struct sides {
@@ -30,8 +57,11 @@ static struct sides measure_sides(const struct cause *cause, const struct analys
     gauge->own.hint = gauge->other.hint = 0;
     interval_measure_sides(gauge->index, &gauge->own, &gauge->other, exhibit->waiter,
                            &exhibit->wait, opening);
-    return (struct sides){time_in(analysis, cause, exhibit->wait.cause.location, &gauge->other),
-                          time_in(analysis, cause, exhibit->waiter, &gauge->own)};
+    struct point waiting = {exhibit->waiter, exhibit->wait.call};
+    return (struct sides){time_in(analysis, cause, exhibit->wait.cause.location, &gauge->other) +
+                              estimate_in(analysis, gauge, opening.other, exhibit->wait.cause),
+                          time_in(analysis, cause, exhibit->waiter, &gauge->own) +
+                              estimate_in(analysis, gauge, opening.own, waiting)};
 }
 
 /* A turn is work that the waiter does not share. The cause may also hold work that both did before,
@@ -54,7 +84,13 @@ static bool is_turn(const struct finding *finding, const struct analysis *analys
 steps steps_measure(const struct finding *finding, const struct analysis *analysis)
 {
     struct gauge gauge = {interval_index_new(analysis), interval_profile_new(analysis),
-                          interval_profile_new(analysis)};
+                          interval_profile_new(analysis), NULL, NULL};
+    if (is_sampled(analysis, finding->cause.path)) {
+        gauge.shares = instr_alloc(analysis->tree.count, sizeof *gauge.shares);
+        gauge.totals = (double **)instr_alloc(analysis->trace->location_count, sizeof(double *));
+        for (uint32_t i = 0; i < analysis->tree.count; i++)
+            gauge.shares[i] = cause_holds(analysis, &finding->cause, i);
+    }
     steps found = {0};
     instr_vec_each (exhibit, &finding->suspect.exhibits) {
         uint32_t culprit = exhibit->wait.cause.location;
@@ -75,6 +111,10 @@ steps steps_measure(const struct finding *finding, const struct analysis *analys
             .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
         };
     }
+    for (uint32_t i = 0; gauge.totals && i < analysis->trace->location_count; i++)
+        free(gauge.totals[i]);
+    free((void *)gauge.totals);
+    free(gauge.shares);
     interval_profile_free(&gauge.own);
     interval_profile_free(&gauge.other);
     interval_index_free(gauge.index);

@@ -1,8 +1,10 @@
 #include "analyzer/findings/summary.h"
 
 #include "analyzer/findings/cores.h"
+#include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 #include "analyzer/findings/words.h"
+#include "common/terminal.h"
 
 enum { MOST_HOTSPOTS = 3 };
 static const double HOT = 0.05, TOLERABLE_EFFICIENCY = 0.8;
@@ -68,15 +70,52 @@ static json_t *efficiencies_json(const struct efficiencies *efficiencies)
     return list;
 }
 
+/* Says so if the time of the region at `path` rests on samples. */
+static void mark_estimate(struct instr_text *text, json_t *object, const struct result *result,
+                          uint32_t path)
+{
+    const struct analysis *analysis = result->analysis;
+    const struct cube_cnode *nodes = result->cube->cnodes;
+    double *counts = result_by_path(result, METRIC_STACK_SAMPLES, false), samples = 0;
+    bool is_estimate = false;
+    for (uint32_t i = 0; i < analysis->tree.count; i++) {
+        bool is_same = nodes[i].region == nodes[path].region;
+        samples += is_same ? counts[i] : 0;
+        is_estimate |=
+            is_sampled(analysis, i) &&
+            (is_same || nodes[analysis->tree.items[i].host].region == nodes[path].region);
+    }
+    free(counts);
+    if (!is_estimate || samples < FEWEST_SAMPLES)
+        return;
+    json_object_set_new(object, "samples", json_integer((json_int_t)samples));
+    instr_text_printf(text, " (estimate from %s samples)", instr_count_text(samples).text);
+}
+
+static void drop_rarely_sampled(const struct result *result, double *by_region)
+{
+    double *counts = result_by_path(result, METRIC_STACK_SAMPLES, false);
+    double *samples = instr_alloc(result->cube->region_count, sizeof *samples);
+    for (uint32_t i = 0; i < result->cube->cnode_count; i++)
+        samples[result->cube->cnodes[i].region] += counts[i];
+    for (uint32_t i = 0; i < result->cube->cnode_count; i++)
+        if (is_sampled(result->analysis, i) &&
+            samples[result->cube->cnodes[i].region] < FEWEST_SAMPLES)
+            by_region[result->cube->cnodes[i].region] = 0;
+    free(samples);
+    free(counts);
+}
+
 /* The regions that compute the most, over all their call paths. */
 static json_t *hotspots_json(const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
-    double *ticks = result_by_path(result, METRIC_COMP, false);
+    double *ticks = result_by_path(result, sampled_metric(result), false);
     double *by_region = instr_alloc(result->cube->region_count, sizeof *by_region);
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         by_region[result->cube->cnodes[i].region] += ticks[i];
     script_drop_doubtful(result, by_region);
+    drop_rarely_sampled(result, by_region);
 
     double total = fmax(1, result_total(result, METRIC_TIME));
     json_t *list = json_array();
@@ -97,6 +136,7 @@ static json_t *hotspots_json(const struct result *result)
         words_add_percent(&text, *hottest / total);
         instr_text_add(&text, " in ");
         words_add_place(&text, analysis, best, true);
+        mark_estimate(&text, object, result, best);
         words_set_text(object, "text", &text);
         json_array_append_new(list, object);
         *hottest = 0;

@@ -296,6 +296,8 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
             return BATCH_LAST;
         count++;
         event.time = ticks_max(event.time, scanner->now);
+        if (__builtin_expect(event.time > scanner->next_stack_time, 0))
+            scan_stacks_until(scanner, event.time);
         if (handle_function(scanner, &event, traits))
             continue;
         if (handle_call_end(scanner, &event, traits))
@@ -317,6 +319,7 @@ static void begin(struct scanner *scanner)
     struct location *location = scanner->location;
     location->facts.program = NONE;
     instr_vec_push(&location->calls, (struct call){0});
+    scan_stacks_begin(scanner);
 
     /* A master computes even outside all regions. Other locations are then idle. */
     uint32_t outside = is_master(scanner->analysis, scanner->index) ? PATH_ROOT : PATH_OUTSIDE;
@@ -353,6 +356,7 @@ static void finish(struct scanner *scanner)
     scanner_unwind(scanner, 1);
     scanner_span(scanner, scanner->now);
     scan_samples_share(scanner);
+    scan_stacks_share(scanner);
     struct call *calls = scanner->location->calls.items;
     calls[0].enter = calls[0].leave = ticks_min(scanner->first_time, calls[1].enter);
 

@@ -103,6 +103,7 @@ struct scanner {
     /* For every event. */
     struct instr_decoder decoder;
     instr_ticks now; /* time up to here has been charged */
+    instr_ticks next_stack_time;
     struct location *location;
     /* The `path` of a level takes the time while that is on top. Its `anchor` is the parent of the
      * regions that are entered from there. */
@@ -130,6 +131,7 @@ struct scanner {
     bool has_met_at_init, has_met_at_finalize;
     struct reading *readings; /* by counter */
     INSTR_VEC(struct sighting) sightings;
+    instr_stack_samples stacks; /* until the end, each has a glimpse whose path is its host */
 
     struct instr_map teams_begun, grafts;
     INSTR_VEC(struct membership) memberships;
@@ -222,6 +224,16 @@ void scan_samples_enter(struct scanner *scanner, const struct instr_event *event
 
 /** After the last call: gives the functions that were sampled their time. Frees the sightings. */
 void scan_samples_share(struct scanner *scanner);
+
+/* stacks.c */
+
+void scan_stacks_begin(struct scanner *scanner);
+
+/** Before an event at `time`, if that is after `next_stack_time`. */
+void scan_stacks_until(struct scanner *scanner, instr_ticks time);
+
+/** After the last call, and after a script's samples. Frees the stacks. */
+void scan_stacks_share(struct scanner *scanner);
 
 /* events.c */
 

@@ -75,6 +75,9 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->paths.file_uses);
         move_vec(channel, &location->calls);
         move_vec(channel, &location->slices);
+        move_vec(channel, &location->mixture_of_slice);
+        move_vec(channel, &location->ingredients);
+        move_vec(channel, &location->glimpses);
         move_vec(channel, &location->bookmarks);
         move_vec(channel, &location->marked_levels);
         move_vec(channel, &location->marked_tasks);
@@ -197,6 +200,7 @@ static void carry_out(const struct exchange *exchange, const struct assignment *
                     assignment->end <= trace->process_count;
     if (is_ready) {
         failure.text[0] = '\0';
+        instr_stacks_open(&analysis->stacks, trace, NULL); /* the first process tells of a fault */
         scan_share(analysis, assignment->first, assignment->end, false);
     } else if (analysis) {
         instr_fail(&failure, assignment->anchor, 0, "is another trace on this host");

@@ -13,6 +13,8 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/auxv.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,8 +35,11 @@ static struct sigaction asked[NSIG];
 static struct {
     atomic_int number; /* 0 for none */
     instr_signal_handler *handler;
-    void (*give_back)(void);
+    instr_signal_returner *give_back;
 } borrowed;
+
+/* The signal stack that we gave this thread. The program may have put its own in its place. */
+static INSTR_TLS void *own_stack;
 
 INSTR_NEXT(sigaction)
 INSTR_NEXT(sigaltstack)
@@ -89,10 +94,7 @@ static bool has_overflowed(const ucontext_t *context)
 #else
     uintptr_t top = (uintptr_t)&context;
 #endif
-    /* This call reads its set before it refuses the operation. */
-    return syscall(SYS_rt_sigprocmask, -1, top - SMALLEST_SIGNAL_FRAME, NULL, sizeof(uint64_t)) <
-               0 &&
-           errno == EFAULT;
+    return !instr_is_readable(top - SMALLEST_SIGNAL_FRAME);
 }
 
 /* Comes ahead of a handler that needs the thread's own stack, as those of Open MPI and gfortran do.
@@ -168,13 +170,15 @@ static bool install_borrowed(int number)
     struct sigaction present;
     if (next_sigaction()(number, NULL, &present) < 0 || is_function(present.sa_handler))
         return false;
-    struct sigaction ours = {.sa_sigaction = borrowed.handler, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction ours = {.sa_sigaction = borrowed.handler,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigfillset(&ours.sa_mask);
     asked[number] = present;
     return next_sigaction()(number, &ours, NULL) == 0;
 }
 
-bool instr_signals_borrow(int number, instr_signal_handler *handler, void (*give_back)(void))
+bool instr_signals_borrow(int number, instr_signal_handler *handler,
+                          instr_signal_returner *give_back)
 {
     borrowed.handler = handler;
     borrowed.give_back = give_back;
@@ -193,14 +197,19 @@ static bool owns_variables(void)
     return !instr_process.pid || instr_process.pid == getpid();
 }
 
+void instr_signals_give_back(const char *reason)
+{
+    if (!owns_variables() || !atomic_exchange(&borrowed.number, 0))
+        return;
+    int saved_errno = errno;
+    borrowed.give_back(reason);
+    errno = saved_errno;
+}
+
 static void precede_change(int number, sighandler_t handler)
 {
-    if (is_borrowed(number) && is_function(handler) && owns_variables()) {
-        int saved_errno = errno;
-        atomic_store(&borrowed.number, 0);
-        borrowed.give_back();
-        errno = saved_errno;
-    }
+    if (is_borrowed(number) && is_function(handler))
+        instr_signals_give_back("the program installed a handler for SIGURG");
 }
 
 static void follow_change(int number)
@@ -253,35 +262,56 @@ INSTR_EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
     return after_signal_call(number, next_sysv_signal()(number, handler));
 }
 
+static void install_own_stack(void)
+{
+    next_sigaltstack()(&(stack_t){.ss_sp = own_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+}
+
 #ifndef __SANITIZE_THREAD__ /* which calls it before it is ready to check us */
+/* The kernel accepts a stack that is too small for its own frame, and kills the process later. */
+static bool is_cramped(const stack_t *stack)
+{
+    enum { AUXILIARY_FRAME_SIZE = 51, USUAL_FRAME = 3584, OUR_FRAMES = 1024 };
+    int saved_errno = errno;
+    size_t frame = MAX(getauxval(AUXILIARY_FRAME_SIZE), USUAL_FRAME);
+    errno = saved_errno;
+    return !(stack->ss_flags & SS_DISABLE) && stack->ss_size < frame + OUR_FRAMES;
+}
+
 /* A library may install a stack of its own only if it finds none. */
 INSTR_EXPORT int sigaltstack(const stack_t *stack, stack_t *previous)
 {
+    if (stack && atomic_load(&borrowed.number) && is_cramped(stack))
+        instr_signals_give_back("the program installed a signal stack that is too small for it");
+    bool disables = stack && stack->ss_flags & SS_DISABLE;
     int result = next_sigaltstack()(stack, previous);
-    if (result == 0 && previous && atomic_load(&is_watching) && previous->ss_sp &&
-        previous->ss_sp == instr_own_thread()->signal_stack)
+    if (result != 0 || !instr_process_is_ready() || !own_stack)
+        return result;
+    if (previous && previous->ss_sp == own_stack)
         *previous = (stack_t){.ss_flags = SS_DISABLE};
+    if (disables)
+        install_own_stack();
     return result;
 }
 #endif
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-void instr_signals_add_stack(struct instr_thread *thread)
+void instr_signals_add_stack(void **stack)
 {
     stack_t present;
-    if (!atomic_load(&is_watching) || next_sigaltstack()(NULL, &present) < 0 ||
-        !(present.ss_flags & SS_DISABLE))
+    if (own_stack || (!atomic_load(&is_watching) && !atomic_load(&borrowed.number)))
         return;
-    if (!thread->signal_stack)
-        thread->signal_stack = instr_pages_new(SIGNAL_STACK_SIZE);
-    if (thread->signal_stack)
-        next_sigaltstack()(&(stack_t){.ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE},
-                           NULL);
+    own_stack = *stack = *stack ? *stack : instr_pages_new(SIGNAL_STACK_SIZE);
+    if (own_stack && next_sigaltstack()(NULL, &present) == 0 && present.ss_flags & SS_DISABLE)
+        install_own_stack();
 }
 
-void instr_signals_remove_stack(struct instr_thread *thread)
+void instr_signals_remove_stack(const void *stack)
 {
     stack_t present;
-    if (next_sigaltstack()(NULL, &present) == 0 && present.ss_sp == thread->signal_stack)
+    if (!stack || stack != own_stack)
+        return;
+    own_stack = NULL;
+    if (next_sigaltstack()(NULL, &present) == 0 && present.ss_sp == stack)
         next_sigaltstack()(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
 }

@@ -9,12 +9,20 @@
 /** From now on, a fatal signal ends the recording before it ends the process. */
 void instr_signals_watch(void);
 
-/** Lets that work on the calling thread even when its stack has overflowed. */
-void instr_signals_add_stack(struct instr_thread *thread);
-void instr_signals_remove_stack(struct instr_thread *thread);
+/** Lets our handlers run on the calling thread even when its stack has no room. If the thread has
+ *  no stack of ours yet, it gets `*stack`, which is made if it is NULL. */
+void instr_signals_add_stack(void **stack);
+void instr_signals_remove_stack(const void *stack);
 
 typedef void instr_signal_handler(int number, siginfo_t *info, void *context);
 
-/** Handles one signal whose default is to be ignored, for as long as the program has no handler
- *  for it. `give_back` is called just before it installs one. False if it has one now. */
-bool instr_signals_borrow(int number, instr_signal_handler *handler, void (*give_back)(void));
+/** `reason` is a clause, such as "the program installed a handler for SIGURG". */
+typedef void instr_signal_returner(const char *reason);
+
+/** Handles one signal whose default is to be ignored, for as long as that cannot disturb the
+ *  program. `give_back` is called just before it would. False if the program has a handler now. */
+bool instr_signals_borrow(int number, instr_signal_handler *handler,
+                          instr_signal_returner *give_back);
+
+/** Ends that loan, unless it is over. */
+void instr_signals_give_back(const char *reason);

@@ -1,4 +1,6 @@
 /* Wraps dlclose, after which another library may get the same addresses. */
+#include "measurement/interpose/unloads.h"
+
 #include "measurement/api/define.h"
 #include "measurement/api/next.h"
 
@@ -8,6 +10,17 @@
 INSTR_NEXT(dlclose)
 
 _Atomic uint32_t instr_unloads;
+static atomic_int unloading;
+
+bool instr_is_unloading(void)
+{
+    return atomic_load(&unloading) > 0;
+}
+
+void instr_unloads_forget(void)
+{
+    atomic_store(&unloading, 0);
+}
 
 static int read_count(struct dl_phdr_info *module, size_t size, void *unused)
 {
@@ -18,7 +31,9 @@ static int read_count(struct dl_phdr_info *module, size_t size, void *unused)
 
 INSTR_EXPORT int dlclose(void *handle)
 {
+    atomic_fetch_add(&unloading, 1);
     int result = next_dlclose()(handle);
     dl_iterate_phdr(read_count, NULL);
+    atomic_fetch_sub(&unloading, 1);
     return result;
 }

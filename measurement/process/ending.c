@@ -17,6 +17,7 @@
 #include "measurement/record/quantities.h"
 #include "measurement/record/tree.h"
 #include "measurement/record/visit.h"
+#include "measurement/sampling/log.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -139,10 +140,18 @@ static void finish_locations(struct ending *ending, uint64_t time, bool is_cut_s
         unload_trees(ending);
 }
 
+static void unload_samples(struct ending *ending)
+{
+    unload(ending, instr_sampling_part(), 0);
+    for (struct instr_thread *thread = NULL; instr_next_held(&thread);)
+        for (uint32_t i = 0; thread->stack_log && i < thread->stack_log->part_count; i++)
+            unload(ending, thread->stack_log->parts[i], 0);
+}
+
 /* The files are closed first, since a network file system reports a failed write only then. */
 static void journal_end(struct ending *ending, uint64_t time)
 {
-    unload(ending, instr_sampling_part(), 0);
+    unload_samples(ending);
     if (ending->round.notes)
         check(ending, instr_pulse_write(&ending->round, (struct instr_pulse){0}));
     check(ending, instr_process_dir_close_slots(INSTR_SLOT_PULSE) < 0 ? errno : 0);
@@ -164,6 +173,8 @@ static void close_live_area(void)
     for (struct instr_thread *thread = NULL; instr_next_held(&thread);) {
         instr_live_forget((struct instr_part *)thread->chunk.ring);
         instr_live_forget(thread->tree.part);
+        for (uint32_t i = 0; thread->stack_log && i < thread->stack_log->part_count; i++)
+            instr_live_forget(thread->stack_log->parts[i]);
     }
     instr_live_forget(instr_sampling_part());
     instr_live_close();

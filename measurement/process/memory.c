@@ -1,6 +1,9 @@
 #include "measurement/process/memory.h"
 
+#include <errno.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { ARENA_BLOCK = 64 << 10, ARENA_ALIGNMENT = 16, FIRST_MAP_CAPACITY = 256 };
 
@@ -19,6 +22,14 @@ void *instr_pages_grow(void *pages, size_t size, size_t new_size)
         munmap(pages, size);
     }
     return grown;
+}
+
+/* This call reads its set before it refuses the operation. */
+bool instr_is_readable(uintptr_t address)
+{
+    uintptr_t word = address - address % sizeof(uint64_t);
+    return word && syscall(SYS_rt_sigprocmask, -1, word, NULL, sizeof(uint64_t)) < 0 &&
+           errno != EFAULT;
 }
 
 void *instr_arena_take(struct instr_arena *arena, size_t size)

@@ -12,6 +12,9 @@ void *instr_pages_new(size_t size);
  */
 void *instr_pages_grow(void *pages, size_t size, size_t new_size);
 
+/** Whether the aligned word at `address` can be read. It costs one system call. */
+bool instr_is_readable(uintptr_t address);
+
 /** Small zeroed blocks that are never freed. All zeros is an empty arena. */
 struct instr_arena {
     char *next, *end;

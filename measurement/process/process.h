@@ -56,7 +56,7 @@ struct instr_process {
     atomic_bool has_journal;
 
     _Alignas(64) instr_lock start_lock;
-    _Atomic uint64_t reserved_bytes, dropped_events, stop_time;
+    _Atomic uint64_t reserved_bytes, dropped_events, stop_time, stack_log_size;
     atomic_uint open_files; /* see instr_storage_open */
 
     instr_lock lock; /* guards what follows */

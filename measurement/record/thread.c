@@ -117,8 +117,8 @@ static void arrive(void *data)
 
     if (atomic_load(&has_end_key))
         pthread_setspecific(end_key, thread);
-    instr_signals_add_stack(thread);
-    instr_sampling_add_thread();
+    instr_signals_add_stack(&thread->signal_stack);
+    instr_sampling_add_location(thread);
     instr_cores_start(thread);
     instr_counting_start(thread);
     if (thread->counting)
@@ -156,7 +156,8 @@ static void give_back(struct instr_thread *thread)
     INSTR_SHELTERED(shelter);
     shelter.thread = &ended_thread;
     instr_call_with_room(stop_counting, thread);
-    instr_signals_remove_stack(thread);
+    instr_sampling_remove_thread();
+    instr_signals_remove_stack(thread->signal_stack);
     thread->frames[INSTR_ROOT_DEPTH].node = 0;
     instr_thread_release(thread);
     if (thread->number == 0 || is_device)

@@ -75,13 +75,14 @@ struct instr_thread {
     bool is_miscounted;  /* `events` may be off by one */
     atomic_bool is_held; /* another thread is using it: see hold.h */
     struct instr_tree tree;
-    struct instr_counting *counting; /* or NULL */
-    struct instr_map places;         /* what it has asked about code addresses */
-    uint32_t unloads;                /* the count at which that holds */
-    struct instr_fold *fold;         /* NULL before the first failed poll */
-    bool is_polling;                 /* no other event has followed the latest */
-    instr_token idle_callers;        /* the outermost that is open between calls, or 0 */
-    struct instr_spans *spans;       /* NULL before a script's first */
+    struct instr_counting *counting;   /* or NULL */
+    struct instr_map places;           /* what it has asked about code addresses */
+    uint32_t unloads;                  /* the count at which that holds */
+    struct instr_fold *fold;           /* NULL before the first failed poll */
+    bool is_polling;                   /* no other event has followed the latest */
+    instr_token idle_callers;          /* the outermost that is open between calls, or 0 */
+    struct instr_spans *spans;         /* NULL before a script's first */
+    struct instr_stack_log *stack_log; /* NULL before its first sample */
     void *signal_stack;
     void *slots[INSTR_ADAPTER_COUNT];
     struct {

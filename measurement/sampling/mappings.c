@@ -6,15 +6,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Not on the stack: the handler may be running on a small one. */
-static char block[4096], line[PATH_MAX + 128];
-
 static uint64_t take_hexadecimal(const char **text)
 {
-    static const char digits[] = "0123456789abcdef";
     uint64_t number = 0;
-    for (const char *digit; **text && (digit = strchr(digits, **text)); ++*text)
-        number = number << 4 | (uint64_t)(digit - digits);
+    for (char digit; ((digit = **text) >= '0' && digit <= '9') || (digit >= 'a' && digit <= 'f');
+         ++*text)
+        number = number << 4 | (uint64_t)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
     return number;
 }
 
@@ -25,21 +22,22 @@ static const char *next_field(const char *text)
 }
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static bool parse_line(const char *text, uintptr_t address, struct instr_mapping *mapping)
+static struct instr_mapping parse_line(const char *text)
 {
-    mapping->start = take_hexadecimal(&text);
+    struct instr_mapping mapping = {.start = take_hexadecimal(&text)};
     text += *text == '-';
-    mapping->end = take_hexadecimal(&text);
-    if (address < mapping->start || address >= mapping->end)
-        return false;
-    text = next_field(next_field(text));
-    mapping->offset = take_hexadecimal(&text);
-    mapping->path = next_field(next_field(next_field(text)));
-    return true;
+    mapping.end = take_hexadecimal(&text);
+    text = next_field(text);
+    mapping.is_code = text[0] == 'r' && text[1] && text[2] == 'x';
+    text = next_field(text);
+    mapping.offset = take_hexadecimal(&text);
+    mapping.path = next_field(next_field(next_field(text)));
+    return mapping;
 }
 
-static bool search(long fd, uintptr_t address, struct instr_mapping *mapping)
+static void visit_lines(long fd, instr_mapping_visitor *visit, void *data)
 {
+    char block[4096], line[PATH_MAX + 128];
     size_t length = 0;
     for (long size; (size = syscall(SYS_read, fd, block, sizeof block)) > 0;) {
         for (long i = 0; i < size; i++) {
@@ -50,21 +48,20 @@ static bool search(long fd, uintptr_t address, struct instr_mapping *mapping)
             }
             line[length] = '\0';
             length = 0;
-            if (parse_line(line, address, mapping))
-                return true;
+            struct instr_mapping mapping = parse_line(line);
+            if (!visit(&mapping, data))
+                return;
         }
     }
-    return false;
 }
 
 /* The C library's open, read and close would be points of cancellation. The process's own entry in
  * /proc is empty once its first thread has ended. */
-bool instr_mapping_find(uintptr_t address, struct instr_mapping *mapping)
+void instr_mappings_visit(instr_mapping_visitor *visit, void *data)
 {
     long fd = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return false;
-    bool is_found = search(fd, address, mapping);
+        return;
+    visit_lines(fd, visit, data);
     syscall(SYS_close, fd);
-    return is_found;
 }

@@ -88,25 +88,38 @@ static uint64_t add_binary(const char *stamp, const char *path)
     return at;
 }
 
+struct search {
+    uintptr_t address;
+    const struct range *range; /* NULL until it is found */
+};
+
 /* A file that was replaced under the program has " (deleted)" after its name, and gets no stamp. */
-static const struct range *add_range(uintptr_t address)
+static bool add_range_if_sought(const struct instr_mapping *mapping, void *data)
 {
-    struct instr_mapping mapping;
-    if (!instr_mapping_find(address, &mapping))
-        return NULL;
+    struct search *search = data;
+    if (search->address < mapping->start || search->address >= mapping->end)
+        return true;
     struct stat status;
     char stamp[INSTR_STAMP_SIZE] = "";
-    bool is_file = mapping.path[0] == '/' && stat(mapping.path, &status) == 0;
+    bool is_file = mapping->path[0] == '/' && stat(mapping->path, &status) == 0;
     if (is_file)
         instr_file_stamp(&status, stamp);
-    uint64_t place = add_binary(stamp, mapping.path[0] ? mapping.path : "[anonymous]");
+    uint64_t place = add_binary(stamp, mapping->path[0] ? mapping->path : "[anonymous]");
     if (place != NOWHERE)
-        place = (place << INSTR_SAMPLES_OFFSET_BITS) + (is_file ? mapping.offset : 0);
+        place = (place << INSTR_SAMPLES_OFFSET_BITS) + (is_file ? mapping->offset : 0);
 
     if (table.range_count == MOST_RANGES)
         table.range_count = 0;
-    table.ranges[table.range_count] = (struct range){mapping.start, mapping.end, place, is_file};
-    return &table.ranges[table.range_count++];
+    table.ranges[table.range_count] = (struct range){mapping->start, mapping->end, place, is_file};
+    search->range = &table.ranges[table.range_count++];
+    return false;
+}
+
+static const struct range *add_range(uintptr_t address)
+{
+    struct search search = {address, NULL};
+    instr_mappings_visit(add_range_if_sought, &search);
+    return search.range;
 }
 
 static uint64_t place_of(uintptr_t address)

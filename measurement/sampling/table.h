@@ -8,7 +8,7 @@
 /** Starts an empty table in memory; in a forked child, a new one. False when out of memory. */
 bool instr_sample_table_create(uint32_t hz);
 
-/** For the signal handler, with all signals blocked. */
+/** For the signal handler, which has room. */
 void instr_sample_table_count(uintptr_t address, uint64_t periods);
 
 void instr_sample_table_miss_thread(void);

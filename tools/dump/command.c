@@ -3,6 +3,7 @@
 #include "common/csv.h"
 #include "common/keys.h"
 #include "common/output.h"
+#include "cube/catalog.h"
 #include "tools/support/command.h"
 #include "tools/support/results.h"
 
@@ -121,6 +122,15 @@ static void dump_metric(const struct dumper *dumper, cube_id id)
     free(values);
 }
 
+/* These differ from run to run in their rows too, which scripts that read all rows do not expect.
+ */
+static bool is_on_request(const struct cube_metric *metric)
+{
+    enum instr_metric known = instr_catalog_find(metric->name);
+    return known == METRIC_SAMPLED_COMP || known == METRIC_SAMPLED_CRITICAL_PATH ||
+           known == METRIC_STACK_SAMPLES;
+}
+
 static int dump(const struct cube *cube, const instr_words *names, bool inclusive, const char *path,
                 struct instr_error *err)
 {
@@ -130,7 +140,8 @@ static int dump(const struct cube *cube, const instr_words *names, bool inclusiv
     if (names->count == 0)
         for (cube_id id = cube->metric_roots.first_child; id != CUBE_NONE;
              id = cube_next_metric(cube, id, CUBE_NONE))
-            instr_vec_push(&metrics, id);
+            if (!is_on_request(&cube->metrics[id]))
+                instr_vec_push(&metrics, id);
     if (rc == 0)
         rc = instr_output_open(&output, path, err);
     if (rc == 0) {
@@ -153,7 +164,9 @@ static int run(int argc, char **argv)
     const char *path = NULL;
     const struct instr_option options[] = {
         {"csv", .help = "Write CSV, which is also the default.", .flag = &csv},
-        {"metric", 'm', "NAME,...", "Only these metrics. May be repeated.", .list = &names},
+        {"metric", 'm', "NAME,...",
+         "Only these metrics; by default all but those of stack samples. May be repeated.",
+         .list = &names},
         {"inclusive", .help = "Let each value include the callees.", .flag = &inclusive},
         {"output", 'o', "FILE", "Write to FILE instead of the standard output.", .text = &path},
         {0},

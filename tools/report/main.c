@@ -29,6 +29,7 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
             instr_report_call_tree(report, metrics->items[i]);
         instr_report_system_tree(report, metrics->items[i]);
     }
+    instr_report_sampled_functions(report);
     instr_report_hottest_lines(report);
 }
 
@@ -44,7 +45,7 @@ static int run(int argc, char **argv)
 {
     instr_words names = {0};
     double percent = 1;
-    bool flat = false, lines = false, roofline = false, summary = false;
+    bool flat = false, lines = false, libraries = false, roofline = false, summary = false;
     const char *machine = NULL;
     struct instr_report report = {.format = "text", .depth = INT_MAX};
     const struct instr_option options[] = {
@@ -59,12 +60,13 @@ static int run(int argc, char **argv)
         {"summary", .help = "Print a table of the stages and events, instead.", .flag = &summary},
         {"lines", .help = "Print the samples of INSTR_SAMPLE by function and line, instead.",
          .flag = &lines},
+        {"libraries", .help = "Print the processor time by library, instead.", .flag = &libraries},
         {"roofline", .help = "Print how far each region is from the machine's limit, instead.",
          .flag = &roofline},
         {"machine", 0, "FILE",
          "For --roofline: the file from `instr machine`; by default " MACHINE_DEFAULT_FILE ".",
          .text = &machine},
-        {"format", .help = "For --summary, --lines and --roofline; by default text.",
+        {"format", .help = "For --summary, --lines, --libraries and --roofline; by default text.",
          .text = &report.format, .choices = "text|csv|json"},
         {0},
     };
@@ -85,10 +87,14 @@ static int run(int argc, char **argv)
         instr_usage_error("give --summary or --roofline, not both");
     if (lines && (summary || roofline))
         instr_usage_error("give --lines or --%s, not both", summary ? "summary" : "roofline");
+    if (libraries && (summary || roofline || lines))
+        instr_usage_error("give --libraries or --%s, not both", summary ? "summary"
+                                                                : lines ? "lines"
+                                                                        : "roofline");
     if (machine && !roofline)
         instr_usage_error("--machine goes with --roofline");
-    if (!roofline && !summary && !lines && strcmp(report.format, "text") != 0)
-        instr_usage_error("--format goes with --roofline, --summary or --lines");
+    if (!roofline && !summary && !lines && !libraries && strcmp(report.format, "text") != 0)
+        instr_usage_error("--format goes with --roofline, --summary, --lines or --libraries");
     report.threshold = percent / 100;
 
     struct instr_error err;
@@ -98,8 +104,8 @@ static int run(int argc, char **argv)
     report.cube = cube;
     if (rc == 0 && summary) {
         instr_report_summary(cube, report.format);
-    } else if (rc == 0 && lines) {
-        rc = instr_report_lines(&report, argv[0], &err);
+    } else if (rc == 0 && (lines || libraries)) {
+        rc = (lines ? instr_report_lines : instr_report_libraries)(&report, argv[0], &err);
         if (rc == 0 && strcmp(report.format, "text") == 0)
             print_ending(&report, argv[0]);
     } else if (rc == 0 && roofline) {

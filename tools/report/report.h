@@ -29,3 +29,16 @@ void instr_report_hottest_lines(const struct instr_report *report);
 /** A report of its own: all of that profile. */
 int instr_report_lines(const struct instr_report *report, const char *result,
                        struct instr_error *err);
+
+/** Whether the region's values of that metric rest on call-stack samples. */
+bool instr_report_is_estimate(const struct cube *cube, cube_id metric, cube_id region);
+
+/** The largest functions that samples have found below the probes, if there are any. */
+void instr_report_sampled_functions(const struct instr_report *report);
+
+/** A report of its own. */
+int instr_report_libraries(const struct instr_report *report, const char *result,
+                           struct instr_error *err);
+
+/** A new array of each region's own value. */
+double *instr_region_totals(const struct cube *cube, cube_id metric);

@@ -44,12 +44,18 @@ static bool has_shares(const struct cube *cube, cube_id metric)
            !cube_attr(&cube->attrs, CUBE_ATTR_SIGNED);
 }
 
+static struct instr_cell share_cell(const struct cube *cube, cube_id metric, double value,
+                                    double whole)
+{
+    return has_shares(cube, metric) && whole != 0 ? instr_cell_percent(value, whole, 1)
+                                                  : instr_cell_none("");
+}
+
 static void add_with_share(struct instr_table *table, const struct cube *cube, cube_id metric,
                            double value, double whole)
 {
     instr_table_add(table, instr_cell_value(&cube->metrics[metric], value),
-                    has_shares(cube, metric) && whole != 0 ? instr_cell_percent(value, whole, 1)
-                                                           : instr_cell_none(""));
+                    share_cell(cube, metric, value, whole));
 }
 
 static struct instr_cell metric_cell(const struct cube_metric *metric)
@@ -144,6 +150,18 @@ static struct instr_cell region_cell(unsigned depth, const char *name, const cha
     return cell;
 }
 
+static struct instr_cell own_cell(const struct cube *cube, cube_id metric, cube_id region,
+                                  double value)
+{
+    struct instr_cell cell = instr_cell_value(&cube->metrics[metric], value);
+    if (value == 0 || !instr_report_is_estimate(cube, metric, region))
+        return cell;
+    char *plain = cell.text;
+    cell.text = instr_format("~%s", plain);
+    free(plain);
+    return cell;
+}
+
 void instr_report_call_tree(const struct instr_report *report, cube_id metric)
 {
     const struct cube *cube = report->cube;
@@ -162,7 +180,7 @@ void instr_report_call_tree(const struct instr_report *report, cube_id metric)
         cube_id id = stack.items[--stack.count].id;
         const struct cube_cnode *cnode = &cube->cnodes[id];
         add_with_share(&table, cube, metric, inclusive[id], total);
-        instr_table_add(&table, instr_cell_value(&cube->metrics[metric], own[id]),
+        instr_table_add(&table, own_cell(cube, metric, cnode->region, own[id]),
                         region_cell(cnode->links.depth, report->labels[cnode->region], cnode->file,
                                     cnode->line));
         if (cnode->links.depth + 1 < report->depth)
@@ -209,10 +227,15 @@ static double *group_values(const struct cube *cube, cube_id metric, bool by_reg
     return values;
 }
 
+double *instr_region_totals(const struct cube *cube, cube_id metric)
+{
+    return group_values(cube, metric, true);
+}
+
 void instr_report_flat_profile(const struct instr_report *report, cube_id metric)
 {
     const struct cube *cube = report->cube;
-    double *values = group_values(cube, metric, true);
+    double *values = instr_region_totals(cube, metric);
     double *weights = group_totals(cube, weighing_metric(cube, metric), true);
     double whole = 0, total = cube_total(cube, metric);
     instr_ranking regions = {0};
@@ -230,7 +253,8 @@ void instr_report_flat_profile(const struct instr_report *report, cube_id metric
         if (row->weight == 0 || row->weight < report->threshold * whole)
             break;
         const struct cube_region *region = &cube->regions[row->id];
-        add_with_share(&table, cube, metric, values[row->id], total);
+        instr_table_add(&table, own_cell(cube, metric, row->id, values[row->id]),
+                        share_cell(cube, metric, values[row->id], total));
         instr_table_add(&table, region_cell(0, report->labels[region - report->cube->regions],
                                             region->file, region->begin_line));
     }

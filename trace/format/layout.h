@@ -8,6 +8,7 @@
  *       pulse                   when it last lived, and what its threads were waiting for
  *       THREAD.evt              events
  *       THREAD.profile          the call tree: a profile, or the sums of a trace
+ *       samples, stacks         see samples_format.h and stacks_format.h
  *       memory                  in a memory run, its lines of memory.jsonl
  *       done                    the marker: this process writes no more
  *       children/               experiments of the processes that it started

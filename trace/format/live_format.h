@@ -1,10 +1,10 @@
 /* What a running process keeps in memory that outlives it, and the file `pulse`.
  *
  * The live area is the file `live` on a local disk, and a file in memory elsewhere. After its
- * header come parts: for each thread a ring, which is the chunk of events that it is filling, and a
- * call tree; and the table of samples. A part is never moved or reused. A tree that outgrows its
- * part goes on in a later one. trace/write/unload.h copies the parts to the files that sealing
- * reads. Numbers are in the byte order of the machine. */
+ * header come parts: for each thread a ring, which is the chunk of events that it is filling, a
+ * call tree and the segments of its stack log; and the table of samples. A part is never moved or
+ * reused. A tree that outgrows its part goes on in a later one. trace/write/unload.h copies the
+ * parts to the files that sealing reads. Numbers are in the byte order of the machine. */
 #pragma once
 
 #include "trace/format/definition.h"
@@ -43,9 +43,15 @@ struct instr_live_header {
     atomic_bool keeper_has_files;
 };
 
-enum instr_part_kind { INSTR_PART_UNFILLED, INSTR_PART_RING, INSTR_PART_TREE, INSTR_PART_SAMPLES };
+enum instr_part_kind {
+    INSTR_PART_UNFILLED,
+    INSTR_PART_RING,
+    INSTR_PART_TREE,
+    INSTR_PART_SAMPLES,
+    INSTR_PART_STACKS,
+};
 
-/** A tree or a table follows this header as it will lie in its file. */
+/** A tree, a table or a segment follows this header as it will lie in its file. */
 struct instr_part {
     _Alignas(64) uint64_t size; /* with this header; a multiple of the page size */
     uint64_t offset;            /* in the live area, or 0 for a part that had no room there */

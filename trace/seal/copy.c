@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "trace/format/layout.h"
 #include "trace/format/samples_format.h"
+#include "trace/format/stacks_format.h"
 #include "trace/seal/journal_reader.h"
 #include "trace/seal/leftovers.h"
 #include "trace/seal/parallel.h"
@@ -90,6 +91,7 @@ static int copy_process(const char *directory, const char *target, enum instr_li
     if (copy_if_there(directory, target, INSTR_PULSE_FILE, err) < 0 ||
         copy_trees(directory, target, err) < 0 ||
         copy_if_there(directory, target, INSTR_SAMPLES_FILE, err) < 0 ||
+        copy_if_there(directory, target, INSTR_STACKS_FILE, err) < 0 ||
         copy_if_there(directory, target, INSTR_MEMORY_PART, err) < 0 ||
         instr_leftovers_copy(directory, target, is_running_here, err) < 0)
         return -1;

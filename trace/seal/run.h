@@ -5,7 +5,8 @@
  * open; seal.c and write_definitions.c write the archive. */
 #pragma once
 
-#include "symbols/module.h"
+#include "symbols/binary.h"
+#include "trace/read/stacks.h"
 #include "trace/read/storage.h"
 #include "trace/seal/journal_reader.h"
 #include "trace/seal/leftovers.h"
@@ -36,7 +37,14 @@ struct instr_run_location {
     uint64_t promised_size;       /* of a file that was left open, or 0 */
     struct instr_wait_note *note; /* from the pulse, or NULL */
     struct instr_loan loan;
-    bool has_lost_tree; /* its file is unreadable, or shorter than promised */
+    bool has_lost_tree;          /* its file is unreadable, or shorter than promised */
+    instr_stack_tallies tallies; /* of a profile */
+};
+
+struct instr_run_module {
+    struct instr_module *code; /* NULL for one that was rebuilt since the run */
+    struct instr_binary *binary;
+    bool has_opened_binary;
 };
 
 /** A member's word on a communicator whose leader has not listed the members yet. */
@@ -57,10 +65,11 @@ struct instr_run {
     /* For each kind of definition, the distinct ones in the order of the trace's array. */
     struct instr_keys distinct[INSTR_DEF_PROCESS];
     struct instr_keys hosts, metadata_keys, notes;
-    INSTR_VEC(struct instr_module *) modules; /* NULL for one that was rebuilt since the run */
+    INSTR_VEC(struct instr_run_module) modules;
     INSTR_VEC(struct instr_comm_claim) claims;
-    struct json_t *samples; /* see samples.h */
-    struct instr_map names; /* a kept symbol's address to its readable name */
+    struct json_t *samples;     /* see samples.h */
+    struct instr_stacks stacks; /* its locations are only those that were written */
+    struct instr_map names;     /* a kept symbol's address to its readable name */
 };
 
 /** What the unification of one journal has at hand. */
@@ -113,6 +122,21 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path);
 uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *given);
 uint32_t instr_unify_callsite(struct instr_unifying *unifying,
                               const struct instr_callsite_def *site);
+
+/* The same for what is named already. The first does not add the region. */
+uint32_t instr_run_find_region(struct instr_run *run, const struct instr_region_def *region);
+uint32_t instr_run_add_region(struct instr_run *run, const struct instr_region_def *region);
+uint32_t instr_run_add_sampled(struct instr_run *run, const struct instr_code_place *function);
+uint32_t instr_run_add_callsite(struct instr_run *run, const char *file, uint32_t line);
+
+/** Opens the file of one of the run's modules for its routines, which takes longer. May be NULL. */
+const struct instr_binary *instr_run_binary(struct instr_run *run, uint32_t module);
+
+/** "FILE+0xSTART", for the function without a symbol that holds `offset`. */
+const char *instr_run_stripped_name(struct instr_run *run, uint32_t module, uint64_t offset);
+
+/** Needs the settled clocks. Adds regions and call sites. */
+void instr_run_gather_stacks(struct instr_run *run);
 
 /** The same for groups, communicators, teams, windows, files, topologies, and facts about them. */
 uint32_t instr_unify_communication(struct instr_unifying *unifying,

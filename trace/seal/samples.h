@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/error.h"
+#include "trace/read/stacks.h"
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -31,3 +32,7 @@ int instr_run_gather_samples(struct instr_run *run, bool writes_file, struct ins
 
 /** The profile, which belongs to the run, or NULL. */
 json_t *instr_run_samples(const struct instr_run *run);
+
+/** The frames of a profile's call stacks, and the samples of one of its locations. */
+const struct instr_stacks *instr_run_stacks(const struct instr_run *run);
+const instr_stack_tallies *instr_run_tallies(const struct instr_run *run, uint32_t location);

@@ -37,10 +37,15 @@ void instr_run_free(struct instr_run *run)
         free(process->lender);
         free(process->listing.names);
     }
-    instr_vec_each (location, &run->locations)
+    instr_vec_each (location, &run->locations) {
         free(location->note);
-    instr_vec_each (module, &run->modules)
-        instr_module_close(*module);
+        instr_vec_free(&location->tallies);
+    }
+    instr_vec_each (module, &run->modules) {
+        instr_module_close(module->code);
+        instr_binary_close(module->binary);
+    }
+    instr_stacks_free(&run->stacks);
     for (size_t kind = 0; kind < INSTR_COUNT(run->distinct); kind++)
         instr_keys_free(&run->distinct[kind]);
     instr_keys_free(&run->hosts);
@@ -555,8 +560,9 @@ static void date_endings(struct instr_run *run)
 void instr_run_finish(struct instr_run *run)
 {
     instr_unify_finish_communication(run);
-    instr_trace_add_undefined_region(run->trace);
     instr_run_settle_clocks(run);
+    instr_run_gather_stacks(run);
+    instr_trace_add_undefined_region(run->trace);
     date_endings(run);
     instr_run_settle_horizon(run);
     describe_hosts(run);

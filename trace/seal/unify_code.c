@@ -40,7 +40,7 @@ uint32_t instr_unify_module(struct instr_unifying *unifying, const char *path)
     if (!instr_run_is_new(run, INSTR_DEF_MODULE, path, strlen(path), &index))
         return index;
     bool is_stale = has_changed(unifying, path);
-    instr_vec_push(&run->modules, is_stale ? NULL : instr_module_open(path));
+    instr_vec_push(&run->modules, {.code = is_stale ? NULL : instr_module_open(path)});
     if (is_stale)
         instr_run_note(run, instr_trace_format(run->trace,
                                                "%s has changed since the run, so places in it are "
@@ -56,7 +56,17 @@ static struct instr_module *module_of(const struct instr_unifying *unifying,
     struct instr_run *run = unifying->run;
     uint32_t index = instr_unifying_map(unifying, INSTR_DEF_MODULE, address.module);
     *path = index == INSTR_NO_ID ? "" : instr_keys_string(&run->distinct[INSTR_DEF_MODULE], index);
-    return index == INSTR_NO_ID ? NULL : run->modules.items[index];
+    return index == INSTR_NO_ID ? NULL : run->modules.items[index].code;
+}
+
+const struct instr_binary *instr_run_binary(struct instr_run *run, uint32_t index)
+{
+    struct instr_run_module *module = &run->modules.items[index];
+    if (module->code && !module->has_opened_binary)
+        module->binary =
+            instr_binary_open(instr_keys_string(&run->distinct[INSTR_DEF_MODULE], index), NULL);
+    module->has_opened_binary = true;
+    return module->binary;
 }
 
 static const char *readable_name(struct instr_run *run, const char *symbol, bool fortran)
@@ -77,6 +87,16 @@ static const char *bare_address(struct instr_run *run, const char *module, uint6
                               *module ? "+" : "", offset);
 }
 
+const char *instr_run_stripped_name(struct instr_run *run, uint32_t module, uint64_t offset)
+{
+    if (module == INSTR_NO_ID)
+        return bare_address(run, "", offset);
+    const struct instr_binary *binary = instr_run_binary(run, module);
+    const struct instr_routine *routine = binary ? instr_binary_routine_at(binary, offset) : NULL;
+    return bare_address(run, instr_keys_string(&run->distinct[INSTR_DEF_MODULE], module),
+                        routine ? routine->bodies.items[0].address : offset);
+}
+
 static void name_function(struct instr_unifying *unifying, struct instr_region_def *region)
 {
     struct instr_run *run = unifying->run;
@@ -91,8 +111,12 @@ static void name_function(struct instr_unifying *unifying, struct instr_region_d
     region->begin_line = place.file ? place.line : 0;
     region->end_line = 0;
     region->mangled_name = place.symbol;
-    region->name = place.symbol ? readable_name(run, place.symbol, place.is_fortran)
-                                : bare_address(run, module, region->address.offset);
+    region->name =
+        place.symbol
+            ? readable_name(run, place.symbol, place.is_fortran)
+            : instr_run_stripped_name(
+                  run, instr_unifying_map(unifying, INSTR_DEF_MODULE, region->address.module),
+                  region->address.offset);
 }
 
 static void name_construct(struct instr_unifying *unifying, struct instr_region_def *region)
@@ -118,10 +142,67 @@ static void name_construct(struct instr_unifying *unifying, struct instr_region_
     region->begin_line = region->end_line = place.line;
 }
 
+static struct instr_trace_region unified_region(struct instr_trace *trace,
+                                                const struct instr_region_def *region)
+{
+    bool is_mangled = region->mangled_name && *region->mangled_name;
+    return (struct instr_trace_region){
+        .name = instr_trace_text(trace, region->name),
+        .canonical_name = instr_trace_text(trace, is_mangled ? region->mangled_name : region->name),
+        .description = instr_trace_text(trace, region->description),
+        .file = instr_trace_text(trace, region->file),
+        .begin_line = region->begin_line,
+        .end_line = region->end_line,
+        .role = (uint8_t)region->role,
+        .paradigm = (uint8_t)region->paradigm,
+    };
+}
+
+/* The symbol is left out: a function's clones, and a constructor's variants, are one region. */
+struct region_key {
+    uint64_t name, file, description, begin_line, end_line, role, paradigm;
+};
+
+static struct region_key key_of(const struct instr_trace_region *region)
+{
+    return (struct region_key){
+        (uintptr_t)region->name, (uintptr_t)region->file, (uintptr_t)region->description,
+        region->begin_line,      region->end_line,        region->role,
+        region->paradigm};
+}
+
+uint32_t instr_run_find_region(struct instr_run *run, const struct instr_region_def *region)
+{
+    struct instr_trace_region unified = unified_region(run->trace, region);
+    struct region_key key = key_of(&unified);
+    return instr_keys_find(&run->distinct[INSTR_DEF_REGION], &key, sizeof key);
+}
+
+uint32_t instr_run_add_region(struct instr_run *run, const struct instr_region_def *region)
+{
+    struct instr_trace_region unified = unified_region(run->trace, region);
+    struct region_key key = key_of(&unified);
+    uint32_t index;
+    if (instr_run_is_new(run, INSTR_DEF_REGION, &key, sizeof key, &index))
+        instr_append(run->trace->regions, run->trace->region_count, unified);
+    return index;
+}
+
+uint32_t instr_run_add_sampled(struct instr_run *run, const struct instr_code_place *function)
+{
+    struct instr_region_def region = {
+        .name = readable_name(run, function->symbol, function->is_fortran),
+        .mangled_name = function->symbol,
+        .file = function->file,
+        .begin_line = function->line,
+        .role = INSTR_ROLE_FUNCTION,
+        .paradigm = INSTR_PARADIGM_SAMPLING,
+    };
+    return instr_run_add_region(run, &region);
+}
+
 uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_region_def *given)
 {
-    struct instr_run *run = unifying->run;
-    struct instr_trace *trace = run->trace;
     struct instr_region_def region = *given;
     if (region.naming == INSTR_NAME_FUNCTION) {
         name_function(unifying, &region);
@@ -129,46 +210,28 @@ uint32_t instr_unify_region(struct instr_unifying *unifying, const struct instr_
         name_construct(unifying, &region);
     } else if (region.name && region.name[0] == '_' && region.paradigm == INSTR_PARADIGM_COMPILER) {
         region.mangled_name = region.mangled_name ? region.mangled_name : region.name;
-        region.name = readable_name(run, region.name, false);
+        region.name = readable_name(unifying->run, region.name, false);
     }
+    return instr_run_add_region(unifying->run, &region);
+}
 
-    struct instr_trace_region unified = {
-        .name = instr_trace_text(trace, region.name),
-        .description = instr_trace_text(trace, region.description),
-        .file = instr_trace_text(trace, region.file),
-        .begin_line = region.begin_line,
-        .end_line = region.end_line,
-        .role = (uint8_t)region.role,
-        .paradigm = (uint8_t)region.paradigm,
-    };
-    bool is_mangled = region.mangled_name && *region.mangled_name;
-    unified.canonical_name =
-        is_mangled ? instr_trace_text(trace, region.mangled_name) : unified.name;
-
-    /* The symbol is left out: a function's clones, and a constructor's variants, are one region. */
-    uint64_t key[] = {
-        (uintptr_t)unified.name, (uintptr_t)unified.file, (uintptr_t)unified.description,
-        unified.begin_line,      unified.end_line,        unified.role,
-        unified.paradigm};
+uint32_t instr_run_add_callsite(struct instr_run *run, const char *file, uint32_t line)
+{
+    struct instr_trace_callsite unified = {instr_trace_text(run->trace, file), line};
+    uint64_t key[] = {(uintptr_t)unified.file, unified.line};
     uint32_t index;
-    if (instr_run_is_new(run, INSTR_DEF_REGION, key, sizeof key, &index))
-        instr_append(trace->regions, trace->region_count, unified);
+    if (instr_run_is_new(run, INSTR_DEF_CALLSITE, key, sizeof key, &index))
+        instr_append(run->trace->callsites, run->trace->callsite_count, unified);
     return index;
 }
 
 uint32_t instr_unify_callsite(struct instr_unifying *unifying,
                               const struct instr_callsite_def *site)
 {
-    struct instr_trace *trace = unifying->run->trace;
     struct instr_code_place place = {.file = site->file, .line = site->line};
     const char *module;
     if (!site->file)
         place = instr_module_find_line(module_of(unifying, site->address, &module),
                                        site->address.offset);
-    struct instr_trace_callsite unified = {instr_trace_text(trace, place.file), place.line};
-    uint64_t key[] = {(uintptr_t)unified.file, unified.line};
-    uint32_t index;
-    if (instr_run_is_new(unifying->run, INSTR_DEF_CALLSITE, key, sizeof key, &index))
-        instr_append(trace->callsites, trace->callsite_count, unified);
-    return index;
+    return instr_run_add_callsite(unifying->run, place.file, place.line);
 }

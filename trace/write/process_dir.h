@@ -20,6 +20,7 @@ enum instr_slot {
     INSTR_SLOT_LIVE,
     INSTR_SLOT_PULSE,
     INSTR_SLOT_SAMPLES,
+    INSTR_SLOT_STACKS,
     INSTR_SLOT_THREADS, /* for each thread, its events and its call tree */
 };
 

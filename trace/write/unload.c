@@ -6,6 +6,7 @@
 #include "trace/format/journal_format.h"
 #include "trace/format/profile_format.h"
 #include "trace/format/samples_format.h"
+#include "trace/format/stacks_format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -167,6 +168,32 @@ static int unload_samples(const struct instr_unloading *round, struct instr_part
                               header.entry_count * sizeof(struct instr_samples_entry));
 }
 
+/* Records never change, so the keeper writes only the new ones. */
+static int unload_stacks(const struct instr_unloading *round, struct instr_part *part)
+{
+    enum { LONGEST_LOG_BITS = 40 };
+    struct instr_stack_segment segment = *(const struct instr_stack_segment *)(part + 1);
+    atomic_thread_fence(memory_order_acquire);
+    uint64_t end = sizeof segment + (uint64_t)segment.count * sizeof(struct instr_stack_record);
+    uint64_t from = round->is_keeper && part->unloaded ? part->unloaded : sizeof segment;
+    if (sizeof *part + end > part->size || segment.offset >> LONGEST_LOG_BITS)
+        return EBADMSG;
+    if (from >= end)
+        return 0;
+    struct instr_file file = instr_process_dir_open(round->dir, INSTR_SLOT_STACKS,
+                                                    INSTR_STACKS_FILE, O_WRONLY | O_CREAT);
+    if (file.fd < 0)
+        return errno;
+    int error =
+        instr_file_write(file.fd, (char *)(part + 1) + from, end - from, segment.offset + from);
+    if (!error)
+        error = instr_file_write(file.fd, &segment, sizeof segment, segment.offset);
+    error = release(round, file, error);
+    if (round->is_keeper && !error)
+        part->unloaded = end;
+    return error;
+}
+
 int instr_part_unload(struct instr_unloading *round, struct instr_part *part)
 {
     switch (atomic_load(&part->kind)) {
@@ -176,6 +203,8 @@ int instr_part_unload(struct instr_unloading *round, struct instr_part *part)
         return unload_tree(round, part);
     case INSTR_PART_SAMPLES:
         return unload_samples(round, part);
+    case INSTR_PART_STACKS:
+        return unload_stacks(round, part);
     default:
         return 0;
     }

@@ -14,7 +14,6 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
-#include <time.h>
 
 /* Blocking for less than the first is not worth an event. A call looks for other blocking if the
  * second has passed without a sample. */
@@ -67,11 +66,9 @@ static void look(uint64_t time)
 {
     int saved_errno = errno;
     struct rusage usage = {0};
-    struct timespec clock = {0};
     getrusage(RUSAGE_THREAD, &usage);
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &clock);
+    uint64_t nanoseconds = instr_thread_nanoseconds();
     errno = saved_errno;
-    uint64_t nanoseconds = (uint64_t)clock.tv_sec * 1000000000 + (uint64_t)clock.tv_nsec;
     uint64_t running = microseconds((nanoseconds - self.processor_nanoseconds) / 1000);
     if (self.time && usage.ru_nvcsw != self.switches &&
         time > self.time + running + microseconds(SHORTEST_BLOCK_MICROSECONDS))

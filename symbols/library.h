@@ -1,0 +1,6 @@
+/* What users call a program or library. */
+#pragma once
+
+/** "FFTW" for /usr/lib/libfftw3.so.3, "libm" for libm.so.6, and a program's own name. Returns a
+ *  new string. */
+char *instr_library_name(const char *path);
