@@ -170,13 +170,42 @@ static uint64_t target_of(const struct instr_binary *binary, uint64_t end, const
 }
 
 /* A stub's jump may follow endbr64, and have a prefix. */
-static uint64_t x86_slot(const struct instr_binary *binary, uint64_t return_address)
+static uint64_t x86_slot_of_stub(const struct instr_binary *binary, uint64_t stub)
 {
     static const unsigned ends[] = {6, 7, 10, 11};
-    uint64_t stub = target_of(binary, return_address, "\xe8"), slot = 0;
+    uint64_t slot = 0;
     for (size_t i = 0; instr_binary_is_stub(binary, stub) && !slot && i < INSTR_COUNT(ends); i++)
         slot = target_of(binary, stub + ends[i], "\xff\x25");
-    return slot ? slot : target_of(binary, return_address, "\xff\x15");
+    return slot;
+}
+
+static const char *x86_last_jump(const struct instr_binary *binary, uint64_t callee,
+                                 const struct instr_binary *library)
+{
+    const struct owned_body *owned = body_at(binary, binary->bodies.count, callee);
+    const char *found = NULL;
+    for (uint64_t at = 0; owned && at <= owned->body.size; at++) {
+        uint64_t slot =
+            x86_slot_of_stub(binary, target_of(binary, owned->body.address + at, "\xe9"));
+        const char *symbol = slot ? instr_binary_import(binary, slot) : NULL;
+        if (!symbol || !first_naming(library, symbol))
+            continue;
+        if (found && found != symbol)
+            return NULL;
+        found = symbol;
+    }
+    return found;
+}
+
+static const char *x86_callee(const struct instr_binary *binary, uint64_t return_address,
+                              const struct instr_binary *library)
+{
+    uint64_t callee = target_of(binary, return_address, "\xe8");
+    uint64_t slot =
+        callee ? x86_slot_of_stub(binary, callee) : target_of(binary, return_address, "\xff\x15");
+    if (slot)
+        return instr_binary_import(binary, slot);
+    return callee && library ? x86_last_jump(binary, callee, library) : NULL;
 }
 
 static uint64_t sign_extended(uint64_t value, unsigned bits)
@@ -200,11 +229,12 @@ static uint64_t aarch64_slot(const struct instr_binary *binary, uint64_t return_
            8 * (uint64_t)(page[1] >> 10 & 0xfff);
 }
 
-const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address)
+const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address,
+                                const struct instr_binary *library)
 {
-    uint64_t slot = binary->machine == EM_X86_64    ? x86_slot(binary, return_address)
-                    : binary->machine == EM_AARCH64 ? aarch64_slot(binary, return_address)
-                                                    : 0;
+    if (binary->machine == EM_X86_64)
+        return x86_callee(binary, return_address, library);
+    uint64_t slot = binary->machine == EM_AARCH64 ? aarch64_slot(binary, return_address) : 0;
     return slot ? instr_binary_import(binary, slot) : NULL;
 }
 

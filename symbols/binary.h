@@ -53,8 +53,11 @@ const char *instr_binary_import(const struct instr_binary *binary, uint64_t slot
 /** Whether `address` lies among the linker's stubs, through which other modules are called. */
 bool instr_binary_is_stub(const struct instr_binary *binary, uint64_t address);
 
-/** The imported symbol that the instruction before `return_address` calls, or NULL. */
-const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address);
+/** The imported symbol through which the call before `return_address` has reached `library`, which
+ *  may be NULL: the one that it calls, or the only one of that library that its callee jumps to.
+ *  NULL if that cannot be told. */
+const char *instr_binary_callee(const struct instr_binary *binary, uint64_t return_address,
+                                const struct instr_binary *library);
 
 /** As a region would have it, or "FILE+0xADDRESS" in stripped code. Returns a new string. */
 char *instr_routine_name(const struct instr_binary *binary, const struct instr_routine *routine);

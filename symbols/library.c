@@ -25,10 +25,15 @@ static const struct {
     {"ScaLAPACK", "libscalapack"},
 };
 
+bool instr_path_is_library(const char *path)
+{
+    return instr_ends_with(path, ".so") || strstr(instr_path_base(path), ".so.");
+}
+
 char *instr_library_name(const char *path)
 {
-    const char *file = instr_path_base(path), *suffix = strstr(file, ".so");
-    if (!suffix || (suffix[3] && suffix[3] != '.'))
+    const char *file = instr_path_base(path);
+    if (!instr_path_is_library(path))
         return instr_strdup(file);
     for (size_t i = 0; i < INSTR_COUNT(well_known); i++)
         if (instr_starts_with_one_of(file, well_known[i].prefixes))

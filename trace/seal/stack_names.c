@@ -36,7 +36,7 @@ struct instr_stack_namer {
     uint32_t recorded_regions; /* the run had this many before */
     struct instr_keys paths;
     INSTR_VEC(struct module) modules;
-    struct instr_map spot_of_key, frame_of_key;
+    struct instr_map spot_of_key, frame_of_key, entrance_of_key;
     INSTR_VEC(struct spot) spots;
     instr_indices inlined;       /* regions */
     INSTR_VEC(uint64_t) samples; /* by the frame that was innermost */
@@ -68,10 +68,10 @@ static uint32_t frame_below(struct instr_stack_namer *namer, uint32_t parent,
 }
 
 static uint32_t region_named(const struct instr_stack_namer *namer, const char *name,
-                             const char *file, enum instr_role role)
+                             const char *file)
 {
     struct instr_region_def region = {
-        .name = name, .file = file, .role = role, .paradigm = INSTR_PARADIGM_SAMPLING};
+        .name = name, .file = file, .role = INSTR_ROLE_CODE, .paradigm = INSTR_PARADIGM_SAMPLING};
     return instr_run_add_region(namer->run, &region);
 }
 
@@ -191,15 +191,27 @@ static bool is_in_call(struct instr_stack_namer *namer, uint32_t module, uint64_
     return is_mpi && !(symbol && strncasecmp(symbol, "MPI_", strlen("MPI_")) == 0);
 }
 
+static const struct instr_binary *binary_of(struct instr_stack_namer *namer, uint32_t module)
+{
+    return instr_run_binary(namer->run, opened(namer, module)->index);
+}
+
 /* An exported function that ends in a jump is gone from the stack, but its caller names it. */
 static const char *find_entrance(struct instr_stack_namer *namer, const struct level *caller,
                                  uint32_t module)
 {
     if (caller->module == module || caller->module == INSTR_NO_ID)
         return caller->entrance;
-    const struct instr_binary *binary =
-        instr_run_binary(namer->run, opened(namer, caller->module)->index);
-    return binary ? instr_binary_callee(binary, caller->address + 1) : NULL;
+    uint64_t key =
+        instr_hash(instr_hash((uint64_t)caller->module << 32 | module) ^ caller->address);
+    const uint64_t *known = instr_map_find(&namer->entrance_of_key, key);
+    if (known)
+        return (const char *)(uintptr_t)*known;
+    const struct instr_binary *binary = binary_of(namer, caller->module);
+    const char *symbol =
+        binary ? instr_binary_callee(binary, caller->address + 1, binary_of(namer, module)) : NULL;
+    *instr_map_slot(&namer->entrance_of_key, key) = (uintptr_t)symbol;
+    return symbol;
 }
 
 static bool is_recorded_caller(const struct instr_stack_namer *namer, uint32_t region)
@@ -207,31 +219,42 @@ static bool is_recorded_caller(const struct instr_stack_namer *namer, uint32_t r
     return region < namer->recorded_regions;
 }
 
-/* INSTR_NO_ID for the linker's stubs, which are a part of the call. */
-static uint32_t name_stripped(struct instr_stack_namer *namer, const struct level *level)
+static uint32_t name_in_library(const struct instr_stack_namer *namer, const struct level *level)
 {
-    const struct module *module = opened(namer, level->module);
-    const struct instr_binary *binary = instr_run_binary(namer->run, module->index);
-    if (binary && instr_binary_is_stub(binary, level->address))
-        return INSTR_NO_ID;
     const char *library = namer->run->stacks.libraries.items[level->module].name;
-    bool has_routine = binary && instr_binary_routine_at(binary, level->address);
-    struct instr_region_def routine = {
-        .name = has_routine ? instr_run_stripped_name(namer->run, module->index, level->address)
-                            : library,
-        .file = module->path,
-        .role = has_routine ? INSTR_ROLE_FUNCTION : INSTR_ROLE_CODE,
-        .paradigm = INSTR_PARADIGM_SAMPLING};
-    if (!level->entrance || !strstr(instr_path_base(module->path), ".so") ||
-        is_recorded_caller(namer, instr_run_find_region(namer->run, &routine)))
-        return instr_run_add_region(namer->run, &routine);
-    char *function = instr_checked(instr_symbol_name(level->entrance, false));
+    const char *path = namer->modules.items[level->module].path;
+    if (!level->entrance || !*level->entrance)
+        return region_named(namer, library, path);
+    size_t length = strlen(level->entrance);
+    bool is_fortran = level->entrance[0] != '_' && level->entrance[length - 1] == '_';
+    char *function = instr_checked(instr_symbol_name(level->entrance, is_fortran));
     char *label = name_label(function), *name = instr_format("%s, in %s", library, label);
-    uint32_t region = region_named(namer, name, module->path, INSTR_ROLE_CODE);
+    uint32_t region = region_named(namer, name, path);
     free(name);
     free(label);
     free(function);
     return region;
+}
+
+/* A program is entered only once, so its functions are told apart by their addresses. The linker's
+ * stubs are a part of the call, and get INSTR_NO_ID. */
+static uint32_t name_stripped(struct instr_stack_namer *namer, const struct level *level)
+{
+    const struct module *module = opened(namer, level->module);
+    const struct instr_binary *binary = binary_of(namer, level->module);
+    if (binary && instr_binary_is_stub(binary, level->address))
+        return INSTR_NO_ID;
+    if (!binary || !instr_binary_routine_at(binary, level->address))
+        return name_in_library(namer, level);
+    struct instr_region_def routine = {
+        .name = instr_run_stripped_name(namer->run, module->index, level->address),
+        .file = module->path,
+        .role = INSTR_ROLE_FUNCTION,
+        .paradigm = INSTR_PARADIGM_SAMPLING};
+    if (instr_path_is_library(module->path) &&
+        !is_recorded_caller(namer, instr_run_find_region(namer->run, &routine)))
+        return name_in_library(namer, level);
+    return instr_run_add_region(namer->run, &routine);
 }
 
 /* The callers of MPI calls have no inlined functions between them, and must be the same nodes. */
@@ -283,9 +306,8 @@ static void name_thread(struct instr_stack_namer *namer, struct instr_logged_thr
                         const uint32_t *modules)
 {
     struct level *levels = instr_alloc(INSTR_FIRST_FRAME + thread->frames.count, sizeof *levels);
-    uint32_t unknown =
-        frame_below(namer, 0, INSTR_FRAME_FUNCTION,
-                    region_named(namer, INSTR_UNKNOWN_CALLERS, NULL, INSTR_ROLE_CODE));
+    uint32_t unknown = frame_below(namer, 0, INSTR_FRAME_FUNCTION,
+                                   region_named(namer, INSTR_UNKNOWN_CALLERS, NULL));
     levels[INSTR_FRAME_START] = (struct level){.site = INSTR_NO_ID, .module = INSTR_NO_ID};
     levels[INSTR_FRAME_CUT] = levels[INSTR_FRAME_START];
     levels[INSTR_FRAME_CUT].own = levels[INSTR_FRAME_CUT].inner = unknown;
@@ -380,6 +402,7 @@ void instr_stack_namer_finish(struct instr_stack_namer *namer)
     instr_vec_free(&namer->modules);
     instr_map_free(&namer->spot_of_key);
     instr_map_free(&namer->frame_of_key);
+    instr_map_free(&namer->entrance_of_key);
     instr_vec_free(&namer->spots);
     instr_vec_free(&namer->inlined);
     free(namer);

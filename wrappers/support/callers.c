@@ -68,6 +68,22 @@ unsigned callers_wanted(void)
     return (unsigned)wanted;
 }
 
+/* Searching a large library's names takes a millisecond, so the answers are kept. */
+static bool is_measured_otherwise(const struct dl_phdr_info *module)
+{
+    enum { SLOTS = 256 };
+    static _Atomic uint64_t verdicts[SLOTS];
+    uint64_t key = instr_hash((uintptr_t)module->dlpi_phdr ^ (uint64_t)instr_unload_count() << 48);
+    _Atomic uint64_t *slot = &verdicts[key % SLOTS];
+    uint64_t verdict = atomic_load_explicit(slot, memory_order_relaxed);
+    if (verdict >> 1 != key >> 1) {
+        verdict = key >> 1 << 1 | (module_mentions(module, "libinstr.so") ||
+                                   module_mentions(module, "Py_BytesMain"));
+        atomic_store_explicit(slot, verdict, memory_order_relaxed);
+    }
+    return verdict & 1;
+}
+
 /* From here outwards the code starts a process or a thread, or is recorded by other means, or is an
  * interpreter, whose own functions say nothing of the script. Nor do those of mpi4py and ctypes. */
 static bool ends_walk(const void *return_address, bool has_script)
@@ -80,7 +96,7 @@ static bool ends_walk(const void *return_address, bool has_script)
         (module_defines(&module, "PyInit_MPI") || module_defines(&module, "ffi_call")))
         return true;
     return instr_starts_with_one_of(instr_path_base(module.dlpi_name), runtimes) ||
-           module_mentions(&module, "libinstr.so") || module_mentions(&module, "Py_BytesMain");
+           is_measured_otherwise(&module);
 }
 
 #ifdef __aarch64__
