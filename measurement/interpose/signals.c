@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -34,8 +35,10 @@ static struct sigaction asked[NSIG];
 
 static struct {
     atomic_int number; /* 0 for none */
+    int first_number; /* stays after the loan */
     instr_signal_handler *handler;
     instr_signal_returner *give_back;
+    bool is_added_to_mask[NSIG]; /* of the program's handler for that signal */
 } borrowed;
 
 /* The signal stack that we gave this thread. The program may have put its own in its place. */
@@ -172,7 +175,9 @@ static bool install_borrowed(int number)
         return false;
     struct sigaction ours = {.sa_sigaction = borrowed.handler,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&ours.sa_mask);
+    /* sigfillset spares the C library's two. The one for setuid asks for the signal stack, and would
+     * overwrite our frame there while we have room elsewhere. The other would cancel us. */
+    memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
     asked[number] = present;
     return next_sigaction()(number, &ours, NULL) == 0;
 }
@@ -180,6 +185,7 @@ static bool install_borrowed(int number)
 bool instr_signals_borrow(int number, instr_signal_handler *handler,
                           instr_signal_returner *give_back)
 {
+    borrowed.first_number = number;
     borrowed.handler = handler;
     borrowed.give_back = give_back;
     atomic_store(&borrowed.number, install_borrowed(number) ? number : 0);
@@ -212,12 +218,23 @@ static void precede_change(int number, sighandler_t handler)
         instr_signals_give_back("the program installed a handler for SIGURG");
 }
 
-static void follow_change(int number)
+static void follow_change(int number, bool has_wider_mask)
 {
-    if (is_watched(number) && owns_variables())
+    if (!owns_variables())
+        return;
+    borrowed.is_added_to_mask[number] = has_wider_mask;
+    if (is_watched(number))
         stand_in(number);
-    else if (is_borrowed(number) && owns_variables())
+    else if (is_borrowed(number))
         install_borrowed(number);
+}
+
+/* The program's signal stack may have room for this handler, but not for a second frame. */
+static bool must_not_be_interrupted(const struct sigaction *action)
+{
+    int number = atomic_load(&borrowed.number);
+    return number && action->sa_flags & SA_ONSTACK && is_function(action->sa_handler) &&
+           !sigismember(&action->sa_mask, number) && owns_variables();
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
@@ -225,12 +242,22 @@ INSTR_EXPORT int sigaction(int number, const struct sigaction *action, struct si
 {
     if (action)
         precede_change(number, action->sa_handler);
+    struct sigaction wider;
+    if (action && must_not_be_interrupted(action)) {
+        wider = *action;
+        sigaddset(&wider.sa_mask, borrowed.first_number);
+        action = &wider;
+    }
     int result = next_sigaction()(number, action, previous);
-    if (result == 0 && previous && is_ours(previous))
+    if (result != 0)
+        return result;
+    if (previous && is_ours(previous))
         *previous = asked[number];
-    if (result == 0 && action)
-        follow_change(number);
-    return result;
+    if (previous && borrowed.is_added_to_mask[number])
+        sigdelset(&previous->sa_mask, borrowed.first_number);
+    if (action)
+        follow_change(number, action == &wider);
+    return 0;
 }
 
 static sighandler_t after_signal_call(int number, sighandler_t previous)
@@ -239,7 +266,7 @@ static sighandler_t after_signal_call(int number, sighandler_t previous)
         return previous;
     if (is_ours(&(struct sigaction){.sa_handler = previous}))
         previous = asked[number].sa_handler;
-    follow_change(number);
+    follow_change(number, false);
     return previous;
 }
 

@@ -100,12 +100,8 @@ static void take_samples(void *data)
         instr_stacks_take(&own_thread->pace, &signal->tick);
 }
 
-static void on_timer(int number, siginfo_t *info, void *context)
+static void on_timer(const siginfo_t *info, const ucontext_t *context)
 {
-    (void)number;
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sampler || !own_thread)
-        return;
-    int saved_errno = errno;
     bool is_listened = own_thread == sampler.listened;
     uint64_t periods = 1 + (uint64_t)info->si_overrun;
     struct timer_signal signal = {
@@ -118,6 +114,16 @@ static void on_timer(int number, siginfo_t *info, void *context)
     atomic_fetch_add(&own_thread->periods, periods);
     if (is_listened && !signal.was_held_back)
         sampler.listener(false);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    int saved_errno = errno;
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &sampler)
+        instr_sampling_pass_on(info, context);
+    else if (own_thread)
+        on_timer(info, context);
     errno = saved_errno;
 }
 
@@ -231,6 +237,7 @@ static void yield_signal(const char *reason)
     if (is_ours() && sampler.listener)
         sampler.listener(true);
     atomic_store(&sampler.is_on, false);
+    instr_sampling_block_as_asked();
 }
 
 bool instr_sampling_keeps_signal(bool is_named)
@@ -290,7 +297,7 @@ static uint32_t stack_rate(uint32_t table_hz)
 static bool switch_on(uint32_t hz)
 {
     if (pthread_key_create(&sampler.end_key, end_thread) != 0 ||
-        !instr_signals_borrow(INSTR_SAMPLING_SIGNAL, on_timer, yield_signal))
+        !instr_signals_borrow(INSTR_SAMPLING_SIGNAL, on_signal, yield_signal))
         return false;
     sampler.hz = hz;
     atomic_store(&sampler.pid, getpid());
@@ -404,6 +411,7 @@ static void restart_in_child(void)
     own_thread = NULL;
     memset(sampler.threads, 0, atomic_exchange(&sampler.used_threads, 0) * sizeof *sampler.threads);
     instr_code_forget();
+    instr_stacks_forget();
     if (!sampler.has_table || instr_sample_table_create(sampler.hz))
         atomic_store(&sampler.pid, getpid());
 }

@@ -29,6 +29,11 @@ void instr_stacks_start(uint32_t hz)
     is_first_thread = instr_thread_id() == getpid();
 }
 
+void instr_stacks_forget(void)
+{
+    early_log = NULL;
+}
+
 static long voluntary_switches(void)
 {
     struct rusage usage = {0};
@@ -43,7 +48,7 @@ void instr_stacks_begin_pace(struct instr_stack_pace *pace)
 
 void instr_stacks_attach(struct instr_thread *thread)
 {
-    if (is_first_thread && early_log && !instr_process.is_forked && !thread->stack_log)
+    if (is_first_thread && early_log && !thread->stack_log)
         instr_stack_log_attach(thread->stack_log = early_log, thread->number);
     is_first_thread = false;
 }
@@ -100,14 +105,15 @@ static bool is_gate_open(void)
 static void add_to_location(struct instr_stack_pace *pace, const struct instr_tick *tick)
 {
     struct instr_thread *thread = tick->thread;
-    uint8_t activity = instr_thread_activity(thread);
-    instr_thread_set_activity(thread, activity == INSTR_IDLE ? INSTR_BUSY : activity);
+    bool was_idle = instr_thread_activity(thread) == INSTR_IDLE;
+    if (was_idle)
+        instr_thread_set_activity(thread, INSTR_BUSY);
     if (is_gate_open()) {
         if (!thread->stack_log && (thread->stack_log = instr_stack_log_new(has_callers)))
             instr_stack_log_attach(thread->stack_log, thread->number);
         add_sample(thread->stack_log, thread, pace, tick);
     }
-    if (activity == INSTR_IDLE)
+    if (was_idle)
         instr_thread_set_activity(thread, INSTR_IDLE);
 }
 

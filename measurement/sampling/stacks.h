@@ -22,6 +22,9 @@ struct instr_tick {
 /** Once in each process. The first thread's samples are kept until it has a location. */
 void instr_stacks_start(uint32_t hz);
 
+/** In a forked child: drops the samples that its parent has kept. */
+void instr_stacks_forget(void);
+
 /** When the calling thread's timer starts. */
 void instr_stacks_begin_pace(struct instr_stack_pace *pace);
 

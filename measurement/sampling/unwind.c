@@ -180,6 +180,27 @@ static bool step_out(struct walk *walk, const struct instr_frame_rule *rule)
     return true;
 }
 
+/* Returns false if it has gone astray. */
+static bool walk_up(struct instr_unwinder *unwinder, uint32_t edition, struct walk *walk,
+                    struct instr_stack_trace *trace)
+{
+    while (trace->count < INSTR_DEEPEST_STACK) {
+        const struct place *place = place_at(unwinder, edition, walk->address - walk->has_called);
+        if (!place || (walk->has_called && !place->ends_call && !place->rule.is_signal))
+            return false;
+        trace->frames[trace->count++] = place->frame;
+        if (!place->has_rule)
+            return true;
+        if (place->rule.return_address.recovery == INSTR_IS_UNDEFINED) {
+            trace->is_cut = false;
+            return true;
+        }
+        if (!step_out(walk, &place->rule))
+            return false;
+    }
+    return true;
+}
+
 void instr_unwind(struct instr_unwinder *unwinder, const ucontext_t *context,
                   struct instr_stack_trace *trace)
 {
@@ -188,17 +209,7 @@ void instr_unwind(struct instr_unwinder *unwinder, const ucontext_t *context,
     trace->count = 0;
     trace->is_cut = true;
     uint32_t edition = instr_code_edition();
-    while (edition && trace->count < INSTR_DEEPEST_STACK) {
-        const struct place *place = place_at(unwinder, edition, walk.address - walk.has_called);
-        if (!place || (walk.has_called && !place->ends_call && !place->rule.is_signal)) {
-            if (trace->count > 1 && trace->count < TRUSTED_DEPTH)
-                trace->count = 1;
-            return;
-        }
-        trace->frames[trace->count++] = place->frame;
-        trace->is_cut =
-            !place->has_rule || place->rule.return_address.recovery != INSTR_IS_UNDEFINED;
-        if (!place->has_rule || !step_out(&walk, &place->rule))
-            return;
-    }
+    if (edition && !walk_up(unwinder, edition, &walk, trace) && trace->count > 1 &&
+        trace->count < TRUSTED_DEPTH)
+        trace->count = 1;
 }

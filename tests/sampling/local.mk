@@ -11,3 +11,19 @@ tests_fuzz_samples_LDFLAGS = $(FUZZ_LDFLAGS)
 FUZZ_TARGETS += tests/fuzz/binary
 tests_fuzz_binary_LDADD = trace/libtrace.la common/libcommon.la
 tests_fuzz_binary_LDFLAGS = $(FUZZ_LDFLAGS)
+
+SCRIPT_TESTS += %D%/stacks.bats %D%/unwinding.bats
+EXTRA_DIST += %D%/callers.c %D%/habits.c %D%/old-kernel.c %D%/replaced.c %D%/stress.cpp %D%/ticks.h
+
+FUZZ_TARGETS += tests/fuzz/rules
+tests_fuzz_rules_SOURCES = tests/fuzz/rules.c measurement/sampling/rules.c
+tests_fuzz_rules_LDFLAGS = $(FUZZ_LDFLAGS)
+
+FUZZ_TARGETS += tests/fuzz/stack_log
+tests_fuzz_stack_log_LDADD = trace/libtrace.la common/libcommon.la
+tests_fuzz_stack_log_LDFLAGS = $(FUZZ_LDFLAGS)
+
+FUZZ_TARGETS += tests/fuzz/stacks
+tests_fuzz_stacks_SOURCES = tests/fuzz/stacks.c tests/analyzer/script.c
+tests_fuzz_stacks_LDADD = tests/generator/libwriter.la $(ANALYZER_LIBS)
+tests_fuzz_stacks_LDFLAGS = $(FUZZ_LDFLAGS)

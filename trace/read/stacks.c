@@ -40,6 +40,8 @@ static const char *header_fault(const struct instr_stacks_header *header, uint64
 
 static bool map_frames(struct instr_stacks *stacks, const struct instr_trace *trace)
 {
+    if (stacks->frames.items[0].parent != 0 || stacks->frames.items[0].kind != INSTR_FRAME_WRAPPER)
+        return false;
     for (uint32_t i = 1; i < stacks->frames.count; i++) {
         struct instr_stack_frame *frame = &stacks->frames.items[i];
         if (frame->parent >= i || frame->kind >= INSTR_FRAME_KIND_COUNT)
