@@ -128,21 +128,29 @@ static bool has_sampled_paths(const struct result *result)
     return false;
 }
 
+/* Several of a location's paths may have one node, as its root and `main` do. */
 static void add_estimates(struct result *result)
 {
     if (!has_sampled_paths(result))
         return;
+    double *ticks = instr_alloc(result->tree->count, sizeof *ticks);
     for (uint32_t index = 0; index < result->trace->location_count; index++) {
         const struct paths *paths = result->locations[index];
-        for (uint32_t i = PATH_ROOT; i < paths->count; i++) {
-            const struct path *path = &paths->items[i];
-            double ticks = cube_value(result->cube, result->ids[METRIC_COMP], path->global, index);
+        const struct path *first = paths->items + PATH_ROOT, *end = paths->items + paths->count;
+        for (const struct path *path = first; path < end; path++) {
             result_add(result, METRIC_STACK_SAMPLES, path->global, index, (double)path->samples);
-            if (!result->stacks->is_unprobed)
-                result_add(result, METRIC_SAMPLED_COMP, path->global, index,
-                           fmax(0, round(ticks + path->shared)));
+            ticks[path->global] =
+                cube_value(result->cube, result->ids[METRIC_COMP], path->global, index);
+        }
+        for (const struct path *path = first; path < end; path++)
+            ticks[path->global] += path->shared;
+        for (const struct path *path = first; path < end && !result->stacks->is_unprobed; path++) {
+            result_add(result, METRIC_SAMPLED_COMP, path->global, index,
+                       fmax(0, round(ticks[path->global])));
+            ticks[path->global] = 0;
         }
     }
+    free(ticks);
 }
 
 static void add_call_tree(struct result *result)

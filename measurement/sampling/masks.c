@@ -54,6 +54,8 @@ void instr_sampling_pass_on(siginfo_t *info, ucontext_t *context)
 static int change_mask(int (*change)(int, const sigset_t *, sigset_t *), int how,
                        const sigset_t *set, sigset_t *previous)
 {
+    if (!instr_sampling_keeps_signal(false)) /* as before this library is relocated */
+        return change(how, set, previous);
     sigset_t copy;
     if (set && how != SIG_UNBLOCK && sigismember(set, INSTR_SAMPLING_SIGNAL) &&
         instr_sampling_keeps_signal(!sigismember(set, UNNAMED_SIGNAL))) {

@@ -287,6 +287,8 @@ static uint32_t stack_rate(uint32_t table_hz)
         sampler.unstacked_since = BAD_STACK_RATE;
     if (text)
         return (uint32_t)MAX(hz, 0);
+    if (instr_variable_text(INSTR_VAR_METRICS)) /* the samples' own page faults would be counted */
+        return 0;
     if (table_hz || spares_system_calls())
         return table_hz ? MIN(table_hz, USUAL_HZ) : USUAL_HZ;
     sampler.unstacked_since = "this kernel's timers can make a system call fail with EINTR; "

@@ -181,6 +181,19 @@ END
     equals "$(found '.findings[0].gain.text')" "Balancing all the work in main() would save about 20%."
 }
 
+@test "a loss in many call paths names the function that they share" {
+    local rank
+    for rank in 0 1; do
+        echo "$rank: 0 +main"
+        for i in {1..20}; do
+            echo "+f$i +work $((10 * i - 4 * rank)) - +reduce +MPI_Barrier begin $((10 * i)) end:barrier:-1 - - -"
+        done
+        echo "-"
+    done | scripted
+    contains "$(found '.findings[0].text')" "Wait at Barrier in 20 call paths through reduce()"
+    equals "$(found '.findings[0].through')" reduce
+}
+
 @test "delay costs add up to all the waiting and the serial idle time" {
     for seed in 1 2 3; do
         "$GENERATE" mixed "run$seed" -n 5 -t 3 -c 200 -s "$seed"

@@ -13,7 +13,7 @@ calls() {
     local mode buffer scene
     for mode in trace profile; do
         for buffer in mapped memory; do
-            export INSTR_MODE=$mode INSTR_BUFFER=$buffer INSTR_THROTTLE=off
+            export INSTR_MODE=$mode INSTR_BUFFER=$buffer INSTR_THROTTLE=off INSTR_STACKS=off
             for scene in leaves:400000 many-regions:1000; do
                 INSTR_DIR=a calls few %file,close subject "${scene%:*}" 1
                 INSTR_DIR=b calls many %file,close subject "${scene%:*}" "${scene#*:}"

@@ -117,6 +117,18 @@ setup() {
     near "$(awk -F, '$4 ~ /shares$/ { sum += $NF } END { print sum }' <<<"$output")" 0.392
 }
 
+@test "stored call stacks open, beside a trace and in a run that was never sealed" {
+    analyse stacks-1
+    instr dump stacks-1 --metric stack_samples,sampled_comp >sealed.csv
+    equals "$(total sealed.csv stack_samples '^main;inner$')" 49
+    near "$(total sealed.csv sampled_comp '^main;inner$')" 0.196189694415
+
+    instr recover unsealed-stacks-1
+    analyse unsealed-stacks-1
+    run -0 instr report unsealed-stacks-1 --libraries --format csv
+    between "$(awk -F, '$1 == "spinning" { print $3 }' <<<"$output")" 0.19 0.21
+}
+
 @test "a stored machine file opens" {
     "$BUILDDIR/tests/machine/make-kernels" kernels.cubex
     run -0 instr report kernels.cubex --roofline --machine "$STORED/machine-1.json"

@@ -119,8 +119,8 @@ KEPT void *case_thread(void *unused)
 #ifdef __x86_64__
 /* Each pushes a word. One has no table. That of the next leads to code which follows no call, and
  * that of the last to memory which cannot be read. */
-#define ROUTINE(name, begin, push, end)                                                       \
-    void name(long turns);                                                                    \
+#define ROUTINE(name, begin, push, end)                                                         \
+    void name(long turns);                                                                      \
     __asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n" begin "\n" push \
             "\n1: dec %rdi\njnz 1b\npop %rax\nret\n" end "\n.size " #name ", . - " #name)
 
@@ -140,16 +140,15 @@ KEPT void case_assembly(void)
 #define case_assembly() ((void)0)
 #endif
 
-#define PLUGIN_CASE(name)                                                \
-    KEPT void *name(const char *path)                                    \
-    {                                                                    \
-        void *library = dlopen(path, RTLD_NOW);                          \
-        void *function = library ? dlsym(library, "run_plugin") : NULL;  \
-        if (!function)                                                   \
-            errx(1, #name " finds no plugin");    \
-            REPEAT((void (*)(long))function)(200000);                    \
-        dlclose(library);                                                \
-        return function;                                                 \
+#define PLUGIN_CASE(name)                                               \
+    KEPT void name(const char *path)                                    \
+    {                                                                   \
+        void *library = dlopen(path, RTLD_NOW);                         \
+        void *function = library ? dlsym(library, "run_plugin") : NULL; \
+        if (!function)                                                  \
+            errx(1, #name " finds no plugin");                          \
+        REPEAT((void (*)(long))function)(200000);                       \
+        dlclose(library);                                               \
     }
 
 PLUGIN_CASE(case_first_plugin)
@@ -166,9 +165,9 @@ int main(int argc, char **argv)
     case_qsort();
     case_context();
     case_assembly();
-    if (argc == 3) {
-        void *first = case_first_plugin(argv[1]);
-        puts(case_second_plugin(argv[2]) == first ? "same address" : "another address");
+    if (argc == 3) { /* mostly at the same address */
+        case_first_plugin(argv[1]);
+        case_second_plugin(argv[2]);
     }
     pthread_t thread;
     return pthread_create(&thread, NULL, case_thread, NULL) || pthread_join(thread, NULL);

@@ -1,3 +1,6 @@
+SCRIPT_TESTS += %D%/causes.bats
+EXTRA_DIST += %D%/team.c %D%/uneven.c %D%/uneven.h %D%/uneven_library.c
+
 SCRIPT_TESTS += %D%/lines.bats %D%/mix.bats %D%/page.test.mjs %D%/undisturbed.bats
 EXTRA_DIST += %D%/classify.awk %D%/kernels.c %D%/plugin.c %D%/sampling.bash %D%/shares.c \
     %D%/spin.h %D%/submodule.f90 %D%/system.c

@@ -9,10 +9,12 @@ import { noBrowser, settled } from '../viewer/browser.mjs';
 const hasLines = /define HAVE_LIBDW/.test(readFileSync(join(process.env.BUILDDIR, 'config.h')));
 const skip = noBrowser || (!hasLines && 'this build has no libdw');
 
+const { Viewer, assertShows, finish, makePage, parseCsv, run } = skip
+  ? {}
+  : await import('../viewer/driver.mjs');
+after(() => finish?.());
+
 test('each line shows its share beside the source', { skip }, async (t) => {
-  const { Viewer, assertShows, finish, makePage, parseCsv, run } =
-    await import('../viewer/driver.mjs');
-  after(finish);
   const source = join(process.env.SRCDIR, 'tests/sampling/shares.c');
   run('instr-cc', '-O1', '-g', '-pthread', source, '-o', 'shares', '-ldl');
   run('env', 'INSTR_SAMPLE=1000', 'INSTR_MODE=profile', 'INSTR_DIR=run', './shares');
@@ -44,4 +46,15 @@ test('each line shows its share beside the source', { skip }, async (t) => {
   }
   const cell = page.locator('.line', { hasText: '/* long */' }).locator('.sampled');
   assertShows(await cell.textContent(), seconds[0] / total, 'in the Source panel');
+});
+
+test('a function that only samples have found is marked', { skip }, async (t) => {
+  run('tar', '-xzf', join(process.env.SRCDIR, 'tests/product/stored/stacks-1.tar.gz'));
+  run('pattern-analyzer', 'stacks-1');
+  const viewer = await Viewer.open(t, makePage('stacks-1'), 'page=explore');
+  const rows = viewer.page.locator('[data-place=call] .row');
+  await rows.first().click();
+  await viewer.press('ArrowRight');
+  assert.match(await rows.filter({ hasText: 'inner' }).textContent(), /sampled/);
+  assert.doesNotMatch(await rows.filter({ hasText: 'end' }).textContent(), /sampled/);
 });

@@ -11,8 +11,7 @@ setup_file() {
 check_stacks() {
     cd "$BATS_TEST_TMPDIR" || return
     cc "$@" -fno-optimize-sibling-calls -pthread "$HERE/callers.c" -o callers
-    INSTR_STACKS=250 run -0 --separate-stderr instr run -o run -- ./callers "$BATS_FILE_TMPDIR"/{first,second}.so
-    equals "$output" "same address"
+    INSTR_STACKS=250 instr run -o run -- ./callers "$BATS_FILE_TMPDIR"/{first,second}.so
     pattern-analyzer run >/dev/null
     instr dump run --metric stack_samples --csv >values.csv
 

@@ -142,7 +142,7 @@ int instr_report_libraries(const struct instr_report *report, const char *result
         return instr_fail(
             err, result, 0,
             "has no call-stack samples: the run computed too briefly, or INSTR_STACKS "
-            "was off");
+            "was off, as it is by default with INSTR_METRICS");
     json_t *root = json_loadb(member->data, member->size, 0, NULL);
     const json_t *libraries = json_object_get(root, "libraries");
     bool is_sound = instr_json_number_at(root, "version") == 1 && json_is_array(libraries);

@@ -119,10 +119,12 @@ static void say_if_nothing_to_observe(const struct instr_launch *launch)
     for (size_t i = 0; i < INSTR_COUNT(observed); i++)
         if (instr_linkage_find(&launch->linkage, observed[i]))
             return;
+    const char *stacks = instr_variable_text(INSTR_VAR_STACKS);
     if (launch->linkage.kind == INSTR_LINKAGE_DYNAMIC && !given.blas &&
-        !instr_variable_text(INSTR_VAR_SAMPLE) && !instr_variable_is(INSTR_VAR_MALLOC, "on"))
+        !instr_variable_text(INSTR_VAR_SAMPLE) && !instr_variable_is(INSTR_VAR_MALLOC, "on") &&
+        (!stacks || strcasecmp(stacks, "off") == 0))
         instr_launch_say("%s links neither MPI nor OpenMP, so there may be nothing to record. To "
-                         "see its functions, rebuild it with instr-cc or set INSTR_SAMPLE=1000",
+                         "see its functions, rebuild it with instr-cc or set INSTR_STACKS=250",
                          instr_path_base(launch->program));
 }
 

@@ -70,12 +70,25 @@ function linkedNumbers(session, id, breakdown) {
 }
 
 /**
+ * Whether its computation is an estimate from call-stack samples.
+ * @param {Session['result']} result
+ * @param {number} cnode
+ */
+function isSampled(result, cnode) {
+  return (
+    result.region(cnode).paradigm === 'sampling' &&
+    result.metrics.some(({ name }) => name === 'stack_samples')
+  );
+}
+
+/**
  * @param {Session} session
  * @param {number} cnode
  */
 function callDetail({ result }, cnode) {
   const { file, line } = result.cnodes[cnode];
   if (result.region(cnode).throttled) return 'throttled';
+  if (isSampled(result, cnode)) return 'sampled';
   return file && line > 0 ? `${baseName(file)}:${line}` : '';
 }
 

@@ -75,7 +75,7 @@ static bool has_row(const struct survey *survey, cube_id region)
 static int add_named(struct survey *survey, const struct shares *shares, const char *name,
                      struct instr_error *err)
 {
-    bool *is_called = projection_regions_called(shares->cube, name);
+    bool *is_called = projection_regions_called(shares, name);
     bool is_found = false;
     for (cube_id id = 0; id < shares->cube->region_count; id++) {
         is_found = is_found || is_called[id];

@@ -97,11 +97,23 @@ static bool mark_regions(const struct cube *cube, const char *pattern, bool has_
     return is_found;
 }
 
-bool *projection_regions_called(const struct cube *cube, const char *pattern)
+/* Samples may have seen a function where its probe did not, as while it was throttled. */
+static void prefer_timed(const struct shares *shares, bool *is_called)
 {
+    bool has_timed = false;
+    for (cube_id id = 0; id < shares->cube->region_count; id++)
+        has_timed |= is_called[id] && shares->kinds[id] != NODE_UNTIMED;
+    for (cube_id id = 0; has_timed && id < shares->cube->region_count; id++)
+        is_called[id] &= shares->kinds[id] != NODE_UNTIMED;
+}
+
+bool *projection_regions_called(const struct shares *shares, const char *pattern)
+{
+    const struct cube *cube = shares->cube;
     bool *is_called = instr_alloc(cube->region_count, sizeof *is_called);
     if (!mark_regions(cube, pattern, false, is_called))
         mark_regions(cube, pattern, true, is_called);
+    prefer_timed(shares, is_called);
     return is_called;
 }
 
@@ -156,6 +168,9 @@ static int explain_absence(const struct shares *shares, const char *name, const 
         if (cube->regions[region].throttled)
             return instr_fail(err, file, 0, "'%s' was throttled, so its time is with its callers",
                               step->pattern);
+        if (shares->kinds[region] == NODE_UNTIMED)
+            return instr_fail(err, file, 0, "'%s' has no probe, so its time is with its callers",
+                              step->pattern);
         if (shares->kinds[region] >= NODE_STAYS && step == &instr_vec_last(path))
             return instr_fail(err, file, 0, "'%s' is not computation, and stays on the host",
                               step->pattern);
@@ -171,7 +186,7 @@ static int choose(const struct shares *shares, const char *name, bool *is_chosen
     steps path = {0};
     for (char *part; (part = strsep(&rest, ";"));) {
         const char *pattern = instr_trim(part);
-        instr_vec_push(&path, (struct step){pattern, projection_regions_called(cube, pattern)});
+        instr_vec_push(&path, (struct step){pattern, projection_regions_called(shares, pattern)});
     }
     bool is_found = false;
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {

@@ -24,7 +24,7 @@ projection_rows projection_of(const struct shares *shares, enum projection_unit 
 
 /** A flag for each region, for the caller to free: whether `pattern` is its name, in full or as
  *  people say it. If it is the name of none, it may hold the shell's wildcards. */
-bool *projection_regions_called(const struct cube *cube, const char *pattern);
+bool *projection_regions_called(const struct shares *shares, const char *pattern);
 
 /** Fails, saying that `file` has no such region and which name is nearest. */
 int projection_fail_unknown(const struct cube *cube, const char *pattern, const char *file,

@@ -163,6 +163,21 @@ static void index_regions(struct shares *shares)
     free(outermost);
 }
 
+static void mark_untimed(struct shares *shares)
+{
+    const struct cube *cube = shares->cube;
+    double *seconds = instr_alloc(cube->cnode_count, sizeof *seconds);
+    bool *is_timed = instr_alloc(cube->region_count, sizeof *is_timed);
+    cube_cnode_totals(cube, shares->time, true, seconds);
+    for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+        is_timed[cube->cnodes[cnode].region] |= seconds[cnode] > 0;
+    for (cube_id region = 0; region < cube->region_count; region++)
+        if (!is_timed[region] && strcmp(cube->regions[region].paradigm, "sampling") == 0)
+            shares->kinds[region] = NODE_UNTIMED;
+    free(is_timed);
+    free(seconds);
+}
+
 int shares_open(struct shares *shares, const struct cube *cube, const char *name,
                 struct instr_error *err)
 {
@@ -179,6 +194,7 @@ int shares_open(struct shares *shares, const struct cube *cube, const char *name
     shares->kinds = instr_alloc(cube->region_count, sizeof *shares->kinds);
     for (cube_id region = 0; region < cube->region_count; region++)
         shares->kinds[region] = kind_of(&cube->regions[region]);
+    mark_untimed(shares);
     shares->first_node = cube_new_ids(cube->region_count);
     shares->next_node = cube_new_ids(cube->cnode_count);
     shares->is_repeated = instr_alloc(cube->cnode_count, sizeof *shares->is_repeated);

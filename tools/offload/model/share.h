@@ -15,6 +15,7 @@ enum node_kind {
     NODE_PART,     /* any other part of its parent, such as an OpenMP barrier */
     NODE_STAYS,    /* stays on the host, and takes as long as before */
     NODE_OUTSIDE,  /* is not part of the run's time */
+    NODE_UNTIMED,  /* only samples have seen it, and its time is with its callers */
 };
 
 struct shares {
