@@ -4,7 +4,7 @@
 
 cc -O2 -D_GNU_SOURCE -DHAS_UNWINDER -I"$SRCDIR" -I"$SRCDIR/include" -I"$BUILDDIR" "$SRCDIR/bench/stacks.c" \
     "$SRCDIR"/measurement/sampling/{code,mappings,rules,unwind}.c "$SRCDIR"/measurement/interpose/unloads.c \
-    "$SRCDIR"/measurement/process/memory.c "$SRCDIR"/common/{alloc,clock,map,next_symbol}.c -o plain -lrt
+    "$SRCDIR"/measurement/process/memory.c "$BUILDDIR/common/.libs/libcommon.a" -o plain -lrt
 printf '%s\n' SCOREP_REGION_NAMES_BEGIN 'EXCLUDE *' 'INCLUDE main' SCOREP_REGION_NAMES_END >filter
 instr-cc --instr-compiler=cc --instr-filter=filter -O2 "$SRCDIR/bench/stacks.c" -o measured -lrt
 
