@@ -28,14 +28,14 @@ static const bool is_fatal[NSIG] = {
     [SIGXFSZ] = true, [SIGSYS] = true,
 };
 
-static atomic_bool is_watching;
+static atomic_bool is_watching, has_had_handler;
 
 /* What the program asked for, where one of our handlers is installed in its place. */
 static struct sigaction asked[NSIG];
 
 static struct {
     atomic_int number; /* 0 for none */
-    int first_number; /* stays after the loan */
+    int first_number;  /* stays after the loan */
     instr_signal_handler *handler;
     instr_signal_returner *give_back;
     bool is_added_to_mask[NSIG]; /* of the program's handler for that signal */
@@ -175,8 +175,8 @@ static bool install_borrowed(int number)
         return false;
     struct sigaction ours = {.sa_sigaction = borrowed.handler,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    /* sigfillset spares the C library's two. The one for setuid asks for the signal stack, and would
-     * overwrite our frame there while we have room elsewhere. The other would cancel us. */
+    /* sigfillset spares the C library's two. The one for setuid asks for the signal stack, and
+     * would overwrite our frame there while we have room elsewhere. The other would cancel us. */
     memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
     asked[number] = present;
     return next_sigaction()(number, &ours, NULL) == 0;
@@ -212,8 +212,26 @@ void instr_signals_give_back(const char *reason)
     errno = saved_errno;
 }
 
+static bool is_fault(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
+           number == SIGABRT || number == SIGTRAP;
+}
+
+bool instr_signals_may_interrupt(void)
+{
+    struct sigaction action;
+    for (int number = 1; number < NSIG; number++)
+        if (!is_fault(number) && next_sigaction()(number, NULL, &action) == 0 &&
+            is_function(action.sa_handler) && (!is_ours(&action) || action.sa_sigaction == relay))
+            return true;
+    return atomic_load(&has_had_handler);
+}
+
 static void precede_change(int number, sighandler_t handler)
 {
+    if (is_function(handler) && !is_fault(number))
+        atomic_store(&has_had_handler, true);
     if (is_borrowed(number) && is_function(handler))
         instr_signals_give_back("the program installed a handler for SIGURG");
 }

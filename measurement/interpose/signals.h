@@ -26,3 +26,6 @@ bool instr_signals_borrow(int number, instr_signal_handler *handler,
 
 /** Ends that loan, unless it is over. */
 void instr_signals_give_back(const char *reason);
+
+/** Whether the program has, or had, a handler for a signal that can come while a thread waits. */
+bool instr_signals_may_interrupt(void);

@@ -14,6 +14,7 @@
 #include "measurement/process/shelter.h"
 #include "measurement/sampling/code.h"
 #include "measurement/sampling/masks.h"
+#include "measurement/sampling/restart.h"
 #include "measurement/sampling/stacks.h"
 #include "measurement/sampling/table.h"
 #include "measurement/sampling/unwind.h"
@@ -43,6 +44,7 @@ struct sampled_thread {
     pid_t id;
     uint64_t first_due;       /* the thread's processor time, in nanoseconds */
     _Atomic uint64_t periods; /* counted so far */
+    unsigned restarts;        /* of waits, in a row */
     struct instr_stack_pace pace;
     void *signal_stack;
     void *(*routine)(void *);
@@ -116,6 +118,24 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context)
         sampler.listener(false);
 }
 
+static struct timespec span_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS),
+                             (long)(nanoseconds % NANOSECONDS)};
+}
+
+/* Or a wait that is woken ever anew would start over for good. */
+static void postpone(struct sampled_thread *thread)
+{
+    enum { MOST_DOUBLINGS = 16 };
+    uint64_t period = NANOSECONDS / sampler.hz;
+    struct itimerspec later = {span_of(period),
+                               span_of(period << MIN(thread->restarts, MOST_DOUBLINGS))};
+    thread->restarts++;
+    if (atomic_load(&thread->timer))
+        syscall(SYS_timer_settime, atomic_load(&thread->timer) - 1, 0, &later, NULL);
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)number;
@@ -124,6 +144,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
         instr_sampling_pass_on(info, context);
     else if (own_thread)
         on_timer(info, context);
+    if (instr_restart_wait(context) && own_thread)
+        postpone(own_thread);
+    else if (own_thread)
+        own_thread->restarts = 0;
     errno = saved_errno;
 }
 
@@ -146,12 +170,6 @@ static void disarm(struct sampled_thread *thread)
     int timer = atomic_exchange(&thread->timer, 0);
     if (timer)
         syscall(SYS_timer_delete, timer - 1);
-}
-
-static struct timespec span_of(uint64_t nanoseconds)
-{
-    return (struct timespec){(time_t)(nanoseconds / NANOSECONDS),
-                             (long)(nanoseconds % NANOSECONDS)};
 }
 
 /* The first period is cut at random, so that threads shorter than one get their share. The system

@@ -1,5 +1,5 @@
-/* What programs do with signals, stacks and processes, and must still be able to do while their call
- * stacks are sampled. The argument picks a way, which prints what it saw. */
+/* What programs do with signals, stacks and processes, and must still be able to do while their
+ * call stacks are sampled. The argument picks a way, which prints what it saw. */
 #define _GNU_SOURCE
 #include "ticks.h"
 
@@ -204,6 +204,30 @@ static void be_killed(void)
     die();
 }
 
+static void *sleep_and_tell(void *failures)
+{
+    for (int i = 0; i < 100; i++)
+        *(int *)failures += usleep(3000) != 0;
+    deliveries++;
+    return NULL;
+}
+
+/* A signal that is ignored still wakes another thread, if the first one blocks it. */
+static void wake_for_nothing(void)
+{
+    pthread_t thread;
+    int failures = 0;
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    pthread_create(&thread, NULL, sleep_and_tell, &failures);
+    sigprocmask(SIG_BLOCK, &child, NULL);
+    while (!deliveries)
+        kill(getpid(), SIGCHLD);
+    pthread_join(thread, NULL);
+    printf("failures %d\n", failures);
+}
+
 static void count_timers(void)
 {
     work();
@@ -221,11 +245,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"mask", read_mask_back},       {"await", await_by_name},
-                {"await-all", await_among_all}, {"handle", handle_while_blocked},
-                {"altstack", use_signal_stack}, {"tiny", use_tiny_stack},
-                {"ids", set_ids},               {"fork", work_in_child},
-                {"kill", be_killed},            {"timers", count_timers}};
+    } ways[] = {{"mask", read_mask_back},
+                {"await", await_by_name},
+                {"await-all", await_among_all},
+                {"handle", handle_while_blocked},
+                {"altstack", use_signal_stack},
+                {"tiny", use_tiny_stack},
+                {"ids", set_ids},
+                {"fork", work_in_child},
+                {"kill", be_killed},
+                {"timers", count_timers},
+                {"woken", wake_for_nothing}};
     seconds = seconds_to_be_named();
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)

@@ -3,7 +3,7 @@ load sampling
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
-    printf '%s\n' SCOREP_REGION_NAMES_BEGIN 'EXCLUDE *' 'INCLUDE main fill_stack work_and_tell be_child die' \
+    printf '%s\n' SCOREP_REGION_NAMES_BEGIN 'EXCLUDE *' 'INCLUDE main fill_stack work_and_tell be_child die sleep_and_tell' \
         SCOREP_REGION_NAMES_END >filter
     instr-cc --instr-functions=all --instr-filter=filter -O1 -g -pthread "$HERE/habits.c" -o habits -Wl,-z,now
 }
@@ -74,6 +74,12 @@ killed_run() {
 @test "a sample survives the signal with which the C library sets a thread's ids" {
     prints ids "failures 0"
     has_samples run
+}
+
+@test "a sleep goes on when an ignored signal wakes its thread, and a sample is due just then" {
+    [ "$(uname -m)" = x86_64 ] || skip "only x86-64 keeps the arguments of an interrupted call"
+    [ "$(getconf GNU_LIBC_VERSION | cut -d. -f2)" -lt 41 ] || skip "this C library hides the call's number"
+    prints woken "failures 0"
 }
 
 @test "a forked child has its own samples, and none of its parent's" {
