@@ -1,204 +1,217 @@
-#include "analyzer/analyze.h"
+/* Decides which passes an analysis takes. Steps are known only after one, so to analyse some of
+ * them takes a second. */
+#include "analyzer/study.h"
 
 #include "analyzer/detect/detect.h"
-#include "analyzer/findings/summary.h"
-#include "analyzer/match/match.h"
-#include "analyzer/scan/scan.h"
-#include "analyzer/share/share.h"
+#include "analyzer/findings/stages.h"
+#include "analyzer/part.h"
 #include "analyzer/timeline/members.h"
-#include "common/workers.h"
-#include "common/terminal.h"
-#include "cube/samples.h"
+#include "common/json.h"
 #include "result/members.h"
 
-/* What the steps after detection share. Steps of one group run side by side. */
-struct study {
-    struct analysis *analysis;
-    const struct analyze_options *options;
-    struct instr_progress progress;
-    void (*const *steps)(struct study *study);
+#include <inttypes.h>
 
-    struct result result;
-    struct findings findings;
-    struct efficiencies efficiencies;
-    json_t *instances, *timeline, *predictions;
-    char *communication;
-};
+/* Of the work. With less before and after the steps, the run's findings are theirs. */
+static const double NOTABLE_REST = 0.05;
 
-static void step_detect(struct study *study)
+static struct analysis *read_or_free(struct analysis *analysis,
+                                     const struct analyze_options *options, struct instr_error *err)
 {
-    detect_waits(study->analysis);
-    const struct analysis *analysis = study->analysis;
-    study->result = (struct result){analysis->trace, analysis->paths, &analysis->tree,
-                                    .analysis = analysis, .stacks = &analysis->stacks};
-    result_begin(&study->result);
-    study->findings = findings_choose(&study->result);
+    if (analysis && study_read(analysis, options, err) == 0)
+        return analysis;
+    analysis_free(analysis);
+    return NULL;
 }
 
-static void step_order(struct study *study)
+static struct analysis *begin(const struct instr_trace *trace,
+                              const struct analyze_options *options, struct instr_error *err)
 {
-    order_calls(study->analysis);
+    return analysis_new(trace, options->jobs ? options->jobs : 1, err);
 }
 
-static void step_delays(struct study *study)
+static instr_ticks time_at(const struct instr_trace *trace, instr_ticks zero, double seconds)
 {
-    findings_explain(&study->findings, study->analysis);
+    double ticks = round(seconds * (double)trace->ticks_per_second);
+    return ticks < 0x1p62 && zero + (instr_ticks)ticks >= zero ? zero + (instr_ticks)ticks
+                                                               : UINT64_MAX;
 }
 
-static void step_timeline(struct study *study)
+static struct analysis *read_from(const struct instr_trace *trace, instr_ticks zero,
+                                  const struct analyze_options *options, struct instr_error *err)
 {
-    explain_critical_path(study->analysis);
-    study->timeline = members_timeline(study->analysis);
-    study->instances = members_instances(study->analysis);
+    struct analysis *analysis = begin(trace, options, err);
+    for (uint32_t i = 0; analysis && i < trace->process_count; i++)
+        part_choose_span(analysis, i, time_at(trace, zero, options->part.from),
+                         time_at(trace, zero, options->part.to));
+    return read_or_free(analysis, options, err);
 }
 
-static void step_efficiencies(struct study *study)
+/* Times count from the begin that the trace declares, unless its events belie that. */
+static struct analysis *read_range(const struct instr_trace *trace,
+                                   const struct analyze_options *options, struct instr_error *err)
 {
-    study->efficiencies = explain_efficiencies(study->analysis);
-}
-
-static void step_communication(struct study *study)
-{
-    study->communication = members_communication(study->analysis);
-}
-
-static void step_predictions(struct study *study)
-{
-    study->predictions = json_array();
-    for (size_t i = 0; i < study->options->what_if_count; i++) {
-        const struct what_if *what_if = &study->options->what_ifs[i];
-        struct prediction prediction = what_if_predict(what_if, study->analysis);
-        json_array_append_new(study->predictions,
-                              summary_prediction(study->analysis, what_if, prediction));
+    struct analysis *analysis = read_from(trace, trace->begin, options, err);
+    if (!analysis)
+        return NULL;
+    instr_ticks zero = members_span(analysis).begin;
+    double length = analysis_seconds(analysis, (double)ticks_between(zero, analysis->end));
+    if (options->part.from >= length) {
+        instr_fail(
+            err, trace->anchor, 0,
+            "nothing happened from %s on, since the run ends at %s; its last tenth is --from %.3g",
+            instr_seconds_text(options->part.from).text, instr_seconds_text(length).text,
+            0.9 * length);
+    } else if (zero == trace->begin) {
+        return analysis;
     }
+    analysis_free(analysis);
+    return options->part.from >= length ? NULL : read_from(trace, zero, options, err);
 }
 
-static void (*const detection[])(struct study *) = {step_detect, step_order};
-static void (*const explanation[])(struct study *) = {step_delays, step_timeline, step_efficiencies,
-                                                      step_predictions, step_communication};
-
-static void run_step(void *context, size_t index)
+static int check_steps(const struct loop *loop, const struct analyze_options *options,
+                       const char *anchor, struct instr_error *err)
 {
-    struct study *study = context;
-    study->steps[index](study);
-    instr_progress_advance(&study->progress, 1);
-}
-
-static void run_steps(struct study *study, void (*const *steps)(struct study *), size_t count)
-{
-    study->steps = steps;
-    workers_run(study->analysis->jobs, count, run_step, study);
-}
-
-static int check_damage(const struct analysis *analysis, bool allow_damage, struct instr_error *err)
-{
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
-        const struct process *process = &analysis->processes[i];
-        if (process->facts.is_refused)
-            return instr_fail(err, NULL, 0, "%s", process->damage.items);
-        if (process->damage.count > 0 && !allow_damage)
-            return instr_fail(err, NULL, 0, "%s; --partial analyses what can be read",
-                              process->damage.items);
-    }
+    if (loop->count == 0)
+        return instr_fail(
+            err, anchor, 0,
+            options->step_region
+                ? "the region of --steps does not repeat; --from and --to choose a part by time"
+                : "no main loop was found; --steps=REGION says what a step is, and --from and --to "
+                  "choose a part by time");
+    if (options->part.last_step > loop->count)
+        return instr_fail(err, anchor, 0,
+                          "there is no step %" PRIu64 "; the last is --step %" PRIu64,
+                          options->part.last_step, loop->count);
     return 0;
 }
 
-static int check_events(const struct analysis *analysis, struct instr_error *err)
+/* Frees `analysis` first, so that two passes need no more memory than one. */
+static struct analysis *read_steps(struct analysis *analysis, const struct loop *loop,
+                                   uint64_t first, uint64_t last,
+                                   const struct analyze_options *options, struct instr_error *err)
 {
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        if (analysis->locations[i].facts.events > 0)
-            return 0;
-    return instr_fail(err, NULL, 0,
-                      "the run has recorded no event, so there is nothing to analyse");
+    struct analysis *next = begin(analysis->trace, options, err);
+    if (next)
+        loop_choose(loop, analysis, first, last, next);
+    analysis_free(analysis);
+    return read_or_free(next, options, err);
 }
 
-static int scan(struct analysis *analysis, const struct analyze_options *options,
-                struct instr_error *err)
+static struct analysis *read_part(const struct instr_trace *trace,
+                                  const struct analyze_options *options, struct loop *loop,
+                                  struct instr_error *err)
 {
-    struct exchange alone = {.size = 1};
-    instr_stacks_open(&analysis->stacks, analysis->trace, &analysis->stacks_fault);
-    if (share_scan(options->exchange ? options->exchange : &alone, analysis, err) < 0 ||
-        check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
-        return -1;
-    scan_unite(analysis);
-    analysis_label_regions(analysis);
-    for (size_t i = 0; i < options->what_if_count; i++) {
-        if (what_if_check(&options->what_ifs[i], analysis, err) < 0)
-            return -1;
+    if (options->part.to > 0)
+        return read_range(trace, options, err);
+    struct analysis *analysis = read_or_free(begin(trace, options, err), options, err);
+    if (!analysis || !options->part.first_step)
+        return analysis;
+    detect_waits(analysis);
+    *loop = loop_find(analysis, options->step_region, true);
+    if (check_steps(loop, options, trace->anchor, err) == 0)
+        return read_steps(analysis, loop, options->part.first_step, options->part.last_step,
+                          options, err);
+    analysis_free(analysis);
+    return NULL;
+}
+
+static json_t *part_json(const struct part_request *part)
+{
+    struct instr_text text = {0};
+    json_t *object = json_object();
+    if (part->phase) {
+        instr_json_set_text(object, "phase", part->phase);
+        instr_text_printf(&text, "%s%s", part->phase, part->to > 0 || part->first_step ? ", " : "");
     }
-    return 0;
+    if (part->first_step) {
+        instr_json_set_integer(object, "first_step", part->first_step);
+        instr_json_set_integer(object, "last_step", part->last_step);
+        if (part->first_step == part->last_step)
+            instr_text_printf(&text, "step %" PRIu64, part->first_step);
+        else
+            instr_text_printf(&text, "steps %" PRIu64 " to %" PRIu64, part->first_step,
+                              part->last_step);
+    }
+    if (part->to > 0) {
+        instr_json_set_number(object, "from", part->from);
+        instr_json_set_number(object, "to", isinf(part->to) ? NAN : part->to);
+        instr_text_printf(&text, "%s to %s",
+                          part->from > 0 ? instr_seconds_text(part->from).text : "the start",
+                          isinf(part->to) ? "the end" : instr_seconds_text(part->to).text);
+    }
+    json_object_set_new(object, "text", instr_json_text(text.data));
+    instr_text_free(&text);
+    return object;
 }
 
-static void note_stacks(struct notes *notes, const struct result *result)
+static bool needs_second_pass(const struct analysis *analysis, const struct loop *loop,
+                              const struct analyze_options *options, const json_t *report)
 {
-    const struct analysis *analysis = result->analysis;
-    uint32_t damaged = 0;
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
-        damaged += analysis->processes[i].facts.has_damaged_stacks;
-    if (analysis->stacks_fault.text[0])
-        notes_add(notes, true, "The call stacks are left out: %s.", analysis->stacks_fault.text);
-    else if (damaged)
-        notes_add(notes, true, "The call stacks of some threads are left out: %s is damaged.",
-                  analysis->stacks.path);
-    members_add_estimate_note(result, notes->list);
+    bool can_lose = analysis->thread_count > 1 || json_object_get(report, "files");
+    return !analysis->part.is_chosen && !options->is_quick && can_lose && loop->count > 0 &&
+           loop_ticks_outside(loop, analysis) > NOTABLE_REST * analysis_work(analysis);
 }
 
-static json_t *conclude(struct study *study)
+/* Frees `analysis`. */
+static int lead_with_steps(struct analysis *analysis, const struct loop *loop,
+                           const struct analyze_options *options, json_t *report,
+                           struct instr_error *err)
 {
-    struct result *result = &study->result;
-    result_add_columns(result, METRIC_DELAY, METRIC_COUNT);
-    explain_imbalance(result);
-    struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
-    note_stacks(&notes, result);
-    struct instr_error err;
-    if (members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
-        notes_add(&notes, true, "The samples are left out: %s.", err.text);
-    else if (cube_member(result->cube, CUBE_MEMBER_SAMPLES))
-        notes_add(&notes, false,
-                  "The run was sampled: `instr report --lines` lists its hot lines.");
-    json_t *report = summary_json(result, &study->efficiencies, &study->findings, &notes);
-    json_object_set_new(report, "predictions", study->predictions);
-    if (result->files.count > 0)
-        json_object_set_new(report, "files", file_groups_json(&result->files, result->trace));
-    if (!study->options->omit_sources)
-        members_add_sources(result);
+    call_tree tree = analysis->tree;
+    analysis->tree = (call_tree){0};
+    struct analyze_options alone = {.jobs = options->jobs,
+                                    .allow_damage = options->allow_damage,
+                                    .keep_clocks = options->keep_clocks};
+    analysis = read_steps(analysis, loop, 1, loop->count, &alone, err);
+    int rc = analysis ? 0 : -1;
+    if (analysis) {
+        analysis->part.whose = "the steps'";
+        json_t *of_steps = study_findings(analysis, loop);
+        stages_merge(report, &tree, of_steps, &analysis->tree);
+        json_decref(of_steps);
+    }
+    instr_vec_free(&tree);
+    analysis_free(analysis);
+    return rc;
+}
 
-    if (result_finish(result, &err) < 0)
-        notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);
-    members_add_doubts(result->cube, notes.list);
-    members_store(result->cube, "instr.findings.json", json_incref(report));
-    members_store(result->cube, "instr.instances.json", study->instances);
-    members_store(result->cube, "instr.timeline.json", study->timeline);
-    members_store_text(result->cube, "instr.communication.json", study->communication);
-    return report;
+static int check_part(const struct analysis *analysis, const struct part_request *part,
+                      struct instr_error *err)
+{
+    if (!analysis->part.is_chosen || analysis->part.ticks > 0)
+        return 0;
+    return instr_fail(err, analysis->trace->anchor, 0,
+                      part->phase ? "'%s' took no time in that part of the run"
+                                  : "%snothing was traced in that part of the run",
+                      part->phase ? part->phase : "");
 }
 
 struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
                      json_t **report, struct instr_error *err)
 {
-    struct analysis *analysis = analysis_new(trace, options->jobs ? options->jobs : 1, err);
-    if (!analysis || scan(analysis, options, err) < 0) {
+    json_object_seed(0); /* before threads use Jansson */
+    struct loop loop = {0};
+    struct analysis *analysis = read_part(trace, options, &loop, err);
+    json_t *findings = NULL;
+    struct cube *cube = NULL;
+    int rc = analysis ? check_part(analysis, &options->part, err) : -1;
+    if (rc == 0) {
+        cube = study_all(analysis, options, &loop, &findings);
+        if (analysis->part.is_chosen)
+            json_object_set_new(findings, "part", part_json(&options->part));
+    }
+    if (rc == 0 && needs_second_pass(analysis, &loop, options, findings))
+        rc = lead_with_steps(analysis, &loop, options, findings, err);
+    else
         analysis_free(analysis);
+    loop_free(&loop);
+    if (rc < 0) {
+        json_decref(findings);
+        cube_free(cube);
         return NULL;
     }
-
-    json_object_seed(0); /* before threads use Jansson */
-    struct study study = {.analysis = analysis, .options = options};
-    instr_progress_begin(&study.progress, "Finding causes",
-                         1 + INSTR_COUNT(detection) + INSTR_COUNT(explanation));
-    match_all(analysis, !options->keep_clocks);
-    instr_progress_advance(&study.progress, 1);
-    run_steps(&study, detection, INSTR_COUNT(detection));
-    run_steps(&study, explanation, INSTR_COUNT(explanation));
-    instr_progress_end(&study.progress);
-
-    json_t *findings = conclude(&study);
     if (report)
-        *report = findings;
-    else
-        json_decref(findings);
-    findings_free(&study.findings);
-    file_groups_free(&study.result.files);
-    analysis_free(analysis);
-    return study.result.cube;
+        *report = json_incref(findings);
+    members_store(cube, CUBE_MEMBER_FINDINGS, findings);
+    return cube;
 }

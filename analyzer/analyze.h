@@ -4,10 +4,21 @@
 #include "analyzer/explain/what_if.h"
 #include "analyzer/share/exchange.h"
 
+/** What is to be analysed. All zero for the whole run. */
+struct part_request {
+    const char *phase;              /* a REGION as in a what-if */
+    double from, to;                /* seconds into the run */
+    uint64_t first_step, last_step; /* from 1; not together with times */
+};
+
 struct analyze_options {
-    unsigned jobs;     /* threads; 0 for one */
-    bool allow_damage; /* analyse what can be read of missing or damaged event files */
-    bool keep_clocks;  /* count clock violations, but do not repair them */
+    struct part_request part;
+    const char *step_region;       /* each visit is a step; NULL to find the main loop */
+    bool times_steps, lists_steps; /* whatever it takes; and for the "steps" of the report */
+    bool is_quick;                 /* no second pass for the steps' own findings */
+    unsigned jobs;                 /* threads; 0 for one */
+    bool allow_damage;             /* analyse what can be read of missing or damaged event files */
+    bool keep_clocks;              /* count clock violations, but do not repair them */
     bool omit_sources;
     const struct what_if *what_ifs;
     size_t what_if_count;

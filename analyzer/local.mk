@@ -27,6 +27,11 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c %D%/timeline/lanes.c \
     %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h %D%/timeline/window_lanes.c \
     %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
+%C%_libanalyzer_la_SOURCES += \
+    %D%/findings/stages.c %D%/findings/stages.h %D%/findings/totals.c %D%/findings/totals.h \
+    %D%/findings/trends.c %D%/loop/beats.c \
+    %D%/loop/bounds.c %D%/loop/loop.c %D%/loop/loop.h %D%/loop/marks.h %D%/loop/table.c \
+    %D%/loop/tally.c %D%/loop/visits.c %D%/part.c %D%/part.h %D%/scan/edges.c %D%/study.c %D%/study.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

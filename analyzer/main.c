@@ -5,6 +5,7 @@
 #include "common/cli.h"
 #include "common/output.h"
 #include "common/path.h"
+#include "common/ranges.h"
 #include "common/text.h"
 #include "cube/gate.h"
 #include "cube/io.h"
@@ -14,11 +15,12 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <math.h>
 #include <strings.h>
 
 struct request {
     const char *trace, *output;
-    bool json;
+    const char *format;
     INSTR_VEC(struct what_if) what_ifs;
     INSTR_VEC(struct cube_gate) gates;
     struct analyze_options options;
@@ -45,21 +47,66 @@ static void parse_lists(struct request *request, instr_words *what_ifs, instr_wo
     instr_vec_free(gates);
 }
 
+static void parse_steps(struct part_request *part, const char *text)
+{
+    const char *rest = text;
+    struct instr_range range;
+    if (!instr_range_next(&rest, &range) || *rest || range.first == 0)
+        instr_usage_error("--step takes a step or a range such as 5-9, counted from 1, not '%s'",
+                          text);
+    part->first_step = range.first;
+    part->last_step = range.last;
+}
+
+static void parse_part(struct part_request *part, const char *from, const char *to,
+                       const char *step)
+{
+    if (part->phase && !*part->phase)
+        instr_usage_error("--phase needs the name of a region");
+    if (step && (from || to))
+        instr_usage_error("--step cannot be combined with --from or --to");
+    if (step)
+        parse_steps(part, step);
+    if (!from && !to)
+        return;
+    part->from = instr_cli_seconds("from", from, 0);
+    part->to = instr_cli_seconds("to", to, INFINITY);
+    if (part->to < part->from)
+        instr_usage_error("--to must be later than --from; did you mean --from %s --to %s?", to,
+                          from);
+    if (part->to == part->from)
+        instr_usage_error("--to must be later than --from");
+}
+
 static void parse_arguments(struct request *request, int argc, char **argv)
 {
     instr_words what_ifs = {0}, gates = {0};
     long long jobs = 0;
-    bool no_mpi;
+    bool no_mpi, json = false;
+    const char *from = NULL, *to = NULL, *step = NULL, *steps = NULL;
     const struct instr_option options[] = {
         {"output", 'o', "FILE", "write the result here, not to analysis.cubex beside the trace",
          .text = &request->output},
         {"jobs", 'j', "N", "use N threads (default: one for each processor)", .integer = &jobs,
          .low = 1, .high = 4096},
-        {"json", 0, NULL, "print the findings as JSON", .flag = &request->json},
+        {"json", 0, NULL, "print the findings as JSON", .flag = &json},
+        {"format", .help = "how to print; csv is for --steps, and json the same as --json",
+         .text = &request->format, .choices = "text|csv|json"},
+        {"steps", 0, "REGION",
+         "list time, waiting and efficiency for each step of the main loop, or for each visit to "
+         "REGION",
+         .text = &steps, .implied = ""},
+        {"step", 0, "N[-M]", "analyse only these steps, counted from 1", .text = &step},
+        {"phase", 0, "REGION", "analyse only this region and what it calls",
+         .text = &request->options.part.phase},
+        {"from", 0, "TIME", "analyse only from this time on, such as 1.5 or 20ms into the run",
+         .text = &from},
+        {"to", 0, "TIME", "analyse only up to this time", .text = &to},
         {"what-if", 0, "CHANGE", "predict the run time after " WHAT_IF_FORMS "; may be repeated",
          .list = &what_ifs},
         {"fail-if", 0, "CONDITION",
-         "exit with 1 if a condition such as 'mpi_latesender>5%' holds; may be repeated",
+         "exit with 1 if a condition such as 'mpi_latesender>5%', 'load_balance<80%', "
+         "'time@solve>2s' or 'step_time>30ms' holds; may be repeated",
          .list = &gates},
         {"partial", 0, NULL, "analyse what can be read if event files are missing or damaged",
          .flag = &request->options.allow_damage},
@@ -88,6 +135,13 @@ static void parse_arguments(struct request *request, int argc, char **argv)
     instr_cli_parse(&cli, argc, argv);
     request->trace = argv[0];
     parse_lists(request, &what_ifs, &gates);
+    parse_part(&request->options.part, from, to, step);
+    request->options.lists_steps = steps != NULL;
+    request->options.step_region = steps && *steps ? steps : NULL;
+    request->options.times_steps = request->gates.count > 0;
+    request->format = json ? "json" : request->format ? request->format : "text";
+    if (strcmp(request->format, "csv") == 0 && !steps)
+        instr_usage_error("--format csv is for the table of --steps");
     unsigned fair_share = workers_available() / (unsigned)exchange.size;
     request->options.jobs = jobs ? (unsigned)jobs : fair_share;
     request->options.exchange = &exchange;
@@ -115,12 +169,17 @@ static int check_gates(const struct request *request, struct cube *cube, const j
         instr_say("--fail-if: a partial result cannot pass");
         status = INSTR_EXIT_FAILURE;
     }
+    if (request->gates.count > 0 && json_object_get(report, "windows"))
+        instr_say("--fail-if: the trace has windows, so waits and efficiencies are estimates");
     instr_vec_each (gate, &request->gates) {
+        char *text = instr_strndup(gate->metric, strcspn(gate->metric, "@")),
+             *name = instr_trim(text);
         for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++) {
-            if (strcasecmp(gate->metric, instr_catalog[metric].name) == 0 ||
-                strcasecmp(gate->metric, instr_catalog[metric].title) == 0)
+            if (strcasecmp(name, instr_catalog[metric].name) == 0 ||
+                strcasecmp(name, instr_catalog[metric].title) == 0)
                 instr_catalog_define(cube, metric);
         }
+        free(text);
         struct instr_error err;
         int rc = cube_gate_check(gate, cube, NULL, &err);
         if (rc != 0)
@@ -148,7 +207,9 @@ static void print_plainly(const json_t *report)
 static int print_findings(const struct request *request, const json_t *report, const char *output,
                           struct instr_error *err)
 {
-    if (request->json) {
+    if (strcmp(request->format, "csv") == 0) {
+        print_steps(stdout, report, true);
+    } else if (strcmp(request->format, "json") == 0) {
         json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
         putchar('\n');
     } else if (exchange_is_launched()) {
@@ -187,12 +248,15 @@ static int analyze_trace(const struct request *request, const struct instr_trace
 }
 
 /* Nothing is put into a run that is going on, or that has no directory yet. */
-static char *default_output(const struct instr_trace *trace, const struct instr_look *look)
+static char *default_output(const struct instr_trace *trace, const struct instr_look *look,
+                            const struct part_request *part)
 {
+    const char *file = part->phase || part->to > 0 || part->first_step ? "analysis-part.cubex"
+                                                                       : INSTR_ANALYSIS_FILE;
     if (!look->is_copy)
-        return instr_path_join(trace->directory, INSTR_ANALYSIS_FILE);
+        return instr_path_join(trace->directory, file);
     if (!look->is_running && instr_directory_holds(look->experiment, INSTR_PROCESSES_DIR))
-        return instr_path_join(look->experiment, INSTR_ANALYSIS_FILE);
+        return instr_path_join(look->experiment, file);
     const char *name = instr_path_base(look->experiment);
     return instr_format("%s-so-far.cubex", *name == '.' || !*name ? "run" : name);
 }
@@ -208,7 +272,8 @@ static int run(struct request *request)
     if (look.is_copy)
         request->options.exchange = &alone;
 
-    char *output = request->output ? instr_strdup(request->output) : default_output(trace, &look);
+    char *output = request->output ? instr_strdup(request->output)
+                                   : default_output(trace, &look, &request->options.part);
     int status = analyze_trace(request, trace, output);
     free(output);
     instr_trace_close(trace);

@@ -53,6 +53,7 @@ static void free_location(struct location *location)
     instr_vec_free(&location->mixture_of_slice);
     instr_vec_free(&location->ingredients);
     instr_vec_free(&location->glimpses);
+    instr_vec_free(&location->missed);
     instr_vec_free(&location->links);
     instr_vec_free(&location->waits);
     instr_vec_free(&location->bookmarks);
@@ -77,6 +78,8 @@ static void free_process(struct process *process)
     instr_vec_free(&process->held_locks);
     instr_vec_free(&process->unmatched_sends);
     instr_vec_free(&process->skipped);
+    instr_vec_free(&process->chosen);
+    instr_vec_free(&process->counted);
 }
 
 void analysis_forget(struct analysis *analysis, uint32_t process)
@@ -108,6 +111,7 @@ void analysis_free(struct analysis *analysis)
         free(analysis->labels[i]);
     free((void *)analysis->labels);
     instr_stacks_free(&analysis->stacks);
+    free(analysis->part.holds);
     free(analysis->traits);
     free(analysis);
 }
@@ -214,13 +218,28 @@ uint32_t series_size(const struct instr_trace *trace, uint32_t series)
     return comm->other_group == NONE ? size : size + trace->groups[comm->other_group].size;
 }
 
+static instr_ticks shift_at(const struct location *location, instr_ticks time, bool is_repaired)
+{
+    const struct clock_step *steps = location->clock_steps.items;
+    size_t low = 0, high = location->clock_steps.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (steps[middle].time + (is_repaired ? steps[middle].shift : 0) <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? steps[low - 1].shift : 0;
+}
+
 instr_ticks location_shift_at(const struct location *location, instr_ticks time)
 {
-    instr_ticks shift = 0;
-    for (size_t i = 0;
-         i < location->clock_steps.count && location->clock_steps.items[i].time <= time; i++)
-        shift = location->clock_steps.items[i].shift;
-    return shift;
+    return shift_at(location, time, false);
+}
+
+instr_ticks location_event_time(const struct location *location, instr_ticks time)
+{
+    return time - shift_at(location, time, true);
 }
 
 bool trace_lacks_messages(const struct instr_trace *trace)

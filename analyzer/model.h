@@ -41,6 +41,19 @@ static inline instr_ticks ticks_between(instr_ticks from, instr_ticks to)
     return to > from ? to - from : 0;
 }
 
+struct span {
+    instr_ticks begin, end;
+    double weight;
+};
+
+/** In order of time, and without overlap. */
+typedef INSTR_VEC(struct span) span_list;
+
+static inline instr_ticks span_overlap(struct span span, instr_ticks from, instr_ticks to)
+{
+    return ticks_between(ticks_max(span.begin, from), ticks_min(span.end, to));
+}
+
 /* The dependence graph. */
 
 struct point {
@@ -50,7 +63,9 @@ struct point {
 /** Calls do not overlap. A location's first and last are of zero length and mark its extent. */
 struct call {
     instr_ticks enter, leave;
-    uint32_t path : 30;
+    uint32_t path : 28;
+    uint32_t is_gap : 1;        /* a stretch between windows, of which the trace has only sums */
+    uint32_t is_cut : 1;        /* of no length; it divides the slices at an edge of the part */
     uint32_t is_polling : 1;    /* the failed polls of one path before the next other call */
     uint32_t starts_thread : 1; /* its one link says when it starts; the time before was idle */
     uint32_t slices_end;        /* the slices since the previous call end here */
@@ -244,6 +259,12 @@ struct bookmark {
     uint32_t first_level, levels, first_task, tasks; /* the stack there, among those marked */
 };
 
+/** The calls of one path that a gap stands for. */
+struct missed_calls {
+    uint32_t gap, path;
+    uint64_t count;
+};
+
 /** From `time` on, clock repair had added about `shift`. */
 struct clock_step {
     instr_ticks time, shift;
@@ -265,6 +286,7 @@ struct location {
     INSTR_VEC(uint32_t) mixture_of_slice; /* empty without mixtures */
     INSTR_VEC(struct ingredient) ingredients;
     INSTR_VEC(struct glimpse) glimpses;
+    INSTR_VEC(struct missed_calls) missed; /* by gap */
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
     INSTR_VEC(struct instr_level) marked_levels;
@@ -300,6 +322,20 @@ struct process {
     INSTR_VEC(struct window_lock) held_locks; /* asked for and never released; without calls */
     INSTR_VEC(struct skipped_records) skipped;
     INSTR_VEC(struct unmatched_send) unmatched_sends; /* from the matching */
+    span_list chosen, counted; /* the part's time; and that with the weights of any windows */
+};
+
+/** What is analysed, if that is not simply the whole trace: see part.h. */
+struct part {
+    bool is_chosen;     /* it is less than the run */
+    bool is_timed;      /* the processes' `chosen` spans say what */
+    bool has_spans;     /* their `counted` ones do */
+    struct span extent; /* from the latest begin of those spans to the latest end */
+    bool *holds;        /* by path of the united tree; NULL for all */
+    const char *whose;  /* "the steps'", where the findings are to say so; or NULL */
+    /* Of a chosen one: its length, that between MPI_Init and MPI_Finalize, and that outside them.
+     */
+    double ticks, work, without_start;
 };
 
 /** The steps of one location up to, but not including, call `end`. */
@@ -310,12 +346,14 @@ struct stretch {
 struct analysis {
     const struct instr_trace *trace;
     unsigned jobs;
-    bool keeps_messages;                 /* may be set before the scan */
-    struct instr_stacks stacks;          /* may be opened before the scan */
-    struct instr_error stacks_fault;     /* why that failed, or "" */
-    struct region_traits *traits;        /* by region */
+    bool keeps_messages;             /* may be set before the scan */
+    bool has_only_totals;            /* as a profile has: no calls, and nothing that needs them */
+    struct instr_stacks stacks;      /* may be opened before the scan */
+    struct instr_error stacks_fault; /* why that failed, or "" */
+    struct region_traits *traits;    /* by region */
     uint32_t thread_count, master_count; /* among the locations */
 
+    struct part part;
     struct process *processes;
     struct location *locations;
     struct paths **paths; /* those of each location */
@@ -435,6 +473,9 @@ static inline uint32_t location_wait_index(const struct location *location, uint
 /** About how much clock repair added to the times around `time`. */
 instr_ticks location_shift_at(const struct location *location, instr_ticks time);
 
+/** About the time in its events that clock repair made `time` of. */
+instr_ticks location_event_time(const struct location *location, instr_ticks time);
+
 /* Operations that match in order form a series: one for each communicator, then these. */
 
 static inline uint32_t window_series(const struct instr_trace *trace, uint32_t window)
@@ -501,6 +542,21 @@ static inline struct point operation_done(struct operation op, uint32_t first)
 static inline instr_ticks shortest_wait(const struct analysis *analysis)
 {
     return analysis->trace->ticks_per_second / 10000;
+}
+
+/** The length of what is analysed. */
+static inline double analysis_ticks(const struct analysis *analysis)
+{
+    return analysis->part.is_chosen ? analysis->part.ticks
+                                    : (double)(analysis->end - analysis->begin);
+}
+
+/** The same between MPI_Init and MPI_Finalize. */
+static inline double analysis_work(const struct analysis *analysis)
+{
+    return analysis->part.is_chosen
+               ? analysis->part.work
+               : (double)ticks_between(analysis->work_begin, analysis->work_end);
 }
 
 static inline double analysis_seconds(const struct analysis *analysis, double ticks)

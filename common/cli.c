@@ -28,6 +28,14 @@ void instr_usage_error(const char *format, ...)
     exit(INSTR_EXIT_USAGE);
 }
 
+double instr_cli_seconds(const char *name, const char *text, double fallback)
+{
+    double seconds = fallback;
+    if (text && !instr_parse_seconds(text, &seconds))
+        instr_usage_error("--%s takes a time such as 1.5, 20ms or 300us, not '%s'", name, text);
+    return seconds;
+}
+
 struct instr_table instr_cli_help_table(void)
 {
     struct instr_table table = instr_table_of_terms();
@@ -43,7 +51,9 @@ static void add_options(struct instr_table *table, const struct instr_option *op
         if (option->letter)
             instr_text_printf(&term, "-%c, ", option->letter);
         instr_text_printf(&term, "--%s", option->name);
-        if (option->argument || option->choices)
+        if (option->implied)
+            instr_text_printf(&term, "[=%s]", option->argument);
+        else if (option->argument || option->choices)
             instr_text_printf(&term, "=%s", option->choices ? option->choices : option->argument);
         instr_table_add(table, instr_cell_text(term.data), instr_cell_text(option->help));
         instr_text_free(&term);
@@ -161,6 +171,10 @@ static int take_option(const struct instr_cli *cli, char *word, char *following)
         if (attached)
             instr_usage_error("--%s takes no value", option->name);
         *option->flag = true;
+        return 0;
+    }
+    if (!attached && option->implied) {
+        *option->text = option->implied;
         return 0;
     }
     if (!attached && !following)

@@ -25,6 +25,7 @@ struct instr_option {
 
     long long low, high;
     const char *choices; /* for `text`: "csv|json" accepts these, in any letter case */
+    const char *implied; /* for `text`: its value if none follows an "=", which is then optional */
 };
 
 struct instr_cli {
@@ -47,6 +48,9 @@ void instr_cli_version(const char *name);
 
 /** An empty table of terms that looks like the options in --help. */
 struct instr_table instr_cli_help_table(void);
+
+/** The seconds that an option's text gives, or `fallback` for NULL. Exits on bad usage. */
+double instr_cli_seconds(const char *name, const char *text, double fallback);
 
 /** Says what is wrong and where the help is, and exits with 2. */
 _Noreturn void instr_usage_error(const char *format, ...) INSTR_PRINTF(1, 2);

@@ -22,7 +22,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/path.c %D%/path.h \
     %D%/phrase.h \
     %D%/process.c %D%/process.h \
-    %D%/random.h \
+    %D%/quantile.h %D%/random.h \
     %D%/ranges.c %D%/ranges.h \
     %D%/spec.c %D%/spec.h \
     %D%/stamp.h \

@@ -194,3 +194,24 @@ bool instr_parse_size(const char *string, uint64_t *bytes)
     *bytes = (uint64_t)amount;
     return true;
 }
+
+bool instr_parse_seconds(const char *text, double *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"", 1},      {"s", 1},  {"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6},
+                 {"ns", 1e-9}, {"m", 60}, {"min", 60},  {"h", 3600}};
+    char *unit;
+    double number = strtod(text, &unit);
+    if (unit == text || !isfinite(number) || number < 0)
+        return false;
+    unit += strspn(unit, " ");
+    for (size_t i = 0; i < INSTR_COUNT(units); i++) {
+        if (strcasecmp(unit, units[i].name) == 0) {
+            *seconds = number * units[i].seconds;
+            return true;
+        }
+    }
+    return false;
+}

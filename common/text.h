@@ -47,5 +47,8 @@ char *instr_trim(char *string);
 bool instr_parse_integer(const char *string, long long low, long long high, long long *value);
 bool instr_parse_double(const char *string, double *value);
 
+/** A time, as "1.5", "1.5s", "20ms", "3 us", "100ns", "10min" or "2h". */
+bool instr_parse_seconds(const char *text, double *seconds);
+
 /** Bytes, with an optional K, M, G or T (powers of 1024), as in "64k", "1.5 GiB" or "20MB". */
 bool instr_parse_size(const char *string, uint64_t *bytes);

@@ -135,7 +135,7 @@ static int show(char **files, const char *output, const char *machine, bool with
         files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
     if (!cube)
         return -1;
-    if (!cube_member(cube, "instr.findings.json")) /* which would have them among its notes */
+    if (!cube_member(cube, CUBE_MEMBER_FINDINGS)) /* which would have them among its notes */
         cube_note_doubts(cube, name_label);
     if (machine &&
         (instr_output_spares(output, machine, err) < 0 || add_roofline(cube, machine, err) < 0)) {

@@ -140,7 +140,9 @@ struct cube_topology {
     uint32_t point_count;
 };
 
-/** A further file in the archive, such as instr.findings.json. A NUL follows the data. */
+#define CUBE_MEMBER_FINDINGS "instr.findings.json"
+
+/** A further file in the archive, such as that. A NUL follows the data. */
 struct cube_member {
     const char *name;
     char *data;

@@ -1,5 +1,6 @@
 #include "cube/gate.h"
 
+#include "common/json.h"
 #include "common/text.h"
 #include "cube/lookup.h"
 #include "cube/counters.h"
@@ -37,7 +38,9 @@ static bool parse_limit(struct cube_gate *gate, char *text)
 
 static bool parse(struct cube_gate *gate, char *text)
 {
-    char *sign = strpbrk(text, "<>");
+    char *sign = NULL; /* the last, since a C++ name may have some too */
+    for (char *at = text; (at = strpbrk(at, "<>")); at++)
+        sign = at;
     if (!sign)
         return false;
     gate->above = *sign == '>';
@@ -63,59 +66,149 @@ static double percent(double part, double whole)
     return part == 0 ? 0 : 100 * part / fabs(whole);
 }
 
-static bool lacks_threads(const struct cube *cube, const char *name)
+/* What a condition is about, in one result. */
+struct reading {
+    double value;
+    double whole; /* that a percentage is of; NAN if there is none */
+    bool is_time, lacks_threads;
+};
+
+static const json_t *find_efficiency(const json_t *report, const char *name)
 {
-    cube_id metric = cube ? cube_lookup_metric(cube, name, NULL) : CUBE_NONE;
-    return metric != CUBE_NONE && cube_lacks_threads(cube, metric);
+    const json_t *list = json_object_get(report, "efficiencies");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *keys[] = {instr_json_text_at(json_array_get(list, i), "name"),
+                              instr_json_text_at(json_array_get(list, i), "title")};
+        if ((keys[0] && strcasecmp(name, keys[0]) == 0) ||
+            (keys[1] && strcasecmp(name, keys[1]) == 0))
+            return json_object_get(json_array_get(list, i), "value");
+    }
+    return NULL;
+}
+
+static bool is_one_of(const char *name, const char *const *names, size_t count)
+{
+    while (count > 0 && strcasecmp(name, names[count - 1]) != 0)
+        count--;
+    return count > 0;
+}
+
+/* Returns 1 if the name is one of the findings', -1 if those lack it, and otherwise 0. */
+static int read_findings(const struct cube *cube, const char *name, struct reading *reading,
+                         struct instr_error *err)
+{
+    static const char *const step_times[] = {"step_time", "longest_step"};
+    static const char *const efficiencies[] = {
+        "parallel",         "load_balance",     "serialisation", "transfer",
+        "file_io",          "mpi_load_balance", "mpi_parallel",  "omp_parallel",
+        "omp_load_balance", "omp_communication"};
+    const struct cube_member *member = cube_member(cube, CUBE_MEMBER_FINDINGS);
+    json_t *report = member ? json_loadb(member->data, member->size, 0, NULL) : NULL;
+    bool is_time = is_one_of(name, step_times, INSTR_COUNT(step_times));
+    const json_t *value = is_time
+                              ? json_object_get(json_object_get(report, "loop"),
+                                                step_times[strcasecmp(name, step_times[0]) != 0])
+                              : find_efficiency(report, name);
+    int rc = json_is_number(value);
+    *reading = (struct reading){json_number_value(value), is_time ? NAN : 1, is_time, false};
+    json_decref(report);
+    if (rc == 0 && is_time)
+        return instr_fail(err, NULL, 0, "%s needs a main loop, and the result has none", name);
+    if (rc == 0 && is_one_of(name, efficiencies, INSTR_COUNT(efficiencies)))
+        return instr_fail(err, NULL, 0, "this run has no efficiency '%s'", name);
+    return rc;
+}
+
+static int total_within(const struct cube *cube, cube_id metric, const char *steps, double *total,
+                        struct instr_error *err)
+{
+    if (cube->metrics[metric].aggregation != CUBE_SUM)
+        return instr_fail(err, NULL, 0, "%s does not add up over a call path",
+                          cube->metrics[metric].name);
+    bool *is_chosen = cube_lookup_calls(cube, steps, err);
+    if (!is_chosen)
+        return -1;
+    *total = 0;
+    for (cube_id i = 0; i < cube->cnode_count; i++)
+        *total += is_chosen[i] ? cube_row_total(cube, metric, i) : 0;
+    free(is_chosen);
+    return 0;
+}
+
+static int read_metric(const struct cube *cube, cube_id id, const char *steps,
+                       struct reading *reading, struct instr_error *err)
+{
+    const struct cube_metric *metric = &cube->metrics[id];
+    *reading = (struct reading){cube_total(cube, id), 1, strcmp(metric->unit, "sec") == 0,
+                                cube_lacks_threads(cube, id)};
+    cube_id whole = reading->is_time && cube_find_metric(cube, "time") != CUBE_NONE
+                        ? cube_find_metric(cube, "time")
+                        : cube_root_metric(cube, id);
+    if (metric->aggregation != CUBE_RATIO)
+        reading->whole = whole == id && !steps ? NAN : cube_total(cube, whole);
+    return steps ? total_within(cube, id, steps, &reading->value, err) : 0;
+}
+
+/* A metric goes before an efficiency of the same name, which "_efficiency" then tells from it. */
+static int take_reading(const struct cube *cube, const char *text, struct reading *reading,
+                        struct instr_error *err)
+{
+    static const char suffix[] = "_efficiency";
+    cube_id id = cube_lookup_metric(cube, text, err);
+    if (id != CUBE_NONE)
+        return read_metric(cube, id, NULL, reading, err);
+    const char *at = strchr(text, '@');
+    size_t length = at ? (size_t)(at - text) : strlen(text);
+    if (!at && instr_ends_with(text, suffix))
+        length -= strlen(suffix);
+    char *name = instr_strndup(text, length);
+    int rc;
+    if (!at)
+        rc = read_findings(cube, name, reading, err) > 0 ? 0 : -1;
+    else if ((id = cube_lookup_metric(cube, instr_trim(name), err)) == CUBE_NONE)
+        rc = -1;
+    else
+        rc = read_metric(cube, id, at + 1 + strspn(at + 1, " "), reading, err);
+    free(name);
+    return rc;
 }
 
 static int measure(const struct cube_gate *gate, const struct cube *result,
-                   const struct cube *baseline, double *value, struct instr_error *err)
+                   const struct cube *baseline, struct reading *now, struct instr_error *err)
 {
-    cube_id id = cube_lookup_metric(result, gate->metric, err);
-    if (id == CUBE_NONE)
+    if (take_reading(result, gate->metric, now, err) < 0)
         return -1;
-    const struct cube_metric *metric = &result->metrics[id];
-    if (gate->unit == CUBE_GATE_SECONDS && strcmp(metric->unit, "sec") != 0)
-        return instr_fail(err, NULL, 0, "%s is not a time", metric->name);
-    *value = cube_total(result, id);
-
+    if (gate->unit == CUBE_GATE_SECONDS && !now->is_time)
+        return instr_fail(err, NULL, 0, "%s is not a time", gate->metric);
     if (baseline) {
-        cube_id old = cube_find_metric(baseline, metric->name);
-        if (old == CUBE_NONE)
-            return instr_fail(err, NULL, 0, "the baseline has no metric %s", metric->name);
-        double before = cube_total(baseline, old);
-        *value =
-            gate->unit == CUBE_GATE_PERCENT ? percent(*value - before, before) : *value - before;
-        return 0;
+        struct reading before;
+        if (take_reading(baseline, gate->metric, &before, err) < 0)
+            return instr_fail(err, NULL, 0, "the baseline has no metric %s", gate->metric);
+        now->value -= before.value;
+        now->whole = before.value;
+        now->lacks_threads |= before.lacks_threads;
     }
     if (gate->unit != CUBE_GATE_PERCENT)
         return 0;
-    if (metric->aggregation == CUBE_RATIO) {
-        *value *= 100;
-        return 0;
-    }
-    cube_id whole = cube_root_metric(result, id);
-    if (strcmp(metric->unit, "sec") == 0 && cube_find_metric(result, "time") != CUBE_NONE)
-        whole = cube_find_metric(result, "time");
-    if (whole == id)
+    if (isnan(now->whole))
         return instr_fail(err, NULL, 0, "%s is always 100%% of itself; give a limit without %%",
-                          metric->name);
-    *value = percent(*value, cube_total(result, whole));
+                          gate->metric);
+    now->value = percent(now->value, now->whole);
     return 0;
 }
 
 int cube_gate_check(const struct cube_gate *gate, const struct cube *result,
                     const struct cube *baseline, struct instr_error *err)
 {
-    double value = 0;
-    if (measure(gate, result, baseline, &value, err) < 0)
+    struct reading reading;
+    if (measure(gate, result, baseline, &reading, err) < 0)
         return instr_fail(err, NULL, 0, "--fail-if: %s", err->text);
-    if (lacks_threads(result, gate->metric) || lacks_threads(baseline, gate->metric)) {
+    if (reading.lacks_threads) {
         instr_fail(err, NULL, 0, "failed: %s cannot pass, since some threads did not record it",
                    gate->metric);
         return 1;
     }
+    double value = reading.value;
     if (value == gate->limit ? !gate->or_equal : (value > gate->limit) != gate->above)
         return 0;
 

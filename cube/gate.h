@@ -3,6 +3,9 @@
  *     mpi_latesender>5%    the total, as a share of all time, or else of the root metric
  *     time>=2.5            in the metric's unit; seconds may be written 2.5s, 30ms or 10us
  *     IPC<0.8
+ *     time@main;solve>2s   in that call path and below it
+ *     load_balance<80%     an efficiency of the findings
+ *     step_time>30ms       the median step of the main loop; also longest_step
  *
  * A metric is named by its unique name or its title, in any letter case. */
 #pragma once
@@ -11,7 +14,7 @@
 #include "cube/cube.h"
 
 struct cube_gate {
-    char metric[256];
+    char metric[1024];    /* with "@" and the call path, if there is one */
     bool above, or_equal; /* > >= < <= */
     enum { CUBE_GATE_PLAIN, CUBE_GATE_PERCENT, CUBE_GATE_SECONDS } unit;
     double limit;

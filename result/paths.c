@@ -38,10 +38,7 @@ void paths_add_file_use(struct paths *paths, struct file_use use)
         instr_vec_push(&paths->file_uses, {.file = use.file, .path = use.path});
         *place = paths->file_uses.count;
     }
-    struct file_use *sum = &paths->file_uses.items[*place - 1];
-    sum->calls += use.calls;
-    sum->bytes += use.bytes;
-    sum->ticks += use.ticks;
+    file_use_add(&paths->file_uses.items[*place - 1], use, 1);
 }
 
 static uint32_t append(struct paths *paths, struct path path)

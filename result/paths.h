@@ -28,11 +28,19 @@ struct path {
     uint16_t depth;
     bool is_pending;
     uint64_t visits;
-    instr_ticks time;    /* exclusive */
-    instr_ticks pending; /* during the scan: the time since the last call */
-    uint64_t samples;    /* that found it running */
-    double shared; /* its share of its host's time; or, negative, all such shares of its own */
+    instr_ticks time;        /* exclusive */
+    instr_ticks pending;     /* during the scan: the time since the last call */
+    instr_ticks first, last; /* when its time began and ended; 0 if it has had none between calls */
+    instr_ticks time_outside; /* of the part that is analysed */
+    uint64_t visits_outside;
+    uint64_t samples; /* that found it running */
+    double shared;    /* its share of its host's time; or, negative, all such shares of its own */
 };
+
+static inline uint64_t path_all_visits(const struct path *path)
+{
+    return path->visits + path->visits_outside;
+}
 
 /** Its own time, as far as samples tell it from that of the functions that it calls unseen. */
 static inline double path_estimate(const struct path *path)
@@ -46,6 +54,13 @@ struct file_use {
     uint32_t file, path;
     double calls, bytes, ticks;
 };
+
+static inline void file_use_add(struct file_use *sum, struct file_use use, double factor)
+{
+    sum->calls += factor * use.calls;
+    sum->bytes += factor * use.bytes;
+    sum->ticks += factor * use.ticks;
+}
 
 /** One location's paths, parents first. The macros of vec.h accept it. */
 struct paths {

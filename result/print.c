@@ -34,23 +34,79 @@ static void print_statement(struct printer to, const char *prefix, const char *t
     free(clean);
 }
 
-static void print_summary(struct printer to, const json_t *summary)
+static void print_summary(struct printer to, const json_t *summary, const json_t *part)
 {
     int ranks = (int)instr_json_number_at(summary, "ranks"),
         threads = (int)instr_json_number_at(summary, "threads");
     struct instr_text text = {0};
-    instr_text_printf(&text, "%s: %s on ", text_of(summary, "program"),
+    instr_text_printf(&text, "%s%s%s: %s on ", text_of(summary, "program"), part ? ", only " : "",
+                      text_of(part, "text"),
                       instr_seconds_text(instr_json_number_at(summary, "wall_time")).text);
     if (ranks > 1)
         instr_text_printf(&text, "%d ranks%s", ranks, threads > ranks ? ", " : "");
     if (threads > ranks || ranks <= 1)
         instr_text_printf(&text, "%d thread%s", threads, threads == 1 ? "" : "s");
-    instr_text_printf(&text, ", %s events",
-                      instr_count_text(instr_json_number_at(summary, "events")).text);
+    if (json_object_get(summary, "events") && !part)
+        instr_text_printf(&text, ", %s events",
+                          instr_count_text(instr_json_number_at(summary, "events")).text);
     if (instr_json_flag_at(summary, "partial"))
         instr_text_add(&text, " (partial result: see the warnings)");
     print_statement(to, "", text.data, INSTR_BOLD);
     instr_text_free(&text);
+}
+
+static void print_loop(struct printer to, const json_t *loop, bool is_of_part)
+{
+    double count = instr_json_number_at(loop, "steps"),
+           length = instr_json_number_at(loop, "steps_time");
+    if (!loop || is_of_part)
+        return;
+    if (count == 0) {
+        print_statement(to, "", "No main loop was found.", INSTR_PLAIN);
+        return;
+    }
+    struct instr_text text = {0};
+    instr_text_printf(&text, "%.0f step%s in %s", count, count == 1 ? "" : "s",
+                      instr_seconds_text(length).text);
+    if (count > 1)
+        instr_text_printf(&text, ", %s each on average", instr_seconds_text(length / count).text);
+    const json_t *parallel = json_array_get(json_object_get(loop, "efficiencies"), 0);
+    if (parallel)
+        instr_text_printf(&text, ", at %.0f%% parallel efficiency",
+                          100 * instr_json_number_at(parallel, "value"));
+    instr_text_printf(&text, "; set-up %s, end %s",
+                      instr_seconds_text(instr_json_number_at(loop, "setup_time")).text,
+                      instr_seconds_text(instr_json_number_at(loop, "end_time")).text);
+    print_statement(to, "", text.data, INSTR_PLAIN);
+    instr_text_free(&text);
+}
+
+void print_steps(FILE *out, const json_t *report, bool as_csv)
+{
+    static const struct instr_column columns[] = {{"Step", .key = "step"},
+                                                  {"Begin", .key = "begin"},
+                                                  {"Time", .key = "seconds"},
+                                                  {"Waiting", .key = "waiting"},
+                                                  {"Efficiency", .key = "efficiency"},
+                                                  {"Busiest rank", .key = "busiest_rank"}};
+    const json_t *steps = json_object_get(report, "steps");
+    struct instr_table table = {INSTR_COLUMNS(columns)};
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        instr_table_add(
+            &table, instr_cell_integer(json_integer_value(json_object_get(step, "step"))),
+            instr_cell_seconds(instr_json_number_at(step, "begin")),
+            instr_cell_seconds(instr_json_number_at(step, "seconds")),
+            instr_cell_seconds(instr_json_number_at(step, "waiting")),
+            instr_cell_percent(instr_json_number_at(step, "efficiency"), 1, 1),
+            instr_cell_integer(json_integer_value(json_object_get(step, "busiest_rank"))));
+    }
+    if (as_csv) {
+        instr_table_print_csv(&table, out);
+    } else if (json_array_size(steps) > 0) {
+        instr_table_print(&table, out);
+        fputc('\n', out);
+    }
 }
 
 /* One line for each efficiency that has factors. */
@@ -142,6 +198,17 @@ static void print_path(struct printer to, const char *prefix, char *text)
     free(text);
 }
 
+static void print_when(struct printer to, const json_t *finding)
+{
+    const char *when = instr_json_has_text(finding, "stage", "set-up")
+                           ? "In the set-up, before the steps."
+                       : instr_json_has_text(finding, "stage", "end")
+                           ? "At the end, after the steps."
+                           : text_of(json_object_get(finding, "trend"), "text");
+    if (*when)
+        print_statement(to, "   When: ", when, INSTR_PLAIN);
+}
+
 static void print_finding(struct printer to, const json_t *findings, size_t index)
 {
     const json_t *finding = json_array_get(findings, index);
@@ -153,6 +220,7 @@ static void print_finding(struct printer to, const json_t *findings, size_t inde
     if (*cause)
         print_statement(to, "   Cause: ", cause, INSTR_PLAIN);
     print_path(to, "     Via: ", path_line_of_cause(findings, index));
+    print_when(to, finding);
     if (*gain)
         print_statement(to, "   ", gain, INSTR_GREEN);
     if (*text_of(finding, "advice"))
@@ -187,11 +255,12 @@ static void print_notes(struct printer to, const json_t *notes, const char *warn
     }
 }
 
-static void print_prediction(struct printer to, const json_t *prediction)
+static void print_prediction(struct printer to, const json_t *prediction, bool is_of_part)
 {
     double share = instr_json_number_at(prediction, "share");
     char *text =
-        instr_format("%s: the run would take %s, %.1f%% %s.", text_of(prediction, "what_if"),
+        instr_format("%s: %s would take %s, %.1f%% %s.", text_of(prediction, "what_if"),
+                     is_of_part ? "this part" : "the run",
                      instr_seconds_text(instr_json_number_at(prediction, "wall_time")).text,
                      100 * (share < 0 ? -share : share), share < 0 ? "more" : "less");
     print_statement(to, "What if ", text, INSTR_BOLD);
@@ -202,7 +271,9 @@ void print_report(FILE *out, const json_t *report)
 {
     struct printer to = {out, 0};
     const json_t *summary = json_object_get(report, "summary");
-    print_summary(to, summary);
+    const json_t *part = json_object_get(report, "part");
+    print_summary(to, summary, part);
+    print_loop(to, json_object_get(report, "loop"), part != NULL);
     print_efficiencies(out, json_object_get(report, "efficiencies"),
                        instr_json_flag_at(summary, "partial"));
     fputc('\n', out);
@@ -223,10 +294,12 @@ void print_report(FILE *out, const json_t *report)
     print_hotspots(to, hotspots, "Computing: ", "           ");
     fputs(json_array_size(hotspots) > 0 ? "\n" : "", out);
 
+    print_steps(out, report, false);
+
     const json_t *predictions = json_object_get(report, "predictions");
     const json_t *notes = json_object_get(report, "notes");
     for (size_t i = 0; i < json_array_size(predictions); i++)
-        print_prediction(to, json_array_get(predictions, i));
+        print_prediction(to, json_array_get(predictions, i), part != NULL);
     print_notes(to, notes, "Warning: ", "Note: ");
     if (json_array_size(predictions) + json_array_size(notes) > 0)
         fputc('\n', out);
@@ -245,9 +318,16 @@ static const json_t *open_section(FILE *out, const char *title, const json_t *re
 void print_report_sections(FILE *out, const json_t *report)
 {
     struct printer to = {out, SECTION_MARGIN};
+    const json_t *part = json_object_get(report, "part"), *loop = json_object_get(report, "loop");
+    if (part || instr_json_number_at(loop, "steps") > 0)
+        instr_print_heading(out, part ? "Part" : "Main loop");
+    if (part)
+        print_statement(to, "Only ", text_of(part, "text"), INSTR_PLAIN);
+    else if (instr_json_number_at(loop, "steps") > 0)
+        print_loop(to, loop, false);
     const json_t *findings = open_section(out, "Findings", report, "findings");
     print_findings(to, findings);
-    /* A profile has notes, but nothing has looked for findings in it. */
+    /* Totals alone cannot show that a run is healthy. */
     const json_t *healthy = json_object_get(json_object_get(report, "summary"), "healthy");
     if (healthy && json_array_size(findings) == 0) {
         instr_print_heading(out, "Findings");

@@ -364,7 +364,8 @@ static void add_note(json_t *notes, const char *level, const char *text)
                           json_pack("{ssso}", "level", level, "text", instr_json_text(text)));
 }
 
-static void add_notes(const struct result *result, const struct extras *extras)
+/* Takes over the report. */
+static void add_notes(const struct result *result, const struct extras *extras, json_t *findings)
 {
     const struct instr_trace *trace = result->trace;
     json_t *notes = json_array();
@@ -396,16 +397,17 @@ static void add_notes(const struct result *result, const struct extras *extras)
                  is_running ? "The program is still running: this is the run so far."
                             : "The profile ends before the program did.");
 
-    json_t *findings = json_pack("{si s{sb} s[] so}", "version", 1, "summary", "partial",
-                                 is_partial, "findings", "notes", notes);
+    json_object_set_new(findings, "summary", json_pack("{sb}", "partial", is_partial));
+    json_object_set_new(findings, "notes", notes);
     if (result->files.count > 0)
         json_object_set_new(findings, "files", file_groups_json(&result->files, trace));
-    if (json_array_size(notes) > 0 || result->files.count > 0)
-        members_store(result->cube, "instr.findings.json", json_incref(findings));
+    if (json_array_size(notes) > 0 || result->files.count > 0 ||
+        json_object_get(findings, "efficiencies"))
+        members_store(result->cube, CUBE_MEMBER_FINDINGS, json_incref(findings));
     json_decref(findings);
 }
 
-static struct cube *build(const struct profile *profile)
+static struct cube *build(const struct profile *profile, result_reporter *reporter)
 {
     const struct instr_trace *trace = profile->trace;
     struct programs programs = programs_find(trace, NULL);
@@ -414,6 +416,8 @@ static struct cube *build(const struct profile *profile)
                             .stacks = instr_run_stacks(profile->run)};
     result_begin(&result);
     struct cube *cube = result.cube;
+    json_t *report = json_pack("{si s[]}", "version", 1, "findings");
+    reporter(&result, report);
     add_extremes(profile, cube);
     struct instr_error err;
     if (result_finish(&result, &err) < 0)
@@ -425,7 +429,7 @@ static struct cube *build(const struct profile *profile)
     const char *event_cost = instr_trace_metadata(trace, INSTR_META_EVENT_COST);
     if (event_cost)
         cube_set_attr(cube, &cube->attrs, "instr." INSTR_META_EVENT_COST, event_cost);
-    add_notes(&result, profile->extras);
+    add_notes(&result, profile->extras, report);
     members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);
@@ -435,7 +439,8 @@ static struct cube *build(const struct profile *profile)
     return cube;
 }
 
-int result_write_profile(const struct instr_run *run, const char *path, struct instr_error *err)
+int result_write_profile(const struct instr_run *run, result_reporter *reporter, const char *path,
+                         struct instr_error *err)
 {
     const struct instr_trace *trace = instr_run_definitions(run);
     struct profile profile = {run, trace, .traits = region_classify_all(trace)};
@@ -449,7 +454,7 @@ int result_write_profile(const struct instr_run *run, const char *path, struct i
     if (rc == 0)
         rc = instr_in_parallel(trace->process_count, INSTR_GRAIN_FILES, add_process, &profile, err);
     if (rc == 0) {
-        struct cube *cube = build(&profile);
+        struct cube *cube = build(&profile, reporter);
         rc = cube_write(cube, path, err);
         cube_free(cube);
     }

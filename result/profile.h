@@ -3,4 +3,12 @@
 
 #include "trace/seal/recover.h"
 
-int result_write_profile(const struct instr_run *run, const char *path, struct instr_error *err);
+#include <jansson.h>
+
+struct result;
+
+/** Adds to instr.findings.json what it can read from a result that is still in ticks. */
+typedef void result_reporter(const struct result *result, json_t *report);
+
+int result_write_profile(const struct instr_run *run, result_reporter *reporter, const char *path,
+                         struct instr_error *err);

@@ -284,9 +284,11 @@ void result_begin(struct result *result)
         add_time(result, i);
     add_idle_threads(result);
     add_estimates(result);
-    members_store(result->cube, CUBE_MEMBER_LIBRARIES, stack_libraries_json(result->stacks));
     result_add_columns(result, METRIC_SYNCS, METRIC_DELAY);
-    cores_add(result);
+    if (!result->is_of_part) {
+        members_store(result->cube, CUBE_MEMBER_LIBRARIES, stack_libraries_json(result->stacks));
+        cores_add(result);
+    }
     result->files = file_groups_find(result->trace, result->locations, result->tree);
 }
 

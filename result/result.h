@@ -12,6 +12,7 @@ struct result {
     const call_tree *tree;
     const struct analysis *analysis; /* behind a trace's result; NULL for a profile's */
     const struct instr_stacks *stacks;
+    bool is_of_part; /* so what is known only for the whole run is left out */
 
     struct cube *cube;
     cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */

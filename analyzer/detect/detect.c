@@ -3,6 +3,7 @@
 #include "analyzer/detect/detect.h"
 
 #include "analyzer/match/match.h"
+#include "analyzer/part.h"
 #include "analyzer/patterns.h"
 #include "common/workers.h"
 
@@ -14,6 +15,7 @@ struct candidate {
 struct detector {
     const struct analysis *analysis;
     struct location *location;
+    uint32_t index;
     struct late_messages late;
 
     /* Of the call at hand. */
@@ -31,6 +33,14 @@ static void propose(struct candidate *longest, enum instr_metric metric, instr_t
             (struct candidate){{.ticks = ticks, .cause = cause, .metric = metric}, link->time};
 }
 
+/* What counts of a stretch of the call at hand. */
+static instr_ticks counted(const struct detector *detector, instr_ticks from, instr_ticks ticks)
+{
+    double share =
+        part_share(detector->analysis, detector->index, detector->call->path, from, from + ticks);
+    return share == 1 ? ticks : (instr_ticks)(share * (double)ticks + 0.5);
+}
+
 static void examine_meeting(struct detector *detector, const struct link *link)
 {
     const struct analysis *analysis = detector->analysis;
@@ -42,9 +52,10 @@ static void examine_meeting(struct detector *detector, const struct link *link)
     const struct call *call = detector->call;
     enum wait_kind kind = arrival->is_nonblocking ? LINK_MEETING : meeting->kind;
     instr_ticks end = arrival_end(arrival, call);
+    instr_ticks settled = ticks_max(meeting->settled, call->enter);
     if (completion_metric(kind) != METRIC_NONE)
         location_add(detector->location, completion_metric(kind), call->path,
-                     (double)ticks_between(ticks_max(meeting->settled, call->enter), end));
+                     (double)counted(detector, settled, ticks_between(settled, end)));
     propose(&detector->longest, wait_metric(kind, detector->traits->waits_as),
             wait_until(call->enter + arrival->begin_lag, end, link->time + arrival->cause_lag),
             member_of(analysis, meeting, arrival->cause)->start, link);
@@ -81,17 +92,19 @@ static void add_severity(struct detector *detector, const struct wait *wait, ins
 {
     struct location *location = detector->location;
     uint32_t path = detector->call->path;
+    instr_ticks enter = detector->call->enter, ticks = counted(detector, enter, wait->ticks);
     instr_ticks detail = 0;
     if (wait->metric == METRIC_EARLY_WAIT) {
         detail = late_complete(detector->call, wait->ticks, detector->last_transfer);
+        detail = ticks_min(ticks, counted(detector, enter + wait->ticks - detail, detail));
         location_add(location, METRIC_LATE_COMPLETE, path, (double)detail);
     } else if (wait->metric == METRIC_LATE_SENDER) {
         const struct analysis *analysis = detector->analysis;
-        struct late_message message = {caused, wait->ticks, path,
+        struct late_message message = {caused, ticks, path,
                                        analysis->trace->locations[wait->cause.location].process};
         wrong_order_remember(&detector->late, message);
     }
-    location_add(location, wait->metric, path, (double)(wait->ticks - detail));
+    location_add(location, wait->metric, path, (double)(ticks - detail));
 }
 
 static void charge(struct detector *detector, uint32_t call, enum wait_kind kind)
@@ -129,11 +142,13 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
 
     if (kind == LINK_TASK && wait.metric != METRIC_TASK_WAIT) {
         /* The scan has charged all idling between tasks in a barrier. This part now has a cause. */
-        withdraw(location, METRIC_DELAY_UNEXPLAINED, path, wait.ticks);
+        withdraw(location, METRIC_DELAY_UNEXPLAINED, path,
+                 counted(detector, detector->call->enter, wait.ticks));
     } else if (wait.metric == METRIC_POLLING_WAIT) {
         /* The wait may include the polling loop, whose time stays with the caller. */
         location_add(location, wait.metric, path,
-                     withdraw(location, METRIC_POLLING, path, wait.ticks));
+                     withdraw(location, METRIC_POLLING, path,
+                              counted(detector, detector->call->enter, wait.ticks)));
     } else {
         wait.ticks -= charged;
         add_severity(detector, &wait, longest->caused);
@@ -144,7 +159,7 @@ static void detect_location(void *context, size_t index)
 {
     const struct analysis *analysis = context;
     struct location *location = &analysis->locations[index];
-    struct detector detector = {.analysis = analysis, .location = location};
+    struct detector detector = {.analysis = analysis, .location = location, .index = index};
     const struct link *links = location->links.items;
     bulk_expect(&location->waits, location->links.count);
     for (size_t i = 0; i < location->links.count;) {

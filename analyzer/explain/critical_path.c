@@ -3,6 +3,7 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/match/match.h"
+#include "analyzer/part.h"
 
 #include <math.h>
 
@@ -82,14 +83,17 @@ static void close_segment(struct walk *walk, instr_ticks begin)
     walk->segment.end = walk->segment.begin;
 }
 
-static void add_slices(struct location *location, struct trail *trail, uint32_t call)
+static void add_slices(struct analysis *analysis, struct trail *trail, struct point at)
 {
-    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
-         i++) {
+    struct location *location = &analysis->locations[at.location];
+    double share = part_gap_share(analysis, at);
+    for (uint32_t i = slices_begin(location, at.call); i < call_at(analysis, at)->slices_end; i++) {
         struct slice slice = location->slices.items[i];
-        location_add(location, METRIC_CRITICAL_PATH, slice.path, (double)slice.ticks);
+        double ticks =
+            part_holds(analysis, at.location, slice.path) ? share * (double)slice.ticks : 0;
+        location_add(location, METRIC_CRITICAL_PATH, slice.path, ticks);
         if (trail->by_mixture)
-            trail->by_mixture[location->mixture_of_slice.items[i]] += (double)slice.ticks;
+            trail->by_mixture[location->mixture_of_slice.items[i]] += ticks;
     }
 }
 
@@ -126,7 +130,7 @@ static struct point step_back(struct walk *walk, struct point at)
     struct trail *trail = trail_of(walk, at.location);
     location_prefetch_earlier(location, at.call);
 
-    add_slices(location, trail, at.call);
+    add_slices(walk->analysis, trail, at);
     trail->call = --at.call;
 
     const struct call *call = &location->calls.items[at.call];
@@ -137,8 +141,10 @@ static struct point step_back(struct walk *walk, struct point at)
     else if (call->starts_thread)
         cause = thread_origin(walk->analysis, location, trail, at.call);
     instr_ticks waited = wait ? wait->ticks : 0;
-    location_add(location, METRIC_CRITICAL_PATH, call->path,
-                 (double)(call->leave - call->enter - waited));
+    location_add(
+        location, METRIC_CRITICAL_PATH, call->path,
+        part_share(walk->analysis, at.location, call->path, call->enter + waited, call->leave) *
+            (double)(call->leave - call->enter - waited));
 
     if (cause.location == NONE || cause.call > trail_of(walk, cause.location)->call)
         return at;

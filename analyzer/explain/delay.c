@@ -6,6 +6,7 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/lateness.h"
+#include "analyzer/part.h"
 
 #include <assert.h>
 #include <math.h>
@@ -98,7 +99,7 @@ static void bequeath(struct accounting *accounting, const struct lateness *laten
 
 /* Takes the location's last remaining wait, and returns what it has inherited. */
 static void inherit(struct accounting *accounting, const struct lateness *lateness,
-                    uint32_t global_path, struct costs *inherited)
+                    uint32_t global_path, double weight, struct costs *inherited)
 {
     struct heir *heir = &accounting->heirs[lateness->waiter];
     uint32_t slot = heir->marks[--heir->remaining];
@@ -123,7 +124,7 @@ static void inherit(struct accounting *accounting, const struct lateness *latene
     }
     uint32_t workers = accounting->analysis->locations[lateness->waiter].facts.workers;
     if (workers > 0 && !accounting->analysis->tree.items[global_path].in_parallel)
-        costs_add(inherited, IDLE_LABEL, workers * (double)wait->ticks);
+        costs_add(inherited, IDLE_LABEL, weight * workers * (double)wait->ticks);
 }
 
 /* Small costs add up until they are worth an exhibit. How much that takes varies, or the sample
@@ -157,7 +158,10 @@ static inline void charge(struct accounting *accounting, const struct lateness *
         /* A fair queue holds a turn of each thread at most. The rest was not this holder's doing.
          */
         if (wait_states[lateness->wait.metric].rule == RULE_WHILE_HELD)
-            multiple = fmin(multiple, accounting->analysis->thread_count);
+            multiple =
+                fmin(multiple, accounting->analysis->thread_count *
+                                   fmax(1, part_wait_share(accounting->analysis, lateness->waiter,
+                                                           &lateness->wait)));
         for (uint32_t i = 0; i < lateness->excess_count; i++)
             suspect->blame[location->paths.items[excesses[i].path].global] +=
                 multiple * excesses[i].ticks;
@@ -168,16 +172,16 @@ static inline void charge(struct accounting *accounting, const struct lateness *
 }
 
 static void split_origin(struct location *location, const struct wait *wait, uint32_t path,
-                         double indirect)
+                         double indirect, double weight)
 {
     bool of_sender = wait->metric == METRIC_LATE_SENDER;
     if (!of_sender && wait->metric != METRIC_LATE_RECEIVER)
         return;
     indirect = indirect < (double)wait->ticks ? indirect : (double)wait->ticks;
     location_add(location, of_sender ? METRIC_INDIRECT_LATE_SENDER : METRIC_INDIRECT_LATE_RECEIVER,
-                 path, indirect);
+                 path, weight * indirect);
     location_add(location, of_sender ? METRIC_DIRECT_LATE_SENDER : METRIC_DIRECT_LATE_RECEIVER,
-                 path, (double)wait->ticks - indirect);
+                 path, weight * ((double)wait->ticks - indirect));
 }
 
 /* The labels that the wait itself starts. */
@@ -201,11 +205,13 @@ static void account_for(struct accounting *accounting, const struct lateness *la
     struct location *location = &accounting->analysis->locations[lateness->waiter];
     const struct wait *wait = &lateness->wait;
     uint32_t path = lateness->path, global_path = location->paths.items[path].global;
-    inherit(accounting, lateness, global_path, &inherited);
+    double weight = part_wait_share(accounting->analysis, lateness->waiter, wait);
+    inherit(accounting, lateness, global_path, weight, &inherited);
 
     double waited = (double)wait->ticks, total = lateness->working + lateness->waiting;
     if (total == 0) {
-        split_origin(location, wait, path, 0);
+        split_origin(location, wait, path, 0, weight);
+        waited *= weight;
         each_label(label, &inherited) waited += label < PATTERN_LABELS ? inherited.of[label] : 0;
         location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited);
         return;
@@ -216,12 +222,13 @@ static void account_for(struct accounting *accounting, const struct lateness *la
     double per_tick = 1 / total, share = waited * per_tick;
     if (waited > total &&
         (delay == METRIC_DELAY_LATE_SENDER || delay == METRIC_DELAY_LATE_RECEIVER)) {
-        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited - total);
+        location_add(location, METRIC_DELAY_UNEXPLAINED, path, weight * (waited - total));
         share = 1;
     }
-    split_origin(location, wait, path, share * lateness->waiting);
+    split_origin(location, wait, path, share * lateness->waiting, weight);
+    share *= weight;
 
-    multiple.mask = own_labels(accounting, wait, global_path);
+    multiple.mask = weight > 0 ? own_labels(accounting, wait, global_path) : 0;
     each_label(label, &multiple)
     {
         multiple.of[label] = share;
@@ -246,11 +253,13 @@ static void account_for_batch(void *context, const struct lateness_batch *batch)
 }
 
 /* Whatever a master does outside parallel regions, other than wait, keeps its workers idle. */
-static void charge_idle_threads(const struct analysis *analysis, struct location *master)
+static void charge_idle_threads(const struct analysis *analysis, uint32_t index)
 {
+    struct location *master = &analysis->locations[index];
     double *busy = instr_alloc(master->paths.count, sizeof *busy);
     instr_vec_each (wait, &master->waits)
-        busy[master->calls.items[wait->call].path] -= wait->is_traced ? (double)wait->ticks : 0;
+        busy[master->calls.items[wait->call].path] -=
+            wait->is_traced ? part_wait_share(analysis, index, wait) * (double)wait->ticks : 0;
     for (uint32_t i = PATH_ROOT; i < master->paths.count; i++) {
         const struct path *path = &master->paths.items[i];
         busy[i] += (double)path->time;
@@ -296,7 +305,7 @@ void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t 
         size_t size = location->waits.count * sizeof(uint32_t);
         accounting.heirs[i].marks = memset(instr_alloc(1, size), 0, size);
         if (location->facts.workers > 0)
-            charge_idle_threads(analysis, location);
+            charge_idle_threads(analysis, i);
     }
 
     lateness_measure(analysis, account_for_batch, &accounting);

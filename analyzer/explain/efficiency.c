@@ -2,6 +2,7 @@
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/what_if.h"
+#include "analyzer/part.h"
 
 #include <math.h>
 
@@ -21,30 +22,35 @@ static void use(struct usage *usage, double ticks)
 }
 
 /* How much of a stretch lies between MPI_Init and MPI_Finalize. A thread may run through either. */
-static inline double working_share(const struct analysis *analysis, instr_ticks begin,
-                                   instr_ticks end)
+static inline double working_share(const struct analysis *analysis, uint32_t index,
+                                   instr_ticks begin, instr_ticks end)
 {
     if (begin >= analysis->work_begin && end <= analysis->work_end)
-        return 1;
-    instr_ticks inside =
-        ticks_between(ticks_max(begin, analysis->work_begin), ticks_min(end, analysis->work_end));
-    return inside > 0 ? (double)inside / (double)(end - begin) : 0;
+        return part_time_share(analysis, index, begin, end);
+    instr_ticks from = ticks_max(begin, analysis->work_begin),
+                to = ticks_min(end, analysis->work_end);
+    return from < to ? part_time_share(analysis, index, from, to) * (double)(to - from) /
+                           (double)(end - begin)
+                     : 0;
 }
 
 /* A location's time by path, while the work went on. */
-static void add_work(const struct analysis *analysis, const struct location *location,
-                     double *ticks)
+static void add_work(const struct analysis *analysis, uint32_t index, double *ticks)
 {
+    const struct location *location = &analysis->locations[index];
+    for (uint32_t i = PATH_ROOT; analysis->has_only_totals && i < location->paths.count; i++)
+        if (traits_of(analysis, location, i)->time_class != METRIC_MPI_INIT_EXIT)
+            ticks[i] = (double)location->paths.items[i].time;
     for (uint32_t i = location->facts.init_call + 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
-        double share = working_share(analysis, call[-1].leave, call->enter);
+        double share = working_share(analysis, index, call[-1].leave, call->enter);
         for (uint32_t k = call[-1].slices_end; k < call->slices_end; k++)
             ticks[location->slices.items[k].path] +=
                 share * (double)location->slices.items[k].ticks;
         if (i == location->facts.finalize_call)
             break;
-        ticks[call->path] +=
-            working_share(analysis, call->enter, call->leave) * (double)(call->leave - call->enter);
+        ticks[call->path] += working_share(analysis, index, call->enter, call->leave) *
+                             (double)(call->leave - call->enter);
     }
 }
 
@@ -57,9 +63,11 @@ static void add_location(const struct analysis *analysis, uint32_t index, struct
 {
     const struct location *location = &analysis->locations[index];
     double *ticks = instr_alloc(location->paths.count, sizeof *ticks);
-    add_work(analysis, location, ticks);
+    add_work(analysis, index, ticks);
     double computing = 0, in_io = 0, outside_mpi = 0;
     for (uint32_t i = PATH_ROOT; i < location->paths.count; i++) {
+        if (!part_holds(analysis, index, i))
+            continue;
         enum instr_metric time_class = traits_of(analysis, location, i)->time_class;
         if (time_class == METRIC_COMP)
             computing += fmax(0, ticks[i] - location_value(location, METRIC_OMP_FORK, i) -
@@ -89,8 +97,10 @@ static void add(struct efficiencies *list, struct efficiency efficiency)
 static void add_network_factors(struct efficiencies *list, const struct analysis *analysis,
                                 const struct usage *usage, const char *parent)
 {
+    if (analysis->has_only_totals)
+        return;
     struct what_if ideal = {.kind = WHAT_IF_NETWORK};
-    double actual = (double)ticks_between(analysis->work_begin, analysis->work_end);
+    double actual = analysis_work(analysis);
     double best = fmin(actual, fmax(usage->max, what_if_predict(&ideal, analysis).work_time));
     add(list, (struct efficiency){"serialisation", "Serialisation", parent,
                                   "Below 1, ranks would still wait for each other on an instant "
@@ -139,7 +149,7 @@ struct efficiencies explain_efficiencies(const struct analysis *analysis)
     bool has_io = without_io < 1 - NOTABLE_IO;
     struct usage threads = has_io ? usages.busy : usages.computing, ranks = usages.ranks;
     struct efficiencies list = {0};
-    double elapsed = (double)ticks_between(analysis->work_begin, analysis->work_end);
+    double elapsed = analysis_work(analysis);
     if (threads.count < 2 || elapsed == 0)
         return list;
 

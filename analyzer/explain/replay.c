@@ -4,6 +4,7 @@
 #include "analyzer/explain/replay.h"
 
 #include "analyzer/match/match.h"
+#include "analyzer/part.h"
 
 #include <math.h>
 
@@ -13,6 +14,7 @@ struct player {
     uint32_t done, link;
     double init_shift; /* of the leave of MPI_Init */
     double *blend;     /* of the slices' factors */
+    double change;     /* of the time that it spends in a part */
 };
 
 struct stage {
@@ -21,6 +23,7 @@ struct stage {
     struct player *players;
     double **shifts; /* by location and call; before a call is reached, what balancing adds */
     instr_ticks loop_ticks;
+    bool is_of_part;
     double *meeting_shifts; /* of each one's last enter; NAN until needed */
 };
 
@@ -106,6 +109,40 @@ static double work_change(const struct stage *stage, const struct location *loca
     return change;
 }
 
+/* How much of a change in the work before a call falls on the part. */
+static double share_of_change(const struct stage *stage, struct point at)
+{
+    const struct analysis *analysis = stage->analysis;
+    const struct location *location = &analysis->locations[at.location];
+    const double *blend = stage->players[at.location].blend;
+    double held[2] = {0, 0}, all[2] = {0, 0}; /* of the slices that stay, and that change */
+    for (uint32_t i = slices_begin(location, at.call);
+         analysis->part.holds && i < call_at(analysis, at)->slices_end; i++) {
+        struct slice slice = location->slices.items[i];
+        const struct path_change *change = change_at(stage, location, slice.path);
+        bool changes =
+            change->is_balanced || change->slice_factor != 1 || blend_at(location, blend, i) != 0;
+        all[changes] += (double)slice.ticks;
+        held[changes] += part_holds(analysis, at.location, slice.path) ? (double)slice.ticks : 0;
+    }
+    bool any = all[true] > 0;
+    return part_gap_share(analysis, at) *
+           (analysis->part.holds ? held[any] / fmax(1, all[any]) : 1);
+}
+
+/* The call has been played, and its leave has this shift. */
+static void count_change(const struct stage *stage, struct point at, double shift)
+{
+    const struct call *call = call_at(stage->analysis, at);
+    struct player *player = &stage->players[at.location];
+    if (!call->starts_thread)
+        player->change +=
+            (shift - shift_at(stage, at)) *
+            part_share(stage->analysis, at.location, call->path, call->enter, call->leave);
+    if (++at.call < stage->analysis->locations[at.location].calls.count)
+        player->change += (shift_at(stage, at) - shift) * share_of_change(stage, at);
+}
+
 static void play(const struct stage *stage, struct stretch stretch)
 {
     const struct location *location = &stage->analysis->locations[stretch.location];
@@ -130,6 +167,8 @@ static void play(const struct stage *stage, struct stretch stretch)
             shifts[i + 1] += shift + (stage->scenario->changes_slices
                                           ? work_change(stage, location, player->blend, i + 1)
                                           : 0);
+        if (stage->is_of_part)
+            count_change(stage, (struct point){stretch.location, i}, shift);
     }
     player->done = stretch.end;
     player->link = link;
@@ -171,6 +210,26 @@ static struct prediction measure(const struct stage *stage)
     return (struct prediction){run_time, work_end - (isinf(work_begin) ? 0 : work_begin)};
 }
 
+/* A worker's time in a part lies within its master's, unless only workers have any. */
+static struct prediction measure_part(const struct stage *stage)
+{
+    const struct analysis *analysis = stage->analysis;
+    double measured[2] = {0, 0}, replayed[2] = {0, 0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct paths *paths = analysis->paths[i];
+        double ticks = 0;
+        for (uint32_t id = PATH_ROOT; is_thread(analysis, i) && id < paths->count; id++)
+            ticks += (double)(int64_t)paths->items[id].time;
+        bool kind = is_master(analysis, i);
+        measured[kind] = larger(measured[kind], ticks);
+        replayed[kind] = larger(replayed[kind], ticks + stage->players[i].change);
+    }
+    bool kind = 2 * measured[true] >= measured[false];
+    double change = replayed[kind] - measured[kind];
+    return (struct prediction){larger(0, analysis_ticks(analysis) + change),
+                               larger(0, analysis_work(analysis) + change)};
+}
+
 static void blend_factors(const struct stage *stage)
 {
     const struct analysis *analysis = stage->analysis;
@@ -191,6 +250,7 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
         .players = instr_alloc(count, sizeof(struct player)),
         .shifts = (double **)instr_alloc(count, sizeof(double *)),
         .loop_ticks = (instr_ticks)(LOOP_SECONDS * (double)analysis->trace->ticks_per_second),
+        .is_of_part = analysis->part.has_spans || analysis->part.holds,
         .meeting_shifts = instr_alloc(analysis->meetings.count, sizeof(double)),
     };
     for (size_t i = 0; i < analysis->meetings.count; i++)
@@ -211,7 +271,7 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
     balance_work(analysis, scenario, stage.shifts);
     instr_vec_each (stretch, &analysis->order)
         play(&stage, *stretch);
-    struct prediction prediction = measure(&stage);
+    struct prediction prediction = stage.is_of_part ? measure_part(&stage) : measure(&stage);
 
     free(shifts);
     free((void *)stage.shifts);

@@ -2,6 +2,7 @@
  */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/part.h"
 #include "common/terminal.h"
 
 /* Up to this size, a message costs mostly by being one. */
@@ -79,10 +80,12 @@ static bool lacks_records(const struct analysis *analysis, const struct loss *lo
 {
     double ticks = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        instr_vec_each (slice, &location->slices)
-            ticks +=
-                location->paths.items[slice->path].global == loss->path ? (double)slice->ticks : 0;
+        const struct paths *paths = analysis->paths[i];
+        double *by_path = instr_alloc(paths->count, sizeof *by_path);
+        part_add_slices(analysis, i, by_path);
+        for (uint32_t id = PATH_ROOT; id < paths->count; id++)
+            ticks += paths->items[id].global == loss->path ? by_path[id] : 0;
+        free(by_path);
     }
     return 2 * ticks > loss->path_ticks;
 }

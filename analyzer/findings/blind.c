@@ -2,6 +2,7 @@
 #include "analyzer/findings/notes.h"
 
 #include "analyzer/findings/words.h"
+#include "analyzer/part.h"
 #include "common/terminal.h"
 #include "trace/format/unseen.h"
 
@@ -121,8 +122,7 @@ static struct untied find_untied(const struct analysis *analysis)
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct location *location = &analysis->locations[i];
         double *ticks = instr_alloc(location->paths.count, sizeof *ticks), sum = 0;
-        instr_vec_each (slice, &location->slices)
-            ticks[slice->path] += (double)slice->ticks;
+        part_add_slices(analysis, i, ticks);
         for (uint32_t k = PATH_ROOT + 1; k < location->paths.count; k++) {
             uint32_t global = location->paths.items[k].global;
             const struct call_path *path = &analysis->tree.items[global];
@@ -260,12 +260,28 @@ static void add_sleepy_polling(struct notes *notes, const struct analysis *analy
     instr_text_free(&text);
 }
 
+static void add_crowding(struct notes *notes, const struct analysis *analysis)
+{
+    const double CROWDED = 0.25;
+    for (uint32_t i = 0; analysis->part.is_chosen && i < analysis->trace->location_count; i++) {
+        const struct instr_core_use *use = &analysis->trace->locations[i].cores;
+        if (use->waiting != INSTR_UNKNOWN_WAIT &&
+            (double)use->waiting > CROWDED * (double)use->observed) {
+            notes_add(notes, false,
+                      "Threads waited for a core in this run. The kernel does not say when, so "
+                      "only an analysis of the whole run tells what that has cost.");
+            return;
+        }
+    }
+}
+
 void notes_add_blind_spots(struct notes *notes, const struct result *result)
 {
     add_measurements_notes(notes, result->analysis->trace);
     add_silent_threads(notes, result->analysis);
     add_unrecorded_mpi(notes, result->analysis->trace);
     add_sleepy_polling(notes, result->analysis);
+    add_crowding(notes, result->analysis);
     add_flushes(notes, result);
     if (!notes->is_partial) /* where the calls that never returned lack their records */
         add_untied(notes, result);

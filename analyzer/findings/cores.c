@@ -181,7 +181,7 @@ static double replay_gain(const struct analysis *analysis, const struct account 
     free(scenario.changes);
     free(lost);
     free(all);
-    return (double)(analysis->end - analysis->begin) - run_time;
+    return analysis_ticks(analysis) - run_time;
 }
 
 static double loss_of(const struct account *account)
@@ -236,7 +236,7 @@ static double estimate_gain(const struct analysis *analysis, const struct accoun
 
 static json_t *describe_gain(const struct analysis *analysis, double gain)
 {
-    double share = gain / (double)ticks_max(1, analysis->end - analysis->begin);
+    double share = gain / fmax(1, analysis_ticks(analysis));
     json_t *object =
         json_pack("{s:f, s:f}", "seconds", analysis_seconds(analysis, gain), "share", share);
     struct instr_text text = {0};
@@ -292,11 +292,11 @@ static json_t *describe(const struct result *result, const struct core_times *ti
     return object;
 }
 
-static json_t *cores_finding(const struct result *result)
+json_t *cores_finding(const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
     const struct instr_trace *trace = analysis->trace;
-    double work = (double)ticks_between(analysis->work_begin, analysis->work_end);
+    double work = analysis_work(analysis);
     double least = fmax(NOTABLE_GAIN * work, LEAST_SECONDS * (double)trace->ticks_per_second);
     struct core_times *times = cores_times(trace, least / 2);
     if (!times)
@@ -322,6 +322,11 @@ static json_t *cores_finding(const struct result *result)
     return finding;
 }
 
+bool cores_is_finding(const json_t *finding)
+{
+    return instr_json_has_text(finding, "metric", instr_catalog[METRIC_CORE_WAIT].name);
+}
+
 static double gain_of(const json_t *finding)
 {
     return instr_json_number_at(json_object_get(finding, "gain"), "seconds");
@@ -336,9 +341,8 @@ static bool needs_partner(enum instr_metric metric)
 }
 
 /* Of a loss that is not much larger, a cost is mostly the wait for a core, and a wait may be. */
-void cores_add_finding(const struct result *result, json_t *findings)
+void cores_place_finding(json_t *cores, json_t *findings)
 {
-    json_t *cores = cores_finding(result);
     if (!cores)
         return;
     size_t place = 0;

@@ -194,7 +194,7 @@ double files_gain(const struct analysis *analysis, const struct file_group *grou
         scenario.changes[i] = (struct path_change){.slice_factor = balances ? 1 : 1 - shares[i],
                                                    .call_factor = 1,
                                                    .is_balanced = balances && shares[i] > 0};
-    double gain = (double)(analysis->end - analysis->begin) - replay(analysis, &scenario).run_time;
+    double gain = analysis_ticks(analysis) - replay(analysis, &scenario).run_time;
     free(scenario.changes);
     free(shares);
     /* A path that is balanced may serve other files too. */

@@ -2,6 +2,8 @@
 
 double work_ticks(const struct analysis *analysis)
 {
+    if (analysis->part.is_chosen)
+        return analysis->part.without_start > 1 ? analysis->part.without_start : 1;
     instr_ticks before = 0, after = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct location *location = &analysis->locations[i];

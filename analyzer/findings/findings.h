@@ -6,6 +6,7 @@
 
 #include "analyzer/explain/explain.h"
 #include "analyzer/explain/what_if.h"
+#include "analyzer/loop/loop.h"
 #include "common/text.h"
 #include "result/result.h"
 
@@ -219,7 +220,8 @@ struct traffic loss_traffic(const struct result *result, const struct loss *loss
 /* sentences.c */
 
 /** Appends them to the "findings" of instr.findings.json. Needs the result in ticks. */
-void findings_describe(const struct findings *findings, const struct result *result, json_t *array);
+void findings_describe(const struct findings *findings, const struct result *result,
+                       const struct loop *loop, json_t *array);
 
 /** Appends a gain in ticks as a share of the run, and of its work if that differs much. */
 void gain_add(struct instr_text *text, const struct analysis *analysis, double gain);

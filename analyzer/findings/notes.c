@@ -60,6 +60,22 @@ static void add_costs(const struct result *result, enum instr_metric metric, cub
     free(values);
 }
 
+/* Polls, tiny calls on files and callers have far fewer events than visits. */
+static double events_in_part(const struct analysis *analysis, uint32_t index)
+{
+    const struct location *location = &analysis->locations[index];
+    if (!analysis->part.has_spans && !analysis->part.holds)
+        return (double)location->facts.events;
+    double events = 0;
+    for (uint32_t id = PATH_ROOT; id < location->paths.count; id++) {
+        const struct region_traits *traits = traits_of(analysis, location, id);
+        if (!traits->polls && traits->kind != REGION_IO && traits->kind != REGION_CALLER)
+            events +=
+                (traits->kind == REGION_PLAIN ? 2 : 3) * (double)location->paths.items[id].visits;
+    }
+    return events;
+}
+
 /* The seconds that measuring took from the location that it held up most. Others wait for it. */
 static double worst_overhead(const struct result *result, double event_seconds)
 {
@@ -72,8 +88,7 @@ static double worst_overhead(const struct result *result, double event_seconds)
             add_costs(result, METRIC_VISITS, path, REGION_SECONDS, seconds);
     }
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
-        worst =
-            fmax(worst, seconds[i] + (double)analysis->locations[i].facts.events * event_seconds);
+        worst = fmax(worst, seconds[i] + events_in_part(analysis, i) * event_seconds);
     free(seconds);
     return worst;
 }
@@ -83,8 +98,7 @@ static void add_overhead(struct notes *notes, const struct result *result,
 {
     const struct analysis *analysis = result->analysis;
     const char *recorded = instr_trace_metadata(analysis->trace, INSTR_META_EVENT_COST);
-    double cost_ns,
-        run_time = analysis_seconds(analysis, (double)(analysis->end - analysis->begin));
+    double cost_ns, run_time = analysis_seconds(analysis, analysis_ticks(analysis));
     if (!recorded || !instr_parse_double(recorded, &cost_ns) || run_time == 0)
         return;
     notes->overhead = fmin(1, worst_overhead(result, cost_ns * 1e-9) / run_time);

@@ -108,7 +108,7 @@ static double needed_gain(const struct finding *finding, const struct analysis *
 {
     bool is_expected =
         is_cost(finding->loss.metric) && !instr_catalog_within(finding->loss.metric, METRIC_MPI_IO);
-    return fmax(NOISE * (double)(analysis->end - analysis->begin),
+    return fmax(NOISE * analysis_ticks(analysis),
                 (is_expected ? NOTABLE_COST : NOTABLE_GAIN) * work_ticks(analysis));
 }
 

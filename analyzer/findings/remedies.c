@@ -173,8 +173,8 @@ static void run_trial(void *context, size_t index)
     struct trials *trials = context;
     const struct analysis *analysis = trials->analysis;
     struct trial *trial = &trials->items[trials->first_new + index];
-    trial->gain = fmax(0, (double)(analysis->end - analysis->begin) -
-                              what_if_predict(&trial->what_if, analysis).run_time);
+    trial->gain =
+        fmax(0, analysis_ticks(analysis) - what_if_predict(&trial->what_if, analysis).run_time);
 }
 
 static void run_new_trials(struct trials *trials)

@@ -4,6 +4,7 @@
 #include "analyzer/findings/files.h"
 #include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
+#include "analyzer/findings/stages.h"
 #include "analyzer/findings/words.h"
 #include "common/terminal.h"
 
@@ -127,7 +128,8 @@ static void add_details(struct instr_text *text, const struct finding *finding,
     }
     struct traffic traffic = loss_traffic(result, loss);
     if (loss->metric == METRIC_MPI_P2P && traffic.count > 1)
-        instr_text_printf(text, " The run sends %s messages, of %s on average.",
+        instr_text_printf(text, " %s %s messages, of %s on average.",
+                          result->analysis->part.whose ? "They send" : "The run sends",
                           instr_count_text(traffic.count).text,
                           instr_bytes_text(round(traffic.bytes / traffic.count)).text);
     add_echo(text, finding, result);
@@ -144,7 +146,8 @@ static json_t *describe_loss(const struct finding *finding, const struct result 
 
     struct instr_text text = {0};
     words_add_percent(&text, loss->ticks / total);
-    instr_text_add(&text, " of the time is ");
+    instr_text_printf(&text, " of %s time is ",
+                      analysis->part.whose ? analysis->part.whose : "the");
     add_loss(&text, analysis, loss);
     if (analysis->thread_count > 1) {
         instr_text_add(&text, ", ");
@@ -200,18 +203,24 @@ static void add_behaviour(struct instr_text *text, const struct finding *finding
         instr_text_printf(text, " takes %.1f× longer on ", cause->ratio);
 }
 
-static void add_spikes(struct instr_text *text, const struct cause *cause,
+/* The call that waits may be made more or less often than the main loop goes round. */
+static const char *round_word(const struct cause *cause, const struct loop *loop)
+{
+    return loop->count == 0 || fabs(cause->steps - (double)loop->count) <= 1 ? "step" : "round";
+}
+
+static void add_spikes(struct instr_text *text, const struct cause *cause, const char *round,
                        const struct analysis *analysis)
 {
     struct instr_quantity when = instr_seconds_text(
         analysis_seconds(analysis, (double)ticks_between(analysis->begin, cause->when)));
     if (cause->slow_steps == 1)
-        instr_text_printf(text, " in a single step of %s, which begins %s into the run",
+        instr_text_printf(text, " in a single %s of %s, which begins %s into the run", round,
                           instr_count_text(cause->steps).text, when.text);
     else
-        instr_text_printf(text, " in only about %s of %s steps, such as the one %s into the run",
+        instr_text_printf(text, " in only about %s of %s %ss, such as the one %s into the run",
                           instr_count_text(cause->slow_steps).text,
-                          instr_count_text(cause->steps).text, when.text);
+                          instr_count_text(cause->steps).text, round, when.text);
 }
 
 static void add_rival(struct instr_text *text, const struct cause *cause,
@@ -232,7 +241,8 @@ static void add_rival(struct instr_text *text, const struct cause *cause,
     free(slowest);
 }
 
-static json_t *describe_cause(const struct finding *finding, const struct result *result)
+static json_t *describe_cause(const struct finding *finding, const struct result *result,
+                              const struct loop *loop)
 {
     const struct analysis *analysis = result->analysis;
     const struct cause *cause = &finding->cause;
@@ -264,11 +274,10 @@ static json_t *describe_cause(const struct finding *finding, const struct result
     words_add_locations(&text, analysis, cause->culprits,
                         analysis->tree.items[cause->path].in_parallel);
     if (cause->shape == SHAPE_SPIKES)
-        add_spikes(&text, cause, analysis);
+        add_spikes(&text, cause, round_word(cause, loop), analysis);
     else if (cause->shape == SHAPE_STEADY && cause->slow_steps < MOST_STEPS * cause->steps)
-        instr_text_printf(&text, " in about %s of %s steps",
-                          instr_count_text(cause->slow_steps).text,
-                          instr_count_text(cause->steps).text);
+        instr_text_printf(&text, " in about %s of %s %ss", instr_count_text(cause->slow_steps).text,
+                          instr_count_text(cause->steps).text, round_word(cause, loop));
     instr_text_add(&text, ".");
     if (script_is_function(analysis, cause->path))
         script_add_evidence(&text, object, cause, analysis);
@@ -336,9 +345,11 @@ static void add_remedy(struct instr_text *text, const struct finding *finding,
 
 void gain_add(struct instr_text *text, const struct analysis *analysis, double gain)
 {
-    double run = (double)ticks_max(1, analysis->end - analysis->begin);
+    double run = fmax(1, analysis_ticks(analysis));
     words_add_percent(text, gain / run);
-    if (work_ticks(analysis) < MOSTLY_WORK * run && gain <= work_ticks(analysis)) {
+    if (analysis->part.whose) {
+        instr_text_printf(text, " of %s time", analysis->part.whose);
+    } else if (work_ticks(analysis) < MOSTLY_WORK * run && gain <= work_ticks(analysis)) {
         instr_text_add(text, " (");
         words_add_percent(text, gain / work_ticks(analysis));
         instr_text_add(text, " without MPI's start and end)");
@@ -347,7 +358,7 @@ void gain_add(struct instr_text *text, const struct analysis *analysis, double g
 
 static json_t *describe_gain(const struct finding *finding, const struct analysis *analysis)
 {
-    double share = finding->gain / (double)ticks_max(1, analysis->end - analysis->begin);
+    double share = finding->gain / fmax(1, analysis_ticks(analysis));
     json_t *object = json_pack("{s:f, s:f}", "seconds", analysis_seconds(analysis, finding->gain),
                                "share", share);
     if (finding->remedy.region) {
@@ -363,9 +374,11 @@ static json_t *describe_gain(const struct finding *finding, const struct analysi
     return object;
 }
 
-static json_t *describe(const struct finding *finding, const struct result *result)
+static json_t *describe(const struct finding *finding, const struct result *result,
+                        const struct loop *loop)
 {
     json_t *object = describe_loss(finding, result);
+    trend_describe(object, finding, result->analysis, loop);
     if (finding->loss.files) {
         files_describe(object, result, finding->loss.files);
     } else {
@@ -374,7 +387,7 @@ static json_t *describe(const struct finding *finding, const struct result *resu
         words_set_text(object, "advice", &advice);
     }
     if (finding->cause.path != NONE)
-        json_object_set_new(object, "cause", describe_cause(finding, result));
+        json_object_set_new(object, "cause", describe_cause(finding, result, loop));
     /* The device may well be busy meanwhile, and cannot do without its set-up. */
     if (!instr_catalog_within(finding->loss.metric, METRIC_ACCELERATOR_API))
         json_object_set_new(object, "gain", describe_gain(finding, result->analysis));
@@ -385,8 +398,9 @@ static json_t *describe(const struct finding *finding, const struct result *resu
     return object;
 }
 
-void findings_describe(const struct findings *findings, const struct result *result, json_t *array)
+void findings_describe(const struct findings *findings, const struct result *result,
+                       const struct loop *loop, json_t *array)
 {
     for (size_t i = 0; i < findings->count; i++)
-        json_array_append_new(array, describe(&findings->items[i], result));
+        json_array_append_new(array, describe(&findings->items[i], result, loop));
 }

@@ -4,6 +4,7 @@
 #include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 #include "analyzer/findings/steps.h"
+#include "analyzer/part.h"
 
 #include <math.h>
 
@@ -19,18 +20,26 @@ static const double FEW = 3, TALL = 4;
 /* Slow steps with this much of a cause's time stand for the whole run. */
 static const double NEARLY_ALL = 0.75;
 
-/* A new array of each location's time in the cause, over the whole run. */
-static double *find_totals(const struct analysis *analysis, const struct cause *cause)
+/* A new array of each location's time in the cause. That is its time in the part that is analysed,
+ * unless the cause came before or beside that. */
+static double *find_totals(const struct analysis *analysis, const struct finding *finding)
 {
-    double *totals = instr_alloc(analysis->trace->location_count, sizeof *totals);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    uint32_t count = analysis->trace->location_count;
+    double *inside = instr_alloc(count, sizeof *inside), *all = instr_alloc(count, sizeof *all);
+    for (uint32_t i = 0; i < count; i++) {
         const struct paths *paths = &analysis->locations[i].paths;
-        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++)
-            totals[i] += cause_holds(analysis, cause, paths->items[k].global)
-                             ? path_estimate(&paths->items[k])
-                             : 0;
+        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
+            const struct path *path = &paths->items[k];
+            if (!cause_holds(analysis, &finding->cause, path->global))
+                continue;
+            inside[i] += path_estimate(path);
+            all[i] += path_estimate(path) + (double)(int64_t)path->time_outside;
+        }
     }
-    return totals;
+    bool is_inside =
+        4 * inside[largest_of(inside, count)] >= finding->cause.share * finding->loss.longest;
+    free(is_inside ? all : inside);
+    return is_inside ? inside : all;
 }
 
 /* Only the last to arrive is blamed for a wait, so those that were as slow are found by totals. */
@@ -89,10 +98,12 @@ static double count_steps(const struct loss *loss, const struct analysis *analys
             path = k;
         }
     }
-    uint64_t calls = 0;
+    double calls = 0;
     instr_vec_each (call, &busiest->calls)
-        calls += call->path == path;
-    return (double)(calls < most ? calls : most);
+        if (call->path == path)
+            calls +=
+                part_time_share(analysis, busiest - analysis->locations, call->enter, call->leave);
+    return fmin(ceil(calls), (double)most);
 }
 
 double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
@@ -241,7 +252,7 @@ void cause_characterise(struct finding *finding, const struct analysis *analysis
     if (cause->path == NONE)
         return;
     steps all = steps_measure(finding, analysis);
-    double *totals = find_totals(analysis, cause);
+    double *totals = find_totals(analysis, finding);
     cause->culprits = instr_alloc(analysis->trace->location_count, sizeof *cause->culprits);
     if (all.count > 0)
         find_shape(finding, analysis, &all, totals);

@@ -44,11 +44,11 @@ static json_t *run_json(const struct result *result, const struct notes *notes, 
         instr_json_text(analysis->program), "hosts", hosts_json(trace), "ranks",
         (json_int_t)analysis->master_count, "threads", (json_int_t)analysis->thread_count,
         "locations", (json_int_t)trace->location_count, "events", events, "wall_time",
-        analysis_seconds(analysis, (double)(analysis->end - analysis->begin)), "total_time",
+        analysis_seconds(analysis, analysis_ticks(analysis)), "total_time",
         analysis_seconds(analysis, result_total(result, METRIC_TIME)), "partial", notes->is_partial,
         "healthy", is_healthy, "clock_violations", (json_int_t)analysis->clock_violations);
-    instr_ticks work = ticks_between(analysis->work_begin, analysis->work_end);
-    json_object_set_new(summary, "work_time", json_real(analysis_seconds(analysis, (double)work)));
+    json_object_set_new(summary, "work_time",
+                        json_real(analysis_seconds(analysis, analysis_work(analysis))));
     if (notes->overhead >= 0)
         json_object_set_new(summary, "overhead", json_real(notes->overhead));
     copy_metadata(summary, trace, INSTR_META_COMMAND);
@@ -57,7 +57,7 @@ static json_t *run_json(const struct result *result, const struct notes *notes, 
     return summary;
 }
 
-static json_t *efficiencies_json(const struct efficiencies *efficiencies)
+json_t *summary_efficiencies(const struct efficiencies *efficiencies)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < efficiencies->count; i++) {
@@ -158,22 +158,31 @@ static bool notes_sweep(struct notes *notes, const struct findings *findings,
     instr_text_add_shell_word(&text, what_if);
     instr_text_add(&text, " would save ");
     gain_add(&text, analysis, findings->sweep_gain);
-    if (!notes->is_partial &&
-        findings->sweep_gain > NOISE * (double)(analysis->end - analysis->begin))
+    if (!notes->is_partial && findings->sweep_gain > NOISE * analysis_ticks(analysis))
         notes_add(notes, false, "%s.", text.data);
     instr_text_free(&text);
     free(what_if);
     return true;
 }
 
+static bool reaches_end(const struct analysis *analysis)
+{
+    const span_list *chosen = &analysis->processes[0].chosen;
+    return !analysis->part.holds &&
+           (!analysis->part.is_timed ||
+            (chosen->count > 0 && instr_vec_last(chosen).end >= analysis->end));
+}
+
 json_t *summary_json(const struct result *result, const struct efficiencies *efficiencies,
-                     const struct findings *findings, struct notes *notes)
+                     const struct findings *findings, const struct loop *loop, struct notes *notes)
 {
     json_t *list = json_array();
-    findings_describe_stuck(result, list);
+    if (reaches_end(result->analysis))
+        findings_describe_stuck(result, list);
     json_t *losses = json_array();
-    findings_describe(findings, result, losses);
-    cores_add_finding(result, losses);
+    findings_describe(findings, result, loop, losses);
+    if (!result->analysis->part.is_chosen)
+        cores_place_finding(cores_finding(result), losses);
     json_array_extend(list, losses);
     json_decref(losses);
     bool is_healthy =
@@ -182,7 +191,7 @@ json_t *summary_json(const struct result *result, const struct efficiencies *eff
         (efficiencies->count == 0 || efficiencies->items[0].value >= TOLERABLE_EFFICIENCY);
     return json_pack("{s:i, s:o, s:o, s:o, s:o, s:o}", "version", 1, "summary",
                      run_json(result, notes, is_healthy), "efficiencies",
-                     efficiencies_json(efficiencies), "findings", list, "hotspots",
+                     summary_efficiencies(efficiencies), "findings", list, "hotspots",
                      hotspots_json(result), "notes", notes->list);
 }
 
@@ -190,7 +199,7 @@ json_t *summary_prediction(const struct analysis *analysis, const struct what_if
                            struct prediction prediction)
 {
     double run_time = prediction.run_time;
-    double measured = (double)(analysis->end - analysis->begin);
+    double measured = analysis_ticks(analysis);
     char *text = what_if_text(what_if);
     json_t *object = json_pack("{s:o, s:f, s:f, s:f, s:f}", "what_if", instr_json_text(text),
                                "work_time", analysis_seconds(analysis, prediction.work_time),

@@ -1,5 +1,7 @@
 #include "analyzer/match/match.h"
 
+#include "analyzer/part.h"
+
 /* The work ends when the last rank reaches MPI_Finalize; if one never does, with the run. */
 static void find_extent(struct analysis *analysis)
 {
@@ -47,4 +49,5 @@ void match_all(struct analysis *analysis, bool wants_repair)
     match_partitions(analysis);
     build_links(analysis, true);
     find_extent(analysis);
+    part_settle(analysis);
 }

@@ -3,6 +3,8 @@
  * before it, as far as the calls that others depend on can give way. */
 #include "analyzer/match/match.h"
 
+#include "analyzer/part.h"
+
 #include <math.h>
 
 /* Of a stretch's length: how much of a shift fades over it, and how much of a jump it takes up. */
@@ -144,13 +146,24 @@ static void spread_backward(const struct location *location, struct shift *shift
     }
 }
 
-static void stretch_slices(struct location *location, uint32_t call, double factor)
+/* Adds to a path's time, as far as the part holds the stretch that ended at `end` in the trace. */
+static void lengthen(struct analysis *analysis, uint32_t index, uint32_t path, instr_ticks end,
+                     instr_ticks change)
 {
-    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end;
-         i++) {
+    if (part_holds(analysis, index, path) &&
+        (!analysis->part.is_timed ||
+         spans_share(&process_of(analysis, index)->chosen, end, end) > 0))
+        analysis->locations[index].paths.items[path].time += change;
+}
+
+static void stretch_slices(struct analysis *analysis, struct point at, instr_ticks end,
+                           double factor)
+{
+    struct location *location = &analysis->locations[at.location];
+    for (uint32_t i = slices_begin(location, at.call); i < call_at(analysis, at)->slices_end; i++) {
         struct slice *slice = &location->slices.items[i];
         instr_ticks stretched = (instr_ticks)fmin(round(factor * slice->ticks), 2.0 * SLICE_LIMIT);
-        location->paths.items[slice->path].time += stretched - slice->ticks;
+        lengthen(analysis, at.location, slice->path, end, stretched - slice->ticks);
         slice->ticks = stretched;
     }
 }
@@ -164,8 +177,10 @@ static void note_step(struct location *location, struct clock_step step)
         instr_vec_push(&location->clock_steps, step);
 }
 
-static instr_ticks apply_shifts(struct location *location, const struct shift *shifts)
+static instr_ticks apply_shifts(struct analysis *analysis, uint32_t index,
+                                const struct shift *shifts)
 {
+    struct location *location = &analysis->locations[index];
     instr_ticks largest = 0, old_leave = 0;
     for (size_t i = 0; i < location->calls.count; i++) {
         struct call *call = &location->calls.items[i];
@@ -173,9 +188,10 @@ static instr_ticks apply_shifts(struct location *location, const struct shift *s
         old_leave = call->leave;
         call->enter += shifts[i].enter;
         call->leave += shifts[i].leave;
-        location->paths.items[call->path].time += shifts[i].leave - shifts[i].enter;
+        lengthen(analysis, index, call->path, old_leave, shifts[i].leave - shifts[i].enter);
         if (i > 0 && old_gap > 0 && !call->starts_thread && shifts[i].enter != shifts[i - 1].leave)
-            stretch_slices(location, i, (double)(call->enter - call[-1].leave) / (double)old_gap);
+            stretch_slices(analysis, (struct point){index, i}, call->enter - shifts[i].enter,
+                           (double)(call->enter - call[-1].leave) / (double)old_gap);
         largest = ticks_max(largest, shifts[i].leave);
         note_step(location, (struct clock_step){call->enter, shifts[i].leave});
     }
@@ -199,7 +215,7 @@ void repair_clocks(struct analysis *analysis)
     find_slack(&repair);
     for (uint32_t i = 0; i < count; i++) {
         spread_backward(&analysis->locations[i], repair.clocks[i].shifts);
-        instr_ticks largest = apply_shifts(&analysis->locations[i], repair.clocks[i].shifts);
+        instr_ticks largest = apply_shifts(analysis, i, repair.clocks[i].shifts);
         analysis->largest_shift = ticks_max(analysis->largest_shift, largest);
         free(repair.clocks[i].shifts);
     }

@@ -296,6 +296,8 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
             return BATCH_LAST;
         count++;
         event.time = ticks_max(event.time, scanner->now);
+        if (__builtin_expect(event.time >= scanner->next_edge, 0) && scanner->edges)
+            scan_edges_until(scanner, &event);
         if (__builtin_expect(event.time > scanner->next_stack_time, 0))
             scan_stacks_until(scanner, event.time);
         if (handle_function(scanner, &event, traits))
@@ -320,6 +322,7 @@ static void begin(struct scanner *scanner)
     location->facts.program = NONE;
     instr_vec_push(&location->calls, (struct call){0});
     scan_stacks_begin(scanner);
+    scan_edges_begin(scanner);
 
     /* A master computes even outside all regions. Other locations are then idle. */
     uint32_t outside = is_master(scanner->analysis, scanner->index) ? PATH_ROOT : PATH_OUTSIDE;
@@ -350,11 +353,12 @@ static void count_callers(struct scanner *scanner)
 
 static void finish(struct scanner *scanner)
 {
-    count_callers(scanner);
     scan_teams_end(scanner);
     scan_rma_finish(scanner);
     scanner_unwind(scanner, 1);
     scanner_span(scanner, scanner->now);
+    scan_edges_finish(scanner);
+    count_callers(scanner);
     scan_samples_share(scanner);
     scan_stacks_share(scanner);
     struct call *calls = scanner->location->calls.items;

@@ -65,8 +65,8 @@ static void add_send(struct scanner *scanner, const struct instr_event *event)
     count_at(scanner, at, METRIC_BYTES_SENT, (double)record->bytes);
     if (send->peer != NONE) {
         struct route *route = scan_route(scanner->scan, send->peer);
-        route->messages++;
-        route->bytes += record->bytes;
+        route->messages += !scanner->is_outside;
+        route->bytes += scanner->is_outside ? 0 : record->bytes;
     }
 }
 

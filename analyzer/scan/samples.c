@@ -46,6 +46,7 @@ struct gap {
 
 struct sharing {
     struct location *location;
+    double share;              /* of the gap that is being rewritten, in what is analysed */
     double ticks_per_sample;   /* at most */
     uint32_t *host_of;         /* by path; NONE for one that takes no part */
     struct gap *gaps;          /* by path */
@@ -116,9 +117,17 @@ static void add_to_pool(struct sharing *sharing, const struct sighting *seen)
     pool->samples += (double)seen->count;
 }
 
+static void count_time(struct sharing *sharing, uint32_t id, double ticks)
+{
+    struct path *path = &sharing->location->paths.items[id];
+    int64_t inside = (int64_t)(sharing->share * ticks);
+    path->time += (instr_ticks)inside;
+    path->time_outside += (instr_ticks)((int64_t)ticks - inside);
+}
+
 static void give(struct sharing *sharing, uint32_t path, instr_ticks ticks)
 {
-    sharing->location->paths.items[path].time += ticks;
+    count_time(sharing, path, (double)ticks);
     for (instr_ticks part; ticks > 0; ticks -= part) {
         part = ticks_min(ticks, SLICE_LIMIT);
         *instr_vec_add(&sharing->slices) = (struct slice){path, part};
@@ -159,7 +168,7 @@ static void rewrite_gap(struct sharing *sharing, uint32_t call, uint32_t first_s
         if (host == NONE || (host != slice.path && keeps_covered(&sharing->gaps[host])))
             instr_vec_push(&sharing->slices, slice);
         else
-            location->paths.items[slice.path].time -= slice.ticks;
+            count_time(sharing, slice.path, -(double)slice.ticks);
     }
     instr_vec_each (host, &sharing->hosts)
         share_out(sharing, *host);
@@ -203,6 +212,8 @@ void scan_samples_share(struct scanner *scanner)
     for (uint32_t call = 1, first = 0; call < location->calls.count; call++) {
         uint32_t next = location->calls.items[call].slices_end;
         seen = survey(&sharing, call, first, seen, end);
+        sharing.share = scan_share(scanner, location->calls.items[call - 1].leave,
+                                   location->calls.items[call].enter);
         rewrite_gap(&sharing, call, first);
         first = next;
     }

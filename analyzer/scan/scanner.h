@@ -103,7 +103,7 @@ struct scanner {
     /* For every event. */
     struct instr_decoder decoder;
     instr_ticks now; /* time up to here has been charged */
-    instr_ticks next_stack_time;
+    instr_ticks next_stack_time, next_edge;
     struct location *location;
     /* The `path` of a level takes the time while that is on top. Its `anchor` is the parent of the
      * regions that are entered from there. */
@@ -117,6 +117,9 @@ struct scanner {
     struct instr_event blocked_at;
     instr_ticks first_time;
     uint32_t open_call_depth; /* of the stack while the last call is open; 0 if it is closed */
+
+    struct edges *edges; /* NULL if all time counts */
+    bool is_outside;
 
     struct instr_map requests, io_requests, open_window_locks;
     INSTR_VEC(struct folded) folded; /* since the last call */
@@ -163,9 +166,11 @@ static inline void scanner_add_pending(struct scanner *scanner, uint32_t id, ins
     struct path *path = &scanner->location->paths.items[id];
     if (!path->is_pending) {
         path->is_pending = true;
+        path->first = path->first || path->last ? path->first : scanner->now;
         instr_vec_push(&scanner->pending, id);
     }
     path->pending += ticks;
+    path->last = scanner->now + ticks;
 }
 
 /** Gives the time up to `time`, which is not before `now`, to `path`. */
@@ -234,6 +239,19 @@ void scan_stacks_until(struct scanner *scanner, instr_ticks time);
 
 /** After the last call, and after a script's samples. Frees the stacks. */
 void scan_stacks_share(struct scanner *scanner);
+
+/* edges.c */
+
+void scan_edges_begin(struct scanner *scanner);
+
+/** Before an event that is not earlier than `next_edge`. */
+void scan_edges_until(struct scanner *scanner, const struct instr_event *event);
+
+/** After the last call: takes off all sums that came outside the chosen spans. */
+void scan_edges_finish(struct scanner *scanner);
+
+/** How much of a stretch lies within them. */
+double scan_share(const struct scanner *scanner, instr_ticks from, instr_ticks to);
 
 /* events.c */
 

@@ -27,8 +27,9 @@ void scan_stacks_until(struct scanner *scanner, instr_ticks time)
         scanner->next_stack_time = sample->time;
         if (sample->time >= time)
             return;
-        bool counts =
-            sample->time >= scanner->first_time && !(sample->flags & INSTR_SAMPLE_IN_SCRIPT);
+        bool counts = sample->time >= scanner->first_time &&
+                      !(sample->flags & INSTR_SAMPLE_IN_SCRIPT) &&
+                      scan_share(scanner, sample->time, sample->time) > 0;
         instr_vec_push(&location->glimpses,
                        {.call = location->calls.count, .path = counts ? host : PATH_OUTSIDE});
     }
@@ -179,7 +180,7 @@ static uint32_t mixture_for(const struct pooling *pooling, uint32_t call, uint32
     return 0;
 }
 
-static void add_slices(struct pooling *pooling)
+static void add_slices(const struct scanner *scanner, struct pooling *pooling)
 {
     struct location *location = pooling->location;
     instr_vec_resize(&location->mixture_of_slice, location->slices.count);
@@ -188,13 +189,15 @@ static void add_slices(struct pooling *pooling)
         const struct call *after = &location->calls.items[call];
         bool is_unblocked =
             !may_have_blocked(pooling->samples, &next, after[-1].leave, after->enter);
-        for (uint32_t i = after[-1].slices_end; i < after->slices_end; i++) {
+        double share = scan_share(scanner, after[-1].leave, after->enter);
+        for (uint32_t i = after[-1].slices_end; share > 0 && i < after->slices_end; i++) {
             uint32_t mixture = location->mixture_of_slice.items[i] = mixture_for(pooling, call, i);
             if (!mixture)
                 continue;
             struct pool *pool = &pooling->pools.items[mixture - 1];
-            pool->ticks += (double)location->slices.items[i].ticks;
-            pool->unblocked_ticks += is_unblocked ? (double)location->slices.items[i].ticks : 0;
+            double ticks = share * (double)location->slices.items[i].ticks;
+            pool->ticks += ticks;
+            pool->unblocked_ticks += is_unblocked ? ticks : 0;
         }
     }
 }
@@ -234,7 +237,7 @@ void scan_stacks_share(struct scanner *scanner)
         pooling.is_host = instr_alloc(scanner->location->paths.count, sizeof *pooling.is_host);
         for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
             form_pools(&pooling, likeness);
-        add_slices(&pooling);
+        add_slices(scanner, &pooling);
         mix(&pooling);
     }
     free(pooling.is_host);

@@ -1,5 +1,6 @@
 #include "analyzer/share/share.h"
 
+#include "analyzer/part.h"
 #include "analyzer/scan/scan.h"
 #include "common/workers.h"
 
@@ -11,6 +12,7 @@ struct assignment {
     uint32_t first, end;                   /* processes of the trace */
     uint32_t location_count, column_count; /* to check that both read the same trace */
     unsigned jobs;
+    struct span chosen; /* on every process; of weight 0 if all time counts */
 };
 
 /* One direction of a connection, so that the same code sends and receives. */
@@ -78,6 +80,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->mixture_of_slice);
         move_vec(channel, &location->ingredients);
         move_vec(channel, &location->glimpses);
+        move_vec(channel, &location->missed);
         move_vec(channel, &location->bookmarks);
         move_vec(channel, &location->marked_levels);
         move_vec(channel, &location->marked_tasks);
@@ -131,7 +134,7 @@ static void scan_one(void *context, size_t index)
     scan_process(scanning->analysis, scanning->first + index, &scanning->progress);
 }
 
-static void scan_share(struct analysis *analysis, uint32_t first, uint32_t end, bool show_progress)
+static void read_share(struct analysis *analysis, uint32_t first, uint32_t end, bool show_progress)
 {
     struct scanning scanning = {.analysis = analysis, .first = first};
     double events = 0;
@@ -158,6 +161,8 @@ int share_scan(struct exchange *exchange, struct analysis *analysis, struct inst
     struct assignment assignment = {.location_count = trace->location_count,
                                     .column_count = analysis->paths[0]->column_count,
                                     .jobs = analysis->jobs};
+    if (analysis->processes[0].chosen.count > 0)
+        assignment.chosen = analysis->processes[0].chosen.items[0];
     if (!realpath(trace->anchor, assignment.anchor))
         snprintf(assignment.anchor, sizeof assignment.anchor, "%s", trace->anchor);
     for (int peer = 1; peer < exchange->size; peer++) {
@@ -165,7 +170,7 @@ int share_scan(struct exchange *exchange, struct analysis *analysis, struct inst
         assignment.end = bounds[peer + 1];
         exchange->send(peer, &assignment, sizeof assignment);
     }
-    scan_share(analysis, 0, bounds[1], true);
+    read_share(analysis, 0, bounds[1], true);
 
     int rc = 0;
     for (int peer = 1; peer < exchange->size; peer++) {
@@ -200,8 +205,10 @@ static void carry_out(const struct exchange *exchange, const struct assignment *
                     assignment->end <= trace->process_count;
     if (is_ready) {
         failure.text[0] = '\0';
+        for (uint32_t i = 0; assignment->chosen.weight > 0 && i < trace->process_count; i++)
+            part_choose_span(analysis, i, assignment->chosen.begin, assignment->chosen.end);
         instr_stacks_open(&analysis->stacks, trace, NULL); /* the first process tells of a fault */
-        scan_share(analysis, assignment->first, assignment->end, false);
+        read_share(analysis, assignment->first, assignment->end, false);
     } else if (analysis) {
         instr_fail(&failure, assignment->anchor, 0, "is another trace on this host");
     }

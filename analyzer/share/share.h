@@ -6,7 +6,8 @@
 #include "analyzer/model.h"
 #include "analyzer/share/exchange.h"
 
-/** On the first process: has all scan, and gathers what they found. Closes the exchange. */
+/** On the first process: has all scan, and gathers what they found. Closes the exchange.
+ *  A part must have the same one span on every process. */
 int share_scan(struct exchange *exchange, struct analysis *analysis, struct instr_error *err);
 
 /** On the first process: lets the others go, unless the exchange is closed already. */

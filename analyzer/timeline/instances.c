@@ -1,6 +1,7 @@
 /* instr.instances.json */
 #include "analyzer/timeline/members.h"
 
+#include "analyzer/part.h"
 #include "analyzer/timeline/windows.h"
 
 enum { WORST = 5, BINS = 200 };
@@ -77,6 +78,8 @@ json_t *members_instances(const struct analysis *analysis)
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         const struct location *location = &analysis->locations[i];
         instr_vec_each (wait, &location->waits) {
+            if (part_wait_share(analysis, i, wait) == 0)
+                continue;
             double begin =
                 (double)ticks_between(span.begin, location->calls.items[wait->call].enter);
             keep_if_worst(&patterns[wait->metric], (struct window_request){NULL, i, wait});

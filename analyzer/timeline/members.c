@@ -1,5 +1,6 @@
 #include "analyzer/timeline/members.h"
 
+#include "analyzer/part.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -58,10 +59,11 @@ static struct instr_map waits_by_pair(const struct analysis *analysis)
         uint64_t own = trace->locations[i].process;
         instr_vec_each (wait, &analysis->locations[i].waits) {
             uint64_t other = trace->locations[wait->cause.location].process;
+            uint64_t counted = (uint64_t)(part_wait_share(analysis, i, wait) * (double)wait->ticks);
             if (wait->metric == METRIC_LATE_SENDER)
-                *instr_map_slot(&ticks, other << 32 | own) += wait->ticks;
+                *instr_map_slot(&ticks, other << 32 | own) += counted;
             else if (wait->metric == METRIC_LATE_RECEIVER)
-                *instr_map_slot(&ticks, own << 32 | other) += wait->ticks;
+                *instr_map_slot(&ticks, own << 32 | other) += counted;
         }
     }
     return ticks;
@@ -70,6 +72,8 @@ static struct instr_map waits_by_pair(const struct analysis *analysis)
 char *members_communication(const struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
+    if (analysis->part.holds) /* the scan counts a route's messages whatever their paths */
+        return NULL;
     struct instr_map waits = waits_by_pair(analysis);
     struct instr_text text = {0};
     instr_text_printf(&text, "{\"version\":1,\"ranks\":%u,\"pairs\":[",

@@ -66,7 +66,7 @@ static void numbers(struct input input)
     require(!instr_parse_integer(input.text, -5, 99, &integer) || (integer >= -5 && integer <= 99));
     require(!instr_parse_double(input.text, &real) || isfinite(real));
     require(!instr_parse_size(input.text, &bytes) || bytes <= INT64_MAX);
-    require(!export_parse_time(input.text, &real) || real >= 0);
+    require(!instr_parse_seconds(input.text, &real) || real >= 0);
     export_ranks ranks = {0};
     export_parse_ranks(input.text, &ranks);
     instr_vec_each (range, &ranks)

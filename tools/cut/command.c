@@ -1,16 +1,10 @@
 /* instr cut: re-roots or prunes a call tree. */
 #include "common/suggest.h"
+#include "cube/lookup.h"
 #include "tools/support/algebra.h"
 #include "tools/support/command.h"
 
 #include <fnmatch.h>
-
-/* A name also stands for the C++ functions of that name, whatever their parameters. */
-static bool names_region(const char *name, const char *region)
-{
-    size_t length = strlen(name);
-    return strncmp(name, region, length) == 0 && (!region[length] || region[length] == '(');
-}
 
 static int mark_regions(const struct cube *cube, const char *name, enum cube_cut cut,
                         enum cube_cut *cuts, struct instr_error *err)
@@ -21,7 +15,8 @@ static int mark_regions(const struct cube *cube, const char *name, enum cube_cut
     for (int as_pattern = 0; as_pattern <= 1 && !found; as_pattern++) {
         for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
             const char *region = cube_cnode_name(cube, cnode);
-            if (as_pattern ? fnmatch(name, region, 0) != 0 : !names_region(name, region))
+            if (as_pattern ? fnmatch(name, region, 0) != 0
+                           : !cube_names_region(name, strlen(name), region))
                 continue;
             enum cube_cut *mark = &cuts[cube->cnodes[cnode].region];
             if (*mark != CUBE_CUT_KEEP && *mark != cut)

@@ -164,14 +164,6 @@ static int export_trace(const char *path, const struct request *request, struct 
     return rc;
 }
 
-static double time_option(const char *name, const char *text, double fallback)
-{
-    double seconds = fallback;
-    if (text && !export_parse_time(text, &seconds))
-        instr_usage_error("--%s takes a time such as 1.5, 20ms or 300us, not '%s'", name, text);
-    return seconds;
-}
-
 static const struct export_format *format_named(const char *name)
 {
     static const struct export_format *const formats[] = {&export_csv, &export_folded};
@@ -210,8 +202,8 @@ static int run(int argc, char **argv)
     };
     instr_cli_parse(&cli, argc, argv);
     request.format = format_named(format);
-    request.from = time_option("from", from, 0);
-    request.to = time_option("to", to, INFINITY);
+    request.from = instr_cli_seconds("from", from, 0);
+    request.to = instr_cli_seconds("to", to, INFINITY);
     if (request.to <= request.from)
         instr_usage_error("--to must be later than --from");
     if (ranks && !export_parse_ranks(ranks, &request.ranks))

@@ -1,6 +1,7 @@
 #include "tools/machine/measure.h"
 
 #include "common/clock.h"
+#include "common/quantile.h"
 #include "common/vec.h"
 #include "tools/machine/kernels.h"
 
@@ -49,11 +50,6 @@ static double flop_rate(void)
     return flops / elapsed;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    return INSTR_COMPARE(*(const double *)left, *(const double *)right);
-}
-
 /* The sum that ends one trial starts the next on all members at once. */
 static double median_stream_rate(struct crew *crew, unsigned member, int trials,
                                  enum machine_kernel kernel, char *memory, size_t bytes)
@@ -62,8 +58,7 @@ static double median_stream_rate(struct crew *crew, unsigned member, int trials,
     trials = trials < MOST_TRIALS ? trials : MOST_TRIALS;
     for (int trial = 0; trial < trials; trial++)
         rates[trial] = crew_sum(crew, member, stream_rate(kernel, memory, bytes));
-    qsort(rates, (size_t)trials, sizeof *rates, ascending);
-    return rates[trials / 2];
+    return instr_quantile(rates, (size_t)trials, 0.5);
 }
 
 unsigned measure_size_count(size_t largest)

@@ -1,4 +1,5 @@
 /* instr recover: seals a run, at its end or after its death. */
+#include "analyzer/findings/totals.h"
 #include "common/cli.h"
 #include "common/terminal.h"
 #include "common/text.h"
@@ -76,10 +77,10 @@ static void say_postponed(const char *directory, const struct instr_recovery *re
 
 static int write_profile(struct instr_recovery *recovery, struct instr_error *err)
 {
-    int rc = result_write_profile(recovery->profile, recovery->result, err);
+    int rc = result_write_profile(recovery->profile, totals_report, recovery->result, err);
     if (rc < 0) {
         instr_run_release_reserves(recovery->profile);
-        rc = result_write_profile(recovery->profile, recovery->result, err);
+        rc = result_write_profile(recovery->profile, totals_report, recovery->result, err);
     }
     instr_recover_release(recovery, rc == 0);
     return rc;

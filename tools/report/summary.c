@@ -144,7 +144,8 @@ static struct cube *analyze_quietly(const char *anchor, struct instr_error *err)
     struct instr_trace *trace = instr_trace_open(anchor, err);
     if (!trace)
         return NULL;
-    struct cube *cube = analyze(trace, &(struct analyze_options){.omit_sources = true}, NULL, err);
+    struct cube *cube = analyze(
+        trace, &(struct analyze_options){.omit_sources = true, .is_quick = true}, NULL, err);
     instr_trace_close(trace);
     return cube;
 }

@@ -28,7 +28,7 @@ struct cube *instr_load_result(const char *path, const char *output, struct inst
 
 json_t *instr_load_findings(const struct cube *cube)
 {
-    const struct cube_member *member = cube_member(cube, "instr.findings.json");
+    const struct cube_member *member = cube_member(cube, CUBE_MEMBER_FINDINGS);
     if (!member)
         return NULL;
     json_error_t error;

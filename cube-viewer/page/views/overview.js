@@ -23,16 +23,23 @@ import { showInstance } from '#viewer/views/timeline.js';
  * @typedef {{metric?: string, cnode?: number, ranks?: number[], function?: string, file?: string,
  *   label?: string, line?: number, text?: string}} Place
  * @typedef {Place & {title: string, seconds: number, share: number, advice?: string,
- *   cause?: Place, gain?: {seconds: number, share: number, text?: string}}} Finding
+ *   cause?: Place, gain?: {seconds: number, share: number, text?: string}, stage?: string,
+ *   steps_share?: number, trend?: {text?: string}}} Finding
  * @typedef {{name: string, title: string, value: number, parent?: string,
  *   meaning?: string}} Efficiency
  * @typedef {{summary?: Record<string, any>, efficiencies?: Efficiency[], findings?: Finding[],
+ *   part?: {text: string},
+ *   loop?: {steps: number, setup_time?: number, steps_time?: number, end_time?: number},
  *   predictions?: {what_if: string, wall_time: number, share: number}[],
  *   files?: {path: string, count: number, seconds: number, calls: number, bytes_read: number,
  *     bytes_written: number}[],
  *   notes?: {level: string, text: string}[]}} Report
  */
 
+const STAGES = new Map([
+  ['set-up', 'In the set-up, before the steps.'],
+  ['end', 'At the end, after the steps.'],
+]);
 const LISTED_CALL_PATHS = 8;
 const LISTED_RANGES = 6;
 /** The POP centre's limit for an acceptable efficiency. */
@@ -93,7 +100,7 @@ function worstInstanceLink(session, { metric, cnode }, patterns) {
 function findingCard(session, finding, patterns) {
   const { cause, gain, advice } = finding;
   const props = { title: finding.text, onclick: () => session.show(finding) };
-  const symptom = cardHead(props, finding.share, [
+  const symptom = cardHead(props, finding.steps_share ?? finding.share, [
     h('strong', {}, finding.title),
     finding.function && ' in ',
     finding.function && h('code', {}, finding.label ?? shortName(finding.function)),
@@ -104,6 +111,7 @@ function findingCard(session, finding, patterns) {
     // The text says more than the head: who waited for whom, idle threads, or the size of messages.
     ['What', finding.text],
     ['Cause', cause && link(cause.text ?? '', () => session.show(cause))],
+    ['When', STAGES.get(finding.stage ?? '') ?? finding.trend?.text],
     ['Gain', gain && (gain.text ?? `About ${formatPercent(gain.share)} of the run time.`)],
     ['Try', advice],
     ['Worst', worstInstanceLink(session, finding, patterns)],
@@ -124,7 +132,7 @@ function factList(facts) {
  * @param {Pattern[]} patterns
  */
 function findingsSection(session, { findings, summary }, patterns) {
-  // A profile has notes, but nothing has looked for findings in it.
+  // Totals alone cannot show that a run is healthy.
   if (!findings || (findings.length === 0 && summary?.healthy === undefined)) return null;
   const verdict = summary?.healthy
     ? 'This run is healthy. No waiting is worth a finding.'
@@ -235,10 +243,23 @@ function rankingSections(session) {
 }
 
 /**
+ * @param {Report['loop']} loop
+ * @returns {[string, string][]}
+ */
+function loopFigures(loop) {
+  if (!loop?.steps) return [];
+  return [
+    ['Set-up', formatValue(loop.setup_time ?? 0, 'sec')],
+    [formatCount(loop.steps, 'step'), formatValue(loop.steps_time ?? 0, 'sec')],
+    ['End', formatValue(loop.end_time ?? 0, 'sec')],
+  ];
+}
+
+/**
  * @param {Session} session
  * @param {Report} report
  */
-function headline({ result, metricValues }, { summary = {} }) {
+function headline({ result, metricValues }, { summary = {}, part, loop }) {
   const { processes, locations } = result.definitions;
   const main = result.mainMetric();
   const { title, unit } = result.metrics[main];
@@ -246,7 +267,8 @@ function headline({ result, metricValues }, { summary = {} }) {
   const count = (/** @type {number} */ number) => formatValue(number, 'occ');
   const ranks = new Set(processes.map(({ rank }) => rank)).size;
   const figures = figureList([
-    ['Run time', summary.wall_time && formatValue(summary.wall_time, 'sec')],
+    [part ? 'This part' : 'Run time', summary.wall_time && formatValue(summary.wall_time, 'sec')],
+    ...(part ? [] : loopFigures(loop)),
     [`${title}, all locations`, formatValue(metricValues.total[main], unit, { signed })],
     ['Ranks', count(ranks)],
     ['Locations', locations.length !== ranks && count(locations.length)],
@@ -256,7 +278,13 @@ function headline({ result, metricValues }, { summary = {} }) {
   return h(
     'header',
     {},
-    h('h1', {}, name, summary.partial && h('span', { class: 'badge' }, 'Partial result')),
+    h(
+      'h1',
+      {},
+      name,
+      part && h('span', { class: 'badge' }, `Only ${part.text}`),
+      summary.partial && h('span', { class: 'badge' }, 'Partial result'),
+    ),
     figures,
   );
 }

@@ -1,0 +1,126 @@
+#include "analyzer/findings/stages.h"
+
+#include "analyzer/findings/cores.h"
+#include "common/json.h"
+
+/* The same call path in the whole run's tree, which has all that the steps' has. */
+static uint32_t same_path(const call_tree *tree, const call_tree *steps_tree, uint32_t path)
+{
+    const struct call_path *node = &steps_tree->items[path];
+    if (node->parent == NONE || (tree->count == steps_tree->count && path < tree->count))
+        return node->parent == NONE ? 0 : path;
+    uint32_t parent = same_path(tree, steps_tree, node->parent);
+    for (uint32_t i = parent + 1; i < tree->items[parent].end; i = tree->items[i].end) {
+        if (tree->items[i].region == node->region && tree->items[i].site == node->site)
+            return i;
+    }
+    return parent;
+}
+
+struct translation {
+    const call_tree *tree, *steps_tree;
+    double of_time, of_run; /* the steps' shares of all threads' time, and of the run time */
+};
+
+static void rescale(json_t *object, double factor)
+{
+    json_t *share = json_object_get(object, "share");
+    if (!share)
+        return;
+    json_object_set(object, "steps_share", share);
+    json_object_set_new(object, "share", json_real(factor * json_number_value(share)));
+}
+
+static void move_place(json_t *object, const struct translation *translation)
+{
+    const json_t *cnode = json_object_get(object, "cnode");
+    if (cnode)
+        instr_json_set_integer(object, "cnode",
+                               same_path(translation->tree, translation->steps_tree,
+                                         (uint32_t)json_integer_value(cnode)));
+}
+
+/* Shares in the report are all of the whole run, and its call paths are the result's. */
+static void translate(json_t *finding, const struct translation *translation)
+{
+    move_place(finding, translation);
+    move_place(json_object_get(finding, "cause"), translation);
+    rescale(finding, translation->of_time);
+    rescale(json_object_get(finding, "gain"), translation->of_run);
+    json_t *also = json_object_get(finding, "also");
+    for (size_t i = 0; i < json_array_size(also); i++) {
+        move_place(json_array_get(also, i), translation);
+        rescale(json_array_get(also, i), translation->of_time);
+    }
+}
+
+static double ratio_of(const json_t *of_steps, const json_t *report, const char *key)
+{
+    double whole = instr_json_number_at(json_object_get(report, "summary"), key);
+    return whole > 0 ? instr_json_number_at(json_object_get(of_steps, "summary"), key) / whole : 0;
+}
+
+static bool is_listed(const json_t *list, const json_t *finding)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *other = json_array_get(list, i);
+        if (json_equal(json_object_get(other, "metric"), json_object_get(finding, "metric")) &&
+            json_equal(json_object_get(other, "cnode"), json_object_get(finding, "cnode")))
+            return true;
+    }
+    return false;
+}
+
+/* A loss of the first step alone is mostly some library's set-up. */
+static bool is_of_first_step(const json_t *finding)
+{
+    const json_t *trend = json_object_get(finding, "trend");
+    return instr_json_has_text(trend, "kind", "spike") && instr_json_number_at(trend, "step") == 1;
+}
+
+static json_t *merge_losses(const json_t *whole, json_t *of_steps,
+                            const struct translation *translation)
+{
+    json_t *merged = json_array(), *later = json_array();
+    for (size_t i = 0; i < json_array_size(of_steps); i++) {
+        json_t *finding = json_array_get(of_steps, i);
+        translate(finding, translation);
+        json_array_append(is_of_first_step(finding) ? later : merged, finding);
+    }
+    for (size_t i = 0; i < json_array_size(whole); i++) {
+        json_t *finding = json_array_get(whole, i);
+        if (json_object_get(finding, "stage") && !instr_json_has_text(finding, "stage", "steps") &&
+            !is_listed(later, finding))
+            json_array_append(later, finding);
+    }
+    if (json_array_size(later) > 0)
+        json_array_remove(merged, MAX_FINDINGS - 1);
+    json_array_extend(merged, later);
+    while (json_array_size(merged) > MAX_FINDINGS)
+        json_array_remove(merged, MAX_FINDINGS);
+    json_decref(later);
+    return merged;
+}
+
+void stages_merge(json_t *report, const call_tree *tree, json_t *of_steps,
+                  const call_tree *steps_tree)
+{
+    struct translation translation = {tree, steps_tree, ratio_of(of_steps, report, "total_time"),
+                                      ratio_of(of_steps, report, "wall_time")};
+    json_t *whole = json_object_get(report, "findings"), *list = json_array();
+    json_t *losses = merge_losses(whole, json_object_get(of_steps, "findings"), &translation);
+    for (size_t i = 0; i < json_array_size(whole); i++) {
+        json_t *finding = json_array_get(whole, i);
+        if (cores_is_finding(finding))
+            cores_place_finding(json_incref(finding), losses);
+        else if (!json_object_get(finding, "stage")) /* where a killed run stood */
+            json_array_append(list, finding);
+    }
+    json_array_extend(list, losses);
+    json_decref(losses);
+    if (json_array_size(list) > 0)
+        json_object_set_new(json_object_get(report, "summary"), "healthy", json_false());
+    json_object_set_new(report, "findings", list);
+    json_object_set(json_object_get(report, "loop"), "efficiencies",
+                    json_object_get(of_steps, "efficiencies"));
+}

@@ -1,0 +1,468 @@
+/* Those who meet in a call leave it together. So whoever spent more time in it than the one with
+ * the least has waited at least that much, and what that one did for longer is the cause. */
+#include "analyzer/findings/totals.h"
+
+#include "analyzer/findings/files.h"
+#include "analyzer/findings/sampled.h"
+#include "analyzer/findings/summary.h"
+#include "analyzer/findings/words.h"
+#include "common/terminal.h"
+
+static const double NOTABLE_MPI = 0.1, MOST_OF_EXCESS = 0.6, LEAST_RATIO = 1.1;
+
+struct totals {
+    const struct result *result;
+    const struct analysis *analysis;
+    uint32_t location_count, path_count;
+    double time, work; /* of all threads; the run time without MPI's start and end */
+    json_t *list;
+};
+
+/* A wait that the totals show. */
+struct lag {
+    uint32_t path;
+    bool is_of_threads, is_of_messages;
+    double *ticks;                /* by location; negative for one that takes no part */
+    double sum, mean;             /* the mean is of the group that waits most */
+    uint32_t first, end, culprit; /* that group, and its member that waits least */
+};
+
+static enum instr_metric class_of(const struct totals *totals, uint32_t path)
+{
+    return totals->analysis->tree.items[path].time_class;
+}
+
+static bool is_message(const struct totals *totals, uint32_t path)
+{
+    return instr_catalog_within(class_of(totals, path), METRIC_MPI_P2P);
+}
+
+static const double *time_row(const struct totals *totals, uint32_t path)
+{
+    return cube_row(totals->result->cube, totals->result->ids[METRIC_EXECUTION], path);
+}
+
+/* Takes the least off each of the locations from `first` to before `end`. */
+static void level_group(struct lag *lag, uint32_t first, uint32_t end)
+{
+    uint32_t culprit = NONE, members = 0;
+    for (uint32_t i = first; i < end; i++)
+        if (lag->ticks[i] >= 0 && (culprit == NONE || lag->ticks[i] < lag->ticks[culprit]))
+            culprit = i;
+    double sum = 0, least = culprit == NONE ? 0 : lag->ticks[culprit];
+    for (uint32_t i = first; i < end; i++) {
+        members += lag->ticks[i] >= 0;
+        sum += lag->ticks[i] >= 0 ? lag->ticks[i] -= least : 0;
+    }
+    lag->sum += sum;
+    if (sum > lag->mean * members) {
+        lag->mean = sum / members;
+        lag->first = first;
+        lag->end = end;
+        lag->culprit = culprit;
+    }
+}
+
+/* A message's two ends lie in different calls, so all such calls count as one. */
+static struct lag measure_lag(const struct totals *totals, uint32_t path)
+{
+    const struct analysis *analysis = totals->analysis;
+    struct lag lag = {path, instr_catalog_within(class_of(totals, path), METRIC_OMP),
+                      is_message(totals, path),
+                      .ticks = instr_alloc(totals->location_count, sizeof(double))};
+    for (uint32_t k = lag.is_of_messages ? 0 : path;
+         k < (lag.is_of_messages ? totals->path_count : path + 1); k++) {
+        const double *row = k == path || is_message(totals, k) ? time_row(totals, k) : NULL;
+        for (uint32_t i = 0; row && i < totals->location_count; i++)
+            lag.ticks[i] += row[i];
+    }
+    for (uint32_t i = 0; i < totals->location_count; i++)
+        lag.ticks[i] =
+            lag.ticks[i] > 0 && (lag.is_of_threads || is_master(analysis, i)) ? lag.ticks[i] : -1;
+    if (!lag.is_of_threads)
+        level_group(&lag, 0, totals->location_count);
+    for (uint32_t i = 0; lag.is_of_threads && i < analysis->trace->process_count; i++) {
+        const struct instr_trace_process *process = &analysis->trace->processes[i];
+        level_group(&lag, process->first_location,
+                    process->first_location + process->location_count);
+    }
+    return lag;
+}
+
+static bool keeps_busy(enum instr_metric time_class)
+{
+    return time_class == METRIC_COMP || instr_catalog_within(time_class, METRIC_IO);
+}
+
+/* Adds `factor` times a location's work to an array by path, for each path and those above it. */
+static void add_work(const struct totals *totals, uint32_t location, double factor, double *ticks)
+{
+    const struct paths *paths = totals->result->locations[location];
+    double *own = instr_alloc(paths->count, sizeof *own);
+    for (uint32_t i = paths->count; i-- > PATH_ROOT;) {
+        const struct path *path = &paths->items[i];
+        if (path->global >= totals->path_count)
+            continue;
+        own[i] += keeps_busy(class_of(totals, path->global)) ? path_estimate(path) : 0;
+        if (i > PATH_ROOT)
+            own[path->parent] += own[i];
+        if (i > PATH_ROOT || totals->analysis->tree.items[path->global].region == NONE)
+            ticks[path->global] += factor * own[i];
+    }
+    free(own);
+}
+
+struct suspicion {
+    uint32_t path;
+    double slow, usual; /* the culprit's ticks there, and the others' on average */
+    double members;
+};
+
+static uint32_t team_of(const struct totals *totals, uint32_t path)
+{
+    const struct call_path *tree = totals->analysis->tree.items;
+    while (tree[path].parent != NONE && tree[tree[path].parent].in_parallel)
+        path = tree[path].parent;
+    return path;
+}
+
+static double samples_in(const struct totals *totals, uint32_t path)
+{
+    double samples = 0;
+    for (uint32_t i = path; i < totals->analysis->tree.items[path].end; i++)
+        samples +=
+            cube_row_total(totals->result->cube, totals->result->ids[METRIC_STACK_SAMPLES], i);
+    return samples;
+}
+
+/* The deepest path that holds most of what the culprit worked more than the others. */
+static struct suspicion find_cause(const struct totals *totals, const struct lag *lag)
+{
+    const struct analysis *analysis = totals->analysis;
+    double *slow = instr_alloc(totals->path_count, sizeof *slow);
+    double *usual = instr_alloc(totals->path_count, sizeof *usual), others = 0;
+    for (uint32_t i = lag->first; i < lag->end; i++)
+        others += lag->ticks[i] >= 0 && i != lag->culprit;
+    for (uint32_t i = lag->first; i < lag->end; i++)
+        if (lag->ticks[i] >= 0)
+            add_work(totals, i, i == lag->culprit ? 1 : 1 / others,
+                     i == lag->culprit ? slow : usual);
+    uint32_t first = lag->is_of_threads ? team_of(totals, lag->path) : 0;
+    uint32_t end = lag->is_of_threads ? analysis->tree.items[first].end : totals->path_count;
+    double least = MOST_OF_EXCESS * lag->mean * (others + 1) / others;
+    struct suspicion found = {.path = NONE};
+    for (uint32_t i = first; i < end; i++) {
+        bool is_better = found.path == NONE || path_holds(analysis, found.path, i) ||
+                         slow[i] - usual[i] > found.slow - found.usual;
+        if (is_better && slow[i] - usual[i] >= least && slow[i] >= LEAST_RATIO * usual[i] &&
+            (!is_sampled(analysis, i) || samples_in(totals, i) >= FEWEST_SAMPLES))
+            found = (struct suspicion){i, slow[i], usual[i], others + 1};
+    }
+    free(usual);
+    free(slow);
+    return found;
+}
+
+static json_t *begin_finding(const struct totals *totals, enum instr_metric metric,
+                             const char *title, uint32_t path, double ticks, const bool *affected)
+{
+    json_t *finding = json_pack(
+        "{s:s, s:s, s:f, s:f, s:o, s:b}", "metric", instr_catalog[metric].name, "title", title,
+        "seconds", analysis_seconds(totals->analysis, ticks), "share", ticks / totals->time,
+        "ranks", words_ranks(totals->analysis, affected), "from_totals", true);
+    words_set_place(finding, totals->result, path);
+    return finding;
+}
+
+/* Takes over `finding`. `remedy` is the start of the sentence on the gain. */
+static void add_finding(struct totals *totals, json_t *finding, const char *remedy, double gain,
+                        const char *advice)
+{
+    const struct analysis *analysis = totals->analysis;
+    double seconds = analysis_seconds(analysis, gain);
+    json_t *object = json_pack("{s:f, s:f}", "seconds", seconds, "share",
+                               gain / fmax(1, analysis_ticks(analysis)));
+    struct instr_text text = {0};
+    instr_text_add(&text, remedy);
+    words_add_percent(&text, gain / fmax(1, analysis_ticks(analysis)));
+    instr_text_add(&text, ".");
+    words_set_text(object, "text", &text);
+    json_object_set_new(finding, "gain", object);
+    json_object_set_new(finding, "advice", json_string(advice));
+    size_t at = 0;
+    while (at < json_array_size(totals->list) &&
+           instr_json_number_at(json_object_get(json_array_get(totals->list, at), "gain"),
+                                "seconds") >= seconds)
+        at++;
+    json_array_insert_new(totals->list, at, finding);
+}
+
+static json_t *describe_cause(const struct totals *totals, const struct lag *lag,
+                              struct suspicion cause)
+{
+    const struct analysis *analysis = totals->analysis;
+    bool *culprits = instr_alloc(totals->location_count, sizeof *culprits);
+    for (uint32_t i = lag->first; i < lag->end; i++)
+        culprits[i] = lag->ticks[i] >= 0 && lag->ticks[i] <= lag->mean / 4;
+    json_t *object =
+        json_pack("{s:s, s:o}", "metric",
+                  instr_catalog[is_sampled(analysis, cause.path) ? sampled_metric(totals->result)
+                                                                 : METRIC_TIME]
+                      .name,
+                  "ranks", words_ranks(analysis, culprits));
+    words_set_place(object, totals->result, cause.path);
+    struct instr_text text = {0};
+    words_add_place(&text, analysis, cause.path, true);
+    if (cause.slow >= EXCLUSIVE_RATIO * cause.usual) {
+        instr_text_add(&text, " takes time only on ");
+    } else {
+        instr_text_printf(&text, " takes %.1f× longer on ", cause.slow / cause.usual);
+        json_object_set_new(object, "ratio", json_real(cause.slow / cause.usual));
+    }
+    words_add_locations(&text, analysis, culprits, lag->is_of_threads);
+    instr_text_add(&text, ".");
+    if (is_sampled(analysis, cause.path))
+        evidence_describe(&text, object, analysis->trace, samples_in(totals, cause.path), NONE);
+    words_set_text(object, "text", &text);
+    free(culprits);
+    return object;
+}
+
+static bool is_blamed(const struct totals *totals, uint32_t path)
+{
+    for (size_t i = 0; i < json_array_size(totals->list); i++) {
+        const json_t *cnode =
+            json_object_get(json_object_get(json_array_get(totals->list, i), "cause"), "cnode");
+        if (cnode && (path_holds(totals->analysis, path, (uint32_t)json_integer_value(cnode)) ||
+                      path_holds(totals->analysis, (uint32_t)json_integer_value(cnode), path)))
+            return true;
+    }
+    return false;
+}
+
+/* Without a cause it may be no wait at all: ranks may make the call on different communicators. */
+static void consider_lag(struct totals *totals, const struct lag *lag)
+{
+    const struct analysis *analysis = totals->analysis;
+    struct suspicion cause = find_cause(totals, lag);
+    if (cause.path == NONE || is_blamed(totals, cause.path))
+        return;
+    double gain = fmin(lag->mean, (cause.slow - cause.usual) * (cause.members - 1) / cause.members);
+    if (gain < NOTABLE_GAIN * totals->work)
+        return;
+    double longest = lag->ticks[largest_of(lag->ticks, totals->location_count)];
+    bool *affected = instr_alloc(totals->location_count, sizeof *affected);
+    for (uint32_t i = 0; i < totals->location_count; i++)
+        affected[i] = lag->ticks[i] >= longest / 4;
+    json_t *finding = begin_finding(totals, class_of(totals, lag->path), "Waiting", lag->path,
+                                    lag->sum, affected);
+    struct instr_text text = {0};
+    instr_text_add(&text, "At least ");
+    words_add_percent(&text, lag->sum / totals->time);
+    instr_text_add(&text, lag->is_of_messages ? " of the time is waiting for messages, most in "
+                                              : " of the time is waiting in ");
+    words_add_place(&text, analysis, lag->path, true);
+    instr_text_add(&text, ", on ");
+    words_add_locations(&text, analysis, affected, lag->is_of_threads);
+    instr_text_add(&text, ".");
+    words_set_text(finding, "text", &text);
+    json_object_set_new(finding, "cause", describe_cause(totals, lag, cause));
+    add_finding(totals, finding, "Balancing it could save about ", gain,
+                "Share that work out more evenly. This is read from totals; a trace shows the "
+                "waits themselves.");
+    free(affected);
+}
+
+static bool can_wait(enum instr_metric time_class)
+{
+    return time_class == METRIC_OMP_EBARRIER || time_class == METRIC_OMP_IBARRIER ||
+           time_class == METRIC_MPI_SYNC_COLLECTIVE || time_class == METRIC_MPI_IO_COLLECTIVE ||
+           instr_catalog_within(time_class, METRIC_MPI_COLLECTIVE) ||
+           instr_catalog_within(time_class, METRIC_MPI_P2P);
+}
+
+/* The calls with the most time come first. */
+static void find_waits(struct totals *totals, const bool *is_wanted)
+{
+    double *ticks = result_by_path(totals->result, METRIC_EXECUTION, false);
+    for (uint32_t i = 0; i < totals->path_count; i++)
+        ticks[i] = can_wait(class_of(totals, i)) && (!is_wanted || is_wanted[i]) ? ticks[i] : 0;
+    for (size_t tried = 0; tried < MAX_SUSPECTS; tried++) {
+        uint32_t path = largest_of(ticks, totals->path_count);
+        if (ticks[path] <= 0)
+            break;
+        struct lag lag = measure_lag(totals, path);
+        if (lag.mean >= NOTABLE_GAIN * totals->work && !(is_wanted && lag.is_of_messages))
+            consider_lag(totals, &lag);
+        for (uint32_t i = 0; i < totals->path_count; i++)
+            ticks[i] = i == path || (lag.is_of_messages && is_message(totals, i)) ? 0 : ticks[i];
+        free(lag.ticks);
+    }
+    free(ticks);
+}
+
+static bool *all_masters(const struct totals *totals)
+{
+    bool *chosen = instr_alloc(totals->location_count, sizeof *chosen);
+    for (uint32_t i = 0; i < totals->location_count; i++)
+        chosen[i] = is_master(totals->analysis, i);
+    return chosen;
+}
+
+/* `what` continues "12% of the time is", and is followed by the place. */
+static json_t *simple_finding(const struct totals *totals, enum instr_metric metric, uint32_t path,
+                              double ticks, const char *what)
+{
+    bool *affected = all_masters(totals);
+    json_t *finding =
+        begin_finding(totals, metric, instr_catalog[metric].title, path, ticks, affected);
+    struct instr_text text = {0};
+    words_add_percent(&text, ticks / totals->time);
+    instr_text_printf(&text, " of the time is %s", what);
+    words_add_place(&text, totals->analysis, path, true);
+    instr_text_add(&text, ".");
+    words_set_text(finding, "text", &text);
+    free(affected);
+    return finding;
+}
+
+static void find_serial_code(struct totals *totals)
+{
+    const struct analysis *analysis = totals->analysis;
+    double *idle = result_by_path(totals->result, METRIC_IDLE_THREADS, false), sum = 0;
+    for (uint32_t i = 0; i < totals->path_count; i++)
+        sum += idle[i] = class_of(totals, i) == METRIC_COMP && !analysis->tree.items[i].in_parallel
+                             ? idle[i]
+                             : 0;
+    double gain = sum / analysis->thread_count;
+    if (gain >= NOTABLE_GAIN * totals->work)
+        add_finding(totals,
+                    simple_finding(totals, METRIC_IDLE_THREADS,
+                                   largest_of(idle, totals->path_count), sum,
+                                   "Idle Threads during serial code, most in "),
+                    "Running that on all threads could save about ", gain,
+                    instr_catalog[METRIC_IDLE_THREADS].advice);
+    free(idle);
+}
+
+/* What even the rank with the least of it spends in MPI is not for want of balance over the run. */
+static void find_communication(struct totals *totals)
+{
+    double *by_path = result_by_path(totals->result, METRIC_MPI, false), least = INFINITY;
+    double *by_location = instr_alloc(totals->location_count, sizeof *by_location);
+    for (uint32_t k = 0; k < totals->path_count; k++) {
+        by_path[k] = class_of(totals, k) == METRIC_MPI_INIT_EXIT ? 0 : by_path[k];
+        const double *row = by_path[k] > 0 ? time_row(totals, k) : NULL;
+        for (uint32_t i = 0; row && i < totals->location_count; i++)
+            by_location[i] += row[i];
+    }
+    for (uint32_t i = 0; i < totals->location_count; i++)
+        least = is_master(totals->analysis, i) ? fmin(least, by_location[i]) : least;
+    if (totals->analysis->master_count > 1 && least >= NOTABLE_MPI * totals->work)
+        add_finding(
+            totals,
+            simple_finding(
+                totals, METRIC_MPI, largest_of(by_path, totals->path_count),
+                least * totals->analysis->master_count,
+                "what every rank spends in MPI at least; the call with the most time is "),
+            "Avoiding it could save up to ", least,
+            "Record a trace, since totals cannot tell transfer from ranks that wait in turn.");
+    free(by_location);
+    free(by_path);
+}
+
+static void find_files(struct totals *totals)
+{
+    instr_vec_each (group, &totals->result->files) {
+        struct loss loss = files_loss(totals->result, group);
+        if (loss.longest < NOTABLE_GAIN * totals->work)
+            continue;
+        struct instr_text what = {0};
+        instr_text_add(&what, "File I/O on ");
+        files_add_name(&what, group);
+        instr_text_add(&what, loss.spread ? ", most in " : " in ");
+        json_t *finding = simple_finding(totals, METRIC_IO, loss.path, loss.ticks, what.data);
+        instr_text_free(&what);
+        double *ticks = loss_by_location(totals->result, &loss);
+        bool *affected = instr_alloc(totals->location_count, sizeof *affected);
+        for (uint32_t i = 0; i < totals->location_count; i++)
+            affected[i] = ticks[i] >= loss.longest / 4;
+        json_object_set_new(finding, "ranks", words_ranks(totals->analysis, affected));
+        add_finding(totals, finding, "Avoiding it could save up to ", loss.longest, "");
+        files_describe(finding, totals->result, group);
+        free(affected);
+        free(ticks);
+    }
+}
+
+json_t *totals_findings(const struct result *result, const bool *is_wanted)
+{
+    const struct analysis *analysis = result->analysis;
+    struct totals totals = {
+        result,
+        analysis,
+        analysis->trace->location_count,
+        analysis->tree.count,
+        fmax(1, result_total(result, METRIC_TIME)),
+        fmax(NOISE / NOTABLE_GAIN * analysis_ticks(analysis), analysis_work(analysis)),
+        json_array()};
+    if (!is_wanted)
+        find_files(&totals);
+    find_waits(&totals, is_wanted);
+    if (!is_wanted) {
+        find_serial_code(&totals);
+        find_communication(&totals);
+    }
+    while (json_array_size(totals.list) > MAX_FINDINGS)
+        json_array_remove(totals.list, MAX_FINDINGS);
+    return totals.list;
+}
+
+/* A run lasts as long as its longest master. */
+static void measure_run(struct analysis *analysis)
+{
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        struct location *location = &analysis->locations[i];
+        instr_ticks all = 0, work = 0;
+        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
+            all += location->paths.items[k].time;
+            if (traits_of(analysis, location, k)->time_class != METRIC_MPI_INIT_EXIT)
+                work += location->paths.items[k].time;
+            location->facts.events += location->paths.items[k].visits;
+        }
+        if (is_master(analysis, i)) {
+            analysis->end = ticks_max(analysis->end, all);
+            analysis->work_end = ticks_max(analysis->work_end, work);
+        }
+    }
+}
+
+/* The words of a finding need an analysis, so one is made that borrows the paths. */
+void totals_report(const struct result *result, json_t *report)
+{
+    struct analysis *analysis = analysis_new(result->trace, 1, NULL);
+    if (!analysis || result->tree->count == 0) {
+        analysis_free(analysis);
+        return;
+    }
+    for (uint32_t i = 0; i < result->trace->location_count; i++) {
+        paths_free(analysis->paths[i]);
+        *analysis->paths[i] = *result->locations[i];
+    }
+    analysis->tree = *result->tree;
+    analysis->has_only_totals = true;
+    analysis_label_regions(analysis);
+    measure_run(analysis);
+
+    struct result own = *result;
+    own.analysis = analysis;
+    struct efficiencies efficiencies = explain_efficiencies(analysis);
+    if (efficiencies.count > 0)
+        json_object_set_new(report, "efficiencies", summary_efficiencies(&efficiencies));
+    json_object_set_new(report, "findings", totals_findings(&own, NULL));
+
+    for (uint32_t i = 0; i < result->trace->location_count; i++)
+        *analysis->paths[i] = (struct paths){0};
+    analysis->tree = (call_tree){0};
+    analysis_free(analysis);
+}

@@ -1,0 +1,192 @@
+/* Where a thread's steps begin, given the call that marks them.
+ *
+ * A step begins some calls before that, and within the work before those. What belongs to it shows
+ * at the first step, which has the HEAD of a step before its first call but no other's TAIL. */
+#include "analyzer/loop/marks.h"
+
+#include <math.h>
+
+typedef INSTR_VEC(struct occurrence) occurrences;
+
+/* What the loop does in one of the location's paths. */
+struct habit {
+    bool recurs, is_head;
+    double usual, most; /* ticks in the work before a step's first call */
+};
+
+struct bounder {
+    const struct location *location;
+    occurrences starts; /* of steps; their ordinals count steps */
+    struct habit *habits;
+    uint64_t count;
+};
+
+static occurrences find_beats(const struct location *location, struct beat beat)
+{
+    occurrences beats = {0};
+    uint64_t ordinal = 0;
+    const struct missed_calls *missed = location->missed.items;
+    const struct path *paths = location->paths.items;
+    for (uint32_t i = 1; i < location->calls.count; i++) {
+        for (; missed < location->missed.items + location->missed.count && missed->gap <= i;
+             missed++)
+            ordinal += paths[missed->path].global == beat.path ? missed->count : 0;
+        const struct call *call = &location->calls.items[i];
+        if (!call_recurs(call) || paths[call->path].global != beat.path)
+            continue;
+        if (ordinal >= beat.skipped && (ordinal - beat.skipped) % beat.burst == 0)
+            instr_vec_push(&beats, {i, (ordinal - beat.skipped) / beat.burst});
+        ordinal++;
+    }
+    if (ordinal != beat.skipped + beat.count * beat.burst)
+        instr_vec_free(&beats);
+    return beats;
+}
+
+static bool belongs(const struct bounder *bounder, uint32_t call)
+{
+    const struct call *at = &bounder->location->calls.items[call];
+    return !at->is_gap && call > 0 && call + 1 < bounder->location->calls.count &&
+           (at->is_cut || bounder->habits[at->path].recurs);
+}
+
+/* Moves each start from the marking call back to the first call of its step. */
+static void find_leads(struct bounder *bounder)
+{
+    const struct call *calls = bounder->location->calls.items;
+    uint32_t beat = bounder->starts.items[0].call, lead = beat, repeats = 0;
+    for (uint32_t i = beat - 1; belongs(bounder, i) && calls[i].path != calls[beat].path; i--)
+        lead = call_recurs(&calls[i]) ? i : lead;
+    if (bounder->starts.items[0].ordinal > 0)
+        return;
+    for (uint32_t i = lead; i < beat; i++)
+        repeats += call_recurs(&calls[i]) && calls[i].path == calls[lead].path;
+    instr_vec_each (start, &bounder->starts) {
+        uint32_t found = 0, i = start->call - 1;
+        for (; found < repeats && belongs(bounder, i) && calls[i].path != calls[beat].path; i--)
+            found += call_recurs(&calls[i]) && calls[i].path == calls[lead].path;
+        start->call = found == repeats ? i + 1 : start->call;
+    }
+}
+
+static double ticks_before(const struct location *location, uint32_t call, uint32_t path)
+{
+    double ticks = 0;
+    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end; i++)
+        ticks += location->slices.items[i].path == path ? location->slices.items[i].ticks : 0;
+    return ticks;
+}
+
+#define each_slice_before(slice, location, call)                                              \
+    for (const struct slice *slice = (location)->slices.items + slices_begin(location, call); \
+         slice < (location)->slices.items + (location)->calls.items[call].slices_end; slice++)
+
+static void find_habits(struct bounder *bounder)
+{
+    const struct location *location = bounder->location;
+    const struct occurrence *starts = bounder->starts.items;
+    for (size_t i = 1; i < bounder->starts.count; i++) {
+        each_slice_before(slice, location, starts[i].call)
+        {
+            struct habit *habit = &bounder->habits[slice->path];
+            habit->most = fmax(habit->most, (double)slice->ticks);
+        }
+    }
+    if (bounder->starts.count < 3)
+        return;
+    each_slice_before(slice, location, starts[1].call)
+    {
+        struct habit *habit = &bounder->habits[slice->path];
+        habit->usual =
+            fmin((double)slice->ticks, ticks_before(location, starts[2].call, slice->path));
+        habit->is_head = habit->usual > 0 && starts[0].ordinal == 0 &&
+                         2 * ticks_before(location, starts[0].call, slice->path) >= habit->usual;
+    }
+}
+
+/* Of a slice at either end of the loop. A path that only steps enter has all its time there. */
+static instr_ticks loop_share(const struct bounder *bounder, const struct slice *slice)
+{
+    const struct habit *habit = &bounder->habits[slice->path];
+    uint64_t visits = path_all_visits(&bounder->location->paths.items[slice->path]);
+    if (habit->most > 0 && visits > 0 && visits % bounder->count == 0)
+        return slice->ticks;
+    return ticks_min(slice->ticks, (instr_ticks)(habit->usual > 0 ? habit->usual : habit->most));
+}
+
+static instr_ticks begin_of(const struct bounder *bounder, struct occurrence start)
+{
+    const struct call *call = &bounder->location->calls.items[start.call];
+    instr_ticks head = 0;
+    each_slice_before(slice, bounder->location, start.call)
+    {
+        if (bounder->habits[slice->path].is_head)
+            head += start.ordinal == 0 ? loop_share(bounder, slice) : slice->ticks;
+    }
+    return ticks_max(call[-1].leave, ticks_between(head, call->enter));
+}
+
+static instr_ticks end_of_last(const struct bounder *bounder)
+{
+    uint32_t after = instr_vec_last(&bounder->starts).call + 1;
+    while (belongs(bounder, after))
+        after++;
+    const struct call *call = &bounder->location->calls.items[after];
+    instr_ticks tail = 0;
+    each_slice_before(slice, bounder->location, after)
+    {
+        tail += bounder->habits[slice->path].is_head ? 0 : loop_share(bounder, slice);
+    }
+    return ticks_min(call->enter, call[-1].leave + tail);
+}
+
+/* The gap in which the nth marking call from either end lies. */
+static const struct call *gap_with(const struct location *location, struct beat beat, bool is_last)
+{
+    const struct call *gap = NULL;
+    uint64_t calls = 0;
+    instr_vec_each (missed, &location->missed) {
+        if (location->paths.items[missed->path].global != beat.path)
+            continue;
+        calls += missed->count;
+        if (is_last || !gap || calls - missed->count <= beat.skipped)
+            gap = &location->calls.items[missed->gap];
+    }
+    return gap;
+}
+
+/* Where a gap hides an end of the loop, the steps there are taken to be as long as the others. */
+static void add_all(const struct bounder *bounder, struct beat beat, struct marks *marks)
+{
+    struct occurrence first = bounder->starts.items[0], last = instr_vec_last(&bounder->starts);
+    instr_ticks begin = begin_of(bounder, first), end = end_of_last(bounder);
+    instr_ticks length = (end - begin) / (last.ordinal + 1 - first.ordinal);
+    if (first.ordinal > 0)
+        marks_add(marks,
+                  ticks_max(gap_with(bounder->location, beat, false)->enter,
+                            ticks_between(first.ordinal * length, begin)),
+                  0);
+    instr_vec_each (start, &bounder->starts)
+        marks_add(marks, begin_of(bounder, *start), start->ordinal);
+    if (last.ordinal + 1 < beat.count)
+        end = ticks_min(gap_with(bounder->location, beat, true)->leave,
+                        instr_vec_last(&marks->times) + (beat.count - last.ordinal) * length);
+    marks_add(marks, end, beat.count);
+}
+
+struct marks marks_from_calls(const struct location *location, struct beat beat)
+{
+    struct bounder bounder = {location, find_beats(location, beat), .count = beat.count};
+    struct marks marks = {0};
+    if (bounder.starts.count == 0)
+        return marks;
+    bounder.habits = instr_alloc(location->paths.count, sizeof *bounder.habits);
+    for (uint32_t i = bounder.starts.items[0].call; i <= instr_vec_last(&bounder.starts).call; i++)
+        bounder.habits[location->calls.items[i].path].recurs |= !location->calls.items[i].is_cut;
+    find_leads(&bounder);
+    find_habits(&bounder);
+    add_all(&bounder, beat, &marks);
+    free(bounder.habits);
+    instr_vec_free(&bounder.starts);
+    return marks;
+}
