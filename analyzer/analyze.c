@@ -3,6 +3,7 @@
 #include "analyzer/study.h"
 
 #include "analyzer/detect/detect.h"
+#include "analyzer/estimate.h"
 #include "analyzer/findings/stages.h"
 #include "analyzer/part.h"
 #include "analyzer/timeline/members.h"
@@ -97,13 +98,38 @@ static struct analysis *read_steps(struct analysis *analysis, const struct loop 
     return read_or_free(next, options, err);
 }
 
-static struct analysis *read_part(const struct instr_trace *trace,
-                                  const struct analyze_options *options, struct loop *loop,
-                                  struct instr_error *err)
+/* With INSTR_WINDOW, the user has said which part matters. Frees `whole`, or returns it. */
+static struct analysis *read_window(struct analysis *whole, struct analyze_options *options,
+                                    struct instr_error *err)
+{
+    const struct instr_trace *trace = whole->trace;
+    span_list windows = windows_in_common(whole);
+    struct span best = {0};
+    instr_vec_each (window, &windows)
+        if (window->end < whole->end && window->end > whole->work_begin &&
+            (window->weight > best.weight || (window->weight == best.weight &&
+                                              window->end - window->begin > best.end - best.begin)))
+            best = *window;
+    if (best.end == 0 && windows.count > 0)
+        best = instr_vec_last(&windows);
+    instr_vec_free(&windows);
+    options->part.from = analysis_seconds(whole, (double)ticks_between(trace->begin, best.begin));
+    options->part.to = analysis_seconds(whole, (double)ticks_between(trace->begin, best.end));
+    if (options->part.to == 0)
+        return whole;
+    analysis_free(whole);
+    return read_from(trace, trace->begin, options, err);
+}
+
+static struct analysis *read_part(const struct instr_trace *trace, struct analyze_options *options,
+                                  struct loop *loop, struct instr_error *err)
 {
     if (options->part.to > 0)
         return read_range(trace, options, err);
     struct analysis *analysis = read_or_free(begin(trace, options, err), options, err);
+    if (analysis && analysis->has_gaps && !options->part.first_step && !options->is_quick &&
+        strcmp(instr_trace_metadata(trace, INSTR_META_WINDOWS), "chosen") == 0)
+        return read_window(analysis, options, err);
     if (!analysis || !options->part.first_step)
         return analysis;
     detect_waits(analysis);
@@ -186,10 +212,11 @@ static int check_part(const struct analysis *analysis, const struct part_request
                       part->phase ? part->phase : "");
 }
 
-struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
+struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *given,
                      json_t **report, struct instr_error *err)
 {
     json_object_seed(0); /* before threads use Jansson */
+    struct analyze_options own = *given, *options = &own;
     struct loop loop = {0};
     struct analysis *analysis = read_part(trace, options, &loop, err);
     json_t *findings = NULL;

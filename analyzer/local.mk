@@ -32,6 +32,8 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/findings/trends.c %D%/loop/beats.c \
     %D%/loop/bounds.c %D%/loop/loop.c %D%/loop/loop.h %D%/loop/marks.h %D%/loop/table.c \
     %D%/loop/tally.c %D%/loop/visits.c %D%/part.c %D%/part.h %D%/scan/edges.c %D%/study.c %D%/study.h
+%C%_libanalyzer_la_SOURCES += %D%/estimate.c %D%/estimate.h %D%/findings/estimates.c \
+    %D%/findings/estimates.h %D%/match/gaps.c %D%/scan/gaps.c
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -1,6 +1,7 @@
 #include "analyzer/model.h"
 
 #include "symbols/shorten.h"
+#include "trace/format/gaps.h"
 #include "trace/format/unseen.h"
 #include "common/text.h"
 
@@ -26,6 +27,8 @@ struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
     struct analysis *analysis = instr_alloc(1, sizeof *analysis);
     analysis->trace = trace;
     analysis->jobs = jobs;
+    analysis->may_have_gaps =
+        trace->version >= INSTR_GAPS_VERSION && instr_trace_metadata(trace, INSTR_META_WINDOWS);
     analysis->processes = instr_alloc(trace->process_count, sizeof *analysis->processes);
     analysis->locations = instr_alloc(trace->location_count, sizeof *analysis->locations);
 
@@ -54,6 +57,8 @@ static void free_location(struct location *location)
     instr_vec_free(&location->ingredients);
     instr_vec_free(&location->glimpses);
     instr_vec_free(&location->missed);
+    instr_vec_free(&location->gaps);
+    instr_vec_free(&location->estimates);
     instr_vec_free(&location->links);
     instr_vec_free(&location->waits);
     instr_vec_free(&location->bookmarks);
@@ -73,6 +78,7 @@ static void free_process(struct process *process)
     instr_vec_free(&process->routes);
     instr_vec_free(&process->arrivals);
     instr_vec_free(&process->handoffs);
+    instr_vec_free(&process->folded);
     instr_vec_free(&process->window_locks);
     instr_vec_free(&process->accesses);
     instr_vec_free(&process->held_locks);
@@ -248,4 +254,19 @@ bool trace_lacks_messages(const struct instr_trace *trace)
         if (instr_starts_with(trace->notes[i], INSTR_UNSEEN_MESSAGES))
             return true;
     return false;
+}
+
+const struct folded_records *folded_before(struct folded_cursor *cursor, const struct operation *op)
+{
+    const struct process *process = &cursor->analysis->processes[cursor->process];
+    uint32_t first = cursor->analysis->trace->processes[cursor->process].first_location;
+    const struct call *start = op ? call_at(cursor->analysis, operation_start(*op, first)) : NULL;
+    for (; cursor->next < process->folded.count; cursor->next++) {
+        const struct folded_records *folded = &process->folded.items[cursor->next];
+        if (start && folded->time >= start->enter + start->is_gap)
+            break;
+        if (folded->kind == cursor->kind)
+            return &process->folded.items[cursor->next++];
+    }
+    return NULL;
 }

@@ -63,9 +63,10 @@ struct point {
 /** Calls do not overlap. A location's first and last are of zero length and mark its extent. */
 struct call {
     instr_ticks enter, leave;
-    uint32_t path : 28;
-    uint32_t is_gap : 1;        /* a stretch between windows, of which the trace has only sums */
-    uint32_t is_cut : 1;        /* of no length; it divides the slices at an edge of the part */
+    uint32_t path : 27;
+    uint32_t is_censored : 1; /* a partner lies in a gap */
+    uint32_t is_gap : 1;      /* a stretch between windows, of which the trace has only sums */
+    uint32_t is_cut : 1; /* it only divides the slices at an edge of the part, or began in a gap */
     uint32_t is_polling : 1;    /* the failed polls of one path before the next other call */
     uint32_t starts_thread : 1; /* its one link says when it starts; the time before was idle */
     uint32_t slices_end;        /* the slices since the previous call end here */
@@ -259,6 +260,34 @@ struct bookmark {
     uint32_t first_level, levels, first_task, tasks; /* the stack there, among those marked */
 };
 
+enum folded_kind { FOLDED_SENDS, FOLDED_RECEIVES, FOLDED_ARRIVALS };
+
+/** Like records that a gap stands for. */
+struct folded_records {
+    instr_ticks time; /* at which the gap begins */
+    uint64_t count;
+    enum folded_kind kind;
+    uint32_t peer, series;
+    uint32_t detail; /* the class of a tag, or a meeting's sequence */
+};
+
+static inline struct folded_records folded_arrival(const struct arrival *arrival)
+{
+    bool has_sequence = kind_flags[arrival->op.kind] & BY_TIMES;
+    return (struct folded_records){
+        .kind = FOLDED_ARRIVALS,
+        .series = arrival->series,
+        .detail = has_sequence ? arrival->meeting << KIND_BITS | arrival->op.kind : 0};
+}
+
+/** How far the windows tell of the waiting in one path of a location. */
+struct estimate {
+    double weighed, waited; /* the ticks of its waits with their weights; as fitted to its time */
+    double factor;          /* from the one to the other */
+    double doubt;           /* in ticks, either way */
+    bool is_unseen;         /* too few of its calls lie in windows */
+};
+
 /** The calls of one path that a gap stands for. */
 struct missed_calls {
     uint32_t gap, path;
@@ -286,6 +315,8 @@ struct location {
     INSTR_VEC(uint32_t) mixture_of_slice; /* empty without mixtures */
     INSTR_VEC(struct ingredient) ingredients;
     INSTR_VEC(struct glimpse) glimpses;
+    INSTR_VEC(uint32_t) gaps;              /* calls */
+    INSTR_VEC(struct estimate) estimates;  /* by path; empty without gaps */
     INSTR_VEC(struct missed_calls) missed; /* by gap */
     struct instr_lane lane;
     INSTR_VEC(struct bookmark) bookmarks;
@@ -316,6 +347,7 @@ struct process {
     message_ends sent, received;    /* likewise; with `keeps_messages`, and without the cancelled */
     INSTR_VEC(struct route) routes; /* by peer */
     INSTR_VEC(struct arrival) arrivals;
+    INSTR_VEC(struct folded_records) folded;
     INSTR_VEC(struct handoff) handoffs;
     INSTR_VEC(struct window_lock) window_locks;
     INSTR_VEC(struct window_access) accesses;
@@ -353,6 +385,11 @@ struct analysis {
     struct region_traits *traits;    /* by region */
     uint32_t thread_count, master_count; /* among the locations */
 
+    bool may_have_gaps, has_gaps; /* as the trace says; as the scan has found */
+    struct windows_seen {
+        size_t count;
+        double seen, hidden; /* ticks of what is analysed: in all threads' windows, and not */
+    } windows;
     struct part part;
     struct process *processes;
     struct location *locations;
@@ -542,6 +579,33 @@ static inline struct point operation_done(struct operation op, uint32_t first)
 static inline instr_ticks shortest_wait(const struct analysis *analysis)
 {
     return analysis->trace->ticks_per_second / 10000;
+}
+
+/** A process's folded records of one kind, in turn with the records that it has. */
+struct folded_cursor {
+    const struct analysis *analysis;
+    uint32_t process;
+    enum folded_kind kind;
+    size_t next;
+};
+
+/** The next that precedes `op`, or with NULL the next of all. */
+const struct folded_records *folded_before(struct folded_cursor *cursor,
+                                           const struct operation *op);
+
+/** Whether what is analysed has gaps. */
+static inline bool analysis_estimates(const struct analysis *analysis)
+{
+    return analysis->windows.hidden > 0;
+}
+
+static inline bool path_can_wait(enum instr_metric time_class)
+{
+    return instr_catalog_within(time_class, METRIC_MPI_COMMUNICATION) ||
+           instr_catalog_within(time_class, METRIC_MPI_SYNCHRONIZATION) ||
+           time_class == METRIC_MPI_IO_COLLECTIVE || time_class == METRIC_MPI_MGMT_COMM ||
+           instr_catalog_within(time_class, METRIC_OMP_SYNCHRONIZATION) ||
+           instr_catalog_within(time_class, METRIC_PTHREAD_SYNCHRONIZATION);
 }
 
 /** The length of what is analysed. */

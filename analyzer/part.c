@@ -1,5 +1,7 @@
 #include "analyzer/part.h"
 
+#include "analyzer/estimate.h"
+
 #include <math.h>
 
 size_t spans_after(const span_list *spans, instr_ticks time)
@@ -58,7 +60,7 @@ static void forget_path(struct paths *paths, uint32_t id)
     struct path *path = &paths->items[id];
     path->time_outside += (instr_ticks)path_estimate(path);
     path->visits_outside += path->visits;
-    path->time = path->visits = path->samples = 0;
+    path->time = path->folded_work = path->visits = path->samples = 0;
     path->shared = 0;
     for (uint32_t column = 0; column < paths->column_count; column++)
         if (paths->columns[column])
@@ -119,7 +121,7 @@ static double ticks_within(const struct analysis *analysis, uint32_t index, stru
                 ticks += share * (double)location->slices.items[k].ticks;
         from = ticks_max(call->enter, bounds.begin);
         to = ticks_min(call->leave, bounds.end);
-        if (from < to)
+        if (from < to && !call->is_gap)
             ticks += part_share(analysis, index, call->path, from, to) * (double)(to - from);
     }
     return ticks;
@@ -156,4 +158,6 @@ void part_settle(struct analysis *analysis)
         repair_spans(analysis, i);
     if (part->is_chosen)
         measure(analysis);
+    if (analysis->has_gaps)
+        windows_weigh(analysis);
 }

@@ -31,6 +31,14 @@ static inline double part_time_share(const struct analysis *analysis, uint32_t l
                : 1;
 }
 
+/** The same without the weights of windows. */
+static inline double part_chosen_share(const struct analysis *analysis, uint32_t location,
+                                       instr_ticks from, instr_ticks to)
+{
+    return analysis->part.is_timed ? spans_share(&process_of(analysis, location)->chosen, from, to)
+                                   : 1;
+}
+
 static inline double part_share(const struct analysis *analysis, uint32_t location, uint32_t path,
                                 instr_ticks from, instr_ticks to)
 {
@@ -43,7 +51,9 @@ static inline double part_wait_share(const struct analysis *analysis, uint32_t l
     if (!analysis->part.has_spans && !analysis->part.holds)
         return 1;
     const struct call *call = call_at(analysis, (struct point){location, wait->call});
-    return part_share(analysis, location, call->path, call->enter, call->enter + wait->ticks);
+    const struct location *own = &analysis->locations[location];
+    return part_share(analysis, location, call->path, call->enter, call->enter + wait->ticks) *
+           (own->estimates.count > 0 ? own->estimates.items[call->path].factor : 1);
 }
 
 /** Of the slices that lead up to a call, as far as the part holds their paths. */

@@ -1,6 +1,7 @@
 #include "analyzer/study.h"
 
 #include "analyzer/detect/detect.h"
+#include "analyzer/findings/estimates.h"
 #include "analyzer/findings/summary.h"
 #include "analyzer/match/match.h"
 #include "analyzer/part.h"
@@ -191,6 +192,7 @@ static json_t *conclude(struct study *study)
     result_add_columns(result, METRIC_DELAY, METRIC_COUNT);
     explain_imbalance(result);
     struct notes notes = notes_collect(result, &study->findings, study->options->what_if_count > 0);
+    json_t *windows = estimates_describe(&notes, result);
     note_stacks(&notes, result);
     struct instr_error err;
     if (!result->is_of_part &&
@@ -202,6 +204,8 @@ static json_t *conclude(struct study *study)
     json_t *report =
         summary_json(result, &study->efficiencies, &study->findings, study->loop, &notes);
     json_object_set_new(report, "loop", loop_json(study->loop, result));
+    if (windows)
+        json_object_set_new(report, "windows", windows);
     if (study->step_list)
         json_object_set_new(report, "steps", study->step_list);
     json_object_set_new(report, "predictions", study->predictions);

@@ -59,3 +59,14 @@ void instr_file_populate(void *pages, size_t size)
 {
     madvise(pages, size, MADV_POPULATE_WRITE);
 }
+
+int instr_file_read(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return got == 0 ? ENODATA : errno;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return 0;
+}

@@ -11,6 +11,9 @@ bool instr_file_may_reach(uint64_t size);
 
 int instr_file_write(int fd, const void *bytes, size_t size, uint64_t offset);
 
+/** Reads all of them; ENODATA if the file ends before. */
+int instr_file_read(int fd, void *bytes, size_t size, uint64_t offset);
+
 /** Allocates part of a file, as zeros, so that storing to a mapping of it cannot fault. */
 int instr_file_allocate(int fd, uint64_t offset, uint64_t size);
 

@@ -215,3 +215,16 @@ bool instr_parse_seconds(const char *text, double *seconds)
     }
     return false;
 }
+
+bool instr_parse_stretch(const char *text, double *from, double *to)
+{
+    char first[64];
+    for (const char *dash = text; (dash = strchr(dash, '-')) && dash - text < (long)sizeof first;
+         dash++) {
+        memcpy(first, text, (size_t)(dash - text));
+        first[dash - text] = '\0';
+        if (instr_parse_seconds(instr_trim(first), from) && instr_parse_seconds(dash + 1, to))
+            return *from < *to;
+    }
+    return false;
+}

@@ -50,5 +50,8 @@ bool instr_parse_double(const char *string, double *value);
 /** A time, as "1.5", "1.5s", "20ms", "3 us", "100ns", "10min" or "2h". */
 bool instr_parse_seconds(const char *text, double *seconds);
 
+/** Two such times, the earlier first, as "60s-90s". Uses no heap. */
+bool instr_parse_stretch(const char *text, double *from, double *to);
+
 /** Bytes, with an optional K, M, G or T (powers of 1024), as in "64k", "1.5 GiB" or "20MB". */
 bool instr_parse_size(const char *string, uint64_t *bytes);

@@ -11,7 +11,8 @@ pkglib_LTLIBRARIES += %D%/libinstr.la
     %D%/process/helper.h %D%/process/keeper.c %D%/process/keeper.h %D%/process/memory.c \
     %D%/process/memory.h %D%/process/messages.c %D%/process/process.c %D%/process/process.h \
     %D%/process/room.c %D%/process/sealer.c %D%/process/sealer.h %D%/process/settings.c \
-    %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h %D%/record/calibration.h \
+    %D%/process/settings.h %D%/process/shelter.c %D%/process/shelter.h %D%/record/budget.c %D%/record/budget.h \
+    %D%/record/planning.c %D%/record/planning.h %D%/record/calibration.h \
     %D%/record/callers.c %D%/record/callers.h %D%/record/fold.c %D%/record/fold.h \
     %D%/record/callpath.c %D%/record/chunk.c %D%/record/chunk.h %D%/record/clock.c \
     %D%/record/cores.c %D%/record/cores.h \

@@ -33,8 +33,9 @@ struct path {
     instr_ticks first, last; /* when its time began and ended; 0 if it has had none between calls */
     instr_ticks time_outside; /* of the part that is analysed */
     uint64_t visits_outside;
-    uint64_t samples; /* that found it running */
-    double shared;    /* its share of its host's time; or, negative, all such shares of its own */
+    instr_ticks folded_work; /* of its time: in gaps between MPI_Init and MPI_Finalize */
+    uint64_t samples;        /* that found it running */
+    double shared; /* its share of its host's time; or, negative, all such shares of its own */
 };
 
 static inline uint64_t path_all_visits(const struct path *path)

@@ -9,6 +9,9 @@ noinst_LTLIBRARIES += %D%/libcodec.la
     %D%/write/directory.c %D%/write/directory.h %D%/write/identity.c %D%/write/identity.h \
     %D%/write/journal.c %D%/write/journal.h %D%/write/process_dir.c %D%/write/process_dir.h \
     %D%/write/sums.c %D%/write/sums.h %D%/write/unload.c %D%/write/unload.h
+%C%_libcodec_la_SOURCES += %D%/format/gaps.h %D%/windows/gap.c %D%/windows/plan.c \
+    %D%/windows/plan.h %D%/windows/sieve.c %D%/windows/sieve.h %D%/windows/stream.c \
+    %D%/windows/stream.h %D%/windows/tail.c %D%/windows/tail.h %D%/windows/tree.c %D%/windows/tree.h
 
 # Reading and sealing. It holds libcodec and libsymbols; link common/libcommon.la after it.
 noinst_LTLIBRARIES += %D%/libtrace.la
@@ -28,5 +31,5 @@ noinst_LTLIBRARIES += %D%/libtrace.la
     %D%/seal/unify_code.c %D%/seal/unify_communication.c %D%/seal/write_definitions.c
 %C%_libtrace_la_SOURCES += %D%/read/eztrace.c %D%/read/stacks.c %D%/read/stacks.h \
     %D%/seal/run_stacks.c %D%/seal/stack_log.c %D%/seal/stack_log.h %D%/seal/stack_names.c \
-    %D%/seal/stack_names.h
+    %D%/seal/stack_names.h %D%/seal/tails.c %D%/seal/tails.h
 %C%_libtrace_la_LIBADD = %D%/libcodec.la symbols/libsymbols.la $(OTF2_LIBS) $(JANSSON_LIBS) -lm

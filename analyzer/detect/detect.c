@@ -2,6 +2,7 @@
  * longest of their waits. */
 #include "analyzer/detect/detect.h"
 
+#include "analyzer/estimate.h"
 #include "analyzer/match/match.h"
 #include "analyzer/part.h"
 #include "analyzer/patterns.h"
@@ -176,6 +177,8 @@ static void detect_location(void *context, size_t index)
         }
         charge(&detector, call, links[i - 1].kind);
     }
+    if (analysis_estimates(analysis))
+        estimate_waits(analysis, index);
 }
 
 void detect_waits(struct analysis *analysis)

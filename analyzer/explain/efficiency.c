@@ -26,10 +26,10 @@ static inline double working_share(const struct analysis *analysis, uint32_t ind
                                    instr_ticks begin, instr_ticks end)
 {
     if (begin >= analysis->work_begin && end <= analysis->work_end)
-        return part_time_share(analysis, index, begin, end);
+        return part_chosen_share(analysis, index, begin, end);
     instr_ticks from = ticks_max(begin, analysis->work_begin),
                 to = ticks_min(end, analysis->work_end);
-    return from < to ? part_time_share(analysis, index, from, to) * (double)(to - from) /
+    return from < to ? part_chosen_share(analysis, index, from, to) * (double)(to - from) /
                            (double)(end - begin)
                      : 0;
 }
@@ -38,9 +38,11 @@ static inline double working_share(const struct analysis *analysis, uint32_t ind
 static void add_work(const struct analysis *analysis, uint32_t index, double *ticks)
 {
     const struct location *location = &analysis->locations[index];
-    for (uint32_t i = PATH_ROOT; analysis->has_only_totals && i < location->paths.count; i++)
+    for (uint32_t i = PATH_ROOT; i < location->paths.count; i++) {
+        const struct path *path = &location->paths.items[i];
         if (traits_of(analysis, location, i)->time_class != METRIC_MPI_INIT_EXIT)
-            ticks[i] = (double)location->paths.items[i].time;
+            ticks[i] = (double)(analysis->has_only_totals ? path->time : path->folded_work);
+    }
     for (uint32_t i = location->facts.init_call + 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
         double share = working_share(analysis, index, call[-1].leave, call->enter);

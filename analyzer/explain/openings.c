@@ -121,13 +121,37 @@ static bool kept_retaking(const struct analysis *analysis, struct point cause, u
     return wait == holder->waits.count || holder->waits.items[wait].call >= cause.call;
 }
 
+/* When the last gap before a call ended, or 0. */
+static instr_ticks window_begin(const struct analysis *analysis, struct point at)
+{
+    const struct location *location = &analysis->locations[at.location];
+    size_t count = location->gaps.count;
+    while (count > 0 && location->gaps.items[count - 1] >= at.call)
+        count--;
+    return count > 0 ? location->calls.items[location->gaps.items[count - 1]].leave : 0;
+}
+
+/* Only what both sides have in their windows can be compared. */
+static struct opening within_window(const struct analysis *analysis, struct point at,
+                                    struct point cause, struct opening opening)
+{
+    instr_ticks begin = ticks_max(window_begin(analysis, at), window_begin(analysis, cause));
+    uint32_t own = call_before(analysis, at, begin), other = call_before(analysis, cause, begin);
+    if (own <= opening.own && other <= opening.other)
+        return opening;
+    return (struct opening){own > opening.own ? own : opening.own,
+                            other > opening.other ? other : opening.other, NONE};
+}
+
 /* A lock is kept by what its holder does, whatever the waiter did before. */
 static struct opening open_wait(struct search *search, uint32_t location, const struct wait *wait)
 {
     const struct analysis *analysis = search->analysis;
     enum wait_rule rule = wait_states[wait->metric].rule;
     if (rule != RULE_WHILE_HELD && rule != RULE_SINCE_WAIT)
-        return last_in_step(search, location, wait);
+        return analysis->has_gaps ? within_window(analysis, (struct point){location, wait->call},
+                                                  wait->cause, last_in_step(search, location, wait))
+                                  : last_in_step(search, location, wait);
     instr_ticks began = call_at(analysis, (struct point){location, wait->call})->enter;
     uint32_t since = call_before(analysis, wait->cause, began);
     if (rule == RULE_WHILE_HELD && !kept_retaking(analysis, wait->cause, since))

@@ -161,6 +161,8 @@ static void play(const struct stage *stage, struct stretch stretch)
 
         double length = difference(call->leave, call->enter);
         double shift = ready.replayed + (length - ready.measured) * change->call_factor - length;
+        if (call->is_gap) /* each window starts as it did in the run */
+            shift = 0;
         if (i == location->facts.init_call)
             player->init_shift = shift;
         if (i + 1 < location->calls.count)

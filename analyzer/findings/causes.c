@@ -79,6 +79,12 @@ static double blame_covered(const struct analysis *analysis, const double *blame
     return sum;
 }
 
+static bool awaits_device(const struct analysis *analysis, uint32_t path)
+{
+    return instr_catalog_within(analysis->tree.items[path].time_class, METRIC_ACCELERATOR_API) ||
+           instr_starts_with(analysis_path_name(analysis, path), "!$omp target");
+}
+
 /* The deepest path that holds most of the blame. If that is so general that the wait itself lies
  * below it, the single path with the most says more. */
 void cause_locate(struct finding *finding, const struct analysis *analysis)
@@ -101,8 +107,7 @@ void cause_locate(struct finding *finding, const struct analysis *analysis)
         cause->is_own = has_working_callees(analysis, path);
     }
     /* Ranks can share out the work of their devices, but a team cannot. */
-    if (instr_catalog_within(analysis->tree.items[path].time_class, METRIC_ACCELERATOR_API) &&
-        instr_catalog_within(finding->loss.metric, METRIC_OMP)) {
+    if (awaits_device(analysis, path) && instr_catalog_within(finding->loss.metric, METRIC_OMP)) {
         cause->call = path;
         cause->scope = NONE;
         return;

@@ -1,5 +1,7 @@
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/estimates.h"
+
 double work_ticks(const struct analysis *analysis)
 {
     if (analysis->part.is_chosen)
@@ -50,6 +52,8 @@ void findings_explain(struct findings *findings, struct analysis *analysis)
     trace_waits(findings, analysis);
     findings_sift(findings, analysis);
     remedies_predict(findings, analysis);
+    for (size_t i = 0; i < findings->count; i++)
+        estimates_fit_gain(&findings->items[i], analysis);
     findings_unite(findings, analysis);
     for (size_t i = 0; i < findings->count; i++)
         cause_characterise(&findings->items[i], analysis);

@@ -91,6 +91,23 @@ static void leave_out_unfinished(const struct result *result, enum instr_metric 
     }
 }
 
+/* Nor does that of calls which the windows have missed, since it may all be waiting. */
+static void leave_out_unseen(const struct result *result, uint32_t path, double *by_location,
+                             double *sum)
+{
+    const struct analysis *analysis = result->analysis;
+    for (uint32_t i = 0; analysis_estimates(analysis) && i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
+            if (location->paths.items[k].global != path || !location->estimates.items[k].is_unseen)
+                continue;
+            *sum -= location->estimates.items[k].doubt;
+            if (by_location)
+                by_location[i] -= location->estimates.items[k].doubt;
+        }
+    }
+}
+
 /* Threads that idle while their master is in MPI count with the master's loss. Of the POSIX
  * synchronization only barriers count here: to sleep on a condition may be a thread's job. */
 static bool counts_at(const struct call_path *path, enum instr_metric metric)
@@ -114,8 +131,10 @@ static double loss_at(const struct result *result, enum instr_metric metric, uin
         if (is_loss(i) && enclosing_loss(i) == metric && result->ids[i] != CUBE_NONE)
             add_row(result, i, path, -1, by_location, &sum);
     }
-    if (is_cost(metric))
+    if (is_cost(metric)) {
         leave_out_unfinished(result, metric, path, by_location, &sum);
+        leave_out_unseen(result, path, by_location, &sum);
+    }
     return fmax(0, sum);
 }
 

@@ -1,6 +1,7 @@
 /* Puts the findings into words, and into JSON. */
 #include "analyzer/findings/findings.h"
 
+#include "analyzer/findings/estimates.h"
 #include "analyzer/findings/files.h"
 #include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
@@ -145,7 +146,13 @@ static json_t *describe_loss(const struct finding *finding, const struct result 
     json_object_set_new(object, "ranks", words_ranks(analysis, affected));
 
     struct instr_text text = {0};
+    double doubt = loss_doubt(analysis, loss);
+    instr_text_add(&text, doubt > 0 ? "An estimated " : "");
     words_add_percent(&text, loss->ticks / total);
+    if (doubt > 0) {
+        instr_text_printf(&text, " (±%.1f)", fmax(0.1, 100 * doubt / total));
+        json_object_set_new(object, "uncertainty", json_real(analysis_seconds(analysis, doubt)));
+    }
     instr_text_printf(&text, " of %s time is ",
                       analysis->part.whose ? analysis->part.whose : "the");
     add_loss(&text, analysis, loss);

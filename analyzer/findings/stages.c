@@ -89,7 +89,9 @@ static json_t *merge_losses(const json_t *whole, json_t *of_steps,
     }
     for (size_t i = 0; i < json_array_size(whole); i++) {
         json_t *finding = json_array_get(whole, i);
-        if (json_object_get(finding, "stage") && !instr_json_has_text(finding, "stage", "steps") &&
+        bool is_undated = instr_json_flag_at(finding, "from_totals") && !is_listed(merged, finding);
+        if ((is_undated || (json_object_get(finding, "stage") &&
+                            !instr_json_has_text(finding, "stage", "steps"))) &&
             !is_listed(later, finding))
             json_array_append(later, finding);
     }
@@ -113,7 +115,8 @@ void stages_merge(json_t *report, const call_tree *tree, json_t *of_steps,
         json_t *finding = json_array_get(whole, i);
         if (cores_is_finding(finding))
             cores_place_finding(json_incref(finding), losses);
-        else if (!json_object_get(finding, "stage")) /* where a killed run stood */
+        else if (!json_object_get(finding, "stage") &&
+                 !json_object_get(finding, "from_totals")) /* where a killed run stood */
             json_array_append(list, finding);
     }
     json_array_extend(list, losses);

@@ -1,6 +1,7 @@
 #include "analyzer/findings/summary.h"
 
 #include "analyzer/findings/cores.h"
+#include "analyzer/findings/estimates.h"
 #include "analyzer/findings/sampled.h"
 #include "analyzer/findings/script.h"
 #include "analyzer/findings/words.h"
@@ -181,6 +182,7 @@ json_t *summary_json(const struct result *result, const struct efficiencies *eff
         findings_describe_stuck(result, list);
     json_t *losses = json_array();
     findings_describe(findings, result, loop, losses);
+    estimates_add_missed(result, losses);
     if (!result->analysis->part.is_chosen)
         cores_place_finding(cores_finding(result), losses);
     json_array_extend(list, losses);

@@ -185,6 +185,8 @@ static void add_finding(struct totals *totals, json_t *finding, const char *reme
     struct instr_text text = {0};
     instr_text_add(&text, remedy);
     words_add_percent(&text, gain / fmax(1, analysis_ticks(analysis)));
+    if (analysis->part.whose)
+        instr_text_printf(&text, " of %s time", analysis->part.whose);
     instr_text_add(&text, ".");
     words_set_text(object, "text", &text);
     json_object_set_new(finding, "gain", object);
@@ -195,6 +197,7 @@ static void add_finding(struct totals *totals, json_t *finding, const char *reme
                                 "seconds") >= seconds)
         at++;
     json_array_insert_new(totals->list, at, finding);
+    json_array_remove(totals->list, MAX_FINDINGS);
 }
 
 static json_t *describe_cause(const struct totals *totals, const struct lag *lag,
@@ -240,6 +243,19 @@ static bool is_blamed(const struct totals *totals, uint32_t path)
     return false;
 }
 
+/* The finding about the same calls, or the number of findings. */
+static size_t find_listed(const struct totals *totals, const struct lag *lag)
+{
+    size_t at = 0;
+    for (; at < json_array_size(totals->list); at++) {
+        const json_t *cnode = json_object_get(json_array_get(totals->list, at), "cnode");
+        uint32_t path = (uint32_t)json_integer_value(cnode);
+        if (cnode && (path == lag->path || (lag->is_of_messages && is_message(totals, path))))
+            break;
+    }
+    return at;
+}
+
 /* Without a cause it may be no wait at all: ranks may make the call on different communicators. */
 static void consider_lag(struct totals *totals, const struct lag *lag)
 {
@@ -259,17 +275,22 @@ static void consider_lag(struct totals *totals, const struct lag *lag)
     struct instr_text text = {0};
     instr_text_add(&text, "At least ");
     words_add_percent(&text, lag->sum / totals->time);
-    instr_text_add(&text, lag->is_of_messages ? " of the time is waiting for messages, most in "
-                                              : " of the time is waiting in ");
+    instr_text_printf(&text, " of %s time is waiting %s ",
+                      analysis->part.whose ? analysis->part.whose : "the",
+                      lag->is_of_messages ? "for messages, most in" : "in");
     words_add_place(&text, analysis, lag->path, true);
     instr_text_add(&text, ", on ");
     words_add_locations(&text, analysis, affected, lag->is_of_threads);
     instr_text_add(&text, ".");
     words_set_text(finding, "text", &text);
     json_object_set_new(finding, "cause", describe_cause(totals, lag, cause));
+    size_t without_cause = find_listed(totals, lag);
+    json_array_remove(totals->list, without_cause);
     add_finding(totals, finding, "Balancing it could save about ", gain,
-                "Share that work out more evenly. This is read from totals; a trace shows the "
-                "waits themselves.");
+                analysis->has_only_totals ? "Share that work out more evenly. This is read from "
+                                            "totals; a trace shows the waits themselves."
+                                          : "Share that work out more evenly. This is read from "
+                                            "totals, since the windows show too little of it.");
     free(affected);
 }
 
@@ -282,17 +303,18 @@ static bool can_wait(enum instr_metric time_class)
 }
 
 /* The calls with the most time come first. */
-static void find_waits(struct totals *totals, const bool *is_wanted)
+static void find_waits(struct totals *totals)
 {
     double *ticks = result_by_path(totals->result, METRIC_EXECUTION, false);
     for (uint32_t i = 0; i < totals->path_count; i++)
-        ticks[i] = can_wait(class_of(totals, i)) && (!is_wanted || is_wanted[i]) ? ticks[i] : 0;
+        ticks[i] = can_wait(class_of(totals, i)) ? ticks[i] : 0;
     for (size_t tried = 0; tried < MAX_SUSPECTS; tried++) {
         uint32_t path = largest_of(ticks, totals->path_count);
         if (ticks[path] <= 0)
             break;
         struct lag lag = measure_lag(totals, path);
-        if (lag.mean >= NOTABLE_GAIN * totals->work && !(is_wanted && lag.is_of_messages))
+        if (lag.mean >= NOTABLE_GAIN * totals->work &&
+            !json_object_get(json_array_get(totals->list, find_listed(totals, &lag)), "cause"))
             consider_lag(totals, &lag);
         for (uint32_t i = 0; i < totals->path_count; i++)
             ticks[i] = i == path || (lag.is_of_messages && is_message(totals, i)) ? 0 : ticks[i];
@@ -395,26 +417,32 @@ static void find_files(struct totals *totals)
     }
 }
 
-json_t *totals_findings(const struct result *result, const bool *is_wanted)
+static struct totals totals_of(const struct result *result, json_t *findings)
 {
     const struct analysis *analysis = result->analysis;
-    struct totals totals = {
+    return (struct totals){
         result,
         analysis,
         analysis->trace->location_count,
         analysis->tree.count,
         fmax(1, result_total(result, METRIC_TIME)),
         fmax(NOISE / NOTABLE_GAIN * analysis_ticks(analysis), analysis_work(analysis)),
-        json_array()};
-    if (!is_wanted)
-        find_files(&totals);
-    find_waits(&totals, is_wanted);
-    if (!is_wanted) {
-        find_serial_code(&totals);
-        find_communication(&totals);
-    }
-    while (json_array_size(totals.list) > MAX_FINDINGS)
-        json_array_remove(totals.list, MAX_FINDINGS);
+        findings};
+}
+
+void totals_add_waits(const struct result *result, json_t *findings)
+{
+    struct totals totals = totals_of(result, findings);
+    find_waits(&totals);
+}
+
+static json_t *find_all(const struct result *result)
+{
+    struct totals totals = totals_of(result, json_array());
+    find_files(&totals);
+    find_waits(&totals);
+    find_serial_code(&totals);
+    find_communication(&totals);
     return totals.list;
 }
 
@@ -459,7 +487,7 @@ void totals_report(const struct result *result, json_t *report)
     struct efficiencies efficiencies = explain_efficiencies(analysis);
     if (efficiencies.count > 0)
         json_object_set_new(report, "efficiencies", summary_efficiencies(&efficiencies));
-    json_object_set_new(report, "findings", totals_findings(&own, NULL));
+    json_object_set_new(report, "findings", find_all(&own));
 
     for (uint32_t i = 0; i < result->trace->location_count; i++)
         *analysis->paths[i] = (struct paths){0};

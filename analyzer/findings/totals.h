@@ -8,6 +8,5 @@
 /** Sets the "efficiencies" and "findings" of a profile's report. Needs the result in ticks. */
 void totals_report(const struct result *result, json_t *report);
 
-/** A new array of findings, the largest gain first. `result->analysis` needs only its paths. With
- *  `is_wanted`, which is by path of the united tree, only the waits in those are looked for. */
-json_t *totals_findings(const struct result *result, const bool *is_wanted);
+/** For a trace: adds to its `findings` the waits in collectives and barriers that they lack. */
+void totals_add_waits(const struct result *result, json_t *findings);

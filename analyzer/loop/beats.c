@@ -24,9 +24,10 @@ struct rhythm {
     struct occurrence *calls; /* those that the trace shows */
     size_t seen;
     uint64_t total, skipped, beats;
-    double covered; /* the ticks that its regular intervals take */
-    size_t company; /* the rhythms with as many beats, give or take one */
-    double owned;   /* those in its calls and in the work before them */
+    instr_ticks first, last; /* the middles of the gaps in which it is called */
+    double covered;          /* the ticks that its regular intervals take */
+    size_t company;          /* the rhythms with as many beats, give or take one */
+    double owned;            /* those in its calls and in the work before them */
 };
 
 struct listener {
@@ -68,18 +69,23 @@ static bool is_unbroken(const struct rhythm *rhythm, size_t index, size_t ahead)
            rhythm->calls[index + ahead].ordinal - rhythm->calls[index].ordinal == ahead;
 }
 
-/* A halo exchange is a few calls with little work between them, and then much. */
+/* A halo exchange is a few calls with little work between them, and then much. A window may be too
+ * short for the whole round, whose mean length must serve then. */
 static bool comes_in_bursts(const struct listener *listener, const struct rhythm *rhythm,
                             uint32_t burst)
 {
     unsigned tried = 0, fitting = 0;
     size_t stride = 1 + rhythm->seen / burst / SAMPLED;
     for (size_t i = 0; i < rhythm->seen; i++) {
-        if (rhythm->calls[i].ordinal % burst != 0 || !is_unbroken(rhythm, i, burst))
+        bool is_whole = is_unbroken(rhythm, i, burst);
+        if (rhythm->calls[i].ordinal % burst != 0 ||
+            !(is_whole || (rhythm->last > rhythm->first && is_unbroken(rhythm, i, burst - 1))))
             continue;
         instr_ticks first = listener->worked[rhythm->calls[i].call],
                     last = listener->worked[rhythm->calls[i + burst - 1].call];
-        fitting += 2 * (last - first) < listener->worked[rhythm->calls[i + burst].call] - last;
+        instr_ticks round = is_whole ? listener->worked[rhythm->calls[i + burst].call] - first
+                                     : (rhythm->last - rhythm->first) / (rhythm->total / burst);
+        fitting += 3 * (last - first) < round;
         tried++;
         i += stride * burst - 1;
     }
@@ -118,7 +124,7 @@ static double find_covered(const struct listener *listener, const struct rhythm 
             sample[count++] = interval;
     }
     if (count == 0)
-        return 0;
+        return (double)ticks_between(rhythm->first, rhythm->last);
     double longest = IRREGULAR * instr_quantile(sample, count, 0.5);
     for (size_t i = 0; i < rhythm->seen; i++) {
         double interval = interval_at(listener, rhythm, i);
@@ -144,8 +150,12 @@ static struct rhythm *gather(struct listener *listener, uint32_t floor)
     for (uint32_t i = 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
         for (; missed < location->missed.items + location->missed.count && missed->gap <= i;
-             missed++)
-            *(i < floor ? &all[missed->path].skipped : &all[missed->path].total) += missed->count;
+             missed++) {
+            struct rhythm *unseen = &all[missed->path];
+            *(i < floor ? &unseen->skipped : &unseen->total) += missed->count;
+            unseen->last = call->enter + (call->leave - call->enter) / 2;
+            unseen->first = unseen->first ? unseen->first : unseen->last;
+        }
         struct rhythm *rhythm = &all[call->path];
         if (!call_recurs(call))
             continue;
@@ -169,6 +179,8 @@ static int compare_outermost(const void *left, const void *right)
 static void listen_from(struct listener *listener, uint32_t floor)
 {
     struct rhythm *all = gather(listener, floor);
+    double work =
+        (double)ticks_between(listener->analysis->work_begin, listener->analysis->work_end);
     listener->rhythms.count = 0;
     for (uint32_t path = PATH_ROOT + 1; path < listener->location->paths.count; path++) {
         struct rhythm *rhythm = &all[path];
@@ -176,7 +188,7 @@ static void listen_from(struct listener *listener, uint32_t floor)
             continue;
         rhythm->burst = find_burst(listener, rhythm);
         rhythm->beats = rhythm->total / rhythm->burst;
-        rhythm->covered = find_covered(listener, rhythm);
+        rhythm->covered = fmin(find_covered(listener, rhythm), work);
         if (rhythm->covered > 0)
             instr_vec_push(&listener->rhythms, *rhythm);
     }
@@ -206,7 +218,9 @@ static bool has_fixed_count(const struct rhythm *outer, const struct rhythm *inn
             at++;
         counts[count++] = (double)(at - first);
     }
-    double usual = count > 0 ? instr_quantile(counts, count, 0.5) : 0;
+    if (count == 0) /* the windows are too short */
+        return inner->beats % outer->beats <= 1 || inner->beats % (outer->beats - 1) <= 1;
+    double usual = instr_quantile(counts, count, 0.5);
     size_t fitting = 0;
     for (size_t i = 0; i < count; i++)
         fitting += counts[i] == usual;
@@ -251,7 +265,8 @@ static bool holds_the_steps(const struct listener *listener, const struct rhythm
         return false;
     bool is_inside = is_enclosed(listener, outer, inner);
     if (has_fixed_count(outer, inner))
-        return !is_inside || inner->covered >= 0.9 * outer->covered;
+        return !is_inside ||
+               inner->covered >= (listener->analysis->has_gaps ? 0.5 : 0.9) * outer->covered;
     return !is_inside && inner->covered >= NEARLY_ALL * outer->covered;
 }
 
@@ -308,7 +323,7 @@ static const struct rhythm *choose(const struct listener *listener)
     const struct rhythm *level = find_level(listener), *best = NULL;
     uint64_t beats = level ? vote(listener, level) : 0;
     instr_vec_each (rhythm, &listener->rhythms) {
-        if (!level || !has_beats(rhythm, level, beats))
+        if (!level || !has_beats(rhythm, level, beats) || rhythm->seen == 0)
             continue;
         int lead = best ? is_mpi(listener, rhythm->path) - is_mpi(listener, best->path) : 1;
         if (lead > 0 || (lead == 0 && rhythm->calls[0].call < best->calls[0].call))

@@ -118,7 +118,7 @@ struct marks marks_from_visits(const struct analysis *analysis, uint32_t index,
     struct marks marks = {0};
     struct instr_walker walker;
     struct instr_event event;
-    struct instr_walk walk = {0, UINT64_MAX, &follower, enter, leave};
+    struct instr_walk walk = {0, UINT64_MAX, &follower, enter, leave, .shows_gaps = true};
     uint64_t count = 0;
     if (instr_walker_open(&walker, analysis->trace, index, walk, NULL) == 0) {
         while (instr_walker_next(&walker, &event, NULL) > 0) {
@@ -127,7 +127,7 @@ struct marks marks_from_visits(const struct analysis *analysis, uint32_t index,
             /* An event stands for several visits where they were folded. */
             uint64_t visits = 1;
             instr_event_attribute(&event, INSTR_ATTRIBUTE_POLL_COUNT, &visits);
-            if (visits == 1 || (visits > 0 && count == 0))
+            if ((visits == 1 && !walker.is_in_gap) || (visits > 0 && count == 0))
                 marks_add(&marks, repaired(location, follower.enter), count);
             count += visits;
             follower.is_new = false;

@@ -32,6 +32,7 @@ static void find_extent(struct analysis *analysis)
 
 void match_all(struct analysis *analysis, bool wants_repair)
 {
+    match_gaps(analysis);
     uint64_t violations = match_messages(analysis);
     *(trace_lacks_messages(analysis->trace) ? &analysis->mispairings
                                             : &analysis->clock_violations) = violations;

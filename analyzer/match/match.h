@@ -164,3 +164,6 @@ static inline struct dependence link_dependence(const struct analysis *analysis,
         dependence.point = member_of(analysis, meeting, arrival->cause)->start;
     return dependence;
 }
+
+/** gaps.c: sets `has_gaps`, and voids what cannot be matched for them. Comes first. */
+void match_gaps(struct analysis *analysis);

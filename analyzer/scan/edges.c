@@ -10,6 +10,7 @@
 struct edges {
     size_t reached, settled; /* edges: for the counts, and for the times, which come later */
     bool wants_cut;
+    struct span gap; /* the latest */
     instr_ticks time_before;
     INSTR_VEC(double) before; /* each path's time at `time_before` */
     INSTR_VEC(double) times;
@@ -31,7 +32,11 @@ static instr_ticks edge_at(const struct scanner *scanner, size_t index)
     if (index / 2 >= chosen(scanner)->count)
         return UINT64_MAX;
     const struct span *span = &chosen(scanner)->items[index / 2];
-    return index % 2 ? span->end : span->begin;
+    struct span gap = scanner->edges->gap;
+    instr_ticks edge = index % 2 ? span->end : span->begin;
+    if (edge <= gap.begin || edge >= gap.end)
+        return edge;
+    return span->begin > gap.begin ? gap.end + 1 : gap.begin;
 }
 
 /* The sums at a span's begin end a stretch outside, and those at its end begin one. */
@@ -91,7 +96,8 @@ static void note_times(struct scanner *scanner, instr_ticks edge, double sign)
 /* Calls before and after an edge leave only one slice across it. */
 static bool cut(struct scanner *scanner)
 {
-    bool can_cut = scanner->open_call_depth == 0 && scanner->folded.count == 0;
+    bool can_cut =
+        scanner->open_call_depth == 0 && scanner->folded.count == 0 && !scanner->gap.is_open;
     if (can_cut && scanner->now >= scanner->first_time && scanner->pending.count > 0) {
         scanner_span(scanner, scanner->now);
         instr_vec_last(&scanner->location->calls).is_cut = true;
@@ -131,12 +137,22 @@ void scan_edges_until(struct scanner *scanner, const struct instr_event *event)
     struct edges *edges = scanner->edges;
     settle_edges(scanner, false);
     edges->wants_cut = edges->wants_cut && !cut(scanner);
-    bool begins = event->record.kind == INSTR_RECORD_ENTER ||
-                  event->record.kind == INSTR_RECORD_PROGRAM_BEGIN;
+    bool begins =
+        event->record.kind == INSTR_RECORD_ENTER ||
+        (event->record.kind == INSTR_RECORD_MEASUREMENT_ON_OFF && !scanner->gap.is_open) ||
+        event->record.kind == INSTR_RECORD_PROGRAM_BEGIN;
     while (edge_at(scanner, edges->reached) < event->time + begins)
         reach_edge(scanner);
     bool is_due = edges->settled < edges->reached || edges->wants_cut;
     scanner->next_edge = is_due ? 0 : edge_at(scanner, edges->reached);
+}
+
+void scan_edges_at_gap(struct scanner *scanner, const struct instr_event *event, instr_ticks end)
+{
+    scanner_charge(scanner, event->time);
+    settle_edges(scanner, false);
+    scanner->edges->gap = (struct span){event->time, end, 0};
+    scan_edges_until(scanner, event);
 }
 
 static void take_off(struct edges *edges, struct paths *paths)

@@ -24,7 +24,7 @@ static void unfold_polls(struct scanner *scanner, const struct instr_event *even
     bool are_polls = traits_of(scanner->analysis, location, path)->time_class == METRIC_MPI_P2P;
     if (are_polls)
         location_add(location, METRIC_POLLING, path, (double)polls.ticks);
-    if (polls.count > 0)
+    if (polls.count > 0 && !scanner->gap.is_open)
         scanner_add_folded(scanner, path, are_polls ? polls.count : 0);
 }
 
@@ -97,13 +97,16 @@ static void leave(struct scanner *scanner, const struct instr_event *event)
         scan_barrier_leave(scanner, time);
     else if (kind == REGION_OMP_TASKWAIT)
         scan_task_idling(scanner, time);
-    else if (is_finished && is_thread(scanner->analysis, scanner->index))
+    else if (is_finished && is_thread(scanner->analysis, scanner->index) &&
+             (!scanner->gap.is_open ||
+              instr_event_attribute(event, INSTR_ATTRIBUTE_COMM, &(uint64_t){0})))
         scan_mpi_leave(scanner, event);
 
     if (scanner->open_call_depth == scanner->stack.count)
         scanner_close_call(scanner, time);
     else if (kind != REGION_THROTTLED)
         scanner_charge(scanner, time);
+    scanner->gap.is_resuming = false;
     scanner->stack.count--;
 }
 
@@ -118,7 +121,7 @@ static void flush(struct scanner *scanner, const struct instr_event *event)
         return;
     uint32_t path =
         scanner_child(scanner, top->anchor, scanner->analysis->trace->region_count, NONE);
-    scanner->location->paths.items[path].visits++;
+    scanner->location->paths.items[path].visits += scanner->times;
     scanner_charge_to(scanner, path, ticks_max(event->time, event->record.stop_time));
 }
 
@@ -136,7 +139,7 @@ static bool other_record(struct scanner *scanner, const struct instr_event *even
         scanner_charge(scanner, event->time);
         return true;
     case INSTR_RECORD_MEASUREMENT_ON_OFF:
-        if (event->record.operation == INSTR_RECORDING_OFF)
+        if (!scan_gap_edge(scanner, event) && event->record.operation == INSTR_RECORDING_OFF)
             scanner_fault(scanner, FAULT_RECORDING_OFF, NONE);
         return true;
     default:
@@ -144,13 +147,14 @@ static bool other_record(struct scanner *scanner, const struct instr_event *even
     }
 }
 
-static bool is_blocked(struct scanner *scanner, const struct instr_record *record)
+static bool is_blocked(struct scanner *scanner, const struct instr_event *event)
 {
+    const struct instr_record *record = &event->record;
     if (scanner->analysis->trace->is_eztrace && record->comm == NONE)
         return false;
     if (record->kind == INSTR_RECORD_THREAD_TEAM_BEGIN)
-        return !scan_team_is_ready(scanner, record->comm);
-    return record->kind == INSTR_RECORD_THREAD_BEGIN && !scan_thread_is_ready(scanner, record);
+        return !scan_team_is_ready(scanner, event);
+    return record->kind == INSTR_RECORD_THREAD_BEGIN && !scan_thread_is_ready(scanner, event);
 }
 
 /* EZTrace ends a team before it leaves the parallel region. */
@@ -189,7 +193,7 @@ static bool handle_eztrace(struct scanner *scanner, const struct instr_event *ev
     return kind == REGION_UNNESTED;
 }
 
-static void handle(struct scanner *scanner, const struct instr_event *event)
+static void dispatch(struct scanner *scanner, const struct instr_event *event)
 {
     if (scanner->analysis->trace->is_eztrace && handle_eztrace(scanner, event))
         return;
@@ -207,6 +211,14 @@ static void handle(struct scanner *scanner, const struct instr_event *event)
         if (!is_known)
             scanner_skip(scanner, event->record.kind);
     }
+}
+
+static void handle(struct scanner *scanner, const struct instr_event *event)
+{
+    if (scanner->gap.is_open)
+        scan_gap_event(scanner, event, dispatch);
+    else
+        dispatch(scanner, event);
 }
 
 /* Nearly all events of a large trace take this way. */
@@ -300,11 +312,11 @@ static enum batch_end read_batch(struct scanner *scanner, unsigned limit)
             scan_edges_until(scanner, &event);
         if (__builtin_expect(event.time > scanner->next_stack_time, 0))
             scan_stacks_until(scanner, event.time);
-        if (handle_function(scanner, &event, traits))
+        if (!scanner->gap.is_open && handle_function(scanner, &event, traits))
             continue;
         if (handle_call_end(scanner, &event, traits))
             continue;
-        if (is_blocked(scanner, &event.record)) {
+        if (is_blocked(scanner, &event)) {
             scanner->blocked_at = event;
             end = BATCH_BLOCKED;
             break;
@@ -353,6 +365,7 @@ static void count_callers(struct scanner *scanner)
 
 static void finish(struct scanner *scanner)
 {
+    scan_gap_end(scanner, scanner->now);
     scan_teams_end(scanner);
     scan_rma_finish(scanner);
     scanner_unwind(scanner, 1);
@@ -361,6 +374,7 @@ static void finish(struct scanner *scanner)
     count_callers(scanner);
     scan_samples_share(scanner);
     scan_stacks_share(scanner);
+    scan_gaps_scale_samples(scanner);
     struct call *calls = scanner->location->calls.items;
     calls[0].enter = calls[0].leave = ticks_min(scanner->first_time, calls[1].enter);
 
@@ -387,7 +401,8 @@ static enum batch_end start_reading(struct scanner *scanner)
 static void add_bookmark(struct scanner *scanner)
 {
     struct location *location = scanner->location;
-    if (scanner->stack.count + scanner->stack.tasks.count > DEEPEST_BOOKMARK)
+    if (scanner->stack.count + scanner->stack.tasks.count > DEEPEST_BOOKMARK ||
+        scanner->gap.is_open)
         return;
     instr_vec_push(&location->bookmarks,
                    {instr_decoder_tell(&scanner->decoder), location->marked_levels.count,
@@ -423,7 +438,7 @@ bool scanner_run(struct scanner *scanner, bool force)
     if (scanner->state == SCANNER_NEW)
         end = start_reading(scanner);
     else if (scanner->state == SCANNER_BLOCKED &&
-             (force || !is_blocked(scanner, &scanner->blocked_at.record)))
+             (force || !is_blocked(scanner, &scanner->blocked_at)))
         handle(scanner, &scanner->blocked_at);
     else
         return false;

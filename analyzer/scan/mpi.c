@@ -13,7 +13,9 @@ enum { FIRST_FILE_SEQUENCE = 2 };
 static inline void count_at(struct scanner *scanner, struct point at, enum instr_metric metric,
                             double value)
 {
-    location_add(scanner->location, metric, scanner->location->calls.items[at.call].path, value);
+    uint32_t path = scanner->gap.is_open ? scanner_top(scanner)->path
+                                         : scanner->location->calls.items[at.call].path;
+    location_add(scanner->location, metric, path, value);
 }
 
 static inline void address(struct scanner *scanner, struct transfer *transfer,
@@ -58,14 +60,15 @@ static void add_send(struct scanner *scanner, const struct instr_event *event)
     send->op = scan_operation(scanner, at, LINK_MESSAGE);
     address(scanner, send, record);
     struct process *process = scanner->scan->process;
-    if (scanner->analysis->keeps_messages)
+    if (scanner->analysis->keeps_messages && !scanner->gap.is_open)
         keep_end(scanner, &process->sent, process->sends.count - 1, send, event);
 
-    count_at(scanner, at, record->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND, 1);
+    count_at(scanner, at, record->bytes ? METRIC_COMMS_SEND : METRIC_SYNCS_SEND,
+             (double)scanner->times);
     count_at(scanner, at, METRIC_BYTES_SENT, (double)record->bytes);
     if (send->peer != NONE) {
         struct route *route = scan_route(scanner->scan, send->peer);
-        route->messages += !scanner->is_outside;
+        route->messages += scanner->is_outside ? 0 : scanner->times;
         route->bytes += scanner->is_outside ? 0 : record->bytes;
     }
 }
@@ -85,9 +88,10 @@ static void complete_receive(struct scanner *scanner, uint32_t index, struct poi
     receive->op.done = at.call;
     receive->op.done_thread = scanner->thread;
     address(scanner, receive, record);
-    if (scanner->analysis->keeps_messages)
+    if (scanner->analysis->keeps_messages && !scanner->gap.is_open)
         keep_end(scanner, &scanner->scan->process->received, index, receive, event);
-    count_at(scanner, at, record->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV, 1);
+    count_at(scanner, at, record->bytes ? METRIC_COMMS_RECV : METRIC_SYNCS_RECV,
+             (double)scanner->times);
     count_at(scanner, at, METRIC_BYTES_RECEIVED, (double)record->bytes);
 }
 
@@ -131,7 +135,7 @@ static void count_collective(struct scanner *scanner, struct point at,
         {METRIC_SYNCS_COLL, METRIC_COMMS_DESTINATION},
         {METRIC_COMMS_SOURCE, METRIC_COMMS_EXCHANGE},
     };
-    count_at(scanner, at, by_direction[arrival->sends][arrival->receives], 1);
+    count_at(scanner, at, by_direction[arrival->sends][arrival->receives], (double)scanner->times);
     count_at(scanner, at, METRIC_BYTES_OUT, (double)record->bytes);
     count_at(scanner, at, METRIC_BYTES_IN, (double)record->bytes_received);
 }
@@ -230,8 +234,10 @@ static bool complete_request(struct scanner *scanner, struct scanner *owner, str
 static void scan_completion(struct scanner *scanner, const struct instr_event *event)
 {
     struct point at = scanner_holder(scanner, event->time);
-    if (!complete_request(scanner, scanner, at, event))
-        instr_vec_push(&scanner->scan->strays, (struct stray_completion){*event, at});
+    const struct location *location = scanner->location;
+    if (!scanner->gap.is_open && !complete_request(scanner, scanner, at, event))
+        instr_vec_push(&scanner->scan->strays,
+                       {*event, at, location->gaps.count ? instr_vec_last(&location->gaps) : 0});
 }
 
 static void start_collective(struct scanner *scanner, const struct instr_event *event)
@@ -500,9 +506,19 @@ static void adopt_stray(struct process_scan *scan, const struct stray_completion
             complete_request(scanner, &scan->scanners[i], stray->done, &stray->event))
             return;
     }
+    /* After a gap, it was started there. */
+    struct point start = {stray->done.location, stray->gap ? stray->gap : stray->done.call};
     if (stray->event.record.kind == INSTR_RECORD_MPI_IRECV)
-        complete_receive(scanner, post_receive(scanner, stray->done, LINK_MESSAGE), stray->done,
+        complete_receive(scanner, post_receive(scanner, start, LINK_MESSAGE), stray->done,
                          &stray->event);
+    if (stray->event.record.kind == INSTR_RECORD_NON_BLOCKING_COLLECTIVE_COMPLETE && stray->gap) {
+        struct process *process = scan->process;
+        instr_vec_push(&process->arrivals, {.op = scan_operation(scanner, start, MEETING_NONE),
+                                            .is_nonblocking = true});
+        complete_operation(scanner, stray->done,
+                           (uint64_t)REQUEST_COLLECTIVE << 32 | (process->arrivals.count - 1),
+                           &stray->event);
+    }
 }
 
 void scan_adopt_strays(struct process_scan *scan)

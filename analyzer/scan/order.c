@@ -85,9 +85,16 @@ static void order_ends(const struct process_scan *scan, message_ends *ends,
     sort_by_start(scan, ends->items, kept, sizeof *ends->items);
 }
 
+static int compare_folded(const void *left, const void *right)
+{
+    return INSTR_COMPARE(((const struct folded_records *)left)->time,
+                         ((const struct folded_records *)right)->time);
+}
+
 void scan_order_records(struct process_scan *scan)
 {
     struct process *process = scan->process;
+    instr_vec_sort(&process->folded, compare_folded);
     order_ends(scan, &process->sent, process->sends.items);
     order_ends(scan, &process->received, process->receives.items);
     if (scan->location_count > 1 || scan->strays.count > 0) {
@@ -95,7 +102,8 @@ void scan_order_records(struct process_scan *scan)
         sort_by_start(scan, process->receives.items, process->receives.count,
                       sizeof(struct transfer));
     }
-    if (has_mpi_arrivals_on_several_threads(process))
+    if (has_mpi_arrivals_on_several_threads(process) ||
+        (scan->analysis->may_have_gaps && scan->strays.count > 0))
         sort_by_start(scan, process->arrivals.items, process->arrivals.count,
                       sizeof(struct arrival));
     chain_sends(scan);

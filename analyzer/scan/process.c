@@ -31,6 +31,9 @@ static void free_scan(struct process_scan *scan)
     instr_vec_free(&scan->epochs);
     instr_map_free(&scan->target_of_request);
     instr_map_free(&scan->series_of_comm);
+    instr_map_free(&scan->origins);
+    instr_map_free(&scan->team_of_number);
+    instr_map_free(&scan->meeting_of_number);
     instr_vec_each (series, &scan->series) {
         instr_vec_free(&series->teams);
         instr_vec_free(&series->meetings);
@@ -77,6 +80,7 @@ void scan_process(struct analysis *analysis, uint32_t process, struct instr_prog
         scanner->scan = &scan;
         scanner->analysis = analysis;
         scanner->thread = i;
+        scanner->times = 1;
         scanner->index = scan.first_location + i;
         scanner->location = &analysis->locations[scanner->index];
         scanner->collective_start.call = NONE;

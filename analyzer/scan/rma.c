@@ -49,7 +49,7 @@ static uint64_t request_key(const struct instr_record *record)
 static void add_transfer(struct scanner *scanner, const struct instr_event *event)
 {
     const struct instr_record *record = &event->record;
-    scanner_count(scanner, METRIC_COMMS_RMA, 1);
+    scanner_count(scanner, METRIC_COMMS_RMA, (double)scanner->times);
     scanner_count(scanner,
                   record->kind == INSTR_RECORD_RMA_GET ? METRIC_BYTES_GET : METRIC_BYTES_PUT,
                   (double)record->bytes);
@@ -137,7 +137,7 @@ static void sync_group(struct scanner *scanner, const struct instr_event *event,
                           : instr_ends_with(name, "_complete") ? SYNC_COMPLETE
                                                                : SYNC_WAIT;
     struct point at = scanner_holder(scanner, event->time);
-    scanner_count(scanner, METRIC_SYNCS_RMA, 1);
+    scanner_count(scanner, METRIC_SYNCS_RMA, (double)scanner->times);
 
     const struct instr_trace_group *group =
         record->group == NONE ? NULL : &trace->groups[record->group];
@@ -162,7 +162,7 @@ static void end_collective(struct scanner *scanner, const struct instr_event *ev
     switch (event->record.operation) {
     case INSTR_OP_BARRIER:
         kind = MEETING_FENCE;
-        scanner_count(scanner, METRIC_SYNCS_RMA, 1);
+        scanner_count(scanner, METRIC_SYNCS_RMA, (double)scanner->times);
         break;
     case INSTR_OP_DESTROY_HANDLE:
     case INSTR_OP_DEALLOCATE:
@@ -190,13 +190,13 @@ static void lock(struct scanner *scanner, const struct instr_event *event)
     *instr_map_slot(&scanner->open_window_locks, lock_key(record)) =
         (uint64_t)at.call << 1 | (record->lock_type == INSTR_LOCK_EXCLUSIVE);
     add_access(scanner, at, window_peer(scanner, record));
-    scanner_count(scanner, METRIC_SYNCS_RMA, 1);
+    scanner_count(scanner, METRIC_SYNCS_RMA, (double)scanner->times);
 }
 
 static void unlock(struct scanner *scanner, const struct instr_event *event)
 {
     const struct instr_record *record = &event->record;
-    scanner_count(scanner, METRIC_SYNCS_RMA, 1);
+    scanner_count(scanner, METRIC_SYNCS_RMA, (double)scanner->times);
     const uint64_t *held = instr_map_find(&scanner->open_window_locks, lock_key(record));
     if (!held)
         return;

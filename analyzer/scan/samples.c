@@ -10,8 +10,7 @@
 
 enum {
     ENOUGH_SAMPLES = 8,
-    MOST_PARTS = 64,              /* into which a gap is cut */
-    FEWEST_SAMPLES_A_SECOND = 20, /* any more time was not sampled, and stays with its host */
+    MOST_PARTS = 64, /* into which a gap is cut */
 };
 
 void scan_samples_enter(struct scanner *scanner, const struct instr_event *event, uint32_t path)

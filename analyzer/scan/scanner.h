@@ -16,6 +16,7 @@ struct team {
 struct team_series {
     INSTR_VEC(struct team) teams;
     INSTR_VEC(uint32_t) meetings;
+    uint64_t ended; /* with those in gaps */
 };
 
 /** A team that the location is in. */
@@ -23,6 +24,7 @@ struct membership {
     uint32_t comm, series, team; /* `team` is NONE if no fork was found */
     uint32_t path;               /* of the parallel region; NONE until it is entered */
     uint32_t meetings;           /* attended so far */
+    uint64_t number;             /* among the teams of the series */
     instr_ticks barrier_mark;    /* the present barrier's total time when it was entered */
     bool is_master, has_company;
 };
@@ -31,6 +33,7 @@ struct membership {
 struct stray_completion {
     struct instr_event event;
     struct point done;
+    uint32_t gap; /* the last one before, as a call; or 0 */
 };
 
 /** The later end of a handoff between threads. */
@@ -74,6 +77,17 @@ struct sighting {
     uint64_t count;
 };
 
+struct gap_visit {
+    bool is_open;
+    bool is_closing;  /* its first events, which leave what was open */
+    bool is_resuming; /* it has ended inside a call */
+    uint32_t path;    /* that a call would have had */
+    size_t first_sighting;
+};
+
+/* Any more time was not sampled, and stays with its host. */
+enum { FEWEST_SAMPLES_A_SECOND = 20 };
+
 struct reading {
     uint64_t value;
     bool is_taken;
@@ -92,6 +106,7 @@ struct process_scan {
     struct instr_map target_of_request; /* of unfinished transfers under a lock */
 
     struct instr_map series_of_comm;
+    struct instr_map origins, team_of_number, meeting_of_number; /* only where there may be gaps */
     INSTR_VEC(struct team_series) series;
     struct instr_map releases, creations, endings; /* by key: a packed point */
     INSTR_VEC(struct thread_event) takeovers;      /* acquisitions and joins */
@@ -120,6 +135,8 @@ struct scanner {
 
     struct edges *edges; /* NULL if all time counts */
     bool is_outside;
+    struct gap_visit gap;
+    uint64_t times; /* the records that the event at hand stands for */
 
     struct instr_map requests, io_requests, open_window_locks;
     INSTR_VEC(struct folded) folded; /* since the last call */
@@ -199,6 +216,9 @@ uint32_t scanner_graft(struct scanner *scanner, uint32_t location, uint32_t path
 uint32_t scanner_open_call(struct scanner *scanner, uint32_t path);
 void scanner_close_call(struct scanner *scanner, instr_ticks time);
 
+/** Moves the pending time into the profile, and into no slice. */
+void scanner_drop_pending(struct scanner *scanner);
+
 /** A whole call in the top frame, from `now` to `time`. */
 struct point scanner_span(struct scanner *scanner, instr_ticks time);
 
@@ -247,11 +267,41 @@ void scan_edges_begin(struct scanner *scanner);
 /** Before an event that is not earlier than `next_edge`. */
 void scan_edges_until(struct scanner *scanner, const struct instr_event *event);
 
+/** Before a gap, which counts only if no edge lies in it. */
+void scan_edges_at_gap(struct scanner *scanner, const struct instr_event *event, instr_ticks end);
+
 /** After the last call: takes off all sums that came outside the chosen spans. */
 void scan_edges_finish(struct scanner *scanner);
 
 /** How much of a stretch lies within them. */
 double scan_share(const struct scanner *scanner, instr_ticks from, instr_ticks to);
+
+/* gaps.c */
+
+/** Follows a MEASUREMENT_ON_OFF, unless it is not that of a gap. */
+bool scan_gap_edge(struct scanner *scanner, const struct instr_event *event);
+
+/** Has `handle` follow an event in a gap. */
+void scan_gap_event(struct scanner *scanner, const struct instr_event *event,
+                    void (*handle)(struct scanner *, const struct instr_event *));
+
+/** Ends the open one, if any. */
+void scan_gap_end(struct scanner *scanner, instr_ticks time);
+
+/** After scan_stacks_share(). */
+void scan_gaps_scale_samples(struct scanner *scanner);
+
+/** The creator's call path at the start of a team or thread, as a packed point; or NULL. */
+static inline uint64_t *scan_origin(struct scanner *scanner, const struct instr_event *event,
+                                    bool creates)
+{
+    uint64_t origin = 0;
+    if (!scanner->analysis->may_have_gaps)
+        return NULL;
+    instr_event_attribute(event, INSTR_ATTRIBUTE_ORIGIN, &origin);
+    return creates ? instr_map_slot(&scanner->scan->origins, origin)
+                   : instr_map_find(&scanner->scan->origins, origin);
+}
 
 /* events.c */
 
@@ -321,7 +371,7 @@ bool scan_unfinished_leave(struct scanner *scanner, const struct instr_event *ev
                            instr_ticks *time);
 
 /* teams.c */
-bool scan_team_is_ready(struct scanner *scanner, uint32_t comm);
+bool scan_team_is_ready(struct scanner *scanner, const struct instr_event *event);
 bool scan_team_record(struct scanner *scanner, const struct instr_event *event);
 void scan_parallel_enter(struct scanner *scanner, uint32_t path, instr_ticks time);
 void scan_barrier_enter(struct scanner *scanner, uint32_t path);
@@ -339,7 +389,7 @@ void scan_task_idling(struct scanner *scanner, instr_ticks time);
 void scan_tasks_finish(struct process_scan *scan);
 
 /* threads.c */
-bool scan_thread_is_ready(struct scanner *scanner, const struct instr_record *record);
+bool scan_thread_is_ready(struct scanner *scanner, const struct instr_event *event);
 bool scan_thread_record(struct scanner *scanner, const struct instr_event *event);
 void scan_threads_finish(struct process_scan *scan);
 

@@ -88,9 +88,18 @@ static inline void settle(struct scanner *scanner, bool as_slices)
     scanner->pending.count = 0;
 }
 
+void scanner_drop_pending(struct scanner *scanner)
+{
+    settle(scanner, false);
+}
+
 uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
 {
     struct location *location = scanner->location;
+    if (scanner->gap.is_open) {
+        scanner->gap.path = path;
+        return location->calls.count - 1;
+    }
     if (scanner->open_call_depth)
         scanner_close_call(scanner, scanner->now);
     settle(scanner, true);
@@ -100,14 +109,19 @@ uint32_t scanner_open_call(struct scanner *scanner, uint32_t path)
     *instr_vec_add(&location->calls) = (struct call){.enter = scanner->now,
                                                      .leave = scanner->now,
                                                      .path = path,
+                                                     .is_cut = scanner->gap.is_resuming,
                                                      .slices_end = location->slices.count};
-
+    scanner->gap.is_resuming = false;
     scanner->open_call_depth = scanner->stack.count;
     return location->calls.count - 1;
 }
 
 void scanner_close_call(struct scanner *scanner, instr_ticks time)
 {
+    if (scanner->gap.is_open) {
+        scanner_charge_to(scanner, scanner->gap.path, time);
+        return;
+    }
     struct call *call = &instr_vec_last(&scanner->location->calls);
     instr_lane_advance(&scanner->location->lane, time, call->path);
     scanner->location->paths.items[call->path].time += time - scanner->now;
@@ -220,7 +234,7 @@ static void gather_polls(struct scanner *scanner)
 
 struct point scanner_holder(struct scanner *scanner, instr_ticks time)
 {
-    if (scanner->open_call_depth == scanner->stack.count)
+    if (scanner->open_call_depth == scanner->stack.count || scanner->gap.is_open)
         return (struct point){scanner->index, scanner->location->calls.count - 1};
     const struct instr_level *top = scanner_top(scanner);
     enum region_kind kind =

@@ -21,7 +21,8 @@ void scan_stacks_begin(struct scanner *scanner)
 void scan_stacks_until(struct scanner *scanner, instr_ticks time)
 {
     struct location *location = scanner->location;
-    uint32_t host = scanner->open_call_depth ? PATH_OUTSIDE : scanner_top(scanner)->path;
+    uint32_t host = scanner->open_call_depth || scanner->gap.is_open ? PATH_OUTSIDE
+                                                                     : scanner_top(scanner)->path;
     for (size_t next; (next = location->glimpses.count) < scanner->stacks.count;) {
         const struct instr_stack_sample *sample = &scanner->stacks.items[next];
         scanner->next_stack_time = sample->time;

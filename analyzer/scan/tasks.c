@@ -47,7 +47,7 @@ static void add_mark(struct scanner *scanner, instr_ticks time)
 void scan_task_idling(struct scanner *scanner, instr_ticks time)
 {
     uint32_t region = scanner_top(scanner)->region;
-    if (time - scanner->now < resolution(scanner) || region == NONE ||
+    if (time - scanner->now < resolution(scanner) || region == NONE || scanner->gap.is_open ||
         scanner->memberships.count == 0 || !instr_vec_last(&scanner->memberships).has_company)
         return;
     enum region_kind kind = scanner->analysis->traits[region].kind;

@@ -12,33 +12,52 @@ static uint64_t lock_key(const struct instr_record *record, uint32_t order)
     return (family << 63) ^ ((uint64_t)record->lock << 32 | order);
 }
 
-bool scan_thread_is_ready(struct scanner *scanner, const struct instr_record *record)
+bool scan_thread_is_ready(struct scanner *scanner, const struct instr_event *event)
 {
-    return scanner->thread == 0 || record->sequence == UINT64_MAX ||
-           instr_map_find(&scanner->scan->creations, thread_key(record));
+    return scanner->thread == 0 || event->record.sequence == UINT64_MAX ||
+           instr_map_find(&scanner->scan->creations, thread_key(&event->record)) ||
+           scan_origin(scanner, event, false);
 }
 
 /* A thread's call paths continue that of the function that called pthread_create. */
-static uint32_t creating_path(struct scanner *scanner, struct point creation)
+static struct point creating_path(const struct analysis *analysis, uint32_t location, uint32_t path)
 {
-    const struct location *creator = &scanner->analysis->locations[creation.location];
-    uint32_t path = creator->calls.items[creation.call].path;
-    if (traits_of(scanner->analysis, creator, path)->time_class == METRIC_PTHREAD_MANAGEMENT)
-        path = creator->paths.items[path].parent;
-    return scanner_graft(scanner, creation.location, path);
+    const struct location *creator = &analysis->locations[location];
+    bool is_call = traits_of(analysis, creator, path)->time_class == METRIC_PTHREAD_MANAGEMENT;
+    return (struct point){location, is_call ? creator->paths.items[path].parent : path};
+}
+
+static void create_thread(struct scanner *scanner, const struct instr_event *event)
+{
+    uint64_t *origin = scan_origin(scanner, event, true);
+    if (origin)
+        *origin = point_pack(
+            creating_path(scanner->analysis, scanner->index, scanner_top(scanner)->path));
+    if (!scanner->gap.is_open)
+        *instr_map_slot(&scanner->scan->creations, thread_key(&event->record)) =
+            point_pack(scanner_instant(scanner, event->time));
 }
 
 static void begin_thread(struct scanner *scanner, const struct instr_event *event)
 {
-    const uint64_t *created = instr_map_find(&scanner->scan->creations, thread_key(&event->record));
-    uint32_t path = created ? creating_path(scanner, point_unpack(*created)) : PATH_ROOT;
+    const struct analysis *analysis = scanner->analysis;
+    const uint64_t *created = scanner->gap.is_open ? NULL
+                                                   : instr_map_find(&scanner->scan->creations,
+                                                                    thread_key(&event->record));
+    const uint64_t *origin = scan_origin(scanner, event, false);
+    struct point creation = point_unpack(created ? *created : 0);
+    struct point above =
+        created  ? creating_path(analysis, creation.location, call_at(analysis, creation)->path)
+        : origin ? point_unpack(*origin)
+                 : (struct point){scanner->index, PATH_ROOT};
+    uint32_t path = scanner_graft(scanner, above.location, above.call);
     scanner_charge(scanner, event->time);
     scanner_unwind(scanner, 1);
     *scanner_top(scanner) = (struct instr_level){NONE, path, path};
     struct point at = scanner_span(scanner, event->time);
     if (created) {
         instr_vec_last(&scanner->location->calls).starts_thread = true;
-        struct handoff start = {at, point_unpack(*created), LINK_THREAD_START};
+        struct handoff start = {at, creation, LINK_THREAD_START};
         instr_vec_push(&scanner->scan->process->handoffs, start);
     }
 }
@@ -46,7 +65,8 @@ static void begin_thread(struct scanner *scanner, const struct instr_event *even
 static void end_thread(struct scanner *scanner, const struct instr_event *event)
 {
     struct point at = scanner_instant(scanner, event->time);
-    *instr_map_slot(&scanner->scan->endings, thread_key(&event->record)) = point_pack(at);
+    if (!scanner->gap.is_open)
+        *instr_map_slot(&scanner->scan->endings, thread_key(&event->record)) = point_pack(at);
     scanner_unwind(scanner, 1);
     *scanner_top(scanner) = (struct instr_level){NONE, PATH_OUTSIDE, PATH_ROOT};
 }
@@ -76,8 +96,7 @@ bool scan_thread_record(struct scanner *scanner, const struct instr_event *event
             point_pack(scanner_instant(scanner, event->time));
         return true;
     case INSTR_RECORD_THREAD_CREATE:
-        *instr_map_slot(&scan->creations, thread_key(record)) =
-            point_pack(scanner_instant(scanner, event->time));
+        create_thread(scanner, event);
         return true;
     case INSTR_RECORD_THREAD_BEGIN:
         if (scanner->thread > 0)

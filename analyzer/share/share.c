@@ -62,6 +62,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
     move_vec(channel, &process->receives);
     move_vec(channel, &process->routes);
     move_vec(channel, &process->arrivals);
+    move_vec(channel, &process->folded);
     move_vec(channel, &process->handoffs);
     move_vec(channel, &process->window_locks);
     move_vec(channel, &process->accesses);
@@ -81,6 +82,7 @@ static void move_process(const struct channel *channel, struct analysis *analysi
         move_vec(channel, &location->ingredients);
         move_vec(channel, &location->glimpses);
         move_vec(channel, &location->missed);
+        move_vec(channel, &location->gaps);
         move_vec(channel, &location->bookmarks);
         move_vec(channel, &location->marked_levels);
         move_vec(channel, &location->marked_tasks);

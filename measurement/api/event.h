@@ -29,6 +29,11 @@ INSTR_EXPORT void instr_leave(instr_token token, uint64_t time);
 /** Writes any record but ENTER, LEAVE and METRIC. A profile takes only the bytes from it. */
 INSTR_EXPORT void instr_write(uint64_t time, const struct instr_record *record);
 
+/** The same for the start of a team or a thread, or a thread's creation. `origin` is the creator's
+ *  call path, by which the two find each other if only one of them is traced at that time. */
+INSTR_EXPORT void instr_write_with_origin(uint64_t time, const struct instr_record *record,
+                                          uint64_t origin);
+
 /** Two events at one time, for little more than the cost of one. `record` may be NULL. */
 INSTR_EXPORT instr_token instr_enter_and_write(struct instr_region *region, uint64_t time,
                                                const void *caller,

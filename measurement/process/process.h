@@ -6,6 +6,7 @@
 
 #include "measurement/process/memory.h"
 #include "measurement/record/cores.h"
+#include "measurement/record/planning.h"
 #include "trace/write/journal.h"
 
 #include <sys/types.h>
@@ -65,6 +66,7 @@ struct instr_process {
     struct instr_thread *master, *free_threads;
     struct instr_thread *_Atomic threads; /* the newest; each links to the one before */
     bool master_is_taken;
+    struct instr_planning planning;
 
     /* The experiment: see experiment.c. */
     atomic_bool is_placed, is_rank, is_finalized;

@@ -16,12 +16,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { LONGEST_METADATA = 4096 };
 
 static struct instr_settings settings;
-static struct instr_error filter_error, size_error;
+static struct instr_error filter_error, size_error, budget_error, window_error;
 
 /* Where Autoconf, Libtool, CMake, Meson, SCons and Waf put the programs that they try. */
 static const char *const build_tests[] = {
@@ -80,6 +81,31 @@ static uint64_t choose_max_size(void)
     return UINT64_MAX;
 }
 
+static void choose_budget(void)
+{
+    const char *text = instr_variable_text(INSTR_VAR_BUDGET);
+    settings.launched_size = instr_launcher().size > 0 ? (uint32_t)instr_launcher().size : 0;
+    if (text && strcasecmp(text, "none") == 0) {
+        settings.budget = UINT64_MAX;
+    } else if (!text || !instr_parse_size(text, &settings.budget) || settings.budget == 0) {
+        settings.budget = UINT64_C(8) << 30;
+        settings.least_share = 32 << 20;
+        if (text)
+            instr_fail(&budget_error, NULL, 0,
+                       "INSTR_BUDGET takes a size such as 500M, or none, not '%s'", text);
+    }
+}
+
+static void choose_window(void)
+{
+    const char *text = instr_variable_text(INSTR_VAR_WINDOW);
+    if (!text || instr_parse_stretch(text, &settings.window_from, &settings.window_to))
+        return;
+    settings.window_from = settings.window_to = 0;
+    instr_fail(&window_error, NULL, 0,
+               "INSTR_WINDOW takes two times, the earlier first, such as 60s-90s, not '%s'", text);
+}
+
 static void find_helpers(void)
 {
     char *directory = instr_install_path(INSTR_LIB_DIR, NULL);
@@ -103,6 +129,8 @@ static void load(void *unused)
     settings.throttles = instr_variable_is(INSTR_VAR_THROTTLE, "on");
     settings.buffer = choose_buffer();
     settings.max_size = choose_max_size();
+    choose_budget();
+    choose_window();
     find_helpers();
     if (instr_wish_init(&settings.wish, instr_variable_text(INSTR_VAR_DIR), settings.program) < 0)
         settings.wish_errno = errno;
@@ -145,6 +173,10 @@ void instr_settings_complain(void)
     instr_variables_check(say);
     if (size_error.text[0])
         instr_say_once("%s; there is no limit", size_error.text);
+    if (budget_error.text[0])
+        instr_say_once("%s; the default holds", budget_error.text);
+    if (window_error.text[0])
+        instr_say_once("%s; all of the run is traced", window_error.text);
     if (filter_error.text[0])
         instr_say_once("%s; INSTR_FILTER is ignored", filter_error.text);
 }

@@ -11,9 +11,12 @@ struct instr_settings {
     enum instr_mode mode;
     enum instr_buffer buffer;
     bool throttles, informs;
-    bool is_first_rank;          /* by the launcher's variables; true without a launcher */
-    uint64_t max_size;           /* bytes per process; UINT64_MAX without a limit */
-    struct instr_filter *filter; /* or NULL */
+    bool is_first_rank;            /* by the launcher's variables; true without a launcher */
+    uint64_t max_size;             /* bytes per process; UINT64_MAX without a limit */
+    uint64_t budget, least_share;  /* bytes of the job, or UINT64_MAX; and of a process */
+    uint32_t launched_size;        /* of the job, by the launcher's variables; or 0 */
+    double window_from, window_to; /* seconds; both 0 if none was chosen */
+    struct instr_filter *filter;   /* or NULL */
     char program[NAME_MAX + 1];
     char *sealer, *keeper; /* the paths of instr-sealer and instr-keeper, or NULL */
     struct instr_wish wish;

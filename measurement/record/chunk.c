@@ -3,6 +3,7 @@
 #include "common/growth.h"
 #include "measurement/api/clock.h"
 #include "measurement/process/shelter.h"
+#include "measurement/record/budget.h"
 #include "measurement/record/calibration.h"
 #include "measurement/record/live.h"
 #include "measurement/record/program.h"
@@ -24,6 +25,7 @@ enum {
      * overrun the disk between two looks at it, a step takes at most that part of the space. */
     LARGEST_GROWTH = 16 << 20,
     PART_OF_SPACE = 4096,
+    PART_OF_BUDGET = 256,
 };
 
 /* Takes up to `*size` bytes from the limits, to follow `end` in the file. Takes less near one. */
@@ -92,7 +94,8 @@ static int grow_file(struct instr_chunk *chunk, int fd, uint64_t end)
     uint64_t space = instr_storage_space(fd), needed = end - chunk->granted;
     if (space < needed)
         return ENOSPC;
-    uint64_t step = MIN(MIN(end, LARGEST_GROWTH), space / PART_OF_SPACE);
+    uint64_t step =
+        MIN(MIN(end, LARGEST_GROWTH), MIN(space / PART_OF_SPACE, instr_budget() / PART_OF_BUDGET));
     step = step > needed ? step : needed;
     if (instr_process.is_mapped && instr_file_may_reach(chunk->granted + step))
         (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)chunk->granted, (off_t)step);
@@ -129,6 +132,16 @@ static int drain(struct instr_thread *thread)
     return 0;
 }
 
+static int sift(struct instr_thread *thread)
+{
+    int error = instr_budget_drain(thread);
+    if (error)
+        thread->limit = NULL;
+    else
+        begin_chunk(thread, thread->chunk.ring->capacity);
+    return error;
+}
+
 /* As in libotf2, the record has the time of the event that caused it. */
 static void record_flush(struct instr_thread *thread, uint64_t time, uint64_t length)
 {
@@ -151,8 +164,10 @@ static void renew(void *data)
 {
     struct renewal *renewal = data;
     struct instr_thread *thread = renewal->thread;
-    bool is_full = thread->chunk.room == INSTR_CHUNK_SIZE;
-    renewal->error = is_full              ? drain(thread)
+    bool sifts = thread->chunk.ring && instr_budget_applies(thread);
+    bool is_full = sifts || thread->chunk.room == INSTR_CHUNK_SIZE;
+    renewal->error = sifts                ? sift(thread)
+                     : is_full            ? drain(thread)
                      : thread->chunk.ring ? widen(thread)
                                           : create_ring(thread);
     if (renewal->error) {
@@ -179,24 +194,33 @@ bool instr_chunk_renew(struct instr_thread *thread, uint64_t time)
 
 uint64_t instr_chunk_file_size(const struct instr_thread *thread)
 {
+    if (thread->chunk.windowing)
+        return 0;
     return thread->chunk.offset + (uint64_t)(thread->next - thread->chunk.ring->chunk);
 }
 
-int instr_chunk_finish(struct instr_thread *thread)
+static int end_file(struct instr_thread *thread, struct instr_location_end_def *end)
 {
     struct instr_chunk *chunk = &thread->chunk;
     instr_chunk_end(chunk->ring->chunk, thread->events);
     size_t size = (size_t)(instr_encode_end_of_file(thread->next) - chunk->ring->chunk);
-    struct instr_location_end_def end = {thread->number, thread->events, chunk->offset + size,
-                                         thread->last_time};
+    *end = (struct instr_location_end_def){thread->number, thread->events, chunk->offset + size,
+                                           thread->last_time};
 
     struct instr_file file = instr_storage_open(thread->number);
     int error =
         file.fd < 0 ? errno : instr_file_write(file.fd, chunk->ring->chunk, size, chunk->offset);
     /* This gives back what was allocated ahead. */
     if (!error && chunk->granted && instr_process.is_mapped)
-        error = ftruncate(file.fd, (off_t)end.size) < 0 ? errno : 0;
-    error = instr_storage_close((struct instr_file){file.fd, false}, error);
+        error = ftruncate(file.fd, (off_t)end->size) < 0 ? errno : 0;
+    return instr_storage_close((struct instr_file){file.fd, false}, error);
+}
+
+int instr_chunk_finish(struct instr_thread *thread)
+{
+    struct instr_location_end_def end;
+    int error =
+        thread->chunk.windowing ? instr_budget_finish(thread, &end) : end_file(thread, &end);
     if (!error)
         instr_process_journal(
             &(struct instr_definition){.kind = INSTR_DEF_LOCATION_END, .location_end = end});

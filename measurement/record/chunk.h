@@ -19,7 +19,7 @@ INSTR_INLINE void instr_chunk_publish(struct instr_thread *thread, const uint8_t
     atomic_store_explicit(&thread->chunk.ring->end, (uintptr_t)next, memory_order_release);
 }
 
-/** The bytes of all its events so far. */
+/** The bytes of all its events so far; or 0 if it records in windows. */
 uint64_t instr_chunk_file_size(const struct instr_thread *thread);
 
 /** Writes the rest of a file in which nothing is left open, and ends it, so that sealing need not

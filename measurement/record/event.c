@@ -221,6 +221,26 @@ void instr_write(uint64_t time, const struct instr_record *record)
     instr_thread_set_activity(thread, INSTR_IDLE);
 }
 
+void instr_write_with_origin(uint64_t time, const struct instr_record *record, uint64_t origin)
+{
+    struct instr_thread *thread = claim_quickly();
+    if (INSTR_UNLIKELY(!thread) && !instr_thread_is_inherited(instr_own_thread()))
+        thread = instr_thread_claim(INSTR_TO_BEGIN | INSTR_TO_WRITE);
+    if (!thread)
+        return;
+    if (!instr_process.is_profile && !instr_process.is_forked && instr_make_room(thread, time)) {
+        struct instr_attribute attribute = {INSTR_ATTRIBUTE_ORIGIN, INSTR_TYPE_UINT64, origin};
+        time = time <= thread->last_time && thread->events ? INSTR_SAME_TIME
+                                                           : instr_advance_time(thread, time);
+        thread->depth_before = thread->depth;
+        instr_accept_event(
+            thread, instr_encode_attributed(thread->next, time, record, &attribute, origin != 0),
+            thread->depth);
+        thread->open_scopes += scope_change[record->kind];
+    }
+    instr_thread_release(thread);
+}
+
 static __attribute__((noinline)) void leave_generally(instr_token token, uint64_t time,
                                                       const struct instr_record *record)
 {

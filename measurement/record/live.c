@@ -222,6 +222,14 @@ static bool cover(void *pages, size_t size)
     return mmap(pages, size, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED;
 }
 
+void instr_live_vacate(struct instr_part *part)
+{
+    size_t size = part->size;
+    if (part->offset)
+        madvise((char *)part + page_size(), size - page_size(), MADV_REMOVE);
+    cover(part, size);
+}
+
 void instr_live_forget(struct instr_part *part)
 {
     if (part && instr_process.is_mapped)

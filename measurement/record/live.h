@@ -19,6 +19,9 @@ int instr_live_back(const struct instr_part *part, size_t from, size_t size);
 void instr_live_take_turn(void);
 void instr_live_drop_turn(void);
 
+/** Gives back the memory of a part that another has replaced. */
+void instr_live_vacate(struct instr_part *part);
+
 /** Lets go of a part that is not needed again, or of NULL. Its addresses stay usable. */
 void instr_live_forget(struct instr_part *part);
 

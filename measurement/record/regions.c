@@ -86,7 +86,12 @@ static struct instr_known_region *find_or_define(uint64_t key,
     if (id == INSTR_NO_ID)
         return NULL;
     struct instr_known_region *known = instr_arena_take(&instr_process.arena, sizeof *known);
-    if (!known || !instr_pages_map_add(&instr_process.known, key, (uintptr_t)known)) {
+    enum instr_region_class class =
+        instr_region_class(definition->name, definition->paradigm, definition->role);
+    if (!known || !instr_pages_map_add(&instr_process.known, key, (uintptr_t)known) ||
+        (class != INSTR_CLASS_PLAIN &&
+         !instr_pages_map_add(&instr_process.known, instr_key_with(INSTR_KNOWN_CLASS, id),
+                              class))) {
         instr_process_stop(ENOMEM);
         return NULL;
     }
@@ -94,6 +99,16 @@ static struct instr_known_region *find_or_define(uint64_t key,
     known->is_parallel =
         definition->paradigm == INSTR_PARADIGM_MPI || definition->paradigm == INSTR_PARADIGM_OPENMP;
     return known;
+}
+
+enum instr_region_class instr_region_class_of(uint32_t id)
+{
+    instr_lock_take(&instr_process.lock);
+    const uint64_t *found =
+        instr_map_find(&instr_process.known, instr_key_with(INSTR_KNOWN_CLASS, id));
+    enum instr_region_class class = found ? *found : INSTR_CLASS_PLAIN;
+    instr_lock_drop(&instr_process.lock);
+    return class;
 }
 
 /* The process's lock is held. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measurement/record/thread.h"
-#include "trace/format/encode.h"
+#include "trace/windows/sieve.h"
 
 /** One region, which equal descriptors share. It lives as long as the process. */
 struct instr_known_region {
@@ -62,6 +62,9 @@ INSTR_INLINE struct instr_known_region *instr_region_resolve(const struct instr_
     return instr_region_register(region);
 }
 
+/** For a region's id. The caller is sheltered. */
+enum instr_region_class instr_region_class_of(uint32_t id);
+
 /** As instr_region_new, for a region that is named after the code at `address`, unless that is
  * NULL. */
 struct instr_region *instr_region_make(const struct instr_region_def *region, uint32_t flags,
@@ -74,6 +77,7 @@ enum instr_known_kind {
     INSTR_KNOWN_MODULE,
     INSTR_KNOWN_CALLSITE,
     INSTR_KNOWN_FILE,
+    INSTR_KNOWN_CLASS,
 };
 
 /** Adds a number or a string, which may be NULL, to such a key. */

@@ -95,6 +95,11 @@ int instr_storage_take(uint64_t size, uint64_t file_size)
         return EFBIG;
     if (atomic_fetch_add(&instr_process.reserved_bytes, size) + size <= instr_settings()->max_size)
         return 0;
-    atomic_fetch_sub(&instr_process.reserved_bytes, size);
+    instr_storage_give_back(size);
     return INSTR_ERROR_MAX_SIZE;
+}
+
+void instr_storage_give_back(uint64_t size)
+{
+    atomic_fetch_sub(&instr_process.reserved_bytes, size);
 }

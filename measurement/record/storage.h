@@ -18,3 +18,4 @@ uint64_t instr_storage_space(int fd);
 /** Takes `size` bytes out of INSTR_MAX_SIZE, for a file that will be `file_size` long. Returns 0 or
  *  an errno value. */
 int instr_storage_take(uint64_t size, uint64_t file_size);
+void instr_storage_give_back(uint64_t size);

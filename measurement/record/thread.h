@@ -40,6 +40,7 @@ struct instr_chunk {
     size_t room;             /* the bytes of that which are granted so far */
     uint64_t granted;        /* the bytes of the file that the disk had space for */
     uint64_t renewal_ticks;
+    struct instr_windowing *windowing; /* NULL while it keeps every event: see budget.h */
 };
 
 /** The call paths of a location: see profile_format.h. */

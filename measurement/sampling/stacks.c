@@ -4,6 +4,7 @@
 #include "common/variables.h"
 #include "measurement/api/clock.h"
 #include "measurement/api/job.h"
+#include "measurement/record/budget.h"
 #include "measurement/sampling/log.h"
 #include "trace/format/profile_format.h"
 
@@ -53,11 +54,23 @@ void instr_stacks_attach(struct instr_thread *thread)
     is_first_thread = false;
 }
 
+/* The log cannot be thinned out, so the rate halves with each such part of the budget. */
+static uint64_t budget_halvings(const struct instr_stack_log *log)
+{
+    enum { PART_OF_BUDGET = 64, MOST = 16 };
+    const struct instr_thread *newest = atomic_load(&instr_process.threads);
+    uint64_t bytes = (log->sample_count + log->frame_count) * sizeof(struct instr_stack_record);
+    if (!newest || instr_mode() != INSTR_MODE_TRACE)
+        return 0;
+    return MIN(bytes * (newest->number + 1) / (instr_budget() / PART_OF_BUDGET + 1), MOST);
+}
+
 static bool is_due(const struct instr_stack_log *log, const struct instr_stack_pace *pace)
 {
     uint64_t halvings =
         log->sample_count / ((uint64_t)FULL_RATE_SECONDS * MIN(rate, FASTEST_TICK_HZ));
-    uint64_t period = (uint64_t)(NANOSECONDS / rate) << MIN(halvings, MOST_HALVINGS);
+    uint64_t period = (uint64_t)(NANOSECONDS / rate)
+                      << (MIN(halvings, MOST_HALVINGS) + budget_halvings(log));
     return !log->is_full && pace->nanoseconds >= period - period / 16;
 }
 
@@ -80,6 +93,10 @@ static void add_sample(struct instr_stack_log *log, const struct instr_thread *t
 {
     if (!log || !is_due(log, pace))
         return;
+    if (!instr_budget_keeps(thread, instr_now())) {
+        *pace = (struct instr_stack_pace){0, instr_now(), voluntary_switches()};
+        return;
+    }
     struct instr_stack_trace trace;
     instr_unwind(log->unwinder, tick->context, &trace);
     struct instr_stack_pace next = {0, instr_now(), voluntary_switches()};

@@ -111,7 +111,7 @@ visits_by_region() {
 
 @test "MPI_Init is never the thing to make faster" {
     look "$SHARED/traces/nonblocking-10"
-    equals "$(found '[.findings[] | tostring | select(test("MPI_Init|latesender"))] | length')" 0
+    equals "$(found '[.findings[] | del(.also) | tostring | select(test("MPI_Init|latesender"))] | length')" 0
     between "$(found '.findings[0].gain.share')" 0 0.03
 }
 

@@ -3,8 +3,9 @@ TRACE_TEST_LIBS = trace/libtrace.la common/libcommon.la
 SCRIPT_TESTS += %D%/properties.bats %D%/reading.bats %D%/recover.bats %D%/score.bats
 SCRIPT_TESTS += %D%/programs.bats
 
-# A benchmark uses this one too.
-noinst_PROGRAMS += %D%/describe
+# Benchmarks use these too.
+noinst_PROGRAMS += %D%/describe %D%/thin
+%C%_thin_LDADD = $(TRACE_TEST_LIBS)
 check_PROGRAMS += %D%/addresses %D%/judge
 %C%_addresses_LDADD = tests/generator/libwriter.la $(TRACE_TEST_LIBS)
 %C%_describe_LDADD = $(TRACE_TEST_LIBS)

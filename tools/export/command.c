@@ -6,6 +6,7 @@
 #include "tools/export/format.h"
 #include "tools/export/selection.h"
 #include "tools/support/command.h"
+#include "trace/format/gaps.h"
 #include "trace/seal/recover.h"
 
 #include <math.h>
@@ -61,17 +62,31 @@ static int walk_location(const struct export_job *job, const struct export_forma
     return rc;
 }
 
-/* The scan lists a process's ends in the order in which MPI matches them. So the nth with a given
- * envelope has the same id on both sides, and no other process need be read. */
-static void put_messages(const struct export_job *job, const struct export_format *format,
-                         struct instr_walk walk, const message_ends *ends, bool are_sends)
+static uint64_t envelope_of(const struct analysis *analysis, uint64_t own, uint64_t peer,
+                            uint64_t comm, uint32_t tag, bool is_send)
 {
+    return instr_hash(instr_hash(is_send ? own << 32 | peer : peer << 32 | own) ^
+                      (comm << 32 | (analysis->may_have_gaps ? instr_tag_class(tag) : tag)));
+}
+
+/* The scan lists a process's ends in the order in which MPI matches them. So the nth with a given
+ * envelope has the same id on both sides, and no other process need be read. Those in gaps count.
+ */
+static void put_messages(const struct export_job *job, const struct export_format *format,
+                         struct instr_walk walk, const struct analysis *analysis, uint32_t own,
+                         bool are_sends)
+{
+    const struct process *process = &analysis->processes[own];
+    const message_ends *ends = are_sends ? &process->sent : &process->received;
+    struct folded_cursor cursor = {analysis, own, are_sends ? FOLDED_SENDS : FOLDED_RECEIVES, 0};
     struct instr_map counts = {0};
     instr_vec_each (end, ends) {
-        uint64_t own = job->trace->locations[end->location].process, peer = end->peer;
-        uint64_t envelope = instr_hash(instr_hash(are_sends ? own << 32 | peer : peer << 32 | own) ^
-                                       ((uint64_t)end->comm << 32 | end->tag));
-        uint64_t id = instr_hash(instr_hash(envelope) + (*instr_map_slot(&counts, envelope))++);
+        for (const struct folded_records *folded; (folded = folded_before(&cursor, &end->op));)
+            *instr_map_slot(&counts, envelope_of(analysis, own, folded->peer, folded->series,
+                                                 folded->detail, are_sends)) += folded->count;
+        uint64_t envelope = envelope_of(analysis, own, end->peer, end->comm, end->tag, are_sends);
+        uint64_t id = instr_hash(instr_hash(envelope ^ (analysis->may_have_gaps ? end->tag : 0)) +
+                                 (*instr_map_slot(&counts, envelope))++);
         if (end->time >= walk.begin && end->time <= walk.end)
             format->message(job,
                             &(struct export_message){id, end->time, end->bytes, end->location,
@@ -94,8 +109,8 @@ static int walk_process(const struct export_job *job, const struct export_format
     const struct process *process = &analysis->processes[index];
     if (process->damage.count > 0)
         return instr_fail(err, NULL, 0, "%s", process->damage.items);
-    put_messages(job, format, walk, &process->sent, true);
-    put_messages(job, format, walk, &process->received, false);
+    put_messages(job, format, walk, analysis, index, true);
+    put_messages(job, format, walk, analysis, index, false);
     analysis_forget(analysis, index);
     return 0;
 }

@@ -84,7 +84,12 @@ static void charge(struct scan *scan, const struct instr_event *event, uint64_t 
     instr_event_attribute(event, INSTR_ATTRIBUTE_POLL_COUNT, &count);
     if (record->kind == INSTR_RECORD_ENTER && count > 0 &&
         !region_at(scan, record->region)->is_unwound)
-        region_at(scan, record->region)->visits++;
+        region_at(scan, record->region)->visits += scan->walker.is_in_gap ? (double)count : 1;
+    if (scan->walker.is_in_gap && record->kind == INSTR_RECORD_ENTER && count > 1) {
+        enum { PAIR_BYTES = 24 }; /* of each visit that the gap stands for */
+        region_at(scan, record->region)->events += 2 * (double)(count - 1);
+        bytes += PAIR_BYTES * (count - 1);
+    }
 
     struct score_region *owner = NULL;
     if (record->kind == INSTR_RECORD_ENTER || record->kind == INSTR_RECORD_LEAVE)
@@ -100,7 +105,7 @@ static void charge(struct scan *scan, const struct instr_event *event, uint64_t 
 static int scan_location(struct scan *scan, const struct instr_trace *trace, uint32_t location,
                          struct instr_error *err)
 {
-    struct instr_walk walk = {0, UINT64_MAX, scan, enter, leave};
+    struct instr_walk walk = {0, UINT64_MAX, scan, enter, leave, .shows_gaps = true};
     if (instr_walker_open(&scan->walker, trace, location, walk, err) < 0)
         return -1;
     struct instr_event event;

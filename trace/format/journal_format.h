@@ -8,7 +8,7 @@
 #define INSTR_JOURNAL_MAGIC "instrjnl"
 
 enum {
-    INSTR_JOURNAL_VERSION = 3,
+    INSTR_JOURNAL_VERSION = 4,
     INSTR_MAX_ENTRY_SIZE = 1 << 26,
     INSTR_MAX_FIELDS = 12,
 };

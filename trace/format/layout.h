@@ -7,6 +7,7 @@
  *       live                    on a local disk, the latest of what follows (live_format.h)
  *       pulse                   when it last lived, and what its threads were waiting for
  *       THREAD.evt              events
+ *       THREAD.windowsN, .tail  in its place once the budget is full (trace/windows/tail.h)
  *       THREAD.profile          the call tree: a profile, or the sums of a trace
  *       samples, stacks         see samples_format.h and stacks_format.h
  *       memory                  in a memory run, its lines of memory.jsonl
@@ -35,6 +36,8 @@
 #define INSTR_PULSE_FILE "pulse"
 #define INSTR_MARKER_FILE "done"
 #define INSTR_EVENTS_SUFFIX ".evt"
+#define INSTR_WINDOWS_SUFFIX ".windows"
+#define INSTR_TAIL_SUFFIX ".tail"
 #define INSTR_PROFILE_SUFFIX ".profile"
 
 /* Of a run of a program that was built with --instr-memory. */

@@ -14,9 +14,10 @@
 #include <stdbool.h>
 
 #define INSTR_LIVE_MAGIC "instrliv"
+#define INSTR_TAIL_MAGIC "instrtai"
 #define INSTR_PULSE_MAGIC "instrpls"
 
-enum { INSTR_LIVE_VERSION = 1, INSTR_PULSE_VERSION = 1 };
+enum { INSTR_LIVE_VERSION = 2, INSTR_PULSE_VERSION = 1, INSTR_TAIL_VERSION = 1 };
 
 /** The descriptors that the keeper starts with. */
 enum { INSTR_KEEPER_DIRECTORY_FD, INSTR_KEEPER_LIVE_FD };
@@ -49,6 +50,7 @@ enum instr_part_kind {
     INSTR_PART_TREE,
     INSTR_PART_SAMPLES,
     INSTR_PART_STACKS,
+    INSTR_PART_WINDOWS, /* a ring with a shorter chunk, which two places for a tail follow */
 };
 
 /** A tree, a table or a segment follows this header as it will lie in its file. */
@@ -80,7 +82,17 @@ struct instr_ring {
     uint64_t start;         /* the address of `chunk` in the process */
     _Atomic uint64_t end;   /* the address after the last whole event */
     struct instr_wait_note note;
+    uint64_t capacity, slot_size; /* with windows: the bytes of the chunk, and of a tail's place */
     _Alignas(4096) uint8_t chunk[INSTR_CHUNK_SIZE];
+};
+
+/** Its events follow, without chunks: see trace/windows/tail.h. */
+struct instr_tail {
+    char magic[8];
+    uint64_t version;
+    uint64_t index;                         /* of the ring's chunk that continues it */
+    uint64_t generation, file_size, events; /* of the file that it continues */
+    uint64_t size;
 };
 
 /** `pulse` begins with this. Both kinds of record in it are rewritten in place, and so have a

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /** The version of our conventions on top of OTF2 (docs/formats/trace.md). */
-#define INSTR_TRACE_VERSION 3
+#define INSTR_TRACE_VERSION 4
 
 /** No definition, rank or tag: OTF2's "undefined". */
 #define INSTR_NO_ID UINT32_MAX
@@ -177,7 +177,13 @@ enum instr_type {
     X(TAG, UINT32, "instr::tag", "Leave: the tag of the message, or the number of the file")       \
     X(UNFINISHED, UINT32, "instr::unfinished", "Leave: added by sealing; what the call awaited")   \
     X(FLOPS, DOUBLE, "instr::flops", "Enter or Leave: floating-point operations of this visit")    \
-    X(BYTES, DOUBLE, "instr::bytes", "Enter or Leave: bytes that this visit moved in memory")
+    X(BYTES, DOUBLE, "instr::bytes", "Enter or Leave: bytes that this visit moved in memory")      \
+    X(ORIGIN, UINT64, "instr::origin",                                                             \
+      "Start of a team or thread: stands for the creator's call path")                             \
+    X(GAP_TICKS, UINT64, "instr::gap_ticks",                                                       \
+      "MeasurementOnOff: the length of a gap between windows")                                     \
+    X(BARRIERS, UINT64, "instr::barriers",                                                         \
+      "ThreadTeamBegin in a gap: those that the team has passed")
 
 enum instr_builtin_attribute {
 #define INSTR_ATTRIBUTE_ID(NAME, type, name, meaning) INSTR_ATTRIBUTE_##NAME,
@@ -240,3 +246,4 @@ enum { INSTR_EXITS_UNSEEN = 1 };
 #define INSTR_META_BINARIES "binaries" /* a line each: the identity, a space, the path */
 #define INSTR_META_BINARIES_AT_EXIT "binaries_at_exit"
 #define INSTR_META_EVENT_COST "event_cost_ns" /* of one Enter or Leave, a decimal number */
+#define INSTR_META_WINDOWS "windows" /* why the trace may have gaps: "budget" or "chosen" */

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "trace/format/records.h"
+#include "trace/format/encode.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "low bytes are taken to come first");
 
@@ -76,6 +76,38 @@ static inline uint32_t instr_get_u32(struct instr_wire *wire)
 static inline uint64_t instr_get_u64(struct instr_wire *wire)
 {
     return instr_get_number(wire, sizeof(uint64_t));
+}
+
+/** The value of an attribute, as enum instr_type says it travels. A reference is the file's id. */
+static inline uint64_t instr_get_value(struct instr_wire *wire, uint8_t type)
+{
+    switch (type) {
+    case INSTR_TYPE_UINT8:
+        return instr_get_byte(wire);
+    case INSTR_TYPE_UINT16:
+        return instr_get_fixed(wire, sizeof(uint16_t));
+    case INSTR_TYPE_INT8:
+        return (uint64_t)(int8_t)instr_get_byte(wire);
+    case INSTR_TYPE_INT16:
+        return (uint64_t)(int16_t)instr_get_fixed(wire, sizeof(int16_t));
+    case INSTR_TYPE_INT32:
+        return (uint64_t)(int32_t)instr_get_u32(wire);
+    case INSTR_TYPE_UINT64:
+    case INSTR_TYPE_INT64:
+    case INSTR_TYPE_LOCATION:
+        return instr_get_u64(wire);
+    case INSTR_TYPE_FLOAT: {
+        uint32_t bits = (uint32_t)instr_get_fixed(wire, sizeof bits);
+        float number;
+        memcpy(&number, &bits, sizeof number);
+        return instr_double_bits(number);
+    }
+    case INSTR_TYPE_DOUBLE:
+        return instr_get_fixed(wire, sizeof(double));
+    default:
+        wire->failed |= type == 0 || type > INSTR_TYPE_LAST;
+        return instr_get_u32(wire);
+    }
 }
 
 /** The length before a record's fields. */

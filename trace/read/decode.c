@@ -104,35 +104,8 @@ static uint32_t get_reference(struct instr_decoder *decoder, uint8_t type, uint6
 
 static uint64_t get_value(struct instr_decoder *decoder, struct instr_wire *wire, uint8_t type)
 {
-    switch (type) {
-    case INSTR_TYPE_UINT8:
-        return instr_get_byte(wire);
-    case INSTR_TYPE_UINT16:
-        return instr_get_fixed(wire, sizeof(uint16_t));
-    case INSTR_TYPE_INT8:
-        return (uint64_t)(int8_t)instr_get_byte(wire);
-    case INSTR_TYPE_INT16:
-        return (uint64_t)(int16_t)instr_get_fixed(wire, sizeof(int16_t));
-    case INSTR_TYPE_INT32:
-        return (uint64_t)(int32_t)instr_get_u32(wire);
-    case INSTR_TYPE_UINT64:
-    case INSTR_TYPE_INT64:
-        return instr_get_u64(wire);
-    case INSTR_TYPE_FLOAT: {
-        uint32_t bits = (uint32_t)instr_get_fixed(wire, sizeof bits);
-        float number;
-        memcpy(&number, &bits, sizeof number);
-        return instr_double_bits(number);
-    }
-    case INSTR_TYPE_DOUBLE:
-        return instr_get_fixed(wire, sizeof(double));
-    case INSTR_TYPE_LOCATION:
-        return get_reference(decoder, type, instr_get_u64(wire));
-    default:
-        wire->failed |= type == 0 || type > INSTR_TYPE_LAST;
-        return type > INSTR_TYPE_DOUBLE ? get_reference(decoder, type, instr_get_u32(wire))
-                                        : instr_get_u32(wire);
-    }
+    uint64_t value = instr_get_value(wire, type);
+    return type > INSTR_TYPE_DOUBLE ? get_reference(decoder, type, value) : value;
 }
 
 /* Leaves out attributes that are undefined, or built in and not of their declared type. */

@@ -19,10 +19,15 @@ static size_t with_callers(const struct instr_walker *walker, size_t level)
     return level;
 }
 
+static bool is_blind(const struct instr_walker *walker)
+{
+    return walker->is_in_gap && !walker->walk.shows_gaps;
+}
+
 static void open_level(struct instr_walker *walker, size_t level)
 {
     uint32_t region = walker->stack.items[level].region, depth = walker->visits.count;
-    if (region == INSTR_NO_ID)
+    if (region == INSTR_NO_ID || is_blind(walker))
         return;
     instr_vec_push(&walker->visits, {walker->location, region, depth, level, .value = 0});
     announce(walker, depth);
@@ -93,6 +98,30 @@ static void enter(struct instr_walker *walker, const struct instr_event *event, 
     open_levels(walker, level, SIZE_MAX);
 }
 
+static void open_all(struct instr_walker *walker)
+{
+    struct instr_stacked_task below = {0};
+    instr_vec_each (task, &walker->stack.tasks) {
+        if (!below.id || !task->id) /* not interrupted by a task of its own team */
+            open_levels(walker, below.depth, task->depth);
+        below = *task;
+    }
+    open_levels(walker, below.depth, SIZE_MAX);
+    walker->shown = below;
+}
+
+static void pass_edge(struct instr_walker *walker, const struct instr_event *event)
+{
+    uint64_t length;
+    if (!instr_event_attribute(event, INSTR_ATTRIBUTE_GAP_TICKS, &length))
+        return;
+    walker->is_in_gap = event->record.operation == INSTR_RECORDING_OFF;
+    if (walker->walk.shows_gaps)
+        return;
+    close_levels(walker, 0);
+    open_all(walker);
+}
+
 static void follow(struct instr_walker *walker, const struct instr_event *event, uint64_t before)
 {
     const struct instr_record *record = &event->record;
@@ -116,6 +145,9 @@ static void follow(struct instr_walker *walker, const struct instr_event *event,
         pop_to(walker, instr_stack_complete_task(stack, record));
         if (instr_stack_task(stack).id != walker->shown.id)
             walker->shown.id = 0; /* the task below is shown only once it runs */
+        break;
+    case INSTR_RECORD_MEASUREMENT_ON_OFF:
+        pass_edge(walker, event);
         break;
     case INSTR_RECORD_THREAD_FORK:
     case INSTR_RECORD_THREAD_JOIN:
@@ -145,15 +177,17 @@ int instr_walker_open(struct instr_walker *walker, const struct instr_trace *tra
 int instr_walker_next(struct instr_walker *walker, struct instr_event *event,
                       struct instr_error *err)
 {
-    int rc = instr_decoder_next(&walker->decoder, event, err);
-    if (rc <= 0)
-        return rc;
-    event->time += walker->shift;
-    uint64_t before = walker->now;
-    advance(walker, event->time < walker->walk.end ? event->time : walker->walk.end);
-    if (event->time > walker->walk.end)
-        return 0;
-    follow(walker, event, before);
+    do {
+        int rc = instr_decoder_next(&walker->decoder, event, err);
+        if (rc <= 0)
+            return rc;
+        event->time += walker->shift;
+        uint64_t before = walker->now;
+        advance(walker, event->time < walker->walk.end ? event->time : walker->walk.end);
+        if (event->time > walker->walk.end)
+            return 0;
+        follow(walker, event, before);
+    } while (is_blind(walker));
     return 1;
 }
 
@@ -164,15 +198,10 @@ int instr_walker_jump(struct instr_walker *walker, struct instr_decoder_position
     instr_stack_free(&walker->stack);
     instr_vec_each (level, stack)
         instr_vec_push(&walker->stack, *level);
-    struct instr_stacked_task below = {0};
-    instr_vec_each (task, &stack->tasks) {
+    instr_vec_each (task, &stack->tasks)
         instr_vec_push(&walker->stack.tasks, *task);
-        if (!below.id || !task->id) /* not interrupted by a task of its own team */
-            open_levels(walker, below.depth, task->depth);
-        below = *task;
-    }
-    open_levels(walker, below.depth, SIZE_MAX);
-    walker->shown = below;
+    walker->is_in_gap = false;
+    open_all(walker);
     return instr_decoder_seek(&walker->decoder, position, err);
 }
 

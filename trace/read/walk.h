@@ -21,6 +21,7 @@ struct instr_walk {
     void *context;
     void (*enter)(void *context, struct instr_visit *visit);
     void (*leave)(void *context, const struct instr_visit *visit);
+    bool shows_gaps; /* as the events that hold their sums; otherwise nothing is open there */
 };
 
 struct instr_walker {
@@ -29,6 +30,7 @@ struct instr_walker {
     INSTR_VEC(struct instr_visit) visits; /* the open ones */
     uint64_t shift;                       /* the caller may set it; it is added to each time */
     uint64_t now;
+    bool is_in_gap;
 
     /* The rest is private. */
     const struct instr_trace *trace;

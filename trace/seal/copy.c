@@ -15,6 +15,7 @@
 #include "trace/seal/journal_reader.h"
 #include "trace/seal/leftovers.h"
 #include "trace/seal/parallel.h"
+#include "trace/seal/tails.h"
 #include "trace/write/identity.h"
 
 int instr_file_copy(const char *path, int fd, uint64_t from, uint64_t to)
@@ -56,14 +57,15 @@ static int copy_if_there(const char *directory, const char *target, const char *
     return rc;
 }
 
-static int copy_trees(const char *directory, const char *target, struct instr_error *err)
+static int copy_each(const char *directory, const char *target, const char *suffix,
+                     struct instr_error *err)
 {
     DIR *listing = opendir(directory);
     if (!listing)
         return instr_fail(err, directory, 0, "cannot read: %s", strerror(errno));
     int rc = 0;
     for (const struct dirent *entry; rc == 0 && (entry = readdir(listing));)
-        if (instr_ends_with(entry->d_name, INSTR_PROFILE_SUFFIX))
+        if (instr_ends_with(entry->d_name, suffix))
             rc = copy_if_there(directory, target, entry->d_name, err);
     closedir(listing);
     return rc;
@@ -80,6 +82,21 @@ static bool shares_our_clock(const char *directory)
     return shares;
 }
 
+static int copy_latest(const char *directory, const char *target, bool is_running_here,
+                       struct instr_error *err)
+{
+    enum { MOST_TRIES = 10 };
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (copy_each(directory, target, INSTR_TAIL_SUFFIX, err) < 0 ||
+            instr_leftovers_copy(directory, target, is_running_here, err) < 0)
+            return -1;
+        if (instr_tails_copy_windows(directory, target))
+            return 0;
+    }
+    return instr_fail(err, directory, 0, "cannot copy its windows to %s: %s", target,
+                      strerror(errno));
+}
+
 /* The pulse promises what the other files hold, so it comes first. The journal defines what they
  * use, so it comes last. */
 static int copy_process(const char *directory, const char *target, enum instr_life life,
@@ -89,11 +106,11 @@ static int copy_process(const char *directory, const char *target, enum instr_li
         return instr_fail(err, target, 0, "cannot create: %s", strerror(errno));
     bool is_running_here = life == INSTR_ALIVE && shares_our_clock(directory);
     if (copy_if_there(directory, target, INSTR_PULSE_FILE, err) < 0 ||
-        copy_trees(directory, target, err) < 0 ||
+        copy_each(directory, target, INSTR_PROFILE_SUFFIX, err) < 0 ||
         copy_if_there(directory, target, INSTR_SAMPLES_FILE, err) < 0 ||
         copy_if_there(directory, target, INSTR_STACKS_FILE, err) < 0 ||
         copy_if_there(directory, target, INSTR_MEMORY_PART, err) < 0 ||
-        instr_leftovers_copy(directory, target, is_running_here, err) < 0)
+        copy_latest(directory, target, is_running_here, err) < 0)
         return -1;
     return copy_if_there(directory, target, INSTR_JOURNAL_FILE, err);
 }

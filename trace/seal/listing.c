@@ -53,7 +53,7 @@ bool instr_listing_take(struct instr_listing *listing, const char *directory)
 bool instr_listing_may_hold(struct instr_listing listing, const char *name)
 {
     for (const char *at = listing.names; at && *at; at += strlen(at) + 1)
-        if (strcmp(at, name) == 0)
+        if (strstr(at, name))
             return true;
     return !listing.names;
 }

@@ -12,7 +12,7 @@ struct instr_listing {
  *  which may be NULL, only if no file can be added any more. The caller frees the names. */
 bool instr_listing_take(struct instr_listing *listing, const char *directory);
 
-/** False only if the file is known to be absent. */
+/** False only if it is known that no file's name has `name` in it. */
 bool instr_listing_may_hold(struct instr_listing listing, const char *name);
 
 /** Removes the directory with the listed files, but for event files, which sealing has moved.

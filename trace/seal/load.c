@@ -11,6 +11,7 @@
 #include "common/text.h"
 #include "trace/format/layout.h"
 #include "trace/seal/parallel.h"
+#include "trace/seal/tails.h"
 
 /* The journals of so many ranks are read at once, and then unified in order. */
 enum { BATCH_SIZE = 256 };
@@ -49,6 +50,8 @@ static int read_process(void *context, uint32_t index, struct instr_error *err)
     int rc = instr_journal_load(&files->journal, directory, err);
     if (rc == 0 && instr_listing_may_hold(listing, INSTR_LIVE_FILE))
         rc = instr_leftovers_settle(directory, &files->has_damaged_live, err);
+    if (rc == 0 && instr_listing_may_hold(listing, INSTR_WINDOWS_SUFFIX))
+        rc = instr_tails_join(directory, &files->has_damaged_live, err);
     if (rc == 0 && instr_listing_may_hold(listing, INSTR_PULSE_FILE))
         files->pulse = instr_pulse_load(directory);
     free(directory);

@@ -77,7 +77,10 @@ static int take_event_file(struct instr_run *run, uint32_t index, const char *pa
     bool is_whole = fstat(fd, &file) == 0 && (uint64_t)file.st_size == location->end.size &&
                     pread(fd, head, sizeof head, 0) == sizeof head &&
                     head[INSTR_CHUNK_HEADER_SIZE] == INSTR_MARK_TIME;
+    bool has_begin = pread(fd, head, 1, 0) == 1 && head[0] == INSTR_MARK_CHUNK;
     close(fd);
+    if (location->loan.path && has_begin) /* it is short, or was joined from windows */
+        return 0;
     if (location->loan.path)
         return borrow(run, index, (uint64_t)file.st_size, err);
     if (is_whole)

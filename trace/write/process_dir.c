@@ -299,6 +299,15 @@ int instr_process_dir_unlink(const struct instr_process_dir *dir, const char *na
     return rc;
 }
 
+int instr_process_dir_rename(const struct instr_process_dir *dir, const char *from, const char *to)
+{
+    struct instr_file directory =
+        instr_process_dir_open(dir, INSTR_SLOT_DIRECTORY, ".", O_RDONLY | O_DIRECTORY);
+    int rc = directory.fd < 0 ? -1 : renameat(directory.fd, from, directory.fd, to);
+    instr_file_release(directory, 0);
+    return rc;
+}
+
 int instr_process_dir_finish(const struct instr_process_dir *dir)
 {
     struct instr_file marker =

@@ -82,6 +82,7 @@ struct instr_file instr_process_dir_keep(const struct instr_process_dir *dir, in
 int instr_file_release(struct instr_file file, int error);
 
 int instr_process_dir_unlink(const struct instr_process_dir *dir, const char *name);
+int instr_process_dir_rename(const struct instr_process_dir *dir, const char *from, const char *to);
 
 /** Leaves the marker. From here on, sealing may take the files: no thread may write to them. */
 int instr_process_dir_finish(const struct instr_process_dir *dir);

@@ -7,6 +7,7 @@
 #include "trace/format/profile_format.h"
 #include "trace/format/samples_format.h"
 #include "trace/format/stacks_format.h"
+#include "trace/windows/tail.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,6 +58,23 @@ struct ring_state {
     struct instr_pulse_note note;
 };
 
+static struct instr_pulse_note note_of(const struct instr_ring *ring)
+{
+    uint64_t enter_time = __atomic_load_n(&ring->note.enter_time, __ATOMIC_ACQUIRE);
+    struct instr_pulse_note note = {.thread = ring->part.thread, .note = ring->note};
+    note.note.enter_time = enter_time; /* it vouches only for what is read after it */
+    return note;
+}
+
+static int write_note(struct instr_unloading *round, struct instr_pulse_note *note)
+{
+    if (note->note.count == 0)
+        return 0;
+    note->checksum = INSTR_PULSE_CHECKSUM(note);
+    return write_to_pulse(round, note, sizeof *note,
+                          sizeof(struct instr_pulse) + round->notes++ * sizeof *note);
+}
+
 static bool look_at(const struct instr_unloading *round, const struct instr_ring *ring,
                     struct ring_state *state)
 {
@@ -66,9 +84,7 @@ static bool look_at(const struct instr_unloading *round, const struct instr_ring
     state->written = 0;
     if (round->is_keeper && ring->part.unloaded > state->offset)
         state->written = ring->part.unloaded - state->offset;
-    uint64_t enter_time = __atomic_load_n(&ring->note.enter_time, __ATOMIC_ACQUIRE);
-    state->note = (struct instr_pulse_note){.thread = ring->part.thread, .note = ring->note};
-    state->note.note.enter_time = enter_time; /* it vouches only for what is read after it */
+    state->note = note_of(ring);
     state->chunk = round->copy ? round->copy : ring->chunk;
     if (round->copy && state->written < state->size && state->size <= INSTR_CHUNK_SIZE)
         memcpy(round->copy + state->written, ring->chunk + state->written,
@@ -115,11 +131,20 @@ static int unload_ring(struct instr_unloading *round, struct instr_ring *ring)
         if (round->is_keeper)
             ring->part.unloaded = state.offset + state.size;
     }
-    if (state.note.note.count == 0)
-        return 0;
-    state.note.checksum = INSTR_PULSE_CHECKSUM(&state.note);
-    return write_to_pulse(round, &state.note, sizeof state.note,
-                          sizeof(struct instr_pulse) + round->notes++ * sizeof state.note);
+    return write_note(round, &state.note);
+}
+
+static int unload_windows(struct instr_unloading *round, struct instr_ring *ring)
+{
+    uint64_t index = atomic_load(&ring->index), end = atomic_load(&ring->end);
+    uint64_t progress = index * INSTR_CHUNK_SIZE + (end - ring->start) + 1;
+    struct instr_pulse_note note = note_of(ring);
+    int error = round->is_keeper && ring->part.unloaded == progress
+                    ? 0
+                    : instr_tail_unload(round->dir, ring);
+    if (round->is_keeper && !error)
+        ring->part.unloaded = progress;
+    return error || atomic_load(&ring->end) != end ? error : write_note(round, &note);
 }
 
 /* Writes a tree or a table, given a copy of its header, which counts `size` bytes after it. That
@@ -199,6 +224,8 @@ int instr_part_unload(struct instr_unloading *round, struct instr_part *part)
     switch (atomic_load(&part->kind)) {
     case INSTR_PART_RING:
         return unload_ring(round, (struct instr_ring *)part);
+    case INSTR_PART_WINDOWS:
+        return unload_windows(round, (struct instr_ring *)part);
     case INSTR_PART_TREE:
         return unload_tree(round, part);
     case INSTR_PART_SAMPLES:
@@ -215,8 +242,8 @@ int instr_live_unload(struct instr_unloading *round, struct instr_live_header *l
     enum { SMALLEST_PAGE = 4096 };
     if (size < sizeof *live || !live->magic[0])
         return 0; /* its process died as it began */
-    if (memcmp(live->magic, INSTR_LIVE_MAGIC, sizeof live->magic) != 0 ||
-        live->version != INSTR_LIVE_VERSION)
+    if (memcmp(live->magic, INSTR_LIVE_MAGIC, sizeof live->magic) != 0 || live->version == 0 ||
+        live->version > INSTR_LIVE_VERSION)
         return EBADMSG;
 
     /* The area may have grown since the caller looked, but only by whole parts. */

@@ -225,7 +225,9 @@ void omp_team_begin(struct omp_thread *thread, struct omp_fork *fork, uint32_t i
     if (index > 0)
         thread->began_at = time;
     const struct omp_construct *construct = fork->construct;
-    instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team});
+    instr_write_with_origin(
+        time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_TEAM_BEGIN, .comm = team},
+        fork->path);
     instr_token token = instr_enter(construct ? construct->region : NULL, time, NULL);
     struct omp_frame *frame = omp_push(thread, OMP_FRAME_TEAM, construct, token);
     if (frame)

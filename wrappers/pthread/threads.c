@@ -87,7 +87,9 @@ static void *run_thread(void *data)
     struct start start = *(struct start *)data;
     free(data);
     remember(pthread_self(), start.sequence);
-    record(INSTR_RECORD_THREAD_BEGIN, start.sequence);
+    struct instr_record begin = {INSTR_RECORD_THREAD_BEGIN, .comm = contingent(),
+                                 .sequence = start.sequence};
+    instr_write_with_origin(instr_now(), &begin, start.creator);
     instr_callpath_continue(start.creator);
 
     struct running running = {start.sequence, instr_probe_mark()};
@@ -113,16 +115,19 @@ INSTR_EXPORT int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
                                             argument);
 
     uint64_t sequence = atomic_fetch_add(&created_count, 1) + 1;
-    *start = (struct start){routine, argument, sequence, instr_callpath_current()};
+    instr_callpath creator = instr_callpath_current();
+    *start = (struct start){routine, argument, sequence, creator};
     uint32_t comm = contingent();
     uint64_t time = instr_now();
     instr_token token = instr_enter(&create_region, time, CALLER);
 
     int rc = instr_sampling_create_thread(next_pthread_create(), id, attributes, run_thread, start);
     if (rc == 0)
-        instr_write(time, &(struct instr_record){.kind = INSTR_RECORD_THREAD_CREATE,
-                                                 .comm = comm,
-                                                 .sequence = sequence});
+        instr_write_with_origin(time,
+                                &(struct instr_record){.kind = INSTR_RECORD_THREAD_CREATE,
+                                                       .comm = comm,
+                                                       .sequence = sequence},
+                                creator);
     else
         free(start);
     instr_leave(token, instr_now());

@@ -1,0 +1,110 @@
+#include "analyzer/findings/estimates.h"
+
+#include "analyzer/findings/totals.h"
+#include "analyzer/findings/words.h"
+#include "common/terminal.h"
+
+static struct estimate sum_estimates(const struct analysis *analysis, const struct loss *loss)
+{
+    enum instr_metric time_class = analysis->tree.items[loss->path].time_class;
+    struct estimate sum = {0};
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
+            uint32_t path = location->paths.items[k].global;
+            bool is_of_loss = !loss->spread ? path == loss->path
+                              : instr_catalog[loss->metric].kind == METRIC_IS_WAIT
+                                  ? location_value(location, loss->metric, k) > 0
+                                  : analysis->tree.items[path].time_class == time_class;
+            if (!is_of_loss)
+                continue;
+            sum.doubt += location->estimates.items[k].doubt;
+            sum.weighed += location->estimates.items[k].weighed;
+            sum.waited += location->estimates.items[k].waited;
+        }
+    }
+    return sum;
+}
+
+double loss_doubt(const struct analysis *analysis, const struct loss *loss)
+{
+    return sum_estimates(analysis, loss).doubt;
+}
+
+/* Where the windows have missed most of a wait, the replay says little, and the average thread's
+ * share of the wait is the better guess. Nor is a cause named then, unless it stands out. */
+void estimates_fit_gain(struct finding *finding, const struct analysis *analysis)
+{
+    struct estimate sum = sum_estimates(analysis, &finding->loss);
+    if (!is_wait(finding) || sum.waited <= 0)
+        return;
+    if (sum.waited <= 3 * sum.weighed) {
+        if (finding->remedy.region)
+            finding->gain = fmin(finding->gain * sum.waited / sum.weighed,
+                                 fmax(finding->gain, finding->loss.longest));
+        return;
+    }
+    finding->gain = (finding->loss.ticks + finding->loss.idle_ticks) / analysis->thread_count;
+    if (finding->cause.path == NONE || is_one_of_many(finding)) {
+        finding->cause.path = NONE;
+        free(finding->remedy.region);
+        finding->remedy = (struct what_if){0};
+    }
+}
+
+void estimates_add_missed(const struct result *result, json_t *findings)
+{
+    if (analysis_estimates(result->analysis))
+        totals_add_waits(result, findings);
+}
+
+static void note_unseen(struct notes *notes, const struct result *result)
+{
+    const struct analysis *analysis = result->analysis;
+    double *ticks = instr_alloc(analysis->tree.count, sizeof *ticks), sum = 0;
+    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+        const struct location *location = &analysis->locations[i];
+        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
+            double unseen =
+                location->estimates.items[k].is_unseen ? location->estimates.items[k].doubt : 0;
+            ticks[location->paths.items[k].global] += unseen;
+            sum += unseen;
+        }
+    }
+    double share = sum / fmax(1, result_total(result, METRIC_TIME));
+    if (share >= NOISE) {
+        struct instr_text text = {0};
+        words_add_percent(&text, share);
+        instr_text_add(&text, " of the time is in calls too rare for the windows to tell waiting "
+                              "from transfer, most in ");
+        words_add_place(&text, analysis, largest_of(ticks, analysis->tree.count), true);
+        notes_add(notes, share >= NOTABLE_GAIN, "%s. A larger INSTR_BUDGET would show more.",
+                  text.data);
+        instr_text_free(&text);
+    }
+    notes->is_blind |= share >= NOTABLE_GAIN;
+    free(ticks);
+}
+
+json_t *estimates_describe(struct notes *notes, const struct result *result)
+{
+    const struct analysis *analysis = result->analysis;
+    const struct windows_seen *windows = &analysis->windows;
+    if (analysis->has_gaps && !analysis_estimates(analysis))
+        notes_add(notes, false,
+                  "This part was traced whole. `--from 0` gives the totals of the whole run.");
+    if (!analysis_estimates(analysis))
+        return NULL;
+    double share = windows->seen / (windows->seen + windows->hidden);
+    struct instr_text text = {0};
+    words_add_percent(&text, share);
+    notes_add(
+        notes, false,
+        "The trace has the events of %s of the time, in %zu window%s and the last stretch. Times, "
+        "visits and bytes are exact; waits, causes and gains are estimates.",
+        text.data, windows->count, windows->count == 1 ? "" : "s");
+    instr_text_free(&text);
+    note_unseen(notes, result);
+    return json_pack("{s:I, s:f, s:f}", "count", (json_int_t)windows->count, "seconds",
+                     analysis_seconds(analysis, windows->seen), "share", share);
+}
