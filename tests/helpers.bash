@@ -256,7 +256,7 @@ compile_with_thread_sanitizer() {
 build_with_thread_sanitizer() {
     compile_with_thread_sanitizer -O1 \
         "$SRCDIR"/measurement/{interpose,process,record,sampling}/*.c \
-        "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,write}/*.c \
+        "$SRCDIR/tests/measurement/no_counters.c" "$SRCDIR"/trace/{format,windows,write}/*.c \
         "$SRCDIR"/common/{alloc,clock,entries,error,filter,growth,input,install,launcher,lines}.c \
         "$SRCDIR"/common/{lock,map,next_symbol,path,ranges,streams,suggest,text,utf8,variables,vec}.c
     "${THREAD_SANITIZER[@]}" -O1 objects/*.o "$@"

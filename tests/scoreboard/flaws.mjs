@@ -1,11 +1,13 @@
 // The kinds of flaw. Of each round of cases a kind gets `weight`. It may narrow the job with `ranks`
-// and `threads`.
+// and `threads`, and give it more `steps`.
 //
 // plant() gets the job (ranks, threads, steps), `random`, a `name` for the flawed function, and
 // inTurn(), which goes through a list from one case of the kind to the next. It returns:
 //
 //   about        the variant, in words
 //   code, step   C definitions, and what main() does in each step
+//   setUp        what main() does before the steps
+//   trend        the kind of trend that the finding must give, and any step that it must name
 //   inTeam       whether the flawed work lies in a parallel region
 //   call, late   the key in CALLS that ends each step, and the ranks that come late to it
 //   flawed, fixed  the units of run time that a step takes in each twin, on average
@@ -303,6 +305,61 @@ function loneWriter({ random, name, ranks }) {
   };
 }
 
+/** An imbalance of one rank, whose excess in each step is `excess`, a C expression with mean 1. */
+function overSteps({ random, name, ranks }, excess) {
+  const late = [random.integer(0, ranks - 1)];
+  const base = 0.05;
+  const share = `(fixed ? ${number(1 / ranks)} : rank == ${late[0]})`;
+  return {
+    code: worker(name, random, false),
+    step: `${name}(${number(base)} + ${number(1 - base)} * ${excess} * ${share});`,
+    inTeam: false,
+    call: random.pick(['barrier', 'allreduce', 'alltoall']),
+    late,
+    flawed: 1,
+    fixed: base + (1 - base) / ranks,
+    ranks: late,
+    whatIf: balance,
+  };
+}
+
+/** The set-up loses more than the steps, and stays in the twin. */
+function heavySetUp(job) {
+  const { random, steps, ranks } = job;
+  const planted = overSteps(job, '1');
+  const planner = random.name();
+  const length = 1.1;
+  return {
+    ...planted,
+    about: 'one rank plans for longer than all steps take',
+    code: [planted.code, worker(planner, random, false)],
+    setUp: `if (rank == ${random.integer(0, ranks - 1)})\n    ${planner}(${number(length * steps)});\nMPI_Barrier(WORLD);`,
+    flawed: planted.flawed + length,
+    fixed: planted.fixed + length,
+    trend: { kind: 'steady' },
+    whatIf: undefined, // without probes it would balance the set-up too
+  };
+}
+
+function spike(job) {
+  const step = job.random.integer(1, job.steps - 1);
+  return {
+    ...overSteps(job, `(step == ${step}) * ${job.steps}`),
+    about: `in step ${step + 1}`,
+    trend: { kind: 'spike', step: step + 1 },
+  };
+}
+
+function drift(job) {
+  return {
+    ...overSteps(job, `step * ${number(2 / (job.steps - 1))}`),
+    about: 'growing from nothing',
+    trend: { kind: 'growing' },
+  };
+}
+
+const OVER_STEPS = { weight: 1, shows: 'work', threads: [1], steps: [12, 16, 20] };
+
 function flawless({ random, name, ranks, threads, inTurn }) {
   const slope = random.pick([0, 0.01]);
   return {
@@ -335,4 +392,7 @@ export const FLAWS = {
   messages: { weight: 2, shows: 'messages', plant: messages, ranks: [2], threads: [1, 1, 2, 4] },
   flawless: { weight: 3, shows: 'nothing', plant: flawless },
   output: { weight: 1, shows: 'file', plant: loneWriter, threads: [1] },
+  'set-up': { ...OVER_STEPS, plant: heavySetUp, ranks: [4, 6, 8] },
+  spike: { ...OVER_STEPS, plant: spike },
+  drift: { ...OVER_STEPS, plant: drift },
 };

@@ -33,7 +33,9 @@ function drawJob(random, flaw, small) {
   return {
     ranks,
     threads,
-    steps: random.integer(2, small || ranks * threads > 32 ? 3 : 6),
+    steps: flaw.steps
+      ? random.pick(flaw.steps)
+      : random.integer(2, small || ranks * threads > 32 ? 3 : 6),
     way: random.pick(byWeight(WAYS)),
     // MPICH's ranks spin while they wait, so each needs a core.
     mpi: ranks === 2 && !small ? random.pick(['openmpi', 'mpich']) : 'openmpi',
@@ -74,6 +76,7 @@ function write(random, job, planted, decoys, unit) {
       'int main(int argc, char **argv)',
       'start(argc, argv);',
       call.before,
+      planted.setUp,
       block(loop, visits(true), planted.step, visits(false), meeting && `${meeting}();`),
       call.after,
       'return finish();',
@@ -139,6 +142,7 @@ export function generate(seed, index, small = false, way = undefined) {
         ranks: planted.ranks,
         mayName: planted.mayName ?? [],
       },
+      ...(planted.trend && { trend: planted.trend }),
       whatIf: planted.whatIf?.(regionOf(name, job, planted)),
     };
     return { source, expected };

@@ -67,11 +67,16 @@ function faultOfCause(finding, cause) {
   return null;
 }
 
+function faultOfTrend(finding, trend = {}) {
+  if (Object.entries(trend).every(([key, value]) => finding.trend?.[key] === value)) return null;
+  return ['trend', `it is not ${JSON.stringify(trend)}, but: ${finding.trend?.text}`];
+}
+
 /**
  * `report` is the analyzer's JSON. Returns `fault`, the first test that failed, and `why`; and the
  * `wrongSigns`, which are the predictions that the planted fix gains nothing.
  */
-export function judge({ cause, measured, whatIf }, report) {
+export function judge({ cause, measured, whatIf, trend }, report) {
   const [finding] = report.findings;
   if (cause.shows === 'nothing')
     return {
@@ -84,7 +89,7 @@ export function judge({ cause, measured, whatIf }, report) {
   const isNear = (seconds) => Math.abs(seconds - truth) <= TOLERANCE * measured.flawed;
   const against = (seconds) => `${share(seconds)}, where the twin gains ${share(truth)}`;
 
-  let [fault, why] = faultOfCause(finding, cause) ?? [];
+  let [fault, why] = faultOfCause(finding, cause) ?? faultOfTrend(finding, trend) ?? [];
   const gain = finding?.gain?.seconds;
   const predicted = report.predictions?.[0]?.seconds;
   const wrongSigns = [];

@@ -52,3 +52,12 @@ is_right() {
 @test "the first finding names the file that one rank writes for all" {
     is_right 9 output
 }
+
+@test "the first finding is that of the steps, although the set-up loses more" {
+    is_right 10 set-up
+}
+
+@test "the first finding tells a spike, and a drift" {
+    is_right 11 spike
+    is_right 12 drift
+}

@@ -23,7 +23,7 @@ const USAGE = `usage: scoreboard.mjs [--seed N] [--way WAY] [--small] [--seconds
        scoreboard.mjs --judge DIR [--cases N|N-M] [--kind KIND]`;
 const GOAL = 0.98;
 const EXIT = { met: 0, missed: 1, failed: 2, incomplete: 3 };
-const FAULTS = ['silent', 'cause', 'ranks', 'gain', 'alarm', 'refused'];
+const FAULTS = ['silent', 'cause', 'ranks', 'trend', 'gain', 'alarm', 'refused'];
 
 function readOptions() {
   const text = { type: 'string' };

@@ -132,7 +132,8 @@ static bool reduce(struct instr_sieve *sieve, struct instr_record *record)
         *record = (struct instr_record){INSTR_RECORD_IO_OPERATION_TEST, .file = record->file};
         return true;
     default:
-        return record->kind == INSTR_RECORD_BUFFER_FLUSH;
+        return record->kind == INSTR_RECORD_BUFFER_FLUSH ||
+               record->kind == INSTR_RECORD_MEASUREMENT_ON_OFF;
     }
 }
 
