@@ -201,11 +201,30 @@ static int lead_with_steps(struct analysis *analysis, const struct loop *loop,
     return rc;
 }
 
+static int suggest_window(const struct analysis *analysis, struct instr_error *err)
+{
+    span_list windows = windows_in_common(analysis);
+    instr_ticks wanted = analysis->part.extent.begin, zero = members_span(analysis).begin;
+    size_t next = spans_after(&windows, wanted);
+    if (next == windows.count || (next > 0 && wanted - windows.items[next - 1].end <
+                                                  ticks_between(wanted, windows.items[next].begin)))
+        next--;
+    instr_fail(err, analysis->trace->anchor, 0,
+               "that part lies between two windows, where the trace has only sums; the nearest "
+               "window is --from %.9g --to %.9g",
+               analysis_seconds(analysis, (double)ticks_between(zero, windows.items[next].begin)),
+               analysis_seconds(analysis, (double)ticks_between(zero, windows.items[next].end)));
+    instr_vec_free(&windows);
+    return -1;
+}
+
 static int check_part(const struct analysis *analysis, const struct part_request *part,
                       struct instr_error *err)
 {
     if (!analysis->part.is_chosen || analysis->part.ticks > 0)
         return 0;
+    if (analysis->windows.left_out > 0 && analysis->windows.seen == 0)
+        return suggest_window(analysis, err);
     return instr_fail(err, analysis->trace->anchor, 0,
                       part->phase ? "'%s' took no time in that part of the run"
                                   : "%snothing was traced in that part of the run",

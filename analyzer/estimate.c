@@ -34,15 +34,13 @@ span_list windows_in_common(const struct analysis *analysis)
 }
 
 /* A gap that reaches beyond a chosen span is no part of it. */
-static double hidden_within(const span_list *windows, struct span bounds)
+static void add_gaps(const span_list *windows, struct span bounds, double *hidden, double *left_out)
 {
-    double ticks = 0;
-    for (size_t i = 0; i <= windows->count; i++) {
-        instr_ticks from = i > 0 ? windows->items[i - 1].end : 0;
-        instr_ticks to = i < windows->count ? windows->items[i].begin : from;
-        ticks += i > 0 && from >= bounds.begin && to <= bounds.end ? (double)(to - from) : 0;
+    for (size_t i = 1; i < windows->count; i++) {
+        instr_ticks from = windows->items[i - 1].end, to = windows->items[i].begin;
+        *(from >= bounds.begin && to <= bounds.end ? hidden : left_out) +=
+            (double)span_overlap(bounds, from, to);
     }
-    return ticks;
 }
 
 static void weigh_process(struct analysis *analysis, struct process *process,
@@ -52,10 +50,10 @@ static void weigh_process(struct analysis *analysis, struct process *process,
     if (!analysis->part.is_timed)
         instr_vec_push(&bounds, {0, UINT64_MAX, 1});
     process->counted = (span_list){0};
-    double hidden = 0, seen[2] = {0, 0};
+    double hidden = 0, left_out = 0, seen[2] = {0, 0};
     size_t fair_count = 0;
     instr_vec_each (chosen, &bounds) {
-        hidden += hidden_within(windows, *chosen);
+        add_gaps(windows, *chosen, &hidden, &left_out);
         instr_vec_each (window, windows) {
             struct span common = {ticks_max(window->begin, chosen->begin),
                                   ticks_min(window->end, chosen->end), window->weight};
@@ -68,8 +66,9 @@ static void weigh_process(struct analysis *analysis, struct process *process,
     }
     instr_vec_each (span, &process->counted)
         span->weight = 1 + (fair_count ? span->weight * hidden / seen[true] : hidden / seen[false]);
-    if (hidden > analysis->windows.hidden)
-        analysis->windows = (struct windows_seen){fair_count, seen[false] + seen[true], hidden};
+    if (hidden + left_out > analysis->windows.hidden + analysis->windows.left_out)
+        analysis->windows =
+            (struct windows_seen){fair_count, seen[false] + seen[true], hidden, left_out};
     instr_vec_free(&bounds);
 }
 
@@ -248,6 +247,8 @@ static void estimate_path(struct location *location, uint32_t id, const struct s
 {
     struct estimate *estimate = &location->estimates.items[id];
     double time = (double)location->paths.items[id].time, weighed = sum_of_kind(location, id, true);
+    if (id == location->facts.stand.path) /* that call never ended, and is explained otherwise */
+        time = fmax(0, time - (double)location->facts.stand.duration);
     /* Failed polls in a row are one call, so there is no count to go by. */
     double calls =
         polls ? seen->count * time / fmax(1, seen->t) : (double)location->paths.items[id].visits;
@@ -255,6 +256,7 @@ static void estimate_path(struct location *location, uint32_t id, const struct s
     if (polls)
         location_add(location, METRIC_POLLING, id,
                      fmax(weighed - waited, -location_value(location, METRIC_POLLING, id)));
+    estimate->seen = seen->count;
     estimate->weighed = weighed;
     estimate->waited = waited;
     if (weighed > 0)
@@ -262,8 +264,9 @@ static void estimate_path(struct location *location, uint32_t id, const struct s
     else if (waited > 0)
         location_add(location, seen->w > 0 ? seen->metric : quick, id, floor(waited));
     double others = sum_of_kind(location, id, false);
-    if (others > time - waited)
-        scale_kind(location, id, false, (time - waited) / others);
+    double rest = (double)location->paths.items[id].time - waited;
+    if (others > rest)
+        scale_kind(location, id, false, rest / others);
 }
 
 void estimate_waits(const struct analysis *analysis, uint32_t index)

@@ -51,7 +51,7 @@ static void parse_steps(struct part_request *part, const char *text)
 {
     const char *rest = text;
     struct instr_range range;
-    if (!instr_range_next(&rest, &range) || *rest || range.first == 0)
+    if (!instr_range_next(&rest, &range) || rest || range.first == 0)
         instr_usage_error("--step takes a step or a range such as 5-9, counted from 1, not '%s'",
                           text);
     part->first_step = range.first;

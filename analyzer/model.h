@@ -285,7 +285,8 @@ struct estimate {
     double weighed, waited; /* the ticks of its waits with their weights; as fitted to its time */
     double factor;          /* from the one to the other */
     double doubt;           /* in ticks, either way */
-    bool is_unseen;         /* too few of its calls lie in windows */
+    double seen;            /* of its calls, those that lie in windows */
+    bool is_unseen;         /* those are too few */
 };
 
 /** The calls of one path that a gap stands for. */
@@ -389,6 +390,7 @@ struct analysis {
     struct windows_seen {
         size_t count;
         double seen, hidden; /* ticks of what is analysed: in all threads' windows, and not */
+        double left_out;     /* of a part: its ticks in gaps that reach beyond it */
     } windows;
     struct part part;
     struct process *processes;

@@ -106,6 +106,8 @@ void print_steps(FILE *out, const json_t *report, bool as_csv)
     } else if (json_array_size(steps) > 0) {
         instr_table_print(&table, out);
         fputc('\n', out);
+    } else if (steps && instr_json_number_at(json_object_get(report, "loop"), "steps") > 0) {
+        fputs("No step is listed, since none was traced whole.\n\n", out);
     }
 }
 

@@ -29,12 +29,11 @@ struct account {
     double in_long_calls;  /* a part of `all.handing_over` */
 };
 
-static bool hands_over(const struct region_traits *traits, const struct call *call)
+static bool hands_over(const struct region_traits *traits, bool is_polling)
 {
     return traits->kind == REGION_PARALLEL || traits->kind == REGION_OMP_BARRIER ||
-           (!call->is_polling &&
-            (instr_catalog_within(traits->time_class, METRIC_MPI_COMMUNICATION) ||
-             instr_catalog_within(traits->time_class, METRIC_MPI_SYNC_COLLECTIVE)));
+           (!is_polling && (instr_catalog_within(traits->time_class, METRIC_MPI_COMMUNICATION) ||
+                            instr_catalog_within(traits->time_class, METRIC_MPI_SYNC_COLLECTIVE)));
 }
 
 /* Without the other end, a call's waiting cannot be told from the rest of it. */
@@ -87,12 +86,34 @@ static void add_calls(const struct analysis *analysis, uint32_t index, struct ac
             begin += waits[next].call == i ? waits[next].ticks : 0;
         bool is_unfinished = call->path == location->facts.stand.path &&
                              call->leave - call->enter >= location->facts.stand.duration;
-        if (!has_waits || is_unfinished || !hands_over(traits, call))
+        if (!has_waits || is_unfinished || !hands_over(traits, call->is_polling))
             continue;
         double ticks = part_in_work(analysis, begin, call->leave);
         account->by_path[call->path].handing_over += ticks;
         account->in_long_calls += ticks > slice ? ticks : 0;
     }
+}
+
+/* In a trace of windows, the sums say more than the calls that were seen. */
+static void fit_to_totals(const struct analysis *analysis, const struct location *location,
+                          struct account *account, double *in_mpi)
+{
+    double seen = 0, all = 0;
+    *in_mpi = 0;
+    for (uint32_t id = PATH_ROOT; id < location->estimates.count; id++) {
+        const struct region_traits *traits = traits_of(analysis, location, id);
+        struct busy *busy = &account->by_path[id];
+        double time = (double)location->paths.items[id].time;
+        busy->computing = traits->time_class == METRIC_COMP ? time : 0;
+        if (instr_catalog_within(traits->time_class, METRIC_MPI) &&
+            traits->time_class != METRIC_MPI_INIT_EXIT)
+            *in_mpi += time;
+        if (traits->kind == REGION_PARALLEL || !hands_over(traits, traits->polls))
+            continue;
+        seen += busy->handing_over;
+        all += busy->handing_over = time - location->estimates.items[id].waited;
+    }
+    account->in_long_calls *= all / fmax(1, seen);
 }
 
 static double critical_share(const struct location *location, const struct account *account,
@@ -110,6 +131,8 @@ static double draw_up(const struct analysis *analysis, uint32_t index, struct ac
     const struct location *location = &analysis->locations[index];
     account->by_path = instr_alloc(location->paths.count, sizeof *account->by_path);
     add_calls(analysis, index, account, &times->in_mpi);
+    if (analysis_estimates(analysis))
+        fit_to_totals(analysis, location, account, &times->in_mpi);
     double critical = 0;
     for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
         struct busy *busy = &account->by_path[path];

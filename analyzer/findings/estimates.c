@@ -19,6 +19,7 @@ static struct estimate sum_estimates(const struct analysis *analysis, const stru
             if (!is_of_loss)
                 continue;
             sum.doubt += location->estimates.items[k].doubt;
+            sum.seen = fmax(sum.seen, location->estimates.items[k].seen);
             sum.weighed += location->estimates.items[k].weighed;
             sum.waited += location->estimates.items[k].waited;
         }
@@ -31,21 +32,23 @@ double loss_doubt(const struct analysis *analysis, const struct loss *loss)
     return sum_estimates(analysis, loss).doubt;
 }
 
-/* Where the windows have missed most of a wait, the replay says little, and the average thread's
- * share of the wait is the better guess. Nor is a cause named then, unless it stands out. */
+/* Where the windows have missed most of a wait, or hold less than two rounds of it, the replay says
+ * little, and the average thread's share of the wait is the better guess. The cause is then left to
+ * the totals, unless it stands out in whole rounds. */
 void estimates_fit_gain(struct finding *finding, const struct analysis *analysis)
 {
     struct estimate sum = sum_estimates(analysis, &finding->loss);
     if (!is_wait(finding) || sum.waited <= 0)
         return;
-    if (sum.waited <= 3 * sum.weighed) {
+    bool are_short = sum.seen < 2 * (double)analysis->windows.count;
+    if (sum.waited <= 3 * sum.weighed && !are_short) {
         if (finding->remedy.region)
             finding->gain = fmin(finding->gain * sum.waited / sum.weighed,
                                  fmax(finding->gain, finding->loss.longest));
         return;
     }
     finding->gain = (finding->loss.ticks + finding->loss.idle_ticks) / analysis->thread_count;
-    if (finding->cause.path == NONE || is_one_of_many(finding)) {
+    if (finding->cause.path == NONE || are_short || is_one_of_many(finding)) {
         finding->cause.path = NONE;
         free(finding->remedy.region);
         finding->remedy = (struct what_if){0};
@@ -90,7 +93,12 @@ json_t *estimates_describe(struct notes *notes, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
     const struct windows_seen *windows = &analysis->windows;
-    if (analysis->has_gaps && !analysis_estimates(analysis))
+    if (windows->left_out > NOISE * (windows->seen + windows->hidden))
+        notes_add(notes, windows->left_out > NOTABLE_GAIN * (windows->seen + windows->hidden),
+                  "The part begins or ends between two windows, where the trace has only sums. "
+                  "That leaves %s of it out.",
+                  instr_seconds_text(analysis_seconds(analysis, windows->left_out)).text);
+    else if (analysis->has_gaps && !analysis_estimates(analysis))
         notes_add(notes, false,
                   "This part was traced whole. `--from 0` gives the totals of the whole run.");
     if (!analysis_estimates(analysis))

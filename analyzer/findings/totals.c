@@ -256,16 +256,9 @@ static size_t find_listed(const struct totals *totals, const struct lag *lag)
     return at;
 }
 
-/* Without a cause it may be no wait at all: ranks may make the call on different communicators. */
-static void consider_lag(struct totals *totals, const struct lag *lag)
+static json_t *describe_lag(const struct totals *totals, const struct lag *lag)
 {
     const struct analysis *analysis = totals->analysis;
-    struct suspicion cause = find_cause(totals, lag);
-    if (cause.path == NONE || is_blamed(totals, cause.path))
-        return;
-    double gain = fmin(lag->mean, (cause.slow - cause.usual) * (cause.members - 1) / cause.members);
-    if (gain < NOTABLE_GAIN * totals->work)
-        return;
     double longest = lag->ticks[largest_of(lag->ticks, totals->location_count)];
     bool *affected = instr_alloc(totals->location_count, sizeof *affected);
     for (uint32_t i = 0; i < totals->location_count; i++)
@@ -283,15 +276,36 @@ static void consider_lag(struct totals *totals, const struct lag *lag)
     words_add_locations(&text, analysis, affected, lag->is_of_threads);
     instr_text_add(&text, ".");
     words_set_text(finding, "text", &text);
-    json_object_set_new(finding, "cause", describe_cause(totals, lag, cause));
-    size_t without_cause = find_listed(totals, lag);
-    json_array_remove(totals->list, without_cause);
-    add_finding(totals, finding, "Balancing it could save about ", gain,
-                analysis->has_only_totals ? "Share that work out more evenly. This is read from "
-                                            "totals; a trace shows the waits themselves."
-                                          : "Share that work out more evenly. This is read from "
-                                            "totals, since the windows show too little of it.");
     free(affected);
+    return finding;
+}
+
+/* Without a cause it may be no wait at all: ranks may make the call on different communicators. A
+ * finding that windows gave without a cause gets this one, unless they missed much of the wait. */
+static void consider_lag(struct totals *totals, const struct lag *lag)
+{
+    const struct analysis *analysis = totals->analysis;
+    struct suspicion cause = find_cause(totals, lag);
+    if (cause.path == NONE || is_blamed(totals, cause.path))
+        return;
+    double gain = fmin(lag->mean, (cause.slow - cause.usual) * (cause.members - 1) / cause.members);
+    if (gain < NOTABLE_GAIN * totals->work)
+        return;
+    size_t listed = find_listed(totals, lag);
+    json_t *finding = json_array_get(totals->list, listed);
+    finding = finding && instr_json_number_at(finding, "seconds") >=
+                             MOST_OF_EXCESS * analysis_seconds(analysis, lag->sum)
+                  ? json_incref(finding)
+                  : describe_lag(totals, lag);
+    json_array_remove(totals->list, listed);
+    json_object_set_new(finding, "from_totals", json_true());
+    json_object_set_new(finding, "cause", describe_cause(totals, lag, cause));
+    add_finding(totals, finding, "Balancing it could save about ", gain,
+                analysis->has_only_totals
+                    ? "Share that work out more evenly. This is read from "
+                      "totals; a trace shows the waits themselves."
+                    : "Share that work out more evenly. The cause is read from "
+                      "totals, since the windows show too little of it.");
 }
 
 static bool can_wait(enum instr_metric time_class)

@@ -81,11 +81,12 @@ static bool comes_in_bursts(const struct listener *listener, const struct rhythm
         if (rhythm->calls[i].ordinal % burst != 0 ||
             !(is_whole || (rhythm->last > rhythm->first && is_unbroken(rhythm, i, burst - 1))))
             continue;
-        instr_ticks first = listener->worked[rhythm->calls[i].call],
-                    last = listener->worked[rhythm->calls[i + burst - 1].call];
-        instr_ticks round = is_whole ? listener->worked[rhythm->calls[i + burst].call] - first
-                                     : (rhythm->last - rhythm->first) / (rhythm->total / burst);
-        fitting += 3 * (last - first) < round;
+        struct occurrence first = rhythm->calls[i], last = rhythm->calls[i + burst - 1];
+        const instr_ticks *worked = listener->worked;
+        fitting += is_whole ? 3 * (worked[last.call] - worked[first.call]) <
+                                  worked[rhythm->calls[i + burst].call] - worked[first.call]
+                            : 3 * (enter_of(listener, last) - enter_of(listener, first)) <
+                                  (rhythm->last - rhythm->first) / (rhythm->total / burst);
         tried++;
         i += stride * burst - 1;
     }
@@ -184,7 +185,9 @@ static void listen_from(struct listener *listener, uint32_t floor)
     listener->rhythms.count = 0;
     for (uint32_t path = PATH_ROOT + 1; path < listener->location->paths.count; path++) {
         struct rhythm *rhythm = &all[path];
-        if (rhythm->total < FEWEST_STEPS || !can_mark(listener, path))
+        /* Gaps count the barriers of a team of one too, which are no calls. */
+        if (rhythm->total < FEWEST_STEPS || !can_mark(listener, path) ||
+            (rhythm->seen == 0 && traits_at(listener, path)->kind == REGION_OMP_BARRIER))
             continue;
         rhythm->burst = find_burst(listener, rhythm);
         rhythm->beats = rhythm->total / rhythm->burst;
@@ -317,16 +320,23 @@ static uint64_t vote(const struct listener *listener, const struct rhythm *level
     return best;
 }
 
-/* The first call of a step. Ranks agree on MPI calls more than on parallel regions. */
+/* Ranks agree on MPI calls more than on parallel regions. */
+static int rank_as_mark(const struct listener *listener, const struct rhythm *rhythm)
+{
+    return 2 * (rhythm->seen > 0) + is_mpi(listener, rhythm->path);
+}
+
+/* The first call of a step. */
 static const struct rhythm *choose(const struct listener *listener)
 {
     const struct rhythm *level = find_level(listener), *best = NULL;
     uint64_t beats = level ? vote(listener, level) : 0;
     instr_vec_each (rhythm, &listener->rhythms) {
-        if (!level || !has_beats(rhythm, level, beats) || rhythm->seen == 0)
+        if (!level || !has_beats(rhythm, level, beats))
             continue;
-        int lead = best ? is_mpi(listener, rhythm->path) - is_mpi(listener, best->path) : 1;
-        if (lead > 0 || (lead == 0 && rhythm->calls[0].call < best->calls[0].call))
+        int lead = best ? rank_as_mark(listener, rhythm) - rank_as_mark(listener, best) : 1;
+        if (lead > 0 ||
+            (lead == 0 && rhythm->seen > 0 && rhythm->calls[0].call < best->calls[0].call))
             best = rhythm;
     }
     return best;
@@ -361,7 +371,7 @@ struct beat beat_find(const struct analysis *analysis, uint32_t index, const boo
     }
     listen_from(&listener, 1);
     const struct rhythm *best = choose(&listener);
-    uint32_t floor = best ? end_of_warm_up(&listener, best) : 0;
+    uint32_t floor = best && best->seen > 0 ? end_of_warm_up(&listener, best) : 0;
     if (floor > 0) {
         listen_from(&listener, floor);
         best = choose(&listener);

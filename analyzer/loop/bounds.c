@@ -21,9 +21,9 @@ struct bounder {
     uint64_t count;
 };
 
-static occurrences find_beats(const struct location *location, struct beat beat)
+/* Returns whether the location makes the calls as often as `beat` says. */
+static bool find_beats(const struct location *location, struct beat beat, occurrences *beats)
 {
-    occurrences beats = {0};
     uint64_t ordinal = 0;
     const struct missed_calls *missed = location->missed.items;
     const struct path *paths = location->paths.items;
@@ -35,12 +35,10 @@ static occurrences find_beats(const struct location *location, struct beat beat)
         if (!call_recurs(call) || paths[call->path].global != beat.path)
             continue;
         if (ordinal >= beat.skipped && (ordinal - beat.skipped) % beat.burst == 0)
-            instr_vec_push(&beats, {i, (ordinal - beat.skipped) / beat.burst});
+            instr_vec_push(beats, {i, (ordinal - beat.skipped) / beat.burst});
         ordinal++;
     }
-    if (ordinal != beat.skipped + beat.count * beat.burst)
-        instr_vec_free(&beats);
-    return beats;
+    return ordinal == beat.skipped + beat.count * beat.burst;
 }
 
 static bool belongs(const struct bounder *bounder, uint32_t call)
@@ -140,17 +138,17 @@ static instr_ticks end_of_last(const struct bounder *bounder)
     return ticks_min(call->enter, call[-1].leave + tail);
 }
 
-/* The gap in which the nth marking call from either end lies. */
-static const struct call *gap_with(const struct location *location, struct beat beat, bool is_last)
+/* The gap with the first marking call that the trace lacks, or with the last. */
+static struct missed_calls gap_with(const struct location *location, struct beat beat, bool is_last)
 {
-    const struct call *gap = NULL;
+    struct missed_calls gap = {0};
     uint64_t calls = 0;
     instr_vec_each (missed, &location->missed) {
         if (location->paths.items[missed->path].global != beat.path)
             continue;
         calls += missed->count;
-        if (is_last || !gap || calls - missed->count <= beat.skipped)
-            gap = &location->calls.items[missed->gap];
+        if (is_last || gap.count == 0 || calls - missed->count <= beat.skipped)
+            gap = *missed;
     }
     return gap;
 }
@@ -158,28 +156,49 @@ static const struct call *gap_with(const struct location *location, struct beat 
 /* Where a gap hides an end of the loop, the steps there are taken to be as long as the others. */
 static void add_all(const struct bounder *bounder, struct beat beat, struct marks *marks)
 {
+    const struct call *calls = bounder->location->calls.items;
     struct occurrence first = bounder->starts.items[0], last = instr_vec_last(&bounder->starts);
     instr_ticks begin = begin_of(bounder, first), end = end_of_last(bounder);
     instr_ticks length = (end - begin) / (last.ordinal + 1 - first.ordinal);
     if (first.ordinal > 0)
         marks_add(marks,
-                  ticks_max(gap_with(bounder->location, beat, false)->enter,
+                  ticks_max(calls[gap_with(bounder->location, beat, false).gap].enter,
                             ticks_between(first.ordinal * length, begin)),
                   0);
     instr_vec_each (start, &bounder->starts)
         marks_add(marks, begin_of(bounder, *start), start->ordinal);
     if (last.ordinal + 1 < beat.count)
-        end = ticks_min(gap_with(bounder->location, beat, true)->leave,
+        end = ticks_min(calls[gap_with(bounder->location, beat, true).gap].leave,
                         instr_vec_last(&marks->times) + (beat.count - last.ordinal) * length);
     marks_add(marks, end, beat.count);
 }
 
+/* If windows are far shorter than a step, the counts in the gaps still show where the loop lies. */
+static void add_ends(const struct location *location, struct beat beat, struct marks *marks)
+{
+    struct missed_calls first = gap_with(location, beat, false),
+                        last = gap_with(location, beat, true);
+    const struct call *early = &location->calls.items[first.gap],
+                      *late = &location->calls.items[last.gap];
+    double between = (double)(beat.count * beat.burst) - (double)(first.count + last.count);
+    instr_ticks length = between > 0 && first.gap < last.gap
+                             ? (instr_ticks)((double)(late->enter - early->leave) / between)
+                             : late->leave - early->enter;
+    marks_add(marks, ticks_max(early->enter, ticks_between(first.count * length, early->leave)), 0);
+    marks_add(marks, ticks_min(late->leave, late->enter + last.count * length), beat.count);
+}
+
 struct marks marks_from_calls(const struct location *location, struct beat beat)
 {
-    struct bounder bounder = {location, find_beats(location, beat), .count = beat.count};
+    struct bounder bounder = {location, .count = beat.count};
     struct marks marks = {0};
-    if (bounder.starts.count == 0)
+    bool fits = find_beats(location, beat, &bounder.starts);
+    if (!fits || bounder.starts.count < 2) {
+        if (fits)
+            add_ends(location, beat, &marks);
+        instr_vec_free(&bounder.starts);
         return marks;
+    }
     bounder.habits = instr_alloc(location->paths.count, sizeof *bounder.habits);
     for (uint32_t i = bounder.starts.items[0].call; i <= instr_vec_last(&bounder.starts).call; i++)
         bounder.habits[location->calls.items[i].path].recurs |= !location->calls.items[i].is_cut;

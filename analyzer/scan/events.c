@@ -117,7 +117,10 @@ static void flush(struct scanner *scanner, const struct instr_event *event)
     if (top->region != NONE && scanner->analysis->traits[top->region].kind == REGION_MPI)
         scanner_holder(scanner, event->time);
     scanner_charge(scanner, event->time);
-    if (top->path == PATH_OUTSIDE)
+    const struct path *root = &scanner->location->paths.items[PATH_ROOT];
+    /* After main(), it would give every call path a new root. */
+    if (top->path == PATH_OUTSIDE ||
+        (top->path == PATH_ROOT && !root->visits && !root->time && !root->pending))
         return;
     uint32_t path =
         scanner_child(scanner, top->anchor, scanner->analysis->trace->region_count, NONE);

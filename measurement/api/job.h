@@ -65,5 +65,12 @@ INSTR_EXPORT void instr_job_finalize(void);
 /** At this process's `time`, adding `offset` gives rank 0's time. See instr_clock_identity. */
 INSTR_EXPORT void instr_job_clock_offset(uint64_t time, int64_t offset, uint64_t deviation);
 
+/** The nanoseconds since this process began to be measured. */
+INSTR_EXPORT uint64_t instr_job_age(void);
+
+/** One moment, the same for all ranks, in this process's ticks; and rank 0's age then. Windows are
+ *  counted from these. */
+INSTR_EXPORT void instr_job_set_epoch(uint64_t time, uint64_t age);
+
 /** In MPI_Abort, before the real call: saves what is still in memory, and notes the code. */
 INSTR_EXPORT void instr_job_abort(int code);

@@ -164,6 +164,7 @@ static bool needs_thinning(struct instr_windowing *windowing)
         instr_planning_begin();
         return true;
     }
+    instr_planning_review();
     if (size >= SMALLEST_FILE && size - windowing->thinned_size > size / 20 &&
         instr_planning_is_crowded())
         instr_planning_thin(windowing->plan_version, 2 * windowing->sieve.gap_bytes > size, false);

@@ -239,7 +239,6 @@ void instr_cores_save(void)
 static void begin_work(void *unused)
 {
     (void)unused;
-    instr_planning_set_epoch();
     instr_lock_take(&instr_process.cores.lock);
     for (struct instr_thread *thread = atomic_load(&instr_process.threads); thread;
          thread = thread->previous) {

@@ -1,6 +1,7 @@
 #include "measurement/record/planning.h"
 
 #include "measurement/api/clock.h"
+#include "measurement/api/job.h"
 #include "measurement/process/settings.h"
 #include "measurement/process/process.h"
 #include "measurement/record/calibration.h"
@@ -52,6 +53,7 @@ static void publish(struct instr_plan plan)
     plan.epoch = epoch ? epoch : instr_clock_start();
     plan.ticks_per_nanosecond = (double)instr_ticks_per_second() / 1e9;
     planning->plan = plan;
+    atomic_store(&planning->made, instr_now());
     atomic_fetch_add(&planning->version, 1);
 }
 
@@ -59,8 +61,11 @@ static struct instr_plan chosen_plan(void)
 {
     const struct instr_settings *settings = instr_settings();
     double second = (double)instr_ticks_per_second();
+    uint64_t epoch = atomic_load(&instr_process.planning.epoch);
+    double from = settings->window_from - 1e-9 * (double)atomic_load(&instr_process.planning.age);
+    double start = (double)(epoch ? epoch : instr_clock_start()) + fmin(from * second, 0x1p61);
     return (struct instr_plan){
-        .start = instr_clock_start() + (uint64_t)fmin(settings->window_from * second, 0x1p61),
+        .start = settings->window_from > 0 ? (uint64_t)fmax(0, start) : instr_clock_start(),
         .length = (uint64_t)fmin((settings->window_to - settings->window_from) * second, 0x1p61)};
 }
 
@@ -88,6 +93,26 @@ void instr_planning_begin(void)
     instr_lock_take(&instr_process.lock);
     if (atomic_load(&instr_process.planning.version) == 0)
         publish(is_chosen ? chosen_plan() : first_plan());
+    instr_lock_drop(&instr_process.lock);
+}
+
+/* A chosen window stays where it is once it has begun. */
+static void publish_again(void)
+{
+    struct instr_plan plan = instr_process.planning.plan;
+    if (!plan.has_grid && atomic_load(&instr_process.planning.made) < plan.start)
+        plan = chosen_plan();
+    publish(plan);
+}
+
+void instr_planning_review(void)
+{
+    uint64_t start = instr_clock_start(), made = atomic_load(&instr_process.planning.made);
+    if (instr_settings()->window_to == 0 || made == 0 || instr_now() - start < 4 * (made - start))
+        return;
+    instr_lock_take(&instr_process.lock);
+    if (made < instr_process.planning.plan.start)
+        publish_again();
     instr_lock_drop(&instr_process.lock);
 }
 
@@ -129,11 +154,18 @@ uint64_t instr_planning_most_after(uint64_t size, bool was_whole)
     return (was_whole ? size / 5 : size - size / 8) + SMALL_FILE;
 }
 
-void instr_planning_set_epoch(void)
+uint64_t instr_job_age(void)
 {
-    atomic_store(&instr_process.planning.epoch, instr_now());
+    return (uint64_t)((double)(instr_now() - instr_clock_start()) * 1e9 /
+                      (double)instr_ticks_per_second());
+}
+
+void instr_job_set_epoch(uint64_t time, uint64_t age)
+{
+    atomic_store(&instr_process.planning.age, age);
+    atomic_store(&instr_process.planning.epoch, MIN(time, instr_now()));
     instr_lock_take(&instr_process.lock);
     if (atomic_load(&instr_process.planning.version) > 0)
-        publish(instr_process.planning.plan);
+        publish_again();
     instr_lock_drop(&instr_process.lock);
 }

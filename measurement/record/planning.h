@@ -8,7 +8,8 @@
 struct instr_planning {
     struct instr_plan plan;
     _Atomic uint32_t version;
-    _Atomic uint64_t epoch; /* when MPI_Init ended, or 0 */
+    _Atomic uint64_t epoch, age; /* from instr_job_set_epoch, or 0 */
+    _Atomic uint64_t made;       /* the time of the plan */
 };
 
 /** This process's share of the budget, in bytes. */
@@ -26,6 +27,9 @@ bool instr_planning_is_crowded(void);
 /** Makes the first plan, unless there is one. */
 void instr_planning_begin(void);
 
+/** Places a chosen window anew, if the clock's rate is known much better by now. */
+void instr_planning_review(void);
+
 /** Returns the plan's version. `plan` may be NULL. */
 uint32_t instr_planning_get(struct instr_plan *plan);
 
@@ -35,6 +39,3 @@ void instr_planning_thin(uint32_t version, bool gaps_dominate, bool is_urgent);
 
 /** The size that a file may have after thinning. */
 uint64_t instr_planning_most_after(uint64_t size, bool was_whole);
-
-/** As MPI_Init ends. */
-void instr_planning_set_epoch(void);

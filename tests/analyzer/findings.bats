@@ -188,7 +188,7 @@ END
 1: 0 +main +MPI_Recv 300 recv:0:0 - +MPI_Recv 600 recv:0:0 - 601 -
 2: 0 +main +MPI_Recv 301 recv:0:0 - +MPI_Recv 601 recv:0:0 - 602 -
 END
-    equals "$(first gain.text)" "Balancing it would save about 66%."
+    equals "$(first gain.text)" "Balancing it would save about 66% of the steps' time."
 }
 
 @test "work that most ranks have is shared with those that wait for it" {

@@ -67,6 +67,8 @@ static void numbers(struct input input)
     require(!instr_parse_double(input.text, &real) || isfinite(real));
     require(!instr_parse_size(input.text, &bytes) || bytes <= INT64_MAX);
     require(!instr_parse_seconds(input.text, &real) || real >= 0);
+    double to;
+    require(!instr_parse_stretch(input.text, &real, &to) || (real >= 0 && real < to));
     export_ranks ranks = {0};
     export_parse_ranks(input.text, &ranks);
     instr_vec_each (range, &ranks)

@@ -40,12 +40,12 @@ has_no_fault() {
 }
 
 @test "a run stays within its budget, with exact totals and the first finding of a whole trace" {
-    INSTR_BUDGET=600K record run stepper 600
-    between "$(kib run)" 100 600
+    INSTR_BUDGET=3M record run stepper 1200
+    between "$(kib run)" 500 3072
     look run
     has_no_fault
-    equals "$(total values.csv visits 'tiny$') $(total values.csv bytes_sent)" "240000 38400"
-    equals "$(found .loop.steps)" 600
+    equals "$(total values.csv visits 'tiny$') $(total values.csv bytes_sent)" "480000 76800"
+    equals "$(found .loop.steps)" 1200
     between "$(found .windows.count)" 4 64
     contains "$(notes)" "waits, causes and gains are estimates"
     local wait='[.findings[] | select(.metric == "mpi_wait_nxn")][0]'
@@ -57,8 +57,17 @@ has_no_fault() {
     run -1 pattern-analyzer run --fail-if 'mpi_wait_nxn>5%'
     contains "$output" "waits and efficiencies are estimates"
     run -0 pattern-analyzer run --fail-if 'mpi_wait_nxn>90%'
-    look run --step 100-499
-    between "$(total values.csv visits 'solve$' 0)" 250 410
+    look run --step 200-999
+    between "$(total values.csv visits 'solve$' 0)" 500 810
+    contains "$(notes)" "begins or ends between two windows"
+}
+
+@test "the steps are counted even if no window holds one" {
+    INSTR_WINDOW=0-1h record run stepper 300
+    "$BUILDDIR/tests/trace/thin" run 25 0.01
+    look run --from 0 --steps
+    equals "$(found '[.loop.steps, (.steps | length) < 10] | join(" ")')" "300 true"
+    timing_near "$(found '.loop.steps_time * 1000')" "$(ms time 'solve|Allreduce|exchange' 0)" 20
 }
 
 @test "a run that fits has no windows, and a bad setting is named" {
@@ -91,19 +100,21 @@ has_no_fault() {
     cube-viewer result.cubex -o page.html
 
     INSTR_BUDGET=1M INSTR_BUFFER=memory record budget mixed 150
-    counts budget | diff <(grep -v 'pwrite' wanted.txt) <(grep -v 'pwrite' -)
+    counts budget | grep -v ^flops | diff <(grep -v ^flops wanted.txt) - # by where tasks ran
     has_no_fault
 }
 
 @test "INSTR_WINDOW traces one stretch, which is analysed, and keeps the totals of the rest" {
     INSTR_WINDOW=900ms-1.2s record run stepper 700
     look run
-    near "$(found .part.from)" 0.9 15
+    near "$(found .part.from)" 0.9 5
     between "$(found .summary.wall_time)" 0.1 0.31
     equals "$(jq -c .windows findings.json)" null
     look run --from 0
     equals "$(total values.csv visits 'solve$')" 1400
     equals "$(found .windows.count)" 1
+    run -1 pattern-analyzer run --from 0.7 --to 0.8
+    contains "$output" "between two windows, where the trace has only sums; the nearest window is --from 0."
 }
 
 @test "a crash after many windows is explained" {
@@ -131,7 +142,7 @@ has_no_fault() {
         run pattern-analyzer run -o so-far.cubex
         xargs kill -KILL <run.pids || true
         wait $job || true
-        contains "$output" "rank 0 waits for rank 1"
+        contains "$output" "Deadlock: rank 0 wait"
         look run
         valid_trace run
         contains "$(found '.findings[0] | tostring')" "Deadlock: rank 0 waited for rank 1"

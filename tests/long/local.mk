@@ -1,4 +1,4 @@
-SCRIPT_TESTS += %D%/budget.bats %D%/parts.bats %D%/steps.bats %D%/totals.bats
+SCRIPT_TESTS += %D%/budget.bats %D%/kills.bats %D%/parts.bats %D%/steps.bats %D%/totals.bats
 EXTRA_DIST += %D%/mixed.c %D%/stepper.c
 
 FUZZ_TARGETS += tests/fuzz/sieve

@@ -1,6 +1,6 @@
 /* Which stretches of a run are traced once it does not fit its budget.
  *
- * Windows begin on a grid that counts from the end of MPI_Init, which all ranks pass together. A
+ * Windows begin on a grid that counts from a moment in MPI_Init, the same for all ranks. A
  * thinner plan keeps only some of a denser one's, or only their beginnings. So processes need not
  * agree: what the thinnest has kept, all have. */
 #pragma once

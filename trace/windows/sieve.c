@@ -354,12 +354,18 @@ static void fold_quickly(struct instr_sieve *sieve, struct instr_stream *stream)
     const struct instr_scope *highest = sieve->scopes + sieve->scope_room - 3;
     struct instr_gap_node *nodes = sieve->nodes;
     uint64_t now = sieve->now, edge = sieve->edge, barriers = sieve->barriers;
-    while (end - at >= LONGEST && at[0] == INSTR_MARK_TIME) {
-        uint64_t time;
+    while (end - at >= LONGEST) {
+        uint64_t time = now;
         uint32_t region;
-        unsigned kind = at[INSTR_TIME_SIZE], size = at[INSTR_TIME_SIZE + 1];
-        memcpy(&time, at + 1, sizeof time);
-        memcpy(&region, at + INSTR_TIME_SIZE + 2, sizeof region);
+        const uint8_t *record = at;
+        if (at[0] == INSTR_MARK_TIME) {
+            memcpy(&time, at + 1, sizeof time);
+            record += INSTR_TIME_SIZE;
+        } else if (stream->time != now) {
+            break;
+        }
+        unsigned kind = record[0], size = record[1];
+        memcpy(&region, record + 2, sizeof region);
         if (size > sizeof region || time >= edge || time < now)
             break;
         region &= (uint32_t)((UINT64_C(1) << 8 * size) - 1);
@@ -379,7 +385,7 @@ static void fold_quickly(struct instr_sieve *sieve, struct instr_stream *stream)
             *++top = (struct instr_scope){node, node, region, .kind = INSTR_RECORD_ENTER};
         }
         stream->time = now = time;
-        at += INSTR_TIME_SIZE + 2 + size;
+        at = record + 2 + size;
     }
     stream->at = at;
     sieve->depth = (size_t)(top - sieve->scopes);

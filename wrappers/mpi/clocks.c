@@ -88,8 +88,9 @@ static MPI_Comm split_by(MPI_Comm all, uint64_t identity)
     return fine;
 }
 
-/* It keeps no communicator, since the session of `all` may end before the next measurement. */
-static void measure(MPI_Comm all)
+/* Returns the offset. It keeps no communicator, since the session of `all` may end before the next
+ * measurement. */
+static uint64_t measure(MPI_Comm all)
 {
     MPI_Comm same_clock = split_by(all, instr_clock_identity());
     PMPI(Comm_split)(all, rank_in(same_clock) == 0 ? 0 : MPI_UNDEFINED, 0, &speakers);
@@ -102,20 +103,21 @@ static void measure(MPI_Comm all)
     PMPI(Bcast)(sample, SAMPLE_SIZE, MPI_UINT64_T, 0, same_clock);
     PMPI(Comm_free)(&same_clock);
     instr_job_clock_offset(sample[TIME], (int64_t)sample[OFFSET], sample[DEVIATION]);
+    return sample[OFFSET];
 }
 
 void instr_mpi_clocks_start(MPI_Comm all)
 {
     uint64_t identity = instr_clock_identity();
-    uint64_t own[] = {identity, ~identity};
-    uint64_t common[2];
-    PMPI(Allreduce)(own, common, 2, MPI_UINT64_T, MPI_BAND, all);
+    uint64_t silent = rank_in(all) == 0 ? 0 : UINT64_MAX;
+    uint64_t own[] = {identity, ~identity, instr_now() | silent, instr_job_age() | silent};
+    uint64_t common[4];
+    PMPI(Allreduce)(own, common, 4, MPI_UINT64_T, MPI_BAND, all);
     are_several = common[0] != ~common[1]; /* some bit is neither set nor clear on all ranks */
-    if (!are_several)
-        return;
-    measure(all);
+    instr_job_set_epoch(common[2] - (are_several ? measure(all) : 0), common[3]);
     /* Or the first host would start long before the last, and wait for it in the program. */
-    PMPI(Barrier)(all);
+    if (are_several)
+        PMPI(Barrier)(all);
 }
 
 bool instr_mpi_clocks_are_several(void)
