@@ -1,6 +1,7 @@
 /* Finds the loop on one thread, and then the same steps in the other processes. */
 #include "analyzer/loop/marks.h"
 
+#include "analyzer/estimate.h"
 #include "analyzer/explain/what_if.h"
 #include "analyzer/part.h"
 #include "common/workers.h"
@@ -134,15 +135,10 @@ static uint64_t count_of(const struct marks *marks)
     return marks->times.count > 0 ? instr_vec_last(&marks->numbers) : 0;
 }
 
-static bool crosses_gap(const struct location *location, instr_ticks from, instr_ticks to)
+static bool is_in_window(const span_list *windows, instr_ticks from, instr_ticks to)
 {
-    uint32_t count = location->missed.count > 0 ? location->calls.count : 0;
-    for (uint32_t i = calls_entered_by(location, count, from);
-         i < count && location->calls.items[i].enter <= to; i++) {
-        if (location->calls.items[i].is_gap)
-            return true;
-    }
-    return false;
+    size_t at = spans_after(windows, from);
+    return at < windows->count && windows->items[at].begin <= from && to <= windows->items[at].end;
 }
 
 /* Takes over the times of the processes that show every step. */
@@ -172,14 +168,14 @@ static struct loop unite(struct search *search)
     }
     loop.begin = latest.items[0];
     loop.end = instr_vec_last(&latest);
-    const struct location *master =
-        &analysis->locations[analysis->trace->processes[leader].first_location];
+    span_list windows = windows_in_common(analysis);
     for (size_t k = 1; k < latest.count; k++) {
         if (marks->numbers.items[k] == marks->numbers.items[k - 1] + 1 &&
-            !crosses_gap(master, latest.items[k - 1], latest.items[k]))
+            (!analysis->has_gaps || is_in_window(&windows, latest.items[k - 1], latest.items[k])))
             instr_vec_push(&loop.steps,
                            {latest.items[k - 1], latest.items[k], marks->numbers.items[k]});
     }
+    instr_vec_free(&windows);
     instr_vec_free(&latest);
     return loop;
 }

@@ -129,6 +129,17 @@ setup() {
     between "$(awk -F, '$1 == "spinning" { print $3 }' <<<"$output")" 0.19 0.21
 }
 
+@test "stored traces of windows keep their sums: sealed, with a tail in the live area, and with one in a file" {
+    local name
+    for name in trace-4 unsealed-4 unsealed-memory-4; do
+        [ -e $name/trace.otf2 ] || instr recover $name
+        analyse $name
+        equals "$(total $name/values.csv visits 'tiny$') $(total $name/values.csv bytes_sent)" "80000 12800"
+        between "$(total $name/values.csv mpi_wait_nxn 'MPI_Allreduce$' 1)" 0.19 0.24
+    done
+    contains "$(tr -s ' \n' ' ' <unsealed-4/findings.txt)" "Deadlock: rank 0 waited for rank 1"
+}
+
 @test "a stored machine file opens" {
     "$BUILDDIR/tests/machine/make-kernels" kernels.cubex
     run -0 instr report kernels.cubex --roofline --machine "$STORED/machine-1.json"
