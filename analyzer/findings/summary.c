@@ -93,16 +93,22 @@ static void mark_estimate(struct instr_text *text, json_t *object, const struct 
     instr_text_printf(text, " (estimate from %s samples)", instr_count_text(samples).text);
 }
 
-static void drop_rarely_sampled(const struct result *result, double *by_region)
+/* Their time goes back to the timed region that it was taken from. */
+static void drop_rarely_sampled(const struct result *result, const double *ticks, double *by_region)
 {
     double *counts = result_by_path(result, METRIC_STACK_SAMPLES, false);
     double *samples = instr_alloc(result->cube->region_count, sizeof *samples);
     for (uint32_t i = 0; i < result->cube->cnode_count; i++)
         samples[result->cube->cnodes[i].region] += counts[i];
-    for (uint32_t i = 0; i < result->cube->cnode_count; i++)
-        if (is_sampled(result->analysis, i) &&
-            samples[result->cube->cnodes[i].region] < FEWEST_SAMPLES)
-            by_region[result->cube->cnodes[i].region] = 0;
+    for (uint32_t i = 0; i < result->cube->cnode_count; i++) {
+        if (!is_sampled(result->analysis, i) ||
+            samples[result->cube->cnodes[i].region] >= FEWEST_SAMPLES)
+            continue;
+        uint32_t host = result->analysis->tree.items[i].host;
+        by_region[result->cube->cnodes[i].region] = 0;
+        if (host != NONE && result->analysis->tree.items[host].region != NONE)
+            by_region[result->cube->cnodes[host].region] += ticks[i];
+    }
     free(samples);
     free(counts);
 }
@@ -116,7 +122,7 @@ static json_t *hotspots_json(const struct result *result)
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         by_region[result->cube->cnodes[i].region] += ticks[i];
     script_drop_doubtful(result, by_region);
-    drop_rarely_sampled(result, by_region);
+    drop_rarely_sampled(result, ticks, by_region);
 
     double total = fmax(1, result_total(result, METRIC_TIME));
     json_t *list = json_array();
@@ -155,7 +161,7 @@ static bool notes_sweep(struct notes *notes, const struct findings *findings,
         return false;
     char *what_if = what_if_text(&findings->sweep);
     struct instr_text text = {0};
-    instr_text_add(&text, "The losses add up, though: --what-if ");
+    instr_text_add(&text, "Small losses add up: --what-if ");
     instr_text_add_shell_word(&text, what_if);
     instr_text_add(&text, " would save ");
     gain_add(&text, analysis, findings->sweep_gain);

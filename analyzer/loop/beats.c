@@ -10,6 +10,7 @@
 
 enum {
     LONGEST_BURST = 32,
+    SHORT_LOOP = 24,
     SAMPLED = 255,      /* intervals that a judgement looks at */
     IRREGULAR = 4,      /* times the median interval */
     SMALL_COMPANY = 8,  /* of call paths; a checkpoint or a line of output has no more */
@@ -260,7 +261,8 @@ static bool holds_the_steps(const struct listener *listener, const struct rhythm
 {
     if (inner->beats < INNER_RATIO * (outer->beats - 1) || inner->covered < 0.3 * outer->covered)
         return false;
-    if (outer->company > SMALL_COMPANY && outer->company > inner->company)
+    if (outer->company > SMALL_COMPANY &&
+        outer->company > (inner->company > SMALL_COMPANY ? 2 : 1) * inner->company)
         return false;
     /* Parallel regions repeat within a step, for each zone or material. */
     if (!is_mpi(listener, inner->path) &&
@@ -359,6 +361,26 @@ static uint32_t end_of_warm_up(const struct listener *listener, const struct rhy
     return 0;
 }
 
+/* Two or three real steps are too few for a rhythm, so a short loop inside each can look like the
+ * main one. Then some other call divides it evenly, and much of the work lies between its rounds.
+ */
+static bool is_inside_few_steps(const struct listener *listener, const struct rhythm *rhythm)
+{
+    const struct location *location = listener->location;
+    const struct analysis *analysis = listener->analysis;
+    if (rhythm->beats > SHORT_LOOP || rhythm->seen == 0 ||
+        rhythm->covered >=
+            NEARLY_ALL * (double)ticks_between(analysis->work_begin, analysis->work_end))
+        return false;
+    for (uint32_t i = rhythm->calls[0].call; i < rhythm->calls[rhythm->seen - 1].call; i++) {
+        const struct call *call = &location->calls.items[i];
+        uint64_t visits = path_all_visits(&location->paths.items[call->path]);
+        if (call_recurs(call) && visits > 1 && visits < FEWEST_STEPS && rhythm->beats % visits == 0)
+            return true;
+    }
+    return false;
+}
+
 struct beat beat_find(const struct analysis *analysis, uint32_t index, const bool *is_allowed)
 {
     const struct location *location = &analysis->locations[index];
@@ -377,7 +399,7 @@ struct beat beat_find(const struct analysis *analysis, uint32_t index, const boo
         best = choose(&listener);
     }
     struct beat beat = {.path = NONE};
-    if (best)
+    if (best && (is_allowed || !is_inside_few_steps(&listener, best)))
         beat = (struct beat){location->paths.items[best->path].global, best->burst, best->skipped,
                              best->beats};
     instr_vec_free(&listener.rhythms);

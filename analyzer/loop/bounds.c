@@ -55,8 +55,6 @@ static void find_leads(struct bounder *bounder)
     uint32_t beat = bounder->starts.items[0].call, lead = beat, repeats = 0;
     for (uint32_t i = beat - 1; belongs(bounder, i) && calls[i].path != calls[beat].path; i--)
         lead = call_recurs(&calls[i]) ? i : lead;
-    if (bounder->starts.items[0].ordinal > 0)
-        return;
     for (uint32_t i = lead; i < beat; i++)
         repeats += call_recurs(&calls[i]) && calls[i].path == calls[lead].path;
     instr_vec_each (start, &bounder->starts) {
@@ -64,6 +62,31 @@ static void find_leads(struct bounder *bounder)
         for (; found < repeats && belongs(bounder, i) && calls[i].path != calls[beat].path; i--)
             found += call_recurs(&calls[i]) && calls[i].path == calls[lead].path;
         start->call = found == repeats ? i + 1 : start->call;
+    }
+}
+
+static uint32_t call_after_loop(const struct bounder *bounder)
+{
+    uint32_t after = instr_vec_last(&bounder->starts).call + 1;
+    while (belongs(bounder, after))
+        after++;
+    return after;
+}
+
+/* If a gap hides the first step, the last shows with which call a step ends. */
+static void find_leads_from_end(struct bounder *bounder)
+{
+    const struct call *calls = bounder->location->calls.items;
+    uint32_t last = call_after_loop(bounder) - 1;
+    while (!call_recurs(&calls[last]))
+        last--;
+    instr_vec_each (start, &bounder->starts) {
+        uint32_t i = start->call - 1, lead = start->call;
+        for (;
+             belongs(bounder, i) && !(call_recurs(&calls[i]) && calls[i].path == calls[last].path);
+             i--)
+            lead = call_recurs(&calls[i]) ? i : lead;
+        start->call = lead;
     }
 }
 
@@ -92,13 +115,16 @@ static void find_habits(struct bounder *bounder)
     }
     if (bounder->starts.count < 3)
         return;
-    each_slice_before(slice, location, starts[1].call)
+    bool shows_first = starts[0].ordinal == 0;
+    const struct occurrence *usual = shows_first ? starts + 1 : starts + bounder->starts.count - 2;
+    uint32_t edge = shows_first ? starts[0].call : call_after_loop(bounder);
+    each_slice_before(slice, location, usual[0].call)
     {
         struct habit *habit = &bounder->habits[slice->path];
         habit->usual =
-            fmin((double)slice->ticks, ticks_before(location, starts[2].call, slice->path));
-        habit->is_head = habit->usual > 0 && starts[0].ordinal == 0 &&
-                         2 * ticks_before(location, starts[0].call, slice->path) >= habit->usual;
+            fmin((double)slice->ticks, ticks_before(location, usual[1].call, slice->path));
+        bool is_at_edge = 2 * ticks_before(location, edge, slice->path) >= habit->usual;
+        habit->is_head = habit->usual > 0 && is_at_edge == shows_first;
     }
 }
 
@@ -126,9 +152,7 @@ static instr_ticks begin_of(const struct bounder *bounder, struct occurrence sta
 
 static instr_ticks end_of_last(const struct bounder *bounder)
 {
-    uint32_t after = instr_vec_last(&bounder->starts).call + 1;
-    while (belongs(bounder, after))
-        after++;
+    uint32_t after = call_after_loop(bounder);
     const struct call *call = &bounder->location->calls.items[after];
     instr_ticks tail = 0;
     each_slice_before(slice, bounder->location, after)
@@ -202,7 +226,10 @@ struct marks marks_from_calls(const struct location *location, struct beat beat)
     bounder.habits = instr_alloc(location->paths.count, sizeof *bounder.habits);
     for (uint32_t i = bounder.starts.items[0].call; i <= instr_vec_last(&bounder.starts).call; i++)
         bounder.habits[location->calls.items[i].path].recurs |= !location->calls.items[i].is_cut;
-    find_leads(&bounder);
+    if (bounder.starts.items[0].ordinal == 0)
+        find_leads(&bounder);
+    else if (instr_vec_last(&bounder.starts).ordinal + 1 == beat.count)
+        find_leads_from_end(&bounder);
     find_habits(&bounder);
     add_all(&bounder, beat, &marks);
     free(bounder.habits);

@@ -251,7 +251,7 @@ END
 1: 0 +main +work 93 - +MPI_Barrier begin 100 end:barrier:-1 - -
 END
     equals "$(found '[(.findings | length), .summary.healthy] | @csv')" 0,false
-    equals "$(notes)" "The losses add up, though: --what-if network=ideal would save 7.0%."
+    equals "$(notes)" "Small losses add up: --what-if network=ideal would save 7.0%."
 }
 
 @test "a sample of many waits gives the ratio and the ranks of all" {

@@ -100,6 +100,28 @@ trend() {
     equals "$(found .loop.steps)" 12
 }
 
+@test "nor is a short loop inside two real steps, or a rebuilding with many calls in every tenth" {
+    awk 'BEGIN { for (rank = 0; rank < 2; rank++) {
+        printf "%d: %d +main\n", rank, now = 0
+        for (step = 0; step < 2; step++) {
+            for (i = 0; i < 5; i++)
+                printf "%d +MPI_Allreduce begin end:allreduce -\n", now += 10
+            printf "%d +MPI_Barrier begin end:barrier -\n", now += 100
+        }
+        print "-" } }' | scripted
+    equals "$(found .loop.steps)" 0
+
+    awk 'function meet(name, count) { while (count--) printf "+%s%d %d +MPI_Allreduce begin end:allreduce - -\n", name, count, ++now }
+        BEGIN { for (rank = 0; rank < 2; rank++) {
+        printf "%d: %d +main\n", rank, now = 0
+        for (step = 0; step < 60; step++) {
+            meet("rebuild", 12 * (step % 10 == 0))
+            meet("force", 10)
+        }
+        print "-" } }' | scripted
+    equals "$(found .loop.steps)" 60
+}
+
 @test "--fail-if takes an efficiency, a call path and the time of a step" {
     job 20 0 '10 * rank + 50 * rank * (step == 4)' | scripted
     run -1 pattern-analyzer run --fail-if 'load_balance<80%'

@@ -137,6 +137,8 @@ setup() {
         equals "$(total $name/values.csv visits 'tiny$') $(total $name/values.csv bytes_sent)" "80000 12800"
         between "$(total $name/values.csv mpi_wait_nxn 'MPI_Allreduce$' 1)" 0.19 0.24
     done
+    # A gap hides the first step, so the last must show where one begins.
+    equals "$(pattern-analyzer trace-4 --steps --json | jq '[.steps[].seconds * 1000 | round] | unique[]')" 2
     contains "$(tr -s ' \n' ' ' <unsealed-4/findings.txt)" "Deadlock: rank 0 waited for rank 1"
 }
 

@@ -168,7 +168,33 @@ function scorePTraces() {
   });
 }
 
+/** Rank 0 plans for a second. Then rank 1 is 10 ms late in each of 20 steps. */
+function stepsAndParts() {
+  test('the overview tells the steps from the set-up, and a part from the run', async (t) => {
+    const rank = (id) => {
+      const steps = Array.from({ length: 20 }, (_, step) => {
+        const begin = 1000 + 20 * step;
+        return `+solve ${begin + 10 + 10 * id} - +MPI_Allreduce begin ${begin + 20} end:allreduce -`;
+      });
+      const plan = id === 0 ? '+plan 1000 -' : '';
+      return `${id}: 0 +main ${plan} +MPI_Barrier begin 1000 end:barrier - ${steps.join(' ')} -`;
+    };
+    const writer = join(BUILDDIR, 'tests/analyzer/write-trace');
+    run('bash', '-c', '"$0" steps <<<"$1"', writer, `${rank(0)}\n${rank(1)}`);
+    const { page } = await Viewer.open(t, analyse('steps', 'steps.cubex').path);
+    assert.match(await page.locator('.figures').first().textContent(), /Set-up1.*20 steps400/);
+    const [first, second] = await page.locator('.finding').allTextContents();
+    assert.match(first, /^25.*WhenSteady: about 10.0 ms/);
+    assert.match(second, /WhenIn the set-up/);
+
+    run('pattern-analyzer', 'steps', '--step', '3-4', '-o', 'part.cubex');
+    const part = await Viewer.open(t, makePage('part.cubex'));
+    assert.match(await part.page.locator('header', { has: part.page.locator('.figures') }).textContent(), /Only steps 3 to 4This part40/);
+  });
+}
+
 export default function findings() {
+  stepsAndParts();
   ownExample();
   scorePTraces();
 }
