@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifndef MADV_POPULATE_WRITE
@@ -25,7 +26,7 @@ int instr_file_allocate(int fd, uint64_t offset, uint64_t size)
 {
     static char zeros[256 << 10];
     if (size >= sizeof zeros && instr_file_may_reach(offset + size))
-        (void)fallocate(fd, 0, (off_t)offset, (off_t)size);
+        syscall(SYS_fallocate, fd, 0, offset, size);
     int error = 0;
     for (uint64_t done = 0; done < size && !error; done += sizeof zeros)
         error = instr_file_write(fd, zeros, size - done < sizeof zeros ? size - done : sizeof zeros,
@@ -39,13 +40,14 @@ void *instr_file_map(int fd, uint64_t offset, size_t size)
     return pages == MAP_FAILED ? NULL : pages;
 }
 
+/* The C library's calls are points of cancellation, which a sample's handler must not pass. */
 int instr_file_write(int fd, const void *bytes, size_t size, uint64_t offset)
 {
     if (!instr_file_may_reach(offset + size))
         return EFBIG;
     for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(fd, (const char *)bytes + done, size - done, (off_t)(offset + done));
+        long written =
+            syscall(SYS_pwrite64, fd, (const char *)bytes + done, size - done, offset + done);
         if (written < 0 && errno != EINTR)
             return errno;
         if (written > 0)

@@ -60,15 +60,34 @@ static double ratio_of(const json_t *of_steps, const json_t *report, const char 
     return whole > 0 ? instr_json_number_at(json_object_get(of_steps, "summary"), key) / whole : 0;
 }
 
-static bool is_listed(const json_t *list, const json_t *finding)
+/* The one in `list` about the same loss, or NULL. */
+static json_t *find_same(const json_t *list, const json_t *finding)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *other = json_array_get(list, i);
+        json_t *other = json_array_get(list, i);
         if (json_equal(json_object_get(other, "metric"), json_object_get(finding, "metric")) &&
             json_equal(json_object_get(other, "cnode"), json_object_get(finding, "cnode")))
-            return true;
+            return other;
     }
-    return false;
+    return NULL;
+}
+
+static void copy_amount(json_t *to, const json_t *from)
+{
+    json_object_set(to, "seconds", json_object_get(from, "seconds"));
+    json_object_set(to, "share", json_object_get(from, "share"));
+}
+
+/* The same code may lose time outside the steps too. The result shows all of that, and the same fix
+ * would gain it. */
+static void widen(json_t *finding, const json_t *of_run)
+{
+    json_t *gain = json_object_get(finding, "gain"), *whole_gain = json_object_get(of_run, "gain");
+    if (!instr_json_has_text(of_run, "stage", "steps"))
+        return;
+    copy_amount(finding, of_run);
+    if (json_equal(json_object_get(gain, "what_if"), json_object_get(whole_gain, "what_if")))
+        copy_amount(gain, whole_gain);
 }
 
 /* A loss of the first step alone is mostly some library's set-up. */
@@ -85,14 +104,15 @@ static json_t *merge_losses(const json_t *whole, json_t *of_steps,
     for (size_t i = 0; i < json_array_size(of_steps); i++) {
         json_t *finding = json_array_get(of_steps, i);
         translate(finding, translation);
+        widen(finding, find_same(whole, finding));
         json_array_append(is_of_first_step(finding) ? later : merged, finding);
     }
     for (size_t i = 0; i < json_array_size(whole); i++) {
         json_t *finding = json_array_get(whole, i);
-        bool is_undated = instr_json_flag_at(finding, "from_totals") && !is_listed(merged, finding);
+        bool is_undated = instr_json_flag_at(finding, "from_totals") && !find_same(merged, finding);
         if ((is_undated || (json_object_get(finding, "stage") &&
                             !instr_json_has_text(finding, "stage", "steps"))) &&
-            !is_listed(later, finding))
+            !find_same(later, finding))
             json_array_append(later, finding);
     }
     if (json_array_size(later) > 0)

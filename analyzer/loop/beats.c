@@ -381,6 +381,23 @@ static bool is_inside_few_steps(const struct listener *listener, const struct rh
     return false;
 }
 
+/* A barrier between a program's phases recurs too, but most of its rounds have calls of their own.
+ */
+static bool divides_phases(const struct listener *listener, const struct rhythm *rhythm)
+{
+    const struct location *location = listener->location;
+    size_t singular = 0;
+    for (size_t k = 1; k < rhythm->seen && rhythm->beats <= SHORT_LOOP; k++) {
+        uint32_t i = rhythm->calls[k - 1].call;
+        while (i < rhythm->calls[k].call &&
+               !(call_recurs(&location->calls.items[i]) &&
+                 path_all_visits(&location->paths.items[location->calls.items[i].path]) == 1))
+            i++;
+        singular += i < rhythm->calls[k].call;
+    }
+    return 2 * singular > rhythm->beats;
+}
+
 struct beat beat_find(const struct analysis *analysis, uint32_t index, const bool *is_allowed)
 {
     const struct location *location = &analysis->locations[index];
@@ -399,7 +416,8 @@ struct beat beat_find(const struct analysis *analysis, uint32_t index, const boo
         best = choose(&listener);
     }
     struct beat beat = {.path = NONE};
-    if (best && (is_allowed || !is_inside_few_steps(&listener, best)))
+    if (best &&
+        (is_allowed || !(is_inside_few_steps(&listener, best) || divides_phases(&listener, best))))
         beat = (struct beat){location->paths.items[best->path].global, best->burst, best->skipped,
                              best->beats};
     instr_vec_free(&listener.rhythms);

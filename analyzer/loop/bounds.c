@@ -12,6 +12,7 @@ typedef INSTR_VEC(struct occurrence) occurrences;
 struct habit {
     bool recurs, is_head;
     double usual, most; /* ticks in the work before a step's first call */
+    double sum;
 };
 
 struct bounder {
@@ -90,58 +91,82 @@ static void find_leads_from_end(struct bounder *bounder)
     }
 }
 
-static double ticks_before(const struct location *location, uint32_t call, uint32_t path)
-{
-    double ticks = 0;
-    for (uint32_t i = slices_begin(location, call); i < location->calls.items[call].slices_end; i++)
-        ticks += location->slices.items[i].path == path ? location->slices.items[i].ticks : 0;
-    return ticks;
-}
-
 #define each_slice_before(slice, location, call)                                              \
     for (const struct slice *slice = (location)->slices.items + slices_begin(location, call); \
          slice < (location)->slices.items + (location)->calls.items[call].slices_end; slice++)
+
+/* Fills `sum` for the paths in the work before a call, each of which may have several slices. */
+static void sum_before(const struct bounder *bounder, uint32_t call)
+{
+    each_slice_before(slice, bounder->location, call)
+    {
+        bounder->habits[slice->path].sum = 0;
+    }
+    each_slice_before(slice, bounder->location, call)
+    {
+        bounder->habits[slice->path].sum += (double)slice->ticks;
+    }
+}
+
+/* A new array by path. */
+static double *work_before(const struct location *location, uint32_t call)
+{
+    double *ticks = instr_alloc(location->paths.count, sizeof *ticks);
+    each_slice_before(slice, location, call)
+    {
+        ticks[slice->path] += (double)slice->ticks;
+    }
+    return ticks;
+}
 
 static void find_habits(struct bounder *bounder)
 {
     const struct location *location = bounder->location;
     const struct occurrence *starts = bounder->starts.items;
     for (size_t i = 1; i < bounder->starts.count; i++) {
+        sum_before(bounder, starts[i].call);
         each_slice_before(slice, location, starts[i].call)
         {
             struct habit *habit = &bounder->habits[slice->path];
-            habit->most = fmax(habit->most, (double)slice->ticks);
+            habit->most = fmax(habit->most, habit->sum);
         }
     }
     if (bounder->starts.count < 3)
         return;
     bool shows_first = starts[0].ordinal == 0;
     const struct occurrence *usual = shows_first ? starts + 1 : starts + bounder->starts.count - 2;
-    uint32_t edge = shows_first ? starts[0].call : call_after_loop(bounder);
-    each_slice_before(slice, location, usual[0].call)
-    {
-        struct habit *habit = &bounder->habits[slice->path];
-        habit->usual =
-            fmin((double)slice->ticks, ticks_before(location, usual[1].call, slice->path));
-        bool is_at_edge = 2 * ticks_before(location, edge, slice->path) >= habit->usual;
-        habit->is_head = habit->usual > 0 && is_at_edge == shows_first;
+    double *one = work_before(location, usual[0].call),
+           *other = work_before(location, usual[1].call);
+    double *edge = work_before(location, shows_first ? starts[0].call : call_after_loop(bounder));
+    for (uint32_t i = 0; i < location->paths.count; i++) {
+        struct habit *habit = &bounder->habits[i];
+        habit->usual = fmin(one[i], other[i]);
+        habit->is_head = habit->usual > 0 && (2 * edge[i] >= habit->usual) == shows_first;
     }
+    free(edge);
+    free(other);
+    free(one);
 }
 
-/* Of a slice at either end of the loop. A path that only steps enter has all its time there. */
+/* Of a slice at either end of the loop, after sum_before(). A path that only steps enter has all
+ * its time there, and so has one with little more than they take. */
 static instr_ticks loop_share(const struct bounder *bounder, const struct slice *slice)
 {
     const struct habit *habit = &bounder->habits[slice->path];
     uint64_t visits = path_all_visits(&bounder->location->paths.items[slice->path]);
-    if (habit->most > 0 && visits > 0 && visits % bounder->count == 0)
+    if ((habit->most > 0 && visits > 0 && visits % bounder->count == 0) ||
+        habit->sum <= 1.25 * habit->usual)
         return slice->ticks;
-    return ticks_min(slice->ticks, (instr_ticks)(habit->usual > 0 ? habit->usual : habit->most));
+    return (instr_ticks)((double)slice->ticks *
+                         fmin(1, (habit->usual > 0 ? habit->usual : habit->most) / habit->sum));
 }
 
 static instr_ticks begin_of(const struct bounder *bounder, struct occurrence start)
 {
     const struct call *call = &bounder->location->calls.items[start.call];
     instr_ticks head = 0;
+    if (start.ordinal == 0)
+        sum_before(bounder, start.call);
     each_slice_before(slice, bounder->location, start.call)
     {
         if (bounder->habits[slice->path].is_head)
@@ -155,6 +180,7 @@ static instr_ticks end_of_last(const struct bounder *bounder)
     uint32_t after = call_after_loop(bounder);
     const struct call *call = &bounder->location->calls.items[after];
     instr_ticks tail = 0;
+    sum_before(bounder, after);
     each_slice_before(slice, bounder->location, after)
     {
         tail += bounder->habits[slice->path].is_head ? 0 : loop_share(bounder, slice);

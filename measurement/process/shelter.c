@@ -27,22 +27,34 @@ static void mask_signals(int how, const instr_signal_set *set, instr_signal_set 
     syscall(SYS_rt_sigprocmask, how, set, previous, sizeof *set);
 }
 
-void instr_shelter_begin(struct instr_shelter *shelter)
+static void begin(struct instr_shelter *shelter, bool is_masked)
 {
     shelter->saved_errno = errno;
     shelter->thread = instr_own_thread();
+    shelter->was_masked = is_masked;
     if (instr_shelter_is_nested(shelter))
         return;
 
-    /* The C library keeps two for itself. One of them serves setuid, which waits for all threads.
-     */
-    const instr_signal_set all = ~(UINT64_C(3) << (__SIGRTMIN - 1));
-    mask_signals(SIG_BLOCK, &all, &shelter->signals);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
+    if (!is_masked) {
+        /* The C library keeps two for itself. One serves setuid, which waits for all threads. */
+        const instr_signal_set all = ~(UINT64_C(3) << (__SIGRTMIN - 1));
+        mask_signals(SIG_BLOCK, &all, &shelter->signals);
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &shelter->cancel_state);
+    }
     instr_arithmetic_begin(&shelter->arithmetic);
     /* A handler that ran just now may have given the thread its location. */
     shelter->thread = *(struct instr_thread *volatile *)&instr_this_thread;
     instr_this_thread = &instr_sheltered_thread;
+}
+
+void instr_shelter_begin(struct instr_shelter *shelter)
+{
+    begin(shelter, false);
+}
+
+void instr_shelter_begin_masked(struct instr_shelter *shelter)
+{
+    begin(shelter, true);
 }
 
 void instr_shelter_end(const struct instr_shelter *shelter)
@@ -50,6 +62,8 @@ void instr_shelter_end(const struct instr_shelter *shelter)
     if (!instr_shelter_is_nested(shelter)) {
         instr_this_thread = shelter->thread;
         instr_arithmetic_end(&shelter->arithmetic);
+    }
+    if (!instr_shelter_is_nested(shelter) && !shelter->was_masked) {
         pthread_setcancelstate(shelter->cancel_state, NULL);
         is_unmasking = true;
         mask_signals(SIG_SETMASK, &shelter->signals, NULL);

@@ -20,11 +20,16 @@ struct instr_shelter {
     struct instr_thread *thread; /* becomes the calling thread's state again at the end */
     int saved_errno, cancel_state;
     instr_signal_set signals;
+    bool was_masked;
     instr_arithmetic arithmetic;
 };
 
 void instr_shelter_begin(struct instr_shelter *shelter);
 void instr_shelter_end(const struct instr_shelter *shelter);
+
+/** For a handler that blocks every signal, and passes no point of cancellation. It may have
+ *  interrupted such a point, where merely enabling cancellation again would act on a request. */
+void instr_shelter_begin_masked(struct instr_shelter *shelter);
 
 /** Whether the thread was sheltered before this shelter began. */
 bool instr_shelter_is_nested(const struct instr_shelter *shelter);

@@ -14,6 +14,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* For a keeper that is stopped, dead, or stuck on the file system. */
@@ -41,7 +42,7 @@ static int open_again(pid_t pid, int fd)
         return -1;
     errno = EBADF;
     bool is_same = file.st_dev == live->device && file.st_ino == live->inode;
-    return is_same ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    return is_same ? (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC) : -1;
 }
 
 static struct instr_file open_area(int slot)

@@ -111,8 +111,12 @@ static void on_timer(const siginfo_t *info, const ucontext_t *context)
          is_listened && (instr_script_has_turn() || instr_inside_measurement())},
         periods,
         instr_shelter_held_signal_back()};
-    if (sampler.has_table || sampler.has_stacks)
+    if (sampler.has_table || sampler.has_stacks) {
+        struct instr_shelter shelter;
+        instr_shelter_begin_masked(&shelter);
         instr_call_with_room(take_samples, &signal);
+        instr_shelter_end(&shelter);
+    }
     atomic_fetch_add(&own_thread->periods, periods);
     if (is_listened && !signal.was_held_back)
         sampler.listener(false);

@@ -78,10 +78,9 @@ setup() {
     instr recover unsealed-profile-1
     instr dump unsealed-profile-1/profile.cubex --csv >profile.csv
     equals "$(total profile.csv visits 'exchange$')" 2
-    # Nothing has looked for findings in a profile, so its report must not say that it has none.
     run -0 instr report unsealed-profile-1
     contains "$output" "The profile ends before the program did."
-    refute contains "$output" Findings
+    contains "$output" "waiting for messages, most in MPI_Recv"
 }
 
 @test "so are those whose killed rank left its events in a live area, or to its keeper" {

@@ -16,7 +16,7 @@ tests_fuzz_binary_LDADD = trace/libtrace.la common/libcommon.la
 tests_fuzz_binary_LDFLAGS = $(FUZZ_LDFLAGS)
 
 SCRIPT_TESTS += %D%/stacks.bats %D%/unwinding.bats
-EXTRA_DIST += %D%/callers.c %D%/habits.c %D%/old-kernel.c %D%/replaced.c %D%/stress.cpp %D%/ticks.h
+EXTRA_DIST += %D%/callers.c %D%/cancelled.c %D%/habits.c %D%/old-kernel.c %D%/replaced.c %D%/stress.cpp %D%/ticks.h
 
 FUZZ_TARGETS += tests/fuzz/rules
 tests_fuzz_rules_SOURCES = tests/fuzz/rules.c measurement/sampling/rules.c

@@ -158,3 +158,8 @@ killed_run() {
     instr dump run --metric stack_samples --csv >samples.csv
     between "$(total samples.csv stack_samples)" 10 1e9
 }
+
+@test "a thread that is cancelled during a sample ends as cancelled" {
+    cc -O2 -pthread "$HERE/cancelled.c" -o cancelled
+    equals "$(INSTR_SAMPLE=10000 instr run ./cancelled)" 0
+}

@@ -170,7 +170,7 @@ function scorePTraces() {
 
 /** Rank 0 plans for a second. Then rank 1 is 10 ms late in each of 20 steps. */
 function stepsAndParts() {
-  test('the overview tells the steps from the set-up, and a part from the run', async (t) => {
+  test('the overview tells the steps from the set-up', async (t) => {
     const rank = (id) => {
       const steps = Array.from({ length: 20 }, (_, step) => {
         const begin = 1000 + 20 * step;
@@ -187,6 +187,9 @@ function stepsAndParts() {
     assert.match(first, /^25.*WhenSteady: about 10.0 ms/);
     assert.match(second, /WhenIn the set-up/);
 
+  });
+
+  test('the page of a part says so', async (t) => {
     run('pattern-analyzer', 'steps', '--step', '3-4', '-o', 'part.cubex');
     const part = await Viewer.open(t, makePage('part.cubex'));
     assert.match(await part.page.locator('header', { has: part.page.locator('.figures') }).textContent(), /Only steps 3 to 4This part40/);
