@@ -28,6 +28,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h %D%/timeline/window_lanes.c \
     %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
 %C%_libanalyzer_la_SOURCES += \
+    %D%/findings/lags.c %D%/findings/lags.h \
     %D%/findings/stages.c %D%/findings/stages.h %D%/findings/totals.c %D%/findings/totals.h \
     %D%/findings/trends.c %D%/loop/beats.c \
     %D%/loop/bounds.c %D%/loop/loop.c %D%/loop/loop.h %D%/loop/marks.h %D%/loop/table.c \
