@@ -21,6 +21,7 @@ static const double AFFECTED = 0.25;
 struct busy {
     double computing;
     double handing_over; /* in messages, barriers and forks */
+    double critical;     /* of both, with what samples have placed below the path */
 };
 
 struct account {
@@ -116,12 +117,10 @@ static void fit_to_totals(const struct analysis *analysis, const struct location
     account->in_long_calls *= all / fmax(1, seen);
 }
 
-static double critical_share(const struct location *location, const struct account *account,
-                             uint32_t path)
+static double critical_share(const struct account *account, uint32_t path)
 {
     struct busy busy = account->by_path[path];
-    return fmin(1, location_value(location, METRIC_CRITICAL_PATH, path) /
-                       fmax(1, busy.computing + busy.handing_over));
+    return fmin(1, busy.critical / fmax(1, busy.computing + busy.handing_over));
 }
 
 /* Returns the location's computation on the critical path. */
@@ -133,6 +132,11 @@ static double draw_up(const struct analysis *analysis, uint32_t index, struct ac
     add_calls(analysis, index, account, &times->in_mpi);
     if (analysis_estimates(analysis))
         fit_to_totals(analysis, location, account, &times->in_mpi);
+    for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
+        uint32_t host = location->paths.items[path].host;
+        account->by_path[host ? host : path].critical +=
+            location_value(location, METRIC_CRITICAL_PATH, path);
+    }
     double critical = 0;
     for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
         struct busy *busy = &account->by_path[path];
@@ -141,7 +145,7 @@ static double draw_up(const struct analysis *analysis, uint32_t index, struct ac
             fmax(0, busy->computing - location_value(location, METRIC_OMP_MANAGEMENT, path));
         account->all.computing += busy->computing;
         account->all.handing_over += busy->handing_over;
-        critical += critical_share(location, account, path) * busy->computing;
+        critical += critical_share(account, path) * busy->computing;
     }
     times->computing = account->all.computing;
     return critical;
@@ -182,7 +186,7 @@ static double replay_gain(const struct analysis *analysis, const struct account 
         const struct account *account = &accounts[i];
         for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
             uint32_t id = location->paths.items[path].global;
-            double weight = critical_share(location, account, path) + 1e-3;
+            double weight = critical_share(account, path) + 1e-3;
             double computing = weight * account->by_path[path].computing;
             double handing_over = weight * account->by_path[path].handing_over;
             all[id].computing += computing;
@@ -197,7 +201,9 @@ static double replay_gain(const struct analysis *analysis, const struct account 
                                     instr_alloc(analysis->tree.count, sizeof *scenario.changes),
                                 .changes_slices = true};
     for (uint32_t i = 0; i < analysis->tree.count; i++) {
-        scenario.changes[i].slice_factor = 1 - lost[i].computing / fmax(1, all[i].computing);
+        uint32_t timed = analysis->tree.items[i].host == NONE ? i : analysis->tree.items[i].host;
+        scenario.changes[i].slice_factor =
+            1 - lost[timed].computing / fmax(1, all[timed].computing);
         scenario.changes[i].call_factor = 1 - lost[i].handing_over / fmax(1, all[i].handing_over);
     }
     double run_time = replay(analysis, &scenario).run_time;
