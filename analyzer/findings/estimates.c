@@ -2,6 +2,7 @@
 
 #include "analyzer/findings/totals.h"
 #include "analyzer/findings/words.h"
+#include "common/json.h"
 #include "common/terminal.h"
 
 static struct estimate sum_estimates(const struct analysis *analysis, const struct loss *loss)
@@ -38,6 +39,10 @@ double loss_doubt(const struct analysis *analysis, const struct loss *loss)
 void estimates_fit_gain(struct finding *finding, const struct analysis *analysis)
 {
     struct estimate sum = sum_estimates(analysis, &finding->loss);
+    if (analysis_estimates(analysis) && finding->loss.metric == METRIC_IDLE_THREADS)
+        finding->gain = finding->loss.ticks / analysis->thread_count; /* which is exact */
+    else if (analysis_estimates(analysis) && !is_wait(finding))
+        finding->gain = fmin(finding->gain, 2 * finding->loss.longest);
     if (!is_wait(finding) || sum.waited <= 0)
         return;
     bool are_short = sum.seen < 2 * (double)analysis->windows.count;
@@ -55,10 +60,28 @@ void estimates_fit_gain(struct finding *finding, const struct analysis *analysis
     }
 }
 
+/* With neither a cause nor a replay, the gain is only a bound. */
+static bool is_guess(const json_t *finding)
+{
+    return instr_catalog[instr_catalog_find(instr_json_text_at(finding, "metric"))].kind ==
+               METRIC_IS_WAIT &&
+           !json_object_get(finding, "cause") &&
+           !json_object_get(json_object_get(finding, "gain"), "what_if");
+}
+
 void estimates_add_missed(const struct result *result, json_t *findings)
 {
-    if (analysis_estimates(result->analysis))
-        totals_add_waits(result, findings);
+    const struct analysis *analysis = result->analysis;
+    if (!analysis_estimates(analysis))
+        return;
+    totals_add_waits(result, findings);
+    double least = analysis_seconds(analysis, 2 * NOTABLE_GAIN * analysis_work(analysis));
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        const json_t *finding = json_array_get(findings, i);
+        if (is_guess(finding) &&
+            instr_json_number_at(json_object_get(finding, "gain"), "seconds") < least)
+            json_array_remove(findings, i);
+    }
 }
 
 static void note_unseen(struct notes *notes, const struct result *result)

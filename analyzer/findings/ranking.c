@@ -143,7 +143,8 @@ static bool goes_before(const struct finding *a, const struct finding *b,
                         const struct analysis *analysis)
 {
     const struct finding *wait = is_wait(a) ? a : b, *idle = is_wait(a) ? b : a;
-    if (idle->loss.metric == METRIC_IDLE_THREADS && wait->cause.path != NONE &&
+    if (idle->loss.metric == METRIC_IDLE_THREADS &&
+        instr_catalog_within(wait->loss.metric, METRIC_MPI) && wait->cause.path != NONE &&
         (path_holds(analysis, wait->cause.path, idle->reach) ||
          path_holds(analysis, idle->reach, wait->cause.path)) &&
         2.2 * wait->gain >= idle->gain)
