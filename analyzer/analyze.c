@@ -173,14 +173,16 @@ static json_t *part_json(const struct part_request *part)
 static bool needs_second_pass(const struct analysis *analysis, const struct loop *loop,
                               const struct analyze_options *options, const json_t *report)
 {
-    bool can_lose = analysis->thread_count > 1 || json_object_get(report, "files");
-    return !analysis->part.is_chosen && !options->is_quick && can_lose && loop->count > 0 &&
+    /* A parallel program on one thread loses nothing, but a scaling study starts from it. */
+    bool matters = analysis->thread_count > 1 || json_object_get(report, "files") ||
+                   analysis->locations[0].calls.count > 2 + loop->count;
+    return !analysis->part.is_chosen && !options->is_quick && matters && loop->count > 0 &&
            loop_ticks_outside(loop, analysis) > NOTABLE_REST * analysis_work(analysis);
 }
 
 /* Frees `analysis`. */
 static int lead_with_steps(struct analysis *analysis, const struct loop *loop,
-                           const struct analyze_options *options, json_t *report,
+                           const struct analyze_options *options, struct cube *cube, json_t *report,
                            struct instr_error *err)
 {
     call_tree tree = analysis->tree;
@@ -192,7 +194,10 @@ static int lead_with_steps(struct analysis *analysis, const struct loop *loop,
     int rc = analysis ? 0 : -1;
     if (analysis) {
         analysis->part.whose = "the steps'";
-        json_t *of_steps = study_findings(analysis, loop);
+        double *seconds;
+        json_t *of_steps = study_findings(analysis, loop, &seconds);
+        members_store(cube, CUBE_MEMBER_STEPS, stages_member(&tree, seconds, &analysis->tree));
+        free(seconds);
         stages_merge(report, &tree, of_steps, &analysis->tree);
         json_decref(of_steps);
     }
@@ -247,7 +252,7 @@ struct cube *analyze(const struct instr_trace *trace, const struct analyze_optio
             json_object_set_new(findings, "part", part_json(&options->part));
     }
     if (rc == 0 && needs_second_pass(analysis, &loop, options, findings))
-        rc = lead_with_steps(analysis, &loop, options, findings, err);
+        rc = lead_with_steps(analysis, &loop, options, cube, findings, err);
     else
         analysis_free(analysis);
     loop_free(&loop);

@@ -247,7 +247,7 @@ struct cube *study_all(struct analysis *analysis, const struct analyze_options *
     return study.result.cube;
 }
 
-json_t *study_findings(struct analysis *analysis, const struct loop *loop)
+json_t *study_findings(struct analysis *analysis, const struct loop *loop, double **seconds)
 {
     struct study study = {.analysis = analysis};
     explain(&study, findings_only, INSTR_COUNT(findings_only));
@@ -255,6 +255,9 @@ json_t *study_findings(struct analysis *analysis, const struct loop *loop)
     struct notes notes = {.list = json_array(), .overhead = -1};
     json_t *report =
         summary_json(&study.result, &study.efficiencies, &study.findings, loop, &notes);
+    *seconds = result_by_path(&study.result, METRIC_TIME, false);
+    for (size_t i = 0; i < analysis->tree.count; i++)
+        (*seconds)[i] = analysis_seconds(analysis, (*seconds)[i]);
     study_free(&study);
     cube_free(study.result.cube);
     return report;

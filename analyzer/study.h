@@ -13,5 +13,6 @@ int study_read(struct analysis *analysis, const struct analyze_options *options,
 struct cube *study_all(struct analysis *analysis, const struct analyze_options *options,
                        struct loop *loop, json_t **report);
 
-/** Only the findings and the efficiencies, in the form of instr.findings.json. */
-json_t *study_findings(struct analysis *analysis, const struct loop *loop);
+/** Only the findings and the efficiencies, in the form of instr.findings.json. `*seconds` becomes a
+ * new array of the time by path. */
+json_t *study_findings(struct analysis *analysis, const struct loop *loop, double **seconds);

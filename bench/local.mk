@@ -3,7 +3,7 @@
 BENCHMARKS = %D%/sealing.sh %D%/probe.sh %D%/overhead.sh %D%/probe-off.sh %D%/mpi.sh %D%/omp.sh \
     %D%/analyzer.sh %D%/counters.sh %D%/viewer.sh %D%/blas.sh %D%/machine.sh %D%/footprint.sh \
     %D%/start.sh %D%/io.sh %D%/scoreboard.sh
-BENCHMARKS += %D%/python.sh %D%/stacks.sh %D%/budget.sh
+BENCHMARKS += %D%/python.sh %D%/stacks.sh %D%/budget.sh %D%/scaling.sh
 EXTRA_DIST += %D%/python-loops.py %D%/stacks.c
 BENCH_TARGETS = %D%/dgemm %D%/read-libotf2 %D%/viewer-result
 %C%_dgemm_LDADD = -ldl

@@ -32,6 +32,8 @@ typedef uint32_t cube_id;
 #define CUBE_ATTR_OPERANDS "instr.operands"   /* the files that the operation read */
 #define CUBE_ATTR_SIGNED "instr.signed"       /* "true": values are differences */
 
+#define CUBE_ALL_THREADS "All threads" /* the one location of a collapsed result */
+
 /* Attributes of a metric. */
 #define CUBE_ATTR_ADVICE "instr.advice"
 #define CUBE_ATTR_FORMULA "instr.formula"
@@ -141,6 +143,7 @@ struct cube_topology {
 };
 
 #define CUBE_MEMBER_FINDINGS "instr.findings.json"
+#define CUBE_MEMBER_STEPS "instr.steps.json"
 
 /** A further file in the archive, such as that. A NUL follows the data. */
 struct cube_member {

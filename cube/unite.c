@@ -135,7 +135,7 @@ static void collapse_systems(struct cube_union *all)
     struct cube *result = all->result;
     cube_id machine = cube_add_system_node(result, CUBE_NONE, "All nodes", "machine");
     cube_add_process(result, &(struct cube_process){.name = "All ranks", .node = machine});
-    cube_add_location(result, &(struct cube_location){.name = "All threads"});
+    cube_add_location(result, &(struct cube_location){.name = CUBE_ALL_THREADS});
     for (size_t i = 0; i < all->count; i++)
         memset(all->mappings[i].locations, 0,
                all->operands[i].cube->location_count * sizeof(cube_id));

@@ -58,6 +58,7 @@ include %D%/omp/local.mk
 include %D%/io/local.mk
 include %D%/analyzer/local.mk
 include %D%/long/local.mk
+include %D%/scaling/local.mk
 include %D%/cube/local.mk
 include %D%/counters/local.mk
 include %D%/viewer/local.mk

@@ -19,6 +19,7 @@ include %D%/recover/local.mk
 include %D%/report/local.mk
 include %D%/rewrite/local.mk
 include %D%/run/local.mk
+include %D%/scaling/local.mk
 include %D%/score/local.mk
 include %D%/support/local.mk
 include %D%/variables/local.mk

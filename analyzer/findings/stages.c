@@ -147,3 +147,15 @@ void stages_merge(json_t *report, const call_tree *tree, json_t *of_steps,
     json_object_set(json_object_get(report, "loop"), "efficiencies",
                     json_object_get(of_steps, "efficiencies"));
 }
+
+json_t *stages_member(const call_tree *tree, const double *seconds, const call_tree *steps_tree)
+{
+    double *sums = instr_alloc(tree->count, sizeof *sums);
+    for (uint32_t i = 0; i < steps_tree->count; i++)
+        sums[same_path(tree, steps_tree, i)] += seconds[i];
+    json_t *list = json_array();
+    for (size_t i = 0; i < tree->count; i++)
+        json_array_append_new(list, json_real(sums[i]));
+    free(sums);
+    return json_pack("{s:i, s:o}", "version", 1, "seconds", list);
+}

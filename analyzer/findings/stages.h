@@ -17,3 +17,6 @@ void trend_describe(json_t *object, const struct finding *finding, const struct 
  * one's own, those of the set-up and the end stay. Each has call paths of its own tree. */
 void stages_merge(json_t *report, const call_tree *tree, json_t *of_steps,
                   const call_tree *steps_tree);
+
+/** instr.steps.json, from the steps' seconds by path of their own tree. */
+json_t *stages_member(const call_tree *tree, const double *seconds, const call_tree *steps_tree);

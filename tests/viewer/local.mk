@@ -11,7 +11,7 @@ EXTRA_DIST += \
     %D%/driver.mjs \
     %D%/findings.mjs \
     %D%/numbers.mjs \
-    %D%/offload.mjs \
+    %D%/offload.mjs %D%/scaling.mjs \
     %D%/plots.mjs \
     %D%/roofline.mjs \
     %D%/safety.mjs \

@@ -8,7 +8,7 @@ if (noBrowser) {
 } else {
   const { finish } = await import('./driver.mjs');
   const suites = await Promise.all(
-    ['trees', 'numbers', 'findings', 'plots', 'roofline', 'offload', 'safety'].map(
+    ['trees', 'numbers', 'findings', 'plots', 'roofline', 'offload', 'scaling', 'safety'].map(
       (name) => import(`./${name}.mjs`),
     ),
   );

@@ -12,9 +12,9 @@
 static void print_value(FILE *out, double value)
 {
     if (fabs(value) < 0x1p63 && value == (double)(long long)value)
-        fprintf(out, "%lld\n", (long long)value);
+        fprintf(out, "%lld", (long long)value);
     else
-        fprintf(out, "%.15g\n", value);
+        fprintf(out, "%.15g", value);
 }
 
 /* The first two fields of a node's rows, as a new string. */
@@ -65,8 +65,35 @@ struct dumper {
     FILE *out;
     const struct cube *cube;
     struct paths paths;
-    bool inclusive;
+    bool inclusive, keeps_zeros, adds_places;
 };
+
+/* The fields after the value, as a new string. Of several call sites, that of the first is given.
+ */
+static char *row_end(const struct dumper *dumper, cube_id last)
+{
+    const struct cube *cube = dumper->cube;
+    char *text = NULL;
+    size_t size;
+    FILE *out = instr_checked(open_memstream(&text, &size));
+    if (dumper->adds_places) {
+        const struct cube_region *region = &cube->regions[cube->cnodes[last].region];
+        fputc(',', out);
+        instr_csv_text(out, region->name);
+        fputc(',', out);
+        const struct cube_cnode *call = &cube->cnodes[last];
+        while (dumper->paths.next[call - cube->cnodes] != CUBE_NONE)
+            call = &cube->cnodes[dumper->paths.next[call - cube->cnodes]];
+        bool is_defined = region->begin_line > 0 || call->line == 0;
+        instr_csv_text(out, is_defined ? region->file : call->file);
+        fputc(',', out);
+        if (region->begin_line || call->line)
+            fprintf(out, "%u", is_defined ? region->begin_line : call->line);
+    }
+    if (fclose(out) != 0)
+        instr_out_of_memory();
+    return text;
+}
 
 /* Combines the rows of a path's nodes. Returns false if there is none. */
 static bool path_values(const struct dumper *dumper, cube_id metric, cube_id first, double *values)
@@ -109,14 +136,16 @@ static void dump_metric(const struct dumper *dumper, cube_id id)
         if (metric->aggregation == CUBE_RATIO ? !path_ratios(dumper, metric, first, values)
                                               : !path_values(dumper, id, first, values))
             continue;
-        char *start = row_start(cube, id, first);
+        char *start = row_start(cube, id, first), *end = row_end(dumper, first);
         for (cube_id location = 0; location < cube->location_count; location++) {
-            if (values[location] == 0)
+            if (values[location] == 0 && !(dumper->keeps_zeros && metric->aggregation == CUBE_SUM))
                 continue;
             fprintf(dumper->out, "%s,%u,%u,", start, cube_location_rank(cube, location),
                     cube->locations[location].thread);
             print_value(dumper->out, values[location]);
+            fprintf(dumper->out, "%s\n", end);
         }
+        free(end);
         free(start);
     }
     free(values);
@@ -131,9 +160,10 @@ static bool is_on_request(const struct cube_metric *metric)
            known == METRIC_STACK_SAMPLES;
 }
 
-static int dump(const struct cube *cube, const instr_words *names, bool inclusive, const char *path,
+static int dump(struct dumper dumper, const instr_words *names, const char *path,
                 struct instr_error *err)
 {
+    const struct cube *cube = dumper.cube;
     instr_metric_list metrics = {0};
     struct instr_output output;
     int rc = instr_select_metrics(cube, names, &metrics, err);
@@ -145,8 +175,10 @@ static int dump(const struct cube *cube, const instr_words *names, bool inclusiv
     if (rc == 0)
         rc = instr_output_open(&output, path, err);
     if (rc == 0) {
-        fputs("metric,callpath,rank,thread,value\n", output.file);
-        struct dumper dumper = {output.file, cube, find_paths(cube), inclusive};
+        fprintf(output.file, "metric,callpath,rank,thread,value%s\n",
+                dumper.adds_places ? ",region,file,line" : "");
+        dumper.out = output.file;
+        dumper.paths = find_paths(cube);
         instr_vec_each (metric, &metrics)
             dump_metric(&dumper, *metric);
         free(dumper.paths.first);
@@ -159,7 +191,8 @@ static int dump(const struct cube *cube, const instr_words *names, bool inclusiv
 
 static int run(int argc, char **argv)
 {
-    bool csv = false, inclusive = false;
+    bool csv = false;
+    struct dumper dumper = {0};
     instr_words names = {0};
     const char *path = NULL;
     const struct instr_option options[] = {
@@ -167,7 +200,10 @@ static int run(int argc, char **argv)
         {"metric", 'm', "NAME,...",
          "Only these metrics; by default all but those of stack samples. May be repeated.",
          .list = &names},
-        {"inclusive", .help = "Let each value include the callees.", .flag = &inclusive},
+        {"inclusive", .help = "Let each value include the callees.", .flag = &dumper.inclusive},
+        {"zeros", .help = "Give every thread a row wherever any has one, so that means are right.",
+         .flag = &dumper.keeps_zeros},
+        {"places", .help = "Add the columns region, file and line.", .flag = &dumper.adds_places},
         {"output", 'o', "FILE", "Write to FILE instead of the standard output.", .text = &path},
         {0},
     };
@@ -187,7 +223,8 @@ static int run(int argc, char **argv)
 
     struct instr_error err;
     struct cube *cube = instr_load_result(argv[0], path, &err);
-    int rc = cube ? dump(cube, &names, inclusive, path, &err) : -1;
+    dumper.cube = cube;
+    int rc = cube ? dump(dumper, &names, path, &err) : -1;
     cube_free(cube);
     instr_vec_free(&names);
     return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;

@@ -9,6 +9,7 @@ import { matrix } from '#viewer/views/matrix.js';
 import { offload } from '#viewer/views/offload.js';
 import { overview } from '#viewer/views/overview.js';
 import { roofline } from '#viewer/views/roofline.js';
+import { scaling } from '#viewer/views/scaling.js';
 import { source } from '#viewer/views/source.js';
 import { timeline } from '#viewer/views/timeline.js';
 import { topology } from '#viewer/views/topology.js';
@@ -38,6 +39,7 @@ export const views = [
   lines,
   roofline,
   offload,
+  scaling,
   metricTree,
   callTree,
   flatProfile,

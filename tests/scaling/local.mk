@@ -1,0 +1,2 @@
+SCRIPT_TESTS += %D%/scaling.bats
+EXTRA_DIST += %D%/planted.c
