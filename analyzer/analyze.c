@@ -4,6 +4,7 @@
 
 #include "analyzer/detect/detect.h"
 #include "analyzer/estimate.h"
+#include "analyzer/findings/notes.h"
 #include "analyzer/findings/stages.h"
 #include "analyzer/part.h"
 #include "analyzer/timeline/members.h"
@@ -69,8 +70,8 @@ static struct analysis *read_range(const struct instr_trace *trace,
     return options->part.from >= length ? NULL : read_from(trace, zero, options, err);
 }
 
-static int check_steps(const struct loop *loop, const struct analyze_options *options,
-                       const char *anchor, struct instr_error *err)
+static int check_steps(const struct loop *loop, struct analyze_options *options, const char *anchor,
+                       struct instr_error *err)
 {
     if (loop->count == 0)
         return instr_fail(
@@ -83,6 +84,11 @@ static int check_steps(const struct loop *loop, const struct analyze_options *op
         return instr_fail(err, anchor, 0,
                           "there is no step %" PRIu64 "; the last is --step %" PRIu64,
                           options->part.last_step, loop->count);
+    if (!loop_narrow(loop, &options->part.first_step, &options->part.last_step))
+        return instr_fail(err, anchor, 0,
+                          "that lies between two windows, where the trace has only sums; the "
+                          "nearest is --step %" PRIu64 "-%" PRIu64,
+                          options->part.first_step, options->part.last_step);
     return 0;
 }
 
@@ -98,6 +104,21 @@ static struct analysis *read_steps(struct analysis *analysis, const struct loop 
     return read_or_free(next, options, err);
 }
 
+static struct part_request asked_window(const struct instr_trace *trace)
+{
+    static const char name[] = "INSTR_WINDOW=";
+    const char *all = instr_trace_metadata(trace, INSTR_META_SETTINGS),
+               *setting = all ? strstr(all, name) : NULL;
+    char *text = setting
+                     ? instr_strndup(setting + strlen(name), strcspn(setting + strlen(name), " "))
+                     : NULL;
+    struct part_request window = {0};
+    if (text)
+        instr_parse_stretch(text, &window.from, &window.to);
+    free(text);
+    return window;
+}
+
 /* With INSTR_WINDOW, the user has said which part matters. Frees `whole`, or returns it. */
 static struct analysis *read_window(struct analysis *whole, struct analyze_options *options,
                                     struct instr_error *err)
@@ -110,7 +131,10 @@ static struct analysis *read_window(struct analysis *whole, struct analyze_optio
             (window->weight > best.weight || (window->weight == best.weight &&
                                               window->end - window->begin > best.end - best.begin)))
             best = *window;
-    if (best.end == 0 && windows.count > 0)
+    /* One that reaches the end of the run has no gap after it. */
+    if (best.end == 0 && windows.count > 0 &&
+        analysis_seconds(whole, (double)ticks_between(trace->begin, whole->work_end)) >
+            asked_window(trace).from)
         best = instr_vec_last(&windows);
     instr_vec_free(&windows);
     options->part.from = analysis_seconds(whole, (double)ticks_between(trace->begin, best.begin));
@@ -124,10 +148,13 @@ static struct analysis *read_window(struct analysis *whole, struct analyze_optio
 static struct analysis *read_part(const struct instr_trace *trace, struct analyze_options *options,
                                   struct loop *loop, struct instr_error *err)
 {
+    bool is_all = options->part.from == 0 && isinf(options->part.to);
+    options->part.to = is_all ? 0 : options->part.to;
     if (options->part.to > 0)
         return read_range(trace, options, err);
     struct analysis *analysis = read_or_free(begin(trace, options, err), options, err);
-    if (analysis && analysis->has_gaps && !options->part.first_step && !options->is_quick &&
+    if (analysis && analysis->has_gaps && !is_all && !options->part.first_step &&
+        !options->is_quick &&
         strcmp(instr_trace_metadata(trace, INSTR_META_WINDOWS), "chosen") == 0)
         return read_window(analysis, options, err);
     if (!analysis || !options->part.first_step)
@@ -168,6 +195,26 @@ static json_t *part_json(const struct part_request *part)
     json_object_set_new(object, "text", instr_json_text(text.data));
     instr_text_free(&text);
     return object;
+}
+
+/* `part` is what came of `asked`. */
+static void note_difference(const struct instr_trace *trace, const struct part_request *asked,
+                            const struct part_request *part, json_t *report)
+{
+    struct notes notes = {.list = json_object_get(report, "notes")};
+    if (part->first_step != asked->first_step || part->last_step != asked->last_step)
+        notes_add(&notes, false,
+                  "The steps at the ends of the range lie between windows, and are left out.");
+    struct part_request window = asked_window(trace);
+    double length = instr_json_number_at(json_object_get(report, "summary"), "wall_time");
+    if (asked->to > 0 || asked->first_step || window.to == 0)
+        return;
+    if (part->to == 0 && length < window.from)
+        notes_add(&notes, true, "The run ended before INSTR_WINDOW began, so this is all of it.");
+    else if (part->to > 0 && part->to - part->from < 0.9 * (window.to - window.from))
+        notes_add(&notes, true,
+                  "That is less than INSTR_WINDOW asked for, since the run ended or INSTR_BUDGET "
+                  "was used up.");
 }
 
 static bool needs_second_pass(const struct analysis *analysis, const struct loop *loop,
@@ -250,6 +297,7 @@ struct cube *analyze(const struct instr_trace *trace, const struct analyze_optio
         cube = study_all(analysis, options, &loop, &findings);
         if (analysis->part.is_chosen)
             json_object_set_new(findings, "part", part_json(&options->part));
+        note_difference(trace, &given->part, &options->part, findings);
     }
     if (rc == 0 && needs_second_pass(analysis, &loop, options, findings))
         rc = lead_with_steps(analysis, &loop, options, cube, findings, err);

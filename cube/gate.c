@@ -113,7 +113,8 @@ static int read_findings(const struct cube *cube, const char *name, struct readi
     *reading = (struct reading){json_number_value(value), is_time ? NAN : 1, is_time, false};
     json_decref(report);
     if (rc == 0 && is_time)
-        return instr_fail(err, NULL, 0, "%s needs a main loop, and the result has none", name);
+        return instr_fail(err, NULL, 0, "%s needs a main loop%s, and the result has none", name,
+                          strcasecmp(name, step_times[0]) ? " that was traced whole" : "");
     if (rc == 0 && is_one_of(name, efficiencies, INSTR_COUNT(efficiencies)))
         return instr_fail(err, NULL, 0, "this run has no efficiency '%s'", name);
     return rc;

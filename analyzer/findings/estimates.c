@@ -35,12 +35,14 @@ double loss_doubt(const struct analysis *analysis, const struct loss *loss)
 
 /* Where the windows have missed most of a wait, or hold less than two rounds of it, the replay says
  * little, and the average thread's share of the wait is the better guess. The cause is then left to
- * the totals, unless it stands out in whole rounds. */
+ * the totals. */
 void estimates_fit_gain(struct finding *finding, const struct analysis *analysis)
 {
     struct estimate sum = sum_estimates(analysis, &finding->loss);
     if (analysis_estimates(analysis) && finding->loss.metric == METRIC_IDLE_THREADS)
         finding->gain = finding->loss.ticks / analysis->thread_count; /* which is exact */
+    else if (analysis_estimates(analysis) && finding->loss.files)
+        finding->gain = finding->loss.longest; /* the windows may have missed every checkpoint */
     else if (analysis_estimates(analysis) && !is_wait(finding))
         finding->gain = fmin(finding->gain, 2 * finding->loss.longest);
     if (!is_wait(finding) || sum.waited <= 0)
@@ -53,19 +55,15 @@ void estimates_fit_gain(struct finding *finding, const struct analysis *analysis
         return;
     }
     finding->gain = (finding->loss.ticks + finding->loss.idle_ticks) / analysis->thread_count;
-    if (finding->cause.path == NONE || are_short || is_one_of_many(finding)) {
-        finding->cause.path = NONE;
-        free(finding->remedy.region);
-        finding->remedy = (struct what_if){0};
-    }
+    finding->cause.path = NONE;
+    free(finding->remedy.region);
+    finding->remedy = (struct what_if){0};
 }
 
 /* With neither a cause nor a replay, the gain is only a bound. */
 static bool is_guess(const json_t *finding)
 {
-    return instr_catalog[instr_catalog_find(instr_json_text_at(finding, "metric"))].kind ==
-               METRIC_IS_WAIT &&
-           !json_object_get(finding, "cause") &&
+    return totals_is_wait(finding) && !json_object_get(finding, "cause") &&
            !json_object_get(json_object_get(finding, "gain"), "what_if");
 }
 

@@ -235,8 +235,9 @@ static void consider_lag(struct totals *totals, const struct lag *lag)
         return;
     size_t listed = find_listed(totals, lag);
     json_t *finding = json_array_get(totals->list, listed);
-    finding = finding && instr_json_number_at(finding, "seconds") >=
-                             MOST_OF_EXCESS * analysis_seconds(analysis, lag->sum)
+    finding = finding && totals_is_wait(finding) &&
+                      instr_json_number_at(finding, "seconds") >=
+                          MOST_OF_EXCESS * analysis_seconds(analysis, lag->sum)
                   ? json_incref(finding)
                   : describe_lag(totals, lag);
     json_array_remove(totals->list, listed);

@@ -106,7 +106,8 @@ static void drop_rarely_sampled(const struct result *result, const double *ticks
             continue;
         uint32_t host = result->analysis->tree.items[i].host;
         by_region[result->cube->cnodes[i].region] = 0;
-        if (host != NONE && result->analysis->tree.items[host].region != NONE)
+        if (strcmp(result->cube->regions[result->cube->cnodes[host].region].role, "artificial") !=
+            0)
             by_region[result->cube->cnodes[host].region] += ticks[i];
     }
     free(samples);

@@ -248,12 +248,33 @@ static json_t *describe_series(const struct series *series, const struct cause *
     return trend_of("steady", instr_format("Steady: about %s in each step.", mean.text));
 }
 
+/* The steps in windows stand for all only if they lose as much on average. A peak there may be all
+ * of the loss, or one of many, or noise beside one that lies in a gap. */
+static json_t *check_against_totals(json_t *trend, const struct series *series, double steps,
+                                    double ticks)
+{
+    double scaled = series->sum / (double)series->ticks.count * steps;
+    bool is_peak = json_object_get(trend, "step") && !json_object_get(trend, "period");
+    bool is_spike = instr_json_has_text(trend, "kind", "spike") ||
+                    instr_json_has_text(trend, "kind", "episode");
+    if (is_spike ? 2 * series->sum >= ticks : !is_peak && 2 * scaled >= ticks)
+        return trend;
+    json_decref(trend);
+    return trend_of("unseen",
+                    instr_strdup("In some steps only, most of which lie between the windows."));
+}
+
 void trend_describe(json_t *object, const struct finding *finding, const struct analysis *analysis,
                     const struct loop *loop)
 {
     if (loop->count == 0)
         return;
     struct tally tally = tally_loss(finding, analysis, loop);
+    if (analysis_estimates(
+            analysis)) /* what the windows missed lies in the gaps, among the steps */
+        tally.inside = fmax(tally.inside, loop_ticks_outside(loop, analysis) < finding->loss.longest
+                                              ? finding->loss.ticks
+                                              : 0);
     bool is_of_steps = analysis->part.whose || tally.inside >= tally.before + tally.after;
     if (!analysis->part.is_chosen || analysis->part.whose)
         json_object_set_new(object, "stage",
@@ -273,8 +294,17 @@ void trend_describe(json_t *object, const struct finding *finding, const struct 
         series.sum += instr_vec_last(&series.ticks);
     }
     if ((is_of_steps || analysis->part.is_timed) && series.steps.count >= FEWEST_STEPS &&
-        series.sum > 0)
-        json_object_set_new(object, "trend", describe_series(&series, &finding->cause));
+        series.sum > 0) {
+        json_t *trend = describe_series(&series, &finding->cause);
+        double steps =
+            (double)(instr_vec_last(&series.steps).number - series.steps.items[0].number + 1);
+        if (analysis_estimates(analysis) && finding->loss.metric != METRIC_IDLE_THREADS)
+            trend = check_against_totals(
+                trend, &series,
+                analysis->part.is_timed && !analysis->part.whose ? steps : (double)loop->count,
+                finding->loss.ticks / sufferers);
+        json_object_set_new(object, "trend", trend);
+    }
     instr_vec_free(&series.steps);
     instr_vec_free(&series.ticks);
     free(tally.by_step);

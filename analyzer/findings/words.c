@@ -72,7 +72,7 @@ static struct place place_of(const struct analysis *analysis, uint32_t path)
 
 static void add_label(struct instr_text *text, const char *label, bool as_call)
 {
-    bool is_function = as_call && label[0] != '<' && !strchr(label, '(') &&
+    bool is_function = as_call && label[0] != '<' && label[0] != '[' && !strchr(label, '(') &&
                        strcspn(label, " @") >= strcspn(label, "<");
     instr_text_printf(text, "%s%s", label, is_function ? "()" : "");
 }

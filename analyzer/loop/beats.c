@@ -245,6 +245,28 @@ static bool is_enclosed(const struct listener *listener, const struct rhythm *ou
     return false;
 }
 
+/* Whether another loop as long runs before or after it in each outer round, as a backward sweep
+ * follows a forward one. Steps have no such twin. */
+static bool has_twin(const struct listener *listener, const struct rhythm *inner)
+{
+    if (!is_unbroken(inner, 0, 3 * (size_t)inner->burst))
+        return false;
+    uint32_t from = inner->calls[inner->burst].call, to = inner->calls[3 * inner->burst].call;
+    instr_vec_each (other, &listener->rhythms) {
+        size_t at = 0;
+        if (fabs((double)other->beats / (double)inner->beats - 1) > 0.1 ||
+            2 * other->covered < inner->covered || other->seen == 0 ||
+            other->calls[0].call > inner->calls[inner->seen / 2].call ||
+            other->calls[other->seen - 1].call < inner->calls[inner->seen / 2].call)
+            continue;
+        while (at < other->seen && other->calls[at].call < from)
+            at++;
+        if (at == other->seen || other->calls[at].call > to)
+            return true;
+    }
+    return false;
+}
+
 static bool has_mpi(const struct listener *listener, const struct rhythm *level)
 {
     instr_vec_each (rhythm, &listener->rhythms)
@@ -267,6 +289,8 @@ static bool holds_the_steps(const struct listener *listener, const struct rhythm
     /* Parallel regions repeat within a step, for each zone or material. */
     if (!is_mpi(listener, inner->path) &&
         (has_mpi(listener, outer) || inner->covered < NEARLY_ALL * outer->covered))
+        return false;
+    if (inner->covered < NEARLY_ALL * outer->covered && has_twin(listener, inner))
         return false;
     bool is_inside = is_enclosed(listener, outer, inner);
     if (has_fixed_count(outer, inner))

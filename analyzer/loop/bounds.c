@@ -78,13 +78,16 @@ static uint32_t call_after_loop(const struct bounder *bounder)
 static void find_leads_from_end(struct bounder *bounder)
 {
     const struct call *calls = bounder->location->calls.items;
-    uint32_t last = call_after_loop(bounder) - 1;
-    while (!call_recurs(&calls[last]))
+    uint32_t beat = instr_vec_last(&bounder->starts).call, last = call_after_loop(bounder) - 1;
+    while (
+        last > beat &&
+        !(call_recurs(&calls[last]) &&
+          path_all_visits(&bounder->location->paths.items[calls[last].path]) + 1 >= bounder->count))
         last--;
     instr_vec_each (start, &bounder->starts) {
         uint32_t i = start->call - 1, lead = start->call;
-        for (;
-             belongs(bounder, i) && !(call_recurs(&calls[i]) && calls[i].path == calls[last].path);
+        for (; belongs(bounder, i) && calls[i].path != calls[last].path &&
+               calls[i].path != calls[beat].path;
              i--)
             lead = call_recurs(&calls[i]) ? i : lead;
         start->call = lead;

@@ -252,28 +252,37 @@ static void choose_own(const struct location *master, struct span own, instr_tic
     }
 }
 
-static instr_ticks begin_of_step(const struct loop *loop, uint64_t number)
+bool loop_narrow(const struct loop *loop, uint64_t *first, uint64_t *last)
 {
-    if (number == 1 || number > loop->count)
-        return number == 1 ? loop->begin : loop->end;
-    /* Between two that the trace shows, steps are taken to be of one length. */
-    struct loop_step before = {.end = loop->begin}, after = {loop->end, 0, loop->count + 1};
+    uint64_t from = *first == 1 ? 1 : 0, to = *last == loop->count ? loop->count : 0;
+    const struct loop_step *nearest = loop->steps.items;
     instr_vec_each (step, &loop->steps) {
-        if (step->number >= number) {
-            after = *step;
-            break;
-        }
-        before = *step;
+        bool is_inside = step->number >= *first && step->number <= *last;
+        from = !from && is_inside ? step->number : from;
+        to = is_inside && step->number > to ? step->number : to;
+        if (llabs((long long)(step->number - *first)) <
+            llabs((long long)(nearest->number - *first)))
+            nearest = step;
     }
-    double share =
-        (double)(after.number - number) / fmax(1, (double)(after.number - before.number - 1));
-    return after.begin - (instr_ticks)(share * (double)(after.begin - before.end));
+    *first = from && to ? from : nearest ? nearest->number : 1;
+    *last = from && to ? to : nearest ? nearest->number : loop->count;
+    return from && to;
+}
+
+static struct span span_of_steps(const struct loop *loop, uint64_t first, uint64_t last)
+{
+    struct span span = {loop->begin, loop->end, 1};
+    instr_vec_each (step, &loop->steps) {
+        span.begin = step->number == first ? step->begin : span.begin;
+        span.end = step->number == last ? step->end : span.end;
+    }
+    return span;
 }
 
 void loop_choose(const struct loop *loop, const struct analysis *analysis, uint64_t first,
                  uint64_t last, struct analysis *next)
 {
-    struct span job = {begin_of_step(loop, first), begin_of_step(loop, last + 1), 1};
+    struct span job = span_of_steps(loop, first, last);
     for (uint32_t i = 0; i < loop->process_count; i++) {
         const struct location *master =
             &analysis->locations[analysis->trace->processes[i].first_location];

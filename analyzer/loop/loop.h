@@ -34,6 +34,10 @@ void loop_free(struct loop *loop);
 /** The ticks between MPI_Init and MPI_Finalize that lie before and after the steps. */
 double loop_ticks_outside(const struct loop *loop, const struct analysis *analysis);
 
+/** Narrows a range of steps to ends that the trace shows. If it has none, it becomes the nearest
+ * that does, and the answer is false. */
+bool loop_narrow(const struct loop *loop, uint64_t *first, uint64_t *last);
+
 /** Makes the steps from `first` to `last` the part of `next`, which is not scanned yet. */
 void loop_choose(const struct loop *loop, const struct analysis *analysis, uint64_t first,
                  uint64_t last, struct analysis *next);

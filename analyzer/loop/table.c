@@ -32,10 +32,15 @@ static void add_lengths(json_t *object, const struct loop *loop, const struct an
     if (longest) {
         double median = instr_quantile(lengths.items, lengths.count, 0.5);
         json_object_set_new(object, "step_time", json_real(analysis_seconds(analysis, median)));
+    }
+    if (longest && !analysis_estimates(analysis)) {
         json_object_set_new(object, "longest_step",
                             seconds(analysis, longest->end - longest->begin));
         instr_json_set_integer(object, "longest_step_number", longest->number);
     }
+    if (!longest && analysis_estimates(analysis))
+        json_object_set_new(object, "step_time",
+                            seconds(analysis, (loop->end - loop->begin) / loop->count));
     instr_vec_free(&lengths);
 }
 

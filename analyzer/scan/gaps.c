@@ -37,7 +37,8 @@ static void begin_gap(struct scanner *scanner, const struct instr_event *event, 
     instr_vec_push(&location->gaps, call);
     instr_lane_advance(&location->lane, end, PATH_OUTSIDE);
     forget_epochs(scanner);
-    scanner->gap = (struct gap_visit){true, true, .first_sighting = scanner->sightings.count};
+    scanner->gap = (struct gap_visit){true, true, .is_outside = scanner->is_outside,
+                                      .first_sighting = scanner->sightings.count};
 }
 
 /* A script's samples share out what their host has had in the gap. */
@@ -66,7 +67,7 @@ static void share_among_sightings(struct scanner *scanner)
 static bool is_working(const struct scanner *scanner)
 {
     const struct location_facts *facts = &scanner->location->facts;
-    return !scanner->is_outside &&
+    return !scanner->gap.is_outside &&
            (scanner->thread > 0 || scanner->analysis->trace->mpi_size == 0 ||
             (facts->init_call && !facts->finalize_call));
 }

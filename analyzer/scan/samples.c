@@ -45,8 +45,10 @@ struct gap {
 
 struct sharing {
     struct location *location;
-    double share;              /* of the gap that is being rewritten, in what is analysed */
-    double ticks_per_sample;   /* at most */
+    double share;            /* of the gap that is being rewritten, in what is analysed */
+    double ticks_per_sample; /* at most */
+    /* A sample makes a short gap much longer, so all below these ticks are of one length. */
+    instr_ticks shortest_class;
     uint32_t *host_of;         /* by path; NONE for one that takes no part */
     struct gap *gaps;          /* by path */
     INSTR_VEC(uint32_t) hosts; /* of the gap */
@@ -91,7 +93,7 @@ static size_t pool_of(struct sharing *sharing, uint32_t host)
 {
     const struct gap *gap = &sharing->gaps[host];
     const struct call *call = &sharing->location->calls.items[gap->call];
-    uint64_t length_class = (uint64_t)__builtin_clzll(gap->ticks | 1) / 2;
+    uint64_t length_class = (uint64_t)__builtin_clzll(gap->ticks | sharing->shortest_class) / 2;
     uint64_t kind = gap->samples >= ENOUGH_SAMPLES
                         ? ~(uint64_t)gap->call
                         : length_class << 56 | (uint64_t)call[-1].path << 28 | call->path;
@@ -199,6 +201,7 @@ void scan_samples_share(struct scanner *scanner)
         .location = location,
         .ticks_per_sample =
             (double)scanner->analysis->trace->ticks_per_second / FEWEST_SAMPLES_A_SECOND,
+        .shortest_class = scanner->analysis->trace->ticks_per_second / 1000 | 1,
         .host_of = instr_alloc(location->paths.count, sizeof *sharing.host_of),
         .gaps = instr_alloc(location->paths.count, sizeof *sharing.gaps),
     };

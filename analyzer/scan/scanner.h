@@ -82,6 +82,7 @@ struct gap_visit {
     bool is_closing;  /* its first events, which leave what was open */
     bool is_resuming; /* it has ended inside a call */
     uint32_t path;    /* that a call would have had */
+    bool is_outside;  /* of the part */
     size_t first_sighting;
 };
 

@@ -59,7 +59,12 @@ has_no_fault() {
     run -0 pattern-analyzer run --fail-if 'mpi_wait_nxn>90%'
     look run --step 200-999
     between "$(total values.csv visits 'solve$' 0)" 500 810
-    contains "$(notes)" "begins or ends between two windows"
+    between "$(found .part.first_step)" 200 400
+    run -2 pattern-analyzer run --fail-if 'longest_step>1s'
+    near "$(instr export run --format folded | awk '/;solve / { sum += $NF } END { print sum / 1e9 }')" \
+        "$(look run && total values.csv time 'solve$')" 0.1
+    contains "$(instr export run --format csv 2>&1 >/dev/null)" "the events of some windows only"
+    contains "$(instr score run)" "Without a budget: "
 }
 
 @test "the steps are counted even if no window holds one" {
@@ -110,11 +115,30 @@ has_no_fault() {
     near "$(found .part.from)" 0.9 5
     between "$(found .summary.wall_time)" 0.1 0.31
     equals "$(jq -c .windows findings.json)" null
+    near "$(found '.efficiencies[0].value')" "$(awk "BEGIN { print $(ms comp) / $(ms time) }")" 1
     look run --from 0
     equals "$(total values.csv visits 'solve$')" 1400
     equals "$(found .windows.count)" 1
     run -1 pattern-analyzer run --from 0.7 --to 0.8
     contains "$output" "between two windows, where the trace has only sums; the nearest window is --from 0."
+}
+
+@test "a window that the run never reaches is said to be missed" {
+    INSTR_WINDOW=60s-90s record run stepper 200
+    look run
+    contains "$(notes)" "The run ended before INSTR_WINDOW began"
+    equals "$(total values.csv visits 'solve$')" 400
+}
+
+@test "a spike in a gap gets its cause from the sums, and no step or duration is made up" {
+    INSTR_WINDOW=0-1h record run stepper 600 spike
+    "$BUILDDIR/tests/trace/thin" run 27 8
+    look run --from 0
+    local wait='[.findings[] | select(.metric != "core_wait")][0]'
+    equals "$(found "$wait.cause.function")" refine
+    [[ $(found "$wait.trend.kind") == unseen ]]
+    run -1 pattern-analyzer run --step 300
+    contains "$output" "lies between two windows"
 }
 
 @test "a crash after many windows is explained" {

@@ -1,5 +1,6 @@
-/* stepper STEPS [hang|crash]: in each step rank 0 works for 2 ms and the others for 1 ms, all make
- * many tiny calls, and they meet. Then rank 0 crashes, or two ranks wait for each other. */
+/* stepper STEPS [hang|crash|spike]: in each step rank 0 works for 2 ms and the others for 1 ms, all
+ * make many tiny calls, and they meet. Then rank 0 crashes, or two ranks wait for each other. A
+ * spike is one long step of rank 1. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,6 +37,14 @@ FUNCTION hang(int rank)
     MPI_Recv(&value, 1, MPI_INT, !rank, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
+FUNCTION refine(void)
+{
+    for (int i = 0; i < 3000; i++) {
+        tiny();
+        nanosleep(&(struct timespec){0, 400000}, NULL);
+    }
+}
+
 FUNCTION doomed(void)
 {
     abort();
@@ -44,6 +53,7 @@ FUNCTION doomed(void)
 int main(int argc, char **argv)
 {
     int rank, ranks, steps = (int)strtol(argv[1], NULL, 10);
+    const char *ending = argc > 2 ? argv[2] : "";
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
@@ -52,12 +62,14 @@ int main(int argc, char **argv)
         for (int i = 0; i < 200; i++)
             tiny();
         solve(rank);
+        if (strcmp(ending, "spike") == 0 && rank == 1 && step == steps / 2 - 1)
+            refine();
         MPI_Allreduce(&value, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
         exchange(rank, ranks, step);
     }
-    if (argc > 2 && strcmp(argv[2], "hang") == 0)
+    if (strcmp(ending, "hang") == 0)
         hang(rank);
-    if (argc > 2 && rank == 0)
+    if (strcmp(ending, "crash") == 0 && rank == 0)
         doomed();
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();

@@ -122,6 +122,19 @@ trend() {
     equals "$(found .loop.steps)" 60
 }
 
+@test "nor are a forward and a backward sweep over planes" {
+    awk 'function sweep(name,    i) { for (i = 0; i < 12; i++) printf "+%s %d +MPI_Allreduce begin end:allreduce - -\n", name, ++now }
+        BEGIN { for (rank = 0; rank < 2; rank++) {
+        printf "%d: %d +main\n", rank, now = 0
+        for (step = 0; step < 10; step++) {
+            sweep("lower")
+            sweep("upper")
+            printf "%d +MPI_Barrier begin end:barrier -\n", now += 6
+        }
+        print "-" } }' | scripted
+    equals "$(found .loop.steps)" 10
+}
+
 @test "--fail-if takes an efficiency, a call path and the time of a step" {
     job 20 0 '10 * rank + 50 * rank * (step == 4)' | scripted
     run -1 pattern-analyzer run --fail-if 'load_balance<80%'

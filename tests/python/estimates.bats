@@ -58,6 +58,16 @@ cause() {
     near "$(found '.findings[0].gain.seconds')" 0.3 5
 }
 
+@test "a sample that makes its tiny step three times as long still stands for the others" {
+    awk 'BEGIN { print "0: 0 +MPI_Init -"
+        for (step = 1; step <= 20000; step++) {
+            if (step % 200 == 0)
+                printf " +py_work +(samples) %.4f - -", now += 0.06
+            printf " %.4f +py_main +MPI_Barrier begin end:barrier - -\n", now += 0.02
+        } }' | scripted
+    near "$(ms comp 'py_work$')" 406 3
+}
+
 @test "steps shorter than the time between samples pool theirs, so even work gets little blame" {
     steps 4000 "smooth:0.6 assemble:0.3" "smooth:0.6 assemble:0.05"
     near "$(ms comp 'py_assemble$' 0)" 1200 7

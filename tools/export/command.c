@@ -127,6 +127,11 @@ static int walk_processes(struct export_job *job, const struct request *request,
     walk.context = job;
     walk.begin = request->from > 0 ? tick_at(trace, request->from) : 0;
     walk.end = tick_at(trace, request->to);
+    /* The sums of a gap have no true place in time. */
+    walk.shows_gaps = request->format == &export_folded && request->from == 0 && isinf(request->to);
+    if (analysis->may_have_gaps && !walk.shows_gaps)
+        instr_say(
+            "warning: the trace has the events of some windows only, and the rest is left out");
 
     struct instr_progress progress;
     instr_progress_begin(&progress, "Exporting", trace->process_count);

@@ -86,6 +86,7 @@ static void charge(struct scan *scan, const struct instr_event *event, uint64_t 
         !region_at(scan, record->region)->is_unwound)
         region_at(scan, record->region)->visits += scan->walker.is_in_gap ? (double)count : 1;
     if (scan->walker.is_in_gap && record->kind == INSTR_RECORD_ENTER && count > 1) {
+        scan->score->has_gaps = true;
         enum { PAIR_BYTES = 24 }; /* of each visit that the gap stands for */
         region_at(scan, record->region)->events += 2 * (double)(count - 1);
         bytes += PAIR_BYTES * (count - 1);

@@ -118,7 +118,9 @@ void score_print(struct score *score, size_t top, bool filter_was_given)
     all.bytes += score->other_bytes;
     all.events += score->other_events;
     kept.events += score->other_events;
-    printf("%s: ", score->is_estimate ? "Predicted trace" : "Trace");
+    printf("%s: ", score->is_estimate ? "Predicted trace"
+                   : score->has_gaps  ? "Without a budget"
+                                      : "Trace");
     print_totals(score, &all, all.own_seconds);
     if (excluded > 0 || filter_was_given) {
         printf("With %s of %zu region%s: ", filter_was_given ? "this filter" : "a filter", excluded,

@@ -31,6 +31,7 @@ struct score_region {
 struct score {
     INSTR_VEC(struct score_region) regions;
     struct instr_keys texts;
+    bool has_gaps;                    /* a trace of windows, whose whole one is predicted */
     bool is_estimate;                 /* from a profile */
     double other_bytes, other_events; /* that lie in no region */
     double event_seconds;             /* the cost of one event; 0 if the run did not measure it */
