@@ -12,7 +12,7 @@ for mode in trace profile; do
             [ $mode = profile ] || seconds pattern-analyzer $mode-$flaw-$ranks >/dev/null
         done
         instr scaling "$mode-$flaw"-{2,4,8,16,32} --format json >study.json
-        jq -r --arg name "$flaw, $mode" '.losses[0] | "\($name): \(.callpath) loses most, to \(.kind)"' study.json
+        jq -r --arg name "$flaw, $mode" '.losses[0] | "\($name): \(.callpath) loses most, to \(.kind). \(.cause // "")"' study.json
         measured=$(instr scaling "$mode-$flaw"-{2,64} --format json | jq '.sizes[1].seconds')
         ratio "  projection to 64 ranks against the run" "$(jq '.projection.seconds // 0' study.json)" "$measured" ">= 0.85" "<= 1.15"
         jq -r --argjson run "$measured" '.projection | .refusal // "  its range: \(.low / $run * 100 | round)% to \(.high / $run * 100 | round)%"' study.json

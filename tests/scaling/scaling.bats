@@ -64,6 +64,7 @@ first_loss() {
 
     study '640 / p * (1 + (rank % 2 - 0.5) * p / 32)' 0
     equals "$(first_loss)" "main;MPI_Allreduce waiting 47"
+    contains "$(found '.losses[0].cause')" "solve() at app.c:1 takes 3.0× longer"
 }
 
 @test "a projection is refused with too few sizes, too far, or after a change of behaviour" {

@@ -8,12 +8,12 @@ import { BUILDDIR, Viewer, makePage, run, scratch } from './driver.mjs';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
-function makeProfile(ranks) {
-  const lines = Array.from({ length: ranks }, (_, rank) => [
-    `${rank} 0 ${16 / ranks} 10 main;solve\n`,
-    `${rank} 0 1 10 main;${MARKUP}\n`,
+function makeProfile(threads) {
+  const lines = Array.from({ length: threads }, (_, i) => [
+    `${i % 4} ${i >> 2} ${16 / threads} 10 main;solve\n`,
+    `${i % 4} ${i >> 2} 1 10 main;${MARKUP}\n`,
   ]);
-  const [name, input] = [`on-${ranks}.cubex`, lines.flat().join('')];
+  const [name, input] = [`on-${threads}.cubex`, lines.flat().join('')];
   execFileSync(join(BUILDDIR, 'tests/offload/make-profile'), [name], { cwd: scratch, input });
   return name;
 }
@@ -26,7 +26,7 @@ export default function scaling() {
     for (const text of ['Strong scaling', '32', 'Lost on 16 threads', '875 ms, 43.8% of the run'])
       assert.ok(picture.includes(`>${text}`), text);
     assert.ok(!picture.includes('<img'));
-    assert.match((await viewer.save('CSV')).toString(), /\n16,16,2,4\.5,/);
+    assert.match((await viewer.save('CSV')).toString(), /\n4,16,2,4\.5,/);
 
     const canvas = viewer.page.locator('canvas').first();
     const { width } = await canvas.boundingBox();

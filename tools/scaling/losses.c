@@ -109,6 +109,8 @@ static json_t *describe(const struct scaling_study *study, struct instr_ranked l
     instr_json_set_number(object, "seconds", loss.weight);
     instr_json_set_number(object, "share", loss.weight / instr_vec_last(&study->sizes).seconds);
     instr_json_set_text(object, "kind", kind_names[most]);
+    if (most == SCALING_WAITING)
+        instr_json_set_text(object, "cause", study->paths.items[loss.id].cause);
     json_object_set_new(object, "by_kind", by_kind);
     json_object_set_new(object, "times", times);
     return object;

@@ -10,13 +10,13 @@ static const struct instr_column size_columns[] = {
     {"Runs", .key = "runs"},
     {"Time", .key = "seconds"},
     {"Speed-up", .key = "speedup"},
-    {"Global", .key = "global", .above = ""},
+    {"Global", .key = "global"},
     {"Parallel", .key = "parallel"},
-    {"balance", .key = "load_balance", .above = "Load"},
-    {"cation", .key = "communication", .above = "Communi-"},
-    {"sation", .key = "serialisation", .above = "Seriali-"},
+    {"Balance", .key = "load_balance"},
+    {"Comm.", .key = "communication"},
+    {"Serial.", .key = "serialisation"},
     {"Transfer", .key = "transfer"},
-    {"scalability", .key = "computation_scalability", .above = "Computation"},
+    {"Comp.", .key = "computation_scalability"},
     {NULL, .key = "low"},
     {NULL, .key = "high"},
 };
@@ -103,6 +103,11 @@ static struct instr_table losses_table(const json_t *report)
                         place_cell(loss));
         for (size_t k = INSTR_COUNT(columns) - SCALING_KINDS; k < INSTR_COUNT(columns); k++)
             instr_table_add(&table, seconds_at(json_object_get(loss, "by_kind"), columns[k].key));
+        if (json_object_get(loss, "cause")) {
+            char *cause = instr_format("Cause: %s", instr_json_text_at(loss, "cause"));
+            instr_table_note(&table, 4, cause);
+            free(cause);
+        }
     }
     return table;
 }
@@ -150,7 +155,7 @@ void scaling_print(const json_t *report, FILE *out)
         instr_json_number_at(largest, "threads"),
         instr_seconds_text(instr_json_number_at(largest, "seconds")).text,
         instr_seconds_text(instr_json_number_at(largest, "ideal_seconds")).text,
-        has_losses ? "These call paths lose most:" : "No call path loses 1% of it.");
+        has_losses ? "Most is lost in:" : "No call path loses 1% of it.");
     if (has_losses) {
         table = losses_table(report);
         instr_table_print(&table, out);

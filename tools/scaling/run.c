@@ -154,7 +154,7 @@ static uint32_t unite_path(struct scaling_study *study, const struct cube *cube,
         instr_vec_push(&study->paths,
                        {parent, name,
                         instr_keys_intern(&study->texts, node->line ? node->file : region->file),
-                        node->line ? node->line : region->begin_line, CUBE_NONE});
+                        node->line ? node->line : region->begin_line, CUBE_NONE, NULL});
     return path;
 }
 
@@ -167,9 +167,27 @@ static struct scaling_size *size_for(struct scaling_study *study, const struct r
     return &instr_vec_last(&study->sizes);
 }
 
+static void take_causes(struct scaling_study *study, const json_t *findings, const uint32_t *paths,
+                        cube_id count)
+{
+    for (size_t i = json_array_size(findings); i-- > 0;) {
+        const json_t *finding = json_array_get(findings, i),
+                     *also = json_object_get(finding, "also");
+        const char *cause = instr_json_text_at(json_object_get(finding, "cause"), "text");
+        for (size_t k = 0; cause && k <= json_array_size(also); k++) {
+            const json_t *cnode =
+                json_object_get(k ? json_array_get(also, k - 1) : finding, "cnode");
+            if (json_is_integer(cnode) && (uint64_t)json_integer_value(cnode) < count)
+                study->paths.items[paths[json_integer_value(cnode)]].cause =
+                    instr_keys_intern(&study->texts, cause);
+        }
+    }
+}
+
 /* Returns the run time. */
 static double add_paths(struct scaling_study *study, const struct reader *reader,
-                        const double *shares, struct scaling_size *size, bool is_shown)
+                        const double *shares, struct scaling_size *size, const json_t *findings,
+                        bool is_shown)
 {
     const struct cube *cube = reader->cube;
     uint32_t *paths = instr_alloc(cube->cnode_count, sizeof *paths);
@@ -188,6 +206,8 @@ static double add_paths(struct scaling_study *study, const struct reader *reader
         if (is_shown && study->paths.items[paths[i]].cnode == CUBE_NONE)
             study->paths.items[paths[i]].cnode = i;
     }
+    if (is_shown)
+        take_causes(study, json_object_get(findings, "findings"), paths, cube->cnode_count);
     free(in_parallel);
     free(paths);
     return seconds;
@@ -224,13 +244,15 @@ static void add_run(struct scaling_study *study, const struct reader *reader, co
     if (is_shown) {
         study->shown_file = file;
         study->shown_threads = reader->threads;
-        instr_vec_each (path, &study->paths)
+        instr_vec_each (path, &study->paths) {
             path->cnode = CUBE_NONE;
+            path->cause = NULL;
+        }
     }
     json_t *findings = instr_load_findings(reader->cube);
     double *shares = scaling_step_shares(study, reader->cube, findings, file);
     struct scaling_size *size = size_for(study, reader);
-    double seconds = add_paths(study, reader, shares, size, is_shown), most = 0;
+    double seconds = add_paths(study, reader, shares, size, findings, is_shown), most = 0;
     for (cube_id i = 0; i < reader->cube->location_count; i++) {
         size->computing += reader->computing[i] / reader->threads;
         most = fmax(most, reader->computing[i]);

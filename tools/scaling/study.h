@@ -19,7 +19,9 @@ struct scaling_path {
     uint32_t parent; /* INSTR_NO_KEY for a root */
     const char *name, *file;
     uint32_t line;
-    cube_id cnode; /* in the run that the result is made from, or CUBE_NONE */
+    /* In the run that the result is made from; or CUBE_NONE and NULL. */
+    cube_id cnode;
+    const char *cause; /* of the waiting there, as a finding says it */
 };
 
 struct scaling_amount {

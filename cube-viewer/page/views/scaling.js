@@ -12,7 +12,8 @@ import { Plot } from '#viewer/ui/plot.js';
  * @typedef {{ranks: number, threads: number, seconds: number, ideal_seconds: number,
  *   speedup: number, global: number, load_balance: number, communication: number,
  *   computation_scalability: number}} Size
- * @typedef {{labels: string[], cnode?: number, kind: string, seconds: number, share: number}} Loss
+ * @typedef {{labels: string[], cnode?: number, kind: string, seconds: number, share: number,
+ *   cause?: string}} Loss
  * @typedef {{threads: number, seconds: number, low: number, high: number}} Projection
  * @typedef {{scaling: string, sizes: Size[], losses: Loss[],
  *   projection: Projection | {threads: number, refusal: string}}} Study
@@ -168,14 +169,14 @@ class Drawing {
     const bold = { size: 12, bold: true, fill: scene.colours.text, room };
     const heading = losses.length > 0 ? 'Lost' : 'No call path loses 1%';
     scene.text(x, 22, `${heading} on ${sizes[sizes.length - 1].threads} threads`, { ...bold, size: 15 });
-    for (const [i, { labels, cnode, kind, seconds, share }] of losses.entries()) {
+    for (const [i, { labels, cnode, kind, seconds, share, cause }] of losses.entries()) {
       const y = 64 + i * ROW;
       const summary = `${time(seconds)}, ${formatPercent(share)} of the run, mostly to ${kind.replace('_', ' ')}`;
       scene.text(x, y, labels.slice(-2).join(' › '), bold);
       scene.text(x, y + 17, summary, { room });
       scene.marks.push({
         box: { x: x - 6, y: y - 13, width: room + 12, height: ROW - 4 },
-        tip: () => [labels.join(' › '), summary],
+        tip: () => [labels.join(' › '), summary, ...(cause ? [cause] : [])],
         activate: () => session.show({ metric: 'time', cnode }),
       });
     }
