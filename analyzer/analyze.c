@@ -192,7 +192,7 @@ static json_t *part_json(const struct part_request *part)
                           part->from > 0 ? instr_seconds_text(part->from).text : "the start",
                           isinf(part->to) ? "the end" : instr_seconds_text(part->to).text);
     }
-    json_object_set_new(object, "text", instr_json_text(text.data));
+    instr_json_set_text(object, "text", text.data);
     instr_text_free(&text);
     return object;
 }
@@ -283,24 +283,24 @@ static int check_part(const struct analysis *analysis, const struct part_request
                       part->phase ? part->phase : "");
 }
 
-struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *given,
+struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
                      json_t **report, struct instr_error *err)
 {
     json_object_seed(0); /* before threads use Jansson */
-    struct analyze_options own = *given, *options = &own;
+    struct analyze_options own = *options;
     struct loop loop = {0};
-    struct analysis *analysis = read_part(trace, options, &loop, err);
+    struct analysis *analysis = read_part(trace, &own, &loop, err);
     json_t *findings = NULL;
     struct cube *cube = NULL;
-    int rc = analysis ? check_part(analysis, &options->part, err) : -1;
+    int rc = analysis ? check_part(analysis, &own.part, err) : -1;
     if (rc == 0) {
-        cube = study_all(analysis, options, &loop, &findings);
+        cube = study_all(analysis, &own, &loop, &findings);
         if (analysis->part.is_chosen)
-            json_object_set_new(findings, "part", part_json(&options->part));
-        note_difference(trace, &given->part, &options->part, findings);
+            json_object_set_new(findings, "part", part_json(&own.part));
+        note_difference(trace, &options->part, &own.part, findings);
     }
-    if (rc == 0 && needs_second_pass(analysis, &loop, options, findings))
-        rc = lead_with_steps(analysis, &loop, options, cube, findings, err);
+    if (rc == 0 && needs_second_pass(analysis, &loop, &own, findings))
+        rc = lead_with_steps(analysis, &loop, &own, cube, findings, err);
     else
         analysis_free(analysis);
     loop_free(&loop);

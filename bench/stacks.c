@@ -35,12 +35,12 @@ static double spin(void)
 }
 
 /* Eight functions call each other, with frames of 100 to 800 bytes. */
-#define LEVEL(name, next, size)                             \
-    static double next(int depth);                          \
-    static __attribute__((noinline)) double name(int depth) \
-    {                                                       \
-        volatile char frame[size];                          \
-        frame[0] = 0;                                       \
+#define LEVEL(name, next, size)                                   \
+    static double next(int depth);                                \
+    static __attribute__((noinline)) double name(int depth)       \
+    {                                                             \
+        volatile char frame[size];                                \
+        frame[0] = 0;                                             \
         return (depth > 1 ? next(depth - 1) : spin()) + frame[0]; \
     }
 
@@ -120,6 +120,7 @@ int main(int argc, char **argv)
     double lost = first(depth);
     signal(SIGPROF, SIG_IGN);
     qsort(durations, ticks, sizeof *durations, compare);
-    printf("%.4f\n", unwind ? (double)durations[ticks / 2] / 1000 : lost);
+    size_t middle = ticks / 2;
+    printf("%.4f\n", unwind ? (double)durations[middle] / 1000 : lost);
     return unwind && ticks == 0;
 }

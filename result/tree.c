@@ -103,7 +103,7 @@ call_tree paths_unite(const struct instr_trace *trace, struct paths *const *loca
     for (uint32_t i = 0; i < count; i++) {
         instr_vec_each (path, locations[i]) {
             path->global = forest.nodes.items[path->global].position;
-            if (path->host)
+            if (path->host && tree.items)
                 tree.items[path->global].host = locations[i]->items[path->host].global;
         }
     }

@@ -93,7 +93,7 @@ static void add_testimony(evidence_list *list, struct instr_map *index,
             continue;
         uint32_t path = location->paths.items[glimpse->path].global;
         uint64_t *number = instr_map_slot(index, (uint64_t)path << 32 | glimpse->site);
-        if (!*number) {
+        if (!*number || !list->items) {
             instr_vec_push(list, {.path = path, .site = glimpse->site});
             *number = list->count;
         }

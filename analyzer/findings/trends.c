@@ -120,7 +120,7 @@ static peaks find_peaks(const struct series *series)
         uint64_t number = series->steps.items[i].number;
         if (ticks <= least)
             continue;
-        if (i == 0 || series->ticks.items[i - 1] <= least ||
+        if (!all.items || series->ticks.items[i - 1] <= least ||
             series->steps.items[i - 1].number + 1 != number)
             instr_vec_push(&all, {0});
         struct peak *peak = &instr_vec_last(&all);
@@ -167,7 +167,7 @@ static json_t *describe_peaks(const struct series *series, const peaks *all)
         heights += peak->height;
         width += peak->width;
     }
-    if (2 * excess < series->sum)
+    if (!all->items || 2 * excess < series->sum)
         return NULL;
     json_t *trend = NULL;
     uint64_t period = find_period(

@@ -222,7 +222,7 @@ static void add_all(const struct bounder *bounder, struct beat beat, struct mark
         marks_add(marks, begin_of(bounder, *start), start->ordinal);
     if (last.ordinal + 1 < beat.count)
         end = ticks_min(calls[gap_with(bounder->location, beat, true).gap].leave,
-                        instr_vec_last(&marks->times) + (beat.count - last.ordinal) * length);
+                        begin_of(bounder, last) + (beat.count - last.ordinal) * length);
     marks_add(marks, end, beat.count);
 }
 

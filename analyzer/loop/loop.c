@@ -152,11 +152,11 @@ static struct loop unite(struct search *search)
     struct marks *marks = &search->marks[leader];
     struct loop loop = {count_of(marks), search->beat.path, .process_count = count,
                         .own = instr_alloc(count, sizeof *loop.own)};
-    if (loop.count == 0)
-        return loop;
     tick_list latest = {0};
     instr_vec_each (time, &marks->times)
         instr_vec_push(&latest, *time);
+    if (!latest.items)
+        return loop;
     for (uint32_t i = 0; latest.count == loop.count + 1 && i < count; i++) {
         tick_list *own = &search->marks[i].times;
         if (own->count != latest.count || count_of(&search->marks[i]) != loop.count)

@@ -303,7 +303,7 @@ int instr_budget_drain(struct instr_thread *thread)
         return error;
     struct source source = source_of(thread);
     bool thins = needs_thinning(windowing);
-    struct instr_stream events;
+    struct instr_stream events = {0};
     if ((thins && (error = thin(thread, &source))) || (error = renew_tail(thread, &events)))
         return error;
 

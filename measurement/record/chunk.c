@@ -165,7 +165,7 @@ static void renew(void *data)
     struct renewal *renewal = data;
     struct instr_thread *thread = renewal->thread;
     bool sifts = thread->chunk.ring && instr_budget_applies(thread);
-    bool is_full = sifts || thread->chunk.room == INSTR_CHUNK_SIZE;
+    bool is_full = sifts || (thread->chunk.ring && thread->chunk.room == INSTR_CHUNK_SIZE);
     renewal->error = sifts                ? sift(thread)
                      : is_full            ? drain(thread)
                      : thread->chunk.ring ? widen(thread)

@@ -1,5 +1,5 @@
-/* Cancels threads that compute and may be cancelled at any moment, or that write. Prints how many of
- * them did not end as cancelled. */
+/* Cancels threads that compute and may be cancelled at any moment, or that write. Prints how many
+ * of them did not end as cancelled. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>

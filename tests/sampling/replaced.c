@@ -1,5 +1,9 @@
 /* A plugin. Two builds of it, with another NAME and FRAME, have their code at the same addresses,
  * and different rules for unwinding it. */
+#ifndef FRAME
+#define FRAME 16
+#endif
+
 static __attribute__((noinline)) void NAME(long turns)
 {
     volatile char frame[FRAME];

@@ -186,13 +186,15 @@ function stepsAndParts() {
     const [first, second] = await page.locator('.finding').allTextContents();
     assert.match(first, /^25.*WhenSteady: about 10.0 ms/);
     assert.match(second, /WhenIn the set-up/);
-
   });
 
   test('the page of a part says so', async (t) => {
     run('pattern-analyzer', 'steps', '--step', '3-4', '-o', 'part.cubex');
     const part = await Viewer.open(t, makePage('part.cubex'));
-    assert.match(await part.page.locator('header', { has: part.page.locator('.figures') }).textContent(), /Only steps 3 to 4This part40/);
+    assert.match(
+      await part.page.locator('header', { has: part.page.locator('.figures') }).textContent(),
+      /Only steps 3 to 4This part40/,
+    );
   });
 }
 

@@ -71,7 +71,7 @@ static bool map_locations(struct instr_stacks *stacks, const struct instr_trace 
     uint64_t next = 0;
     instr_vec_each (location, &listed) {
         const uint64_t *index = instr_map_find(&by_id, location->id);
-        is_sound &= index && location->first_sample == next &&
+        is_sound &= index && stacks->locations.items && location->first_sample == next &&
                     location->sample_count <= sample_count - next;
         if (!is_sound)
             break;

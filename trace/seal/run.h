@@ -130,7 +130,7 @@ uint32_t instr_run_add_sampled(struct instr_run *run, const struct instr_code_pl
 uint32_t instr_run_add_callsite(struct instr_run *run, const char *file, uint32_t line);
 
 /** Opens the file of one of the run's modules for its routines, which takes longer. May be NULL. */
-const struct instr_binary *instr_run_binary(struct instr_run *run, uint32_t module);
+const struct instr_binary *instr_run_binary(struct instr_run *run, uint32_t index);
 
 /** "FILE+0xSTART", for the function without a symbol that holds `offset`. */
 const char *instr_run_stripped_name(struct instr_run *run, uint32_t module, uint64_t offset);

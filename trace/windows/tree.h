@@ -45,7 +45,7 @@ void instr_gap_remember(struct instr_sieve *sieve);
 
 /** Adds an event that opens and closes nothing, and the attributes of one that does. */
 void instr_gap_fold_record(struct instr_sieve *sieve, const struct instr_raw_event *event);
-void instr_gap_fold_attributes(struct instr_sieve *sieve, uint32_t node,
+void instr_gap_fold_attributes(struct instr_sieve *sieve, uint32_t parent,
                                const struct instr_raw_event *event);
 
 /** Notes a reading of the counters, in a gap or not. */

@@ -128,13 +128,24 @@ class Drawing {
     scene.line(ideal, { stroke: muted, dashed: true });
     scene.line(points, { stroke: accent, width: 2 });
     for (const [i, { threads, seconds, speedup }] of sizes.entries())
-      this.#mark(points[i], accent, [`${threads} threads`, time(seconds), `Speed-up ${speedup.toFixed(2)}`]);
+      this.#mark(points[i], accent, [
+        `${threads} threads`,
+        time(seconds),
+        `Speed-up ${speedup.toFixed(2)}`,
+      ]);
     if (!projection) return;
     const { threads, seconds } = projection;
     const range = `${time(projection.low)} to ${time(projection.high)}`;
     scene.segment(points[points.length - 1], at(threads, seconds), { stroke: accent });
-    scene.segment(at(threads, projection.low), at(threads, projection.high), { stroke: muted, width: 3 });
-    this.#mark(at(threads, seconds), muted, [`${threads} threads, projected`, time(seconds), range]);
+    scene.segment(at(threads, projection.low), at(threads, projection.high), {
+      stroke: muted,
+      width: 3,
+    });
+    this.#mark(at(threads, seconds), muted, [
+      `${threads} threads, projected`,
+      time(seconds),
+      range,
+    ]);
   }
 
   /** @param {Box} area */
@@ -154,7 +165,10 @@ class Drawing {
       const points = sizes.map((size) => [this.#x(size.threads), yOf(size[key])]);
       scene.line(points, { stroke: colour, width: 2 });
       for (const [i, size] of sizes.entries())
-        this.#mark(points[i], colour, [title, `${formatPercent(size[key])} on ${size.threads} threads`]);
+        this.#mark(points[i], colour, [
+          title,
+          `${formatPercent(size[key])} on ${size.threads} threads`,
+        ]);
       scene.rect({ x, y: area.y - 24, width: 2 * MARK, height: 2 * MARK }, { fill: colour });
       scene.text(x + 12, area.y - 20, title, { room: area.x + area.width - x });
       x += 32 + scene.measure(title);
@@ -168,7 +182,10 @@ class Drawing {
     const room = scene.width - x - 16;
     const bold = { size: 12, bold: true, fill: scene.colours.text, room };
     const heading = losses.length > 0 ? 'Lost' : 'No call path loses 1%';
-    scene.text(x, 22, `${heading} on ${sizes[sizes.length - 1].threads} threads`, { ...bold, size: 15 });
+    scene.text(x, 22, `${heading} on ${sizes[sizes.length - 1].threads} threads`, {
+      ...bold,
+      size: 15,
+    });
     for (const [i, { labels, cnode, kind, seconds, share, cause }] of losses.entries()) {
       const y = 64 + i * ROW;
       const summary = `${time(seconds)}, ${formatPercent(share)} of the run, mostly to ${kind.replace('_', ' ')}`;
