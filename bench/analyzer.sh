@@ -1,6 +1,6 @@
 #!/bin/bash
 # The whole analysis, root causes included, against merely reading the same generated trace.
-# ANALYZER_PARTS chooses among: functions messages regions ranks
+# ANALYZER_PARTS chooses among: functions messages regions ranks paths
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -102,6 +102,15 @@ ranks() {
     ratio "16,384 ranks: time / that of 1,638" "$ours" "$small" "<= 12"
 }
 
-for part in ${ANALYZER_PARTS:-functions messages regions ranks}; do
+# Workers visit a fiftieth of the paths, and idle in all others.
+paths() {
+    fresh paths run -n 1024 -t 16 -c 4900
+    figure "5,000 call paths on 1,024 ranks of 16 threads: analysis" "$(seconds pattern-analyzer run)" s
+    ratio "  its memory / 1.5 GB" "$(peak_mib run) * 1048576" 1.5e9 "< 1"
+    ratio "  its result / 500 MB" "$(stat -c %s run/analysis.cubex)" 5e8 "< 1"
+    figure "  memory of instr report" "$(calculate "$(peak_kib instr report run) / 1024")" MiB
+}
+
+for part in ${ANALYZER_PARTS:-functions messages regions ranks paths}; do
     "$part"
 done

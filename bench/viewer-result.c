@@ -107,7 +107,7 @@ static double density(const struct cube *cube)
     size_t filled = 0;
     for (cube_id metric = 0; metric < cube->metric_count; metric++) {
         for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
-            const double *row = cube_row(cube, metric, cnode);
+            CUBE_ROW(row, cube, metric, cnode);
             for (cube_id location = 0; row && location < LOCATIONS; location++)
                 filled += row[location] != 0;
         }

@@ -21,27 +21,16 @@ void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube)
     *rows = (struct viewer_rows){.cube = cube, .rows_per_chunk = fitting ? fitting : 1};
 }
 
-/* Returns the number of the stored row with these values, storing `row` if there is none. */
+/* Returns the number of the stored row with these values, storing a copy if there is none. */
 static size_t store(struct viewer_rows *rows, const double *row)
 {
     size_t size = rows->cube->location_count * sizeof *row;
     uint64_t *known = instr_map_slot(&rows->by_hash, instr_hash_bytes(row, size));
     if (*known && memcmp((const void *)rows->rows.items[*known - 1], (const void *)row, size) == 0)
         return *known - 1;
-    instr_vec_push(&rows->rows, row);
+    instr_vec_push(&rows->rows, memcpy(instr_alloc(size, 1), row, size));
     *known = rows->rows.count;
     return *known - 1;
-}
-
-/* Like store(), for a row that is freed here. */
-static size_t store_subtree(struct viewer_rows *rows, double *row)
-{
-    size_t number = store(rows, row);
-    if (rows->rows.items[number] == row)
-        instr_vec_push(&rows->subtree_rows, row);
-    else
-        free(row);
-    return number;
 }
 
 static double *sum_subtree(const struct cube *cube, cube_id metric, cube_id top,
@@ -54,7 +43,8 @@ static double *sum_subtree(const struct cube *cube, cube_id metric, cube_id top,
     while (pending.count > 0) {
         cube_id cnode = pending.items[--pending.count];
         const double *whole = subtrees->rows[cnode];
-        const double *row = whole ? whole : cube_row(cube, metric, cnode);
+        CUBE_ROW(own, cube, metric, cnode);
+        const double *row = whole ? whole : own;
         for (uint32_t i = 0; row && i < cube->location_count; i++)
             sum[i] = cube_combine(aggregation, sum[i], row[i]);
         cube_id child = whole ? CUBE_NONE : cube->cnodes[cnode].links.first_child;
@@ -81,9 +71,11 @@ static json_t *add_subtrees(struct viewer_rows *rows, cube_id metric)
         .cost = instr_alloc(cube->cnode_count, sizeof *subtrees.cost),
     };
     for (cube_id cnode = cube->cnode_count; cnode-- > 0;) {
-        subtrees.cost[cnode] += cube_row(cube, metric, cnode) != NULL;
+        subtrees.cost[cnode] += cube_has_row(cube, metric, cnode);
         if (subtrees.cost[cnode] > ROWS_PER_SUBTREE) {
-            size_t number = store_subtree(rows, sum_subtree(cube, metric, cnode, &subtrees));
+            double *sum = sum_subtree(cube, metric, cnode, &subtrees);
+            size_t number = store(rows, sum);
+            free(sum);
             subtrees.rows[cnode] = rows->rows.items[number];
             subtrees.cost[cnode] = 1;
             append_integer(index, "cnodes", cnode);
@@ -105,7 +97,8 @@ static json_t *add_own(struct viewer_rows *rows, cube_id metric)
         if (cube_row_is_zero(cube, metric, cnode))
             continue;
         append_integer(index, "cnodes", cnode);
-        append_integer(index, "rows", store(rows, cube_row(cube, metric, cnode)));
+        CUBE_ROW(row, cube, metric, cnode);
+        append_integer(index, "rows", store(rows, row));
         double total = cube_row_total(cube, metric, cnode);
         json_array_append_new(json_object_get(index, "totals"), instr_json_number(total));
     }
@@ -163,9 +156,8 @@ void viewer_rows_write(const struct viewer_rows *rows, FILE *out)
 
 void viewer_rows_free(struct viewer_rows *rows)
 {
-    instr_vec_each (row, &rows->subtree_rows)
-        free(*row);
-    instr_vec_free(&rows->subtree_rows);
+    instr_vec_each (row, &rows->rows)
+        free((void *)*row);
     instr_vec_free(&rows->rows);
     instr_map_free(&rows->by_hash);
 }

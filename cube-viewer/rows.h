@@ -15,8 +15,7 @@ struct viewer_rows {
     const struct cube *cube;
     uint32_t rows_per_chunk;
     INSTR_VEC(const double *) rows;
-    INSTR_VEC(double *) subtree_rows; /* those of `rows` that are not the cube's */
-    struct instr_map by_hash;         /* -> a place in `rows` */
+    struct instr_map by_hash; /* -> a place in `rows` */
 };
 
 void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube);

@@ -37,49 +37,50 @@ static void add_call_trees(struct cube_union *all)
     }
 }
 
-/* One operand's rows of one metric, in the result's call nodes and locations. */
-static double **project(const struct cube_union *all, size_t operand, cube_id metric,
-                        const bool *skipped)
+/* Combines the rows of `first` and of those that `next` chains to it, in the result's locations. */
+static void project(const struct cube_union *all, size_t operand, cube_id metric, cube_id first,
+                    const cube_id *next, double *cells)
+{
+    const struct cube *cube = all->operands[operand].cube;
+    const cube_id *locations = all->mappings[operand].locations;
+    memset(cells, 0, all->result->location_count * sizeof *cells);
+    for (cube_id cnode = first; cnode != CUBE_NONE; cnode = next[cnode]) {
+        CUBE_ROW(row, cube, metric, cnode);
+        for (cube_id i = 0; row && i < cube->location_count; i++)
+            cells[locations[i]] =
+                cube_combine(cube->metrics[metric].aggregation, cells[locations[i]], row[i]);
+    }
+}
+
+/* Adds `weight` times an operand's values of one metric to the result. `skipped` may be NULL. */
+static void add_values(struct cube_union *all, size_t operand, cube_id metric, double weight,
+                       const bool *skipped)
 {
     const struct cube *cube = all->operands[operand].cube;
     const struct cube_mapping *mapping = &all->mappings[operand];
-    enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
-    double **rows = instr_alloc(all->result->cnode_count, sizeof *rows);
-    for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
-        const double *from = cube_row(cube, metric, cnode);
+    struct cube *result = all->result;
+    cube_id *first = cube_new_ids(result->cnode_count), *next = cube_new_ids(cube->cnode_count);
+    for (cube_id cnode = cube->cnode_count; cnode-- > 0;) {
         cube_id target = mapping->cnodes[cnode];
-        if (!from || target == CUBE_NONE || (skipped && skipped[cnode]))
+        if (target == CUBE_NONE || !cube_has_row(cube, metric, cnode) ||
+            (skipped && skipped[cnode]))
             continue;
-        if (!rows[target])
-            rows[target] = instr_alloc(all->result->location_count, sizeof(double));
-        for (cube_id location = 0; location < cube->location_count; location++) {
-            double *cell = &rows[target][mapping->locations[location]];
-            *cell = cube_combine(aggregation, *cell, from[location]);
-        }
+        next[cnode] = first[target];
+        first[target] = cnode;
     }
-    return rows;
-}
-
-/* Adds `weight` times projected rows to the result, and frees them. */
-static void add_projection(struct cube *result, cube_id metric, double **rows, double weight)
-{
-    for (cube_id cnode = 0; cnode < result->cnode_count; cnode++) {
-        if (!rows[cnode])
+    double *cells = instr_alloc(result->location_count, sizeof *cells);
+    for (cube_id target = 0; target < result->cnode_count; target++) {
+        if (first[target] == CUBE_NONE)
             continue;
-        double *row = cube_writable_row(result, metric, cnode);
+        project(all, operand, metric, first[target], next, cells);
+        double *row = cube_writable_row(result, mapping->metrics[metric], target);
         for (cube_id location = 0; location < result->location_count; location++)
-            row[location] += weight * rows[cnode][location];
-        free(rows[cnode]);
-        if (cube_row_is_zero(result, metric, cnode))
-            cube_clear_row(result, metric, cnode);
+            row[location] += weight * cells[location];
+        cube_pack_row(result, mapping->metrics[metric], target);
     }
-    free(rows);
-}
-
-static void add_values(struct cube_union *all, size_t operand, cube_id metric, double weight)
-{
-    add_projection(all->result, all->mappings[operand].metrics[metric],
-                   project(all, operand, metric, NULL), weight);
+    free(cells);
+    free(next);
+    free(first);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -133,7 +134,7 @@ struct cube *cube_diff(struct cube_operand a, struct cube_operand b, bool collap
         add_metrics(&all, i, common);
         for (cube_id id = 0; id < operands[i].cube->metric_count; id++)
             if (common[id])
-                add_values(&all, i, id, i == 0 ? 1 : -1);
+                add_values(&all, i, id, i == 0 ? 1 : -1, NULL);
         free(common);
     }
     struct cube *result = cube_union_end(&all);
@@ -155,7 +156,7 @@ struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool 
         for (cube_id id = 0; id < operands[i].cube->metric_count; id++) {
             cube_id target = all.mappings[i].metrics[id];
             if (target != CUBE_NONE && target >= first_new)
-                add_values(&all, i, id, 1);
+                add_values(&all, i, id, 1, NULL);
         }
     }
     return cube_union_end(&all);
@@ -164,11 +165,12 @@ struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool 
 static void divide_rows(struct cube *result, cube_id metric, size_t divisor)
 {
     for (cube_id cnode = 0; divisor > 1 && cnode < result->cnode_count; cnode++) {
-        if (!cube_row(result, metric, cnode))
+        if (!cube_has_row(result, metric, cnode))
             continue;
         double *row = cube_writable_row(result, metric, cnode);
         for (cube_id location = 0; location < result->location_count; location++)
             row[location] /= (double)divisor;
+        cube_pack_row(result, metric, cnode);
     }
 }
 
@@ -188,7 +190,7 @@ struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool c
             if (target == CUBE_NONE ||
                 !same_parts(&operands[i].cube->metrics[id], &result->metrics[target]))
                 continue;
-            add_values(&all, i, id, 1);
+            add_values(&all, i, id, 1, NULL);
             runs[target]++;
         }
     }
@@ -235,8 +237,7 @@ struct cube *cube_cut(struct cube_operand operand, const enum cube_cut *cuts, bo
         /* Visits and extremes describe the calls of one region, and say nothing of its caller. */
         bool stays = metric->aggregation != CUBE_SUM || strcmp(metric->name, "visits") == 0;
         if (metric->aggregation != CUBE_RATIO)
-            add_projection(all.result, all.mappings[0].metrics[id],
-                           project(&all, 0, id, stays ? folded : NULL), 1);
+            add_values(&all, 0, id, 1, stays ? folded : NULL);
     }
     free(folded);
     struct cube *result = cube_union_end(&all);

@@ -53,7 +53,7 @@ static bool has_one_root(const struct cube_links *roots)
 static bool all_whole(const struct cube *cube, cube_id metric)
 {
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
-        const double *row = cube_row(cube, metric, cnode);
+        CUBE_ROW(row, cube, metric, cnode);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             if (!(fabs(row[location]) < 0x1p63) || row[location] != (double)(int64_t)row[location])
                 return false;

@@ -47,7 +47,7 @@ void cube_discard_metric(struct cube_metric *metric)
 {
     for (uint32_t slot = 0; slot < metric->row_slots; slot++)
         free(metric->rows[slot]);
-    free(metric->rows);
+    free((void *)metric->rows);
     free(metric->attrs.items);
 }
 

@@ -6,16 +6,17 @@
  *   of regions, call nodes and locations survive a write and a read; the others may not.
  * - Read the arrays directly; add to them through the functions, which copy every string and take
  *   NULL for "". No string in a cube is NULL. Adding moves the array added to: keep ids, not
- *   pointers. Strings and rows never move.
+ *   pointers. Strings never move.
  * - Running out of memory ends the process with a message: this code never runs in the user's
  *   program.
- * - Threads may read a cube at once, and may write to different cells of rows that exist already.
+ * - Threads may read a cube at once.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 typedef uint32_t cube_id;
 #define CUBE_NONE UINT32_MAX
@@ -75,7 +76,7 @@ struct cube_metric {
     /* Kept by the cube. */
     struct cube_attrs attrs;
     struct cube_links links;
-    double **rows; /* use cube_row() */
+    struct cube_row **rows; /* use CUBE_ROW */
     uint32_t row_slots;
 };
 
@@ -235,29 +236,52 @@ const char *cube_string(struct cube *cube, const char *text);
 /** Finds a metric by its exact unique name, or returns CUBE_NONE. Constant time. */
 cube_id cube_find_metric(const struct cube *cube, const char *name);
 
-/* Values. A row holds one value per location, and takes memory only once written to. */
+/* Values. A row holds one value per location. It takes memory only once written to, and a wide one
+ * is packed while most of it is zero or alike. Where rows are read, `metric` may be CUBE_NONE. */
 
-/** Returns NULL for a row of zeros. */
-static inline const double *cube_row(const struct cube *cube, cube_id metric, cube_id cnode)
+static inline bool cube_has_row(const struct cube *cube, cube_id metric, cube_id cnode)
 {
-    const struct cube_metric *m = &cube->metrics[metric];
-    return cnode < m->row_slots ? m->rows[cnode] : NULL;
+    return metric != CUBE_NONE && cnode < cube->metrics[metric].row_slots &&
+           cube->metrics[metric].rows[cnode];
 }
 
-/** Returns the row, creating it with zeros. */
+/** Returns NULL if there is no row. A packed one is unpacked into `*room`, which is allocated if it
+ *  is NULL, for the caller to free. `metric` may be detached. */
+const double *cube_metric_row(const struct cube *cube, const struct cube_metric *metric,
+                              cube_id cnode, double **room);
+
+static inline void cube_free_room(double **room)
+{
+    free(*room);
+}
+
+/** Declares `name` as such a row, which lasts to the end of the block, or until it is written to.
+ */
+#define CUBE_ROW(name, cube, metric, cnode)                                                      \
+    __attribute__((cleanup(cube_free_room))) double *name##_room = NULL;                         \
+    const double *name = (metric) == CUBE_NONE ? NULL                                            \
+                                               : cube_metric_row(cube, &(cube)->metrics[metric], \
+                                                                 cnode, &name##_room)
+
+/** Adds `factor` times the row to `sums[location_count]`. */
+void cube_add_row_to(const struct cube *cube, cube_id metric, cube_id cnode, double factor,
+                     double *sums);
+
+/** Returns the row, unpacked or new. It lasts until cube_pack_row() or cube_clear_row(). */
 double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode);
 
+/** Lets it take as little memory as it can, and none if it is all zero. */
+void cube_pack_row(struct cube *cube, cube_id metric, cube_id cnode);
+
 bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode);
+
+/** How many stretches of equal values other than zero it has. */
+size_t cube_row_runs(const struct cube *cube, cube_id metric, cube_id cnode);
 
 /** Sets a row to zeros, and releases its memory. */
 void cube_clear_row(struct cube *cube, cube_id metric, cube_id cnode);
 
-static inline double cube_value(const struct cube *cube, cube_id metric, cube_id cnode,
-                                cube_id location)
-{
-    const double *row = cube_row(cube, metric, cnode);
-    return row ? row[location] : 0;
-}
+double cube_value(const struct cube *cube, cube_id metric, cube_id cnode, cube_id location);
 
 /** Combines two values by a metric's aggregation, which is not CUBE_RATIO. */
 static inline double cube_combine(enum cube_aggregation aggregation, double a, double b)

@@ -111,8 +111,7 @@ static void decode_row(struct decoder *decoder, uint32_t row, const unsigned cha
     for (uint32_t column = 0; column < decoder->cube->location_count; column++)
         values[layout->columns[column]] =
             decode_cell(decoder, cells + (size_t)column * decoder->type->size);
-    if (cube_row_is_zero(decoder->cube, decoder->metric, cnode))
-        cube_clear_row(decoder->cube, decoder->metric, cnode);
+    cube_pack_row(decoder->cube, decoder->metric, cnode);
 }
 
 static const char *read_plain(struct decoder *decoder, const unsigned char *rows, size_t size)
@@ -178,7 +177,7 @@ static bool sum_callees(const struct cube *cube, cube_id metric, cube_id cnode, 
     bool any = false;
     for (cube_id child = cube->cnodes[cnode].links.first_child; child != CUBE_NONE;
          child = cube->cnodes[child].links.next_sibling) {
-        const double *row = cube_row(cube, metric, child);
+        CUBE_ROW(row, cube, metric, child);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             sum[location] = any ? sum[location] + row[location] : row[location];
         any = any || row;
@@ -200,8 +199,7 @@ static void make_exclusive(struct cube *cube, cube_id metric)
             double own = row[location] - callees[location];
             row[location] = fabs(own) <= noise * fabs(row[location]) ? 0 : own;
         }
-        if (cube_row_is_zero(cube, metric, cnode))
-            cube_clear_row(cube, metric, cnode);
+        cube_pack_row(cube, metric, cnode);
     }
     free(callees);
 }

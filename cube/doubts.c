@@ -28,8 +28,8 @@ static struct excess excess_of(const struct cube *cube, cube_id part, cube_id wh
     struct excess excess = {0};
     double largest = 0;
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
-        const double *row = cube_row(cube, part, cnode);
-        const double *limits = whole == CUBE_NONE ? NULL : cube_row(cube, whole, cnode);
+        CUBE_ROW(row, cube, part, cnode);
+        CUBE_ROW(limits, cube, whole, cnode);
         for (cube_id i = 0; row && i < cube->location_count; i++) {
             double limit = limits ? limits[i] : 0;
             double over = whole == CUBE_NONE ? -row[i] : row[i] - factor * fmax(0, limit);

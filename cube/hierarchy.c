@@ -138,16 +138,20 @@ static cube_id restore_counter(struct builder *builder, uint32_t counter, cube_i
 static void fill_rows(struct builder *builder, cube_id metric, const double *weights)
 {
     struct cube *cube = builder->cube;
+    double *room = NULL;
     for (size_t i = 0; i < builder->counters.count; i++) {
         const struct cube_metric *counter = &builder->counters.items[i];
         for (cube_id cnode = 0; weights[i] != 0 && cnode < counter->row_slots; cnode++) {
-            if (!counter->rows[cnode])
+            const double *counts = cube_metric_row(cube, counter, cnode, &room);
+            if (!counts)
                 continue;
             double *row = cube_writable_row(cube, metric, cnode);
             for (cube_id location = 0; location < cube->location_count; location++)
-                row[location] += weights[i] * counter->rows[cnode][location];
+                row[location] += weights[i] * counts[location];
+            cube_pack_row(cube, metric, cnode);
         }
     }
+    free(room);
 }
 
 static void mark_partial(struct builder *builder, cube_id id, const struct cube_formula *formula)

@@ -10,7 +10,7 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/gate.c %D%/gate.h \
     %D%/io.h %D%/read.c %D%/write.c \
     %D%/lookup.c %D%/lookup.h \
-    %D%/machine.c %D%/machine.h %D%/roofline.c %D%/roofline.h \
+    %D%/machine.c %D%/machine.h %D%/rows.c %D%/roofline.c %D%/roofline.h \
     %D%/samples.c %D%/samples.h \
     %D%/tar.c %D%/tar.h \
     %D%/xml.c %D%/xml.h

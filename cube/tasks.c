@@ -29,8 +29,8 @@ static bool was_subtracted(const struct cube *cube, cube_id metric, cube_id pare
 {
     bool has_stubs = false, is_negative = false;
     for (cube_id id = 0; id < cube->cnode_count; id++)
-        has_stubs |= cube_row(cube, metric, id) && is_stub(cube, id);
-    const double *row = cube_row(cube, metric, parent);
+        has_stubs |= cube_has_row(cube, metric, id) && is_stub(cube, id);
+    CUBE_ROW(row, cube, metric, parent);
     for (cube_id location = 0; row && location < cube->location_count; location++)
         is_negative |= row[location] < 0;
     return has_stubs && is_negative && strcmp(cube->metrics[metric].name, "visits") != 0;
@@ -43,9 +43,8 @@ static void give_back(struct cube *cube, cube_id metric, cube_id list)
     for (cube_id id = list; id < cube->cnode_count; id++) { /* parents come first */
         cube_id parent = cube->cnodes[id].parent;
         is_listed[id] = id == list || (parent != CUBE_NONE && is_listed[parent]);
-        const double *row = is_listed[id] ? cube_row(cube, metric, id) : NULL;
-        for (cube_id location = 0; row && location < cube->location_count; location++)
-            tasks[location] += row[location];
+        if (is_listed[id])
+            cube_add_row_to(cube, metric, id, 1, tasks);
     }
     cube_id root = cube->cnodes[list].parent;
     double *own = cube_writable_row(cube, metric, root);
@@ -54,8 +53,7 @@ static void give_back(struct cube *cube, cube_id metric, cube_id list)
         double sum = own[location] + tasks[location];
         own[location] = fabs(sum) <= noise * fabs(tasks[location]) ? 0 : sum;
     }
-    if (cube_row_is_zero(cube, metric, root))
-        cube_clear_row(cube, metric, root);
+    cube_pack_row(cube, metric, root);
     free(tasks);
     free(is_listed);
 }

@@ -1,4 +1,4 @@
-/* Rows of values, their aggregates, and walks of the trees. */
+/* Aggregates of values, and walks of the trees. */
 #include "cube/cube.h"
 
 #include <stdlib.h>
@@ -6,62 +6,9 @@
 
 #include "common/alloc.h"
 
-double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode)
-{
-    struct cube_metric *m = &cube->metrics[metric];
-    if (cnode >= m->row_slots) {
-        uint32_t slots = cube->cnode_count;
-        if (slots / 2 < m->row_slots)
-            slots = 2 * m->row_slots;
-        m->rows = instr_realloc(m->rows, slots, sizeof *m->rows);
-        memset(m->rows + m->row_slots, 0, (slots - m->row_slots) * sizeof *m->rows);
-        m->row_slots = slots;
-    }
-    if (!m->rows[cnode])
-        m->rows[cnode] = instr_alloc(cube->location_count, sizeof(double));
-    return m->rows[cnode];
-}
-
-bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode)
-{
-    const double *row = cube_row(cube, metric, cnode);
-    for (cube_id location = 0; row && location < cube->location_count; location++)
-        if (row[location] != 0)
-            return false;
-    return true;
-}
-
-void cube_clear_row(struct cube *cube, cube_id metric, cube_id cnode)
-{
-    struct cube_metric *m = &cube->metrics[metric];
-    if (cnode < m->row_slots) {
-        free(m->rows[cnode]);
-        m->rows[cnode] = NULL;
-    }
-}
-
-void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id location,
-                    double value)
-{
-    if (value == 0)
-        return;
-    double *cell = &cube_writable_row(cube, metric, cnode)[location];
-    *cell = cube_combine(cube->metrics[metric].aggregation, *cell, value);
-}
-
 static double quotient(double numerator, double denominator)
 {
     return denominator == 0 ? 0 : numerator / denominator;
-}
-
-double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode)
-{
-    enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
-    const double *row = cube_row(cube, metric, cnode);
-    double total = 0;
-    for (cube_id location = 0; row && location < cube->location_count; location++)
-        total = cube_combine(aggregation, total, row[location]);
-    return total;
 }
 
 static double stored_total(const struct cube *cube, cube_id metric)
@@ -121,7 +68,7 @@ static void stored_location_totals(const struct cube *cube, cube_id metric, cube
     memset(out, 0, cube->location_count * sizeof *out);
     cube_id cnode = top == CUBE_NONE ? cube->cnode_roots.first_child : top;
     for (; cnode != CUBE_NONE; cnode = cube_next_cnode(cube, cnode, top)) {
-        const double *row = cube_row(cube, metric, cnode);
+        CUBE_ROW(row, cube, metric, cnode);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             out[location] = cube_combine(aggregation, out[location], row[location]);
         if (top != CUBE_NONE && !with_callees)

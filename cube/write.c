@@ -2,11 +2,14 @@
 
 #include "common/alloc.h"
 #include "common/output.h"
+#include "common/variables.h"
+#include "common/vec.h"
 #include "cube/anchor.h"
 #include "cube/tar.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
 
 static void write_text_member(FILE *out, const char *name, const char *data, size_t size)
 {
@@ -39,53 +42,130 @@ static void write_index(FILE *out, uint32_t number, const uint32_t *positions, u
     cube_tar_write_padding(out, size);
 }
 
-static void write_rows(FILE *out, const struct cube *cube, const struct cube_layout *layout,
-                       cube_id metric, const uint32_t *positions, uint32_t count)
-{
+/* One metric's rows on their way to the file. */
+struct writer {
+    const struct cube *cube;
+    const struct cube_layout *layout;
+    cube_id metric;
+    uint32_t *positions, count;
     union {
         double real;
         int64_t integer;
-    } *cells = instr_alloc(cube->location_count, sizeof *cells);
-    bool real = layout->metrics[metric].type->kind == CUBE_REAL;
-    for (uint32_t i = 0; i < count; i++) {
-        const double *row = cube_row(cube, metric, layout->exclusive_rows[positions[i]]);
-        for (uint32_t column = 0; column < cube->location_count; column++) {
-            if (real)
-                cells[column].real = row[layout->columns[column]];
-            else
-                cells[column].integer = (int64_t)row[layout->columns[column]];
-        }
-        fwrite(cells, sizeof *cells, cube->location_count, out);
+    } *cells;
+    size_t row_size;
+};
+
+static void encode_row(const struct writer *writer, uint32_t number)
+{
+    const struct cube_layout *layout = writer->layout;
+    bool real = layout->metrics[writer->metric].type->kind == CUBE_REAL;
+    CUBE_ROW(row, writer->cube, writer->metric, layout->exclusive_rows[writer->positions[number]]);
+    for (uint32_t column = 0; row && column < writer->cube->location_count; column++) {
+        if (real)
+            writer->cells[column].real = row[layout->columns[column]];
+        else
+            writer->cells[column].integer = (int64_t)row[layout->columns[column]];
     }
-    free(cells);
 }
 
-/* Returns false if the values do not fit in a member. */
-static bool write_metric(FILE *out, const struct cube *cube, const struct cube_layout *layout,
-                         cube_id metric)
+/* This and the next return false if the values do not fit in a member. */
+static bool write_plain(FILE *out, const struct writer *writer)
 {
-    uint32_t *positions = instr_alloc(layout->row_count, sizeof *positions);
-    uint32_t count = 0;
-    for (uint32_t position = 0; position < layout->row_count; position++)
-        if (!cube_row_is_zero(cube, metric, layout->exclusive_rows[position]))
-            positions[count++] = position;
+    uint64_t size = strlen(CUBE_DATA_MAGIC) + (uint64_t)writer->count * writer->row_size;
+    if (size > CUBE_TAR_MAX_SIZE)
+        return false;
+    write_header(out, writer->layout->metrics[writer->metric].number, "data", size);
+    fputs(CUBE_DATA_MAGIC, out);
+    for (uint32_t i = 0; i < writer->count; i++) {
+        encode_row(writer, i);
+        fwrite(writer->cells, writer->row_size, 1, out);
+    }
+    cube_tar_write_padding(out, size);
+    return true;
+}
 
-    uint64_t size =
-        strlen(CUBE_DATA_MAGIC) + (uint64_t)count * cube->location_count * sizeof(double);
-    bool fits = size <= CUBE_TAR_MAX_SIZE;
-    if (count > 0 && fits) {
-        write_index(out, layout->metrics[metric].number, positions, count);
-        write_header(out, layout->metrics[metric].number, "data", size);
-        fputs(CUBE_DATA_MAGIC, out);
-        write_rows(out, cube, layout, metric, positions, count);
+static bool write_compressed(FILE *out, const struct writer *writer)
+{
+    struct entry {
+        uint64_t plain_offset, offset, size;
+    } *entries = instr_alloc(writer->count, sizeof *entries);
+    INSTR_VEC(unsigned char) streams = {0};
+    z_stream stream = {0};
+    if (deflateInit(&stream, Z_BEST_SPEED) != Z_OK)
+        instr_out_of_memory();
+    for (uint32_t i = 0; i < writer->count; i++) {
+        encode_row(writer, i);
+        deflateReset(&stream);
+        stream.next_in = (unsigned char *)writer->cells;
+        stream.avail_in = (uInt)writer->row_size;
+        stream.avail_out = (uInt)deflateBound(&stream, writer->row_size);
+        instr_vec_reserve(&streams, streams.count + stream.avail_out);
+        stream.next_out = streams.items + streams.count;
+        deflate(&stream, Z_FINISH);
+        entries[i] = (struct entry){i * writer->row_size, streams.count, stream.total_out};
+        streams.count += stream.total_out;
+    }
+    deflateEnd(&stream);
+
+    uint64_t count = writer->count, size = strlen(CUBE_COMPRESSED_MAGIC) + sizeof count +
+                                           count * sizeof *entries + streams.count;
+    if (size % CUBE_TAR_BLOCK == 0) { /* see tar.h */
+        instr_vec_push(&streams, 0);
+        size++;
+    }
+    if (size <= CUBE_TAR_MAX_SIZE) {
+        write_header(out, writer->layout->metrics[writer->metric].number, "data", size);
+        fputs(CUBE_COMPRESSED_MAGIC, out);
+        fwrite(&count, sizeof count, 1, out);
+        fwrite(entries, sizeof *entries, count, out);
+        fwrite(streams.items, 1, streams.count, out);
         cube_tar_write_padding(out, size);
     }
-    free(positions);
+    instr_vec_free(&streams);
+    free(entries);
+    return size <= CUBE_TAR_MAX_SIZE;
+}
+
+static bool write_metric(FILE *out, const struct cube *cube, const struct cube_layout *layout,
+                         cube_id metric, bool compresses)
+{
+    struct writer writer = {cube,
+                            layout,
+                            metric,
+                            instr_alloc(layout->row_count, sizeof(uint32_t)),
+                            .cells = instr_alloc(cube->location_count, sizeof *writer.cells),
+                            .row_size = cube->location_count * sizeof *writer.cells};
+    for (uint32_t position = 0; position < layout->row_count; position++)
+        if (!cube_row_is_zero(cube, metric, layout->exclusive_rows[position]))
+            writer.positions[writer.count++] = position;
+    if (writer.count > 0)
+        write_index(out, layout->metrics[metric].number, writer.positions, writer.count);
+    bool fits = writer.count == 0 || (compresses ? write_compressed : write_plain)(out, &writer);
+    free(writer.cells);
+    free(writer.positions);
     return fits;
 }
 
+/* Some builds of CubeLib cannot read compressed rows, so those must save much. */
+static bool saves_much(const struct cube *cube)
+{
+    enum { SMALL_FILE = 16 << 20, BYTES_OF_RUN = 12, BYTES_OF_ROW = 48, LEAST_FACTOR = 4 };
+    double plain = 0, compressed = 0;
+    for (cube_id metric = 0; metric < cube->metric_count; metric++)
+        for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+            plain += cube_has_row(cube, metric, cnode)
+                         ? (double)cube->location_count * sizeof(double)
+                         : 0;
+    for (cube_id metric = 0; metric < cube->metric_count && plain > SMALL_FILE; metric++)
+        for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+            if (cube_has_row(cube, metric, cnode))
+                compressed +=
+                    BYTES_OF_ROW + BYTES_OF_RUN * (double)cube_row_runs(cube, metric, cnode);
+    return plain > SMALL_FILE && plain > LEAST_FACTOR * compressed;
+}
+
 /* The anchor comes last, so that a file cut anywhere is seen to be incomplete. */
-static int write_archive(FILE *out, const struct cube *cube, const char *path,
+static int write_archive(FILE *out, const struct cube *cube, const char *path, bool compresses,
                          struct instr_error *err)
 {
     struct cube_layout layout = {0};
@@ -99,7 +179,7 @@ static int write_archive(FILE *out, const struct cube *cube, const char *path,
     int rc = 0;
     for (cube_id id = cube->metric_roots.first_child; id != CUBE_NONE && rc == 0;
          id = cube_next_metric(cube, id, CUBE_NONE))
-        if (!write_metric(out, cube, &layout, id))
+        if (!write_metric(out, cube, &layout, id, compresses))
             rc = instr_fail(err, path, 0, "metric %s holds over 8 GiB of values",
                             cube->metrics[id].name);
     for (uint32_t i = 0; i < cube->member_count; i++)
@@ -119,9 +199,15 @@ int cube_write(const struct cube *cube, const char *path, struct instr_error *er
     struct instr_output output;
     if (instr_output_open(&output, path, err) < 0)
         return -1;
-    if (write_archive(output.file, cube, path, err) < 0) {
+    bool is_chosen = instr_variable_is(INSTR_VAR_COMPRESS, "auto") && saves_much(cube);
+    if (write_archive(output.file, cube, path,
+                      is_chosen || instr_variable_is(INSTR_VAR_COMPRESS, "on"), err) < 0) {
         instr_output_discard(&output);
         return -1;
     }
+    if (is_chosen)
+        instr_say("%s is compressed, which some builds of Cube cannot read; INSTR_COMPRESS=off "
+                  "writes plain rows",
+                  path);
     return instr_output_commit(&output, err);
 }

@@ -92,7 +92,7 @@ void result_add(struct result *result, enum instr_metric metric, uint32_t path, 
     if (result->ids[metric] == CUBE_NONE)
         define_family(result, metric);
     for (; metric != METRIC_NONE; metric = instr_catalog[metric].parent)
-        cube_writable_row(result->cube, result->ids[metric], path)[location] += value;
+        cube_add_value(result->cube, result->ids[metric], path, location, value);
 }
 
 double *result_by_path(const struct result *result, enum instr_metric metric, bool with_callees)
@@ -296,11 +296,12 @@ static void to_seconds(struct result *result, cube_id metric)
 {
     struct cube *cube = result->cube;
     for (cube_id path = 0; path < cube->cnode_count; path++) {
-        if (!cube_row(cube, metric, path))
+        if (!cube_has_row(cube, metric, path))
             continue;
         double *row = cube_writable_row(cube, metric, path);
         for (cube_id i = 0; i < cube->location_count; i++)
             row[i] /= (double)result->trace->ticks_per_second;
+        cube_pack_row(cube, metric, path);
     }
 }
 

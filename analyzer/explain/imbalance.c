@@ -22,8 +22,8 @@ static void add_computational_imbalance(struct result *result, uint32_t path, bo
 {
     const struct analysis *analysis = result->analysis;
     uint32_t count = analysis->trace->location_count;
-    const double *time = cube_row(result->cube, result->ids[METRIC_COMP], path);
-    const double *visits = cube_row(result->cube, result->ids[METRIC_VISITS], path);
+    CUBE_ROW(time, result->cube, result->ids[METRIC_COMP], path);
+    CUBE_ROW(visits, result->cube, result->ids[METRIC_VISITS], path);
     if (analysis->tree.items[path].host != NONE) /* samples count no calls */
         visits = time;
     if (!time || !visits)
@@ -78,7 +78,7 @@ static void add_critical_imbalance(struct result *result)
 
     double *critical = result_by_path(result, METRIC_CRITICAL_PATH, true);
     for (uint32_t path = 0; path < cube->cnode_count; path++) {
-        const double *row = cube_row(cube, result->ids[METRIC_CRITICAL_PATH], path);
+        CUBE_ROW(row, cube, result->ids[METRIC_CRITICAL_PATH], path);
         double excess = critical[path] - fmax(0, busy[path]) / analysis->thread_count;
         for (uint32_t i = 0; row && excess > 0 && i < cube->location_count; i++)
             cube_add_value(cube, result->ids[METRIC_CRITICAL_PATH_IMBALANCE], path, i,

@@ -51,9 +51,8 @@ static struct lag measure_lag(const struct totals *totals, uint32_t path)
                       .ticks = instr_alloc(totals->location_count, sizeof(double))};
     for (uint32_t k = lag.is_of_messages ? 0 : path;
          k < (lag.is_of_messages ? totals->path_count : path + 1); k++) {
-        const double *row = k == path || is_message(totals, k) ? time_row(totals, k) : NULL;
-        for (uint32_t i = 0; row && i < totals->location_count; i++)
-            lag.ticks[i] += row[i];
+        if (k == path || is_message(totals, k))
+            add_time_row(totals, k, lag.ticks);
     }
     for (uint32_t i = 0; i < totals->location_count; i++)
         lag.ticks[i] =

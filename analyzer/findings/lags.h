@@ -17,9 +17,10 @@ static inline enum instr_metric class_of(const struct totals *totals, uint32_t p
     return totals->analysis->tree.items[path].time_class;
 }
 
-static inline const double *time_row(const struct totals *totals, uint32_t path)
+/** Adds a path's time to an array by location. */
+static inline void add_time_row(const struct totals *totals, uint32_t path, double *ticks)
 {
-    return cube_row(totals->result->cube, totals->result->ids[METRIC_EXECUTION], path);
+    cube_add_row_to(totals->result->cube, totals->result->ids[METRIC_EXECUTION], path, 1, ticks);
 }
 
 json_t *totals_begin_finding(const struct totals *totals, enum instr_metric metric,

@@ -65,12 +65,9 @@ static enum instr_metric enclosing_loss(enum instr_metric metric)
 static void add_row(const struct result *result, enum instr_metric metric, uint32_t path,
                     double sign, double *by_location, double *sum)
 {
-    const double *row = cube_row(result->cube, result->ids[metric], path);
-    for (uint32_t i = 0; row && i < result->cube->location_count; i++) {
-        *sum += sign * row[i];
-        if (by_location)
-            by_location[i] += sign * row[i];
-    }
+    *sum += sign * cube_row_total(result->cube, result->ids[metric], path);
+    if (by_location)
+        cube_add_row_to(result->cube, result->ids[metric], path, sign, by_location);
 }
 
 /* The time in a call that never returned says nothing about what such calls cost. */
@@ -122,7 +119,7 @@ static double loss_at(const struct result *result, enum instr_metric metric, uin
                       double *by_location)
 {
     double sum = 0;
-    if (!cube_row(result->cube, result->ids[metric], path) ||
+    if (!cube_has_row(result->cube, result->ids[metric], path) ||
         !counts_at(&result->analysis->tree.items[path], metric))
         return 0;
     add_row(result, metric, path, 1, by_location, &sum);
@@ -235,7 +232,7 @@ static struct loss measure(const struct result *result, enum instr_metric metric
 {
     const struct analysis *analysis = result->analysis;
     struct loss loss = {.metric = metric, .path = path, .scope = path};
-    if (!cube_row(result->cube, result->ids[metric], path))
+    if (!cube_has_row(result->cube, result->ids[metric], path))
         return loss;
     double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks);
     loss.ticks = loss.path_ticks = loss_at(result, metric, path, ticks);

@@ -94,9 +94,8 @@ static void find_communication(struct totals *totals)
     double *by_location = instr_alloc(totals->location_count, sizeof *by_location);
     for (uint32_t k = 0; k < totals->path_count; k++) {
         by_path[k] = class_of(totals, k) == METRIC_MPI_INIT_EXIT ? 0 : by_path[k];
-        const double *row = by_path[k] > 0 ? time_row(totals, k) : NULL;
-        for (uint32_t i = 0; row && i < totals->location_count; i++)
-            by_location[i] += row[i];
+        if (by_path[k] > 0)
+            add_time_row(totals, k, by_location);
     }
     for (uint32_t i = 0; i < totals->location_count; i++)
         least = is_master(totals->analysis, i) ? fmin(least, by_location[i]) : least;

@@ -254,3 +254,14 @@ END
     equals "$(values tasks.cubex time)" 'A=2 A;TASKS;E=9'
     equals "$(values tasks.cubex visits | wc -w)" 6
 }
+
+@test "a large result that is mostly idle threads is compressed, says so, and has the same values" {
+    "$GENERATE" paths wide -n 8 -t 32 -c 1000
+    run -0 pattern-analyzer wide -o small.cubex
+    contains "$output" "small.cubex is compressed, which some builds of Cube cannot read; INSTR_COMPRESS=off"
+    INSTR_COMPRESS=off run -0 pattern-analyzer wide -o plain.cubex
+    refute contains "$output" compressed
+    between "$(($(stat -c %s plain.cubex) / $(stat -c %s small.cubex)))" 4 1000
+    cmp <(instr dump small.cubex -m time,visits) <(instr dump plain.cubex -m time,visits)
+    equals "$(instr mean old.cubex -o few.cubex && tar -xOf few.cubex 0.data | head -c 10)" CUBEX.DATA
+}

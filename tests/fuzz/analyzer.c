@@ -139,7 +139,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     for (cube_id metric = 0; metric < cube->metric_count; metric++) {
         for (cube_id path = 0; path < cube->cnode_count; path++) {
-            for (cube_id i = 0; cube_row(cube, metric, path) && i < cube->location_count; i++)
+            for (cube_id i = 0; cube_has_row(cube, metric, path) && i < cube->location_count; i++)
                 check_cell(cube, metric, path, i);
         }
     }

@@ -116,6 +116,7 @@ int main(int argc, char **argv)
             "messages: N messages of 8 bytes, passed round the ranks (2)\n"
             "regions: N parallel regions on each rank (1), of 2 threads\n"
             "ranks: N rounds of work, halo exchange and MPI_Allreduce (16 ranks; rank 0 is slow)\n"
+            "paths: N call paths, a fiftieth of them in parallel regions (16 ranks of 16 threads)\n"
             "mixed: N random steps of work, parallel regions, messages and collectives (4 ranks)",
         .example = "generate mixed run --ranks 8 --threads 3 --seed 7",
         .options = options,

@@ -42,6 +42,29 @@ static void run_ranks(struct job *job, uint64_t iterations)
     }
 }
 
+/* The subtree of a heap of `count` call paths. Few have a parallel region, which is three more. */
+static void visit_paths(struct job *job, uint32_t rank, uint64_t node, uint64_t count)
+{
+    enum { BRANCHES = 3, PATHS_FOR_EACH_TEAM = 150 };
+    enum job_region region = (enum job_region)(REGION_SOLVE + node % BRANCHES);
+    job_enter(job, rank, region);
+    job_wait_until(job, rank, job->ranks[rank].now + job_random(job, 1000, 2000));
+    if (node % PATHS_FOR_EACH_TEAM == 0 && job->threads > 1)
+        job_parallel(job, rank, 20000, false);
+    for (uint64_t child = BRANCHES * node + 1; child <= BRANCHES * (node + 1) && child < count;
+         child++)
+        visit_paths(job, rank, child, count);
+    job_leave(job, rank, region);
+}
+
+static void run_paths(struct job *job, uint64_t count)
+{
+    for (uint32_t rank = 0; rank < job->size; rank++)
+        visit_paths(job, rank, 0, count);
+    if (job->uses_mpi)
+        job_collective(job, COMM_WORLD, REGION_ALLREDUCE, 0);
+}
+
 static uint32_t any_member(struct job *job, enum job_comm comm)
 {
     return (uint32_t)job_random(job, 0, job_comm_size(job, comm) - 1);
@@ -117,7 +140,7 @@ const struct shape *shape_named(const char *name)
     static const struct shape shapes[] = {
         {"functions", 1, 1, run_functions}, {"messages", 2, 1, run_messages},
         {"regions", 1, 2, run_regions},     {"ranks", 16, 1, run_ranks},
-        {"mixed", 4, 1, run_mixed},
+        {"mixed", 4, 1, run_mixed},         {"paths", 16, 16, run_paths},
     };
     for (size_t i = 0; i < INSTR_COUNT(shapes); i++)
         if (strcmp(shapes[i].name, name) == 0)

@@ -57,6 +57,7 @@ setup() {
         near "$(total $file mpi_latesender 'exchange;MPI_Recv$' 1)" 0.200079120947
         equals "$(total $file visits)" 14
     done
+    instr dump <(gzip -dc "$STORED/result-compressed-1.cubex.gz") --csv | diff stored.csv -
     cube-viewer result-1.cubex -o page.html
     contains "$(instr report result-1.cubex)" "Late Sender in exchange() at program.c:13"
 }

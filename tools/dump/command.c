@@ -104,7 +104,7 @@ static bool path_values(const struct dumper *dumper, cube_id metric, cube_id fir
     for (cube_id top = first; top != CUBE_NONE; top = dumper->paths.next[top]) {
         for (cube_id cnode = top; cnode != CUBE_NONE;
              cnode = dumper->inclusive ? cube_next_cnode(cube, cnode, top) : CUBE_NONE) {
-            const double *row = cube_row(cube, metric, cnode);
+            CUBE_ROW(row, cube, metric, cnode);
             for (cube_id location = 0; row && location < cube->location_count; location++)
                 values[location] =
                     cube_combine(aggregation, any ? values[location] : 0, row[location]);

@@ -136,8 +136,7 @@ static double region_sum(const struct shares *shares, const char *metric_name, c
     double sum = 0;
     for (cube_id at = shares->first_node[region]; metric != CUBE_NONE && at != CUBE_NONE;
          at = shares->next_node[at])
-        for (cube_id location = 0; location < cube->location_count; location++)
-            sum += cube_value(cube, metric, at, location);
+        sum += cube_row_total(cube, metric, at);
     return sum;
 }
 

@@ -86,7 +86,7 @@ static void add_metric(struct folding *folding, enum summary_column column, cons
 {
     const struct cube *cube = folding->cube;
     cube_id metric = cube_find_metric(cube, name);
-    const double *row = metric == CUBE_NONE ? NULL : cube_row(cube, metric, cnode);
+    CUBE_ROW(row, cube, metric, cnode);
     for (cube_id location = 0; row && location < cube->location_count; location++)
         folding->cells[(size_t)location * SUMMARY_COLUMNS + column] += factor * row[location];
 }

@@ -84,7 +84,7 @@ struct spread {
 static struct spread spread_of(const struct reader *reader, cube_id cnode, bool in_parallel)
 {
     const struct cube *cube = reader->cube;
-    const double *row = cube_row(cube, reader->execution, cnode);
+    CUBE_ROW(row, cube, reader->execution, cnode);
     struct spread spread = {.least = INFINITY};
     for (cube_id i = 0; row && i < cube->location_count; i++) {
         if (!reader->counts[i] || row[i] <= 0)
@@ -132,7 +132,7 @@ static void add_node(const struct reader *reader, cube_id cnode, bool in_paralle
         amount->seconds[SCALING_WAITING] += waiting * all;
         amount->seconds[SCALING_TRANSFER] += (1 - waiting) * all;
     }
-    const double *row = cube_row(cube, reader->execution, cnode);
+    CUBE_ROW(row, cube, reader->execution, cnode);
     for (cube_id i = 0; row && time_class == METRIC_COMP && i < cube->location_count; i++)
         reader->computing[i] += reader->counts[i] ? share * row[i] : 0;
 }

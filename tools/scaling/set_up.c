@@ -40,7 +40,7 @@ static struct recurrence *count_visits(const struct cube *cube, cube_id metric)
     struct recurrence *nodes = instr_alloc(cube->cnode_count, sizeof *nodes);
     for (cube_id i = cube->cnode_count; i-- > 0;) {
         const struct cube_region *region = &cube->regions[cube->cnodes[i].region];
-        const double *row = cube_row(cube, metric, i);
+        CUBE_ROW(row, cube, metric, i);
         for (cube_id location = 0; row && location < cube->location_count; location++)
             nodes[i].visits = fmax(nodes[i].visits, row[location]);
         nodes[i].all += nodes[i].visits;

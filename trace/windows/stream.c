@@ -69,6 +69,8 @@ bool instr_stream_next(struct instr_stream *stream, struct instr_raw_event *even
         time = instr_get_fixed(&wire, sizeof time);
         kind = instr_get_byte(&wire);
     }
+    if (wire.failed)
+        return false;
     event->body = wire.at - 1;
     event->attribute_count = event->value_count = 0;
     if (kind == INSTR_MARK_ATTRIBUTES) {

@@ -50,22 +50,15 @@ static struct tally tally_begin(const struct shares *shares)
                           instr_alloc(count, sizeof(double))};
 }
 
-static void add_row(const struct cube *cube, cube_id metric, cube_id cnode, double *sums)
-{
-    const double *row = metric == CUBE_NONE ? NULL : cube_row(cube, metric, cnode);
-    for (cube_id location = 0; row && location < cube->location_count; location++)
-        sums[location] += row[location];
-}
-
 static void add_time(struct tally *tally, cube_id cnode)
 {
     if (node_kind(tally->shares, cnode) < NODE_STAYS)
-        add_row(tally->shares->cube, tally->shares->time, cnode, tally->seconds);
+        cube_add_row_to(tally->shares->cube, tally->shares->time, cnode, 1, tally->seconds);
 }
 
 static void add_visits(struct tally *tally, cube_id cnode)
 {
-    add_row(tally->shares->cube, tally->shares->visits, cnode, tally->visits);
+    cube_add_row_to(tally->shares->cube, tally->shares->visits, cnode, 1, tally->visits);
 }
 
 static void add_subtree(struct tally *tally, cube_id top)
@@ -125,7 +118,7 @@ static void measure_run(struct shares *shares)
     struct tally tally = tally_begin(shares);
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
         if (node_kind(shares, cnode) != NODE_OUTSIDE)
-            add_row(cube, shares->time, cnode, tally.seconds);
+            cube_add_row_to(cube, shares->time, cnode, 1, tally.seconds);
     struct rank *ranks = ranks_of(&tally);
     for (cube_id process = 0; process < cube->process_count; process++) {
         shares->ranks += ranks[process].threads > 0;

@@ -1,0 +1,222 @@
+/* Rows of values. Most of a wide row is zero, or the same for all threads of a rank, so it is kept
+ * as RUNS for as long as those take less room than its cells. */
+#include "cube/cube.h"
+
+#include "common/alloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NARROW = 16, FIRST_RUNS = 2 };
+
+struct run {
+    uint32_t first, count;
+    double value;
+};
+
+/* Runs that overlap are combined, in their order. */
+struct cube_row {
+    uint32_t count, room; /* of runs; without room, the cells follow instead */
+    bool is_ordered;      /* each run lies after the one before */
+    struct run runs[];
+};
+
+static double *cells_of(const struct cube_row *row)
+{
+    return (double *)row->runs;
+}
+
+static size_t most_runs(const struct cube *cube)
+{
+    return cube->location_count <= NARROW
+               ? 0
+               : cube->location_count * sizeof(double) / sizeof(struct run) / 2;
+}
+
+static struct cube_row *row_new(const struct cube *cube, size_t room)
+{
+    struct cube_row *row = instr_alloc(
+        1, sizeof *row + (room ? room * sizeof *row->runs : cube->location_count * sizeof(double)));
+    row->room = (uint32_t)room;
+    row->is_ordered = true;
+    return row;
+}
+
+static void unpack(const struct cube_row *row, enum cube_aggregation aggregation, double *zeros)
+{
+    for (const struct run *run = row->runs; run < row->runs + row->count; run++)
+        for (uint32_t i = run->first; i < run->first + run->count; i++)
+            zeros[i] =
+                row->is_ordered ? run->value : cube_combine(aggregation, zeros[i], run->value);
+}
+
+const double *cube_metric_row(const struct cube *cube, const struct cube_metric *metric,
+                              cube_id cnode, double **room)
+{
+    const struct cube_row *row = cnode < metric->row_slots ? metric->rows[cnode] : NULL;
+    if (!row || !row->room)
+        return row ? cells_of(row) : NULL;
+    *room = *room ? memset(*room, 0, cube->location_count * sizeof **room)
+                  : instr_alloc(cube->location_count, sizeof **room);
+    unpack(row, metric->aggregation, *room);
+    return *room;
+}
+
+static struct cube_row **slot_of(struct cube *cube, cube_id metric, cube_id cnode)
+{
+    struct cube_metric *m = &cube->metrics[metric];
+    if (cnode >= m->row_slots) {
+        uint32_t slots = cube->cnode_count;
+        if (slots / 2 < m->row_slots)
+            slots = 2 * m->row_slots;
+        m->rows = (struct cube_row **)instr_realloc((void *)m->rows, slots, sizeof(void *));
+        memset((void *)(m->rows + m->row_slots), 0, (slots - m->row_slots) * sizeof(void *));
+        m->row_slots = slots;
+    }
+    return &m->rows[cnode];
+}
+
+double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode)
+{
+    struct cube_row **slot = slot_of(cube, metric, cnode), *packed = *slot;
+    if (packed && !packed->room)
+        return cells_of(packed);
+    *slot = row_new(cube, 0);
+    if (packed)
+        unpack(packed, cube->metrics[metric].aggregation, cells_of(*slot));
+    free(packed);
+    return cells_of(*slot);
+}
+
+/* Stops after `most` + 1. Without `runs`, it only counts them. */
+static size_t find_runs(const double *cells, uint32_t count, size_t most, struct run *runs)
+{
+    size_t found = 0;
+    for (uint32_t i = 0, end; i < count && found <= most; i = end) {
+        for (end = i + 1; end < count && cells[end] == cells[i];)
+            end++;
+        if (cells[i] != 0 && runs)
+            runs[found] = (struct run){i, end - i, cells[i]};
+        found += cells[i] != 0;
+    }
+    return found;
+}
+
+void cube_pack_row(struct cube *cube, cube_id metric, cube_id cnode)
+{
+    const double *cells = cube_writable_row(cube, metric, cnode);
+    size_t count = find_runs(cells, cube->location_count, most_runs(cube), NULL);
+    if (count > most_runs(cube))
+        return;
+    struct cube_row *packed = count ? row_new(cube, count) : NULL;
+    if (packed)
+        packed->count = (uint32_t)find_runs(cells, cube->location_count, count, packed->runs);
+    cube_clear_row(cube, metric, cnode);
+    *slot_of(cube, metric, cnode) = packed;
+}
+
+void cube_clear_row(struct cube *cube, cube_id metric, cube_id cnode)
+{
+    struct cube_metric *m = &cube->metrics[metric];
+    if (cnode < m->row_slots) {
+        free(m->rows[cnode]);
+        m->rows[cnode] = NULL;
+    }
+}
+
+/* Returns false if the row would take too much room. */
+static bool add_run(const struct cube *cube, struct cube_row **slot,
+                    enum cube_aggregation aggregation, cube_id location, double value)
+{
+    struct cube_row *row = *slot;
+    struct run *last = row->count ? &row->runs[row->count - 1] : NULL;
+    if (last && last->count == 1 && last->first == location) {
+        last->value = cube_combine(aggregation, last->value, value);
+    } else if (last && last->first + last->count == location && last->value == value) {
+        last->count++;
+    } else {
+        if (row->count >= most_runs(cube))
+            return false;
+        row->is_ordered &= !last || last->first + last->count <= location;
+        if (row->count == row->room) {
+            row->room += row->room / 4 + FIRST_RUNS;
+            *slot = row = instr_realloc(row, 1, sizeof *row + row->room * sizeof *row->runs);
+        }
+        row->runs[row->count++] = (struct run){location, 1, value};
+    }
+    return true;
+}
+
+void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id location,
+                    double value)
+{
+    if (value == 0)
+        return;
+    enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
+    struct cube_row **slot = slot_of(cube, metric, cnode);
+    if (!*slot)
+        *slot = row_new(cube, most_runs(cube) ? FIRST_RUNS : 0);
+    if ((*slot)->room && add_run(cube, slot, aggregation, location, value))
+        return;
+    double *cell = &cube_writable_row(cube, metric, cnode)[location];
+    *cell = cube_combine(aggregation, *cell, value);
+}
+
+double cube_value(const struct cube *cube, cube_id metric, cube_id cnode, cube_id location)
+{
+    if (!cube_has_row(cube, metric, cnode))
+        return 0;
+    const struct cube_row *row = cube->metrics[metric].rows[cnode];
+    if (!row->room)
+        return cells_of(row)[location];
+    uint32_t low = 0, high = row->count;
+    while (row->is_ordered && high - low > 1) {
+        uint32_t middle = low + (high - low) / 2;
+        *(row->runs[middle].first <= location ? &low : &high) = middle;
+    }
+    double value = 0;
+    for (const struct run *run = row->runs + low; run < row->runs + high; run++)
+        if (location - run->first < run->count)
+            value = cube_combine(cube->metrics[metric].aggregation, value, run->value);
+    return value;
+}
+
+/* In the order of the locations, so that a total does not depend on how its row is kept. */
+double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    if (!cube_has_row(cube, metric, cnode))
+        return 0;
+    enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
+    const struct cube_row *row = cube->metrics[metric].rows[cnode];
+    double total = 0;
+    if (row->room && row->is_ordered) {
+        for (const struct run *run = row->runs; run < row->runs + row->count; run++)
+            for (uint32_t i = 0; i < run->count; i++)
+                total = cube_combine(aggregation, total, run->value);
+        return total;
+    }
+    CUBE_ROW(cells, cube, metric, cnode);
+    for (cube_id location = 0; cells && location < cube->location_count; location++)
+        total = cube_combine(aggregation, total, cells[location]);
+    return total;
+}
+
+size_t cube_row_runs(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    CUBE_ROW(cells, cube, metric, cnode);
+    return cells ? find_runs(cells, cube->location_count, SIZE_MAX - 1, NULL) : 0;
+}
+
+bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    CUBE_ROW(cells, cube, metric, cnode);
+    return !cells || find_runs(cells, cube->location_count, 0, NULL) == 0;
+}
+
+void cube_add_row_to(const struct cube *cube, cube_id metric, cube_id cnode, double factor,
+                     double *sums)
+{
+    CUBE_ROW(cells, cube, metric, cnode);
+    for (cube_id location = 0; cells && location < cube->location_count; location++)
+        sums[location] += factor * cells[location];
+}
