@@ -160,7 +160,7 @@ static struct analysis *read_part(const struct instr_trace *trace, struct analyz
     if (!analysis || !options->part.first_step)
         return analysis;
     detect_waits(analysis);
-    *loop = loop_find(analysis, options->step_region, true);
+    *loop = loop_find(analysis, options->step_region, UINT64_MAX);
     if (check_steps(loop, options, trace->anchor, err) == 0)
         return read_steps(analysis, loop, options->part.first_step, options->part.last_step,
                           options, err);

@@ -67,13 +67,16 @@ static void step_efficiencies(struct study *study)
 /* One thread without file I/O has no loss whose course the steps could show. */
 static void step_loop(struct study *study)
 {
+    enum { MOST_FOR_TRENDS = 100000 }; /* or memory would grow with the events of functions */
     const struct analyze_options *options = study->options;
     const struct analysis *analysis = study->analysis;
     if (study->loop->count == 0) {
         loop_free(study->loop);
+        bool can_lose = analysis->thread_count > 1 || study->result.files.count > 0;
         *study->loop = loop_find(analysis, options->step_region,
-                                 options->times_steps || options->lists_steps ||
-                                     analysis->thread_count > 1 || study->result.files.count > 0);
+                                 options->times_steps || options->lists_steps ? UINT64_MAX
+                                 : can_lose                                   ? MOST_FOR_TRENDS
+                                                                              : 0);
     }
     if (options->lists_steps)
         study->step_list = loop_steps_json(study->loop, analysis);

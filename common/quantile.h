@@ -1,17 +1,31 @@
 #pragma once
 
-#include "common/vec.h"
+#include "common/map.h"
 
-#include <stdlib.h>
+#include <stddef.h>
 
-static inline int instr_compare_doubles(const void *left, const void *right)
-{
-    return INSTR_COMPARE(*(const double *)left, *(const double *)right);
-}
-
-/** The value with that share of the others below it. Sorts them; there must be one. */
+/** The value with that share of the others below it. Changes their order; there must be one. Takes
+ *  linear time, since a long run has millions of steps. */
 static inline double instr_quantile(double *values, size_t count, double share)
 {
-    qsort(values, count, sizeof *values, instr_compare_doubles);
-    return values[(size_t)(share * (double)(count - 1) + 0.5)];
+    ptrdiff_t wanted = (ptrdiff_t)(share * (double)(count - 1) + 0.5);
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1; low < high;) {
+        double pivot =
+            values[low + (ptrdiff_t)(instr_hash((uint64_t)(high + low)) % (uint64_t)(high - low))];
+        ptrdiff_t left = low, right = high;
+        while (left <= right) {
+            while (values[left] < pivot)
+                left++;
+            while (values[right] > pivot)
+                right--;
+            if (left > right)
+                break;
+            double moved = values[left];
+            values[left++] = values[right];
+            values[right--] = moved;
+        }
+        low = right < wanted ? left : low;
+        high = left > wanted ? right : high;
+    }
+    return values[wanted];
 }

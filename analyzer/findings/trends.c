@@ -96,18 +96,19 @@ typedef INSTR_VEC(struct peak) peaks;
 /* Half of what lies above the usual is in steps at least this high above it. */
 static double tall_level(const struct series *series, double usual)
 {
-    size_t count = series->ticks.count;
-    double *sorted =
-        memcpy(instr_alloc(count, sizeof *sorted), series->ticks.items, count * sizeof *sorted);
-    instr_quantile(sorted, count, 0);
-    double above = 0, taken = 0;
-    for (size_t i = 0; i < count; i++)
-        above += fmax(0, sorted[i] - usual);
-    while (count > 1 && (taken += sorted[count - 1] - usual) < above / 2)
-        count--;
-    double level = sorted[count - 1] - usual;
-    free(sorted);
-    return level;
+    enum { HALVINGS = 12 };
+    double above = 0, low = 0, high = 0;
+    instr_vec_each (ticks, &series->ticks) {
+        above += fmax(0, *ticks - usual);
+        high = fmax(high, *ticks - usual);
+    }
+    for (int i = 0; i < HALVINGS; i++) {
+        double level = (low + high) / 2, taken = 0;
+        instr_vec_each (ticks, &series->ticks)
+            taken += *ticks - usual >= level ? *ticks - usual : 0;
+        *(taken >= above / 2 ? &low : &high) = level;
+    }
+    return high;
 }
 
 static peaks find_peaks(const struct series *series)

@@ -93,7 +93,7 @@ static void marks_free(struct marks *marks)
     instr_vec_free(&marks->numbers);
 }
 
-static void search_functions(struct search *search, struct marks *marks, bool wants_steps)
+static void search_functions(struct search *search, struct marks *marks, uint64_t most_steps)
 {
     const struct analysis *analysis = search->analysis;
     struct span extent = {0};
@@ -104,7 +104,7 @@ static void search_functions(struct search *search, struct marks *marks, bool wa
     search->beat.path = path->global;
     marks_add(marks, extent.begin, 0);
     marks_add(marks, extent.end, path_all_visits(path));
-    bool is_main = is_main_loop(analysis, marks);
+    bool is_main = is_main_loop(analysis, marks), wants_steps = path_all_visits(path) <= most_steps;
     if (!is_main || wants_steps)
         marks_free(marks);
     if (!is_main || !wants_steps)
@@ -116,7 +116,7 @@ static void search_functions(struct search *search, struct marks *marks, bool wa
         instr_vec_last(&marks->times) = ticks_max(instr_vec_last(&marks->times), extent.end);
 }
 
-static void search_anywhere(struct search *search, bool wants_steps)
+static void search_anywhere(struct search *search, uint64_t most_steps)
 {
     const struct analysis *analysis = search->analysis;
     struct marks *marks = &search->marks[analysis->trace->locations[search->reference].process];
@@ -127,7 +127,7 @@ static void search_anywhere(struct search *search, bool wants_steps)
         return;
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
         marks_free(&search->marks[i]);
-    search_functions(search, marks, wants_steps);
+    search_functions(search, marks, most_steps);
 }
 
 static uint64_t count_of(const struct marks *marks)
@@ -180,7 +180,7 @@ static struct loop unite(struct search *search)
     return loop;
 }
 
-struct loop loop_find(const struct analysis *analysis, const char *region, bool wants_steps)
+struct loop loop_find(const struct analysis *analysis, const char *region, uint64_t most_steps)
 {
     struct search search = {analysis, busiest_master(analysis), .beat.path = NONE};
     if (search.reference == NONE)
@@ -189,7 +189,7 @@ struct loop loop_find(const struct analysis *analysis, const char *region, bool 
     if (region)
         search_region(&search, region);
     else
-        search_anywhere(&search, wants_steps);
+        search_anywhere(&search, most_steps);
     struct loop loop = unite(&search);
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
         marks_free(&search.marks[i]);

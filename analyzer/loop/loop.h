@@ -27,8 +27,9 @@ struct loop {
 };
 
 /** After matching. With a `region`, each visit to it is a step. A loop that only functions show
- *  takes another pass over some events, and gets its `steps` only with `wants_steps`. */
-struct loop loop_find(const struct analysis *analysis, const char *region, bool wants_steps);
+ *  takes another pass over some events, and gets its `steps` only if they are at most `most_steps`.
+ */
+struct loop loop_find(const struct analysis *analysis, const char *region, uint64_t most_steps);
 void loop_free(struct loop *loop);
 
 /** The ticks between MPI_Init and MPI_Finalize that lie before and after the steps. */

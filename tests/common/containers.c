@@ -1,4 +1,5 @@
 #include "common/keys.h"
+#include "common/quantile.h"
 #include "common/random.h"
 #include "tests/unit.h"
 
@@ -57,12 +58,31 @@ TEST(vec_can_push_one_of_its_own_items)
     instr_vec_free(&numbers);
 }
 
+TEST(a_quantile_has_its_share_of_the_values_below_it)
+{
+    uint64_t seed = 1;
+    for (size_t count = 1; count < 200; count++) {
+        double values[200];
+        for (size_t i = 0; i < count; i++)
+            values[i] = (double)instr_random_below(&seed, count % 2 ? 4 : 1000);
+        size_t place = instr_random_below(&seed, count), below = 0, equal = 0;
+        double value =
+            instr_quantile(values, count, count > 1 ? (double)place / (double)(count - 1) : 0);
+        for (size_t i = 0; i < count; i++) {
+            below += values[i] < value;
+            equal += values[i] == value;
+        }
+        assert_true(below <= place && place < below + equal);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array_under_random_changes),
         cmocka_unit_test(keys_keep_their_first_number),
         cmocka_unit_test(vec_can_push_one_of_its_own_items),
+        cmocka_unit_test(a_quantile_has_its_share_of_the_values_below_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
