@@ -141,17 +141,17 @@ static struct sample *take_samples(const struct analysis *analysis, uint32_t ind
 {
     const struct location *location = &analysis->locations[index];
     struct sample *samples = instr_alloc(location->paths.count, sizeof *samples);
-    const struct wait *wait = location->waits.items, *end = wait + location->waits.count;
+    const struct wait *wait = location->waits.items, *end = instr_vec_end(&location->waits);
     for (uint32_t i = 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
-        while (wait < end && wait->call < i)
+        while (wait != end && wait->call < i)
             wait++;
         if (call->is_censored || call->is_cut || call->is_gap ||
             2 * part_chosen_share(analysis, index, call->enter, call->leave) < 1)
             continue;
         struct sample *sample = &samples[call->path];
         bool waits =
-            wait < end && wait->call == i && instr_catalog[wait->metric].kind == METRIC_IS_WAIT;
+            wait != end && wait->call == i && instr_catalog[wait->metric].kind == METRIC_IS_WAIT;
         double t = (double)(call->leave - call->enter),
                w = waits ? fmin(t, (double)wait->ticks) : 0;
         *sample = (struct sample){sample->count + 1,

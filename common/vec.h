@@ -62,6 +62,10 @@ bool instr_vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t
 
 #define instr_vec_last(vec) ((vec)->items[(vec)->count - 1])
 
+/** Each is NULL for an array that never had an item, since even adding 0 to NULL is undefined. */
+#define instr_vec_at(vec, index) ((vec)->items ? (vec)->items + (index) : NULL)
+#define instr_vec_end(vec) instr_vec_at(vec, (vec)->count)
+
 #define instr_vec_sort(vec, compare)                                                    \
     ((vec)->count > 1                                                                   \
          ? qsort((void *)(vec)->items, (vec)->count, instr_vec_item_size(vec), compare) \

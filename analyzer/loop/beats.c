@@ -151,8 +151,7 @@ static struct rhythm *gather(struct listener *listener, uint32_t floor)
     const struct missed_calls *missed = location->missed.items;
     for (uint32_t i = 1; i < location->calls.count; i++) {
         const struct call *call = &location->calls.items[i];
-        for (; missed < location->missed.items + location->missed.count && missed->gap <= i;
-             missed++) {
+        for (; missed != instr_vec_end(&location->missed) && missed->gap <= i; missed++) {
             struct rhythm *unseen = &all[missed->path];
             *(i < floor ? &unseen->skipped : &unseen->total) += missed->count;
             unseen->last = call->enter + (call->leave - call->enter) / 2;
@@ -198,7 +197,7 @@ static void listen_from(struct listener *listener, uint32_t floor)
     }
     instr_vec_sort(&listener->rhythms, compare_outermost);
     const struct rhythm *low = listener->rhythms.items, *high = low,
-                        *end = low + listener->rhythms.count;
+                        *end = instr_vec_end(&listener->rhythms);
     instr_vec_each (rhythm, &listener->rhythms) {
         while (low->beats + 1 < rhythm->beats)
             low++;

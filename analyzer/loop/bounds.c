@@ -29,8 +29,7 @@ static bool find_beats(const struct location *location, struct beat beat, occurr
     const struct missed_calls *missed = location->missed.items;
     const struct path *paths = location->paths.items;
     for (uint32_t i = 1; i < location->calls.count; i++) {
-        for (; missed < location->missed.items + location->missed.count && missed->gap <= i;
-             missed++)
+        for (; missed != instr_vec_end(&location->missed) && missed->gap <= i; missed++)
             ordinal += paths[missed->path].global == beat.path ? missed->count : 0;
         const struct call *call = &location->calls.items[i];
         if (!call_recurs(call) || paths[call->path].global != beat.path)
@@ -94,9 +93,11 @@ static void find_leads_from_end(struct bounder *bounder)
     }
 }
 
-#define each_slice_before(slice, location, call)                                              \
-    for (const struct slice *slice = (location)->slices.items + slices_begin(location, call); \
-         slice < (location)->slices.items + (location)->calls.items[call].slices_end; slice++)
+#define each_slice_before(slice, location, call)                                               \
+    for (const struct slice *slice =                                                           \
+             instr_vec_at(&(location)->slices, slices_begin(location, call));                  \
+         slice && slice < (location)->slices.items + (location)->calls.items[call].slices_end; \
+         slice++)
 
 /* Fills `sum` for the paths in the work before a call, each of which may have several slices. */
 static void sum_before(const struct bounder *bounder, uint32_t call)

@@ -228,9 +228,9 @@ static void choose_own(const struct location *master, struct span own, instr_tic
 {
     instr_ticks lead = job.begin - own.begin, lag = job.end - own.end, from = own.begin;
     uint32_t first = calls_entered_by(master, master->calls.count, ticks_between(1, own.begin));
-    const struct wait *wait = master->waits.items + location_search_wait(master, first, 0);
-    const struct wait *end = master->waits.items + master->waits.count;
-    for (; wait < end && lead > 0; wait++) {
+    const struct wait *wait = instr_vec_at(&master->waits, location_search_wait(master, first, 0));
+    const struct wait *end = instr_vec_end(&master->waits);
+    for (; wait != end && lead > 0; wait++) {
         instr_ticks enter = master->calls.items[wait->call].enter;
         instr_ticks ticks = ticks_min(lead, wait->ticks);
         if (enter >= ticks_min(own.end, ticks_max(first_end, job.begin)))
@@ -240,7 +240,7 @@ static void choose_own(const struct location *master, struct span own, instr_tic
         lead -= ticks;
     }
     choose(next, process, master, from, own.end);
-    for (; wait < end && lag > 0; wait++) {
+    for (; wait != end && lag > 0; wait++) {
         instr_ticks enter = master->calls.items[wait->call].enter;
         instr_ticks ticks = ticks_min(lag, wait->ticks);
         if (enter >= job.end)
