@@ -14,9 +14,9 @@ static inline double instr_quantile(double *values, size_t count, double share)
             values[low + (ptrdiff_t)(instr_hash((uint64_t)(high + low)) % (uint64_t)(high - low))];
         ptrdiff_t left = low, right = high;
         while (left <= right) {
-            while (values[left] < pivot)
+            while (left < high && values[left] < pivot)
                 left++;
-            while (values[right] > pivot)
+            while (right > low && values[right] > pivot)
                 right--;
             if (left > right)
                 break;

@@ -90,6 +90,7 @@ static bool write_compressed(FILE *out, const struct writer *writer)
         uint64_t plain_offset, offset, size;
     } *entries = instr_alloc(writer->count, sizeof *entries);
     INSTR_VEC(unsigned char) streams = {0};
+    streams.items = instr_alloc(streams.capacity = CUBE_TAR_BLOCK, 1);
     z_stream stream = {0};
     if (deflateInit(&stream, Z_BEST_SPEED) != Z_OK)
         instr_out_of_memory();

@@ -111,7 +111,7 @@ END
             echo "$((begin + 1 + 1000 * (turn == rank))) +MPI_Bcast begin $((begin + 1001)) end:bcast:$turn -"
         done
         echo "${ALLREDUCE/END/24004} -"
-    done | scripted --from 0
+    done | scripted --phase main
     equals "$(first cause.text)" "main() at app.c:1 runs in turns instead of side by side, on all ranks."
     equals "$(first gain.seconds)" 3
 }
@@ -141,7 +141,7 @@ END
         echo "0: $((step % 2 ? begin + 1001 : end)) +MPI_Send send:1:0 - +MPI_Waitall $end recv:1:0 -"
         echo "1: $((step % 2 ? end : begin + 1000)) +MPI_Send send:0:0 - +MPI_Waitall $end recv:0:0 recv:0:0 -"
         [ $step != 3 ] || printf '%s\n' '0: -' '1: -'
-    done | scripted --from 0
+    done | scripted --phase main
     equals "$(first cause.shape) $(first gain.what_if)" "moving balance=main"
     equals "$(first gain.text)" "Balancing it would save about 37%."
 }
@@ -192,7 +192,7 @@ END
 }
 
 @test "work that most ranks have is shared with those that wait for it" {
-    in_steps "40 40 40 0" | scripted --from 0
+    in_steps "40 40 40 0" | scripted --phase main
     equals "$(first cause.text)" "work() at app.c:1 takes time only on ranks 0-2."
     equals "$(first gain.seconds)" 0.01
 }
@@ -239,7 +239,7 @@ END
         echo "1: 0 +main +trade"
         for i in {1..500}; do echo "+MPI_Recv $((i * 8 / 100)).$(printf %02d $((i * 8 % 100))) recv:0:0 -"; done
         echo "- +work 100 - -"
-    } | scripted --from 0
+    } | scripted --phase main
     contains "$(first text)" "The run sends 500 messages, of 8 B on average."
     equals "$(found '.findings[] | [.gain.what_if, .gain.seconds] | @csv')" '"notransfer=trade",0.04'
     contains "$(first advice)" "fewer and larger"
