@@ -28,7 +28,7 @@ static struct analysis *read_or_free(struct analysis *analysis,
 static struct analysis *begin(const struct instr_trace *trace,
                               const struct analyze_options *options, struct instr_error *err)
 {
-    return analysis_new(trace, options->jobs ? options->jobs : 1, err);
+    return analysis_new(trace, options->jobs ? options->jobs : 1, options->exchange, err);
 }
 
 static instr_ticks time_at(const struct instr_trace *trace, instr_ticks zero, double seconds)
@@ -222,7 +222,7 @@ static bool needs_second_pass(const struct analysis *analysis, const struct loop
 {
     /* A parallel program on one thread loses nothing, but a scaling study starts from it. */
     bool matters = analysis->thread_count > 1 || json_object_get(report, "files") ||
-                   analysis->locations[0].calls.count > 2 + loop->count;
+                   analysis->locations[0].facts.call_count > 2 + loop->count;
     return !analysis->part.is_chosen && !options->is_quick && matters && loop->count > 0 &&
            loop_ticks_outside(loop, analysis) > NOTABLE_REST * analysis_work(analysis);
 }
@@ -236,7 +236,8 @@ static int lead_with_steps(struct analysis *analysis, const struct loop *loop,
     analysis->tree = (call_tree){0};
     struct analyze_options alone = {.jobs = options->jobs,
                                     .allow_damage = options->allow_damage,
-                                    .keep_clocks = options->keep_clocks};
+                                    .keep_clocks = options->keep_clocks,
+                                    .exchange = options->exchange};
     analysis = read_steps(analysis, loop, 1, loop->count, &alone, err);
     int rc = analysis ? 0 : -1;
     if (analysis) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analyzer/explain/what_if.h"
-#include "analyzer/share/exchange.h"
 
 /** What is to be analysed. All zero for the whole run. */
 struct part_request {
@@ -22,10 +21,12 @@ struct analyze_options {
     bool omit_sources;
     const struct what_if *what_ifs;
     size_t what_if_count;
-    struct exchange *exchange; /* as its first process; NULL to work alone */
+    const struct exchange *exchange; /* with no more processes than the trace; or NULL */
 };
 
 /** Returns the result, with its extra members, or NULL. The result does not depend on `jobs` or on
- *  the exchange. If `report` is not NULL, it gets a reference to instr.findings.json. */
+ *  the exchange. If `report` is not NULL, it gets a reference to instr.findings.json.
+ *  Each process of an exchange gets its band of the result. Only the first has the right members.
+ */
 struct cube *analyze(const struct instr_trace *trace, const struct analyze_options *options,
                      json_t **report, struct instr_error *err);

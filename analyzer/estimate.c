@@ -9,16 +9,31 @@ static int compare_begins(const void *left, const void *right)
     return INSTR_COMPARE(((const struct span *)left)->begin, ((const struct span *)right)->begin);
 }
 
+static void unite_spans(span_list *spans)
+{
+    instr_vec_sort(spans, compare_begins);
+    size_t kept = 0;
+    instr_vec_each (span, spans) {
+        if (kept > 0 && span->begin <= spans->items[kept - 1].end)
+            spans->items[kept - 1].end = ticks_max(spans->items[kept - 1].end, span->end);
+        else
+            spans->items[kept++] = *span;
+    }
+    spans->count = kept;
+}
+
 span_list windows_in_common(const struct analysis *analysis)
 {
     span_list gaps = {0}, windows = {0};
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct location *location = &analysis->locations[i];
         instr_vec_each (gap, &location->gaps)
             instr_vec_push(
                 &gaps, {location->calls.items[*gap].enter, location->calls.items[*gap].leave, 0});
     }
-    instr_vec_sort(&gaps, compare_begins);
+    unite_spans(&gaps);
+    exchange_join(analysis->share.exchange, &gaps);
+    unite_spans(&gaps);
     instr_ticks from = analysis->begin;
     instr_vec_each (gap, &gaps) {
         if (gap->begin > from)
@@ -41,6 +56,14 @@ static void add_gaps(const span_list *windows, struct span bounds, double *hidde
         *(from >= bounds.begin && to <= bounds.end ? hidden : left_out) +=
             (double)span_overlap(bounds, from, to);
     }
+}
+
+static void keep_blinder(void *item, const void *later)
+{
+    struct windows_seen *one = item;
+    const struct windows_seen *other = later;
+    if (other->hidden + other->left_out > one->hidden + one->left_out)
+        *one = *other;
 }
 
 static void weigh_process(struct analysis *analysis, struct process *process,
@@ -66,9 +89,8 @@ static void weigh_process(struct analysis *analysis, struct process *process,
     }
     instr_vec_each (span, &process->counted)
         span->weight = 1 + (fair_count ? span->weight * hidden / seen[true] : hidden / seen[false]);
-    if (hidden + left_out > analysis->windows.hidden + analysis->windows.left_out)
-        analysis->windows =
-            (struct windows_seen){fair_count, seen[false] + seen[true], hidden, left_out};
+    keep_blinder(&analysis->windows,
+                 &(struct windows_seen){fair_count, seen[false] + seen[true], hidden, left_out});
     instr_vec_free(&bounds);
 }
 
@@ -115,8 +137,8 @@ static void add_team_overheads(const struct analysis *analysis, struct location 
 static void estimate_team_overheads(const struct analysis *analysis)
 {
     uint32_t *on_master = instr_alloc(analysis->tree.count, sizeof *on_master);
-    for (uint32_t i = 0; i < analysis->trace->location_count && analysis_estimates(analysis); i++)
-        if (analysis->locations[i].paths.master != NONE)
+    each_held_location (i, analysis)
+        if (analysis_estimates(analysis) && analysis->locations[i].paths.master != NONE)
             add_team_overheads(analysis, &analysis->locations[i], on_master);
     free(on_master);
 }
@@ -124,8 +146,10 @@ static void estimate_team_overheads(const struct analysis *analysis)
 void windows_weigh(struct analysis *analysis)
 {
     span_list windows = windows_in_common(analysis);
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
+    each_held_process (i, analysis)
         weigh_process(analysis, &analysis->processes[i], &windows);
+    exchange_combine(analysis->share.exchange, &analysis->windows, 1, sizeof analysis->windows,
+                     keep_blinder);
     analysis->part.has_spans = true;
     estimate_team_overheads(analysis);
     instr_vec_free(&windows);

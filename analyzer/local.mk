@@ -23,7 +23,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/scan/mpi.c %D%/scan/order.c %D%/scan/process.c %D%/scan/rma.c %D%/scan/samples.c \
     %D%/scan/stacks.c \
     %D%/scan/scan.h %D%/scan/scanner.h %D%/scan/stack.c %D%/scan/tasks.c %D%/scan/teams.c \
-    %D%/scan/threads.c %D%/scan/unfinished.c %D%/share/exchange.c %D%/share/exchange.h \
+    %D%/scan/threads.c %D%/scan/unfinished.c %D%/share/join.c %D%/share/join.h \
     %D%/share/share.c %D%/share/share.h %D%/timeline/instances.c %D%/timeline/lanes.c \
     %D%/timeline/lanes.h %D%/timeline/members.c %D%/timeline/members.h %D%/timeline/window_lanes.c \
     %D%/timeline/windows.c %D%/timeline/windows.h %D%/waits.c %D%/waits.def %D%/waits.h
@@ -35,6 +35,10 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/loop/tally.c %D%/loop/visits.c %D%/part.c %D%/part.h %D%/scan/edges.c %D%/study.c %D%/study.h
 %C%_libanalyzer_la_SOURCES += %D%/estimate.c %D%/estimate.h %D%/findings/estimates.c \
     %D%/findings/estimates.h %D%/match/gaps.c %D%/scan/gaps.c
+%C%_libanalyzer_la_SOURCES += %D%/explain/encounters.c %D%/explain/encounters.h \
+    %D%/match/attendees.c %D%/match/attendees.h %D%/match/cycles.c %D%/match/cycles.h \
+    %D%/match/far.c %D%/match/inboxes.c %D%/match/inboxes.h %D%/match/stalls.c \
+    %D%/match/stalls.h %D%/match/tour.c %D%/match/tour.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

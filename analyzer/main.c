@@ -1,6 +1,6 @@
 /* pattern-analyzer: finds where a traced run waited, and why. */
 #include "analyzer/analyze.h"
-#include "analyzer/share/share.h"
+#include "analyzer/share/join.h"
 #include "common/workers.h"
 #include "common/cli.h"
 #include "common/output.h"
@@ -14,6 +14,7 @@
 #include "trace/seal/recover.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <malloc.h>
 #include <math.h>
 #include <strings.h>
@@ -27,6 +28,14 @@ struct request {
 };
 
 static struct exchange exchange = {.size = 1};
+
+/* What the first process tells the others, once it has opened the trace. */
+struct summons {
+    char anchor[PATH_MAX]; /* empty if they are not needed */
+    int processes;
+};
+
+static bool has_summoned;
 
 static void parse_lists(struct request *request, instr_words *what_ifs, instr_words *gates)
 {
@@ -124,7 +133,7 @@ static void parse_arguments(struct request *request, int argc, char **argv)
             "Finds where a run lost time, what caused it, and what a fix would gain. TRACE is "
             "an OTF2 anchor file or its directory; a run that was killed is recovered first, "
             "and one that is still going is analysed so far, without being disturbed. Under "
-            "mpirun, any number of processes share the reading.",
+            "mpirun, any number of processes share the work and the memory.",
         .example =
             "pattern-analyzer instr-app-1\n"
             "pattern-analyzer instr-app-1 --what-if balance=solve --fail-if 'mpi_latesender>5%'",
@@ -234,14 +243,14 @@ static int analyze_trace(const struct request *request, const struct instr_trace
 {
     struct instr_error err;
     json_t *report = NULL;
-    struct cube *cube = NULL;
-    int status;
-    if (check_output(output, &err) < 0 ||
-        !(cube = analyze(trace, &request->options, &report, &err)) ||
-        cube_write(cube, output, &err) < 0 || print_findings(request, report, output, &err) < 0)
-        status = instr_error_print(&err);
-    else
-        status = check_gates(request, cube, report);
+    struct cube *cube = analyze(trace, &request->options, &report, &err);
+    int rc = cube ? cube_write(cube, output, &err) : -1, status = INSTR_EXIT_DONE;
+    if (rc == 0 && request->gates.count > 0)
+        cube_gather_totals(cube);
+    if (exchange.rank == 0)
+        status = rc < 0 || print_findings(request, report, output, &err) < 0
+                     ? instr_error_print(&err)
+                     : check_gates(request, cube, report);
     json_decref(report);
     cube_free(cube);
     return status;
@@ -261,23 +270,57 @@ static char *default_output(const struct instr_trace *trace, const struct instr_
     return instr_format("%s-so-far.cubex", *name == '.' || !*name ? "run" : name);
 }
 
-static int run(struct request *request)
+/* Returns whether this process takes part. */
+static bool summon(struct summons *summons)
 {
-    static struct exchange alone = {.size = 1};
+    has_summoned = true;
+    exchange_broadcast(&exchange, 0, summons, sizeof *summons);
+    if (*summons->anchor && summons->processes < exchange.size)
+        exchange.narrow(&exchange, summons->processes);
+    return *summons->anchor && exchange.rank < exchange.size;
+}
+
+/* A copy of a run that is still going lies where only the first process can see it. */
+static int summon_others(const struct instr_trace *trace, const struct instr_look *look,
+                         struct instr_error *err)
+{
+    struct summons summons = {.processes = exchange.size};
+    if (look->is_copy || trace->process_count < (uint32_t)exchange.size)
+        summons.processes =
+            look->is_copy || trace->process_count == 0 ? 1 : (int)trace->process_count;
+    if (!realpath(trace->anchor, summons.anchor))
+        snprintf(summons.anchor, sizeof summons.anchor, "%s", trace->anchor);
+    summon(&summons);
+    return exchange_agree(&exchange, 0, err);
+}
+
+static int lead(const struct request *request)
+{
     struct instr_error err;
     struct instr_look look;
     struct instr_trace *trace = instr_recover_and_open(request->trace, &look, &err);
     if (!trace)
         return instr_error_print(&err);
-    if (look.is_copy)
-        request->options.exchange = &alone;
-
     char *output = request->output ? instr_strdup(request->output)
                                    : default_output(trace, &look, &request->options.part);
-    int status = analyze_trace(request, trace, output);
+    int status = check_output(output, &err) < 0 || summon_others(trace, &look, &err) < 0
+                     ? instr_error_print(&err)
+                     : analyze_trace(request, trace, output);
     free(output);
     instr_trace_close(trace);
     return status;
+}
+
+static void help(const struct request *request, const char *anchor)
+{
+    struct instr_error err;
+    struct instr_trace *trace = instr_trace_open(anchor, &err);
+    int rc = trace ? 0
+                   : instr_fail(&err, NULL, 0, "on process %d of the analysis: %s", exchange.rank,
+                                err.text);
+    if (exchange_agree(&exchange, rc, &err) == 0)
+        analyze_trace(request, trace, "");
+    instr_trace_close(trace);
 }
 
 /* Large arrays then grow in place and go back to the system when freed. By default the threshold
@@ -289,14 +332,20 @@ static void tune_allocator(void)
 #endif
 }
 
-static void dismiss_others(void)
+/* After a failure in mid-work, such as a lack of memory, the launcher must end the others. */
+static bool is_at_work;
+
+static void leave_job(void)
 {
-    share_dismiss(&exchange);
+    if (!exchange.close || is_at_work)
+        return;
+    if (!has_summoned)
+        summon(&(struct summons){0});
+    exchange.close();
 }
 
 int main(int argc, char **argv)
 {
-    /* Only the first process reads the options, so that help and mistakes are printed once. */
     instr_set_program_name("pattern-analyzer");
     tune_allocator();
     bool alone = false;
@@ -304,15 +353,21 @@ int main(int argc, char **argv)
         alone |= strcmp(argv[i], "--no-mpi") == 0;
     if (!alone)
         exchange = exchange_open();
-    if (exchange.rank > 0) {
-        share_serve(&exchange);
-        return INSTR_EXIT_DONE;
-    }
-    atexit(dismiss_others);
+    atexit(leave_job);
 
+    /* The first process reads the options first, so that help and mistakes are printed once. */
+    struct summons summons = {0};
+    if (exchange.rank > 0 && !summon(&summons))
+        return INSTR_EXIT_DONE;
     struct request request = {0};
     parse_arguments(&request, argc, argv);
-    int status = run(&request);
+    int status = INSTR_EXIT_DONE;
+    is_at_work = true;
+    if (exchange.rank == 0)
+        status = lead(&request);
+    else
+        help(&request, summons.anchor);
+    is_at_work = false;
     instr_vec_each (what_if, &request.what_ifs)
         free(what_if->region);
     instr_vec_free(&request.what_ifs);

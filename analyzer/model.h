@@ -5,7 +5,8 @@
  * say which calls could not end before others began. Calls and links form the dependence graph
  * behind clock repair, wait states, the critical path, delay costs and what-if replay.
  *
- * Locations and processes have the trace's indices. */
+ * Locations and processes have the trace's indices. Under mpirun, each process of the analysis
+ * HOLDS some of the trace's processes, and all run the same code: see share/share.h. */
 #pragma once
 
 #include "analyzer/memory.h"
@@ -56,8 +57,14 @@ static inline instr_ticks span_overlap(struct span span, instr_ticks from, instr
 
 /* The dependence graph. */
 
+/** In records and links, a call that another process holds has a number in `analysis->far` for its
+ *  `call`. Such a point is NEAR, and any other TRUE. */
 struct point {
     uint32_t location, call;
+};
+
+struct moment {
+    instr_ticks enter, leave;
 };
 
 /** Calls do not overlap. A location's first and last are of zero length and mark its extent. */
@@ -114,9 +121,11 @@ struct handoff {
 struct wait {
     instr_ticks ticks;
     uint32_t call;
-    struct point cause;
+    struct point cause; /* a true point */
     uint16_t metric;
-    bool is_traced; /* the critical path and delay costs follow it; others pass for work */
+    bool is_traced : 1;    /* the critical path and delay costs follow it; others pass for work */
+    bool is_ordered : 1;   /* `analysis->order` has its cause first, unless the call was let go */
+    bool is_encounter : 1; /* it put the two in step, and no meeting did */
 };
 
 /* Records to be matched. */
@@ -184,9 +193,9 @@ static inline bool is_team_meeting(enum wait_kind kind)
 struct arrival {
     struct operation op;
     uint32_t series;
-    uint32_t meeting;             /* until matched: a team's number in the process, or a sequence */
-    uint32_t cause;               /* the member that it had to wait for, or NONE */
-    uint32_t cause_lag;           /* that member's `begin_lag` */
+    uint32_t meeting;   /* until matched: a team's number in the process, or a sequence */
+    struct point cause; /* the start of the member that it had to wait for; or on location NONE */
+    uint32_t cause_lag; /* from there to the begin of that member's operation */
     uint32_t begin_lag, end_lead; /* the operation's own ends, within the call */
     bool sends, receives, is_root, is_nonblocking;
 };
@@ -196,14 +205,29 @@ struct member {
     uint32_t arrival; /* in the location's process */
 };
 
+/** The same on all processes of the analysis. */
+struct meeting_name {
+    uint32_t sequence, ordinal;
+};
+
+/** Each process has those in which it holds a member, and lists only those members. */
 struct meeting {
     instr_ticks last_enter;
     instr_ticks settled; /* time after this is completion */
-    uint32_t first_member, size;
+    uint32_t first_member, held, size;
     uint32_t series;
+    struct meeting_name name; /* of a SPREAD one, whose sequence has several holders */
     uint8_t kind;
-    bool binds_all; /* a member with a cause depends on every member */
-    bool is_point;  /* all members were in step here, so delays are counted from it */
+    bool binds_all : 1; /* a member with a cause depends on every member */
+    bool is_point : 1;  /* all members were in step here, so delays are counted from it */
+    bool is_spread : 1;
+    bool holds_first : 1; /* its first member is here */
+};
+
+/** The meetings that match in order. */
+struct sequence {
+    INSTR_VEC(uint32_t) meetings; /* by ordinal */
+    int first_holder, last_holder;
 };
 
 /** A passive-target epoch. */
@@ -242,7 +266,8 @@ struct fault {
 
 /** The call in which a location stood when its process was killed. */
 struct last_stand {
-    uint32_t path; /* PATH_OUTSIDE if it ended in order */
+    uint32_t path;           /* PATH_OUTSIDE if it ended in order */
+    uint32_t global, region; /* of that path */
     instr_ticks duration;
 };
 
@@ -301,9 +326,11 @@ struct clock_step {
 };
 
 struct location {
-    /* From the scan. */
+    /* From the scan. Of a location that another process holds, only the facts and the master of
+     * `paths` are known, and every list is empty. */
     struct location_facts {
         uint64_t events;
+        uint32_t call_count;
         uint32_t workers;                  /* the locations whose master this is */
         uint32_t init_call, finalize_call; /* 0 if there is none */
         uint32_t program;                  /* the string of its ProgramBegin, or NONE */
@@ -371,13 +398,44 @@ struct part {
     double ticks, work, without_start;
 };
 
-/** The steps of one location up to, but not including, call `end`. */
+/** The calls of one location from `begin` to before `end`. */
 struct stretch {
-    uint32_t location, end;
+    uint32_t location, begin, end;
+};
+
+/** Tells another process that a call has been entered; or all that have a meeting, that those
+ *  members have which are held here. */
+struct notice {
+    struct point at;
+    uint32_t holder; /* NONE for a meeting */
+    uint32_t number; /* of the point in that holder's `far`, or of the meeting */
+};
+
+/** How many of each it has. */
+struct round {
+    uint32_t stretches, notices;
+};
+
+/** Visits every call after those that it depends on. After each ROUND, the processes exchange the
+ *  notices that have become due. */
+struct order {
+    INSTR_VEC(struct stretch) stretches;
+    INSTR_VEC(struct notice) notices;
+    INSTR_VEC(struct round) rounds;
+    struct instr_map let_go; /* the calls whose links are ignored, since they closed a cycle */
+};
+
+/** What this process of the analysis holds. */
+struct share {
+    const struct exchange *exchange; /* may be NULL */
+    uint32_t *bounds;                /* process k holds those of the trace from bounds[k] on */
+    uint32_t first_process, end_process;
+    struct cube_band band; /* their locations */
 };
 
 struct analysis {
     const struct instr_trace *trace;
+    struct share share;
     unsigned jobs;
     bool keeps_messages;             /* may be set before the scan */
     bool has_only_totals;            /* as a profile has: no calls, and nothing that needs them */
@@ -402,19 +460,28 @@ struct analysis {
     char **labels; /* by region, for those that ran: the name in a sentence. No two are alike */
     INSTR_VEC(struct meeting) meetings;
     INSTR_VEC(struct member) members;
-    INSTR_VEC(struct stretch) order; /* visits every call after those that it depends on */
+    INSTR_VEC(struct sequence) sequences;
+    INSTR_VEC(struct point) far;     /* the true points behind near ones */
+    INSTR_VEC(struct handoff) found; /* with true points, and not yet with their holders */
+    struct order order;
+
+    /* Of all processes, after matching. */
+    struct fault faults[FAULT_COUNT];
+    bool has_damaged_stacks;
 
     instr_ticks begin, end;
-    instr_ticks work_begin, work_end; /* the same without MPI_Init and MPI_Finalize */
+    instr_ticks work_begin, work_end;        /* the same without MPI_Init and MPI_Finalize */
+    instr_ticks before_init, after_finalize; /* the most on one location */
     uint64_t clock_violations;
     uint64_t mispairings;      /* the same in a trace that says that it lacks messages */
     instr_ticks largest_shift; /* by clock repair; 0 if there was none */
     INSTR_VEC(struct instr_path_segment) critical_path;
 };
 
-/** Returns NULL, with `err` filled, for a trace past the limits. `trace` must outlive it. */
+/** Returns NULL, with `err` filled, for a trace past the limits. `trace` must outlive it.
+ *  `exchange` may be NULL, and has no more processes than the trace. */
 struct analysis *analysis_new(const struct instr_trace *trace, unsigned jobs,
-                              struct instr_error *err);
+                              const struct exchange *exchange, struct instr_error *err);
 void analysis_free(struct analysis *analysis);
 
 /** Frees what the scan kept of one process, which no later stage can use then. */
@@ -437,6 +504,76 @@ struct instr_run_span analysis_declared_span(const struct analysis *analysis);
 
 void process_fault(struct process *process, enum fault_kind kind, uint32_t location,
                    uint32_t detail, uint32_t extra);
+
+#define each_held_location(index, analysis) cube_each_location (index, (analysis)->share.band)
+
+#define each_held_process(index, analysis)                                                        \
+    for (uint32_t index = (analysis)->share.first_process; index < (analysis)->share.end_process; \
+         index++)
+
+static inline bool is_shared(const struct analysis *analysis)
+{
+    return exchange_is_shared(analysis->share.exchange);
+}
+
+static inline bool holds_location(const struct analysis *analysis, uint32_t location)
+{
+    return location - analysis->share.band.first < analysis->share.band.count;
+}
+
+static inline bool holds_process(const struct analysis *analysis, uint32_t process)
+{
+    return process >= analysis->share.first_process && process < analysis->share.end_process;
+}
+
+int holder_of_process(const struct analysis *analysis, uint32_t process);
+
+static inline int holder_of(const struct analysis *analysis, uint32_t location)
+{
+    return holder_of_process(analysis, analysis->trace->locations[location].process);
+}
+
+/** Gives all what the holder of `location` has there. */
+static inline void analysis_learn(const struct analysis *analysis, uint32_t location, void *bytes,
+                                  size_t size)
+{
+    exchange_broadcast(analysis->share.exchange, holder_of(analysis, location), bytes, size);
+}
+
+/** Calls `work` with the index of each held location, or process, on the analysis's threads. */
+void analysis_run_locations(const struct analysis *analysis,
+                            void (*work)(void *context, size_t index), void *context);
+void analysis_run_processes(const struct analysis *analysis,
+                            void (*work)(void *context, size_t index), void *context);
+
+/** The threads for work in which the processes talk to each other. */
+static inline unsigned analysis_talking_jobs(const struct analysis *analysis)
+{
+    return is_shared(analysis) ? 1 : analysis->jobs;
+}
+
+/** Each call adds to `analysis->far`, unless the point is held here or on location NONE. */
+struct point near_point(struct analysis *analysis, struct point point);
+
+static inline struct point true_point(const struct analysis *analysis, struct point near)
+{
+    return holds_location(analysis, near.location) || near.location == NONE
+               ? near
+               : analysis->far.items[near.call];
+}
+
+static inline uint64_t point_key(struct point point)
+{
+    return ((uint64_t)point.location + 1) << 32 | point.call;
+}
+
+static inline bool is_let_go(const struct analysis *analysis, struct point at)
+{
+    return analysis->order.let_go.count > 0 &&
+           instr_map_find(&analysis->order.let_go, point_key(at));
+}
+
+void order_free(struct order *order);
 
 static inline double *location_column(struct location *location, uint32_t column)
 {
@@ -559,11 +696,16 @@ static inline bool is_master(const struct analysis *analysis, uint32_t location)
     return is_thread(analysis, location) && analysis->trace->locations[location].thread == 0;
 }
 
+static inline const struct region_traits *region_traits_of(const struct analysis *analysis,
+                                                           uint32_t region)
+{
+    return &analysis->traits[region == NONE ? analysis->trace->undefined_region : region];
+}
+
 static inline const struct region_traits *traits_of(const struct analysis *analysis,
                                                     const struct location *location, uint32_t path)
 {
-    uint32_t region = location->paths.items[path].region;
-    return &analysis->traits[region == NONE ? analysis->trace->undefined_region : region];
+    return region_traits_of(analysis, location->paths.items[path].region);
 }
 
 /** `first` is the first location of the operation's process. */

@@ -49,6 +49,8 @@ void part_choose_span(struct analysis *analysis, uint32_t process, instr_ticks f
 {
     span_list *chosen = &analysis->processes[process].chosen;
     analysis->part.is_chosen = analysis->part.is_timed = true;
+    if (!holds_process(analysis, process))
+        return;
     if (chosen->count > 0 && from <= instr_vec_last(chosen).end)
         instr_vec_last(chosen).end = ticks_max(to, instr_vec_last(chosen).end);
     else if (from < to)
@@ -73,7 +75,7 @@ void part_choose_paths(struct analysis *analysis, bool *is_named)
         is_named[i] |= is_named[analysis->tree.items[i].parent];
     analysis->part.holds = is_named;
     analysis->part.is_chosen = true;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         struct paths *paths = analysis->paths[i];
         for (uint32_t id = PATH_ROOT; id < paths->count; id++)
             if (!part_holds(analysis, i, id))
@@ -131,7 +133,7 @@ static double ticks_within(const struct analysis *analysis, uint32_t index, stru
 static void measure(struct analysis *analysis)
 {
     struct part *part = &analysis->part;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct location *location = &analysis->locations[i];
         if (!is_thread(analysis, i))
             continue;
@@ -148,14 +150,19 @@ static void measure(struct analysis *analysis)
         part->work = fmax(part->work, all - idle);
         part->without_start = fmax(part->without_start, all - starting);
     }
+    exchange_max_real(analysis->share.exchange, &part->ticks, 1);
+    exchange_max_real(analysis->share.exchange, &part->work, 1);
+    exchange_max_real(analysis->share.exchange, &part->without_start, 1);
 }
 
 void part_settle(struct analysis *analysis)
 {
     struct part *part = &analysis->part;
     part->has_spans = part->is_timed;
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
+    each_held_process (i, analysis)
         repair_spans(analysis, i);
+    exchange_max(analysis->share.exchange, &part->extent.begin, 1);
+    exchange_max(analysis->share.exchange, &part->extent.end, 1);
     if (part->is_chosen)
         measure(analysis);
     if (analysis->has_gaps)

@@ -37,6 +37,7 @@ static void step_detect(struct study *study)
                                     &analysis->tree,
                                     .analysis = analysis,
                                     .stacks = &analysis->stacks,
+                                    .band = analysis->share.band,
                                     .is_of_part = analysis->part.is_chosen};
     result_begin(&study->result);
     study->findings = findings_choose(&study->result);
@@ -113,7 +114,7 @@ static void run_step(void *context, size_t index)
 static void run_steps(struct study *study, void (*const *steps)(struct study *), size_t count)
 {
     study->steps = steps;
-    workers_run(study->analysis->jobs, count, run_step, study);
+    workers_run(analysis_talking_jobs(study->analysis), count, run_step, study);
 }
 
 static int check_damage(const struct analysis *analysis, bool allow_damage, struct instr_error *err)
@@ -155,10 +156,12 @@ static void choose_phase(struct analysis *analysis, const char *phase)
 int study_read(struct analysis *analysis, const struct analyze_options *options,
                struct instr_error *err)
 {
-    struct exchange alone = {.size = 1};
     instr_stacks_open(&analysis->stacks, analysis->trace, &analysis->stacks_fault);
-    if (share_scan(options->exchange ? options->exchange : &alone, analysis, err) < 0 ||
-        check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
+    if (share_check_trace(analysis, err) < 0)
+        return -1;
+    scan_held(analysis);
+    share_scan(analysis);
+    if (check_damage(analysis, options->allow_damage, err) < 0 || check_events(analysis, err) < 0)
         return -1;
     scan_unite(analysis);
     analysis_label_regions(analysis);
@@ -172,18 +175,16 @@ int study_read(struct analysis *analysis, const struct analyze_options *options,
     if (options->part.phase)
         choose_phase(analysis, options->part.phase);
     match_all(analysis, !options->keep_clocks);
+    share_matches(analysis);
     return 0;
 }
 
 static void note_stacks(struct notes *notes, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
-    uint32_t damaged = 0;
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
-        damaged += analysis->processes[i].facts.has_damaged_stacks;
     if (analysis->stacks_fault.text[0])
         notes_add(notes, true, "The call stacks are left out: %s.", analysis->stacks_fault.text);
-    else if (damaged)
+    else if (analysis->has_damaged_stacks)
         notes_add(notes, true, "The call stacks of some threads are left out: %s is damaged.",
                   analysis->stacks.path);
     members_add_estimate_note(result, notes->list);
@@ -198,7 +199,7 @@ static json_t *conclude(struct study *study)
     json_t *windows = estimates_describe(&notes, result);
     note_stacks(&notes, result);
     struct instr_error err;
-    if (!result->is_of_part &&
+    if (!result->is_of_part && exchange_rank(result->band.exchange) == 0 &&
         members_take_samples(result->cube, result->analysis->trace->directory, &err) < 0)
         notes_add(&notes, true, "The samples are left out: %s.", err.text);
     else if (cube_member(result->cube, CUBE_MEMBER_SAMPLES))
@@ -228,7 +229,8 @@ static json_t *conclude(struct study *study)
 
 static void explain(struct study *study, void (*const *steps)(struct study *), size_t count)
 {
-    instr_progress_begin(&study->progress, "Finding causes", INSTR_COUNT(detection) + count);
+    if (exchange_rank(study->analysis->share.exchange) == 0)
+        instr_progress_begin(&study->progress, "Finding causes", INSTR_COUNT(detection) + count);
     run_steps(study, detection, INSTR_COUNT(detection));
     run_steps(study, steps, count);
     instr_progress_end(&study->progress);
@@ -237,7 +239,7 @@ static void explain(struct study *study, void (*const *steps)(struct study *), s
 static void study_free(struct study *study)
 {
     findings_free(&study->findings);
-    file_groups_free(&study->result.files);
+    result_free(&study->result);
 }
 
 struct cube *study_all(struct analysis *analysis, const struct analyze_options *options,

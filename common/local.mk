@@ -7,6 +7,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/csv.c %D%/csv.h \
     %D%/entries.c %D%/entries.h \
     %D%/error.c %D%/error.h \
+    %D%/exact.h %D%/exchange.c %D%/exchange.h \
     %D%/filter.c %D%/filter.h \
     %D%/growth.c %D%/growth.h \
     %D%/input.c %D%/input.h \
@@ -16,6 +17,7 @@ noinst_LTLIBRARIES += %D%/libcommon.la
     %D%/launcher.c %D%/launcher.h \
     %D%/lines.c %D%/lines.h \
     %D%/lock.c %D%/lock.h \
+    %D%/mail.c %D%/mail.h \
     %D%/map.c %D%/map.h \
     %D%/next_symbol.c %D%/next_symbol.h \
     %D%/output.c %D%/output.h \

@@ -54,7 +54,7 @@ static bool all_whole(const struct cube *cube, cube_id metric)
 {
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
         CUBE_ROW(row, cube, metric, cnode);
-        for (cube_id location = 0; row && location < cube->location_count; location++)
+        for (cube_id location = 0; row && location < cube->band.count; location++)
             if (!(fabs(row[location]) < 0x1p63) || row[location] != (double)(int64_t)row[location])
                 return false;
     }
@@ -68,7 +68,8 @@ static const char *choose_dtype(const struct cube *cube, cube_id id)
         return "MINDOUBLE";
     if (metric->aggregation == CUBE_MAX)
         return "MAXDOUBLE";
-    return metric->integer && all_whole(cube, id) ? "INT64" : "DOUBLE";
+    return metric->integer && !exchange_any(cube->band.exchange, !all_whole(cube, id)) ? "INT64"
+                                                                                       : "DOUBLE";
 }
 
 static void put_metric(FILE *out, const struct cube *cube, const struct cube_metric *metric,

@@ -189,6 +189,7 @@ cube_id cube_add_location(struct cube *cube, const struct cube_location *locatio
     struct cube_location copy = *location;
     copy.name = cube_string(cube, location->name);
     copy.type = string_or(cube, location->type, "thread");
+    cube->band.count++;
     return instr_append(cube->locations, cube->location_count, copy);
 }
 

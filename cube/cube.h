@@ -13,6 +13,8 @@
  */
 #pragma once
 
+#include "common/exact.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -153,6 +155,17 @@ struct cube_member {
     size_t size;
 };
 
+/** The locations whose values a cube holds: all of them, unless several processes build a result
+ *  together. Then each has every definition, and rows that cover only its own band. */
+struct cube_band {
+    cube_id first;
+    uint32_t count;
+    const struct exchange *exchange; /* whose processes have the bands in order; or NULL */
+};
+
+#define cube_each_location(id, band) \
+    for (cube_id id = (band).first; id < (band).first + (band).count; id++)
+
 struct cube {
     struct cube_metric *metrics;
     struct cube_region *regions;
@@ -168,6 +181,7 @@ struct cube {
     /* Of each tree's roots, which are chained as the children of nothing. */
     struct cube_links metric_roots, cnode_roots, system_roots;
     struct cube_attrs attrs;
+    struct cube_band band;
     struct cube_store *store; /* private */
 };
 
@@ -236,8 +250,9 @@ const char *cube_string(struct cube *cube, const char *text);
 /** Finds a metric by its exact unique name, or returns CUBE_NONE. Constant time. */
 cube_id cube_find_metric(const struct cube *cube, const char *name);
 
-/* Values. A row holds one value per location. It takes memory only once written to, and a wide one
- * is packed while most of it is zero or alike. Where rows are read, `metric` may be CUBE_NONE. */
+/* Values. A row holds one value per location of the band. It takes memory only once written to, and
+ * a wide one is packed while most of it is zero or alike. Where rows are read, `metric` may be
+ * CUBE_NONE. */
 
 static inline bool cube_has_row(const struct cube *cube, cube_id metric, cube_id cnode)
 {
@@ -275,7 +290,7 @@ void cube_pack_row(struct cube *cube, cube_id metric, cube_id cnode);
 
 bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode);
 
-/** How many stretches of equal values other than zero it has. */
+/** How many stretches of equal values other than zero it has, counted process by process. */
 size_t cube_row_runs(const struct cube *cube, cube_id metric, cube_id cnode);
 
 /** Sets a row to zeros, and releases its memory. */
@@ -294,11 +309,21 @@ static inline double cube_combine(enum cube_aggregation aggregation, double a, d
 /** Combines the values of a row. */
 double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode);
 
+/** The sum of a row, in a form that can be added to those of other bands. */
+struct exact cube_row_sum(const struct cube *cube, cube_id metric, cube_id cnode);
+
+/** Divides each value of a row. */
+void cube_divide_row(struct cube *cube, cube_id metric, cube_id cnode, double divisor);
+
 /** Combines `value` into one cell of this metric alone. A zero creates no row. */
 void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id location,
                     double value);
 
-/* Aggregates. These honour each metric's aggregation, ratios included; x / 0 is 0. */
+/* Aggregates over the band. These honour each metric's aggregation, ratios included; x / 0 is 0. */
+
+/** Adds the other bands' totals to the first location, so that the first process's totals are those
+ *  of the whole result. Its cells are good for nothing else then. */
+void cube_gather_totals(struct cube *cube);
 
 /** Over all call nodes and locations. */
 double cube_total(const struct cube *cube, cube_id metric);

@@ -17,30 +17,39 @@ static const double HIGHEST_IPC = 16;
 
 /* By how much `part` exceeds `factor` times `whole`, summed over the cells in which it does. */
 struct excess {
-    double sum, magnitude;   /* the second is that of all cells of `part` */
+    double sum, magnitude; /* the second is that of all cells of `part` */
+    double largest;
     cube_id cnode, location; /* of the largest */
     double part, whole;      /* there */
 };
+
+static void add_excess(void *item, const void *later)
+{
+    struct excess *all = item, first = *all, more = *(const struct excess *)later;
+    if (more.largest > first.largest || (more.largest == first.largest && more.cnode < first.cnode))
+        *all = more;
+    all->sum = first.sum + more.sum;
+    all->magnitude = first.magnitude + more.magnitude;
+}
 
 /* Without a `whole`, it is by how much `part` lies below zero. */
 static struct excess excess_of(const struct cube *cube, cube_id part, cube_id whole, double factor)
 {
     struct excess excess = {0};
-    double largest = 0;
     for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++) {
         CUBE_ROW(row, cube, part, cnode);
-        CUBE_ROW(limits, cube, whole, cnode);
-        for (cube_id i = 0; row && i < cube->location_count; i++) {
+        CUBE_ROW(limits, cube, row ? whole : CUBE_NONE, cnode);
+        for (cube_id i = 0; row && i < cube->band.count; i++) {
             double limit = limits ? limits[i] : 0;
             double over = whole == CUBE_NONE ? -row[i] : row[i] - factor * fmax(0, limit);
             excess.magnitude += fabs(row[i]);
             excess.sum += over > 0 ? over : 0;
-            if (over > largest) {
-                largest = over;
-                excess = (struct excess){excess.sum, excess.magnitude, cnode, i, row[i], limit};
-            }
+            if (over > excess.largest)
+                excess = (struct excess){excess.sum,           excess.magnitude, over, cnode,
+                                         cube->band.first + i, row[i],           limit};
         }
     }
+    exchange_combine(cube->band.exchange, &excess, 1, sizeof excess, add_excess);
     return excess;
 }
 
@@ -179,6 +188,7 @@ static void check_sum(struct search *search, cube_id id)
     double noise = metric->parent == CUBE_NONE || excess.magnitude == 0
                        ? 0
                        : 1e-6 * fabs(cube_total(cube, metric->parent));
+    exchange_sum_real(cube->band.exchange, &noise, 1);
     if (is_notable(&excess) && excess.sum > noise) {
         add_doubt(search, (struct cube_doubt){id, {CUBE_NONE, CUBE_NONE}, NULL},
                   instr_format("is -%s", amount_text(metric, -excess.part).text), &excess,
@@ -197,12 +207,14 @@ static void check_sum(struct search *search, cube_id id)
                   &excess, "a part cannot exceed its whole");
 }
 
-cube_doubts cube_find_doubts(const struct cube *cube, cube_namer *namer)
+cube_doubts cube_find_doubts(const struct cube *cube, cube_namer *namer, bool only_counted)
 {
     struct search search = {cube, namer, {0}};
-    if (is_difference(cube))
+    if (!only_counted && is_difference(cube))
         return search.found;
     for (cube_id id = 0; id < cube->metric_count; id++) {
+        if (only_counted && instr_catalog_find(cube->metrics[id].name) != METRIC_NONE)
+            continue;
         if (cube->metrics[id].aggregation == CUBE_RATIO)
             check_ratio(&search, id);
         else if (is_never_negative(&cube->metrics[id]))
@@ -220,7 +232,7 @@ void cube_doubts_free(cube_doubts *doubts)
 
 void cube_note_doubts(struct cube *cube, cube_namer *namer)
 {
-    cube_doubts doubts = cube_find_doubts(cube, namer);
+    cube_doubts doubts = cube_find_doubts(cube, namer, false);
     instr_vec_each (doubt, &doubts)
         cube_add_note(cube, "%s", doubt->text);
     cube_doubts_free(&doubts);
@@ -238,7 +250,7 @@ static bool are_one(const struct cube *cube, cube_id id, cube_id other)
 
 bool cube_is_doubtful(const struct cube *cube, cube_id metric)
 {
-    cube_doubts doubts = cube_find_doubts(cube, instr_strdup);
+    cube_doubts doubts = cube_find_doubts(cube, instr_strdup, false);
     bool is_doubtful = false;
     instr_vec_each (doubt, &doubts)
         is_doubtful |= are_one(cube, metric, doubt->metric) ||

@@ -16,7 +16,8 @@ typedef INSTR_VEC(struct cube_doubt) cube_doubts;
 typedef char *cube_namer(const char *name);
 
 /** At most one for each metric, and none in a difference. */
-cube_doubts cube_find_doubts(const struct cube *cube, cube_namer *namer);
+/** With `only_counted`, it trusts the metrics that we work out ourselves. */
+cube_doubts cube_find_doubts(const struct cube *cube, cube_namer *namer, bool only_counted);
 void cube_doubts_free(cube_doubts *doubts);
 
 /** Adds them to the cube's own notes. */

@@ -54,10 +54,10 @@ static bool is_foreign_ratio(const struct cube_metric *metric)
 
 /* PAPI accepts any name for a software-defined event, in case the program registers it later. One
  * that never counted cannot be told from one that never existed. */
-static bool was_never_defined(const struct cube_metric *counter)
+static bool was_never_defined(const struct cube *cube, const struct cube_metric *counter)
 {
     return instr_starts_with(counter->description, INSTR_SOFTWARE_DEFINED) &&
-           counter->row_slots == 0;
+           !exchange_any(cube->band.exchange, counter->row_slots > 0);
 }
 
 /* Puts back the ordinary metrics, sets the counters aside, and drops an earlier hierarchy. */
@@ -65,7 +65,7 @@ static void sort_metrics(struct builder *builder, struct cube_metric *old, uint3
 {
     for (cube_id id = 0; id < count; id++) {
         struct cube_metric metric = old[id];
-        if (is_counter(&metric) && !was_never_defined(&metric)) {
+        if (is_counter(&metric) && !was_never_defined(builder->cube, &metric)) {
             instr_vec_push(&builder->counters, metric);
         } else if (is_counter(&metric) || cube_attr(&metric.attrs, CUBE_ATTR_ORIGIN)) {
             cube_discard_metric(&old[id]);
@@ -146,7 +146,7 @@ static void fill_rows(struct builder *builder, cube_id metric, const double *wei
             if (!counts)
                 continue;
             double *row = cube_writable_row(cube, metric, cnode);
-            for (cube_id location = 0; location < cube->location_count; location++)
+            for (cube_id location = 0; location < cube->band.count; location++)
                 row[location] += weights[i] * counts[location];
             cube_pack_row(cube, metric, cnode);
         }

@@ -18,5 +18,6 @@ struct cube *cube_read_memory(const char *name, const void *data, size_t size,
 
 /** Writes `path` whole or not at all. The cube needs a metric and a location. Several call-tree or
  *  system roots get one artificial root in the file, which cube_read() removes again. The bytes
- *  depend on the cube and on INSTR_COMPRESS alone. Returns 0 or -1. */
+ *  depend on the cube and on INSTR_COMPRESS alone. Processes that have its bands write it together.
+ *  Returns 0 or -1. */
 int cube_write(const struct cube *cube, const char *path, struct instr_error *err);

@@ -6,7 +6,7 @@ noinst_LTLIBRARIES += %D%/libcube.la
     %D%/counters.c %D%/counters.h %D%/formulas.c %D%/formulas.h %D%/hierarchy.c \
     %D%/cube.c %D%/cube.h %D%/values.c \
     %D%/data.c %D%/data.h \
-    %D%/doubts.c %D%/doubts.h \
+    %D%/encode.c %D%/encode.h %D%/doubts.c %D%/doubts.h \
     %D%/gate.c %D%/gate.h \
     %D%/io.h %D%/read.c %D%/write.c \
     %D%/lookup.c %D%/lookup.h \

@@ -28,15 +28,14 @@ static double *cells_of(const struct cube_row *row)
 
 static size_t most_runs(const struct cube *cube)
 {
-    return cube->location_count <= NARROW
-               ? 0
-               : cube->location_count * sizeof(double) / sizeof(struct run) / 2;
+    return cube->band.count <= NARROW ? 0
+                                      : cube->band.count * sizeof(double) / sizeof(struct run) / 2;
 }
 
 static struct cube_row *row_new(const struct cube *cube, size_t room)
 {
     struct cube_row *row = instr_alloc(
-        1, sizeof *row + (room ? room * sizeof *row->runs : cube->location_count * sizeof(double)));
+        1, sizeof *row + (room ? room * sizeof *row->runs : cube->band.count * sizeof(double)));
     row->room = (uint32_t)room;
     row->is_ordered = true;
     return row;
@@ -56,8 +55,8 @@ const double *cube_metric_row(const struct cube *cube, const struct cube_metric 
     const struct cube_row *row = cnode < metric->row_slots ? metric->rows[cnode] : NULL;
     if (!row || !row->room)
         return row ? cells_of(row) : NULL;
-    *room = *room ? memset(*room, 0, cube->location_count * sizeof **room)
-                  : instr_alloc(cube->location_count, sizeof **room);
+    *room = *room ? memset(*room, 0, cube->band.count * sizeof **room)
+                  : instr_alloc(cube->band.count, sizeof **room);
     unpack(row, metric->aggregation, *room);
     return *room;
 }
@@ -105,12 +104,12 @@ static size_t find_runs(const double *cells, uint32_t count, size_t most, struct
 void cube_pack_row(struct cube *cube, cube_id metric, cube_id cnode)
 {
     const double *cells = cube_writable_row(cube, metric, cnode);
-    size_t count = find_runs(cells, cube->location_count, most_runs(cube), NULL);
+    size_t count = find_runs(cells, cube->band.count, most_runs(cube), NULL);
     if (count > most_runs(cube))
         return;
     struct cube_row *packed = count ? row_new(cube, count) : NULL;
     if (packed)
-        packed->count = (uint32_t)find_runs(cells, cube->location_count, count, packed->runs);
+        packed->count = (uint32_t)find_runs(cells, cube->band.count, count, packed->runs);
     cube_clear_row(cube, metric, cnode);
     *slot_of(cube, metric, cnode) = packed;
 }
@@ -130,6 +129,12 @@ static bool add_run(const struct cube *cube, struct cube_row **slot,
 {
     struct cube_row *row = *slot;
     struct run *last = row->count ? &row->runs[row->count - 1] : NULL;
+    if (last && last->count > 1 && last->first + last->count == location + 1) {
+        value = cube_combine(aggregation, last->value, value);
+        if (!row->is_ordered || row->count >= most_runs(cube))
+            return false;
+        last->count--;
+    }
     if (last && last->count == 1 && last->first == location) {
         last->value = cube_combine(aggregation, last->value, value);
     } else if (last && last->first + last->count == location && last->value == value) {
@@ -154,6 +159,7 @@ void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id lo
         return;
     enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
     struct cube_row **slot = slot_of(cube, metric, cnode);
+    location -= cube->band.first;
     if (!*slot)
         *slot = row_new(cube, most_runs(cube) ? FIRST_RUNS : 0);
     if ((*slot)->room && add_run(cube, slot, aggregation, location, value))
@@ -167,6 +173,7 @@ double cube_value(const struct cube *cube, cube_id metric, cube_id cnode, cube_i
     if (!cube_has_row(cube, metric, cnode))
         return 0;
     const struct cube_row *row = cube->metrics[metric].rows[cnode];
+    location -= cube->band.first;
     if (!row->room)
         return cells_of(row)[location];
     uint32_t low = 0, high = row->count;
@@ -196,27 +203,70 @@ double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode)
         return total;
     }
     CUBE_ROW(cells, cube, metric, cnode);
-    for (cube_id location = 0; cells && location < cube->location_count; location++)
+    for (cube_id location = 0; cells && location < cube->band.count; location++)
         total = cube_combine(aggregation, total, cells[location]);
     return total;
+}
+
+static const struct cube_row *ordered_runs(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    const struct cube_row *row =
+        cube_has_row(cube, metric, cnode) ? cube->metrics[metric].rows[cnode] : NULL;
+    return row && row->room && row->is_ordered ? row : NULL;
+}
+
+struct exact cube_row_sum(const struct cube *cube, cube_id metric, cube_id cnode)
+{
+    struct exact sum = {0};
+    const struct cube_row *row = ordered_runs(cube, metric, cnode);
+    for (uint32_t i = 0; row && i < row->count; i++)
+        exact_add(&sum, exact_of(row->runs[i].value), row->runs[i].count);
+    if (row)
+        return sum;
+    CUBE_ROW(cells, cube, metric, cnode);
+    for (cube_id location = 0; cells && location < cube->band.count; location++)
+        exact_add(&sum, exact_of(cells[location]), 1);
+    return sum;
+}
+
+void cube_divide_row(struct cube *cube, cube_id metric, cube_id cnode, double divisor)
+{
+    if (ordered_runs(cube, metric, cnode)) {
+        struct cube_row *row = cube->metrics[metric].rows[cnode];
+        for (uint32_t i = 0; i < row->count; i++)
+            row->runs[i].value /= divisor;
+    } else if (cube_has_row(cube, metric, cnode)) {
+        double *cells = cube_writable_row(cube, metric, cnode);
+        for (cube_id location = 0; location < cube->band.count; location++)
+            cells[location] /= divisor;
+        cube_pack_row(cube, metric, cnode);
+    }
 }
 
 size_t cube_row_runs(const struct cube *cube, cube_id metric, cube_id cnode)
 {
     CUBE_ROW(cells, cube, metric, cnode);
-    return cells ? find_runs(cells, cube->location_count, SIZE_MAX - 1, NULL) : 0;
+    const struct cube_location *locations = cube->locations + cube->band.first;
+    size_t runs = 0;
+    for (cube_id i = 0; cells && i < cube->band.count; i++)
+        runs += cells[i] != 0 && (i == 0 || cells[i] != cells[i - 1] ||
+                                  locations[i].process != locations[i - 1].process);
+    return runs;
 }
 
 bool cube_row_is_zero(const struct cube *cube, cube_id metric, cube_id cnode)
 {
+    const struct cube_row *row = ordered_runs(cube, metric, cnode);
+    if (row && row->count > 0 && row->runs->value != 0)
+        return false;
     CUBE_ROW(cells, cube, metric, cnode);
-    return !cells || find_runs(cells, cube->location_count, 0, NULL) == 0;
+    return !cells || find_runs(cells, cube->band.count, 0, NULL) == 0;
 }
 
 void cube_add_row_to(const struct cube *cube, cube_id metric, cube_id cnode, double factor,
                      double *sums)
 {
     CUBE_ROW(cells, cube, metric, cnode);
-    for (cube_id location = 0; cells && location < cube->location_count; location++)
-        sums[location] += factor * cells[location];
+    for (cube_id location = 0; cells && location < cube->band.count; location++)
+        sums[cube->band.first + location] += factor * cells[location];
 }

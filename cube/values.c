@@ -61,6 +61,21 @@ void cube_cnode_totals(const struct cube *cube, cube_id metric, bool with_callee
     divide(out, divisors, cube->cnode_count);
 }
 
+void cube_gather_totals(struct cube *cube)
+{
+    const struct exchange *exchange = cube->band.exchange;
+    double *totals = instr_alloc(cube->cnode_count, sizeof *totals);
+    for (cube_id metric = 0; exchange_is_shared(exchange) && metric < cube->metric_count;
+         metric++) {
+        for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+            totals[cnode] = exchange->rank > 0 ? cube_row_total(cube, metric, cnode) : 0;
+        exchange_sum_real(exchange, totals, cube->cnode_count);
+        for (cube_id cnode = 0; exchange->rank == 0 && cnode < cube->cnode_count; cnode++)
+            cube_add_value(cube, metric, cnode, 0, totals[cnode]);
+    }
+    free(totals);
+}
+
 static void stored_location_totals(const struct cube *cube, cube_id metric, cube_id top,
                                    bool with_callees, double *out)
 {
@@ -69,8 +84,8 @@ static void stored_location_totals(const struct cube *cube, cube_id metric, cube
     cube_id cnode = top == CUBE_NONE ? cube->cnode_roots.first_child : top;
     for (; cnode != CUBE_NONE; cnode = cube_next_cnode(cube, cnode, top)) {
         CUBE_ROW(row, cube, metric, cnode);
-        for (cube_id location = 0; row && location < cube->location_count; location++)
-            out[location] = cube_combine(aggregation, out[location], row[location]);
+        for (cube_id i = 0, at = cube->band.first; row && i < cube->band.count; i++, at++)
+            out[at] = cube_combine(aggregation, out[at], row[i]);
         if (top != CUBE_NONE && !with_callees)
             break;
     }

@@ -66,20 +66,26 @@ static uint32_t root_of(const struct result *result, uint32_t location)
 void cores_add(struct result *result)
 {
     const struct instr_trace *trace = result->trace;
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    bool knows_waits = false;
+    cube_each_location (i, result->band) {
         const struct instr_core_use *use = &trace->locations[i].cores;
-        if (!use->observed)
-            continue;
-        uint32_t root = root_of(result, i);
-        result_add(result, METRIC_PROCESSOR_TIME, root, i, ticks_of(trace, use->running));
-        if (use->waiting == INSTR_UNKNOWN_WAIT)
-            continue;
+        if (use->observed)
+            result_add(result, METRIC_PROCESSOR_TIME, root_of(result, i), i,
+                       ticks_of(trace, use->running));
+        knows_waits |= use->observed && use->waiting != INSTR_UNKNOWN_WAIT;
+    }
+    result_settle(result);
+    if (exchange_any(result->band.exchange, knows_waits))
         result->ids[METRIC_CORE_WAIT] = instr_catalog_define(result->cube, METRIC_CORE_WAIT);
-        result_add(result, METRIC_CORE_WAIT, root, i, ticks_of(trace, use->waiting));
+    cube_each_location (i, result->band) {
+        const struct instr_core_use *use = &trace->locations[i].cores;
+        if (use->observed && use->waiting != INSTR_UNKNOWN_WAIT)
+            result_add(result, METRIC_CORE_WAIT, root_of(result, i), i,
+                       ticks_of(trace, use->waiting));
     }
 
     json_t *processes = json_array();
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    for (uint32_t i = 0; exchange_rank(result->band.exchange) == 0 && i < trace->process_count; i++)
         if (trace->processes[i].placement.running)
             json_array_append_new(processes, process_json(trace, &trace->processes[i]));
     if (json_array_size(processes) > 0)

@@ -70,19 +70,27 @@ static void merge_the_rest(file_groups *groups)
 }
 
 file_groups file_groups_find(const struct instr_trace *trace, struct paths *const *locations,
-                             const call_tree *tree)
+                             const call_tree *tree, struct cube_band band)
 {
-    struct grouping grouping = {0};
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    INSTR_VEC(struct named_use {
+        uint32_t file;
+        struct group_use use;
+    })
+    all = {0};
+    cube_each_location (i, band) {
         instr_vec_each (use, &locations[i]->file_uses) {
             uint32_t path = locations[i]->items[use->path].global;
             enum instr_metric time_class = path < tree->count ? tree->items[path].time_class : 0;
             if (instr_catalog_within(time_class, METRIC_IO))
-                add_use(
-                    &grouping, trace->files[use->file].name,
-                    (struct group_use){i, path, time_class, use->calls, use->bytes, use->ticks});
+                instr_vec_push(
+                    &all, {use->file, {i, path, time_class, use->calls, use->bytes, use->ticks}});
         }
     }
+    exchange_join(band.exchange, &all);
+    struct grouping grouping = {0};
+    instr_vec_each (named, &all)
+        add_use(&grouping, trace->files[named->file].name, named->use);
+    instr_vec_free(&all);
     instr_keys_free(&grouping.paths);
     instr_keys_free(&grouping.patterns);
     instr_vec_free(&grouping.files);

@@ -27,7 +27,7 @@ struct file_group {
 typedef INSTR_VEC(struct file_group) file_groups;
 
 file_groups file_groups_find(const struct instr_trace *trace, struct paths *const *locations,
-                             const call_tree *tree);
+                             const call_tree *tree, struct cube_band band);
 void file_groups_free(file_groups *groups);
 
 /** Adds up the uses whose time class lies within `metric`. */

@@ -25,6 +25,10 @@ void members_add_sources(const struct result *result)
 {
     const struct cube *cube = result->cube;
     double *time = result_by_path(result, METRIC_TIME, true);
+    if (exchange_rank(result->band.exchange) > 0) {
+        free(time);
+        return;
+    }
     struct timed_path *order = instr_alloc(cube->cnode_count, sizeof *order);
     for (uint32_t i = 0; i < cube->cnode_count; i++)
         order[i] = (struct timed_path){time[i], i};
@@ -68,7 +72,7 @@ int members_take_samples(struct cube *cube, const char *directory, struct instr_
 
 void members_add_doubts(const struct cube *cube, json_t *notes)
 {
-    cube_doubts doubts = cube_find_doubts(cube, name_label);
+    cube_doubts doubts = cube_find_doubts(cube, name_label, true);
     instr_vec_each (doubt, &doubts)
         json_array_append_new(notes, json_pack("{ss so so}", "level", "warning", "text",
                                                instr_json_text(doubt->text), "metric",

@@ -4,6 +4,7 @@
 
 #include "common/map.h"
 #include "common/vec.h"
+#include "cube/cube.h"
 #include "result/programs.h"
 #include "result/regions.h"
 
@@ -149,4 +150,4 @@ typedef INSTR_VEC(struct call_path) call_tree;
  * Several programs lie below a root that stands for the job. The tree refers to their names. */
 call_tree paths_unite(const struct instr_trace *trace, struct paths *const *locations,
                       const struct programs *programs, const struct region_traits *traits,
-                      bool needs_one_root);
+                      bool needs_one_root, struct cube_band band);

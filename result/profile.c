@@ -411,8 +411,9 @@ static struct cube *build(const struct profile *profile, result_reporter *report
 {
     const struct instr_trace *trace = profile->trace;
     struct programs programs = programs_find(trace, NULL);
-    call_tree tree = paths_unite(trace, profile->locations, &programs, profile->traits, false);
-    struct result result = {trace, profile->locations, &tree,
+    struct cube_band all = {.count = trace->location_count};
+    call_tree tree = paths_unite(trace, profile->locations, &programs, profile->traits, false, all);
+    struct result result = {trace, profile->locations, &tree, .band = all,
                             .stacks = instr_run_stacks(profile->run)};
     result_begin(&result);
     struct cube *cube = result.cube;
@@ -433,7 +434,7 @@ static struct cube *build(const struct profile *profile, result_reporter *report
     members_store(cube, CUBE_MEMBER_SAMPLES, json_incref(instr_run_samples(profile->run)));
     if (instr_run_samples(profile->run)) /* the viewer shows samples beside their source */
         members_add_sources(&result);
-    file_groups_free(&result.files);
+    result_free(&result);
     instr_vec_free(&tree);
     programs_free(&programs);
     return cube;

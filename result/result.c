@@ -84,28 +84,64 @@ static void define_family(struct result *result, enum instr_metric metric)
         result->ids[i] = instr_catalog_define(result->cube, i);
 }
 
+static void add_to_ancestors(struct result *result, enum instr_metric metric, uint32_t path,
+                             uint32_t location, double value)
+{
+    for (; metric != METRIC_NONE; metric = instr_catalog[metric].parent)
+        cube_add_value(result->cube, result->ids[metric], path, location, value);
+}
+
 void result_add(struct result *result, enum instr_metric metric, uint32_t path, uint32_t location,
                 double value)
 {
     if (value == 0)
         return;
+    if (result->ids[metric] == CUBE_NONE && result->analysis) {
+        result->is_wanted[metric] = true;
+        instr_vec_push(&result->pending, {value, path, location, metric});
+        return;
+    }
     if (result->ids[metric] == CUBE_NONE)
         define_family(result, metric);
-    for (; metric != METRIC_NONE; metric = instr_catalog[metric].parent)
-        cube_add_value(result->cube, result->ids[metric], path, location, value);
+    add_to_ancestors(result, metric, path, location, value);
+}
+
+void result_settle(struct result *result)
+{
+    exchange_merge(result->band.exchange, result->is_wanted, sizeof result->is_wanted);
+    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (result->is_wanted[metric] && result->ids[metric] == CUBE_NONE)
+            define_family(result, metric);
+    instr_vec_each (late, &result->pending)
+        add_to_ancestors(result, late->metric, late->path, late->location, late->value);
+    instr_vec_free(&result->pending);
 }
 
 double *result_by_path(const struct result *result, enum instr_metric metric, bool with_callees)
 {
-    double *values = instr_alloc(result->cube->cnode_count, sizeof *values);
+    const struct cube *cube = result->cube;
+    struct exact *sums = instr_alloc(cube->cnode_count, sizeof *sums);
+    for (cube_id path = 0; path < cube->cnode_count; path++)
+        sums[path] = cube_row_sum(cube, result->ids[metric], path);
     if (result->ids[metric] != CUBE_NONE)
-        cube_cnode_totals(result->cube, result->ids[metric], with_callees, values);
+        exchange_sum_exact(result->band.exchange, sums, cube->cnode_count);
+    double *values = instr_alloc(cube->cnode_count, sizeof *values);
+    for (cube_id path = 0; path < cube->cnode_count; path++)
+        values[path] = exact_value(sums[path]);
+    for (cube_id path = cube->cnode_count; with_callees && path-- > 0;)
+        if (cube->cnodes[path].parent != CUBE_NONE)
+            values[cube->cnodes[path].parent] += values[path];
+    free(sums);
     return values;
 }
 
 double result_total(const struct result *result, enum instr_metric metric)
 {
-    return result->ids[metric] == CUBE_NONE ? 0 : cube_total(result->cube, result->ids[metric]);
+    double *values = result_by_path(result, metric, false), total = 0;
+    for (cube_id path = 0; path < result->cube->cnode_count; path++)
+        total += values[path];
+    free(values);
+    return total;
 }
 
 static bool is_thread(const struct result *result, uint32_t location)
@@ -134,7 +170,7 @@ static void add_estimates(struct result *result)
     if (!has_sampled_paths(result))
         return;
     double *ticks = instr_alloc(result->tree->count, sizeof *ticks);
-    for (uint32_t index = 0; index < result->trace->location_count; index++) {
+    cube_each_location (index, result->band) {
         const struct paths *paths = result->locations[index];
         const struct path *first = paths->items + PATH_ROOT, *end = paths->items + paths->count;
         for (const struct path *path = first; path < end; path++) {
@@ -202,7 +238,7 @@ static void add_time(struct result *result, uint32_t index)
 
 void result_add_columns(struct result *result, enum instr_metric first, enum instr_metric end)
 {
-    for (uint32_t index = 0; index < result->trace->location_count; index++) {
+    cube_each_location (index, result->band) {
         const struct paths *paths = result->locations[index];
         for (enum instr_metric metric = first; metric < end; metric++) {
             const double *column = paths->columns[metric];
@@ -210,6 +246,7 @@ void result_add_columns(struct result *result, enum instr_metric first, enum ins
                 result_add(result, metric, paths->items[i].global, index, column[i]);
         }
     }
+    result_settle(result);
 }
 
 /* Moves the idle time of the master's parallel or serial paths into the result, less `busy`. */
@@ -249,7 +286,7 @@ static void add_idle_threads(struct result *result)
         outermost[i] = parent != NONE && tree[parent].in_parallel ? outermost[parent] : i;
     }
     double *idle = instr_alloc(result->tree->count, sizeof *idle);
-    for (uint32_t index = 0; index < result->trace->location_count; index++) {
+    cube_each_location (index, result->band) {
         const struct paths *worker = result->locations[index];
         if (worker->master == NONE)
             continue;
@@ -276,47 +313,48 @@ static void add_idle_threads(struct result *result)
 void result_begin(struct result *result)
 {
     result->cube = frame_new(result->trace);
+    result->cube->band = result->band;
+    result->counted = uncounted_survey(result);
     add_call_tree(result);
     define_metrics(result);
     if (result->tree->count == 0)
         return;
-    for (uint32_t i = 0; i < result->trace->location_count; i++)
+    cube_each_location (i, result->band)
         add_time(result, i);
     add_idle_threads(result);
+    result_settle(result);
     add_estimates(result);
     result_add_columns(result, METRIC_SYNCS, METRIC_DELAY);
     if (!result->is_of_part) {
         members_store(result->cube, CUBE_MEMBER_LIBRARIES, stack_libraries_json(result->stacks));
         cores_add(result);
     }
-    result->files = file_groups_find(result->trace, result->locations, result->tree);
+    result->files = file_groups_find(result->trace, result->locations, result->tree, result->band);
+}
+
+void result_free(struct result *result)
+{
+    file_groups_free(&result->files);
+    free(result->counted);
 }
 
 static void to_seconds(struct result *result, cube_id metric)
 {
-    struct cube *cube = result->cube;
-    for (cube_id path = 0; path < cube->cnode_count; path++) {
-        if (!cube_has_row(cube, metric, path))
-            continue;
-        double *row = cube_writable_row(cube, metric, path);
-        for (cube_id i = 0; i < cube->location_count; i++)
-            row[i] /= (double)result->trace->ticks_per_second;
-        cube_pack_row(cube, metric, path);
-    }
+    for (cube_id path = 0; path < result->cube->cnode_count; path++)
+        cube_divide_row(result->cube, metric, path, (double)result->trace->ticks_per_second);
 }
 
 static bool has_column(const struct result *result, uint32_t column)
 {
-    for (uint32_t i = 0; i < result->trace->location_count; i++) {
-        if (result->locations[i]->columns[column])
-            return true;
-    }
-    return false;
+    bool has = false;
+    cube_each_location (i, result->band)
+        has |= result->locations[i]->columns[column] != NULL;
+    return exchange_any(result->band.exchange, has);
 }
 
 static void copy_column(struct result *result, uint32_t column, cube_id metric)
 {
-    for (uint32_t index = 0; index < result->trace->location_count; index++) {
+    cube_each_location (index, result->band) {
         const struct paths *paths = result->locations[index];
         const double *cells = paths->columns[column];
         for (uint32_t i = PATH_ROOT; cells && i < paths->count; i++)

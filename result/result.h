@@ -1,9 +1,17 @@
 /* Builds a cube from call paths. Its call nodes are the united tree's and its locations the
- * trace's. Times stay in ticks until result_finish(), so that sums over child metrics are exact. */
+ * trace's. Times stay in ticks until result_finish(), so that sums over child metrics are exact.
+ *
+ * Where processes share the locations, all call these functions together, but for result_add(). */
 #pragma once
 
 #include "result/files.h"
 #include "trace/read/stacks.h"
+
+struct result_value {
+    double value;
+    uint32_t path, location;
+    enum instr_metric metric;
+};
 
 struct result {
     /* The caller sets these, and they outlive the result. */
@@ -12,12 +20,21 @@ struct result {
     const call_tree *tree;
     const struct analysis *analysis; /* behind a trace's result; NULL for a profile's */
     const struct instr_stacks *stacks;
-    bool is_of_part; /* so what is known only for the whole run is left out */
+    struct cube_band band; /* the locations that have paths here */
+    bool is_of_part;       /* so what is known only for the whole run is left out */
 
     struct cube *cube;
     cube_id ids[METRIC_COUNT]; /* CUBE_NONE for what the run did not use or measure */
-    file_groups files;         /* the caller frees them */
+    file_groups files;         /* for result_free() */
+    bool *counted;             /* see uncounted.h */
+
+    /* Values wait here until the processes have agreed on their metric. */
+    bool is_wanted[METRIC_COUNT];
+    INSTR_VEC(struct result_value) pending;
 };
+
+/** Frees all but the cube. */
+void result_free(struct result *result);
 
 /** Makes the cube, with the time and visits of each path, the idle threads, the counts, and the
  *  use of the cores. */
@@ -29,6 +46,9 @@ void result_add_columns(struct result *result, enum instr_metric first, enum ins
 /** Turns ticks into seconds, and adds counters and amounts. `ids` stays good. A fault in the
  *  counters' specification is returned as -1, and leaves the counters without a hierarchy. */
 int result_finish(struct result *result, struct instr_error *err);
+
+/** Defines the metrics that any process has added to, after which their values can be read. */
+void result_settle(struct result *result);
 
 /** Adds to one cell of the metric and of each of its ancestors. */
 void result_add(struct result *result, enum instr_metric metric, uint32_t path, uint32_t location,

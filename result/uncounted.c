@@ -14,16 +14,35 @@ static const struct room in_note = {8, 200}, beside_metric = {2, 4};
 
 typedef INSTR_VEC(uint32_t) numbers;
 
+static size_t flags_of(const struct result *result, uint32_t location)
+{
+    return (size_t)location * (1 + result->trace->counter_count);
+}
+
 /* A thread that had no events had nothing to count. */
+bool *uncounted_survey(const struct result *result)
+{
+    size_t count = flags_of(result, result->trace->location_count);
+    bool *all = instr_alloc(count, sizeof *all);
+    cube_each_location (i, result->band) {
+        bool *flags = all + flags_of(result, i);
+        *flags++ = result->trace->locations[i].type == INSTR_LOCATION_THREAD &&
+                   result->locations[i]->count > PATH_ROOT + 1;
+        for (uint32_t k = 0; k < result->trace->counter_count; k++)
+            flags[k] = result->locations[i]->columns[counter_column(k)] != NULL;
+    }
+    exchange_merge(result->band.exchange, all, count);
+    return all;
+}
+
 static bool is_active(const struct result *result, uint32_t location)
 {
-    return result->trace->locations[location].type == INSTR_LOCATION_THREAD &&
-           result->locations[location]->count > PATH_ROOT + 1;
+    return result->counted[flags_of(result, location)];
 }
 
 static bool has_counter(const struct result *result, uint32_t location, uint32_t counter)
 {
-    return result->locations[location]->columns[counter_column(counter)] != NULL;
+    return result->counted[flags_of(result, location) + 1 + counter];
 }
 
 static bool lacks(const struct result *result, uint32_t location, uint32_t counter)

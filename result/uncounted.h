@@ -10,3 +10,6 @@ void uncounted_mark(const struct result *result, uint32_t counter, cube_id metri
 
 /** Adds a warning that names those threads to `notes`, for each set of counters that some lack. */
 void uncounted_add_notes(const struct result *result, json_t *notes);
+
+/** A new array for `result->counted`: which threads were active, and which counters each has. */
+bool *uncounted_survey(const struct result *result);

@@ -6,11 +6,10 @@
 #include "analyzer/match/match.h"
 #include "analyzer/part.h"
 #include "analyzer/patterns.h"
-#include "common/workers.h"
 
 struct candidate {
     struct wait wait;
-    instr_ticks caused; /* when the partner let the call go on */
+    const struct link *link; /* its time is when the partner let the call go on */
 };
 
 struct detector {
@@ -30,8 +29,7 @@ static void propose(struct candidate *longest, enum instr_metric metric, instr_t
                     struct point cause, const struct link *link)
 {
     if (ticks > longest->wait.ticks && metric != METRIC_NONE)
-        *longest =
-            (struct candidate){{.ticks = ticks, .cause = cause, .metric = metric}, link->time};
+        *longest = (struct candidate){{.ticks = ticks, .cause = cause, .metric = metric}, link};
 }
 
 /* What counts of a stretch of the call at hand. */
@@ -47,7 +45,7 @@ static void examine_meeting(struct detector *detector, const struct link *link)
     const struct analysis *analysis = detector->analysis;
     const struct arrival *arrival = arrival_of(analysis, link->location, link->other);
     const struct meeting *meeting = &analysis->meetings.items[arrival->meeting];
-    if (arrival->cause == NONE)
+    if (arrival->cause.location == NONE)
         return;
 
     const struct call *call = detector->call;
@@ -59,7 +57,7 @@ static void examine_meeting(struct detector *detector, const struct link *link)
                      (double)counted(detector, settled, ticks_between(settled, end)));
     propose(&detector->longest, wait_metric(kind, detector->traits->waits_as),
             wait_until(call->enter + arrival->begin_lag, end, link->time + arrival->cause_lag),
-            member_of(analysis, meeting, arrival->cause)->start, link);
+            arrival->cause, link);
 }
 
 static void examine_pair(struct detector *detector, const struct link *link)
@@ -108,7 +106,15 @@ static void add_severity(struct detector *detector, const struct wait *wait, ins
     location_add(location, wait->metric, path, (double)(ticks - detail));
 }
 
-static void charge(struct detector *detector, uint32_t call, enum wait_kind kind)
+static bool is_point(const struct analysis *analysis, const struct link *link)
+{
+    return link->kind == LINK_MEETING &&
+           analysis->meetings.items[arrival_of(analysis, link->location, link->other)->meeting]
+               .is_point;
+}
+
+/* `first` is the call's first link, and `kind` that of its last. */
+static void charge(struct detector *detector, const struct link *first, enum wait_kind kind)
 {
     const struct candidate *longest =
         detector->longest.wait.ticks > 0 ? &detector->longest : &detector->longest_send;
@@ -126,7 +132,7 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
     if (detector->further.wait.ticks > 2 * longest->wait.ticks) {
         charged = longest->wait.ticks;
         if (charged > 0)
-            add_severity(detector, &longest->wait, longest->caused);
+            add_severity(detector, &longest->wait, longest->link->time);
         longest = &detector->further;
     }
     struct wait wait = longest->wait;
@@ -134,9 +140,15 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
         return;
     if (detector->call->is_polling)
         wait.metric = METRIC_POLLING_WAIT;
-    wait.call = call;
-    wait.is_traced =
-        wait_states[wait.metric].rule == RULE_IN_STEP && longest->caused <= detector->call->leave;
+    wait.call = first->call;
+    wait.cause = true_point(detector->analysis, wait.cause);
+    wait.is_traced = wait_states[wait.metric].rule == RULE_IN_STEP &&
+                     longest->link->time <= detector->call->leave;
+    struct dependence precedence = link_precedence(detector->analysis, longest->link);
+    wait.is_ordered = precedence.meeting != NONE || precedence.point.location != NONE;
+    wait.is_encounter =
+        !is_point(detector->analysis, first) &&
+        (wait.is_traced || wait_states[wait.metric].delay == METRIC_DELAY_LATECOMER);
     struct location *location = detector->location;
     uint32_t path = detector->call->path;
     *instr_vec_add(&location->waits) = wait;
@@ -152,7 +164,7 @@ static void charge(struct detector *detector, uint32_t call, enum wait_kind kind
                               counted(detector, detector->call->enter, wait.ticks)));
     } else {
         wait.ticks -= charged;
-        add_severity(detector, &wait, longest->caused);
+        add_severity(detector, &wait, longest->link->time);
     }
 }
 
@@ -164,7 +176,8 @@ static void detect_location(void *context, size_t index)
     const struct link *links = location->links.items;
     bulk_expect(&location->waits, location->links.count);
     for (size_t i = 0; i < location->links.count;) {
-        uint32_t call = links[i].call;
+        const struct link *first = &links[i];
+        uint32_t call = first->call;
         detector.call = &location->calls.items[call];
         detector.traits = traits_of(analysis, location, detector.call->path);
         detector.longest.wait.ticks = detector.longest_send.wait.ticks = detector.last_transfer = 0;
@@ -175,7 +188,7 @@ static void detect_location(void *context, size_t index)
             else
                 examine_pair(&detector, &links[i]);
         }
-        charge(&detector, call, links[i - 1].kind);
+        charge(&detector, first, links[i - 1].kind);
     }
     if (analysis_estimates(analysis))
         estimate_waits(analysis, index);
@@ -183,5 +196,5 @@ static void detect_location(void *context, size_t index)
 
 void detect_waits(struct analysis *analysis)
 {
-    workers_run(analysis->jobs, analysis->trace->location_count, detect_location, analysis);
+    analysis_run_locations(analysis, detect_location, analysis);
 }

@@ -5,6 +5,8 @@
  * the region between two of its calls. */
 #include "analyzer/explain/replay.h"
 
+#include "analyzer/match/match.h"
+
 #include <math.h>
 
 /* Of the most work that a location has in an epoch, and of the epoch's usual piece. */
@@ -19,7 +21,7 @@ struct epoch {
     instr_ticks end;
     double work, most;    /* in all, and on one location */
     double squares;       /* of the pieces */
-    double busy, helpers; /* locations with work, and what those without it could take over */
+    double busy;          /* locations with work */
     uint32_t piece_count; /* on each busy location; NONE if they differ */
     uint32_t first_sum;
 };
@@ -33,7 +35,8 @@ struct plan {
     INSTR_VEC(struct epoch) epochs;
     INSTR_VEC(struct piece) pieces; /* of each location in turn */
     size_t *first_pieces;           /* by location, and one more */
-    INSTR_VEC(double) sums;         /* of each epoch's first pieces, second pieces and so on */
+    instr_ticks *sums;              /* of each epoch's first pieces, second pieces and so on */
+    double *helpers;                /* by epoch: what the locations without work could take over */
     bool on_other_threads;          /* than masters */
 };
 
@@ -42,14 +45,26 @@ static int compare_epochs(const void *left, const void *right)
     return INSTR_COMPARE(((const struct epoch *)left)->end, ((const struct epoch *)right)->end);
 }
 
+static uint32_t first_master(const struct analysis *analysis)
+{
+    uint32_t index = 0;
+    while (index + 1 < analysis->trace->location_count && !is_master(analysis, index))
+        index++;
+    return index;
+}
+
+/* The first master is in every meeting of the whole job, so its holder knows them all. */
 static void find_epochs(struct plan *plan)
 {
     const struct analysis *analysis = plan->analysis;
+    uint32_t witness = first_master(analysis);
     bool is_alone = analysis->master_count <= 1, is_sorted = true;
     uint32_t all = is_alone ? analysis_largest_pool(analysis) : analysis->master_count;
     instr_vec_each (meeting, &analysis->meetings) {
         if (!meeting->binds_all || !meeting->is_point || meeting->size < all || all < 2 ||
-            is_team_meeting(meeting->kind) != is_alone)
+            is_team_meeting(meeting->kind) != is_alone ||
+            process_of(analysis, member_of(analysis, meeting, 0)->start.location) !=
+                process_of(analysis, witness))
             continue;
         is_sorted &=
             plan->epochs.count == 0 || instr_vec_last(&plan->epochs).end <= meeting->last_enter;
@@ -58,6 +73,7 @@ static void find_epochs(struct plan *plan)
     if (!is_sorted)
         instr_vec_sort(&plan->epochs, compare_epochs);
     instr_vec_push(&plan->epochs, (struct epoch){.end = UINT64_MAX});
+    exchange_broadcast_vec(analysis->share.exchange, holder_of(analysis, witness), &plan->epochs);
 }
 
 /* The epoch that holds `time`. It is no earlier than `from`, and mostly near it. */
@@ -117,35 +133,61 @@ static double total_of(const struct piece *pieces, uint32_t count)
     return total;
 }
 
+static void join_epochs(void *item, const void *later)
+{
+    struct epoch *epoch = item;
+    const struct epoch *more = later;
+    if (more->busy > 0)
+        epoch->piece_count =
+            epoch->busy == 0 || epoch->piece_count == more->piece_count ? more->piece_count : NONE;
+    epoch->busy += more->busy;
+    epoch->work += more->work;
+    epoch->most = fmax(epoch->most, more->most);
+    epoch->squares += more->squares;
+}
+
 static void add_pieces(struct plan *plan, const struct piece *pieces, uint32_t count)
 {
-    struct epoch *epoch = &plan->epochs.items[pieces->epoch];
-    if (epoch->busy++ == 0) {
-        epoch->piece_count = count;
-        epoch->first_sum = plan->sums.count;
-        instr_vec_resize(&plan->sums, plan->sums.count + count);
-    } else if (epoch->piece_count != count) {
-        epoch->piece_count = NONE;
-    }
-    double total = total_of(pieces, count);
-    epoch->work += total;
-    epoch->most = fmax(epoch->most, total);
-    for (uint32_t i = 0; i < count; i++) {
-        epoch->squares += (double)pieces[i].ticks * (double)pieces[i].ticks;
-        if (epoch->piece_count != NONE)
-            plan->sums.items[epoch->first_sum + i] += (double)pieces[i].ticks;
-    }
+    struct epoch own = {.work = total_of(pieces, count), .busy = 1, .piece_count = count};
+    own.most = own.work;
+    for (uint32_t i = 0; i < count; i++)
+        own.squares += (double)pieces[i].ticks * (double)pieces[i].ticks;
+    join_epochs(&plan->epochs.items[pieces->epoch], &own);
 }
+
+/* Loops over each location's pieces in one epoch: `count` of them, from `at` on. */
+#define each_run_of_pieces(location, at, count, plan)           \
+    each_held_location (location, (plan)->analysis)             \
+        for (size_t at = (plan)->first_pieces[location], count; \
+             at < (plan)->first_pieces[(location) + 1] &&       \
+             (count = count_pieces(plan, location, at));        \
+             at += count)
 
 static void sum_epochs(struct plan *plan)
 {
-    plan->sums.count = 0;
     instr_vec_each (epoch, &plan->epochs)
         *epoch = (struct epoch){.end = epoch->end};
-    for (uint32_t i = 0; i < plan->analysis->trace->location_count; i++) {
-        for (size_t at = plan->first_pieces[i], count; at < plan->first_pieces[i + 1]; at += count)
-            add_pieces(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at));
+    each_run_of_pieces (location, at, count, plan)
+        add_pieces(plan, &plan->pieces.items[at], count);
+    exchange_combine(plan->analysis->share.exchange, plan->epochs.items, plan->epochs.count,
+                     sizeof(struct epoch), join_epochs);
+}
+
+static void sum_like_pieces(struct plan *plan)
+{
+    size_t sums = 0;
+    instr_vec_each (epoch, &plan->epochs) {
+        epoch->first_sum = sums;
+        sums += epoch->piece_count == NONE ? 0 : epoch->piece_count;
     }
+    plan->sums = instr_alloc(sums, sizeof *plan->sums);
+    each_run_of_pieces (location, at, count, plan) {
+        const struct piece *pieces = &plan->pieces.items[at];
+        const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
+        for (uint32_t i = 0; epoch->piece_count != NONE && i < count; i++)
+            plan->sums[epoch->first_sum + i] += pieces[i].ticks;
+    }
+    exchange_sum(plan->analysis->share.exchange, plan->sums, sums);
 }
 
 /* The length below which one location's pieces are crumbs: short ones that add up to little. */
@@ -167,7 +209,7 @@ static bool drop_crumbs(struct plan *plan)
 {
     struct piece *pieces = plan->pieces.items;
     size_t kept = 0, at = 0;
-    for (uint32_t i = 0; i < plan->analysis->trace->location_count; i++) {
+    each_held_location (i, plan->analysis) {
         while (at < plan->first_pieces[i + 1]) {
             uint32_t count = count_pieces(plan, i, at);
             double limit = crumb_limit(&plan->epochs.items[pieces[at].epoch], pieces + at, count);
@@ -179,7 +221,7 @@ static bool drop_crumbs(struct plan *plan)
         plan->first_pieces[i + 1] = kept;
     }
     plan->pieces.count = kept;
-    return kept < at;
+    return exchange_any(plan->analysis->share.exchange, kept < at);
 }
 
 /* A peer that has none of the work can take some over, as far as it waited meanwhile. */
@@ -189,6 +231,7 @@ static void add_helper(struct plan *plan, uint32_t index)
     const struct location *location = &analysis->locations[index];
     size_t piece = plan->first_pieces[index], end = plan->first_pieces[index + 1];
     const struct wait *wait = location->waits.items;
+    double grain = exact_grain(2.0 * analysis->trace->location_count);
     for (uint32_t at = 0, left = location->waits.count; left > 0;) {
         at = epoch_at(plan, at, location->calls.items[wait->call].enter + wait->ticks);
         struct epoch *epoch = &plan->epochs.items[at];
@@ -203,7 +246,8 @@ static void add_helper(struct plan *plan, uint32_t index)
         while (piece < end && plan->pieces.items[piece].epoch < at)
             piece++;
         if (epoch->busy > 0 && (piece == end || plan->pieces.items[piece].epoch != at))
-            epoch->helpers += threads * fmin(1, waited * epoch->busy / epoch->work);
+            plan->helpers[at] +=
+                exact_round(threads * fmin(1, waited * epoch->busy / epoch->work), grain);
     }
 }
 
@@ -219,12 +263,12 @@ static void even_out(const struct plan *plan, const struct piece *pieces, uint32
                      double *changes)
 {
     const struct epoch *epoch = &plan->epochs.items[pieces->epoch];
-    double sharers = fmin(epoch->busy + epoch->helpers, plan->analysis->thread_count);
+    double sharers = fmin(epoch->busy + plan->helpers[pieces->epoch], plan->analysis->thread_count);
     double total = total_of(pieces, count);
     for (uint32_t i = 0; i < count; i++) {
         double ticks = (double)pieces[i].ticks;
         double all = epoch->piece_count == NONE ? epoch->work * ticks / total
-                                                : plan->sums.items[epoch->first_sum + i];
+                                                : (double)plan->sums[epoch->first_sum + i];
         changes[pieces[i].call] += all / sharers - ticks;
     }
 }
@@ -232,26 +276,26 @@ static void even_out(const struct plan *plan, const struct piece *pieces, uint32
 static void carry_out(struct plan *plan, double *const *changes)
 {
     const struct analysis *analysis = plan->analysis;
-    uint32_t locations = analysis->trace->location_count;
     find_epochs(plan);
-    for (uint32_t i = 0; i < locations; i++) {
+    each_held_location (i, analysis) {
         if (is_thread(analysis, i))
             find_pieces(plan, &analysis->locations[i]);
         plan->first_pieces[i + 1] = plan->pieces.count;
         plan->on_other_threads |=
             plan->first_pieces[i] < plan->pieces.count && !is_master(analysis, i);
     }
+    plan->on_other_threads = exchange_any(analysis->share.exchange, plan->on_other_threads);
     sum_epochs(plan);
     if (drop_crumbs(plan))
         sum_epochs(plan);
-    for (uint32_t i = 0; i < locations; i++) {
+    sum_like_pieces(plan);
+    plan->helpers = instr_alloc(plan->epochs.count, sizeof *plan->helpers);
+    each_held_location (i, analysis)
         if (is_peer(plan, i))
             add_helper(plan, i);
-    }
-    for (uint32_t i = 0; i < locations; i++) {
-        for (size_t at = plan->first_pieces[i], count; at < plan->first_pieces[i + 1]; at += count)
-            even_out(plan, &plan->pieces.items[at], count = count_pieces(plan, i, at), changes[i]);
-    }
+    exchange_sum_real(analysis->share.exchange, plan->helpers, plan->epochs.count);
+    each_run_of_pieces (location, at, count, plan)
+        even_out(plan, &plan->pieces.items[at], count, changes[location]);
 }
 
 void balance_work(const struct analysis *analysis, const struct scenario *scenario,
@@ -273,6 +317,7 @@ void balance_work(const struct analysis *analysis, const struct scenario *scenar
         free(plan.first_pieces);
         instr_vec_free(&plan.epochs);
         instr_vec_free(&plan.pieces);
-        instr_vec_free(&plan.sums);
+        free(plan.sums);
+        free(plan.helpers);
     }
 }

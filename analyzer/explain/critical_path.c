@@ -14,29 +14,48 @@ struct trail {
     double *by_mixture; /* the ticks of its slices on the path; NULL without mixtures */
 };
 
+/* Where the walk is. It goes to the holder of `at`, and all follow it. */
+struct token {
+    struct point at;
+    struct point before;               /* the call whose wait leads there, or on location NONE */
+    instr_ticks resumed;               /* when that wait ended */
+    struct instr_path_segment segment; /* the one being extended backwards */
+    bool is_finished;
+};
+
 struct walk {
     struct analysis *analysis;
     struct trail *trails;
-    struct instr_path_segment segment; /* the one being extended backwards */
-    instr_ticks finest;                /* shorter segments are merged into the next */
+    struct token token;
+    instr_ticks finest; /* shorter segments are merged into the next */
 };
 
 /* The timeline shows this many at the most, and a window around one wait far fewer. */
 enum { MAX_SEGMENTS = 1 << 18 };
 
-static struct point find_end(const struct analysis *analysis)
+static void keep_later(void *item, const void *later)
 {
-    struct point end = {NONE, 0};
+    struct token *end = item;
+    const struct token *other = later;
+    if (other->at.location != NONE &&
+        (end->at.location == NONE || other->segment.end > end->segment.end))
+        *end = *other;
+}
+
+static struct token find_end(const struct analysis *analysis)
+{
+    struct token end = {.at = {NONE, 0}};
     bool by_finalize = analysis->work_end < analysis->end;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct location *location = &analysis->locations[i];
         struct point last = {i, by_finalize ? location->facts.finalize_call
                                             : location->calls.count - 1};
-        if (last.call == 0 || !(by_finalize ? is_thread(analysis, i) : is_master(analysis, i)))
-            continue;
-        if (end.location == NONE || call_at(analysis, last)->enter > call_at(analysis, end)->enter)
-            end = last;
+        if (last.call > 0 && (by_finalize ? is_thread(analysis, i) : is_master(analysis, i)))
+            keep_later(&end, &(struct token){last,
+                                             {NONE, 0},
+                                             .segment = {i, 0, call_at(analysis, last)->enter}});
     }
+    exchange_combine(analysis->share.exchange, &end, 1, sizeof end, keep_later);
     return end;
 }
 
@@ -76,11 +95,11 @@ static struct point thread_origin(const struct analysis *analysis, const struct 
 static void close_segment(struct walk *walk, instr_ticks begin)
 {
     struct analysis *analysis = walk->analysis;
-    walk->segment.begin = ticks_min(begin, walk->segment.end);
-    if (walk->segment.end - walk->segment.begin <= walk->finest)
+    walk->token.segment.begin = ticks_min(begin, walk->token.segment.end);
+    if (walk->token.segment.end - walk->token.segment.begin <= walk->finest)
         return;
-    instr_vec_push(&analysis->critical_path, walk->segment);
-    walk->segment.end = walk->segment.begin;
+    instr_vec_push(&analysis->critical_path, walk->token.segment);
+    walk->token.segment.end = walk->token.segment.begin;
 }
 
 static void add_slices(struct analysis *analysis, struct trail *trail, struct point at)
@@ -102,9 +121,11 @@ static void share_by_samples(struct walk *walk)
 {
     struct analysis *analysis = walk->analysis;
     bool has_mixtures = false;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+    each_held_location (i, analysis)
         has_mixtures |= analysis->locations[i].ingredients.count > 0;
-    for (uint32_t i = 0; has_mixtures && i < analysis->trace->location_count; i++) {
+    if (!exchange_any(analysis->share.exchange, has_mixtures))
+        return;
+    each_held_location (i, analysis) {
         struct location *location = &analysis->locations[i];
         const double *measured = location->paths.columns[METRIC_CRITICAL_PATH];
         const double *by_mixture = walk->trails[i].by_mixture;
@@ -124,8 +145,9 @@ static void share_by_samples(struct walk *walk)
 }
 
 /* From the enter of `at`, back to the enter of an earlier call here or elsewhere. */
-static struct point step_back(struct walk *walk, struct point at)
+static void step_back(struct walk *walk)
 {
+    struct point at = walk->token.at;
     struct location *location = &walk->analysis->locations[at.location];
     struct trail *trail = trail_of(walk, at.location);
     location_prefetch_earlier(location, at.call);
@@ -146,40 +168,62 @@ static struct point step_back(struct walk *walk, struct point at)
         part_share(walk->analysis, at.location, call->path, call->enter + waited, call->leave) *
             (double)(call->leave - call->enter - waited));
 
-    if (cause.location == NONE || cause.call > trail_of(walk, cause.location)->call)
-        return at;
-    close_segment(walk, call->enter + waited);
-    walk->segment.location = cause.location;
-    return cause;
+    walk->token.at = cause.location == NONE ? at : cause;
+    walk->token.before = cause.location == NONE ? cause : at;
+    walk->token.resumed = call->enter + waited;
 }
 
-static void reverse_segments(struct analysis *analysis)
+/* The walk stays with the waiter if it has passed the cause already. */
+static void cross_over(struct walk *walk)
 {
-    struct instr_path_segment *items = analysis->critical_path.items;
-    for (size_t i = 0, k = analysis->critical_path.count; i + 1 < k; i++, k--) {
-        struct instr_path_segment first = items[i];
-        items[i] = items[k - 1];
-        items[k - 1] = first;
+    struct token *token = &walk->token;
+    if (token->at.call > trail_of(walk, token->at.location)->call) {
+        token->at = token->before;
+    } else {
+        close_segment(walk, token->resumed);
+        token->segment.location = token->at.location;
     }
+    token->before.location = NONE;
+}
+
+static void walk_while_held(struct walk *walk)
+{
+    struct token *token = &walk->token;
+    while (!token->is_finished && holds_location(walk->analysis, token->at.location)) {
+        if (token->before.location != NONE) {
+            cross_over(walk);
+        } else if (token->at.call > walk->analysis->locations[token->at.location].facts.init_call) {
+            step_back(walk);
+        } else {
+            close_segment(walk, call_at(walk->analysis, token->at)->enter);
+            token->is_finished = true;
+        }
+    }
+}
+
+static int compare_segments(const void *left, const void *right)
+{
+    return INSTR_COMPARE(((const struct instr_path_segment *)left)->end,
+                         ((const struct instr_path_segment *)right)->end);
 }
 
 void explain_critical_path(struct analysis *analysis)
 {
-    struct point at = find_end(analysis);
-    if (at.location == NONE)
+    struct walk walk = {.analysis = analysis,
+                        .token = find_end(analysis),
+                        .finest = (analysis->end - analysis->begin) / MAX_SEGMENTS};
+    if (walk.token.at.location == NONE)
         return;
-    struct walk walk = {
-        .analysis = analysis,
-        .trails = instr_alloc(analysis->trace->location_count, sizeof *walk.trails),
-        .segment = {.location = at.location, .end = call_at(analysis, at)->enter},
-        .finest = (analysis->end - analysis->begin) / MAX_SEGMENTS,
-    };
-    while (at.call > analysis->locations[at.location].facts.init_call)
-        at = step_back(&walk, at);
-    close_segment(&walk, call_at(analysis, at)->enter);
-    reverse_segments(analysis);
+    walk.trails = instr_alloc(analysis->trace->location_count, sizeof *walk.trails);
+    while (!walk.token.is_finished) {
+        uint32_t from = walk.token.at.location;
+        walk_while_held(&walk);
+        analysis_learn(analysis, from, &walk.token, sizeof walk.token);
+    }
+    exchange_join(analysis->share.exchange, &analysis->critical_path);
+    instr_vec_sort(&analysis->critical_path, compare_segments);
     share_by_samples(&walk);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+    each_held_location (i, analysis)
         free(walk.trails[i].by_mixture);
     free(walk.trails);
 }

@@ -2,11 +2,14 @@
  * more than the waiter since they were last in step, and over the cause's own waits in that time,
  * which pass their share on when their turn comes.
  *
- * A cost keeps the LABEL of the wait at the end of its chain. */
+ * A cost keeps the LABEL of the wait at the end of its chain. The waiter's holder makes a CLAIM of
+ * the costs, and the cause's holder settles it. All sums are exact, since claims come in any order.
+ */
 #include "analyzer/explain/explain.h"
 
 #include "analyzer/explain/lateness.h"
 #include "analyzer/part.h"
+#include "common/mail.h"
 
 #include <assert.h>
 #include <math.h>
@@ -31,10 +34,27 @@ struct costs {
     for (uint32_t rest_ = (costs)->mask, label; rest_ && (label = __builtin_ctz(rest_), true); \
          rest_ &= rest_ - 1)
 
+struct multiples {
+    uint32_t mask;
+    struct exact of[LABELS];
+};
+
+struct claim {
+    double weight;
+    uint32_t own_labels; /* that the wait itself starts */
+    struct costs inherited;
+};
+
+/* What the cause's holder adds to a waiter's cell. */
+struct refund {
+    uint32_t location, path, column;
+    double ticks;
+};
+
 /* Each wait of a range inherits a multiple of its own length. Only the ends of the range are
  * marked, with the change of that multiple. */
 struct mark {
-    struct costs change;
+    struct multiples change;
     int32_t ranges; /* opened less closed; while unused, the next free mark */
 };
 
@@ -42,13 +62,13 @@ struct heir {
     uint32_t remaining; /* waits not yet taken */
     uint32_t *marks;    /* by wait; 0 for none */
     int64_t ranges;
-    struct costs multiple;
+    struct multiples multiple;
 };
 
 struct accounting {
     struct analysis *analysis;
     struct suspect *suspects;
-    double unsampled[MAX_SUSPECTS]; /* the cost since each one's last small exhibit */
+    double grain;
     struct witness *witnesses[MAX_SUSPECTS];
     size_t suspect_count;
     uint8_t label_of[METRIC_COUNT]; /* of the wait metrics */
@@ -57,12 +77,23 @@ struct accounting {
     struct heir *heirs;
     INSTR_VEC(struct mark) marks;
     uint32_t free_mark;
+    INSTR_VEC(struct refund) refunds; /* for other holders */
+    struct instr_map refund_of_cell;  /* 1 + an index */
 };
 
 static inline void costs_add(struct costs *costs, uint32_t label, double value)
 {
     costs->of[label] = costs->mask >> label & 1 ? costs->of[label] + value : value;
     costs->mask |= 1u << label;
+}
+
+static inline void multiples_add(struct multiples *sum, uint32_t label, struct exact value,
+                                 int sign)
+{
+    if (!(sum->mask >> label & 1))
+        sum->of[label] = (struct exact){0};
+    exact_add(&sum->of[label], value, sign);
+    sum->mask |= 1u << label;
 }
 
 static inline void add_mark(struct accounting *accounting, uint32_t *slot,
@@ -80,7 +111,8 @@ static inline void add_mark(struct accounting *accounting, uint32_t *slot,
     }
     struct mark *mark = &accounting->marks.items[*slot];
     mark->ranges += sign;
-    each_label(label, multiple) costs_add(&mark->change, label, sign * multiple->of[label]);
+    each_label(label, multiple)
+        multiples_add(&mark->change, label, exact_of(multiple->of[label]), sign);
 }
 
 static void bequeath(struct accounting *accounting, const struct lateness *lateness,
@@ -88,8 +120,7 @@ static void bequeath(struct accounting *accounting, const struct lateness *laten
 {
     struct heir *heir = &accounting->heirs[lateness->wait.cause.location];
     uint32_t first = lateness->first_wait, end = lateness->end_wait;
-    if (end > heir->remaining) /* only where a cycle was cut */
-        end = heir->remaining;
+    assert(end <= heir->remaining);
     if (first >= end)
         return;
     add_mark(accounting, &heir->marks[end - 1], multiple, 1);
@@ -105,9 +136,10 @@ static void inherit(struct accounting *accounting, const struct lateness *latene
     uint32_t slot = heir->marks[--heir->remaining];
     if (slot != 0) {
         struct mark *mark = &accounting->marks.items[slot];
-        each_label(label, &mark->change) costs_add(&heir->multiple, label, mark->change.of[label]);
+        each_label(label, &mark->change)
+            multiples_add(&heir->multiple, label, mark->change.of[label], 1);
         heir->ranges += mark->ranges;
-        if (heir->ranges == 0) /* which also drops the rounding errors */
+        if (heir->ranges == 0)
             heir->multiple.mask = 0;
         mark->ranges = accounting->free_mark;
         accounting->free_mark = slot;
@@ -119,72 +151,101 @@ static void inherit(struct accounting *accounting, const struct lateness *latene
         return;
     each_label(label, &heir->multiple)
     {
-        if (heir->multiple.of[label] > 1e-12)
-            costs_add(inherited, label, heir->multiple.of[label] * (double)wait->ticks);
+        double multiple = exact_value(heir->multiple.of[label]);
+        if (multiple > 0)
+            costs_add(inherited, label, multiple * (double)wait->ticks);
     }
     uint32_t workers = accounting->analysis->locations[lateness->waiter].facts.workers;
     if (workers > 0 && !accounting->analysis->tree.items[global_path].in_parallel)
         costs_add(inherited, IDLE_LABEL, weight * workers * (double)wait->ticks);
 }
 
-/* Small costs add up until they are worth an exhibit. How much that takes varies, or the sample
- * would fall into step with the program's loop. */
-static void consider_exhibit(struct suspect *suspect, double *unsampled,
-                             const struct lateness *lateness, double cost)
+/* A small cost is taken by chance, as decided by the wait's place, and then stands for more. */
+static void consider_exhibit(struct suspect *suspect, const struct lateness *lateness, int term,
+                             double cost)
 {
     double stride = suspect->ticks / EXHIBITS;
-    if (cost < stride) {
-        double jitter = (double)((uint32_t)suspect->exhibits.count * 0x9E3779B9u) * 0x1p-32;
-        if ((*unsampled += cost) < stride * (0.5 + jitter))
-            return;
-        cost = *unsampled;
-        *unsampled = 0;
-    }
+    uint64_t place = point_key((struct point){lateness->waiter, lateness->wait.call});
+    if (cost < stride &&
+        cost <= stride * 0x1p-32 * (double)(uint32_t)instr_hash(instr_hash(place) + (uint64_t)term))
+        return;
     instr_vec_push(&suspect->exhibits,
-                   (struct exhibit){lateness->waiter, lateness->wait, lateness->opening, cost,
-                                    lateness->working});
+                   (struct exhibit){lateness->waiter, lateness->wait, lateness->opening,
+                                    fmax(cost, stride), lateness->working});
 }
 
 static inline void charge(struct accounting *accounting, const struct lateness *lateness,
-                          const struct excess *excesses, uint32_t label, int term, double multiple)
+                          const struct excess *excesses, const struct claim *claim, uint32_t label,
+                          int term, double multiple)
 {
     struct location *location = &accounting->analysis->locations[lateness->wait.cause.location];
+    double grain = accounting->grain;
     if (label < PATTERN_LABELS) {
         double *cells = location_column(location, accounting->label_metrics[label] + term);
         for (uint32_t i = 0; i < lateness->excess_count; i++)
-            cells[excesses[i].path] += multiple * excesses[i].ticks;
+            cells[excesses[i].path] += exact_round(multiple * excesses[i].ticks, grain);
     } else if (lateness->excess_count > 0) {
         struct suspect *suspect = &accounting->suspects[label - PATTERN_LABELS];
         /* A fair queue holds a turn of each thread at most. The rest was not this holder's doing.
          */
         if (wait_states[lateness->wait.metric].rule == RULE_WHILE_HELD)
-            multiple =
-                fmin(multiple, accounting->analysis->thread_count *
-                                   fmax(1, part_wait_share(accounting->analysis, lateness->waiter,
-                                                           &lateness->wait)));
+            multiple = fmin(multiple, accounting->analysis->thread_count * fmax(1, claim->weight));
         for (uint32_t i = 0; i < lateness->excess_count; i++)
             suspect->blame[location->paths.items[excesses[i].path].global] +=
-                multiple * excesses[i].ticks;
+                exact_round(multiple * excesses[i].ticks, grain);
         witness_add(accounting->witnesses[label - PATTERN_LABELS], lateness, multiple);
-        consider_exhibit(suspect, &accounting->unsampled[label - PATTERN_LABELS], lateness,
-                         multiple * lateness->working);
+        consider_exhibit(suspect, lateness, term, multiple * lateness->working);
     }
 }
 
-static void split_origin(struct location *location, const struct wait *wait, uint32_t path,
+static void refund(struct accounting *accounting, const struct lateness *lateness,
+                   enum instr_metric column, double ticks)
+{
+    struct analysis *analysis = accounting->analysis;
+    ticks = exact_round(ticks, accounting->grain);
+    if (holds_location(analysis, lateness->waiter)) {
+        location_add(&analysis->locations[lateness->waiter], column, lateness->path, ticks);
+        return;
+    }
+    uint64_t cell = (uint64_t)lateness->waiter << 40 | (uint64_t)column << 24 | lateness->path;
+    uint64_t *number = instr_map_slot(&accounting->refund_of_cell, cell);
+    if (!*number || !accounting->refunds.items) {
+        instr_vec_push(&accounting->refunds, {lateness->waiter, lateness->path, column, 0});
+        *number = accounting->refunds.count;
+    }
+    accounting->refunds.items[*number - 1].ticks += ticks;
+}
+
+static void pay_refunds(struct accounting *accounting)
+{
+    struct analysis *analysis = accounting->analysis;
+    struct mail mail = mail_new(analysis->share.exchange);
+    instr_vec_each (due, &accounting->refunds)
+        mail_post(&mail, holder_of(analysis, due->location), *due);
+    mail_deliver(&mail, false);
+    mail_each (const struct refund, due, &mail)
+        location_add(&analysis->locations[due->location], due->column, due->path, due->ticks);
+    mail_free(&mail);
+    instr_vec_free(&accounting->refunds);
+    instr_map_free(&accounting->refund_of_cell);
+}
+
+static void split_origin(struct accounting *accounting, const struct lateness *lateness,
                          double indirect, double weight)
 {
+    const struct wait *wait = &lateness->wait;
     bool of_sender = wait->metric == METRIC_LATE_SENDER;
     if (!of_sender && wait->metric != METRIC_LATE_RECEIVER)
         return;
     indirect = indirect < (double)wait->ticks ? indirect : (double)wait->ticks;
-    location_add(location, of_sender ? METRIC_INDIRECT_LATE_SENDER : METRIC_INDIRECT_LATE_RECEIVER,
-                 path, weight * indirect);
-    location_add(location, of_sender ? METRIC_DIRECT_LATE_SENDER : METRIC_DIRECT_LATE_RECEIVER,
-                 path, weight * ((double)wait->ticks - indirect));
+    refund(accounting, lateness,
+           of_sender ? METRIC_INDIRECT_LATE_SENDER : METRIC_INDIRECT_LATE_RECEIVER,
+           weight * indirect);
+    refund(accounting, lateness,
+           of_sender ? METRIC_DIRECT_LATE_SENDER : METRIC_DIRECT_LATE_RECEIVER,
+           weight * ((double)wait->ticks - indirect));
 }
 
-/* The labels that the wait itself starts. */
 static uint32_t own_labels(const struct accounting *accounting, const struct wait *wait,
                            uint32_t global_path)
 {
@@ -198,22 +259,29 @@ static uint32_t own_labels(const struct accounting *accounting, const struct wai
     return mask;
 }
 
-static void account_for(struct accounting *accounting, const struct lateness *lateness,
-                        const struct excess *excesses)
+static void make_claim(struct accounting *accounting, const struct lateness *lateness,
+                       struct claim *claim)
 {
-    struct costs inherited, multiple;
-    struct location *location = &accounting->analysis->locations[lateness->waiter];
-    const struct wait *wait = &lateness->wait;
-    uint32_t path = lateness->path, global_path = location->paths.items[path].global;
-    double weight = part_wait_share(accounting->analysis, lateness->waiter, wait);
-    inherit(accounting, lateness, global_path, weight, &inherited);
+    const struct analysis *analysis = accounting->analysis;
+    uint32_t global_path = analysis->paths[lateness->waiter]->items[lateness->path].global;
+    claim->weight = part_wait_share(analysis, lateness->waiter, &lateness->wait);
+    claim->own_labels =
+        claim->weight > 0 ? own_labels(accounting, &lateness->wait, global_path) : 0;
+    inherit(accounting, lateness, global_path, claim->weight, &claim->inherited);
+}
 
-    double waited = (double)wait->ticks, total = lateness->working + lateness->waiting;
+static void settle(struct accounting *accounting, const struct lateness *lateness,
+                   const struct excess *excesses, const struct claim *claim)
+{
+    const struct wait *wait = &lateness->wait;
+    const struct costs *inherited = &claim->inherited;
+    double weight = claim->weight, waited = (double)wait->ticks;
+    double total = lateness->working + lateness->waiting;
     if (total == 0) {
-        split_origin(location, wait, path, 0, weight);
+        split_origin(accounting, lateness, 0, weight);
         waited *= weight;
-        each_label(label, &inherited) waited += label < PATTERN_LABELS ? inherited.of[label] : 0;
-        location_add(location, METRIC_DELAY_UNEXPLAINED, path, waited);
+        each_label(label, inherited) waited += label < PATTERN_LABELS ? inherited->of[label] : 0;
+        refund(accounting, lateness, METRIC_DELAY_UNEXPLAINED, waited);
         return;
     }
 
@@ -222,22 +290,24 @@ static void account_for(struct accounting *accounting, const struct lateness *la
     double per_tick = 1 / total, share = waited * per_tick;
     if (waited > total &&
         (delay == METRIC_DELAY_LATE_SENDER || delay == METRIC_DELAY_LATE_RECEIVER)) {
-        location_add(location, METRIC_DELAY_UNEXPLAINED, path, weight * (waited - total));
+        refund(accounting, lateness, METRIC_DELAY_UNEXPLAINED, weight * (waited - total));
         share = 1;
     }
-    split_origin(location, wait, path, share * lateness->waiting, weight);
+    split_origin(accounting, lateness, share * lateness->waiting, weight);
     share *= weight;
 
-    multiple.mask = weight > 0 ? own_labels(accounting, wait, global_path) : 0;
+    struct costs multiple;
+    multiple.mask = claim->own_labels;
     each_label(label, &multiple)
     {
         multiple.of[label] = share;
-        charge(accounting, lateness, excesses, label, SHORT_TERM, share);
+        charge(accounting, lateness, excesses, claim, label, SHORT_TERM, share);
     }
-    each_label(label, &inherited)
+    each_label(label, inherited)
     {
-        costs_add(&multiple, label, inherited.of[label] * per_tick);
-        charge(accounting, lateness, excesses, label, LONG_TERM, inherited.of[label] * per_tick);
+        double part = inherited->of[label] * per_tick;
+        costs_add(&multiple, label, part);
+        charge(accounting, lateness, excesses, claim, label, LONG_TERM, part);
     }
     if (lateness->waiting > 0)
         bequeath(accounting, lateness, &multiple);
@@ -247,9 +317,38 @@ static void account_for_batch(void *context, const struct lateness_batch *batch)
 {
     const struct excess *excesses = batch->excesses.items;
     instr_vec_each (lateness, &batch->waits) {
-        account_for(context, lateness, excesses);
+        struct claim claim;
+        make_claim(context, lateness, &claim);
+        settle(context, lateness, excesses, &claim);
         excesses += lateness->excess_count;
     }
+}
+
+/* A claim on its way. A cost for each inherited label follows it. */
+struct packed_claim {
+    double weight;
+    uint32_t own_labels, inherited;
+};
+
+static void post_claim(void *context, const struct lateness *lateness, struct mail *mail,
+                       int holder)
+{
+    struct claim claim;
+    make_claim(context, lateness, &claim);
+    mail_post(mail, holder,
+              (struct packed_claim){claim.weight, claim.own_labels, claim.inherited.mask});
+    each_label(label, &claim.inherited) mail_post(mail, holder, claim.inherited.of[label]);
+}
+
+static const void *take_claim(void *context, const struct lateness *lateness,
+                              const struct excess *excesses, const void *letter)
+{
+    const struct packed_claim *packed = letter;
+    const double *cost = (const double *)(packed + 1);
+    struct claim claim = {packed->weight, packed->own_labels, {.mask = packed->inherited}};
+    each_label(label, &claim.inherited) claim.inherited.of[label] = *cost++;
+    settle(context, lateness, excesses, &claim);
+    return cost;
 }
 
 /* Whatever a master does outside parallel regions, other than wait, keeps its workers idle. */
@@ -283,14 +382,47 @@ static void assign_labels(struct accounting *accounting)
     }
 }
 
+static void open_account(struct accounting *accounting, uint32_t index)
+{
+    struct location *location = &accounting->analysis->locations[index];
+    accounting->heirs[index].remaining = location->waits.count;
+    /* Written at once: reading a fresh page first would make it fault twice. */
+    size_t size = location->waits.count * sizeof(uint32_t);
+    accounting->heirs[index].marks = memset(instr_alloc(1, size), 0, size);
+    if (location->facts.workers > 0)
+        charge_idle_threads(accounting->analysis, index);
+    double *unexplained = location->paths.columns[METRIC_DELAY_UNEXPLAINED];
+    for (size_t i = 0; unexplained && i < location->paths.count; i++)
+        unexplained[i] = exact_round(unexplained[i], accounting->grain);
+}
+
+static int compare_exhibits(const void *left, const void *right)
+{
+    const struct exhibit *a = left, *b = right;
+    return a->waiter != b->waiter         ? INSTR_COMPARE(a->waiter, b->waiter)
+           : a->wait.call != b->wait.call ? INSTR_COMPARE(a->wait.call, b->wait.call)
+                                          : INSTR_COMPARE(a->cost, b->cost);
+}
+
+static void conclude(const struct analysis *analysis, struct suspect *suspect,
+                     struct witness *witness)
+{
+    exchange_sum_real(analysis->share.exchange, suspect->blame, analysis->tree.count);
+    exchange_join(analysis->share.exchange, &suspect->exhibits);
+    instr_vec_sort(&suspect->exhibits, compare_exhibits);
+    suspect->evidence = witness_conclude(witness, suspect->blame);
+}
+
 void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t count)
 {
-    uint32_t location_count = analysis->trace->location_count;
+    enum { MARGIN = 8 }; /* for estimates, and for workers that idle for a master which waits */
     struct accounting accounting = {
         .analysis = analysis,
         .suspects = suspects,
         .suspect_count = count,
-        .heirs = instr_alloc(location_count, sizeof *accounting.heirs),
+        .grain = exact_grain((double)(analysis->end - analysis->begin) * MARGIN *
+                             analysis->trace->location_count),
+        .heirs = instr_alloc(analysis->trace->location_count, sizeof *accounting.heirs),
     };
     instr_vec_add(&accounting.marks);
     assign_labels(&accounting);
@@ -298,21 +430,16 @@ void explain_delays(struct analysis *analysis, struct suspect *suspects, size_t 
         suspects[i].blame = instr_alloc(analysis->tree.count, sizeof(double));
         accounting.witnesses[i] = witness_new(analysis);
     }
-    for (uint32_t i = 0; i < location_count; i++) {
-        struct location *location = &analysis->locations[i];
-        accounting.heirs[i].remaining = location->waits.count;
-        /* Written at once: reading a fresh page first would make it fault twice. */
-        size_t size = location->waits.count * sizeof(uint32_t);
-        accounting.heirs[i].marks = memset(instr_alloc(1, size), 0, size);
-        if (location->facts.workers > 0)
-            charge_idle_threads(analysis, i);
-    }
+    each_held_location (i, analysis)
+        open_account(&accounting, i);
 
-    lateness_measure(analysis, account_for_batch, &accounting);
+    lateness_measure(
+        analysis, &(struct lateness_taker){&accounting, account_for_batch, post_claim, take_claim});
+    pay_refunds(&accounting);
     for (size_t i = 0; i < count; i++)
-        suspects[i].evidence = witness_conclude(accounting.witnesses[i], suspects[i].blame);
+        conclude(analysis, &suspects[i], accounting.witnesses[i]);
 
-    for (uint32_t i = 0; i < location_count; i++)
+    each_held_location (i, analysis)
         free(accounting.heirs[i].marks);
     free(accounting.heirs);
     instr_vec_free(&accounting.marks);

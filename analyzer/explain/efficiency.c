@@ -61,8 +61,19 @@ struct usages {
     struct usage ranks;
 };
 
-static void add_location(const struct analysis *analysis, uint32_t index, struct usages *usages)
+struct own_usage {
+    double computing, in_io, outside_mpi;
+};
+
+struct survey {
+    const struct analysis *analysis;
+    struct own_usage *all; /* by location */
+};
+
+static void survey_location(void *context, size_t index)
 {
+    const struct survey *survey = context;
+    const struct analysis *analysis = survey->analysis;
     const struct location *location = &analysis->locations[index];
     double *ticks = instr_alloc(location->paths.count, sizeof *ticks);
     add_work(analysis, index, ticks);
@@ -80,10 +91,26 @@ static void add_location(const struct analysis *analysis, uint32_t index, struct
             outside_mpi += ticks[i];
     }
     free(ticks);
-    use(&usages->computing, computing);
-    use(&usages->busy, computing + in_io);
-    if (is_master(analysis, index))
-        use(&usages->ranks, outside_mpi);
+    survey->all[index] = (struct own_usage){computing, in_io, outside_mpi};
+}
+
+static struct usages find_usages(const struct analysis *analysis)
+{
+    uint32_t count = analysis->trace->location_count;
+    struct own_usage *all = instr_alloc(count, sizeof *all);
+    analysis_run_locations(analysis, survey_location, &(struct survey){analysis, all});
+    exchange_merge(analysis->share.exchange, all, count * sizeof *all);
+    struct usages usages = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_thread(analysis, i) || analysis->locations[i].facts.events == 0)
+            continue;
+        use(&usages.computing, all[i].computing);
+        use(&usages.busy, all[i].computing + all[i].in_io);
+        if (is_master(analysis, i))
+            use(&usages.ranks, all[i].outside_mpi);
+    }
+    free(all);
+    return usages;
 }
 
 static double fraction(double part, double whole)
@@ -142,11 +169,7 @@ static void add_hybrid_factors(struct efficiencies *list, const struct analysis 
 
 struct efficiencies explain_efficiencies(const struct analysis *analysis)
 {
-    struct usages usages = {0};
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        if (is_thread(analysis, i) && analysis->locations[i].facts.events > 0)
-            add_location(analysis, i, &usages);
-    }
+    struct usages usages = find_usages(analysis);
     double without_io = fraction(usages.computing.sum, usages.busy.sum);
     bool has_io = without_io < 1 - NOTABLE_IO;
     struct usage threads = has_io ? usages.busy : usages.computing, ranks = usages.ranks;

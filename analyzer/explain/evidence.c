@@ -1,15 +1,19 @@
 #include "analyzer/explain/evidence.h"
 
+#include "common/mail.h"
+
 #include <math.h>
 
-struct testimony {
-    double *steps; /* by glimpse: how its weight differs from that of the one before */
-    uint32_t hint; /* a glimpse near the latest that was sought */
+/* How the weight of a glimpse differs from that of the one before. */
+struct step {
+    uint32_t location, glimpse;
+    struct exact change;
 };
 
 struct witness {
     const struct analysis *analysis;
-    struct testimony *testimonies; /* by location */
+    INSTR_VEC(struct step) steps;
+    struct instr_map step_of_glimpse; /* 1 + an index */
 };
 
 struct witness *witness_new(const struct analysis *analysis)
@@ -18,52 +22,37 @@ struct witness *witness_new(const struct analysis *analysis)
         return NULL;
     struct witness *witness = instr_alloc(1, sizeof *witness);
     witness->analysis = analysis;
-    witness->testimonies =
-        instr_alloc(analysis->trace->location_count, sizeof *witness->testimonies);
     return witness;
 }
 
-/* The first glimpse after `call`. Waits are far more frequent than samples, so it seldom changes.
- */
-static uint32_t glimpse_after(const struct location *location, uint32_t call, uint32_t hint)
+static void add_step(struct witness *witness, uint32_t location, uint32_t glimpse,
+                     struct exact change, int sign)
 {
-    const struct glimpse *glimpses = location->glimpses.items;
-    uint32_t low = hint, high = hint;
-    if (hint > 0 && glimpses[hint - 1].call > call)
-        low = 0;
-    else if (hint < location->glimpses.count && glimpses[hint].call <= call)
-        high = location->glimpses.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (glimpses[middle].call <= call)
-            low = middle + 1;
-        else
-            high = middle;
+    uint64_t *number =
+        instr_map_slot(&witness->step_of_glimpse, point_key((struct point){location, glimpse}));
+    if (!*number || !witness->steps.items) {
+        instr_vec_push(&witness->steps, {location, glimpse, {0}});
+        *number = witness->steps.count;
     }
-    return low;
+    exact_add(&witness->steps.items[*number - 1].change, change, sign);
 }
 
-static void add_interval(struct witness *witness, struct point end, uint32_t opening, double weight)
+static void add_range(struct witness *witness, uint32_t location, struct glimpse_range range,
+                      struct exact weight, int sign)
 {
-    const struct location *location = &witness->analysis->locations[end.location];
-    struct testimony *testimony = &witness->testimonies[end.location];
-    uint32_t last = glimpse_after(location, end.call, testimony->hint);
-    uint32_t first = testimony->hint = glimpse_after(location, opening, last);
-    if (first >= last)
+    if (range.first >= range.end)
         return;
-    if (!testimony->steps)
-        testimony->steps = instr_alloc(location->glimpses.count + 1, sizeof *testimony->steps);
-    testimony->steps[first] += weight;
-    testimony->steps[last] -= weight;
+    add_step(witness, location, range.first, weight, sign);
+    add_step(witness, location, range.end, weight, -sign);
 }
 
 void witness_add(struct witness *witness, const struct lateness *lateness, double weight)
 {
     if (!witness)
         return;
-    add_interval(witness, lateness->wait.cause, lateness->opening.other, weight);
-    add_interval(witness, (struct point){lateness->waiter, lateness->wait.call},
-                 lateness->opening.own, -weight);
+    add_range(witness, lateness->wait.cause.location, lateness->other_glimpses, exact_of(weight),
+              1);
+    add_range(witness, lateness->waiter, lateness->own_glimpses, exact_of(weight), -1);
 }
 
 void evidence_add(struct evidence *sum, struct evidence more)
@@ -82,25 +71,71 @@ bool evidence_is_significant(struct evidence part, struct evidence whole)
     return part.excess >= DEVIATIONS * sqrt(part.variance * freedom);
 }
 
-static void add_testimony(evidence_list *list, struct instr_map *index,
-                          const struct location *location, const double *steps)
+static void add_line(evidence_list *list, struct instr_map *index, struct line_evidence line)
+{
+    uint64_t *number = instr_map_slot(index, (uint64_t)line.path << 32 | line.site);
+    if (!*number || !list->items) {
+        instr_vec_push(list, {.path = line.path, .site = line.site});
+        *number = list->count;
+    }
+    evidence_add(&list->items[*number - 1].evidence, line.evidence);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const struct step *a = left, *b = right;
+    return a->location != b->location ? INSTR_COMPARE(a->location, b->location)
+                                      : INSTR_COMPARE(a->glimpse, b->glimpse);
+}
+
+/* The steps are in order, and each location's add up to zero. */
+static void add_testimonies(evidence_list *list, struct instr_map *index,
+                            const struct analysis *analysis, const struct mail *steps)
 {
     const double ROUNDING = 1e-9;
-    double weight = 0;
-    instr_vec_each (glimpse, &location->glimpses) {
-        weight += *steps++;
-        if (fabs(weight) < ROUNDING)
-            continue;
-        uint32_t path = location->paths.items[glimpse->path].global;
-        uint64_t *number = instr_map_slot(index, (uint64_t)path << 32 | glimpse->site);
-        if (!*number || !list->items) {
-            instr_vec_push(list, {.path = path, .site = glimpse->site});
-            *number = list->count;
+    struct exact sum = {0};
+    uint32_t next = 0;
+    mail_each (const struct step, step, steps) {
+        const struct location *location = &analysis->locations[step->location];
+        double weight = exact_value(sum);
+        for (; fabs(weight) >= ROUNDING && next < step->glimpse; next++) {
+            const struct glimpse *glimpse = &location->glimpses.items[next];
+            double excess = weight * glimpse->ticks;
+            add_line(list, index,
+                     (struct line_evidence){location->paths.items[glimpse->path].global,
+                                            glimpse->site,
+                                            {excess, excess * excess, weight > 0}});
         }
-        double excess = weight * glimpse->ticks;
-        evidence_add(&list->items[*number - 1].evidence,
-                     (struct evidence){excess, excess * excess, weight > 0});
+        exact_add(&sum, step->change, 1);
+        next = step->glimpse;
     }
+}
+
+/* Each process goes on with the list of the one before. */
+static evidence_list collect(const struct witness *witness)
+{
+    const struct analysis *analysis = witness->analysis;
+    struct mail mail = mail_new(analysis->share.exchange);
+    instr_vec_each (step, &witness->steps)
+        mail_post(&mail, holder_of(analysis, step->location), *step);
+    mail_deliver(&mail, false);
+    if (mail.in.count > 0)
+        qsort(mail.in.items, mail.in.count / sizeof(struct step), sizeof(struct step),
+              compare_steps);
+    evidence_list list = {0};
+    for (int holder = 0; holder < exchange_size(mail.exchange); holder++) {
+        if (holder == exchange_rank(mail.exchange)) {
+            struct instr_map index = {0};
+            for (size_t i = 0; i < list.count; i++)
+                *instr_map_slot(&index, (uint64_t)list.items[i].path << 32 | list.items[i].site) =
+                    i + 1;
+            add_testimonies(&list, &index, analysis, &mail);
+            instr_map_free(&index);
+        }
+        exchange_broadcast_vec(mail.exchange, holder, &list);
+    }
+    mail_free(&mail);
+    return list;
 }
 
 /* From the top down. What the callees cannot claim stays with their caller. */
@@ -124,16 +159,10 @@ static void pass_blame_down(const call_tree *tree, const struct evidence *sums, 
 
 evidence_list witness_conclude(struct witness *witness, double *blame)
 {
-    evidence_list list = {0};
     if (!witness)
-        return list;
+        return (evidence_list){0};
     const struct analysis *analysis = witness->analysis;
-    struct instr_map index = {0};
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        if (witness->testimonies[i].steps)
-            add_testimony(&list, &index, &analysis->locations[i], witness->testimonies[i].steps);
-        free(witness->testimonies[i].steps);
-    }
+    evidence_list list = collect(witness);
     struct evidence *sums = instr_alloc(analysis->tree.count, sizeof *sums);
     instr_vec_each (line, &list)
         evidence_add(&sums[line->path], line->evidence);
@@ -142,8 +171,8 @@ evidence_list witness_conclude(struct witness *witness, double *blame)
             evidence_add(&sums[analysis->tree.items[i].parent], sums[i]);
     pass_blame_down(&analysis->tree, sums, blame);
     free(sums);
-    instr_map_free(&index);
-    free(witness->testimonies);
+    instr_map_free(&witness->step_of_glimpse);
+    instr_vec_free(&witness->steps);
     free(witness);
     return list;
 }

@@ -26,7 +26,7 @@ typedef INSTR_VEC(struct line_evidence) evidence_list;
 /** Collects it for one suspect. NULL for a trace without samples, which the others accept. */
 struct witness *witness_new(const struct analysis *analysis);
 
-/** `weight` is the blame for one tick of the wait's excess. */
+/** `weight` is the blame for one tick of the wait's excess. The cause must be held here. */
 void witness_add(struct witness *witness, const struct lateness *lateness, double weight);
 
 /** Frees it. Moves `blame`, which is by path, from hosts to the sampled paths below them as far as

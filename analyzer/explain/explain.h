@@ -28,7 +28,7 @@ struct suspect {
     /* From explain_delays(). The caller frees them. */
     double *blame; /* their delay costs, by path of the united tree */
     evidence_list evidence;
-    INSTR_VEC(struct exhibit) exhibits; /* a sample of bounded size, chosen by cost */
+    INSTR_VEC(struct exhibit) exhibits; /* a sample of bounded size, chosen by cost; on all */
 };
 
 /** Fills the columns of the delay costs and of direct and indirect waiting, and each suspect.

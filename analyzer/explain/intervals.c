@@ -178,23 +178,18 @@ static void interval_measure(struct interval_index *index, struct interval_profi
     add_opening(profile, location, interval, profile->hint);
 }
 
-void interval_measure_sides(struct interval_index *index, struct interval_profile *own,
-                            struct interval_profile *other, uint32_t waiter,
-                            const struct wait *wait, struct opening opening)
+void interval_measure_waiter(struct interval_index *index, struct interval_profile *profile,
+                             uint32_t waiter, const struct wait *wait, struct opening opening)
 {
-    const struct analysis *analysis = index->analysis;
-    uint32_t cause = wait->cause.location;
-    struct interval waiting = {waiter, opening.own, wait->call, 0, NONE};
-    struct interval causing = {cause, opening.other, wait->cause.call, 0, NONE};
-    if (opening.meeting != NONE) {
-        waiting.settled = analysis->meetings.items[opening.meeting].settled;
-    } else {
-        waiting.settled = ticks_min(call_at(analysis, (struct point){waiter, opening.own})->leave,
-                                    call_at(analysis, (struct point){cause, opening.other})->leave);
-        waiting.partner = cause;
-        causing.partner = waiter;
-    }
-    causing.settled = waiting.settled;
-    interval_measure(index, own, &waiting);
-    interval_measure(index, other, &causing);
+    interval_measure(index, profile,
+                     &(struct interval){waiter, opening.own, wait->call, opening.settled,
+                                        opening.is_meeting ? NONE : wait->cause.location});
+}
+
+void interval_measure_cause(struct interval_index *index, struct interval_profile *profile,
+                            uint32_t waiter, const struct wait *wait, struct opening opening)
+{
+    interval_measure(index, profile,
+                     &(struct interval){wait->cause.location, opening.other, wait->cause.call,
+                                        opening.settled, opening.is_meeting ? NONE : waiter});
 }

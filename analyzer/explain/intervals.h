@@ -6,26 +6,23 @@
 
 /** Where the intervals of one wait begin. */
 struct opening {
-    uint32_t own, other; /* calls on the waiting and on the causing location */
-    uint32_t meeting;    /* that they were part of, or NONE */
+    instr_ticks settled;     /* of those two calls, only the time after this counts */
+    uint32_t own;            /* on the waiting location */
+    uint32_t other : 31;     /* on the causing one */
+    uint32_t is_meeting : 1; /* they were part of one */
 };
 
-/** Some consecutive waits of a location. */
-struct wait_run {
-    uint32_t location, count;
-};
+/** A new array by held location, of arrays by wait. */
+struct opening **openings_find(const struct analysis *analysis);
+void openings_free(struct opening **openings);
 
-struct openings {
-    struct opening **of_location;     /* by wait */
-    INSTR_VEC(struct wait_run) order; /* each wait comes after those in its intervals */
-};
-
-struct openings openings_find(const struct analysis *analysis);
-void openings_free(struct openings *openings);
-
-/** Opens the intervals of a wait later: where its cause left `call`. */
-struct opening opening_after(const struct analysis *analysis, uint32_t waiter,
-                             const struct wait *wait, uint32_t call);
+/** Of the calls before `limit`, the last that its location had entered by `time`. */
+static inline uint32_t call_before(const struct analysis *analysis, struct point limit,
+                                   instr_ticks time)
+{
+    uint32_t count = calls_entered_by(&analysis->locations[limit.location], limit.call, time);
+    return count > 0 ? count - 1 : 0;
+}
 
 /** The time of one location in an interval, by its own path ids, less its traced waits. */
 struct interval_profile {
@@ -46,7 +43,9 @@ void interval_index_free(struct interval_index *index);
 struct interval_profile interval_profile_new(const struct analysis *analysis);
 void interval_profile_free(struct interval_profile *profile);
 
-/** Replaces `own` by the profile of the waiter's interval, and `other` by that of its cause's. */
-void interval_measure_sides(struct interval_index *index, struct interval_profile *own,
-                            struct interval_profile *other, uint32_t waiter,
-                            const struct wait *wait, struct opening opening);
+/** Each replaces `profile`: by that of the waiter's interval, or of its cause's. That location must
+ *  be held here. */
+void interval_measure_waiter(struct interval_index *index, struct interval_profile *profile,
+                             uint32_t waiter, const struct wait *wait, struct opening opening);
+void interval_measure_cause(struct interval_index *index, struct interval_profile *profile,
+                            uint32_t waiter, const struct wait *wait, struct opening opening);

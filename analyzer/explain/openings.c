@@ -1,67 +1,76 @@
-/* Two locations were last in step at a meeting that both attended, or where one waited for the
- * other. Going through the calls in order of dependence, those are simply the latest seen. */
+/* Two locations were last in step at a meeting that both attended, or at their last encounter. The
+ * waiter's side puts a QUERY, the cause's side gives a REPLY, and the waiter's concludes. */
 #include "analyzer/explain/intervals.h"
 
+#include "analyzer/explain/encounters.h"
 #include "analyzer/match/match.h"
+#include "common/mail.h"
 
 /* The last meeting of so many different communicators or teams is remembered. */
 enum { RECENT_MEETINGS = 8 };
 
+struct recent {
+    uint32_t meeting, call;
+    struct meeting_name name; /* without a sequence if it is not spread */
+};
+
 struct history {
-    uint32_t link, wait; /* the next to be seen */
     uint32_t count;
-    struct recent {
-        uint32_t meeting, series, call;
-    } recent[RECENT_MEETINGS]; /* the latest first */
+    struct recent recent[RECENT_MEETINGS]; /* the latest first */
+    uint32_t series[RECENT_MEETINGS];
+};
+
+/* On its way, the meetings since the encounter follow it. */
+struct query {
+    uint32_t waiter, wait;
+    struct point cause;
+    struct encounter encounter;
+    instr_ticks
+        since; /* when the wait began, if its rule asks; else when the waiter's window did */
+    uint32_t rule, meetings;
+};
+
+struct reply {
+    uint32_t waiter, wait;
+    struct encounter calls;
+    uint32_t meeting;   /* the waiter's; or NONE */
+    uint32_t in_window; /* the cause's first call in the window that both have */
+    instr_ticks window, leave, leave_in_window;
 };
 
 struct search {
     const struct analysis *analysis;
-    struct history *histories;
-    struct instr_map encounters; /* by pair of locations: a call on each, the lower one's first */
+    visits *visits;
+    struct opening **openings;
+    struct inquiry *inquiry; /* NULL if all causes are held here */
 };
 
-static uint64_t ordered_pair(bool is_ordered, uint32_t a, uint32_t b)
-{
-    return is_ordered ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a;
-}
-
-static uint64_t *encounter(struct search *search, uint32_t a, uint32_t b, bool create)
-{
-    uint64_t key = ordered_pair(a < b, a, b);
-    uint64_t *found = instr_map_find(&search->encounters, key);
-    return found || !create ? found : instr_map_slot(&search->encounters, key);
-}
-
-static void note_encounter(struct search *search, struct point a, struct point b)
-{
-    *encounter(search, a.location, b.location, true) =
-        ordered_pair(a.location < b.location, a.call, b.call);
-}
-
-static void note_meeting(struct history *history, struct recent latest)
+static void note_meeting(struct history *history, uint32_t series, struct recent latest)
 {
     uint32_t slot = 0;
-    while (slot < history->count && history->recent[slot].series != latest.series)
+    while (slot < history->count && history->series[slot] != series)
         slot++;
     if (slot == RECENT_MEETINGS)
         slot--;
     else if (slot == history->count)
         history->count++;
-    for (; slot > 0; slot--)
+    for (; slot > 0; slot--) {
         history->recent[slot] = history->recent[slot - 1];
+        history->series[slot] = history->series[slot - 1];
+    }
     history->recent[0] = latest;
+    history->series[0] = series;
 }
 
-/* Members are in order of location, except in nested teams. */
+/* Members are in order of process, and a process has one unless the meeting is a team's. */
 static uint32_t call_in_meeting(const struct analysis *analysis, const struct meeting *meeting,
                                 uint32_t location)
 {
     const struct member *members = member_of(analysis, meeting, 0);
     uint32_t guess = location - members[0].start.location;
-    if (guess < meeting->size && members[guess].start.location == location)
+    if (guess < meeting->held && members[guess].start.location == location)
         return members[guess].start.call;
-    uint32_t low = 0, high = meeting->size;
+    uint32_t low = 0, high = meeting->held;
     while (low < high) {
         uint32_t at = is_team_meeting(meeting->kind) ? low : low + (high - low) / 2;
         if (members[at].start.location == location)
@@ -72,42 +81,6 @@ static uint32_t call_in_meeting(const struct analysis *analysis, const struct me
             high = at;
     }
     return NONE;
-}
-
-static struct opening last_in_step(struct search *search, uint32_t location,
-                                   const struct wait *wait)
-{
-    struct opening opening = {0, 0, NONE};
-    const uint64_t *calls = encounter(search, location, wait->cause.location, false);
-    if (calls) {
-        uint64_t own_first = ordered_pair(location < wait->cause.location, *calls >> 32, *calls);
-        opening.own = own_first >> 32;
-        opening.other = (uint32_t)own_first;
-    }
-    const struct history *history = &search->histories[location];
-    for (uint32_t i = 0; i < history->count && history->recent[i].call > opening.own; i++) {
-        const struct recent *recent = &history->recent[i];
-        const struct meeting *meeting = &search->analysis->meetings.items[recent->meeting];
-        uint32_t other = call_in_meeting(search->analysis, meeting, wait->cause.location);
-        if (other < wait->cause.call)
-            return (struct opening){recent->call, other, recent->meeting};
-    }
-    return opening;
-}
-
-/* Of the calls before `limit`, the last that its location had entered by `time`. */
-static uint32_t call_before(const struct analysis *analysis, struct point limit, instr_ticks time)
-{
-    uint32_t count = calls_entered_by(&analysis->locations[limit.location], limit.call, time);
-    return count > 0 ? count - 1 : 0;
-}
-
-struct opening opening_after(const struct analysis *analysis, uint32_t waiter,
-                             const struct wait *wait, uint32_t call)
-{
-    instr_ticks time = call_at(analysis, (struct point){wait->cause.location, call})->leave;
-    return (struct opening){call_before(analysis, (struct point){waiter, wait->call + 1}, time),
-                            call, NONE};
 }
 
 /* A thread that takes a lock again and again, and never has to queue, starves the others. */
@@ -131,102 +104,184 @@ static instr_ticks window_begin(const struct analysis *analysis, struct point at
     return count > 0 ? location->calls.items[location->gaps.items[count - 1]].leave : 0;
 }
 
-/* Only what both sides have in their windows can be compared. */
-static struct opening within_window(const struct analysis *analysis, struct point at,
-                                    struct point cause, struct opening opening)
-{
-    instr_ticks begin = ticks_max(window_begin(analysis, at), window_begin(analysis, cause));
-    uint32_t own = call_before(analysis, at, begin), other = call_before(analysis, cause, begin);
-    if (own <= opening.own && other <= opening.other)
-        return opening;
-    return (struct opening){own > opening.own ? own : opening.own,
-                            other > opening.other ? other : opening.other, NONE};
-}
-
 /* A lock is kept by what its holder does, whatever the waiter did before. */
-static struct opening open_wait(struct search *search, uint32_t location, const struct wait *wait)
+static bool is_about_holding(enum wait_rule rule)
 {
-    const struct analysis *analysis = search->analysis;
-    enum wait_rule rule = wait_states[wait->metric].rule;
-    if (rule != RULE_WHILE_HELD && rule != RULE_SINCE_WAIT)
-        return analysis->has_gaps ? within_window(analysis, (struct point){location, wait->call},
-                                                  wait->cause, last_in_step(search, location, wait))
-                                  : last_in_step(search, location, wait);
-    instr_ticks began = call_at(analysis, (struct point){location, wait->call})->enter;
-    uint32_t since = call_before(analysis, wait->cause, began);
-    if (rule == RULE_WHILE_HELD && !kept_retaking(analysis, wait->cause, since))
-        since = wait->cause.call - 1;
-    return (struct opening){wait->call, since, NONE};
+    return rule == RULE_WHILE_HELD || rule == RULE_SINCE_WAIT;
 }
 
-/* Returns whether the call is a meeting that all its members leave in step. */
-static bool note_link(struct search *search, uint32_t location, const struct link *link)
+/* `is_far` says that the meetings' indices are another holder's. */
+static inline struct reply reply_to(const struct analysis *analysis, const struct query *query,
+                                    const struct recent *meetings, bool is_far)
 {
-    const struct analysis *analysis = search->analysis;
-    if (link->kind == LINK_THREAD_START)
-        note_encounter(search, (struct point){location, link->call},
-                       (struct point){link->location, link->other});
-    if (link->kind != LINK_MEETING)
-        return false;
-    uint32_t index = arrival_of(analysis, location, link->other)->meeting;
-    const struct meeting *meeting = &analysis->meetings.items[index];
-    if (meeting->is_point)
-        note_meeting(&search->histories[location],
-                     (struct recent){index, meeting->series, link->call});
-    return meeting->is_point;
-}
-
-/* Every wait has a link, so walking the links finds them all. Returns their number. */
-static uint32_t open_stretch(struct search *search, struct stretch stretch,
-                             struct opening *openings)
-{
-    const struct location *location = &search->analysis->locations[stretch.location];
-    struct history *history = &search->histories[stretch.location];
-    uint32_t first_wait = history->wait;
-    for (; history->link < location->links.count; history->link++) {
-        const struct link *link = &location->links.items[history->link];
-        if (link->call >= stretch.end)
-            break;
-        const struct wait *wait = NULL;
-        if (history->wait < location->waits.count &&
-            location->waits.items[history->wait].call == link->call) {
-            wait = &location->waits.items[history->wait];
-            openings[history->wait++] = open_wait(search, stretch.location, wait);
+    struct point cause = query->cause;
+    const struct call *calls = analysis->locations[cause.location].calls.items;
+    struct reply reply = {query->waiter, query->wait, query->encounter, .meeting = NONE};
+    if (is_about_holding(query->rule)) {
+        reply.calls.other = call_before(analysis, cause, query->since);
+        if (query->rule == RULE_WHILE_HELD && cause.call > 0 &&
+            !kept_retaking(analysis, cause, reply.calls.other))
+            reply.calls.other = cause.call - 1;
+    } else if (analysis->has_gaps) {
+        reply.window = ticks_max(query->since, window_begin(analysis, cause));
+        reply.in_window = call_before(analysis, cause, reply.window);
+        reply.leave_in_window = calls[reply.in_window].leave;
+    }
+    for (uint32_t i = 0; i < query->meetings && reply.meeting == NONE; i++) {
+        uint32_t index = !is_far ? meetings[i].meeting
+                         : meetings[i].name.sequence == NONE
+                             ? NONE
+                             : meeting_named(analysis, meetings[i].name);
+        uint32_t other = index == NONE ? NONE
+                                       : call_in_meeting(analysis, &analysis->meetings.items[index],
+                                                         cause.location);
+        if (other < cause.call) {
+            reply.calls = (struct encounter){meetings[i].call, other};
+            reply.meeting = meetings[i].meeting;
         }
-        if (!note_link(search, stretch.location, link) && wait &&
-            (wait->is_traced || wait_states[wait->metric].delay == METRIC_DELAY_LATECOMER))
-            note_encounter(search, (struct point){stretch.location, wait->call}, wait->cause);
     }
-    return history->wait - first_wait;
+    if (reply.meeting == NONE || analysis->has_gaps)
+        reply.leave = calls[reply.calls.other].leave;
+    return reply;
 }
 
-struct openings openings_find(const struct analysis *analysis)
+/* Only what both sides have in their windows can be compared. */
+static inline void conclude(const struct search *search, struct reply reply)
 {
-    uint32_t count = analysis->trace->location_count;
-    struct openings openings = {.of_location = instr_alloc(count, sizeof(struct opening *))};
-    size_t wait_count = 0;
+    const struct analysis *analysis = search->analysis;
+    const struct location *location = &analysis->locations[reply.waiter];
+    const struct wait *wait = &location->waits.items[reply.wait];
+    if (analysis->has_gaps && !is_about_holding(wait_states[wait->metric].rule)) {
+        uint32_t own =
+            call_before(analysis, (struct point){reply.waiter, wait->call}, reply.window);
+        if (own > reply.calls.own) {
+            reply.calls.own = own;
+            reply.meeting = NONE;
+        }
+        if (reply.in_window > reply.calls.other) {
+            reply.calls.other = reply.in_window;
+            reply.leave = reply.leave_in_window;
+            reply.meeting = NONE;
+        }
+    }
+    search->openings[reply.waiter - analysis->share.band.first][reply.wait] =
+        (struct opening){reply.meeting != NONE
+                             ? analysis->meetings.items[reply.meeting].settled
+                             : ticks_min(location->calls.items[reply.calls.own].leave, reply.leave),
+                         reply.calls.own, reply.calls.other, reply.meeting != NONE};
+}
+
+static void answer_queries(struct inquiry *inquiry)
+{
+    const struct search *search = inquiry->context;
+    const struct mail *mail = &inquiry->questions;
+    for (size_t at = 0; at < mail->in.count;) {
+        const struct query *query = (const struct query *)(mail->in.items + at);
+        mail_post(&inquiry->answers, mail_sender(mail, query),
+                  reply_to(search->analysis, query, (const struct recent *)(query + 1), true));
+        at += sizeof *query + query->meetings * sizeof(struct recent);
+    }
+}
+
+static void take_replies(struct inquiry *inquiry)
+{
+    mail_each (const struct reply, reply, &inquiry->answers)
+        conclude(inquiry->context, *reply);
+}
+
+static void open_wait(const struct search *search, uint32_t index, uint32_t number,
+                      struct acquaintances *acquaintances, const struct history *history)
+{
+    const struct analysis *analysis = search->analysis;
+    const struct wait *wait = &analysis->locations[index].waits.items[number];
+    struct point at = {index, wait->call};
+    struct query query = {index, number, wait->cause, .rule = wait_states[wait->metric].rule};
+    if (is_about_holding(query.rule)) {
+        query.encounter.own = wait->call;
+        query.since = call_at(analysis, at)->enter;
+    } else {
+        query.encounter = acquaintances_recall(acquaintances, wait->cause.location, wait->call);
+        query.since = window_begin(analysis, at);
+        while (query.meetings < history->count &&
+               history->recent[query.meetings].call > query.encounter.own)
+            query.meetings++;
+    }
+    if (!search->inquiry || holds_location(analysis, wait->cause.location)) {
+        conclude(search, reply_to(analysis, &query, history->recent, false));
+        return;
+    }
+    int holder = holder_of(analysis, wait->cause.location);
+    mail_post(&search->inquiry->questions, holder, query);
+    for (uint32_t i = 0; i < query.meetings; i++)
+        mail_post(&search->inquiry->questions, holder,
+                  (struct recent){history->recent[i].meeting, history->recent[i].call,
+                                  history->recent[i].name});
+    inquiry_go_on(search->inquiry);
+}
+
+/* Every wait has a link, so walking the links finds them all. */
+static void open_location(void *context, size_t index)
+{
+    const struct search *search = context;
+    const struct analysis *analysis = search->analysis;
+    const struct location *location = &analysis->locations[index];
+    visits *known = &search->visits[index - analysis->share.band.first];
+    struct acquaintances acquaintances = acquaintances_new(known);
+    struct history history = {0};
+    const struct link *link = location->links.items;
+    for (uint32_t next = 0; next < location->waits.count; link++) {
+        const struct wait *wait = &location->waits.items[next];
+        if (wait->call == link->call) {
+            open_wait(search, index, next++, &acquaintances, &history);
+            if (wait->is_encounter)
+                acquaintances_note(&acquaintances, wait->call, wait->cause);
+        }
+        if (link->kind == LINK_THREAD_START)
+            acquaintances_note(&acquaintances, link->call,
+                               (struct point){link->location, link->other});
+        if (link->kind != LINK_MEETING)
+            continue;
+        uint32_t number = arrival_of(analysis, index, link->other)->meeting;
+        const struct meeting *meeting = &analysis->meetings.items[number];
+        if (meeting->is_point)
+            note_meeting(&history, meeting->series,
+                         (struct recent){number, link->call,
+                                         meeting->is_spread ? meeting->name
+                                                            : (struct meeting_name){NONE, 0}});
+    }
+    acquaintances_free(&acquaintances);
+    instr_vec_free(known);
+}
+
+struct opening **openings_find(const struct analysis *analysis)
+{
+    uint32_t count = analysis->share.band.count;
+    const struct location *held = &analysis->locations[analysis->share.band.first];
+    struct search search = {analysis, visits_find(analysis),
+                            (struct opening **)instr_alloc(count, sizeof(struct opening *)), NULL};
+    size_t waits = 0;
     for (uint32_t i = 0; i < count; i++)
-        wait_count += analysis->locations[i].waits.count;
-    openings.of_location[0] = bulk_alloc(wait_count, sizeof(struct opening));
+        waits += held[i].waits.count;
+    search.openings[0] = bulk_alloc(waits, sizeof(struct opening));
     for (uint32_t i = 1; i < count; i++)
-        openings.of_location[i] =
-            openings.of_location[i - 1] + analysis->locations[i - 1].waits.count;
-    bulk_expect(&openings.order, wait_count);
+        search.openings[i] = search.openings[i - 1] + held[i - 1].waits.count;
 
-    struct search search = {analysis, instr_alloc(count, sizeof(struct history)), {0}};
-    instr_vec_each (stretch, &analysis->order) {
-        uint32_t waits = open_stretch(&search, *stretch, openings.of_location[stretch->location]);
-        if (waits > 0)
-            *instr_vec_add(&openings.order) = (struct wait_run){stretch->location, waits};
+    if (is_shared(analysis)) {
+        struct inquiry inquiry =
+            inquiry_new(analysis->share.exchange, answer_queries, take_replies, &search);
+        search.inquiry = &inquiry;
+        each_held_location (i, analysis)
+            open_location(&search, i);
+        inquiry_finish(&inquiry);
+    } else {
+        analysis_run_locations(analysis, open_location, &search);
     }
-    instr_map_free(&search.encounters);
-    free(search.histories);
-    return openings;
+    free(search.visits);
+    return search.openings;
 }
 
-void openings_free(struct openings *openings)
+void openings_free(struct opening **openings)
 {
-    free(openings->of_location[0]);
-    free(openings->of_location);
-    instr_vec_free(&openings->order);
+    free(openings[0]);
+    free((void *)openings);
 }

@@ -3,7 +3,7 @@
  * scenario that changes nothing predicts exactly what was measured. */
 #include "analyzer/explain/replay.h"
 
-#include "analyzer/match/match.h"
+#include "analyzer/match/tour.h"
 #include "analyzer/part.h"
 
 #include <math.h>
@@ -11,7 +11,7 @@
 static const double LOOP_SECONDS = 1e-6;
 
 struct player {
-    uint32_t done, link;
+    uint32_t link;
     double init_shift; /* of the leave of MPI_Init */
     double *blend;     /* of the slices' factors */
     double change;     /* of the time that it spends in a part */
@@ -21,10 +21,10 @@ struct stage {
     const struct analysis *analysis;
     const struct scenario *scenario;
     struct player *players;
-    double **shifts; /* by location and call; before a call is reached, what balancing adds */
+    double **shifts; /* by near point; before a call is reached, what balancing adds */
     instr_ticks loop_ticks;
     bool is_of_part;
-    double *meeting_shifts; /* of each one's last enter; NAN until needed */
+    struct tour tour;
 };
 
 static inline double difference(instr_ticks a, instr_ticks b)
@@ -42,20 +42,9 @@ static inline double shift_at(const struct stage *stage, struct point point)
     return stage->shifts[point.location][point.call];
 }
 
-static double meeting_shift(const struct stage *stage, uint32_t index)
+static double shift_of(void *context, struct point held)
 {
-    double *shift = &stage->meeting_shifts[index];
-    if (isnan(*shift)) {
-        const struct meeting *meeting = &stage->analysis->meetings.items[index];
-        *shift = -INFINITY;
-        for (uint32_t i = 0; i < meeting->size; i++) {
-            struct point start = member_of(stage->analysis, meeting, i)->start;
-            instr_ticks enter = call_at(stage->analysis, start)->enter;
-            *shift =
-                larger(*shift, difference(enter, meeting->last_enter) + shift_at(stage, start));
-        }
-    }
-    return *shift;
+    return shift_at(context, held);
 }
 
 /* When a call could go on, from its measured enter: in the trace, and in the replay. */
@@ -74,7 +63,7 @@ static inline void await_link(const struct stage *stage, const struct link *link
         shift = shift_at(stage, dependence.point);
     } else if (dependence.meeting != NONE) {
         source = stage->analysis->meetings.items[dependence.meeting].last_enter;
-        shift = meeting_shift(stage, dependence.meeting);
+        shift = tour_meeting_shift(&stage->tour, dependence.meeting);
     } else {
         return;
     }
@@ -143,19 +132,22 @@ static void count_change(const struct stage *stage, struct point at, double shif
         player->change += (shift_at(stage, at) - shift) * share_of_change(stage, at);
 }
 
-static void play(const struct stage *stage, struct stretch stretch)
+static void play(void *context, struct stretch stretch)
 {
+    const struct stage *stage = context;
     const struct location *location = &stage->analysis->locations[stretch.location];
     struct player *player = &stage->players[stretch.location];
     const struct link *links = location->links.items;
     double *shifts = stage->shifts[stretch.location];
     uint32_t link = player->link;
-    for (uint32_t i = player->done; i < stretch.end; i++) {
+    for (uint32_t i = stretch.begin; i < stretch.end; i++) {
         const struct call *call = &location->calls.items[i];
         const struct path_change *change = change_at(stage, location, call->path);
         struct readiness ready = {0, shifts[i]};
+        bool is_free = is_let_go(stage->analysis, (struct point){stretch.location, i});
         for (; link < location->links.count && links[link].call == i; link++)
-            await_link(stage, &links[link], call, &ready);
+            if (!is_free)
+                await_link(stage, &links[link], call, &ready);
         if (change->ignores_links && !call->starts_thread)
             ready.replayed = shifts[i];
 
@@ -172,7 +164,6 @@ static void play(const struct stage *stage, struct stretch stretch)
         if (stage->is_of_part)
             count_change(stage, (struct point){stretch.location, i}, shift);
     }
-    player->done = stretch.end;
     player->link = link;
 }
 
@@ -187,7 +178,7 @@ static struct prediction measure(const struct stage *stage)
 {
     const struct analysis *analysis = stage->analysis;
     double end = 0, measured_end = 0, work_end = 0, work_begin = INFINITY;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct location *location = &analysis->locations[i];
         if (!is_thread(analysis, i) || location->facts.events == 0)
             continue;
@@ -206,7 +197,11 @@ static struct prediction measure(const struct stage *stage)
                 fmin(work_begin, difference(leave, analysis->begin) + stage->players[i].init_shift);
         }
     }
-    double run_time = (double)(analysis->end - analysis->begin) + end - measured_end;
+    double all[] = {end, measured_end, work_end, -work_begin};
+    exchange_max_real(analysis->share.exchange, all, INSTR_COUNT(all));
+    work_end = all[2];
+    work_begin = -all[3];
+    double run_time = (double)(analysis->end - analysis->begin) + all[0] - all[1];
     if (analysis->work_end == analysis->end)
         work_end = run_time;
     return (struct prediction){run_time, work_end - (isinf(work_begin) ? 0 : work_begin)};
@@ -217,7 +212,7 @@ static struct prediction measure_part(const struct stage *stage)
 {
     const struct analysis *analysis = stage->analysis;
     double measured[2] = {0, 0}, replayed[2] = {0, 0};
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct paths *paths = analysis->paths[i];
         double ticks = 0;
         for (uint32_t id = PATH_ROOT; is_thread(analysis, i) && id < paths->count; id++)
@@ -226,6 +221,8 @@ static struct prediction measure_part(const struct stage *stage)
         measured[kind] = larger(measured[kind], ticks);
         replayed[kind] = larger(replayed[kind], ticks + stage->players[i].change);
     }
+    exchange_max_real(analysis->share.exchange, measured, 2);
+    exchange_max_real(analysis->share.exchange, replayed, 2);
     bool kind = 2 * measured[true] >= measured[false];
     double change = replayed[kind] - measured[kind];
     return (struct prediction){larger(0, analysis_ticks(analysis) + change),
@@ -238,7 +235,7 @@ static void blend_factors(const struct stage *stage)
     double *factors = instr_alloc(analysis->tree.count, sizeof *factors);
     for (size_t i = 0; i < analysis->tree.count; i++)
         factors[i] = stage->scenario->changes[i].slice_factor;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+    each_held_location (i, analysis)
         stage->players[i].blend = location_blend(&analysis->locations[i], factors);
     free(factors);
 }
@@ -253,33 +250,31 @@ struct prediction replay(const struct analysis *analysis, const struct scenario 
         .shifts = (double **)instr_alloc(count, sizeof(double *)),
         .loop_ticks = (instr_ticks)(LOOP_SECONDS * (double)analysis->trace->ticks_per_second),
         .is_of_part = analysis->part.has_spans || analysis->part.holds,
-        .meeting_shifts = instr_alloc(analysis->meetings.count, sizeof(double)),
+        .tour = {analysis, &stage, play, shift_of, NULL, NULL},
     };
-    for (size_t i = 0; i < analysis->meetings.count; i++)
-        stage.meeting_shifts[i] = NAN;
+    tour_prepare(&stage.tour);
     size_t calls = 0;
-    for (uint32_t i = 0; i < count; i++)
+    each_held_location (i, analysis)
         calls += analysis->locations[i].calls.count;
     /* Written at once: reading a fresh page first would make it fault twice. */
     double *shifts = memset(bulk_alloc(calls, sizeof *shifts), 0, calls * sizeof *shifts);
     double *next = shifts;
     for (uint32_t i = 0; i < count; i++) {
-        stage.shifts[i] = next;
+        stage.shifts[i] = holds_location(analysis, i) ? next : stage.tour.far_shifts;
         next += analysis->locations[i].calls.count;
     }
 
     if (scenario->changes_slices)
         blend_factors(&stage);
     balance_work(analysis, scenario, stage.shifts);
-    instr_vec_each (stretch, &analysis->order)
-        play(&stage, *stretch);
+    tour_take(&stage.tour);
     struct prediction prediction = stage.is_of_part ? measure_part(&stage) : measure(&stage);
 
     free(shifts);
     free((void *)stage.shifts);
-    for (uint32_t i = 0; i < count; i++)
+    each_held_location (i, analysis)
         free(stage.players[i].blend);
     free(stage.players);
-    free(stage.meeting_shifts);
+    tour_free(&stage.tour);
     return prediction;
 }

@@ -78,16 +78,17 @@ static bool is_team_cost(enum instr_metric metric)
 /* A call without records is no call of the dependence graph, and lies among the slices. */
 static bool lacks_records(const struct analysis *analysis, const struct loss *loss)
 {
-    double ticks = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    struct exact ticks = {0};
+    each_held_location (i, analysis) {
         const struct paths *paths = analysis->paths[i];
         double *by_path = instr_alloc(paths->count, sizeof *by_path);
         part_add_slices(analysis, i, by_path);
         for (uint32_t id = PATH_ROOT; id < paths->count; id++)
-            ticks += paths->items[id].global == loss->path ? by_path[id] : 0;
+            exact_add(&ticks, exact_of(by_path[id]), paths->items[id].global == loss->path);
         free(by_path);
     }
-    return 2 * ticks > loss->path_ticks;
+    exchange_sum_exact(analysis->share.exchange, &ticks, 1);
+    return 2 * exact_value(ticks) > loss->path_ticks;
 }
 
 /* A cost may come from many calls, from much data, or from neither. */

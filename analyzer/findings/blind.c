@@ -35,6 +35,7 @@ static double longest_flushing(const struct result *result)
     for (uint32_t i = 0; i < result->cube->location_count; i++)
         most = fmax(most, ticks[i]);
     free(ticks);
+    exchange_max_real(result->band.exchange, &most, 1);
     return most;
 }
 
@@ -105,44 +106,65 @@ static bool can_wait(const struct analysis *analysis, uint32_t path)
 
 /* The time in calls that can wait, but hold no record that ties them to a partner. */
 struct untied {
-    double *by_region;    /* over all threads */
-    double most;          /* on one thread */
-    uint32_t location;    /* that thread */
-    const char *unlisted; /* a non-blocking collective that was started without a record */
+    double *by_region; /* over all threads */
+    double most;       /* on one thread */
+    uint32_t location; /* that thread */
+    uint32_t unlisted; /* the path of a non-blocking collective that was started without a record */
 };
 
+static void add_untied_of_later(void *item, const void *later)
+{
+    struct untied *all = item;
+    const struct untied *more = later;
+    all->location = more->most > all->most ? more->location : all->location;
+    all->most = fmax(all->most, more->most);
+    all->unlisted = more->unlisted != NONE ? more->unlisted : all->unlisted;
+}
+
 /* A visit with a record is a call, and one without lies in the slices between the calls. */
+static struct untied untied_on(const struct analysis *analysis, uint32_t index, const bool *waits,
+                               struct exact *by_region)
+{
+    const struct paths *paths = analysis->paths[index];
+    struct untied untied = {.location = index, .unlisted = NONE};
+    double *ticks = instr_alloc(paths->count, sizeof *ticks);
+    part_add_slices(analysis, index, ticks);
+    for (uint32_t k = PATH_ROOT + 1; k < paths->count; k++) {
+        uint32_t global = paths->items[k].global;
+        const struct call_path *path = &analysis->tree.items[global];
+        double least = EMPTY_CALL_SECONDS * (double)paths->items[k].visits;
+        if (waits[global] && (analysis->traits[path->region].polls ||
+                              analysis_seconds(analysis, ticks[k]) > least)) {
+            exact_add(&by_region[path->region], exact_of(ticks[k]), 1);
+            untied.most += ticks[k];
+        } else if (!waits[global] && ticks[k] > 0 && is_communication(path) &&
+                   path->time_class != METRIC_MPI_P2P) {
+            untied.unlisted = global;
+        }
+    }
+    free(ticks);
+    return untied;
+}
+
 static struct untied find_untied(const struct analysis *analysis)
 {
-    struct untied untied = {.by_region =
-                                instr_alloc(analysis->trace->region_count + 1, sizeof(double))};
+    size_t regions = (size_t)analysis->trace->region_count + 1;
+    struct exact *sums = instr_alloc(regions, sizeof *sums);
     bool *waits = instr_alloc(analysis->tree.count, sizeof *waits);
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         waits[i] = can_wait(analysis, i);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        double *ticks = instr_alloc(location->paths.count, sizeof *ticks), sum = 0;
-        part_add_slices(analysis, i, ticks);
-        for (uint32_t k = PATH_ROOT + 1; k < location->paths.count; k++) {
-            uint32_t global = location->paths.items[k].global;
-            const struct call_path *path = &analysis->tree.items[global];
-            double least = EMPTY_CALL_SECONDS * (double)location->paths.items[k].visits;
-            if (waits[global] && (analysis->traits[path->region].polls ||
-                                  analysis_seconds(analysis, ticks[k]) > least)) {
-                untied.by_region[path->region] += ticks[k];
-                sum += ticks[k];
-            } else if (!waits[global] && ticks[k] > 0 && is_communication(path) &&
-                       path->time_class != METRIC_MPI_P2P) {
-                untied.unlisted = analysis_path_label(analysis, global);
-            }
-        }
-        if (sum > untied.most) {
-            untied.most = sum;
-            untied.location = i;
-        }
-        free(ticks);
+    struct untied untied = {.unlisted = NONE};
+    each_held_location (i, analysis) {
+        struct untied own = untied_on(analysis, i, waits, sums);
+        add_untied_of_later(&untied, &own);
     }
+    exchange_combine(analysis->share.exchange, &untied, 1, sizeof untied, add_untied_of_later);
+    exchange_sum_exact(analysis->share.exchange, sums, regions);
+    untied.by_region = instr_alloc(regions, sizeof *untied.by_region);
+    for (size_t i = 0; i < regions; i++)
+        untied.by_region[i] = exact_value(sums[i]);
     free(waits);
+    free(sums);
     return untied;
 }
 
@@ -183,9 +205,9 @@ static void add_untied(struct notes *notes, const struct result *result)
                           " of the run, on rank %u. That time counts as transfer, but may be "
                           "waiting, whose cause cannot be found.",
                           rank_of(analysis, untied.location));
-        if (completes && untied.unlisted)
+        if (completes && untied.unlisted != NONE)
             instr_text_printf(&text, " Non-blocking collectives such as %s have no records.",
-                              untied.unlisted);
+                              analysis_path_label(analysis, untied.unlisted));
         notes_add(notes, share >= BLINDING, "%s", text.data);
         notes->is_blind |= share >= BLINDING;
         instr_text_free(&text);
@@ -232,19 +254,21 @@ static void add_sleepy_polling(struct notes *notes, const struct analysis *analy
 {
     double most = 0;
     uint32_t place = NONE, location = NONE;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct instr_core_use *use = &analysis->trace->locations[i].cores;
-        uint64_t awake = use->running + (use->waiting == INSTR_UNKNOWN_WAIT ? 0 : use->waiting);
-        double slept = 1e-9 * (double)ticks_between(awake, use->observed) *
-                       (double)analysis->trace->ticks_per_second;
-        uint32_t loop = NONE;
-        double ticks = fmin(slept, between_polls(analysis, &analysis->locations[i], &loop));
-        if (ticks > most) {
-            most = ticks;
-            place = loop;
-            location = i;
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(most), EXCHANGE_ONE(place),
+                      EXCHANGE_ONE(location))
+        each_held_location (i, analysis) {
+            const struct instr_core_use *use = &analysis->trace->locations[i].cores;
+            uint64_t awake = use->running + (use->waiting == INSTR_UNKNOWN_WAIT ? 0 : use->waiting);
+            double slept = 1e-9 * (double)ticks_between(awake, use->observed) *
+                           (double)analysis->trace->ticks_per_second;
+            uint32_t loop = NONE;
+            double ticks = fmin(slept, between_polls(analysis, &analysis->locations[i], &loop));
+            if (ticks > most) {
+                most = ticks;
+                place = loop;
+                location = i;
+            }
         }
-    }
     if (most < BLINDING * work_ticks(analysis))
         return;
     struct instr_text text = {0};

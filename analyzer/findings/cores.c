@@ -181,22 +181,24 @@ static double replay_gain(const struct analysis *analysis, const struct account 
 {
     struct busy *all = instr_alloc(analysis->tree.count, sizeof *all);
     struct busy *lost = instr_alloc(analysis->tree.count, sizeof *lost);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        const struct account *account = &accounts[i];
-        for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
-            uint32_t id = location->paths.items[path].global;
-            double weight = critical_share(account, path) + 1e-3;
-            double computing = weight * account->by_path[path].computing;
-            double handing_over = weight * account->by_path[path].handing_over;
-            all[id].computing += computing;
-            all[id].handing_over += handing_over;
-            lost[id].computing +=
-                computing * account->lost.computing / fmax(1, account->all.computing);
-            lost[id].handing_over +=
-                handing_over * account->lost.handing_over / fmax(1, account->all.handing_over);
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ARRAY(all, analysis->tree.count),
+                      EXCHANGE_ARRAY(lost, analysis->tree.count))
+        each_held_location (i, analysis) {
+            const struct location *location = &analysis->locations[i];
+            const struct account *account = &accounts[i];
+            for (uint32_t path = PATH_ROOT; path < location->paths.count; path++) {
+                uint32_t id = location->paths.items[path].global;
+                double weight = critical_share(account, path) + 1e-3;
+                double computing = weight * account->by_path[path].computing;
+                double handing_over = weight * account->by_path[path].handing_over;
+                all[id].computing += computing;
+                all[id].handing_over += handing_over;
+                lost[id].computing +=
+                    computing * account->lost.computing / fmax(1, account->all.computing);
+                lost[id].handing_over +=
+                    handing_over * account->lost.handing_over / fmax(1, account->all.handing_over);
+            }
         }
-    }
     struct scenario scenario = {.changes =
                                     instr_alloc(analysis->tree.count, sizeof *scenario.changes),
                                 .changes_slices = true};
@@ -226,7 +228,7 @@ static double longest_critical_section(const struct analysis *analysis,
     const struct instr_trace *trace = analysis->trace;
     struct instr_map sums = {0}; /* by process and region */
     uint64_t longest = 0;
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    each_held_location (i, analysis) {
         const struct paths *paths = &analysis->locations[i].paths;
         double kept = 1 - accounts[i].lost.computing / fmax(1, accounts[i].all.computing);
         uint32_t *sections = instr_alloc(paths->count, sizeof *sections); /* a region plus 1 */
@@ -245,6 +247,7 @@ static double longest_critical_section(const struct analysis *analysis,
         free(sections);
     }
     instr_map_free(&sums);
+    exchange_max(analysis->share.exchange, &longest, 1);
     return (double)longest;
 }
 
@@ -333,17 +336,21 @@ json_t *cores_finding(const struct result *result)
 
     struct account *accounts = instr_alloc(trace->location_count, sizeof *accounts);
     double *critical = instr_alloc(trace->location_count, sizeof *critical);
-    for (uint32_t i = 0; i < trace->location_count; i++)
+    each_held_location (i, analysis)
         critical[i] = draw_up(analysis, i, &accounts[i], &times[i]);
+    exchange_merge(analysis->share.exchange, critical, trace->location_count * sizeof *critical);
+    exchange_merge(analysis->share.exchange, times, trace->location_count * sizeof *times);
     cores_find_sleep(trace, times);
-    for (uint32_t i = 0; i < trace->location_count; i++)
+    each_held_location (i, analysis)
         find_loss(analysis, i, &accounts[i], &times[i]);
+    /* The others' `by_path` come along, and are never used. */
+    exchange_merge(analysis->share.exchange, accounts, trace->location_count * sizeof *accounts);
     double gain = cores_mostly_slept(trace, times, critical)
                       ? 0
                       : estimate_gain(analysis, accounts, work, least);
     json_t *finding = gain > 0 ? describe(result, times, accounts, gain) : NULL;
 
-    for (uint32_t i = 0; i < trace->location_count; i++)
+    each_held_location (i, analysis)
         free(accounts[i].by_path);
     free(critical);
     free(accounts);

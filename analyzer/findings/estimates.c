@@ -9,22 +9,25 @@ static struct estimate sum_estimates(const struct analysis *analysis, const stru
 {
     enum instr_metric time_class = analysis->tree.items[loss->path].time_class;
     struct estimate sum = {0};
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
-            uint32_t path = location->paths.items[k].global;
-            bool is_of_loss = !loss->spread ? path == loss->path
-                              : instr_catalog[loss->metric].kind == METRIC_IS_WAIT
-                                  ? location_value(location, loss->metric, k) > 0
-                                  : analysis->tree.items[path].time_class == time_class;
-            if (!is_of_loss)
-                continue;
-            sum.doubt += location->estimates.items[k].doubt;
-            sum.seen = fmax(sum.seen, location->estimates.items[k].seen);
-            sum.weighed += location->estimates.items[k].weighed;
-            sum.waited += location->estimates.items[k].waited;
+    if (!analysis_estimates(analysis))
+        return sum;
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(sum))
+        each_held_location (i, analysis) {
+            const struct location *location = &analysis->locations[i];
+            for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
+                uint32_t path = location->paths.items[k].global;
+                bool is_of_loss = !loss->spread ? path == loss->path
+                                  : instr_catalog[loss->metric].kind == METRIC_IS_WAIT
+                                      ? location_value(location, loss->metric, k) > 0
+                                      : analysis->tree.items[path].time_class == time_class;
+                if (!is_of_loss)
+                    continue;
+                sum.doubt += location->estimates.items[k].doubt;
+                sum.seen = fmax(sum.seen, location->estimates.items[k].seen);
+                sum.weighed += location->estimates.items[k].weighed;
+                sum.waited += location->estimates.items[k].waited;
+            }
         }
-    }
     return sum;
 }
 
@@ -86,15 +89,17 @@ static void note_unseen(struct notes *notes, const struct result *result)
 {
     const struct analysis *analysis = result->analysis;
     double *ticks = instr_alloc(analysis->tree.count, sizeof *ticks), sum = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
-            double unseen =
-                location->estimates.items[k].is_unseen ? location->estimates.items[k].doubt : 0;
-            ticks[location->paths.items[k].global] += unseen;
-            sum += unseen;
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ARRAY(ticks, analysis->tree.count),
+                      EXCHANGE_ONE(sum))
+        each_held_location (i, analysis) {
+            const struct location *location = &analysis->locations[i];
+            for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
+                double unseen =
+                    location->estimates.items[k].is_unseen ? location->estimates.items[k].doubt : 0;
+                ticks[location->paths.items[k].global] += unseen;
+                sum += unseen;
+            }
         }
-    }
     double share = sum / fmax(1, result_total(result, METRIC_TIME));
     if (share >= NOISE) {
         struct instr_text text = {0};

@@ -94,11 +94,12 @@ static double *shares_by_path(const struct analysis *analysis, const struct file
 {
     double *shares = ticks_by_path(analysis, group, metric);
     double *all = instr_alloc(analysis->tree.count, sizeof *all);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct paths *paths = analysis->paths[i];
-        for (uint32_t k = PATH_ROOT + 1; k < paths->count; k++)
-            all[paths->items[k].global] += (double)paths->items[k].time;
-    }
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ARRAY(all, analysis->tree.count))
+        each_held_location (i, analysis) {
+            const struct paths *paths = analysis->paths[i];
+            for (uint32_t k = PATH_ROOT + 1; k < paths->count; k++)
+                all[paths->items[k].global] += (double)paths->items[k].time;
+        }
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         shares[i] = fmin(1, shares[i] / fmax(1, all[i]));
     free(all);

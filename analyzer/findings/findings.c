@@ -6,18 +6,9 @@ double work_ticks(const struct analysis *analysis)
 {
     if (analysis->part.is_chosen)
         return analysis->part.without_start > 1 ? analysis->part.without_start : 1;
-    instr_ticks before = 0, after = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        const struct call *calls = location->calls.items;
-        if (location->facts.init_call)
-            before = ticks_max(before, calls[location->facts.init_call].enter - calls->enter);
-        if (location->facts.finalize_call)
-            after = ticks_max(after, instr_vec_last(&location->calls).leave -
-                                         calls[location->facts.finalize_call].leave);
-    }
     instr_ticks work = ticks_between(analysis->work_begin, analysis->work_end);
-    return (double)ticks_max(1, ticks_min(before + work + after, analysis->end - analysis->begin));
+    return (double)ticks_max(1, ticks_min(analysis->before_init + work + analysis->after_finalize,
+                                          analysis->end - analysis->begin));
 }
 
 struct findings findings_choose(const struct result *result)

@@ -179,7 +179,7 @@ bool has_working_callees(const struct analysis *analysis, uint32_t path);
 /** Finds who was slow, by how much and when. Needs the remedy. A cause too slight is dropped. */
 void cause_characterise(struct finding *finding, const struct analysis *analysis);
 
-/** How often the location entered a path of the united tree. */
+/** How often the location entered a path of the united tree; 0 unless it is held here. */
 double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path);
 
 /* remedies.c */

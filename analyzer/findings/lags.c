@@ -54,6 +54,7 @@ static struct lag measure_lag(const struct totals *totals, uint32_t path)
         if (k == path || is_message(totals, k))
             add_time_row(totals, k, lag.ticks);
     }
+    exchange_merge(analysis->share.exchange, lag.ticks, totals->location_count * sizeof *lag.ticks);
     for (uint32_t i = 0; i < totals->location_count; i++)
         lag.ticks[i] =
             lag.ticks[i] > 0 && (lag.is_of_threads || is_master(analysis, i)) ? lag.ticks[i] : -1;
@@ -110,6 +111,7 @@ static double samples_in(const struct totals *totals, uint32_t path)
     for (uint32_t i = path; i < totals->analysis->tree.items[path].end; i++)
         samples +=
             cube_row_total(totals->result->cube, totals->result->ids[METRIC_STACK_SAMPLES], i);
+    exchange_sum_real(totals->result->band.exchange, &samples, 1);
     return samples;
 }
 
@@ -121,10 +123,12 @@ static struct suspicion find_cause(const struct totals *totals, const struct lag
     double *usual = instr_alloc(totals->path_count, sizeof *usual), others = 0;
     for (uint32_t i = lag->first; i < lag->end; i++)
         others += lag->ticks[i] >= 0 && i != lag->culprit;
-    for (uint32_t i = lag->first; i < lag->end; i++)
-        if (lag->ticks[i] >= 0)
-            add_work(totals, i, i == lag->culprit ? 1 : 1 / others,
-                     i == lag->culprit ? slow : usual);
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ARRAY(slow, totals->path_count),
+                      EXCHANGE_ARRAY(usual, totals->path_count))
+        for (uint32_t i = lag->first; i < lag->end; i++)
+            if (lag->ticks[i] >= 0)
+                add_work(totals, i, i == lag->culprit ? 1 : 1 / others,
+                         i == lag->culprit ? slow : usual);
     uint32_t first = lag->is_of_threads ? team_of(totals, lag->path) : 0;
     uint32_t end = lag->is_of_threads ? analysis->tree.items[first].end : totals->path_count;
     double least = MOST_OF_EXCESS * lag->mean * (others + 1) / others;

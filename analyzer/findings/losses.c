@@ -62,46 +62,24 @@ static enum instr_metric enclosing_loss(enum instr_metric metric)
     return metric;
 }
 
-static void add_row(const struct result *result, enum instr_metric metric, uint32_t path,
-                    double sign, double *by_location, double *sum)
-{
-    *sum += sign * cube_row_total(result->cube, result->ids[metric], path);
-    if (by_location)
-        cube_add_row_to(result->cube, result->ids[metric], path, sign, by_location);
-}
-
-/* The time in a call that never returned says nothing about what such calls cost. */
-static void leave_out_unfinished(const struct result *result, enum instr_metric metric,
-                                 uint32_t path, double *by_location, double *sum)
+/* The time in a call that never returned says nothing about what such calls cost. Nor does that of
+ * calls which the windows have missed, since it may all be waiting. */
+static void leave_out_doubtful(const struct result *result, enum instr_metric metric, uint32_t path,
+                               double *by_location)
 {
     const struct analysis *analysis = result->analysis;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    CUBE_ROW(row, result->cube, result->ids[metric], path);
+    each_held_location (i, analysis) {
         const struct location *location = &analysis->locations[i];
         const struct last_stand *stand = &location->facts.stand;
-        if (stand->path == PATH_OUTSIDE || location->paths.items[stand->path].global != path)
+        double ticks = row ? row[i - result->band.first] : 0;
+        if (ticks <= 0)
             continue;
-        double ticks =
-            fmin((double)stand->duration, cube_value(result->cube, result->ids[metric], path, i));
-        *sum -= ticks;
-        if (by_location)
-            by_location[i] -= ticks;
-    }
-}
-
-/* Nor does that of calls which the windows have missed, since it may all be waiting. */
-static void leave_out_unseen(const struct result *result, uint32_t path, double *by_location,
-                             double *sum)
-{
-    const struct analysis *analysis = result->analysis;
-    for (uint32_t i = 0; analysis_estimates(analysis) && i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++) {
-            if (location->paths.items[k].global != path || !location->estimates.items[k].is_unseen)
-                continue;
-            *sum -= location->estimates.items[k].doubt;
-            if (by_location)
+        if (stand->path != PATH_OUTSIDE && stand->global == path)
+            by_location[i] -= fmin((double)stand->duration, ticks);
+        for (uint32_t k = PATH_ROOT; k < location->estimates.count; k++)
+            if (location->paths.items[k].global == path && location->estimates.items[k].is_unseen)
                 by_location[i] -= location->estimates.items[k].doubt;
-        }
     }
 }
 
@@ -114,25 +92,23 @@ static bool counts_at(const struct call_path *path, enum instr_metric metric)
     return metric != METRIC_PTHREAD_SYNCHRONIZATION || path->time_class == metric;
 }
 
-/* A metric's loss leaves out the children that are losses of their own. */
-static double loss_at(const struct result *result, enum instr_metric metric, uint32_t path,
-                      double *by_location)
+/* A metric's loss leaves out the children that are losses of their own. Returns whether the held
+ * locations may have any. */
+static bool add_loss_at(const struct result *result, enum instr_metric metric, uint32_t path,
+                        double *by_location)
 {
-    double sum = 0;
     if (!cube_has_row(result->cube, result->ids[metric], path) ||
         !counts_at(&result->analysis->tree.items[path], metric))
-        return 0;
-    add_row(result, metric, path, 1, by_location, &sum);
+        return false;
+    cube_add_row_to(result->cube, result->ids[metric], path, 1, by_location);
     for (enum instr_metric i = metric + 1; i < METRIC_COUNT && instr_catalog_within(i, metric);
          i++) {
-        if (is_loss(i) && enclosing_loss(i) == metric && result->ids[i] != CUBE_NONE)
-            add_row(result, i, path, -1, by_location, &sum);
+        if (is_loss(i) && enclosing_loss(i) == metric)
+            cube_add_row_to(result->cube, result->ids[i], path, -1, by_location);
     }
-    if (is_cost(metric)) {
-        leave_out_unfinished(result, metric, path, by_location, &sum);
-        leave_out_unseen(result, path, by_location, &sum);
-    }
-    return fmax(0, sum);
+    if (is_cost(metric))
+        leave_out_doubtful(result, metric, path, by_location);
+    return true;
 }
 
 double *loss_by_location(const struct result *result, const struct loss *loss)
@@ -142,8 +118,9 @@ double *loss_by_location(const struct result *result, const struct loss *loss)
         files_add_by_location(loss->files, ticks);
     for (uint32_t path = 0; !loss->files && path < result->cube->cnode_count; path++) {
         if (loss->spread || path == loss->path)
-            loss_at(result, loss->metric, path, ticks);
+            add_loss_at(result, loss->metric, path, ticks);
     }
+    exchange_merge(result->band.exchange, ticks, result->cube->location_count * sizeof *ticks);
     return ticks;
 }
 
@@ -226,25 +203,63 @@ uint32_t largest_of(const double *values, uint32_t count)
     return best;
 }
 
-/* Also adds the loss to `by_location`. */
-static struct loss measure(const struct result *result, enum instr_metric metric, uint32_t path,
-                           double *by_location)
+struct extent {
+    struct exact ticks, idle_ticks;
+    double longest;
+};
+
+static void widen(void *item, const void *later)
+{
+    struct extent *all = item;
+    const struct extent *more = later;
+    exact_add(&all->ticks, more->ticks, 1);
+    exact_add(&all->idle_ticks, more->idle_ticks, 1);
+    all->longest = fmax(all->longest, more->longest);
+}
+
+/* A new array by path. Sets `longest` to the most that one location has in all. */
+static struct loss *measure(const struct result *result, enum instr_metric metric, double *longest)
 {
     const struct analysis *analysis = result->analysis;
-    struct loss loss = {.metric = metric, .path = path, .scope = path};
-    if (!cube_has_row(result->cube, result->ids[metric], path))
-        return loss;
-    double *ticks = instr_alloc(result->cube->location_count, sizeof *ticks);
-    loss.ticks = loss.path_ticks = loss_at(result, metric, path, ticks);
-    bool idles_workers =
-        instr_catalog_within(metric, METRIC_MPI) && !analysis->tree.items[path].in_parallel;
-    for (uint32_t i = 0; i < result->cube->location_count; i++) {
-        loss.longest = fmax(loss.longest, ticks[i]);
-        loss.idle_ticks += idles_workers ? analysis->locations[i].facts.workers * ticks[i] : 0;
-        by_location[i] += ticks[i];
+    uint32_t count = result->cube->cnode_count, locations = result->cube->location_count;
+    struct extent *extents = instr_alloc(count, sizeof *extents);
+    double *ticks = instr_alloc(locations, sizeof *ticks),
+           *sums = instr_alloc(locations, sizeof *sums);
+    for (uint32_t path = 0; path < count; path++) {
+        if (!add_loss_at(result, metric, path, ticks))
+            continue;
+        bool idles_workers =
+            instr_catalog_within(metric, METRIC_MPI) && !analysis->tree.items[path].in_parallel;
+        each_held_location (i, analysis) {
+            if (ticks[i] == 0)
+                continue;
+            struct extent own = {exact_of(ticks[i]), .longest = ticks[i]};
+            exact_add(&own.idle_ticks, own.ticks,
+                      idles_workers ? analysis->locations[i].facts.workers : 0);
+            widen(&extents[path], &own);
+            sums[i] += ticks[i];
+            ticks[i] = 0;
+        }
     }
+    exchange_combine(result->band.exchange, extents, count, sizeof *extents, widen);
+    *longest = fmax(0, sums[largest_of(sums, locations)]);
+    exchange_max_real(result->band.exchange, longest, 1);
+
+    struct loss *losses = instr_alloc(count, sizeof *losses);
+    for (uint32_t path = 0; path < count; path++) {
+        double sum = fmax(0, exact_value(extents[path].ticks));
+        losses[path] = (struct loss){.metric = metric,
+                                     .path = path,
+                                     .scope = path,
+                                     .ticks = sum,
+                                     .path_ticks = sum,
+                                     .idle_ticks = exact_value(extents[path].idle_ticks),
+                                     .longest = extents[path].longest};
+    }
+    free(sums);
     free(ticks);
-    return loss;
+    free(extents);
+    return losses;
 }
 
 /* The largest paths are a candidate each. If those are the lesser part of the metric, one covers
@@ -253,19 +268,16 @@ static struct loss measure(const struct result *result, enum instr_metric metric
 static void consider(struct search *search, enum instr_metric metric)
 {
     const struct result *result = search->result;
-    uint32_t count = result->cube->cnode_count, locations = result->cube->location_count;
-    struct loss *singles = instr_alloc(count, sizeof *singles), whole = {.metric = metric};
+    uint32_t count = result->cube->cnode_count;
+    struct loss whole = {.metric = metric}, *singles = measure(result, metric, &whole.longest);
     double *ticks = instr_alloc(count, sizeof *ticks);
-    double *by_location = instr_alloc(locations, sizeof *by_location);
     for (uint32_t path = 0; path < count; path++) {
-        singles[path] = measure(result, metric, path, by_location);
         whole.ticks += ticks[path] = singles[path].ticks;
         whole.idle_ticks += singles[path].idle_ticks;
         whole.spread += ticks[path] > 0;
     }
     whole.path = largest_of(ticks, count);
     whole.path_ticks = ticks[whole.path];
-    whole.longest = by_location[largest_of(by_location, locations)];
     whole.scope = deepest_holder(result->analysis, ticks, NEARLY_ALL);
 
     whole.shared = is_sizeable(search, &whole) ? shared_function(result, ticks, whole.path) : NONE;
@@ -290,7 +302,6 @@ static void consider(struct search *search, enum instr_metric metric)
         keep_if_large(search, whole);
     for (size_t i = 0; !is_whole && i < MOST_PATHS && best[i] != NONE; i++)
         keep_if_large(search, singles[best[i]]);
-    free(by_location);
     free(ticks);
     free(singles);
 }
@@ -298,15 +309,12 @@ static void consider(struct search *search, enum instr_metric metric)
 /* Without the other end, a call's waiting cannot be told from its transfer. */
 static bool lacks_partners(const struct analysis *analysis)
 {
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
-        const struct process *process = &analysis->processes[i];
-        const struct fault *faults = process->facts.faults;
-        if (process->damage.count || faults[FAULT_UNMATCHED_RECEIVE].count ||
-            faults[FAULT_UNMATCHED_SEND].count || faults[FAULT_INCOMPLETE_MEETING].count ||
-            faults[FAULT_UNDEFINED].count)
+    for (uint32_t i = 0; i < analysis->trace->process_count; i++)
+        if (analysis->processes[i].damage.count > 0)
             return true;
-    }
-    return false;
+    const struct fault *faults = analysis->faults;
+    return faults[FAULT_UNMATCHED_RECEIVE].count || faults[FAULT_UNMATCHED_SEND].count ||
+           faults[FAULT_INCOMPLETE_MEETING].count || faults[FAULT_UNDEFINED].count;
 }
 
 size_t losses_find(const struct result *result, struct loss *losses)

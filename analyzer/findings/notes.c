@@ -87,9 +87,10 @@ static double worst_overhead(const struct result *result, double event_seconds)
         if (region != NONE && region_of(analysis->trace, region)->role == INSTR_ROLE_PARALLEL)
             add_costs(result, METRIC_VISITS, path, REGION_SECONDS, seconds);
     }
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++)
+    each_held_location (i, analysis)
         worst = fmax(worst, seconds[i] + events_in_part(analysis, i) * event_seconds);
     free(seconds);
+    exchange_max_real(analysis->share.exchange, &worst, 1);
     return worst;
 }
 

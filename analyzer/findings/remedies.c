@@ -84,16 +84,17 @@ static struct trial make_progress(const struct analysis *analysis, const struct 
 static double work_of_waiters(const struct analysis *analysis, const struct loss *loss)
 {
     double sum = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        double work = 0, waited = 0;
-        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
-            waited += location_value(location, loss->metric, k);
-            if (what_if_is_work(traits_of(analysis, location, k)->time_class))
-                work += (double)location->paths.items[k].time;
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(sum))
+        each_held_location (i, analysis) {
+            const struct location *location = &analysis->locations[i];
+            double work = 0, waited = 0;
+            for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
+                waited += location_value(location, loss->metric, k);
+                if (what_if_is_work(traits_of(analysis, location, k)->time_class))
+                    work += (double)location->paths.items[k].time;
+            }
+            sum += 2 * waited > loss->longest ? work : 0;
         }
-        sum += 2 * waited > loss->longest ? work : 0;
-    }
     return sum;
 }
 
@@ -179,7 +180,8 @@ static void run_trial(void *context, size_t index)
 
 static void run_new_trials(struct trials *trials)
 {
-    workers_run(trials->analysis->jobs, trials->count - trials->first_new, run_trial, trials);
+    workers_run(analysis_talking_jobs(trials->analysis), trials->count - trials->first_new,
+                run_trial, trials);
     trials->first_new = trials->count;
 }
 
@@ -233,9 +235,14 @@ static bool shares_stock(const struct finding *finding, const struct analysis *a
         return false;
     /* A call that finds the lock free is not recorded, so the function around it must tell. */
     uint32_t function = analysis->tree.items[finding->loss.path].parent;
+    bool *visits = instr_alloc(analysis->trace->location_count, sizeof *visits);
+    each_held_location (i, analysis)
+        visits[i] = visits_to(analysis, i, function) > 0;
+    exchange_merge(analysis->share.exchange, visits, analysis->trace->location_count);
     double costs[2] = {0, 0};
     instr_vec_each (exhibit, &finding->suspect.exhibits)
-        costs[visits_to(analysis, exhibit->wait.cause.location, function) > 0] += exhibit->cost;
+        costs[visits[exhibit->wait.cause.location]] += exhibit->cost;
+    free(visits);
     return costs[true] > costs[false];
 }
 

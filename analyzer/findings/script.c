@@ -70,13 +70,14 @@ bool script_supports(const struct analysis *analysis, uint32_t path, double exce
         return true;
     struct support most = {0};
     double least_measured = INFINITY;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        struct support own = support_on(analysis, i, path);
-        if (own.estimated + own.measured > most.estimated + most.measured)
-            most = own;
-        if (is_master(analysis, i))
-            least_measured = fmin(least_measured, own.measured);
-    }
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(most), EXCHANGE_ONE(least_measured))
+        each_held_location (i, analysis) {
+            struct support own = support_on(analysis, i, path);
+            if (own.estimated + own.measured > most.estimated + most.measured)
+                most = own;
+            if (is_master(analysis, i))
+                least_measured = fmin(least_measured, own.measured);
+        }
     return most.estimated <= excess / 4 || most.measured - least_measured >= excess / 2 ||
            is_significant(fmin(1, excess / most.estimated) * most.samples, most.samples);
 }
@@ -127,23 +128,26 @@ static void tally_lines(const struct cause *cause, const struct analysis *analys
     double threads[2] = {0, 0};
     for (uint32_t i = 0; i < analysis->trace->location_count; i++)
         threads[cause->culprits[i]] += is_master(analysis, i);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct paths *paths = &analysis->locations[i].paths;
-        for (uint32_t k = PATH_ROOT + 1; is_master(analysis, i) && k < paths->count; k++) {
-            const struct path *path = &paths->items[k];
-            uint32_t function = paths->items[path->parent].global;
-            if (!is_samples(analysis, path->global) || !cause_covers(analysis, cause, function))
-                continue;
-            double mean = (double)path->visits / threads[cause->culprits[i]];
-            struct line part = {cause->culprits[i] ? mean : 0, cause->culprits[i] ? mean : -mean};
-            all->samples += cause->culprits[i] ? (double)path->visits : 0;
-            all->excess += part.excess;
-            if (path->site != NONE && is_users_function(analysis, function)) {
-                lines[path->site].samples += part.samples;
-                lines[path->site].excess += part.excess;
+    exchange_in_turn (analysis->share.exchange,
+                      EXCHANGE_ARRAY(lines, analysis->trace->callsite_count), EXCHANGE_ONE(*all))
+        each_held_location (i, analysis) {
+            const struct paths *paths = &analysis->locations[i].paths;
+            for (uint32_t k = PATH_ROOT + 1; is_master(analysis, i) && k < paths->count; k++) {
+                const struct path *path = &paths->items[k];
+                uint32_t function = paths->items[path->parent].global;
+                if (!is_samples(analysis, path->global) || !cause_covers(analysis, cause, function))
+                    continue;
+                double mean = (double)path->visits / threads[cause->culprits[i]];
+                struct line part = {cause->culprits[i] ? mean : 0,
+                                    cause->culprits[i] ? mean : -mean};
+                all->samples += cause->culprits[i] ? (double)path->visits : 0;
+                all->excess += part.excess;
+                if (path->site != NONE && is_users_function(analysis, function)) {
+                    lines[path->site].samples += part.samples;
+                    lines[path->site].excess += part.excess;
+                }
             }
         }
-    }
 }
 
 void script_add_evidence(struct instr_text *text, json_t *object, const struct cause *cause,

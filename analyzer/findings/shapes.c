@@ -26,7 +26,7 @@ static double *find_totals(const struct analysis *analysis, const struct finding
 {
     uint32_t count = analysis->trace->location_count;
     double *inside = instr_alloc(count, sizeof *inside), *all = instr_alloc(count, sizeof *all);
-    for (uint32_t i = 0; i < count; i++) {
+    each_held_location (i, analysis) {
         const struct paths *paths = &analysis->locations[i].paths;
         for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
             const struct path *path = &paths->items[k];
@@ -36,6 +36,8 @@ static double *find_totals(const struct analysis *analysis, const struct finding
             all[i] += path_estimate(path) + (double)(int64_t)path->time_outside;
         }
     }
+    exchange_merge(analysis->share.exchange, inside, count * sizeof *inside);
+    exchange_merge(analysis->share.exchange, all, count * sizeof *all);
     bool is_inside =
         4 * inside[largest_of(inside, count)] >= finding->cause.share * finding->loss.longest;
     free(is_inside ? all : inside);
@@ -70,12 +72,14 @@ static void acquit_uncontended(struct finding *finding, const struct analysis *a
 {
     const struct instr_trace *trace = analysis->trace;
     double *waited = instr_alloc(trace->process_count, sizeof *waited), most = 0;
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    each_held_location (i, analysis) {
         double *sum = &waited[trace->locations[i].process];
         for (uint32_t k = PATH_ROOT; k < analysis->locations[i].paths.count; k++)
             *sum += location_value(&analysis->locations[i], finding->loss.metric, k);
         most = fmax(most, *sum);
     }
+    exchange_merge(analysis->share.exchange, waited, trace->process_count * sizeof *waited);
+    exchange_max_real(analysis->share.exchange, &most, 1);
     for (uint32_t i = 0; i < trace->location_count; i++)
         finding->cause.culprits[i] &= waited[trace->locations[i].process] >= most / 4;
     free(waited);
@@ -85,25 +89,23 @@ static void acquit_uncontended(struct finding *finding, const struct analysis *a
  * are one call. */
 static double count_steps(const struct loss *loss, const struct analysis *analysis)
 {
-    const struct location *busiest = analysis->locations;
-    uint64_t most = 0;
-    uint32_t path = NONE;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct paths *paths = &analysis->locations[i].paths;
-        for (uint32_t k = PATH_ROOT; k < paths->count; k++) {
-            if (paths->items[k].global != loss->path || paths->items[k].visits <= most)
-                continue;
-            most = paths->items[k].visits;
-            busiest = &analysis->locations[i];
-            path = k;
+    struct {
+        uint64_t visits;
+        uint32_t location, path;
+    } most = {0, 0, NONE};
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(most))
+        each_held_location (i, analysis) {
+            const struct paths *paths = &analysis->locations[i].paths;
+            for (uint32_t k = PATH_ROOT; k < paths->count; k++)
+                if (paths->items[k].global == loss->path && paths->items[k].visits > most.visits)
+                    most = (__typeof__(most)){paths->items[k].visits, i, k};
         }
-    }
     double calls = 0;
-    instr_vec_each (call, &busiest->calls)
-        if (call->path == path)
-            calls +=
-                part_time_share(analysis, busiest - analysis->locations, call->enter, call->leave);
-    return fmin(ceil(calls), (double)most);
+    instr_vec_each (call, &analysis->locations[most.location].calls)
+        if (call->path == most.path)
+            calls += part_time_share(analysis, most.location, call->enter, call->leave);
+    analysis_learn(analysis, most.location, &calls, sizeof calls);
+    return fmin(ceil(calls), (double)most.visits);
 }
 
 double visits_to(const struct analysis *analysis, uint32_t location, uint32_t path)
@@ -139,13 +141,14 @@ static double total_of_sufferers(const struct loss *loss, const struct analysis 
                                  const double *totals)
 {
     double sum = 0;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
-            if (loss->spread || location->paths.items[k].global == loss->path)
-                sum += totals[i] * location_value(location, loss->metric, k);
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ONE(sum))
+        each_held_location (i, analysis) {
+            const struct location *location = &analysis->locations[i];
+            for (uint32_t k = PATH_ROOT; k < location->paths.count; k++) {
+                if (loss->spread || location->paths.items[k].global == loss->path)
+                    sum += totals[i] * location_value(location, loss->metric, k);
+            }
         }
-    }
     return sum / loss->ticks;
 }
 
@@ -163,6 +166,7 @@ static void find_shape(struct finding *finding, const struct analysis *analysis,
     cause->steps = count_steps(&finding->loss, analysis);
     cause->slow_steps = fmax(1, round(waited / steps_mean_excess(all, least)));
     double visits = visits_to(analysis, middling.culprit, cause->path);
+    analysis_learn(analysis, middling.culprit, &visits, sizeof visits);
     /* A step of the program may wait several times. */
     if (cause->slow_steps <= RARE * visits && !script_is_function(analysis, cause->path) &&
         !is_sampled(analysis, cause->path))
@@ -221,17 +225,18 @@ static void find_rival(struct finding *finding, const struct analysis *analysis)
         double sum, count, most;
         uint32_t location;
     } *tallies = instr_alloc(analysis->tree.count, sizeof *tallies);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct paths *paths = &analysis->locations[i].paths;
-        for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
-            struct tally *tally = &tallies[paths->items[k].global];
-            double ticks = (double)paths->items[k].time;
-            tally->sum += ticks;
-            tally->count += ticks > 0;
-            tally->location = ticks > tally->most ? i : tally->location;
-            tally->most = fmax(tally->most, ticks);
+    exchange_in_turn (analysis->share.exchange, EXCHANGE_ARRAY(tallies, analysis->tree.count))
+        each_held_location (i, analysis) {
+            const struct paths *paths = &analysis->locations[i].paths;
+            for (uint32_t k = PATH_ROOT; is_thread(analysis, i) && k < paths->count; k++) {
+                struct tally *tally = &tallies[paths->items[k].global];
+                double ticks = (double)paths->items[k].time;
+                tally->sum += ticks;
+                tally->count += ticks > 0;
+                tally->location = ticks > tally->most ? i : tally->location;
+                tally->most = fmax(tally->most, ticks);
+            }
         }
-    }
     double largest = RIVALLING * finding->gain;
     for (uint32_t i = finding->reach; i < analysis->tree.items[finding->reach].end; i++) {
         double mean = tallies[i].sum / fmax(1, tallies[i].count), lead = tallies[i].most - mean;

@@ -4,23 +4,27 @@
 
 #include <math.h>
 
-static double time_in(const struct analysis *analysis, const struct cause *cause, uint32_t location,
-                      const struct interval_profile *profile)
-{
-    const struct path *paths = analysis->locations[location].paths.items;
-    double ticks = 0;
-    instr_vec_each (path, &profile->paths)
-        ticks +=
-            cause_holds(analysis, cause, paths[*path].global) ? (double)profile->ticks[*path] : 0;
-    return ticks;
-}
-
 struct gauge {
+    const struct analysis *analysis;
+    const struct cause *cause;
     struct interval_index *index;
-    struct interval_profile own, other;
+    struct interval_profile profile;
     /* For a cause that samples have found. */
     double *shares;  /* by path: 1 if the cause holds it, else 0 */
     double **totals; /* by location, once needed, and call: the estimated time in it up to there */
+};
+
+/* Of one exhibit. Each holder fills in its own side. */
+struct sides {
+    double slow, fast; /* the culprit's and the waiter's time in the cause */
+    instr_ticks began;
+
+    /* The same since the culprit last waited, if it did. */
+    bool has_waited;
+    uint32_t released;
+    instr_ticks release;
+    struct opening since;
+    double slow_since, fast_since;
 };
 
 static double *sum_estimates(const struct location *location, const double *shares)
@@ -34,89 +38,133 @@ static double *sum_estimates(const struct location *location, const double *shar
     return totals;
 }
 
-static double estimate_in(const struct analysis *analysis, struct gauge *gauge, uint32_t opening,
-                          struct point end)
+/* In the interval that was measured last. */
+static double time_in_cause(struct gauge *gauge, uint32_t opening, struct point end)
 {
+    const struct location *location = &gauge->analysis->locations[end.location];
+    double ticks = 0;
+    instr_vec_each (path, &gauge->profile.paths)
+        if (cause_holds(gauge->analysis, gauge->cause, location->paths.items[*path].global))
+            ticks += (double)gauge->profile.ticks[*path];
+    gauge->profile.hint = 0;
     if (!gauge->shares || opening >= end.call)
-        return 0;
+        return ticks;
     double **totals = &gauge->totals[end.location];
     if (!*totals)
-        *totals = sum_estimates(&analysis->locations[end.location], gauge->shares);
-    return (*totals)[end.call] - (*totals)[opening];
+        *totals = sum_estimates(location, gauge->shares);
+    return ticks + ((*totals)[end.call] - (*totals)[opening]);
 }
 
-/* The culprit's and the waiter's time in the cause. */
-struct sides {
-    double slow, fast;
-};
-
-static struct sides measure_sides(const struct cause *cause, const struct analysis *analysis,
-                                  const struct exhibit *exhibit, struct gauge *gauge,
-                                  struct opening opening)
+static double time_of_waiter(struct gauge *gauge, const struct exhibit *exhibit,
+                             struct opening opening)
 {
-    gauge->own.hint = gauge->other.hint = 0;
-    interval_measure_sides(gauge->index, &gauge->own, &gauge->other, exhibit->waiter,
-                           &exhibit->wait, opening);
-    struct point waiting = {exhibit->waiter, exhibit->wait.call};
-    return (struct sides){time_in(analysis, cause, exhibit->wait.cause.location, &gauge->other) +
-                              estimate_in(analysis, gauge, opening.other, exhibit->wait.cause),
-                          time_in(analysis, cause, exhibit->waiter, &gauge->own) +
-                              estimate_in(analysis, gauge, opening.own, waiting)};
+    interval_measure_waiter(gauge->index, &gauge->profile, exhibit->waiter, &exhibit->wait,
+                            opening);
+    return time_in_cause(gauge, opening.own, (struct point){exhibit->waiter, exhibit->wait.call});
+}
+
+static double time_of_culprit(struct gauge *gauge, const struct exhibit *exhibit,
+                              struct opening opening)
+{
+    interval_measure_cause(gauge->index, &gauge->profile, exhibit->waiter, &exhibit->wait, opening);
+    return time_in_cause(gauge, opening.other, exhibit->wait.cause);
+}
+
+static void measure_culprit(struct gauge *gauge, const struct exhibit *exhibit, struct sides *sides)
+{
+    const struct location *culprit = &gauge->analysis->locations[exhibit->wait.cause.location];
+    sides->slow = time_of_culprit(gauge, exhibit, exhibit->opening);
+    sides->began = culprit->calls.items[exhibit->opening.other].leave;
+    sides->has_waited = gauge->profile.end_wait > gauge->profile.first_wait;
+    if (!sides->has_waited)
+        return;
+    sides->released = culprit->waits.items[gauge->profile.end_wait - 1].call;
+    sides->release = culprit->calls.items[sides->released].leave;
+}
+
+static void measure_waiter(struct gauge *gauge, const struct exhibit *exhibit, struct sides *sides)
+{
+    sides->fast = time_of_waiter(gauge, exhibit, exhibit->opening);
+    if (!sides->has_waited)
+        return;
+    struct point own = {exhibit->waiter, exhibit->wait.call + 1};
+    own.call = call_before(gauge->analysis, own, sides->release);
+    sides->since.settled = ticks_min(call_at(gauge->analysis, own)->leave, sides->release);
+    sides->since.own = own.call;
+    sides->since.other = sides->released;
+    sides->fast_since = time_of_waiter(gauge, exhibit, sides->since);
+}
+
+static struct sides *measure_sides(struct gauge *gauge, const struct suspect *suspect)
+{
+    const struct analysis *analysis = gauge->analysis;
+    const struct exhibit *exhibits = suspect->exhibits.items;
+    size_t count = suspect->exhibits.count;
+    struct sides *all = instr_alloc(count, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        if (holds_location(analysis, exhibits[i].wait.cause.location))
+            measure_culprit(gauge, &exhibits[i], &all[i]);
+    exchange_merge(analysis->share.exchange, all, count * sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        if (holds_location(analysis, exhibits[i].waiter))
+            measure_waiter(gauge, &exhibits[i], &all[i]);
+    exchange_merge(analysis->share.exchange, all, count * sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        if (holds_location(analysis, exhibits[i].wait.cause.location) && all[i].has_waited)
+            all[i].slow_since = time_of_culprit(gauge, &exhibits[i], all[i].since);
+    exchange_merge(analysis->share.exchange, all, count * sizeof *all);
+    return all;
 }
 
 /* A turn is work that the waiter does not share. The cause may also hold work that both did before,
- * so only what the culprit did since it last waited counts. `gauge` has just measured `whole`. */
-static bool is_turn(const struct finding *finding, const struct analysis *analysis,
-                    const struct exhibit *exhibit, struct gauge *gauge, struct sides whole)
+ * so only what the culprit did since it last waited counts. */
+static bool is_turn(const struct sides *sides)
 {
-    if (gauge->other.end_wait == gauge->other.first_wait)
-        return whole.slow >= EXCLUSIVE_RATIO * whole.fast;
-    uint32_t culprit = exhibit->wait.cause.location;
-    uint32_t released = analysis->locations[culprit].waits.items[gauge->other.end_wait - 1].call;
-    struct sides since =
-        measure_sides(&finding->cause, analysis, exhibit, gauge,
-                      opening_after(analysis, exhibit->waiter, &exhibit->wait, released));
-    double lead = whole.slow - whole.fast;
-    return since.slow >= EXCLUSIVE_RATIO * since.fast && since.slow < 2 * lead &&
-           lead < 2 * since.slow;
+    if (!sides->has_waited)
+        return sides->slow >= EXCLUSIVE_RATIO * sides->fast;
+    double lead = sides->slow - sides->fast;
+    return sides->slow_since >= EXCLUSIVE_RATIO * sides->fast_since &&
+           sides->slow_since < 2 * lead && lead < 2 * sides->slow_since;
 }
 
 steps steps_measure(const struct finding *finding, const struct analysis *analysis)
 {
-    struct gauge gauge = {interval_index_new(analysis), interval_profile_new(analysis),
-                          interval_profile_new(analysis), NULL, NULL};
+    struct gauge gauge = {analysis,
+                          &finding->cause,
+                          interval_index_new(analysis),
+                          interval_profile_new(analysis),
+                          NULL,
+                          NULL};
     if (is_sampled(analysis, finding->cause.path)) {
         gauge.shares = instr_alloc(analysis->tree.count, sizeof *gauge.shares);
         gauge.totals = (double **)instr_alloc(analysis->trace->location_count, sizeof(double *));
         for (uint32_t i = 0; i < analysis->tree.count; i++)
             gauge.shares[i] = cause_holds(analysis, &finding->cause, i);
     }
+    struct sides *all = measure_sides(&gauge, &finding->suspect);
     steps found = {0};
     instr_vec_each (exhibit, &finding->suspect.exhibits) {
-        uint32_t culprit = exhibit->wait.cause.location;
-        struct sides sides =
-            measure_sides(&finding->cause, analysis, exhibit, &gauge, exhibit->opening);
-        double slow = sides.slow, fast = sides.fast;
-        if (slow <= fast)
+        const struct sides *sides = &all[exhibit - finding->suspect.exhibits.items];
+        if (sides->slow <= sides->fast)
             continue;
         *instr_vec_add(&found) = (struct step){
-            .weight = exhibit->cost * (slow - fast) / exhibit->working,
+            .weight = exhibit->cost * (sides->slow - sides->fast) / exhibit->working,
             .waiter = exhibit->waiter,
-            .culprit = culprit,
+            .culprit = exhibit->wait.cause.location,
             .count = exhibit->cost / exhibit->working,
-            .slow = slow,
-            .fast = fast,
-            .excess = fmin(slow - fast, (double)exhibit->wait.ticks),
-            .is_turn = is_turn(finding, analysis, exhibit, &gauge, sides),
-            .began = call_at(analysis, (struct point){culprit, exhibit->opening.other})->leave,
+            .slow = sides->slow,
+            .fast = sides->fast,
+            .excess = fmin(sides->slow - sides->fast, (double)exhibit->wait.ticks),
+            .is_turn = is_turn(sides),
+            .began = sides->began,
         };
     }
+    free(all);
     for (uint32_t i = 0; gauge.totals && i < analysis->trace->location_count; i++)
         free(gauge.totals[i]);
     free((void *)gauge.totals);
     free(gauge.shares);
-    interval_profile_free(&gauge.own);
-    interval_profile_free(&gauge.other);
+    interval_profile_free(&gauge.profile);
     interval_index_free(gauge.index);
     return found;
 }

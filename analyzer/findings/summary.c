@@ -178,7 +178,8 @@ static bool reaches_end(const struct analysis *analysis)
     const span_list *chosen = &analysis->processes[0].chosen;
     return !analysis->part.holds &&
            (!analysis->part.is_timed ||
-            (chosen->count > 0 && instr_vec_last(chosen).end >= analysis->end));
+            exchange_any(analysis->share.exchange,
+                         chosen->count > 0 && instr_vec_last(chosen).end >= analysis->end));
 }
 
 json_t *summary_json(const struct result *result, const struct efficiencies *efficiencies,

@@ -187,7 +187,7 @@ static void measure_run(struct analysis *analysis)
 /* The words of a finding need an analysis, so one is made that borrows the paths. */
 void totals_report(const struct result *result, json_t *report)
 {
-    struct analysis *analysis = analysis_new(result->trace, 1, NULL);
+    struct analysis *analysis = analysis_new(result->trace, 1, NULL, NULL);
     if (!analysis || result->tree->count == 0) {
         analysis_free(analysis);
         return;

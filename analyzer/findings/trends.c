@@ -53,12 +53,14 @@ static struct tally tally_loss(const struct finding *finding, const struct analy
         is_chosen[i] = ((is_wait(finding) && loss->spread) || lies_at(analysis, loss, i)) &&
                        (!analysis->part.holds || analysis->part.holds[i]);
     struct tally waits = tally_new(loop), all = tally_new(loop);
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
+    each_held_location (i, analysis) {
         add_waits(&waits, &analysis->locations[i], is_chosen,
                   is_wait(finding) ? loss->metric : METRIC_NONE);
         if (!is_wait(finding))
             tally_add_paths(&all, &analysis->locations[i], is_chosen);
     }
+    tally_share(&waits, analysis->share.exchange);
+    tally_share(&all, analysis->share.exchange);
     free(is_chosen);
     for (size_t i = 0; i < loop->steps.count; i++)
         all.by_step[i] = fmax(0, all.by_step[i] - waits.by_step[i]);

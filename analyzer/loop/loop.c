@@ -4,7 +4,6 @@
 #include "analyzer/estimate.h"
 #include "analyzer/explain/what_if.h"
 #include "analyzer/part.h"
-#include "common/workers.h"
 
 #include <math.h>
 
@@ -26,7 +25,7 @@ static uint32_t busiest_master(const struct analysis *analysis)
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         if (is_master(analysis, i) && analysis->locations[i].facts.events > 0 &&
             (best == NONE ||
-             analysis->locations[i].calls.count > analysis->locations[best].calls.count))
+             analysis->locations[i].facts.call_count > analysis->locations[best].facts.call_count))
             best = i;
     }
     return best;
@@ -46,8 +45,14 @@ static void mark_process(void *context, size_t process)
 
 static void mark_all(struct search *search)
 {
-    workers_run(search->analysis->jobs, search->analysis->trace->process_count, mark_process,
-                search);
+    analysis_run_processes(search->analysis, mark_process, search);
+}
+
+static void find_beat(struct search *search, const bool *is_allowed)
+{
+    if (holds_location(search->analysis, search->reference))
+        search->beat = beat_find(search->analysis, search->reference, is_allowed);
+    analysis_learn(search->analysis, search->reference, &search->beat, sizeof search->beat);
 }
 
 /* A function without a probe has no visits of its own, so the calls below it must tell. */
@@ -69,7 +74,7 @@ static void search_region(struct search *search, const char *region)
     } else {
         for (uint32_t i = 1; i < analysis->tree.count; i++)
             is_named[i] |= is_named[analysis->tree.items[i].parent];
-        search->beat = beat_find(analysis, search->reference, is_named);
+        find_beat(search, is_named);
         free(is_named);
     }
     if (search->beat.path != NONE)
@@ -120,14 +125,16 @@ static void search_anywhere(struct search *search, uint64_t most_steps)
 {
     const struct analysis *analysis = search->analysis;
     struct marks *marks = &search->marks[analysis->trace->locations[search->reference].process];
-    search->beat = beat_find(analysis, search->reference, NULL);
+    find_beat(search, NULL);
     if (search->beat.path != NONE)
         mark_all(search);
-    if (is_main_loop(analysis, marks))
+    if (exchange_any(analysis->share.exchange, is_main_loop(analysis, marks)))
         return;
     for (uint32_t i = 0; i < analysis->trace->process_count; i++)
         marks_free(&search->marks[i]);
-    search_functions(search, marks, most_steps);
+    if (holds_location(analysis, search->reference))
+        search_functions(search, marks, most_steps);
+    analysis_learn(analysis, search->reference, &search->beat, sizeof search->beat);
 }
 
 static uint64_t count_of(const struct marks *marks)
@@ -141,22 +148,46 @@ static bool is_in_window(const span_list *windows, instr_ticks from, instr_ticks
     return at < windows->count && windows->items[at].begin <= from && to <= windows->items[at].end;
 }
 
+/* The marks of the process with the most steps. The caller frees them. */
+static struct marks leading_marks(const struct search *search)
+{
+    const struct analysis *analysis = search->analysis;
+    uint32_t count = analysis->trace->process_count;
+    uint64_t *steps = instr_alloc(count, sizeof *steps);
+    each_held_process (i, analysis)
+        steps[i] = count_of(&search->marks[i]);
+    exchange_sum(analysis->share.exchange, steps, count);
+    uint32_t leader = analysis->trace->locations[search->reference].process;
+    for (uint32_t i = 0; i < count; i++)
+        leader = steps[i] > steps[leader] ? i : leader;
+    free(steps);
+
+    struct marks marks = {0};
+    const struct marks *own = &search->marks[leader];
+    for (size_t i = 0; i < own->times.count; i++) {
+        instr_vec_push(&marks.times, own->times.items[i]);
+        instr_vec_push(&marks.numbers, own->numbers.items[i]);
+    }
+    exchange_broadcast_vec(analysis->share.exchange, holder_of_process(analysis, leader),
+                           &marks.times);
+    exchange_broadcast_vec(analysis->share.exchange, holder_of_process(analysis, leader),
+                           &marks.numbers);
+    return marks;
+}
+
 /* Takes over the times of the processes that show every step. */
 static struct loop unite(struct search *search)
 {
     const struct analysis *analysis = search->analysis;
     uint32_t count = analysis->trace->process_count;
-    uint32_t leader = analysis->trace->locations[search->reference].process;
-    for (uint32_t i = 0; i < count; i++)
-        leader = count_of(&search->marks[i]) > count_of(&search->marks[leader]) ? i : leader;
-    struct marks *marks = &search->marks[leader];
-    struct loop loop = {count_of(marks), search->beat.path, .process_count = count,
+    struct marks marks = leading_marks(search);
+    struct loop loop = {count_of(&marks), search->beat.path, .process_count = count,
                         .own = instr_alloc(count, sizeof *loop.own)};
-    tick_list latest = {0};
-    instr_vec_each (time, &marks->times)
-        instr_vec_push(&latest, *time);
-    if (!latest.items)
+    tick_list latest = marks.times;
+    if (!latest.items) {
+        marks_free(&marks);
         return loop;
+    }
     for (uint32_t i = 0; latest.count == loop.count + 1 && i < count; i++) {
         tick_list *own = &search->marks[i].times;
         if (own->count != latest.count || count_of(&search->marks[i]) != loop.count)
@@ -166,17 +197,18 @@ static struct loop unite(struct search *search)
         loop.own[i] = *own;
         *own = (tick_list){0};
     }
+    exchange_max(analysis->share.exchange, latest.items, latest.count);
     loop.begin = latest.items[0];
     loop.end = instr_vec_last(&latest);
     span_list windows = windows_in_common(analysis);
     for (size_t k = 1; k < latest.count; k++) {
-        if (marks->numbers.items[k] == marks->numbers.items[k - 1] + 1 &&
+        if (marks.numbers.items[k] == marks.numbers.items[k - 1] + 1 &&
             (!analysis->has_gaps || is_in_window(&windows, latest.items[k - 1], latest.items[k])))
             instr_vec_push(&loop.steps,
-                           {latest.items[k - 1], latest.items[k], marks->numbers.items[k]});
+                           {latest.items[k - 1], latest.items[k], marks.numbers.items[k]});
     }
     instr_vec_free(&windows);
-    instr_vec_free(&latest);
+    marks_free(&marks);
     return loop;
 }
 
@@ -283,7 +315,7 @@ void loop_choose(const struct loop *loop, const struct analysis *analysis, uint6
                  uint64_t last, struct analysis *next)
 {
     struct span job = span_of_steps(loop, first, last);
-    for (uint32_t i = 0; i < loop->process_count; i++) {
+    each_held_process (i, analysis) {
         const struct location *master =
             &analysis->locations[analysis->trace->processes[i].first_location];
         const instr_ticks *own = loop->own[i].items;

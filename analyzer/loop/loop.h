@@ -22,7 +22,7 @@ struct loop {
     uint32_t path;  /* of the united tree: what marks a step */
     instr_ticks begin, end;
     INSTR_VEC(struct loop_step) steps; /* those that the trace shows whole */
-    tick_list *own; /* by process: when its steps begin and the last ends; empty if unknown */
+    tick_list *own; /* by held process: when its steps begin and the last ends; empty if unknown */
     uint32_t process_count;
 };
 
@@ -55,6 +55,9 @@ struct tally {
 
 struct tally tally_new(const struct loop *loop);
 void tally_add(struct tally *tally, instr_ticks from, instr_ticks to);
+
+/** Adds up the tallies of all processes of the analysis. */
+void tally_share(struct tally *tally, const struct exchange *exchange);
 
 /** Adds a location's time in the paths of the united tree that `is_chosen` marks. */
 void tally_add_paths(struct tally *tally, const struct location *location, const bool *is_chosen);

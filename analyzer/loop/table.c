@@ -63,9 +63,20 @@ json_t *loop_json(const struct loop *loop, const struct result *result)
 /* Each thread's computation is tallied alone, to find the busiest. */
 struct sums {
     struct tally waiting;
-    double *computing, *most;
-    uint32_t *busiest;
+    struct work {
+        double computing, most;
+        uint32_t busiest;
+    } *work;
 };
+
+static void add_work(void *item, const void *later)
+{
+    struct work *sum = item;
+    const struct work *more = later;
+    sum->computing += more->computing;
+    sum->busiest = more->most > sum->most ? more->busiest : sum->busiest;
+    sum->most = fmax(sum->most, more->most);
+}
 
 static void add_location(struct sums *sums, const struct analysis *analysis, uint32_t index,
                          const bool *is_computation)
@@ -73,11 +84,8 @@ static void add_location(struct sums *sums, const struct analysis *analysis, uin
     const struct location *location = &analysis->locations[index];
     struct tally own = tally_new(sums->waiting.loop);
     tally_add_paths(&own, location, is_computation);
-    for (size_t i = 0; i < own.loop->steps.count; i++) {
-        sums->computing[i] += own.by_step[i];
-        sums->busiest[i] = own.by_step[i] > sums->most[i] ? index : sums->busiest[i];
-        sums->most[i] = fmax(sums->most[i], own.by_step[i]);
-    }
+    for (size_t i = 0; i < own.loop->steps.count; i++)
+        add_work(&sums->work[i], &(struct work){own.by_step[i], own.by_step[i], index});
     free(own.by_step);
     sums->waiting.at = 0;
     instr_vec_each (wait, &location->waits) {
@@ -89,19 +97,21 @@ static void add_location(struct sums *sums, const struct analysis *analysis, uin
 
 json_t *loop_steps_json(const struct loop *loop, const struct analysis *analysis)
 {
-    size_t count = loop->steps.count + 1;
-    struct sums sums = {tally_new(loop), instr_alloc(count, sizeof(double)),
-                        instr_alloc(count, sizeof(double)), instr_alloc(count, sizeof(uint32_t))};
+    struct sums sums = {tally_new(loop), instr_alloc(loop->steps.count, sizeof *sums.work)};
     bool *is_computation = instr_alloc(analysis->tree.count, sizeof *is_computation);
     for (uint32_t i = 0; i < analysis->tree.count; i++)
         is_computation[i] = analysis->tree.items[i].time_class == METRIC_COMP;
     double threads = 0;
     for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
         if (is_thread(analysis, i) && analysis->locations[i].facts.events > 0) {
-            add_location(&sums, analysis, i, is_computation);
+            if (holds_location(analysis, i))
+                add_location(&sums, analysis, i, is_computation);
             threads++;
         }
     }
+    tally_share(&sums.waiting, analysis->share.exchange);
+    exchange_combine(analysis->share.exchange, sums.work, loop->steps.count, sizeof *sums.work,
+                     add_work);
     instr_ticks zero = members_span(analysis).begin;
     json_t *list = json_array();
     for (size_t i = 0; i < loop->steps.count; i++) {
@@ -109,17 +119,16 @@ json_t *loop_steps_json(const struct loop *loop, const struct analysis *analysis
         double length = fmax(1, (double)(step->end - step->begin));
         if (loop_step_counts(analysis, step))
             json_array_append_new(
-                list, json_pack("{s:I, s:o, s:o, s:f, s:f, s:I}", "step", (json_int_t)step->number,
-                                "begin", seconds(analysis, ticks_between(zero, step->begin)),
-                                "seconds", seconds(analysis, step->end - step->begin), "waiting",
-                                analysis_seconds(analysis, sums.waiting.by_step[i] / threads),
-                                "efficiency", fmin(1, sums.computing[i] / threads / length),
-                                "busiest_rank", (json_int_t)rank_of(analysis, sums.busiest[i])));
+                list,
+                json_pack("{s:I, s:o, s:o, s:f, s:f, s:I}", "step", (json_int_t)step->number,
+                          "begin", seconds(analysis, ticks_between(zero, step->begin)), "seconds",
+                          seconds(analysis, step->end - step->begin), "waiting",
+                          analysis_seconds(analysis, sums.waiting.by_step[i] / threads),
+                          "efficiency", fmin(1, sums.work[i].computing / threads / length),
+                          "busiest_rank", (json_int_t)rank_of(analysis, sums.work[i].busiest)));
     }
     free(is_computation);
     free(sums.waiting.by_step);
-    free(sums.computing);
-    free(sums.most);
-    free(sums.busiest);
+    free(sums.work);
     return list;
 }

@@ -23,6 +23,14 @@ void tally_add(struct tally *tally, instr_ticks from, instr_ticks to)
             (double)ticks_between(ticks_max(from, steps[i].begin), ticks_min(to, steps[i].end));
 }
 
+void tally_share(struct tally *tally, const struct exchange *exchange)
+{
+    exchange_sum_real(exchange, tally->by_step, tally->loop->steps.count);
+    exchange_sum_real(exchange, &tally->before, 1);
+    exchange_sum_real(exchange, &tally->inside, 1);
+    exchange_sum_real(exchange, &tally->after, 1);
+}
+
 /* The slices between two calls are in the order in which their paths were first entered. */
 void tally_add_paths(struct tally *tally, const struct location *location, const bool *is_chosen)
 {

@@ -1,7 +1,5 @@
 /* Decides whom each member of a meeting had to wait for. */
-#include "analyzer/match/match.h"
-
-#include "common/workers.h"
+#include "analyzer/match/attendees.h"
 
 #include <stdatomic.h>
 
@@ -22,7 +20,7 @@ struct survey {
     bool all_exchange, all_send, root_sends, root_receives, is_nonblocking;
 };
 
-static struct survey survey_meeting(const struct analysis *analysis, const struct meeting *meeting)
+static struct survey survey_meeting(const struct gathering *gathering)
 {
     struct survey survey = {.last.member = NONE,
                             .last_sender.member = NONE,
@@ -31,23 +29,22 @@ static struct survey survey_meeting(const struct analysis *analysis, const struc
                             .first_leave = UINT64_MAX,
                             .all_exchange = true,
                             .all_send = true};
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee attendee = attendee_of(analysis, meeting, i);
-        const struct arrival *arrival = attendee.arrival;
-        keep_latest(&survey.last, i, attendee.begin);
-        if (arrival->sends)
-            keep_latest(&survey.last_sender, i, attendee.begin);
-        if (arrival->is_root) {
-            survey.root = (struct latest){i, attendee.begin};
-            survey.root_sends = arrival->sends;
-            survey.root_receives = arrival->receives;
+    for (uint32_t i = 0; i < gathering->size; i++) {
+        const struct attendee *member = &gathering->members[i];
+        keep_latest(&survey.last, i, member->begin);
+        if (member->sends)
+            keep_latest(&survey.last_sender, i, member->begin);
+        if (member->is_root) {
+            survey.root = (struct latest){i, member->begin};
+            survey.root_sends = member->sends;
+            survey.root_receives = member->receives;
         }
-        survey.first_end = ticks_min(survey.first_end, attendee.end);
-        survey.first_leave = ticks_min(survey.first_leave, attendee.leave);
-        survey.last_enter = ticks_max(survey.last_enter, attendee.enter);
-        survey.all_send &= arrival->sends || arrival->is_root;
-        survey.all_exchange &= arrival->sends && arrival->receives;
-        survey.is_nonblocking |= arrival->is_nonblocking;
+        survey.first_end = ticks_min(survey.first_end, member->end);
+        survey.first_leave = ticks_min(survey.first_leave, member->leave);
+        survey.last_enter = ticks_max(survey.last_enter, member->enter);
+        survey.all_send &= member->sends || member->is_root;
+        survey.all_exchange &= member->sends && member->receives;
+        survey.is_nonblocking |= member->is_nonblocking;
     }
     return survey;
 }
@@ -55,12 +52,12 @@ static struct survey survey_meeting(const struct analysis *analysis, const struc
 static uint32_t cause_in_nxn(const struct survey *survey, const struct attendee *attendee,
                              uint32_t index)
 {
-    if (!attendee->arrival->sends && !attendee->arrival->receives)
+    if (!attendee->sends && !attendee->receives)
         return NONE;
     if (survey->first_end > survey->last.begin || survey->all_exchange)
         return survey->last.member;
     bool takes_part = index == survey->last_sender.member ||
-                      (attendee->arrival->receives && attendee->begin < survey->last_sender.begin);
+                      (attendee->receives && attendee->begin < survey->last_sender.begin);
     return takes_part ? survey->last_sender.member : NONE;
 }
 
@@ -71,10 +68,9 @@ static uint32_t cause_of(const struct meeting *meeting, const struct survey *sur
     case MEETING_NXN:
         return cause_in_nxn(survey, attendee, index);
     case MEETING_BROADCAST:
-        return survey->root_sends && attendee->arrival->receives ? survey->root.member : NONE;
+        return survey->root_sends && attendee->receives ? survey->root.member : NONE;
     case MEETING_REDUCE:
-        return attendee->arrival->is_root && survey->root_receives ? survey->last_sender.member
-                                                                   : NONE;
+        return attendee->is_root && survey->root_receives ? survey->last_sender.member : NONE;
     case MEETING_FORK:
         return survey->root.member;
     case MEETING_SCAN:
@@ -104,71 +100,60 @@ static bool binds_all(const struct meeting *meeting, const struct survey *survey
     }
 }
 
-/* Members are in order of process. */
-uint32_t find_member(const struct analysis *analysis, const struct meeting *meeting,
-                     uint32_t master)
+static void assign_scan_causes(const struct instr_trace *trace, const struct gathering *gathering)
 {
-    if (master == NONE)
-        return NONE;
-    uint32_t process = analysis->trace->locations[master].process;
-    uint32_t low = 0, high = meeting->size;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        uint32_t location = member_of(analysis, meeting, middle)->start.location;
-        uint32_t found = analysis->trace->locations[location].process;
-        if (found == process)
-            return middle;
-        if (found < process)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NONE;
-}
-
-static void assign_scan_causes(const struct analysis *analysis, const struct meeting *meeting)
-{
-    const struct instr_trace *trace = analysis->trace;
-    const struct instr_trace_group *group = &trace->groups[trace->comms[meeting->series].group];
+    const struct instr_trace_group *group =
+        &trace->groups[trace->comms[gathering->meeting->series].group];
     struct latest latest = {NONE, 0};
     for (uint32_t rank = 0; rank < group->size; rank++) {
-        uint32_t index = find_member(analysis, meeting, group->locations[rank]);
+        uint32_t index = find_member(trace, gathering, group->locations[rank]);
         if (index == NONE)
             continue;
-        struct attendee attendee = attendee_of(analysis, meeting, index);
-        if (attendee.arrival->sends)
-            keep_latest(&latest, index, attendee.begin);
-        if (attendee.arrival->sends || attendee.arrival->receives)
-            attendee.arrival->cause = latest.member;
+        struct attendee *member = &gathering->members[index];
+        if (member->sends)
+            keep_latest(&latest, index, member->begin);
+        if (member->sends || member->receives)
+            member->cause = latest.member;
     }
 }
 
-static uint64_t count_violations(const struct analysis *analysis, const struct meeting *meeting)
+static uint64_t count_violations(const struct gathering *gathering)
 {
+    const struct attendee *members = gathering->members;
     uint64_t violations = 0;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee attendee = attendee_of(analysis, meeting, i);
-        if (attendee.arrival->cause == NONE)
-            continue;
-        const struct member *cause = member_of(analysis, meeting, attendee.arrival->cause);
-        violations += call_at(analysis, cause->start)->enter > attendee.leave;
-    }
+    for (uint32_t i = 0; i < gathering->size; i++)
+        violations +=
+            members[i].cause != NONE && members[members[i].cause].enter > members[i].leave;
     return violations;
 }
 
+/* MEETING_NONE if members are missing, or made different calls. */
+static enum wait_kind agreed_kind(const struct instr_trace *trace,
+                                  const struct gathering *gathering)
+{
+    enum wait_kind kind = gathering->members->kind;
+    for (uint32_t i = 1; i < gathering->size; i++)
+        if (gathering->members[i].kind != kind)
+            return MEETING_NONE;
+    bool is_whole =
+        is_team_meeting(kind) || gathering->size >= series_size(trace, gathering->meeting->series);
+    return is_whole ? kind : MEETING_NONE;
+}
+
 struct evaluation {
-    struct analysis *analysis;
+    const struct instr_trace *trace;
     _Atomic uint64_t violations;
 };
 
-static void evaluate(void *context, size_t index)
+static void evaluate(void *context, const struct gathering *gathering)
 {
     struct evaluation *evaluation = context;
-    const struct analysis *analysis = evaluation->analysis;
-    struct meeting *meeting = &analysis->meetings.items[index];
+    struct meeting *meeting = gathering->meeting;
+    meeting->size = gathering->size;
+    meeting->kind = agreed_kind(evaluation->trace, gathering);
     if (meeting->kind == MEETING_NONE)
         return;
-    struct survey survey = survey_meeting(analysis, meeting);
+    struct survey survey = survey_meeting(gathering);
     meeting->last_enter = survey.last_enter;
     meeting->binds_all = binds_all(meeting, &survey);
     meeting->is_point =
@@ -176,11 +161,11 @@ static void evaluate(void *context, size_t index)
         (meeting->binds_all || !(kind_flags[meeting->kind] & (IS_COLLECTIVE | BY_TIMES)));
 
     instr_ticks first_end = UINT64_MAX;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee attendee = attendee_of(analysis, meeting, i);
-        attendee.arrival->cause = cause_of(meeting, &survey, &attendee, i);
-        if (attendee.arrival->cause != NONE)
-            first_end = ticks_min(first_end, attendee.end);
+    for (uint32_t i = 0; i < gathering->size; i++) {
+        struct attendee *member = &gathering->members[i];
+        member->cause = cause_of(meeting, &survey, member, i);
+        if (member->cause != NONE)
+            first_end = ticks_min(first_end, member->end);
     }
     bool only_senders = meeting->kind == MEETING_NXN && survey.first_end <= survey.last.begin;
     meeting->settled =
@@ -189,14 +174,16 @@ static void evaluate(void *context, size_t index)
         meeting->settled = meeting->kind == MEETING_FORK ? 0 : UINT64_MAX;
 
     if (meeting->kind == MEETING_SCAN)
-        assign_scan_causes(analysis, meeting);
+        assign_scan_causes(evaluation->trace, gathering);
     if (kind_flags[meeting->kind] & IS_STRICT && survey.first_leave < survey.last_enter)
-        evaluation->violations += count_violations(analysis, meeting);
+        evaluation->violations += count_violations(gathering);
 }
 
 uint64_t evaluate_meetings(struct analysis *analysis)
 {
-    struct evaluation evaluation = {analysis, 0};
-    workers_run(analysis->jobs, analysis->meetings.count, evaluate, &evaluation);
-    return evaluation.violations;
+    struct evaluation evaluation = {analysis->trace, 0};
+    inspect_meetings(analysis, &(struct inspection){.inspect = evaluate, .context = &evaluation});
+    uint64_t violations = evaluation.violations;
+    exchange_sum(analysis->share.exchange, &violations, 1);
+    return violations;
 }

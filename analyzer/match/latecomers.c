@@ -1,134 +1,129 @@
 /* Waiting in a collective call that MPI allows but does not demand. A library may hold the root of
  * a broadcast until a receiver comes, or move a non-blocking operation on only inside its calls. */
-#include "analyzer/match/match.h"
+#include "analyzer/match/attendees.h"
 
 struct entry {
-    instr_ticks time;
+    struct moment times;
     struct point at;
 };
 
-typedef INSTR_VEC(struct entry) entries;
-
-static instr_ticks polling_since(const struct analysis *analysis, struct point at)
-{
-    return call_at(analysis, waiting_since(analysis, at))->enter;
-}
-
-/* A call that merely takes long is overtaken by others too, but theirs then take as long. */
-bool awaited_latecomer(const struct analysis *analysis, struct point at, struct point other)
-{
-    const struct call *late = call_at(analysis, other);
-    instr_ticks waited = ticks_between(polling_since(analysis, at), late->enter);
-    return late->enter <= call_at(analysis, at)->leave && waited >= shortest_wait(analysis) &&
-           waited > late->leave - late->enter;
-}
+struct search {
+    struct analysis *analysis;
+    struct instr_map neighbor_lists;
+    const struct gathering *gathering;
+    INSTR_VEC(struct entry) entries; /* in order of time; made when first needed */
+};
 
 static int compare_entries(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
-    return a->time != b->time ? INSTR_COMPARE(a->time, b->time)
-                              : INSTR_COMPARE(a->at.location, b->at.location);
+    return a->times.enter != b->times.enter ? INSTR_COMPARE(a->times.enter, b->times.enter)
+                                            : INSTR_COMPARE(point_key(a->at), point_key(b->at));
 }
 
-static void list_entries(const struct analysis *analysis, const struct meeting *meeting,
-                         bool with_completions, entries *list)
+static void list_entries(struct search *search, bool with_completions)
 {
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee member = attendee_of(analysis, meeting, i);
-        instr_vec_push(list, {member.enter, member.start});
-        if (with_completions && member.arrival->is_nonblocking)
-            instr_vec_push(
-                list, {polling_since(analysis, member.done), waiting_since(analysis, member.done)});
+    for (uint32_t i = 0; i < search->gathering->size; i++) {
+        const struct attendee *member = &search->gathering->members[i];
+        instr_vec_push(&search->entries, {{member->enter, member->start_leave}, member->start});
+        if (with_completions && member->is_nonblocking)
+            instr_vec_push(&search->entries,
+                           {member->polled, {member->done.location, member->first_poll}});
     }
-    instr_vec_sort(list, compare_entries);
+    instr_vec_sort(&search->entries, compare_entries);
 }
 
 /* The latest that came during the call and after `after`, unless that was by chance. */
-static const struct entry *find_latecomer(const struct analysis *analysis, const entries *list,
-                                          struct point at, instr_ticks after)
+static const struct entry *find_latecomer(const struct search *search, struct blocked call,
+                                          instr_ticks after)
 {
     enum { MOST_TRIES = 4 };
-    instr_ticks leave = call_at(analysis, at)->leave;
-    size_t low = 0, high = list->count;
+    const struct entry *entries = search->entries.items;
+    size_t low = 0, high = search->entries.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (list->items[middle].time <= leave)
+        if (entries[middle].times.enter <= call.leave)
             low = middle + 1;
         else
             high = middle;
     }
-    for (int tries = 0; tries < MOST_TRIES && low > 0 && list->items[low - 1].time > after;
+    for (int tries = 0; tries < MOST_TRIES && low > 0 && entries[low - 1].times.enter > after;
          tries++) {
-        const struct entry *entry = &list->items[--low];
-        if (entry->at.location != at.location && awaited_latecomer(analysis, at, entry->at))
+        const struct entry *entry = &entries[--low];
+        if (entry->at.location != call.at.location &&
+            awaited_latecomer(search->analysis, call, entry->times))
             return entry;
     }
     return NULL;
 }
 
 /* The call depends already on all that came up to `after`. */
-static void examine(struct analysis *analysis, const struct meeting *meeting, entries *list,
-                    struct point at, bool completes, instr_ticks after)
+static void examine(struct search *search, struct blocked call, bool completes, instr_ticks after)
 {
-    after = ticks_max(after, polling_since(analysis, at));
-    if (ticks_between(after, call_at(analysis, at)->leave) < shortest_wait(analysis))
+    after = ticks_max(after, call.since);
+    if (ticks_between(after, call.leave) < shortest_wait(search->analysis))
         return;
-    if (list->count == 0)
-        list_entries(analysis, meeting, completes, list);
-    const struct entry *latecomer = find_latecomer(analysis, list, at, after);
+    if (search->entries.count == 0)
+        list_entries(search, completes);
+    const struct entry *latecomer = find_latecomer(search, call, after);
     if (latecomer)
-        add_handoff(analysis, at, latecomer->at, LINK_LATECOMER);
+        add_handoff(search->analysis, call.at, latecomer->at, LINK_LATECOMER);
 }
 
 /* A library may do all of a split or non-blocking operation in the call that starts it. */
-static void examine_starts(struct analysis *analysis, const struct meeting *meeting, entries *list)
+static void examine_starts(struct search *search)
 {
-    struct point last = member_of(analysis, meeting, 0)->start;
+    const struct attendee *first = search->gathering->members,
+                          *end = first + search->gathering->size, *last = first;
+    instr_ticks last_enter = search->gathering->meeting->last_enter;
     bool was_in_step = true;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct point start = member_of(analysis, meeting, i)->start;
-        was_in_step &= call_at(analysis, start)->leave >= meeting->last_enter;
-        last = call_at(analysis, start)->enter == meeting->last_enter ? start : last;
+    for (const struct attendee *member = first; member < end; member++) {
+        was_in_step &= member->start_leave >= last_enter;
+        last = member->enter == last_enter ? member : last;
     }
-    list->count = 0;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct point start = member_of(analysis, meeting, i)->start;
+    search->entries.count = 0;
+    for (const struct attendee *member = first; member < end; member++) {
         if (!was_in_step)
-            examine(analysis, meeting, list, start, false, 0);
-        else if (meeting->last_enter - call_at(analysis, start)->enter >= shortest_wait(analysis))
-            add_handoff(analysis, start, last, LINK_LATECOMER);
+            examine(search,
+                    (struct blocked){member->start, member->start_since, member->start_leave},
+                    false, 0);
+        else if (last_enter - member->enter >= shortest_wait(search->analysis))
+            add_handoff(search->analysis, member->start, last->start, LINK_LATECOMER);
     }
 }
 
-static void examine_members(struct analysis *analysis, const struct meeting *meeting, entries *list)
+static void examine_members(void *context, const struct gathering *gathering)
 {
-    bool is_nonblocking = attendee_of(analysis, meeting, 0).arrival->is_nonblocking;
+    struct search *search = context;
+    if (gathering->meeting->kind == MEETING_NEIGHBORS &&
+        match_neighbors(search->analysis, &search->neighbor_lists, gathering))
+        return;
+    search->gathering = gathering;
+    bool is_nonblocking = gathering->members->is_nonblocking;
     if (is_nonblocking)
-        examine_starts(analysis, meeting, list);
-    list->count = 0;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee member = attendee_of(analysis, meeting, i);
-        uint32_t cause = member.arrival->cause;
-        instr_ticks after = cause == NONE ? 0 : attendee_of(analysis, meeting, cause).enter;
-        if (is_nonblocking || after < meeting->last_enter)
-            examine(analysis, meeting, list, member.done, true, after);
+        examine_starts(search);
+    search->entries.count = 0;
+    for (uint32_t i = 0; i < gathering->size; i++) {
+        const struct attendee *member = &gathering->members[i];
+        uint32_t cause = find_member(search->analysis->trace, gathering, member->awaited);
+        instr_ticks after = cause == NONE ? 0 : gathering->members[cause].enter;
+        if (is_nonblocking || after < gathering->meeting->last_enter)
+            examine(search, attendee_completion(member), true, after);
     }
+}
+
+static bool may_have_latecomers(const struct analysis *analysis, const struct meeting *meeting)
+{
+    return meeting->size >= 2 && meeting->kind != MEETING_NONE &&
+           meeting->kind != MEETING_GUESSED && meeting->series != world_series(analysis->trace) &&
+           !is_team_meeting(meeting->kind) && !(meeting->is_point && meeting->binds_all);
 }
 
 void match_latecomers(struct analysis *analysis)
 {
-    struct instr_map lists = neighbor_lists(analysis->trace);
-    entries list = {0};
-    instr_vec_each (meeting, &analysis->meetings) {
-        if (meeting->size < 2 || meeting->kind == MEETING_NONE ||
-            meeting->kind == MEETING_GUESSED || meeting->series == world_series(analysis->trace) ||
-            is_team_meeting(meeting->kind))
-            continue;
-        if (meeting->is_point && meeting->binds_all)
-            continue;
-        if (meeting->kind != MEETING_NEIGHBORS || !match_neighbors(analysis, &lists, meeting))
-            examine_members(analysis, meeting, &list);
-    }
-    instr_vec_free(&list);
-    instr_map_free(&lists);
+    struct search search = {analysis, .neighbor_lists = neighbor_lists(analysis->trace)};
+    inspect_meetings(analysis, &(struct inspection){may_have_latecomers, examine_members, &search,
+                                                    .with_waiting = true});
+    instr_vec_free(&search.entries);
+    instr_map_free(&search.neighbor_lists);
 }

@@ -2,45 +2,47 @@
 #include "analyzer/match/match.h"
 
 #include "analyzer/patterns.h"
-#include "common/workers.h"
 
 struct linking {
     struct analysis *analysis;
     bool is_final;
+    struct moment *far; /* see far_times() */
 };
 
-static void add_link(struct analysis *analysis, struct point at, struct point source,
+static struct moment times_of(const struct linking *linking, struct point near)
+{
+    return moment_at(linking->analysis, linking->far, near);
+}
+
+static void add_link(const struct linking *linking, struct point at, struct point source,
                      enum wait_kind kind)
 {
-    instr_ticks time = 0;
-    if (kind != LINK_MEETING) {
-        const struct call *partner = call_at(analysis, source);
-        time = kind_flags[kind] & AT_LEAVE ? partner->leave : partner->enter;
-    } else if (arrival_of(analysis, source.location, source.call)->cause != NONE) {
-        struct arrival *arrival = arrival_of(analysis, source.location, source.call);
-        const struct member *cause =
-            member_of(analysis, &analysis->meetings.items[arrival->meeting], arrival->cause);
-        time = call_at(analysis, cause->start)->enter;
-        arrival->cause_lag = member_begin(analysis, cause) - time;
-    }
+    const struct analysis *analysis = linking->analysis;
+    struct point partner =
+        kind == LINK_MEETING ? arrival_of(analysis, source.location, source.call)->cause : source;
+    struct moment times =
+        partner.location == NONE ? (struct moment){0} : times_of(linking, partner);
+    instr_ticks time = kind_flags[kind] & AT_LEAVE ? times.leave : times.enter;
     struct link link = {time, at.call, source.location, kind, source.call};
     *instr_vec_add(&analysis->locations[at.location].links) = link;
 }
 
 /* The failed polls before a call were waiting for what it completed. */
-static void link_polls(struct analysis *analysis, struct point done, struct point source,
+static void link_polls(const struct linking *linking, struct point done, struct point source,
                        enum wait_kind kind)
 {
+    const struct analysis *analysis = linking->analysis;
     for (uint32_t call = first_poll(analysis, done); call < done.call; call++)
-        add_link(analysis, (struct point){done.location, call}, source, kind);
+        add_link(linking, (struct point){done.location, call}, source, kind);
 }
 
 /* Any call of an access epoch can be the one that blocks until the target posts. */
-static void link_post(struct analysis *analysis, const struct transfer *receive, uint32_t first)
+static void link_post(const struct linking *linking, const struct transfer *receive, uint32_t first)
 {
+    const struct analysis *analysis = linking->analysis;
     struct point at = operation_start(receive->op, first);
     const struct call *calls = analysis->locations[at.location].calls.items;
-    instr_ticks posted = call_at(analysis, receive->partner)->enter;
+    instr_ticks posted = times_of(linking, receive->partner).enter;
     uint32_t high = receive->op.done + 1;
     while (at.call < high) {
         uint32_t middle = at.call + (high - at.call) / 2;
@@ -50,48 +52,49 @@ static void link_post(struct analysis *analysis, const struct transfer *receive,
             high = middle;
     }
     if (at.call <= receive->op.done)
-        add_link(analysis, at, receive->partner, LINK_POST);
+        add_link(linking, at, receive->partner, LINK_POST);
 }
 
-static void link_receives(struct analysis *analysis, const struct process *process, uint32_t first,
-                          bool is_final)
+static void link_receives(const struct linking *linking, const struct process *process,
+                          uint32_t first)
 {
     instr_vec_each (receive, &process->receives) {
         if (receive->op.state != OPERATION_MATCHED)
             continue;
-        if (receive->op.kind == LINK_MESSAGE && is_final)
-            link_polls(analysis, operation_done(receive->op, first), receive->partner, LINK_POLL);
+        if (receive->op.kind == LINK_MESSAGE && linking->is_final)
+            link_polls(linking, operation_done(receive->op, first), receive->partner, LINK_POLL);
         if (receive->op.kind != LINK_POST)
-            add_link(analysis, operation_done(receive->op, first), receive->partner,
+            add_link(linking, operation_done(receive->op, first), receive->partner,
                      receive->op.kind);
-        else if (is_final)
-            link_post(analysis, receive, first);
+        else if (linking->is_final)
+            link_post(linking, receive, first);
     }
 }
 
 /* Only the times show whether a send needed its receiver. Returns whether one in an exchange may.
  */
-static bool link_sends(struct analysis *analysis, const struct process *process, uint32_t first)
+static bool link_sends(const struct linking *linking, const struct process *process, uint32_t first)
 {
+    const struct analysis *analysis = linking->analysis;
     bool has_exchanges = false;
     instr_vec_each (send, &process->sends) {
         if (send->op.state != OPERATION_MATCHED || send->op.kind != LINK_MESSAGE)
             continue;
         struct point done = operation_done(send->op, first);
         const struct call *call = call_at(analysis, done);
-        instr_ticks posted = call_at(analysis, send->partner)->enter;
+        instr_ticks posted = times_of(linking, send->partner).enter;
         const struct call *polls = call - (done.call - first_poll(analysis, done));
         if (send->op.done != send->op.start && polls < call &&
             late_receiver(&(struct call){.enter = polls->enter, .leave = call[-1].leave}, posted) >
                 0)
-            link_polls(analysis, done, send->partner, LINK_POLL);
+            link_polls(linking, done, send->partner, LINK_POLL);
         if (late_receiver(call, posted) == 0)
             continue;
         const struct region_traits *traits = traits_at(analysis, done);
         if (traits->awaits_receiver || traits->drains_buffer)
-            add_link(analysis, done, send->partner, LINK_RECEIVER);
+            add_link(linking, done, send->partner, LINK_RECEIVER);
         if (traits->exchanges) {
-            add_link(analysis, done, send->partner, LINK_EXCHANGE);
+            add_link(linking, done, send->partner, LINK_EXCHANGE);
             has_exchanges = true;
         }
     }
@@ -99,19 +102,22 @@ static bool link_sends(struct analysis *analysis, const struct process *process,
 }
 
 /* Returns whether one of the links may be covered. */
-static bool link_handoffs(struct analysis *analysis, const struct process *process, bool is_final)
+static bool link_handoffs(const struct linking *linking, const struct process *process)
 {
+    const struct analysis *analysis = linking->analysis;
     bool has_stalls = false;
     instr_vec_each (handoff, &process->handoffs) {
         if (handoff->kind == LINK_PROGRESS) {
-            if (!is_final || !awaited_latecomer(analysis, handoff->to, handoff->from))
+            if (!linking->is_final ||
+                !awaited_latecomer(analysis, blocked_at(analysis, handoff->to),
+                                   times_of(linking, handoff->from)))
                 continue; /* it was found before the clocks were repaired */
             has_stalls = true;
         }
         if ((handoff->kind == LINK_NEIGHBOR || handoff->kind == LINK_LATECOMER) &&
             waiting_since(analysis, handoff->to).call < handoff->to.call)
-            link_polls(analysis, handoff->to, handoff->from, LINK_POLL);
-        add_link(analysis, handoff->to, handoff->from, handoff->kind);
+            link_polls(linking, handoff->to, handoff->from, LINK_POLL);
+        add_link(linking, handoff->to, handoff->from, handoff->kind);
     }
     return has_stalls;
 }
@@ -176,22 +182,22 @@ static void link_process(void *context, size_t index)
     if (end == first + 1)
         bulk_expect(&analysis->locations[first].links,
                     process->receives.count + process->sends.count + process->arrivals.count);
-    link_receives(analysis, process, first, linking->is_final);
+    link_receives(linking, process, first);
     bool may_be_covered = false;
     if (linking->is_final) {
         instr_vec_free(&process->receives);
-        may_be_covered = link_sends(analysis, process, first);
+        may_be_covered = link_sends(linking, process, first);
         instr_vec_free(&process->sends);
     }
-    may_be_covered |= link_handoffs(analysis, process, linking->is_final);
+    may_be_covered |= link_handoffs(linking, process);
     instr_vec_each (arrival, &process->arrivals) {
         struct point done = operation_done(arrival->op, first);
         struct point source = {done.location, arrival - process->arrivals.items};
         if (arrival->op.state != OPERATION_MATCHED)
             continue;
         if (arrival->is_nonblocking && linking->is_final)
-            link_polls(analysis, done, source, LINK_MEETING);
-        add_link(analysis, done, source, LINK_MEETING);
+            link_polls(linking, done, source, LINK_MEETING);
+        add_link(linking, done, source, LINK_MEETING);
     }
     for (uint32_t i = first; i < end; i++) {
         sort_links(&analysis->locations[i]);
@@ -202,6 +208,7 @@ static void link_process(void *context, size_t index)
 
 void build_links(struct analysis *analysis, bool is_final)
 {
-    struct linking linking = {analysis, is_final};
-    workers_run(analysis->jobs, analysis->trace->process_count, link_process, &linking);
+    struct linking linking = {analysis, is_final, is_shared(analysis) ? far_times(analysis) : NULL};
+    analysis_run_processes(analysis, link_process, &linking);
+    free(linking.far);
 }

@@ -3,20 +3,10 @@
  *
  * A send that the trace lacks would shift every later match. So where an envelope has more receives
  * than sends, a receive that ended before its send began is taken to be one without a send. */
-#include "analyzer/match/match.h"
-
-#include "common/workers.h"
+#include "analyzer/match/inboxes.h"
 
 #include <assert.h>
-
 #include <stdatomic.h>
-
-/* The sends of one peer to the receiving process. */
-struct inbox {
-    uint32_t peer, first_location;
-    struct transfer *sends;
-    struct route *route; /* its `first_send` advances as sends are taken; NULL if there are none */
-};
 
 struct queue {
     uint32_t head, tail;
@@ -24,6 +14,7 @@ struct queue {
 
 struct matcher {
     struct analysis *analysis;
+    const struct imports *imports;
     uint32_t process;
     INSTR_VEC(struct inbox) inboxes;
     struct instr_map inbox_of_peer;
@@ -36,25 +27,17 @@ struct matcher {
 
 struct matching {
     struct analysis *analysis;
+    struct imports imports;
+    stalls *stalls; /* by held process */
     _Atomic uint64_t violations;
 };
-
-static int compare_peer(const void *key, const void *route)
-{
-    return INSTR_COMPARE(*(const uint32_t *)key, ((const struct route *)route)->peer);
-}
 
 static uint32_t inbox_from(struct matcher *matcher, uint32_t peer)
 {
     const uint64_t *known = instr_map_find(&matcher->inbox_of_peer, peer);
     if (known)
         return *known;
-    struct process *sender = &matcher->analysis->processes[peer];
-    struct inbox inbox = {peer, matcher->analysis->trace->processes[peer].first_location,
-                          sender->sends.items, NULL};
-    if (sender->routes.count > 0)
-        inbox.route = bsearch(&matcher->process, sender->routes.items, sender->routes.count,
-                              sizeof *sender->routes.items, compare_peer);
+    struct inbox inbox = inbox_find(matcher->analysis, matcher->imports, peer, matcher->process);
     *instr_map_slot(&matcher->inbox_of_peer, peer) = matcher->inboxes.count;
     instr_vec_push(&matcher->inboxes, inbox);
     return matcher->inboxes.count - 1;
@@ -201,33 +184,12 @@ static void return_queued(struct matcher *matcher)
     }
 }
 
-/* The handoff goes to the receiver's list, even if it is the sender's: see hand_over_stalls. */
-static void note_stall(const struct analysis *analysis, struct process *receiver, struct point at,
-                       struct point other)
-{
-    if (at.location != other.location && awaited_latecomer(analysis, at, other) &&
-        !traits_at(analysis, at)->polls && !traits_at(analysis, other)->polls &&
-        !traits_at(analysis, other)->drains_buffer)
-        instr_vec_push(&receiver->handoffs, (struct handoff){at, other, LINK_PROGRESS});
-}
-
-static void hand_over_stalls(struct analysis *analysis, struct process *process)
-{
-    size_t kept = 0;
-    instr_vec_each (handoff, &process->handoffs) {
-        if (process_of(analysis, handoff->to.location) == process)
-            process->handoffs.items[kept++] = *handoff;
-        else
-            add_handoff(analysis, handoff->to, handoff->from, handoff->kind);
-    }
-    process->handoffs.count = kept;
-}
-
 static bool is_sent_after(const struct analysis *analysis, const struct inbox *inbox, uint32_t send,
                           struct point done)
 {
     struct point start = operation_start(inbox->sends[send].op, inbox->first_location);
-    return call_at(analysis, start)->enter > call_at(analysis, done)->leave;
+    return (inbox->imports ? inbox->imports[send].enter : call_at(analysis, start)->enter) >
+           call_at(analysis, done)->leave;
 }
 
 static void match_receiver(void *context, size_t index)
@@ -236,7 +198,9 @@ static void match_receiver(void *context, size_t index)
     struct analysis *analysis = matching->analysis;
     struct process *process = &analysis->processes[index];
     uint32_t first = analysis->trace->processes[index].first_location;
-    struct matcher matcher = {.analysis = analysis, .process = index};
+    struct matcher matcher = {
+        .analysis = analysis, .imports = &matching->imports, .process = index};
+    stalls *suspected = &matching->stalls[index - analysis->share.first_process];
     uint64_t violations = 0;
 
     instr_vec_each (receive, &process->receives) {
@@ -272,9 +236,11 @@ static void match_receiver(void *context, size_t index)
             continue;
         struct point sent = operation_done(send->op, inbox->first_location);
         if (send->op.done != send->op.start)
-            note_stall(analysis, process, done, sent);
-        if (receive->op.done != receive->op.start)
-            note_stall(analysis, process, sent, done);
+            stalls_consider(analysis, suspected, done, sent);
+        if (receive->op.done != receive->op.start && inbox->imports)
+            inbox->imports[found].received = done;
+        else if (receive->op.done != receive->op.start)
+            stalls_consider(analysis, suspected, sent, done);
     }
 
     return_queued(&matcher);
@@ -287,27 +253,56 @@ static void match_receiver(void *context, size_t index)
     instr_map_free(&matcher.surplus);
 }
 
+struct leftover {
+    uint32_t send, peer;
+};
+
+static int compare_leftovers(const void *left, const void *right)
+{
+    const struct leftover *a = left, *b = right;
+    return a->peer != b->peer ? INSTR_COMPARE(a->peer, b->peer) : INSTR_COMPARE(a->send, b->send);
+}
+
 static void report_unmatched_sends(struct process *process, uint32_t first_location)
 {
-    instr_vec_each (route, &process->routes) {
-        for (uint32_t i = route->first_send; i != NONE; i = process->sends.items[i].next) {
-            const struct transfer *send = &process->sends.items[i];
-            instr_vec_push(&process->unmatched_sends, {route->peer, send->series, send->tag});
-            if (send->op.kind == LINK_MESSAGE)
-                process_fault(process, FAULT_UNMATCHED_SEND, first_location + send->op.start_thread,
-                              route->peer, send->tag);
-        }
+    INSTR_VEC(struct leftover) all = {0};
+    instr_vec_each (route, &process->routes)
+        for (uint32_t i = route->first_send; i != NONE; i = process->sends.items[i].next)
+            instr_vec_push(&all, {i, route->peer});
+    instr_vec_sort(&all, compare_leftovers);
+    instr_vec_each (leftover, &all) {
+        const struct transfer *send = &process->sends.items[leftover->send];
+        instr_vec_push(&process->unmatched_sends, {leftover->peer, send->series, send->tag});
+        if (send->op.kind == LINK_MESSAGE)
+            process_fault(process, FAULT_UNMATCHED_SEND, first_location + send->op.start_thread,
+                          leftover->peer, send->tag);
     }
+    instr_vec_free(&all);
+}
+
+static void bring_partners_near(struct analysis *analysis, struct transfer *transfers, size_t count)
+{
+    for (size_t i = 0; is_shared(analysis) && i < count; i++)
+        if (transfers[i].op.state == OPERATION_MATCHED)
+            transfers[i].partner = near_point(analysis, transfers[i].partner);
 }
 
 uint64_t match_messages(struct analysis *analysis)
 {
-    const struct instr_trace *trace = analysis->trace;
-    struct matching matching = {analysis, 0};
-    workers_run(analysis->jobs, trace->process_count, match_receiver, &matching);
-    for (uint32_t i = 0; i < trace->process_count; i++) {
-        report_unmatched_sends(&analysis->processes[i], trace->processes[i].first_location);
-        hand_over_stalls(analysis, &analysis->processes[i]);
+    const struct share *share = &analysis->share;
+    struct matching matching = {
+        analysis, imports_fetch(analysis),
+        instr_alloc(share->end_process - share->first_process, sizeof(stalls)), 0};
+    analysis_run_processes(analysis, match_receiver, &matching);
+    imports_return(analysis, &matching.imports, matching.stalls);
+    stalls_settle(analysis, matching.stalls);
+    each_held_process (i, analysis) {
+        struct process *process = &analysis->processes[i];
+        report_unmatched_sends(process, analysis->trace->processes[i].first_location);
+        bring_partners_near(analysis, process->sends.items, process->sends.count);
+        bring_partners_near(analysis, process->receives.items, process->receives.count);
     }
-    return matching.violations;
+    uint64_t violations = matching.violations;
+    exchange_sum(share->exchange, &violations, 1);
+    return violations;
 }

@@ -1,5 +1,5 @@
 /* Neighbourhood collectives: each member depends on its neighbours alone. */
-#include "analyzer/match/match.h"
+#include "analyzer/match/attendees.h"
 
 static uint64_t list_key(uint32_t comm, uint32_t process, bool of_sources)
 {
@@ -26,18 +26,22 @@ struct instr_map neighbor_lists(const struct instr_trace *trace)
 static void link_neighbor(struct analysis *analysis, const struct attendee *own,
                           const struct attendee *neighbor, bool is_source)
 {
-    if (is_source ? own->arrival->receives && neighbor->enter <= own->leave
-                  : awaited_latecomer(analysis, own->done, neighbor->start))
+    struct blocked call = attendee_completion(own);
+    if (is_source ? own->receives && neighbor->enter <= own->leave
+                  : awaited_latecomer(analysis, call,
+                                      (struct moment){neighbor->enter, neighbor->start_leave}))
         add_handoff(analysis, own->done, neighbor->start, LINK_NEIGHBOR);
-    struct point completion = waiting_since(analysis, neighbor->done);
-    if (own->arrival->is_nonblocking && awaited_latecomer(analysis, own->done, completion))
-        add_handoff(analysis, own->done, completion, LINK_LATECOMER);
+    if (own->is_nonblocking && awaited_latecomer(analysis, call, neighbor->polled))
+        add_handoff(analysis, own->done,
+                    (struct point){neighbor->done.location, neighbor->first_poll}, LINK_LATECOMER);
 }
 
 static bool link_side(struct analysis *analysis, const struct instr_map *lists,
-                      const struct meeting *meeting, const struct attendee *own, bool of_sources)
+                      const struct gathering *gathering, const struct attendee *own,
+                      bool of_sources)
 {
     const struct instr_trace *trace = analysis->trace;
+    const struct meeting *meeting = gathering->meeting;
     uint32_t process = trace->locations[own->start.location].process;
     const struct instr_trace_comm *comm = &trace->comms[meeting->series];
     uint32_t topology =
@@ -47,23 +51,20 @@ static bool link_side(struct analysis *analysis, const struct instr_map *lists,
         return false;
     const struct instr_trace_group *group = &trace->groups[*list];
     for (uint32_t i = 1; i < group->size; i++) {
-        uint32_t index = find_member(analysis, meeting, group->locations[i]);
-        if (index == NONE)
-            continue;
-        struct attendee neighbor = attendee_of(analysis, meeting, index);
-        link_neighbor(analysis, own, &neighbor, of_sources);
+        uint32_t index = find_member(trace, gathering, group->locations[i]);
+        if (index != NONE)
+            link_neighbor(analysis, own, &gathering->members[index], of_sources);
     }
     return true;
 }
 
 bool match_neighbors(struct analysis *analysis, const struct instr_map *lists,
-                     const struct meeting *meeting)
+                     const struct gathering *gathering)
 {
     bool is_listed = false;
-    for (uint32_t i = 0; i < meeting->size; i++) {
-        struct attendee own = attendee_of(analysis, meeting, i);
-        is_listed |= link_side(analysis, lists, meeting, &own, true);
-        link_side(analysis, lists, meeting, &own, false);
+    for (uint32_t i = 0; i < gathering->size; i++) {
+        is_listed |= link_side(analysis, lists, gathering, &gathering->members[i], true);
+        link_side(analysis, lists, gathering, &gathering->members[i], false);
     }
     return is_listed;
 }

@@ -3,6 +3,8 @@
  * succeeded. */
 #include "analyzer/match/match.h"
 
+#include "common/mail.h"
+
 struct readiness {
     uint32_t sender, receiver, series, tag;
     instr_ticks time;
@@ -26,7 +28,7 @@ static int compare_readiness(const void *left, const void *right)
     int order = compare_envelopes(a, b);
     return order                ? order
            : a->time != b->time ? INSTR_COMPARE(a->time, b->time)
-                                : INSTR_COMPARE(a->at.location, b->at.location);
+                                : INSTR_COMPARE(point_key(a->at), point_key(b->at));
 }
 
 /* The last with the envelope of `wanted` that is not after it, or NULL. */
@@ -53,7 +55,8 @@ static void link_arrivals(struct analysis *analysis, const readiness_list *list,
         struct point at =
             operation_done(poll->op, analysis->trace->processes[index].first_location);
         struct readiness wanted = {
-            poll->peer, index, poll->series, poll->tag, call_at(analysis, at)->leave, {NONE, 0}};
+            poll->peer,   index, poll->series, poll->tag, call_at(analysis, at)->leave,
+            {NONE - 1, 0}};
         const struct readiness *ready = find_latest(list, &wanted);
         for (uint32_t call = first_poll(analysis, at); ready && call < at.call; call++)
             if (ready->at.location != at.location)
@@ -65,22 +68,28 @@ void match_partitions(struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
     bool are_polled = false;
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    each_held_process (i, analysis)
         are_polled |= analysis->processes[i].facts.polls_partitions;
-    if (!are_polled)
+    if (!exchange_any(analysis->share.exchange, are_polled))
         return;
 
-    readiness_list list = {0};
-    for (uint32_t i = 0; i < trace->process_count; i++) {
+    struct mail mail = mail_new(analysis->share.exchange);
+    each_held_process (i, analysis) {
         instr_vec_each (send, &analysis->processes[i].sends) {
             struct point at = operation_start(send->op, trace->processes[i].first_location);
             if (send->op.kind == LINK_POLL)
-                instr_vec_push(&list, {i, send->peer, send->series, send->tag,
-                                       call_at(analysis, at)->enter, at});
+                mail_post(&mail, holder_of_process(analysis, send->peer),
+                          (struct readiness){i, send->peer, send->series, send->tag,
+                                             call_at(analysis, at)->enter, at});
         }
     }
+    mail_deliver(&mail, false);
+    readiness_list list = {0};
+    mail_each (const struct readiness, ready, &mail)
+        instr_vec_push(&list, *ready);
+    mail_free(&mail);
     instr_vec_sort(&list, compare_readiness);
-    for (uint32_t i = 0; i < trace->process_count; i++)
+    each_held_process (i, analysis)
         link_arrivals(analysis, &list, i);
     instr_vec_free(&list);
 }

@@ -1,7 +1,7 @@
 /* A controlled logical clock. Forward, a call that ends too early is moved, and its location's
  * later times with it, by a shift that slowly fades. Backward, the jump is spread over the time
  * before it, as far as the calls that others depend on can give way. */
-#include "analyzer/match/match.h"
+#include "analyzer/match/tour.h"
 
 #include "analyzer/part.h"
 
@@ -21,16 +21,10 @@ struct clock {
     uint32_t done, link;
 };
 
-/* By meeting, in new times. */
-struct window {
-    instr_ticks last_enter, first_leave;
-    bool is_known;
-};
-
 struct repair {
     struct analysis *analysis;
     struct clock *clocks;
-    struct window *windows;
+    struct tour tour;
     instr_ticks latency;
 };
 
@@ -44,18 +38,9 @@ static instr_ticks new_enter(const struct repair *repair, struct point point)
     return call_at(repair->analysis, point)->enter + shift_at(repair, point)->enter;
 }
 
-static instr_ticks last_enter(const struct repair *repair, uint32_t index)
+static double shift_of(void *context, struct point held)
 {
-    struct window *window = &repair->windows[index];
-    const struct meeting *meeting = &repair->analysis->meetings.items[index];
-    if (!window->is_known) {
-        *window = (struct window){.first_leave = UINT64_MAX, .is_known = true};
-        for (uint32_t i = 0; i < meeting->size; i++) {
-            struct point start = member_of(repair->analysis, meeting, i)->start;
-            window->last_enter = ticks_max(window->last_enter, new_enter(repair, start));
-        }
-    }
-    return window->last_enter;
+    return (double)shift_at(context, held)->enter;
 }
 
 static void obey_link(const struct repair *repair, const struct link *link, const struct call *call,
@@ -64,10 +49,13 @@ static void obey_link(const struct repair *repair, const struct link *link, cons
     struct dependence dependence = link_dependence(repair->analysis, link);
     instr_ticks earliest = 0, source = 0;
     if (dependence.meeting != NONE) {
-        earliest = last_enter(repair, dependence.meeting);
         source = repair->analysis->meetings.items[dependence.meeting].last_enter;
+        earliest = source + (instr_ticks)tour_meeting_shift(&repair->tour, dependence.meeting);
     } else if (dependence.point.location != NONE) {
-        instr_ticks source_shift = shift_at(repair, dependence.point)->enter;
+        instr_ticks source_shift =
+            holds_location(repair->analysis, dependence.point.location)
+                ? shift_at(repair, dependence.point)->enter
+                : (instr_ticks)repair->tour.far_shifts[dependence.point.call];
         source = link->time;
         earliest = (dependence.is_strict ? source : ticks_min(source, call->leave)) + source_shift;
         if (call->starts_thread)
@@ -80,8 +68,9 @@ static void obey_link(const struct repair *repair, const struct link *link, cons
         shift->leave = earliest - call->leave + (dependence.is_strict ? latency : 0);
 }
 
-static void shift_forward(const struct repair *repair, struct stretch stretch)
+static void shift_forward(void *context, struct stretch stretch)
 {
+    const struct repair *repair = context;
     const struct location *location = &repair->analysis->locations[stretch.location];
     struct clock *clock = &repair->clocks[stretch.location];
     for (; clock->done < stretch.end; clock->done++) {
@@ -92,7 +81,8 @@ static void shift_forward(const struct repair *repair, struct stretch stretch)
         for (; clock->link < location->links.count &&
                location->links.items[clock->link].call == clock->done;
              clock->link++)
-            obey_link(repair, &location->links.items[clock->link], call, shift);
+            if (!is_let_go(repair->analysis, (struct point){stretch.location, clock->done}))
+                obey_link(repair, &location->links.items[clock->link], call, shift);
         if (clock->done + 1 < location->calls.count)
             shift[1].enter =
                 ticks_between(FADE * (double)(call[1].enter - call->leave), shift->leave);
@@ -105,28 +95,77 @@ static void limit_slack(const struct repair *repair, struct point source, instr_
     shift->slack = ticks_min(shift->slack, ticks_between(new_enter(repair, source), leave));
 }
 
+/* A call, or all members of a spread meeting, must be entered by `leave`. */
+struct deadline {
+    struct point at; /* on location NONE for a meeting */
+    struct meeting_name meeting;
+    instr_ticks leave;
+};
+
+/* `first_leaves` is by meeting. */
+static bool meet_deadlines(const struct repair *repair, struct mail *mail,
+                           instr_ticks *first_leaves, bool has_more)
+{
+    has_more = mail_deliver(mail, has_more);
+    mail_each (const struct deadline, deadline, mail) {
+        uint32_t index = deadline->at.location == NONE
+                             ? meeting_named(repair->analysis, deadline->meeting)
+                             : NONE;
+        if (deadline->at.location != NONE)
+            limit_slack(repair, deadline->at, deadline->leave);
+        else if (index != NONE)
+            first_leaves[index] = ticks_min(first_leaves[index], deadline->leave);
+    }
+    return has_more;
+}
+
+static void set_deadlines(const struct repair *repair, uint32_t index, struct mail *mail,
+                          instr_ticks *first_leaves)
+{
+    const struct analysis *analysis = repair->analysis;
+    instr_vec_each (link, &analysis->locations[index].links) {
+        struct point at = {index, link->call};
+        instr_ticks leave = call_at(analysis, at)->leave + shift_at(repair, at)->leave;
+        struct dependence dependence = link_dependence(analysis, link);
+        struct point source = true_point(analysis, dependence.point);
+        if (dependence.meeting != NONE)
+            first_leaves[dependence.meeting] = ticks_min(first_leaves[dependence.meeting], leave);
+        else if (source.location != index && holds_location(analysis, source.location))
+            limit_slack(repair, source, leave);
+        else if (source.location != index && source.location != NONE)
+            mail_post(mail, holder_of(analysis, source.location),
+                      (struct deadline){source, .leave = leave});
+        if (mail_is_full(mail))
+            meet_deadlines(repair, mail, first_leaves, true);
+    }
+}
+
 static void find_slack(const struct repair *repair)
 {
     const struct analysis *analysis = repair->analysis;
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        instr_vec_each (link, &analysis->locations[i].links) {
-            struct point at = {i, link->call};
-            instr_ticks leave = call_at(analysis, at)->leave + shift_at(repair, at)->leave;
-            struct dependence dependence = link_dependence(analysis, link);
-            if (dependence.point.location != NONE && dependence.point.location != i)
-                limit_slack(repair, dependence.point, leave);
-            if (dependence.meeting != NONE) {
-                struct window *window = &repair->windows[dependence.meeting];
-                window->first_leave = ticks_min(window->first_leave, leave);
-            }
-        }
+    const struct meeting *meetings = analysis->meetings.items;
+    size_t count = analysis->meetings.count;
+    instr_ticks *first_leaves =
+        memset(instr_alloc(count, sizeof *first_leaves), 0xff, count * sizeof *first_leaves);
+    struct mail mail = mail_new(analysis->share.exchange);
+    each_held_location (i, analysis)
+        set_deadlines(repair, i, &mail, first_leaves);
+    for (size_t i = 0; i < count; i++) {
+        if (!meetings[i].is_spread || first_leaves[i] == UINT64_MAX)
+            continue;
+        each_meeting_holder (holder, analysis, &meetings[i])
+            mail_post(&mail, holder,
+                      (struct deadline){{NONE, 0}, meetings[i].name, first_leaves[i]});
+        if (mail_is_full(&mail))
+            meet_deadlines(repair, &mail, first_leaves, true);
     }
-    for (size_t i = 0; i < analysis->meetings.count; i++) {
-        const struct meeting *meeting = &analysis->meetings.items[i];
-        for (uint32_t k = 0; repair->windows[i].is_known && k < meeting->size; k++)
-            limit_slack(repair, member_of(analysis, meeting, k)->start,
-                        repair->windows[i].first_leave);
+    while (meet_deadlines(repair, &mail, first_leaves, false)) {
     }
+    for (size_t i = 0; i < count; i++)
+        for (uint32_t k = 0; first_leaves[i] < UINT64_MAX && k < meetings[i].held; k++)
+            limit_slack(repair, member_of(analysis, &meetings[i], k)->start, first_leaves[i]);
+    mail_free(&mail);
+    free(first_leaves);
 }
 
 static instr_ticks ramp_down(instr_ticks shift, instr_ticks length)
@@ -204,21 +243,23 @@ void repair_clocks(struct analysis *analysis)
     struct repair repair = {
         .analysis = analysis,
         .clocks = instr_alloc(count, sizeof *repair.clocks),
-        .windows = instr_alloc(analysis->meetings.count, sizeof *repair.windows),
+        .tour = {analysis, &repair, shift_forward, shift_of, NULL, NULL},
         .latency = MINIMUM_LATENCY_SECONDS * (double)analysis->trace->ticks_per_second,
     };
-    for (uint32_t i = 0; i < count; i++)
+    each_held_location (i, analysis)
         repair.clocks[i].shifts =
             instr_alloc(analysis->locations[i].calls.count, sizeof(struct shift));
-    instr_vec_each (stretch, &analysis->order)
-        shift_forward(&repair, *stretch);
+    tour_prepare(&repair.tour);
+    tour_take(&repair.tour);
+    tour_free(&repair.tour);
     find_slack(&repair);
-    for (uint32_t i = 0; i < count; i++) {
+    each_held_location (i, analysis) {
         spread_backward(&analysis->locations[i], repair.clocks[i].shifts);
         instr_ticks largest = apply_shifts(analysis, i, repair.clocks[i].shifts);
         analysis->largest_shift = ticks_max(analysis->largest_shift, largest);
         free(repair.clocks[i].shifts);
     }
-    free(repair.windows);
+    exchange_max(analysis->share.exchange, &analysis->largest_shift, 1);
+    order_free(&analysis->order);
     free(repair.clocks);
 }

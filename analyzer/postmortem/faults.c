@@ -10,19 +10,6 @@
 
 enum { MOST_DAMAGED_FILES = 5 };
 
-static struct fault sum_faults(const struct analysis *analysis, enum fault_kind kind)
-{
-    struct fault sum = {0};
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
-        const struct fault *fault = &analysis->processes[i].facts.faults[kind];
-        if (sum.count == 0)
-            sum = *fault;
-        else
-            sum.count += fault->count;
-    }
-    return sum;
-}
-
 static const struct {
     const char *one, *many;
     bool makes_partial;
@@ -81,7 +68,7 @@ static void add_example(struct instr_text *text, const struct analysis *analysis
 
 static void add_fault(struct notes *notes, const struct analysis *analysis, enum fault_kind kind)
 {
-    struct fault fault = sum_faults(analysis, kind);
+    struct fault fault = analysis->faults[kind];
     bool is_under_way = kind == FAULT_UNMATCHED_SEND || kind == FAULT_UNMATCHED_RECEIVE ||
                         kind == FAULT_INCOMPLETE_MEETING;
     if (fault.count == 0 || (is_under_way && endings_are_to_come(analysis->trace)))
@@ -141,16 +128,15 @@ static void add_mispairings(struct notes *notes, const struct analysis *analysis
 static void add_skipped(struct notes *notes, const struct analysis *analysis)
 {
     uint64_t counts[UINT8_MAX + 1] = {0}, total = 0;
-    for (uint32_t i = 0; i < analysis->trace->process_count; i++) {
-        instr_vec_each (skipped, &analysis->processes[i].skipped) {
+    each_held_process (i, analysis)
+        instr_vec_each (skipped, &analysis->processes[i].skipped)
             counts[skipped->kind] += skipped->count;
-            total += skipped->count;
-        }
-    }
+    exchange_sum(analysis->share.exchange, counts, INSTR_COUNT(counts));
     struct instr_text text = {0};
     for (unsigned kind = 0; kind < INSTR_COUNT(counts); kind++) {
         if (counts[kind] == 0)
             continue;
+        total += counts[kind];
         instr_text_printf(&text, "%s%" PRIu64 " ", text.length ? ", " : "", counts[kind]);
         if (instr_record_name(kind))
             instr_text_add(&text, instr_record_name(kind));

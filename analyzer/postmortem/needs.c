@@ -23,8 +23,7 @@ static uint32_t process_at(const struct analysis *analysis, uint32_t location)
 
 static uint32_t stand_region(const struct analysis *analysis, uint32_t index)
 {
-    const struct location *location = &analysis->locations[index];
-    return location->paths.items[location->facts.stand.path].region;
+    return analysis->locations[index].facts.stand.region;
 }
 
 static bool stood_in(const struct analysis *analysis, uint32_t location, const char *prefix)
@@ -78,15 +77,18 @@ static uint32_t collective_region(const struct analysis *analysis, uint32_t loca
                : analysis->traits[region].plain_form;
 }
 
-static size_t count_finished(const struct process *process,
-                             const struct open_collective *collective)
+/* A new array by process. */
+static uint64_t *count_finished(const struct analysis *analysis,
+                                const struct open_collective *collective)
 {
-    size_t count = 0;
-    instr_vec_each (arrival, &process->arrivals)
-        count += arrival->series == collective->comm &&
-                 kind_flags[arrival->op.kind] & IS_COLLECTIVE &&
-                 arrival->is_nonblocking == (collective->region == NONE);
-    return count;
+    uint64_t *counts = instr_alloc(analysis->trace->process_count, sizeof *counts);
+    each_held_process (i, analysis)
+        instr_vec_each (arrival, &analysis->processes[i].arrivals)
+            counts[i] += arrival->series == collective->comm &&
+                         kind_flags[arrival->op.kind] & IS_COLLECTIVE &&
+                         arrival->is_nonblocking == (collective->region == NONE);
+    exchange_sum(analysis->share.exchange, counts, analysis->trace->process_count);
+    return counts;
 }
 
 static bool stood_in_collective(const struct search *search, uint32_t process,
@@ -112,7 +114,7 @@ static void find_absent(const struct search *search, uint32_t waiter,
     const struct analysis *analysis = search->analysis;
     const struct instr_trace *trace = analysis->trace;
     const struct instr_trace_comm *comm = &trace->comms[collective->comm];
-    size_t finished = count_finished(&analysis->processes[waiter], collective);
+    uint64_t *finished = count_finished(analysis, collective);
     uint32_t groups[] = {comm->group, comm->other_group};
     for (size_t side = 0; side < INSTR_COUNT(groups) && groups[side] != NONE; side++) {
         const struct instr_trace_group *group = &trace->groups[groups[side]];
@@ -121,10 +123,11 @@ static void find_absent(const struct search *search, uint32_t waiter,
                 continue;
             uint32_t member = process_at(analysis, group->locations[i]);
             if (!stood_in_collective(search, member, collective) &&
-                count_finished(&analysis->processes[member], collective) <= finished)
+                finished[member] <= finished[waiter])
                 instr_vec_push(&collective->absent, member);
         }
     }
+    free(finished);
 }
 
 static uint32_t collective_of(struct search *search, uint32_t location, uint32_t comm)

@@ -31,7 +31,7 @@ static const struct last_stand *stand_of(const struct analysis *analysis, uint32
 
 static uint32_t stand_path(const struct analysis *analysis, uint32_t index)
 {
-    return analysis->locations[index].paths.items[stand_of(analysis, index)->path].global;
+    return stand_of(analysis, index)->global;
 }
 
 static enum instr_ending ending_of(const struct analysis *analysis, uint32_t location)
@@ -153,7 +153,7 @@ static uint32_t find_locked(const struct analysis *analysis,
         if (!stopped[i])
             continue;
         const struct region_traits *traits =
-            traits_of(analysis, &analysis->locations[i], stand_of(analysis, i)->path);
+            region_traits_of(analysis, stand_of(analysis, i)->region);
         bool wants_lock = traits->time_class == METRIC_OMP_LOCK_API ||
                           traits->time_class == METRIC_OMP_CRITICAL ||
                           traits->time_class == METRIC_PTHREAD_LOCK_API;
@@ -403,8 +403,11 @@ void findings_describe_stuck(const struct result *result, json_t *array)
     bool has_standstill = false;
     for (uint32_t i = 0; i < trace->location_count; i++) {
         pending[i] = was_stopped(analysis, i);
-        if (pending[i])
+        if (pending[i] && holds_location(analysis, i))
             places[i] = find_place(analysis, i);
+    }
+    exchange_merge(analysis->share.exchange, places, trace->location_count * sizeof *places);
+    for (uint32_t i = 0; i < trace->location_count; i++) {
         has_standstill |= pending[i] && (places[i].polls || !may_be_passing(analysis, i)) &&
                           (trace->locations[i].thread == 0 || !endings_are_to_come(trace));
     }

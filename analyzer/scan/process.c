@@ -108,14 +108,44 @@ static struct programs find_programs(const struct analysis *analysis)
     return programs;
 }
 
-void scan_unite(struct analysis *analysis)
+struct scanning {
+    struct analysis *analysis;
+    struct instr_progress progress;
+};
+
+static void scan_one(void *context, size_t index)
 {
-    uint32_t count = analysis->trace->location_count;
-    analysis->programs = find_programs(analysis);
-    analysis->program = analysis->programs.job;
-    analysis->tree =
-        paths_unite(analysis->trace, analysis->paths, &analysis->programs, analysis->traits, true);
-    for (uint32_t i = 0; i < count; i++)
+    struct scanning *scanning = context;
+    scan_process(scanning->analysis, index, &scanning->progress);
+}
+
+void scan_held(struct analysis *analysis)
+{
+    struct scanning scanning = {.analysis = analysis};
+    double events = 0;
+    each_held_location (i, analysis)
+        events += (double)analysis->trace->locations[i].event_count;
+    if (exchange_rank(analysis->share.exchange) == 0)
+        instr_progress_begin(&scanning.progress, "Reading events",
+                             events < 0x1p63 ? (uint64_t)events : 0);
+    analysis_run_processes(analysis, scan_one, &scanning);
+    instr_progress_end(&scanning.progress);
+    each_held_location (i, analysis) {
+        analysis->locations[i].facts.call_count = analysis->locations[i].calls.count;
         if (analysis->paths[i]->master != NONE)
             analysis->locations[analysis->paths[i]->master].facts.workers++;
+    }
+}
+
+void scan_unite(struct analysis *analysis)
+{
+    analysis->programs = find_programs(analysis);
+    analysis->program = analysis->programs.job;
+    analysis->tree = paths_unite(analysis->trace, analysis->paths, &analysis->programs,
+                                 analysis->traits, true, analysis->share.band);
+    each_held_location (i, analysis) {
+        struct last_stand *stand = &analysis->locations[i].facts.stand;
+        stand->global = analysis->paths[i]->items[stand->path].global;
+        stand->region = analysis->paths[i]->items[stand->path].region;
+    }
 }

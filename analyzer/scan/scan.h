@@ -8,5 +8,8 @@
  *  process's `damage` and `faults`. `progress` advances by events. */
 void scan_process(struct analysis *analysis, uint32_t process, struct instr_progress *progress);
 
-/** Unites the call paths of all locations in `analysis->tree`. */
+/** Scans all that this process of the analysis holds. */
+void scan_held(struct analysis *analysis);
+
+/** Unites the call paths of all locations in `analysis->tree`. Needs the facts of all. */
 void scan_unite(struct analysis *analysis);

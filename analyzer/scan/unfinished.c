@@ -49,7 +49,8 @@ bool scan_unfinished_leave(struct scanner *scanner, const struct instr_event *ev
     struct last_stand *stand = &scanner->location->facts.stand;
     if (scan_outlived_team(scanner, time) || stand->path != PATH_OUTSIDE)
         return true;
-    *stand = (struct last_stand){scanner_top(scanner)->path, event->time - scanner->now};
+    *stand =
+        (struct last_stand){scanner_top(scanner)->path, .duration = event->time - scanner->now};
     if (kind != INSTR_AWAITED_UNKNOWN)
         add_awaited(scanner, event, kind);
     return true;

@@ -1,20 +1,28 @@
 /* The exchange over MPI: a plugin, built once for each MPI. */
-#include "analyzer/share/exchange.h"
+#include "analyzer/share/join.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <time.h>
 
-enum { LARGEST_MESSAGE = 1 << 30, POLLS_BEFORE_SLEEP = 200 };
+enum { LARGEST_MESSAGE = 1 << 30, POLLS_BEFORE_SLEEP = 2000 };
+enum { SINGLE_TAG, SWAP_TAG };
 
-/* MPI spins while it waits, which would take cores from the processes that are still scanning. */
-static void await(MPI_Request *request)
+static MPI_Comm members;
+static int member_count;
+static MPI_Request *requests; /* two for each member */
+
+/* MPI spins while it waits, which would take cores from the processes that still have work. */
+static void await(int count)
 {
-    int is_done = 0;
-    for (unsigned polls = 0;; polls++) {
-        MPI_Test(request, &is_done, MPI_STATUS_IGNORE);
+    for (unsigned polls = 0; count > 0;) {
+        int is_done;
+        MPI_Test(&requests[count - 1], &is_done, MPI_STATUS_IGNORE);
         if (is_done)
-            return;
-        if (polls >= POLLS_BEFORE_SLEEP)
+            count--;
+        else if (polls++ < POLLS_BEFORE_SLEEP)
+            sched_yield();
+        else
             nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
     }
 }
@@ -27,25 +35,65 @@ static int next_part(size_t done, size_t size)
 static void send_bytes(int to, const void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += LARGEST_MESSAGE) {
-        MPI_Request request;
-        MPI_Isend((const char *)bytes + done, next_part(done, size), MPI_BYTE, to, 0,
-                  MPI_COMM_WORLD, &request);
-        await(&request);
+        MPI_Isend((const char *)bytes + done, next_part(done, size), MPI_BYTE, to, SINGLE_TAG,
+                  members, requests);
+        await(1);
     }
 }
 
 static void receive_bytes(int from, void *bytes, size_t size)
 {
     for (size_t done = 0; done < size; done += LARGEST_MESSAGE) {
-        MPI_Request request;
-        MPI_Irecv((char *)bytes + done, next_part(done, size), MPI_BYTE, from, 0, MPI_COMM_WORLD,
-                  &request);
-        await(&request);
+        MPI_Irecv((char *)bytes + done, next_part(done, size), MPI_BYTE, from, SINGLE_TAG, members,
+                  requests);
+        await(1);
     }
 }
 
+static void broadcast(int from, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += LARGEST_MESSAGE) {
+        MPI_Ibcast((char *)bytes + done, next_part(done, size), MPI_BYTE, from, members, requests);
+        await(1);
+    }
+}
+
+static void transpose(const void *out, void *in, size_t cell_size)
+{
+    MPI_Ialltoall(out, (int)cell_size, MPI_BYTE, in, (int)cell_size, MPI_BYTE, members, requests);
+    await(1);
+}
+
+static void swap(const struct exchange_part *out, const struct exchange_part *in)
+{
+    for (size_t done = 0;; done += LARGEST_MESSAGE) {
+        int count = 0;
+        for (int i = 0; i < member_count; i++)
+            if (in[i].size > done)
+                MPI_Irecv((char *)in[i].bytes + done, next_part(done, in[i].size), MPI_BYTE, i,
+                          SWAP_TAG, members, &requests[count++]);
+        for (int i = 0; i < member_count; i++)
+            if (out[i].size > done)
+                MPI_Isend((char *)out[i].bytes + done, next_part(done, out[i].size), MPI_BYTE, i,
+                          SWAP_TAG, members, &requests[count++]);
+        if (count == 0)
+            return;
+        await(count);
+    }
+}
+
+static void narrow(struct exchange *exchange, int size)
+{
+    MPI_Comm_split(members, exchange->rank < size ? 0 : MPI_UNDEFINED, exchange->rank, &members);
+    exchange->size = member_count = size;
+}
+
+/* Those that were left out wait here, where they do not spin. */
 static void close_exchange(void)
 {
+    MPI_Ibarrier(MPI_COMM_WORLD, requests);
+    await(1);
+    free((void *)requests);
     MPI_Finalize();
 }
 
@@ -55,8 +103,18 @@ void instr_exchange_open(struct exchange *exchange)
 {
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    *exchange =
-        (struct exchange){.send = send_bytes, .receive = receive_bytes, .close = close_exchange};
-    MPI_Comm_rank(MPI_COMM_WORLD, &exchange->rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &exchange->size);
+    *exchange = (struct exchange){.send = send_bytes,
+                                  .receive = receive_bytes,
+                                  .broadcast = broadcast,
+                                  .transpose = transpose,
+                                  .swap = swap,
+                                  .narrow = narrow,
+                                  .close = close_exchange};
+    members = MPI_COMM_WORLD;
+    MPI_Comm_rank(members, &exchange->rank);
+    MPI_Comm_size(members, &exchange->size);
+    member_count = exchange->size;
+    requests = (MPI_Request *)calloc(2 * (size_t)member_count, sizeof(MPI_Request));
+    if (!requests)
+        MPI_Abort(members, INSTR_EXIT_FAILURE);
 }

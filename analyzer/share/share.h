@@ -1,17 +1,18 @@
-/* Shares the scan out among the processes of an analysis. Each reads the events of some of the
- * trace's processes, and the first gathers the compact records and does the rest. Alone, it has the
- * whole trace and nothing to exchange. */
+/* Under mpirun, every process runs the whole analysis on the processes of the trace that it holds.
+ * Each stage exchanges what it needs, so all must take the same way through the code: a decision
+ * rests only on what all know. This file gives all the little that they know of every location.
+ *
+ * The result must not depend on the number of processes. So sums are exact or taken in turn, and
+ * nothing depends on the order in which independent calls are visited. */
 #pragma once
 
 #include "analyzer/model.h"
-#include "analyzer/share/exchange.h"
 
-/** On the first process: has all scan, and gathers what they found. Closes the exchange.
- *  A part must have the same one span on every process. */
-int share_scan(struct exchange *exchange, struct analysis *analysis, struct instr_error *err);
+/** Fails on all unless all have opened the same trace. Needs the stacks to be open. */
+int share_check_trace(const struct analysis *analysis, struct instr_error *err);
 
-/** On the first process: lets the others go, unless the exchange is closed already. */
-void share_dismiss(struct exchange *exchange);
+/** After the scan: the facts of all locations, and the damage of all processes. */
+void share_scan(struct analysis *analysis);
 
-/** On each of the others: does what the first asks, and closes the exchange. */
-void share_serve(struct exchange *exchange);
+/** After matching: the facts again, the faults, and what explains where a killed run stood. */
+void share_matches(struct analysis *analysis);

@@ -1,6 +1,7 @@
 #include "analyzer/timeline/members.h"
 
 #include "analyzer/part.h"
+#include "common/mail.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -29,33 +30,70 @@ static struct instr_path_segments critical_path(const struct analysis *analysis)
                                         analysis->critical_path.count};
 }
 
+/* The texts of all processes, as one on the first. Takes over `own`. */
+static char *gather_text(const struct analysis *analysis, struct instr_text *own)
+{
+    struct mail mail = mail_new(analysis->share.exchange);
+    if (own->length > 0)
+        memcpy(mail_room(&mail, 0, own->length), own->data, own->length);
+    instr_text_free(own);
+    mail_deliver(&mail, false);
+    char *all =
+        mail.in.count > 0 ? instr_strndup((const char *)mail.in.items, mail.in.count) : NULL;
+    mail_free(&mail);
+    return all;
+}
+
+/* A lane's samples as nodes of the united tree, on their way to the first process. */
+struct parcel {
+    uint32_t location, taken;
+};
+
+static json_t *lanes_json(const struct analysis *analysis)
+{
+    struct mail mail = mail_new(analysis->share.exchange);
+    each_held_location (i, analysis) {
+        const struct location *location = &analysis->locations[i];
+        if (!location->lane.paths || analysis->trace->locations[i].type == INSTR_LOCATION_METRIC)
+            continue;
+        mail_post(&mail, 0, (struct parcel){i, location->lane.taken});
+        for (uint32_t k = 0; k < location->lane.taken; k++) {
+            uint32_t path = location->lane.paths[k];
+            bool is_outside = path == INSTR_LANE_OUTSIDE || path == PATH_OUTSIDE;
+            mail_post(&mail, 0,
+                      is_outside ? INSTR_LANE_OUTSIDE : location->paths.items[path].global);
+        }
+    }
+    mail_deliver(&mail, false);
+    json_t *lanes = json_array();
+    for (size_t at = 0; at < mail.in.count;) {
+        struct parcel *parcel = (struct parcel *)(mail.in.items + at);
+        struct instr_lane lane = analysis->locations[parcel->location].lane;
+        lane.paths = (uint32_t *)(parcel + 1);
+        lane.taken = parcel->taken;
+        json_array_append_new(lanes, instr_lane_json(&lane, parcel->location, NULL));
+        at += sizeof *parcel + parcel->taken * sizeof *lane.paths;
+    }
+    mail_free(&mail);
+    return lanes;
+}
+
 json_t *members_timeline(const struct analysis *analysis)
 {
     if (!declared_span_fits(analysis))
         return NULL;
-    json_t *lanes = json_array();
-    for (uint32_t i = 0; i < analysis->trace->location_count; i++) {
-        const struct location *location = &analysis->locations[i];
-        if (!location->lane.paths || analysis->trace->locations[i].type == INSTR_LOCATION_METRIC)
-            continue;
-        uint32_t *nodes = instr_alloc(location->paths.count, sizeof *nodes);
-        nodes[PATH_OUTSIDE] = INSTR_LANE_OUTSIDE;
-        for (uint32_t k = PATH_ROOT; k < location->paths.count; k++)
-            nodes[k] = location->paths.items[k].global;
-        json_array_append_new(lanes, instr_lane_json(&location->lane, i, nodes));
-        free(nodes);
-    }
+    json_t *lanes = lanes_json(analysis);
     struct instr_run_span span = analysis_declared_span(analysis);
     return instr_timeline_json(&span, analysis->trace->location_count, lanes,
                                critical_path(analysis));
 }
 
-/* By sending and receiving process, in ticks. */
+/* By sending and receiving process, in ticks; of the senders that are held here. */
 static struct instr_map waits_by_pair(const struct analysis *analysis)
 {
     const struct instr_trace *trace = analysis->trace;
     struct instr_map ticks = {0};
-    for (uint32_t i = 0; i < trace->location_count; i++) {
+    each_held_location (i, analysis) {
         uint64_t own = trace->locations[i].process;
         instr_vec_each (wait, &analysis->locations[i].waits) {
             uint64_t other = trace->locations[wait->cause.location].process;
@@ -66,6 +104,15 @@ static struct instr_map waits_by_pair(const struct analysis *analysis)
                 *instr_map_slot(&ticks, own << 32 | other) += counted;
         }
     }
+    struct mail mail = mail_new(analysis->share.exchange);
+    struct instr_map_entry pair;
+    for (size_t at = 0; instr_map_next(&ticks, &at, &pair);)
+        if (!holds_process(analysis, pair.key >> 32))
+            mail_post(&mail, holder_of_process(analysis, pair.key >> 32), pair);
+    mail_deliver(&mail, false);
+    mail_each (const struct instr_map_entry, more, &mail)
+        *instr_map_slot(&ticks, more->key) += more->value;
+    mail_free(&mail);
     return ticks;
 }
 
@@ -76,22 +123,22 @@ char *members_communication(const struct analysis *analysis)
         return NULL;
     struct instr_map waits = waits_by_pair(analysis);
     struct instr_text text = {0};
-    instr_text_printf(&text, "{\"version\":1,\"ranks\":%u,\"pairs\":[",
-                      trace->mpi_size ? trace->mpi_size : trace->process_count);
-    size_t pairs = 0;
-    for (uint64_t i = 0; i < trace->process_count; i++) {
+    each_held_process (i, analysis) {
         instr_vec_each (route, &analysis->processes[i].routes) {
-            const uint64_t *ticks = instr_map_find(&waits, i << 32 | route->peer);
+            const uint64_t *ticks = instr_map_find(&waits, (uint64_t)i << 32 | route->peer);
             if (route->messages > 0)
-                instr_text_printf(&text, "%s[%u,%u,%" PRIu64 ",%" PRIu64 ",%.9g]",
-                                  pairs++ ? "," : "", trace->processes[i].rank,
-                                  trace->processes[route->peer].rank, route->messages, route->bytes,
+                instr_text_printf(&text, ",[%u,%u,%" PRIu64 ",%" PRIu64 ",%.9g]",
+                                  trace->processes[i].rank, trace->processes[route->peer].rank,
+                                  route->messages, route->bytes,
                                   ticks ? analysis_seconds(analysis, (double)*ticks) : 0.0);
         }
     }
     instr_map_free(&waits);
-    instr_text_add(&text, "]}");
-    if (pairs == 0)
-        instr_text_free(&text);
-    return text.data;
+    char *pairs = gather_text(analysis, &text);
+    char *member =
+        pairs ? instr_format("{\"version\":1,\"ranks\":%u,\"pairs\":[%s]}",
+                             trace->mpi_size ? trace->mpi_size : trace->process_count, pairs + 1)
+              : NULL;
+    free(pairs);
+    return member;
 }

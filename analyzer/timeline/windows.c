@@ -1,7 +1,8 @@
 #include "analyzer/timeline/windows.h"
 
-#include "common/workers.h"
 #include "common/json.h"
+#include "common/mail.h"
+#include "common/workers.h"
 
 enum { MAX_LANES = 8, LANES_OF_A_LARGE_RUN = 4, MAX_SEGMENTS = 2000 };
 
@@ -40,13 +41,12 @@ static void add_lane(const struct instr_trace *trace, struct view *view, int64_t
 static void plan(const struct analysis *analysis, const struct instr_run_span *span,
                  const struct window_request *request, struct view *view)
 {
-    instr_ticks began =
-        call_at(analysis, (struct point){request->location, request->wait->call})->enter;
-    instr_ticks margin = MARGIN * (double)request->wait->ticks;
+    instr_ticks began = request->began;
+    instr_ticks margin = MARGIN * (double)request->wait.ticks;
     view->begin = ticks_max(span->begin, ticks_between(margin, began));
-    view->end = ticks_max(view->begin, ticks_min(span->end, began + request->wait->ticks + margin));
+    view->end = ticks_max(view->begin, ticks_min(span->end, began + request->wait.ticks + margin));
     add_lane(analysis->trace, view, request->location);
-    add_lane(analysis->trace, view, request->wait->cause.location);
+    add_lane(analysis->trace, view, request->wait.cause.location);
     for (int64_t distance = 1; distance < MAX_LANES; distance++) {
         add_lane(analysis->trace, view, request->location - distance);
         add_lane(analysis->trace, view, request->location + distance);
@@ -79,7 +79,8 @@ static void fill(const struct analysis *analysis, struct view *views, size_t cou
     struct filling filling = {.analysis = analysis};
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < views[i].lane_count; k++)
-            instr_vec_push(&filling.lanes, &views[i].lanes[k]);
+            if (holds_location(analysis, views[i].lanes[k].location))
+                instr_vec_push(&filling.lanes, &views[i].lanes[k]);
     }
     instr_vec_sort(&filling.lanes, compare_lanes);
     for (size_t i = 0; i < filling.lanes.count; i++) {
@@ -90,6 +91,54 @@ static void fill(const struct analysis *analysis, struct view *views, size_t cou
     workers_run(analysis->jobs, filling.starts.count - 1, fill_location, &filling);
     instr_vec_free(&filling.lanes);
     instr_vec_free(&filling.starts);
+}
+
+/* A filled lane on its way to the first process. Its visits and messages follow. */
+struct parcel {
+    size_t view, lane;
+    size_t visits, messages;
+    bool is_truncated;
+};
+
+static void post_lane(struct mail *mail, struct parcel parcel, struct window_lane *lane)
+{
+    mail_post(mail, 0, parcel);
+    instr_vec_each (visit, &lane->visits)
+        mail_post(mail, 0, *visit);
+    instr_vec_each (message, &lane->received)
+        mail_post(mail, 0, *message);
+    instr_vec_free(&lane->visits);
+    instr_vec_free(&lane->received);
+}
+
+static void gather(const struct analysis *analysis, struct view *views, size_t count)
+{
+    struct mail mail = mail_new(analysis->share.exchange);
+    for (size_t i = 0; exchange_rank(mail.exchange) > 0 && i < count; i++) {
+        for (size_t k = 0; k < views[i].lane_count; k++) {
+            struct window_lane *lane = &views[i].lanes[k];
+            if (holds_location(analysis, lane->location))
+                post_lane(&mail,
+                          (struct parcel){i, k, lane->visits.count, lane->received.count,
+                                          lane->is_truncated},
+                          lane);
+        }
+    }
+    mail_deliver(&mail, false);
+    for (size_t at = 0; at < mail.in.count;) {
+        const struct parcel *parcel = (const struct parcel *)(mail.in.items + at);
+        const struct window_visit *visits = (const struct window_visit *)(parcel + 1);
+        const struct window_message *messages =
+            (const struct window_message *)(visits + parcel->visits);
+        struct window_lane *lane = &views[parcel->view].lanes[parcel->lane];
+        lane->is_truncated = parcel->is_truncated;
+        for (size_t i = 0; i < parcel->visits; i++)
+            instr_vec_push(&lane->visits, visits[i]);
+        for (size_t i = 0; i < parcel->messages; i++)
+            instr_vec_push(&lane->received, messages[i]);
+        at = (size_t)((const unsigned char *)(messages + parcel->messages) - mail.in.items);
+    }
+    mail_free(&mail);
 }
 
 /* `regions` grows to hold those that the lane names; `numbers` has their places plus 1. */
@@ -182,6 +231,7 @@ void windows_add(const struct analysis *analysis, const struct instr_run_span *s
     for (size_t i = 0; i < count; i++)
         plan(analysis, span, &requests[i], &views[i]);
     fill(analysis, views, count);
+    gather(analysis, views, count);
     for (size_t i = 0; i < count; i++)
         json_object_set_new(requests[i].instance, "window", view_json(analysis, span, &views[i]));
     free(views);

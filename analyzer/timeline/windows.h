@@ -35,9 +35,11 @@ void window_lanes_fill(const struct analysis *analysis, struct window_lane *cons
 struct window_request {
     json_t *instance;
     uint32_t location;
-    const struct wait *wait;
+    uint32_t cnode;
+    instr_ticks began;
+    struct wait wait;
 };
 
-/** Needs the critical path. */
+/** Needs the critical path. Only the first process of the analysis gets the events. */
 void windows_add(const struct analysis *analysis, const struct instr_run_span *span,
                  const struct window_request *requests, size_t count);

@@ -1,6 +1,7 @@
 #include "measurement/sampling/log.h"
 
 #include "measurement/api/job.h"
+#include "measurement/process/settings.h"
 #include "measurement/record/live.h"
 #include "measurement/record/regions.h"
 #include "measurement/record/storage.h"
@@ -28,11 +29,16 @@ struct instr_stack_log *instr_stack_log_new(bool has_callers)
     return log;
 }
 
+/* Samples must not be the reason why a recording stops. */
+enum { PART_OF_MAX_SIZE = 8 };
+
 static struct instr_part *new_live_part(const struct instr_stack_log *log, size_t size)
 {
     uint64_t end = atomic_load(&instr_process.stack_log_size) + size;
-    struct instr_part *part =
-        instr_storage_take(size, end) ? NULL : instr_live_add(log->thread, size, SIZE_MAX);
+    bool is_modest = end <= instr_settings()->max_size / PART_OF_MAX_SIZE;
+    struct instr_part *part = !is_modest || instr_storage_take(size, end)
+                                  ? NULL
+                                  : instr_live_add(log->thread, size, SIZE_MAX);
     if (!part)
         return NULL;
     *segment_of(part) = (struct instr_stack_segment){

@@ -119,7 +119,7 @@ static int walk_processes(struct export_job *job, const struct request *request,
                           struct instr_error *err)
 {
     const struct instr_trace *trace = job->trace;
-    struct analysis *analysis = analysis_new(trace, 1, err);
+    struct analysis *analysis = analysis_new(trace, 1, NULL, err);
     if (!analysis)
         return -1;
     analysis->keeps_messages = true;

@@ -1,7 +1,7 @@
 /* The cores that measure at once: threads of this process, or one thread of each MPI rank. */
 #pragma once
 
-#include "analyzer/share/exchange.h"
+#include "analyzer/share/join.h"
 
 struct crew;
 

@@ -1,4 +1,4 @@
-#include "analyzer/share/exchange.h"
+#include "analyzer/share/join.h"
 
 #include "common/alloc.h"
 #include "common/install.h"
