@@ -37,6 +37,7 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/findings/estimates.h %D%/match/gaps.c %D%/scan/gaps.c
 %C%_libanalyzer_la_SOURCES += %D%/explain/encounters.c %D%/explain/encounters.h \
     %D%/match/attendees.c %D%/match/attendees.h %D%/match/cycles.c %D%/match/cycles.h \
+    %D%/scan/forecast.c %D%/scan/forecast.h \
     %D%/match/far.c %D%/match/inboxes.c %D%/match/inboxes.h %D%/match/stalls.c \
     %D%/match/stalls.h %D%/match/tour.c %D%/match/tour.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl

@@ -92,12 +92,16 @@ static void parse_arguments(struct request *request, int argc, char **argv)
     instr_words what_ifs = {0}, gates = {0};
     long long jobs = 0;
     bool no_mpi, json = false;
-    const char *from = NULL, *to = NULL, *step = NULL, *steps = NULL;
+    const char *from = NULL, *to = NULL, *step = NULL, *steps = NULL, *memory = NULL;
     const struct instr_option options[] = {
         {"output", 'o', "FILE", "write the result here, not to analysis.cubex beside the trace",
          .text = &request->output},
         {"jobs", 'j', "N", "use N threads (default: one for each processor)", .integer = &jobs,
          .low = 1, .high = 4096},
+        {"memory", 0, "SIZE",
+         "use files in TMPDIR where a process would need more than this, such as 8G (default: what "
+         "is available)",
+         .text = &memory},
         {"json", 0, NULL, "print the findings as JSON", .flag = &json},
         {"format", .help = "how to print; csv is for --steps, and json the same as --json",
          .text = &request->format, .choices = "text|csv|json"},
@@ -151,6 +155,10 @@ static void parse_arguments(struct request *request, int argc, char **argv)
     request->format = json ? "json" : request->format ? request->format : "text";
     if (strcmp(request->format, "csv") == 0 && !steps)
         instr_usage_error("--format csv is for the table of --steps");
+    uint64_t bytes = memory_available();
+    if (memory && (!instr_parse_size(memory, &bytes) || bytes == 0))
+        instr_usage_error("--memory takes a size such as 8G, not '%s'", memory);
+    memory_set_limit(bytes);
     unsigned fair_share = workers_available() / (unsigned)exchange.size;
     request->options.jobs = jobs ? (unsigned)jobs : fair_share;
     request->options.exchange = &exchange;

@@ -166,5 +166,8 @@ json_t *viewer_definitions(const struct cube *cube, struct viewer_rows *rows)
         viewer_rows_add_metric(rows, metric, json_array_get(metrics, metric));
     json_object_set_new(definitions, "attrs", attrs_json(&cube->attrs));
     json_object_set_new(definitions, "rowsPerChunk", json_integer(rows->rows_per_chunk));
+    if (rows->groups->column_of)
+        json_object_set_new(definitions, "columns",
+                            integers_json(rows->groups->column_of, cube->location_count));
     return definitions;
 }

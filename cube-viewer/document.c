@@ -114,11 +114,31 @@ static void write_definitions(FILE *out, const struct viewer_options *options, j
     free(text);
 }
 
+static void tell_of_groups(const struct cube *cube, const struct viewer_groups *groups,
+                           json_t *definitions)
+{
+    char *note = instr_format("To keep the page small, only the %u locations that stand out most "
+                              "have their own values. The "
+                              "other %u form %u groups with about equal work, and show their "
+                              "group's mean. Totals are exact. "
+                              "`cube-viewer --all-locations` keeps every value.",
+                              groups->loners, cube->location_count - groups->loners,
+                              groups->count - groups->loners);
+    instr_say("%s", note);
+    json_array_append_new(json_object_get(definitions, "notes"), json_string(note));
+    free(note);
+}
+
 void viewer_write_document(FILE *out, const struct cube *cube, const struct viewer_options *options)
 {
     struct viewer_rows rows;
-    viewer_rows_init(&rows, cube);
+    struct viewer_groups groups = options->keeps_locations
+                                      ? (struct viewer_groups){.count = cube->location_count}
+                                      : viewer_groups_find(cube);
+    viewer_rows_init(&rows, cube, &groups);
     json_t *definitions = viewer_definitions(cube, &rows);
+    if (groups.column_of)
+        tell_of_groups(cube, &groups, definitions);
 
     fputs(opening, out);
     fputs(head, out);
@@ -133,6 +153,7 @@ void viewer_write_document(FILE *out, const struct cube *cube, const struct view
 
     json_decref(definitions);
     viewer_rows_free(&rows);
+    viewer_groups_free(&groups);
 }
 
 bool viewer_is_document(const char *path)

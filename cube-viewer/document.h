@@ -8,6 +8,7 @@
 struct viewer_options {
     const char *files[2]; /* names to show; the second only for a difference */
     bool without_source;
+    bool keeps_locations; /* however large the page gets */
 };
 
 /** `cube` has a metric and a location. The caller checks `out` for errors. */

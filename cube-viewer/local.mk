@@ -3,7 +3,7 @@ bin_PROGRAMS += %D%/cube-viewer
     %D%/assets.h \
     %D%/definitions.c %D%/definitions.h \
     %D%/document.c %D%/document.h \
-    %D%/main.c \
+    %D%/groups.c %D%/groups.h %D%/main.c \
     %D%/parts.c %D%/parts.h \
     %D%/rows.c %D%/rows.h
 nodist_%C%_cube_viewer_SOURCES = %D%/assets.c

@@ -126,10 +126,9 @@ static int add_roofline(struct cube *cube, const char *machine_path, struct inst
     return 0;
 }
 
-static int show(char **files, const char *output, const char *machine, bool without_source,
-                struct instr_error *err)
+static int show(char **files, const char *output, const char *machine,
+                struct viewer_options options, struct instr_error *err)
 {
-    struct viewer_options options = {.without_source = without_source};
     name_files(&options, files);
     struct cube *cube =
         files[1] ? read_difference(files, options.files, err) : cube_read(files[0], err);
@@ -158,10 +157,13 @@ static int show(char **files, const char *output, const char *machine, bool with
 int main(int argc, char **argv)
 {
     const char *output = NULL, *machine = NULL;
-    bool without_source = false;
+    struct viewer_options chosen = {0};
     const struct instr_option options[] = {
         {"output", 'o', "PAGE", "Write the page here, and open no browser.", .text = &output},
-        {"no-source", 0, NULL, "Leave the source code out of the page.", .flag = &without_source},
+        {"no-source", 0, NULL, "Leave the source code out of the page.",
+         .flag = &chosen.without_source},
+        {"all-locations", 0, NULL, "Group no locations, however large the page gets.",
+         .flag = &chosen.keeps_locations},
         {"machine", 0, "FILE", "Add a roofline, with this file from `instr machine`.",
          .text = &machine},
         {0},
@@ -182,6 +184,6 @@ int main(int argc, char **argv)
     if (instr_cli_parse(&cli, argc, argv) == 2 && machine)
         instr_usage_error("a difference has no roofline");
     struct instr_error err;
-    return show(argv, output, machine, without_source, &err) < 0 ? instr_error_print(&err)
-                                                                 : INSTR_EXIT_DONE;
+    return show(argv, output, machine, chosen, &err) < 0 ? instr_error_print(&err)
+                                                         : INSTR_EXIT_DONE;
 }

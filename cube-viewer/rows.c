@@ -11,20 +11,22 @@ enum {
 
 /* One metric's subtrees. */
 struct subtrees {
-    const double **rows; /* by call node; NULL for most */
-    uint32_t *cost;      /* how many rows cover the node's subtree */
+    const double **rows;      /* by call node; NULL for most */
+    const double *const *own; /* likewise, without callees */
+    uint32_t *cost;           /* how many rows cover the node's subtree */
 };
 
-void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube)
+void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube,
+                      const struct viewer_groups *groups)
 {
-    uint32_t fitting = VALUES_PER_CHUNK / cube->location_count;
-    *rows = (struct viewer_rows){.cube = cube, .rows_per_chunk = fitting ? fitting : 1};
+    uint32_t fitting = VALUES_PER_CHUNK / groups->count;
+    *rows = (struct viewer_rows){cube, groups, .rows_per_chunk = fitting ? fitting : 1};
 }
 
 /* Returns the number of the stored row with these values, storing a copy if there is none. */
 static size_t store(struct viewer_rows *rows, const double *row)
 {
-    size_t size = rows->cube->location_count * sizeof *row;
+    size_t size = rows->groups->count * sizeof *row;
     uint64_t *known = instr_map_slot(&rows->by_hash, instr_hash_bytes(row, size));
     if (*known && memcmp((const void *)rows->rows.items[*known - 1], (const void *)row, size) == 0)
         return *known - 1;
@@ -33,19 +35,19 @@ static size_t store(struct viewer_rows *rows, const double *row)
     return *known - 1;
 }
 
-static double *sum_subtree(const struct cube *cube, cube_id metric, cube_id top,
+static double *sum_subtree(const struct viewer_rows *rows, cube_id metric, cube_id top,
                            const struct subtrees *subtrees)
 {
+    const struct cube *cube = rows->cube;
     enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
-    double *sum = instr_alloc(cube->location_count, sizeof *sum);
+    double *sum = instr_alloc(rows->groups->count, sizeof *sum);
     INSTR_VEC(cube_id) pending = {0};
     instr_vec_push(&pending, top);
     while (pending.count > 0) {
         cube_id cnode = pending.items[--pending.count];
         const double *whole = subtrees->rows[cnode];
-        CUBE_ROW(own, cube, metric, cnode);
-        const double *row = whole ? whole : own;
-        for (uint32_t i = 0; row && i < cube->location_count; i++)
+        const double *row = whole ? whole : subtrees->own[cnode];
+        for (uint32_t i = 0; row && i < rows->groups->count; i++)
             sum[i] = cube_combine(aggregation, sum[i], row[i]);
         cube_id child = whole ? CUBE_NONE : cube->cnodes[cnode].links.first_child;
         for (; child != CUBE_NONE; child = cube->cnodes[child].links.next_sibling) {
@@ -62,18 +64,19 @@ static void append_integer(json_t *object, const char *key, size_t value)
     json_array_append_new(json_object_get(object, key), json_integer((json_int_t)value));
 }
 
-static json_t *add_subtrees(struct viewer_rows *rows, cube_id metric)
+static json_t *add_subtrees(struct viewer_rows *rows, cube_id metric, const double *const *own)
 {
     const struct cube *cube = rows->cube;
     json_t *index = json_pack("{s:[], s:[]}", "cnodes", "rows");
     struct subtrees subtrees = {
         .rows = (const double **)instr_alloc(cube->cnode_count, sizeof *subtrees.rows),
+        .own = own,
         .cost = instr_alloc(cube->cnode_count, sizeof *subtrees.cost),
     };
     for (cube_id cnode = cube->cnode_count; cnode-- > 0;) {
         subtrees.cost[cnode] += cube_has_row(cube, metric, cnode);
         if (subtrees.cost[cnode] > ROWS_PER_SUBTREE) {
-            double *sum = sum_subtree(cube, metric, cnode, &subtrees);
+            double *sum = sum_subtree(rows, metric, cnode, &subtrees);
             size_t number = store(rows, sum);
             free(sum);
             subtrees.rows[cnode] = rows->rows.items[number];
@@ -89,7 +92,8 @@ static json_t *add_subtrees(struct viewer_rows *rows, cube_id metric)
     return index;
 }
 
-static json_t *add_own(struct viewer_rows *rows, cube_id metric)
+/* Fills `own`, by call node, with the stored rows. */
+static json_t *add_own(struct viewer_rows *rows, cube_id metric, const double **own)
 {
     const struct cube *cube = rows->cube;
     json_t *index = json_pack("{s:[], s:[], s:[]}", "cnodes", "rows", "totals");
@@ -97,8 +101,11 @@ static json_t *add_own(struct viewer_rows *rows, cube_id metric)
         if (cube_row_is_zero(cube, metric, cnode))
             continue;
         append_integer(index, "cnodes", cnode);
-        CUBE_ROW(row, cube, metric, cnode);
-        append_integer(index, "rows", store(rows, row));
+        double *row = viewer_groups_fold(rows->groups, cube, metric, cnode);
+        size_t number = store(rows, row);
+        free(row);
+        own[cnode] = rows->rows.items[number];
+        append_integer(index, "rows", number);
         double total = cube_row_total(cube, metric, cnode);
         json_array_append_new(json_object_get(index, "totals"), instr_json_number(total));
     }
@@ -107,8 +114,10 @@ static json_t *add_own(struct viewer_rows *rows, cube_id metric)
 
 void viewer_rows_add_metric(struct viewer_rows *rows, cube_id metric, json_t *definition)
 {
-    json_object_set_new(definition, "subtrees", add_subtrees(rows, metric));
-    json_object_set_new(definition, "own", add_own(rows, metric));
+    const double **own = (const double **)instr_alloc(rows->cube->cnode_count, sizeof *own);
+    json_object_set_new(definition, "own", add_own(rows, metric, own));
+    json_object_set_new(definition, "subtrees", add_subtrees(rows, metric, own));
+    free((void *)own);
 }
 
 /* Puts the lowest byte of every value first, then the next of each, and so on: like bytes
@@ -132,7 +141,7 @@ static void write_chunk(const struct viewer_rows *rows, size_t chunk, unsigned c
 {
     size_t first = chunk * rows->rows_per_chunk, left = rows->rows.count - first;
     size_t count = left < rows->rows_per_chunk ? left : rows->rows_per_chunk;
-    size_t length = rows->cube->location_count;
+    size_t length = rows->groups->count;
     split_byte_planes(rows->rows.items + first, count, length, planes);
     char name[32];
     snprintf(name, sizeof name, "%zu", chunk);
@@ -143,7 +152,7 @@ void viewer_rows_write(const struct viewer_rows *rows, FILE *out)
 {
     size_t chunks = (rows->rows.count + rows->rows_per_chunk - 1) / rows->rows_per_chunk;
     unsigned char *planes =
-        instr_alloc((size_t)rows->rows_per_chunk * rows->cube->location_count, sizeof(double));
+        instr_alloc((size_t)rows->rows_per_chunk * rows->groups->count, sizeof(double));
     struct instr_progress progress;
     instr_progress_begin(&progress, "Writing the page", chunks);
     for (size_t chunk = 0; chunk < chunks && !ferror(out); chunk++) {

@@ -6,19 +6,21 @@
 
 #include "common/map.h"
 #include "common/vec.h"
-#include "cube/cube.h"
+#include "cube-viewer/groups.h"
 
 #include <jansson.h>
 #include <stdio.h>
 
 struct viewer_rows {
     const struct cube *cube;
+    const struct viewer_groups *groups;
     uint32_t rows_per_chunk;
     INSTR_VEC(const double *) rows;
     struct instr_map by_hash; /* -> a place in `rows` */
 };
 
-void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube);
+void viewer_rows_init(struct viewer_rows *rows, const struct cube *cube,
+                      const struct viewer_groups *groups);
 
 /** Stores the metric's rows, and says where under "own" and "subtrees" in `definition`. */
 void viewer_rows_add_metric(struct viewer_rows *rows, cube_id metric, json_t *definition);

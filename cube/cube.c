@@ -46,7 +46,7 @@ struct cube *cube_new(void)
 void cube_discard_metric(struct cube_metric *metric)
 {
     for (uint32_t slot = 0; slot < metric->row_slots; slot++)
-        free(metric->rows[slot]);
+        cube_release_row(metric->rows[slot]);
     free((void *)metric->rows);
     free(metric->attrs.items);
 }

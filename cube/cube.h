@@ -312,7 +312,17 @@ double cube_row_total(const struct cube *cube, cube_id metric, cube_id cnode);
 /** The sum of a row, in a form that can be added to those of other bands. */
 struct exact cube_row_sum(const struct cube *cube, cube_id metric, cube_id cnode);
 
-/** Divides each value of a row. */
+/** Adds a row of `other`, which has the same band, to this metric alone. */
+void cube_add_row(struct cube *cube, cube_id metric, const struct cube *other, cube_id source,
+                  cube_id cnode);
+
+/** Keeps only one copy of a row that equals its parent metric's, until either is written to. */
+void cube_share_equal_row(struct cube *cube, cube_id metric, cube_id cnode);
+
+/** For cube_discard_metric(). */
+void cube_release_row(struct cube_row *row);
+
+/** Changes the unit of a row, once. All metrics of a tree must get the same `divisor`. */
 void cube_divide_row(struct cube *cube, cube_id metric, cube_id cnode, double divisor);
 
 /** Combines `value` into one cell of this metric alone. A zero creates no row. */

@@ -112,6 +112,7 @@ static void decode_row(struct decoder *decoder, uint32_t row, const unsigned cha
         values[layout->columns[column]] =
             decode_cell(decoder, cells + (size_t)column * decoder->type->size);
     cube_pack_row(decoder->cube, decoder->metric, cnode);
+    cube_share_equal_row(decoder->cube, decoder->metric, cnode);
 }
 
 static const char *read_plain(struct decoder *decoder, const unsigned char *rows, size_t size)

@@ -17,6 +17,7 @@ enum { MAX_ANCHOR_SIZE = 1 << 30, MAX_EXTRA_MEMBERS = 1024 };
 
 struct archive {
     const char *path;
+    bool is_mapped; /* from a file, so pages that have been read can be dropped */
     struct instr_keys names;
     INSTR_VEC(struct cube_tar_entry) entries; /* by the number of the name */
 };
@@ -90,6 +91,12 @@ static const struct cube_tar_entry *find_values(const struct archive *archive,
     return find_member(archive, name);
 }
 
+static void drop_pages(const struct cube_tar_entry *entry)
+{
+    size_t lead = (uintptr_t)entry->data % (uintptr_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)(entry->data - lead), lead + entry->size, MADV_DONTNEED);
+}
+
 static int read_values(struct cube *cube, const struct cube_layout *layout,
                        const struct archive *archive, struct instr_error *err)
 {
@@ -107,6 +114,8 @@ static int read_values(struct cube *cube, const struct cube_layout *layout,
         else if (index || data)
             rc = instr_fail(err, archive->path, 0, "metric %s has no %s member",
                             cube->metrics[id].name, index ? "data" : "index");
+        if (data && archive->is_mapped)
+            drop_pages(data);
     }
     instr_map_free(&seen);
     return rc;
@@ -120,10 +129,10 @@ static void keep_extra_members(struct cube *cube, struct archive *archive)
             cube_set_member(cube, entry->name, entry->data, entry->size);
 }
 
-struct cube *cube_read_memory(const char *name, const void *data, size_t size,
-                              struct instr_error *err)
+static struct cube *read_archive(const char *name, const void *data, size_t size, bool is_mapped,
+                                 struct instr_error *err)
 {
-    struct archive archive = {.path = name};
+    struct archive archive = {name, .is_mapped = is_mapped};
     struct cube_layout layout = {0};
     struct cube *cube = cube_new();
     if (list_members(&archive, data, size, err) == 0 &&
@@ -160,7 +169,7 @@ static struct cube *read_file(const char *path, struct instr_error *err)
     size_t size;
     void *mapped = map_file(path, &size);
     void *data = mapped ? mapped : instr_read_file(path, MAX_ANCHOR_SIZE, &size, err);
-    struct cube *cube = data ? cube_read_memory(path, data, size, err) : NULL;
+    struct cube *cube = data ? read_archive(path, data, size, mapped, err) : NULL;
     if (mapped)
         munmap(mapped, size);
     else
@@ -210,6 +219,12 @@ static bool is_memory_run(const char *path)
     bool is_run = instr_path_exists(file) || strcmp(instr_path_base(path), "memory.jsonl") == 0;
     free(file);
     return is_run;
+}
+
+struct cube *cube_read_memory(const char *name, const void *data, size_t size,
+                              struct instr_error *err)
+{
+    return read_archive(name, data, size, false, err);
 }
 
 struct cube *cube_read(const char *path, struct instr_error *err)

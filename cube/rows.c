@@ -16,8 +16,10 @@ struct run {
 
 /* Runs that overlap are combined, in their order. */
 struct cube_row {
-    uint32_t count, room; /* of runs; without room, the cells follow instead */
-    bool is_ordered;      /* each run lies after the one before */
+    uint32_t count, room;  /* of runs; without room, the cells follow instead */
+    uint32_t other_owners; /* metrics often have the same row as their parent */
+    bool is_ordered;       /* each run lies after the one before */
+    bool is_divided;
     struct run runs[];
 };
 
@@ -39,6 +41,29 @@ static struct cube_row *row_new(const struct cube *cube, size_t room)
     row->room = (uint32_t)room;
     row->is_ordered = true;
     return row;
+}
+
+static size_t size_of(const struct cube *cube, const struct cube_row *row)
+{
+    return row->room ? row->count * sizeof *row->runs : cube->band.count * sizeof(double);
+}
+
+void cube_release_row(struct cube_row *row)
+{
+    if (row && row->other_owners > 0)
+        row->other_owners--;
+    else
+        free(row);
+}
+
+static void make_own(const struct cube *cube, struct cube_row **slot)
+{
+    struct cube_row *shared = *slot;
+    if (!shared || shared->other_owners == 0)
+        return;
+    *slot = memcpy(row_new(cube, shared->room), shared, sizeof *shared + size_of(cube, shared));
+    (*slot)->other_owners = 0;
+    shared->other_owners--;
 }
 
 static void unpack(const struct cube_row *row, enum cube_aggregation aggregation, double *zeros)
@@ -66,8 +91,8 @@ static struct cube_row **slot_of(struct cube *cube, cube_id metric, cube_id cnod
     struct cube_metric *m = &cube->metrics[metric];
     if (cnode >= m->row_slots) {
         uint32_t slots = cube->cnode_count;
-        if (slots / 2 < m->row_slots)
-            slots = 2 * m->row_slots;
+        if (slots / 2 < m->row_slots || slots <= cnode)
+            slots = 2 * cnode + 1;
         m->rows = (struct cube_row **)instr_realloc((void *)m->rows, slots, sizeof(void *));
         memset((void *)(m->rows + m->row_slots), 0, (slots - m->row_slots) * sizeof(void *));
         m->row_slots = slots;
@@ -77,7 +102,9 @@ static struct cube_row **slot_of(struct cube *cube, cube_id metric, cube_id cnod
 
 double *cube_writable_row(struct cube *cube, cube_id metric, cube_id cnode)
 {
-    struct cube_row **slot = slot_of(cube, metric, cnode), *packed = *slot;
+    struct cube_row **slot = slot_of(cube, metric, cnode);
+    make_own(cube, slot);
+    struct cube_row *packed = *slot;
     if (packed && !packed->room)
         return cells_of(packed);
     *slot = row_new(cube, 0);
@@ -118,7 +145,7 @@ void cube_clear_row(struct cube *cube, cube_id metric, cube_id cnode)
 {
     struct cube_metric *m = &cube->metrics[metric];
     if (cnode < m->row_slots) {
-        free(m->rows[cnode]);
+        cube_release_row(m->rows[cnode]);
         m->rows[cnode] = NULL;
     }
 }
@@ -160,6 +187,7 @@ void cube_add_value(struct cube *cube, cube_id metric, cube_id cnode, cube_id lo
     enum cube_aggregation aggregation = cube->metrics[metric].aggregation;
     struct cube_row **slot = slot_of(cube, metric, cnode);
     location -= cube->band.first;
+    make_own(cube, slot);
     if (!*slot)
         *slot = row_new(cube, most_runs(cube) ? FIRST_RUNS : 0);
     if ((*slot)->room && add_run(cube, slot, aggregation, location, value))
@@ -231,16 +259,51 @@ struct exact cube_row_sum(const struct cube *cube, cube_id metric, cube_id cnode
 
 void cube_divide_row(struct cube *cube, cube_id metric, cube_id cnode, double divisor)
 {
-    if (ordered_runs(cube, metric, cnode)) {
-        struct cube_row *row = cube->metrics[metric].rows[cnode];
-        for (uint32_t i = 0; i < row->count; i++)
-            row->runs[i].value /= divisor;
-    } else if (cube_has_row(cube, metric, cnode)) {
-        double *cells = cube_writable_row(cube, metric, cnode);
-        for (cube_id location = 0; location < cube->band.count; location++)
-            cells[location] /= divisor;
+    if (!cube_has_row(cube, metric, cnode))
+        return;
+    if (!cube->metrics[metric].rows[cnode]->is_ordered)
         cube_pack_row(cube, metric, cnode);
+    struct cube_row *row = cube->metrics[metric].rows[cnode];
+    if (!row || row->is_divided)
+        return;
+    row->is_divided = true;
+    for (uint32_t i = 0; row->room && i < row->count; i++)
+        row->runs[i].value /= divisor;
+    for (uint32_t i = 0; !row->room && i < cube->band.count; i++)
+        cells_of(row)[i] /= divisor;
+}
+
+void cube_add_row(struct cube *cube, cube_id metric, const struct cube *other, cube_id source,
+                  cube_id cnode)
+{
+    if (!cube_has_row(other, source, cnode))
+        return;
+    if (!cube_has_row(cube, metric, cnode)) {
+        struct cube_row *row = other->metrics[source].rows[cnode];
+        row->other_owners++;
+        *slot_of(cube, metric, cnode) = row;
+        return;
     }
+    CUBE_ROW(more, other, source, cnode);
+    double *cells = cube_writable_row(cube, metric, cnode);
+    for (uint32_t i = 0; more && i < cube->band.count; i++)
+        cells[i] += more[i];
+    cube_pack_row(cube, metric, cnode);
+}
+
+void cube_share_equal_row(struct cube *cube, cube_id metric, cube_id cnode)
+{
+    cube_id parent = cube->metrics[metric].parent;
+    if (!cube_has_row(cube, metric, cnode) || !cube_has_row(cube, parent, cnode))
+        return;
+    const struct cube_row *own = cube->metrics[metric].rows[cnode],
+                          *other = cube->metrics[parent].rows[cnode];
+    if (!own->room != !other->room || size_of(cube, own) != size_of(cube, other) ||
+        !own->is_ordered || !other->is_ordered ||
+        memcmp((const void *)own->runs, (const void *)other->runs, size_of(cube, own)) != 0)
+        return;
+    cube_clear_row(cube, metric, cnode);
+    cube_add_row(cube, metric, cube, parent, cnode);
 }
 
 size_t cube_row_runs(const struct cube *cube, cube_id metric, cube_id cnode)

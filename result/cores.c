@@ -83,6 +83,7 @@ void cores_add(struct result *result)
             result_add(result, METRIC_CORE_WAIT, root_of(result, i), i,
                        ticks_of(trace, use->waiting));
     }
+    result_settle(result);
 
     json_t *processes = json_array();
     for (uint32_t i = 0; exchange_rank(result->band.exchange) == 0 && i < trace->process_count; i++)

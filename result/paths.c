@@ -31,6 +31,16 @@ void paths_free(struct paths *paths)
     instr_vec_free(paths);
 }
 
+void paths_trim(struct paths *paths)
+{
+    instr_map_free(&paths->children);
+    paths->capacity = paths->count;
+    paths->items = instr_realloc(paths->items, paths->count, sizeof *paths->items);
+    for (uint32_t i = 0; i < paths->column_count; i++)
+        if (paths->columns[i])
+            paths->columns[i] = instr_realloc(paths->columns[i], paths->count, sizeof(double));
+}
+
 void paths_add_file_use(struct paths *paths, struct file_use use)
 {
     uint64_t *place = instr_map_slot(&paths->file_use_index, (uint64_t)use.file << 32 | use.path);

@@ -88,6 +88,8 @@ struct paths {
 int paths_check_limits(const struct instr_trace *trace, const char *name, struct instr_error *err);
 
 void paths_init(struct paths *paths, uint32_t column_count);
+/** Gives back the room for further paths. */
+void paths_trim(struct paths *paths);
 void paths_free(struct paths *paths);
 
 static inline void paths_share(struct paths *paths, uint32_t host, uint32_t path, double ticks)

@@ -84,37 +84,44 @@ static void define_family(struct result *result, enum instr_metric metric)
         result->ids[i] = instr_catalog_define(result->cube, i);
 }
 
-static void add_to_ancestors(struct result *result, enum instr_metric metric, uint32_t path,
-                             uint32_t location, double value)
-{
-    for (; metric != METRIC_NONE; metric = instr_catalog[metric].parent)
-        cube_add_value(result->cube, result->ids[metric], path, location, value);
-}
-
 void result_add(struct result *result, enum instr_metric metric, uint32_t path, uint32_t location,
                 double value)
 {
-    if (value == 0)
-        return;
-    if (result->ids[metric] == CUBE_NONE && result->analysis) {
-        result->is_wanted[metric] = true;
-        instr_vec_push(&result->pending, {value, path, location, metric});
-        return;
-    }
-    if (result->ids[metric] == CUBE_NONE)
-        define_family(result, metric);
-    add_to_ancestors(result, metric, path, location, value);
+    cube_add_value(result->pending, metric, path, location, value);
 }
 
+static struct cube *pending_new(const struct cube *cube)
+{
+    struct cube *pending = cube_new();
+    pending->band = cube->band;
+    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++)
+        cube_add_metric(pending, &(struct cube_metric){.name = instr_catalog[metric].name,
+                                                       .parent = CUBE_NONE});
+    return pending;
+}
+
+/* Children come after their parents. A parent with one child's values then shares that row. */
 void result_settle(struct result *result)
 {
-    exchange_merge(result->band.exchange, result->is_wanted, sizeof result->is_wanted);
+    struct cube *cube = result->cube, *pending = result->pending;
+    bool is_used[METRIC_COUNT];
     for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (result->is_wanted[metric] && result->ids[metric] == CUBE_NONE)
+        is_used[metric] = pending->metrics[metric].row_slots > 0;
+    exchange_merge(result->band.exchange, is_used, sizeof is_used);
+    for (enum instr_metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (is_used[metric] && result->ids[metric] == CUBE_NONE)
             define_family(result, metric);
-    instr_vec_each (late, &result->pending)
-        add_to_ancestors(result, late->metric, late->path, late->location, late->value);
-    instr_vec_free(&result->pending);
+    for (enum instr_metric metric = METRIC_COUNT; metric-- > 0;) {
+        enum instr_metric parent = instr_catalog[metric].parent;
+        for (cube_id path = 0; path < pending->metrics[metric].row_slots; path++) {
+            if (!cube_has_row(pending, metric, path))
+                continue;
+            cube_add_row(cube, result->ids[metric], pending, metric, path);
+            if (parent != METRIC_NONE)
+                cube_add_row(pending, parent, pending, metric, path);
+            cube_clear_row(pending, metric, path);
+        }
+    }
 }
 
 double *result_by_path(const struct result *result, enum instr_metric metric, bool with_callees)
@@ -315,6 +322,7 @@ void result_begin(struct result *result)
     result->cube = frame_new(result->trace);
     result->cube->band = result->band;
     result->counted = uncounted_survey(result);
+    result->pending = pending_new(result->cube);
     add_call_tree(result);
     define_metrics(result);
     if (result->tree->count == 0)
@@ -336,6 +344,7 @@ void result_free(struct result *result)
 {
     file_groups_free(&result->files);
     free(result->counted);
+    cube_free(result->pending);
 }
 
 static void to_seconds(struct result *result, cube_id metric)

@@ -7,12 +7,6 @@
 #include "result/files.h"
 #include "trace/read/stacks.h"
 
-struct result_value {
-    double value;
-    uint32_t path, location;
-    enum instr_metric metric;
-};
-
 struct result {
     /* The caller sets these, and they outlive the result. */
     const struct instr_trace *trace;
@@ -28,9 +22,8 @@ struct result {
     file_groups files;         /* for result_free() */
     bool *counted;             /* see uncounted.h */
 
-    /* Values wait here until the processes have agreed on their metric. */
-    bool is_wanted[METRIC_COUNT];
-    INSTR_VEC(struct result_value) pending;
+    /* What has been added since the last result_settle(): by catalogue number, without children. */
+    struct cube *pending;
 };
 
 /** Frees all but the cube. */
@@ -47,10 +40,11 @@ void result_add_columns(struct result *result, enum instr_metric first, enum ins
  *  counters' specification is returned as -1, and leaves the counters without a hierarchy. */
 int result_finish(struct result *result, struct instr_error *err);
 
-/** Defines the metrics that any process has added to, after which their values can be read. */
+/** Moves what result_add() has got into the cube, and defines the metrics that any process needs.
+ */
 void result_settle(struct result *result);
 
-/** Adds to one cell of the metric and of each of its ancestors. */
+/** Adds to one cell of the metric and of each of its ancestors, by the next result_settle(). */
 void result_add(struct result *result, enum instr_metric metric, uint32_t path, uint32_t location,
                 double value);
 

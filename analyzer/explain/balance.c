@@ -277,6 +277,10 @@ static void carry_out(struct plan *plan, double *const *changes)
 {
     const struct analysis *analysis = plan->analysis;
     find_epochs(plan);
+    size_t most = 0;
+    each_held_location (i, analysis)
+        most += analysis->locations[i].slices.count;
+    bulk_expect(&plan->pieces, most / 2);
     each_held_location (i, analysis) {
         if (is_thread(analysis, i))
             find_pieces(plan, &analysis->locations[i]);

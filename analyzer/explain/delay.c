@@ -388,7 +388,7 @@ static void open_account(struct accounting *accounting, uint32_t index)
     accounting->heirs[index].remaining = location->waits.count;
     /* Written at once: reading a fresh page first would make it fault twice. */
     size_t size = location->waits.count * sizeof(uint32_t);
-    accounting->heirs[index].marks = memset(instr_alloc(1, size), 0, size);
+    accounting->heirs[index].marks = memset(bulk_alloc(1, size), 0, size);
     if (location->facts.workers > 0)
         charge_idle_threads(accounting->analysis, index);
     double *unexplained = location->paths.columns[METRIC_DELAY_UNEXPLAINED];

@@ -179,9 +179,10 @@ static void link_process(void *context, size_t index)
     for (uint32_t i = first; i < end; i++)
         analysis->locations[i].links.count = 0;
 
-    if (end == first + 1)
-        bulk_expect(&analysis->locations[first].links,
-                    process->receives.count + process->sends.count + process->arrivals.count);
+    size_t records = process->receives.count + process->sends.count + process->arrivals.count;
+    for (uint32_t i = first; i < end; i++)
+        bulk_expect(&analysis->locations[i].links,
+                    ticks_min(records, 2 * analysis->locations[i].calls.count));
     link_receives(linking, process, first);
     bool may_be_covered = false;
     if (linking->is_final) {

@@ -248,7 +248,7 @@ void repair_clocks(struct analysis *analysis)
     };
     each_held_location (i, analysis)
         repair.clocks[i].shifts =
-            instr_alloc(analysis->locations[i].calls.count, sizeof(struct shift));
+            bulk_alloc(analysis->locations[i].calls.count, sizeof(struct shift));
     tour_prepare(&repair.tour);
     tour_take(&repair.tour);
     tour_free(&repair.tour);

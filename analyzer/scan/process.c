@@ -1,10 +1,12 @@
 /* Scans the locations of one process, each as far as the threads that created it allow. */
 #include "analyzer/scan/scanner.h"
 
+#include "analyzer/scan/forecast.h"
+
 static void free_scanner(struct scanner *scanner)
 {
     instr_stack_free(&scanner->stack);
-    instr_map_free(&scanner->location->paths.children);
+    paths_trim(&scanner->location->paths);
     instr_vec_free(&scanner->pending);
     instr_map_free(&scanner->requests);
     instr_map_free(&scanner->io_requests);
@@ -110,6 +112,7 @@ static struct programs find_programs(const struct analysis *analysis)
 
 struct scanning {
     struct analysis *analysis;
+    struct forecast forecast;
     struct instr_progress progress;
 };
 
@@ -117,14 +120,13 @@ static void scan_one(void *context, size_t index)
 {
     struct scanning *scanning = context;
     scan_process(scanning->analysis, index, &scanning->progress);
+    forecast_add(&scanning->forecast, index);
 }
 
 void scan_held(struct analysis *analysis)
 {
-    struct scanning scanning = {.analysis = analysis};
-    double events = 0;
-    each_held_location (i, analysis)
-        events += (double)analysis->trace->locations[i].event_count;
+    struct scanning scanning = {analysis, .forecast = forecast_new(analysis)};
+    double events = scanning.forecast.events;
     if (exchange_rank(analysis->share.exchange) == 0)
         instr_progress_begin(&scanning.progress, "Reading events",
                              events < 0x1p63 ? (uint64_t)events : 0);

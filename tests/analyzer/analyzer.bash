@@ -14,6 +14,16 @@ scripted() {
     rm -rf run
     "$BUILDDIR/tests/analyzer/write-trace" run
     look run "$@"
+    same_when_shared 3 run "$@"
+}
+
+# same_when_shared PROCESSES TRACE [OPTION...]: after `look`, so many get the same bytes.
+same_when_shared() {
+    [ -e "$STAGE_LIB/exchange-mpich.so" ] || return 0
+    LSAN_OPTIONS=detect_leaks=0 timeout 120 "$MPICH_MPIRUN" -n "$1" pattern-analyzer "${@:2}" \
+        -o shared.cubex --json >shared.json </dev/null
+    cmp findings.json shared.json
+    cmp result.cubex shared.cubex
 }
 
 in_milliseconds() {

@@ -48,6 +48,7 @@ import { RowStore } from '#viewer/model/rows.js';
  * @property {Location[]} locations
  * @property {Topology[]} topologies
  * @property {number} rowsPerChunk
+ * @property {number[]} [columns] by location, if some share a column that holds their mean
  */
 
 /** @typedef {{cnode: number, withCallees: boolean}} CallTerm */
@@ -129,7 +130,21 @@ export class Result {
     this.callTree = new Hierarchy(cnodes.map((cnode) => cnode.parent));
     this.system = buildSystem(definitions);
     this.flat = buildFlat(cnodes);
-    this.rows = new RowStore(readPart, locations.length, definitions.rowsPerChunk);
+    this.columns = definitions.columns ?? locations.map((_, location) => location);
+    /** @type {number[]} */
+    this.columnSizes = [];
+    for (const column of this.columns) this.columnSizes[column] = 0;
+    for (const column of this.columns) this.columnSizes[column]++;
+    this.rows = new RowStore(readPart, this.columnSizes.length, definitions.rowsPerChunk);
+  }
+
+  /**
+   * What follows the name of a location that shows its group's mean; else "".
+   * @param {number} location
+   */
+  groupMark(location) {
+    const size = this.columnSizes[this.columns[location]];
+    return size > 1 ? ` (mean of ${size})` : '';
   }
 
   /** @param {string} name such as "findings" */
@@ -239,13 +254,14 @@ export class Result {
    */
   async byLocation(metric, terms) {
     const aggregation = this.aggregation(metric);
-    const values = new Float64Array(this.locations.length);
+    const values = new Float64Array(this.columnSizes.length);
     const addRow = async (/** @type {number} */ id) => {
       const row = await this.rows.row(id);
       for (let i = 0; i < row.length; i++) values[i] = combine(aggregation, values[i], row[i]);
     };
     await Promise.all(this.#rowsCovering(metric, terms).map(addRow));
-    return values;
+    if (!this.definitions.columns) return values;
+    return Float64Array.from(this.columns, (column) => values[column]);
   }
 
   /**

@@ -178,7 +178,10 @@ export const systemTree = {
       id: 'system',
       label: 'System tree',
       modes: ALL_MODES,
-      name: (node) => session.result.system.entries[node].name,
+      name: (node) => {
+        const { name, locations } = session.result.system.entries[node];
+        return name + (locations.length > 0 ? session.result.groupMark(locations[0]) : '');
+      },
       numbers: async () => linkedNumbers(session, 'system', await session.byLocation()),
     }),
 };
