@@ -6,7 +6,8 @@
 #include <time.h>
 
 enum { LARGEST_MESSAGE = 1 << 30, POLLS_BEFORE_SLEEP = 2000 };
-enum { SINGLE_TAG, SWAP_TAG };
+enum { SINGLE_TAG, SWAP_TAG, CELL_TAG };
+enum { FEW_MEMBERS = 16 };
 
 static MPI_Comm members;
 static int member_count;
@@ -58,10 +59,21 @@ static void broadcast(int from, void *bytes, size_t size)
     }
 }
 
+/* Among a few, plain messages take half as long as the collective. */
 static void transpose(const void *out, void *in, size_t cell_size)
 {
-    MPI_Ialltoall(out, (int)cell_size, MPI_BYTE, in, (int)cell_size, MPI_BYTE, members, requests);
-    await(1);
+    int size = (int)cell_size, count = 0;
+    if (member_count > FEW_MEMBERS) {
+        MPI_Ialltoall(out, size, MPI_BYTE, in, size, MPI_BYTE, members, &requests[count++]);
+    } else {
+        for (int i = 0; i < member_count; i++) {
+            size_t cell = (size_t)i * cell_size;
+            MPI_Irecv((char *)in + cell, size, MPI_BYTE, i, CELL_TAG, members, &requests[count++]);
+            MPI_Isend((const char *)out + cell, size, MPI_BYTE, i, CELL_TAG, members,
+                      &requests[count++]);
+        }
+    }
+    await(count);
 }
 
 static void swap(const struct exchange_part *out, const struct exchange_part *in)

@@ -94,23 +94,49 @@ static bool belongs_in_processes(int directory, const char *entry, void *unused)
            strncmp(entry, INSTR_SAID_PREFIX, strlen(INSTR_SAID_PREFIX)) == 0;
 }
 
-static bool holds_only(const char *path, bool (*fits)(int directory, const char *entry, void *))
+struct check {
+    bool (*fits)(int directory, const char *entry, void *unused);
+    size_t looks; /* that are left */
+    bool all_fit;
+};
+
+static bool check_entry(int directory, const char *entry, void *data)
+{
+    struct check *check = data;
+    check->all_fit = check->fits(directory, entry, NULL);
+    return check->all_fit && --check->looks > 0;
+}
+
+static bool holds_only(const char *path, bool (*fits)(int directory, const char *entry, void *),
+                       size_t looks)
 {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool all_fit = instr_each_entry(fd, fits, NULL);
+    struct check check = {fits, looks, true};
+    bool has_ended = instr_each_entry(fd, check_entry, &check) || check.looks == 0;
     close(fd);
-    return all_fit;
+    return has_ended && check.all_fit;
 }
 
 /* Sealing removes processes/ after it has written the result, so this order misses no run. */
-bool instr_is_plain_directory(const char *path)
+static bool is_plain(const char *path, size_t looks)
 {
     char processes[PATH_MAX];
     return instr_directory_holds(path, ".") &&
            instr_path_in(processes, path, INSTR_PROCESSES_DIR) == 0 &&
-           !holds_only(processes, belongs_in_processes) && !instr_is_sealed(path);
+           !holds_only(processes, belongs_in_processes, looks) && !instr_is_sealed(path);
+}
+
+bool instr_is_plain_directory(const char *path)
+{
+    return is_plain(path, SIZE_MAX);
+}
+
+bool instr_seems_plain_directory(const char *path)
+{
+    enum { FEW = 16 };
+    return is_plain(path, FEW);
 }
 
 /* Whoever creates processes/ owns the name, which also settles a race for an empty directory.
@@ -120,7 +146,7 @@ static int try_claim(struct instr_phrase *name)
     if (mkdir(name->text, 0777) < 0) {
         if (errno != EEXIST)
             return -1;
-        if (!holds_only(name->text, leaves_the_name))
+        if (!holds_only(name->text, leaves_the_name, SIZE_MAX))
             return 0;
     }
     size_t length = name->length;

@@ -29,6 +29,9 @@ int instr_wish_beneath(struct instr_wish *wish, const char *parent, const char *
 /** Whether `path` is a directory that is no run's experiment. What is meant for it stays in it. */
 bool instr_is_plain_directory(const char *path);
 
+/** The same from a few entries, for what each of a job's processes asks. */
+bool instr_seems_plain_directory(const char *path);
+
 enum instr_claim {
     INSTR_CLAIMED_AS_WISHED,
     INSTR_CLAIMED_BESIDE, /* a run or a file has the user's name, so a number was appended */

@@ -222,7 +222,7 @@ int instr_process_dir_create(struct instr_process_dir *dir, const struct instr_w
     char host[INSTR_IDENTITY_SIZE];
     instr_identify_host(host);
     /* A directory that was made for the run may be a mount point, or the only writable place. */
-    bool stages_inside = !wish->numbered && instr_is_plain_directory(wish->path);
+    bool stages_inside = !wish->numbered && instr_seems_plain_directory(wish->path);
 
     /* The name may be taken: by this process before an exec, or by a dead one with its number. */
     for (uint64_t attempt = 1;; attempt++) {
