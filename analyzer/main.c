@@ -18,6 +18,7 @@
 #include <malloc.h>
 #include <math.h>
 #include <strings.h>
+#include <unistd.h>
 
 struct request {
     const char *trace, *output;
@@ -31,7 +32,8 @@ static struct exchange exchange = {.size = 1};
 
 /* What the first process tells the others, once it has opened the trace. */
 struct summons {
-    char anchor[PATH_MAX]; /* empty if they are not needed */
+    char anchor[PATH_MAX];    /* empty if they are not needed */
+    char directory[PATH_MAX]; /* to which it is relative, so that messages name files alike */
     int processes;
 };
 
@@ -296,8 +298,9 @@ static int summon_others(const struct instr_trace *trace, const struct instr_loo
     if (look->is_copy || trace->process_count < (uint32_t)exchange.size)
         summons.processes =
             look->is_copy || trace->process_count == 0 ? 1 : (int)trace->process_count;
-    if (!realpath(trace->anchor, summons.anchor))
-        snprintf(summons.anchor, sizeof summons.anchor, "%s", trace->anchor);
+    if (*trace->anchor == '/' || !getcwd(summons.directory, sizeof summons.directory))
+        snprintf(summons.directory, sizeof summons.directory, "/");
+    snprintf(summons.anchor, sizeof summons.anchor, "%s", trace->anchor);
     summon(&summons);
     return exchange_agree(&exchange, 0, err);
 }
@@ -319,10 +322,14 @@ static int lead(const struct request *request)
     return status;
 }
 
-static void help(const struct request *request, const char *anchor)
+static void help(const struct request *request, const struct summons *summons)
 {
     struct instr_error err;
-    struct instr_trace *trace = instr_trace_open(anchor, &err);
+    struct instr_trace *trace = NULL;
+    if (chdir(summons->directory) == 0)
+        trace = instr_trace_open(summons->anchor, &err);
+    else
+        instr_error_set(&err, summons->directory, 0, "%s", strerror(errno));
     int rc = trace ? 0
                    : instr_fail(&err, NULL, 0, "on process %d of the analysis: %s", exchange.rank,
                                 err.text);
@@ -374,7 +381,7 @@ int main(int argc, char **argv)
     if (exchange.rank == 0)
         status = lead(&request);
     else
-        help(&request, summons.anchor);
+        help(&request, &summons);
     is_at_work = false;
     instr_vec_each (what_if, &request.what_ifs)
         free(what_if->region);

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The whole analysis, root causes included, against merely reading the same generated trace.
-# ANALYZER_PARTS chooses among: functions messages regions ranks paths
+# ANALYZER_PARTS chooses among: functions messages regions ranks paths shared length
 # shellcheck source=bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -43,6 +43,13 @@ against_scout() {
         "$(seconds mpirun -n "$3" scout.mpi "$2/traces.otf2")" "$ours" ">= 10"
 }
 
+# against_release LABEL SHAPE run OPTION...: both analyse a trace in the release's format.
+against_release() {
+    has_release && MAKEFLAGS='' make -C "$RELEASE/.." tests/generator/generate >/dev/null 2>&1 || return 0
+    GENERATE=$RELEASE/../tests/generator/generate fresh "${@:2}"
+    ratio "$1: analysis / the last release's" "$(analysis run)" "$(released analysis run)" "<= 0.5"
+}
+
 functions() {
     fresh functions run -c 2000000
     local small small_peak
@@ -79,6 +86,8 @@ messages() {
 
     fresh ranks run -n 8 -c 100000
     against_reading "1.6 M halo messages" run "<= 1.5"
+    against_release "3 M blocking messages" messages run -n 4 -c 3000000
+    against_release "1.6 M halo messages" ranks run -n 8 -c 100000
 }
 
 regions() {
@@ -109,8 +118,46 @@ paths() {
     ratio "  its memory / 1.5 GB" "$(peak_mib run) * 1048576" 1.5e9 "< 1"
     ratio "  its result / 500 MB" "$(stat -c %s run/analysis.cubex)" 5e8 "< 1"
     figure "  memory of instr report" "$(calculate "$(peak_kib instr report run) / 1024")" MiB
+    cube-viewer run -o page.html >/dev/null 2>&1
+    ratio "  its page / 40 MB" "$(stat -c %s page.html)" 4e7 "< 1"
 }
 
-for part in ${ANALYZER_PARTS:-functions messages regions ranks paths}; do
+# together PROCESSES: leaves the wall time and the peak KiB of the process that has most.
+together() {
+    rm -f usage
+    "$MPICH_MPIRUN" -n "$1" /usr/bin/time -f '%e %M' -a -o usage pattern-analyzer run -j 1 >/dev/null 2>&1
+    read -r wall kib < <(sort -k 2n usage | tail -n 1)
+}
+
+# The serial share is Karp and Flatt's, from the speed-up with a core for each process.
+shared() {
+    local alone peak wall kib cores
+    cores=$(nproc)
+    fresh ranks run -n 1024 -c 2000
+    alone=$(analysis run)
+    peak=$(peak_mib run)
+    for processes in 2 4 16; do
+        together $processes
+        ratio "$processes processes: memory / (1.5/K of one's + 100 MiB)" "$kib / 1024" \
+            "(1.5 * $peak / $processes + 100)" "<= 1"
+    done
+    wall=$(best "$MPICH_MPIRUN" -n "$cores" pattern-analyzer run -j 1)
+    figure "$cores processes: speed-up" "$(calculate "$alone / $wall")" x
+    ratio "$cores processes: serial share / 5%" "($cores * $wall / $alone - 1) / ($cores - 1)" 0.05 "< 1"
+}
+
+# Ten times the steps, within one and a half times the memory of the short run.
+length() {
+    local limit roomy
+    fresh ranks run -n 64 -c 3000
+    limit=$(($(peak_kib pattern-analyzer run -j 1) * 3 / 2))
+    fresh ranks run -n 64 -c 30000
+    roomy=$(analysis run)
+    figure "Ten times the steps: memory with room" "$(peak_mib run)" MiB
+    figure "  within ulimit -d of 1.5 times the short run's" "$(calculate "$limit / 1024")" MiB
+    figure "  time then / that with room" "$(calculate "$(ulimit -d $limit && analysis run) / $roomy")" x
+}
+
+for part in ${ANALYZER_PARTS:-functions messages regions ranks paths shared length}; do
     "$part"
 done

@@ -7,7 +7,7 @@
 cube-viewer small.cubex -o small.html >/dev/null
 "$BUILDDIR/bench/viewer-result" large.cubex >shape.txt
 read -r metrics density <shape.txt
-writing=$(seconds cube-viewer large.cubex -o large.html)
+writing=$(seconds cube-viewer large.cubex --all-locations -o large.html)
 megabytes() { calculate "$(wc -c <"$1") / 1e6"; }
 
 figure "4,096 x 2,000 x $metrics: cells that are not zero" "$(calculate "100 * $density")" %

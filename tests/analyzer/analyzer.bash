@@ -53,3 +53,8 @@ member() {
 notes() {
     jq -r '.notes[].text' findings.json || stop_test "findings.json has no list of notes"
 }
+
+need_plain_memory() {
+    ! grep -q __asan_init "$(command -v pattern-analyzer)" ||
+        skip "the address sanitizer changes how much memory is used"
+}

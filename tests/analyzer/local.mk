@@ -4,7 +4,7 @@ noinst_PROGRAMS += %D%/write-trace
 
 SCRIPT_TESTS += %D%/cores.bats %D%/damage.bats %D%/explain.bats %D%/findings.bats \
     %D%/messages.bats %D%/races.bats %D%/readers.bats %D%/scale.bats %D%/shared.bats \
-    %D%/threads.bats %D%/what-if.bats
+    %D%/sharing.bats %D%/threads.bats %D%/what-if.bats
 EXTRA_DIST += %D%/analyzer.bash
 
 FUZZ_TARGETS += tests/fuzz/analyzer

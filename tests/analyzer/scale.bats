@@ -47,6 +47,26 @@ shared_by() {
     equals "$(grep -c 'did you mean' <<<"$output")" 1
 }
 
+@test "short of memory, it says how many processes would do, and goes on with files" {
+    need_plain_memory
+    "$GENERATE" ranks run -n 16 -c 25000
+    pattern-analyzer run -o roomy.cubex
+    mkdir scratch
+    (ulimit -d 90000 && TMPDIR=scratch pattern-analyzer run -j 1 -o tight.cubex 2>messages)
+    contains "$(cat messages)" "and has 87.9 MiB"
+    contains "$(cat messages)" "\`mpirun -n 3\` would do"
+    cmp roomy.cubex tight.cubex
+    equals "$(ls scratch)" ""
+}
+
+@test "--memory takes a size" {
+    run -2 pattern-analyzer "$BATS_FILE_TMPDIR/run" --memory lots
+    contains "$output" "--memory takes a size such as 8G, not 'lots'"
+    run -0 pattern-analyzer "$BATS_FILE_TMPDIR/run" --memory 10k -o tight.cubex
+    contains "$output" "A smaller INSTR_BUDGET would need less"
+    cmp "$BATS_FILE_TMPDIR/one.cubex" tight.cubex
+}
+
 @test "MPI is not loaded without a launcher" {
     refute grep -q libmpi <(LD_DEBUG=libs pattern-analyzer "$BATS_FILE_TMPDIR/run" -o alone.cubex 2>&1)
     [ -s alone.cubex ]

@@ -86,8 +86,31 @@ static void rows_hold_what_was_added(void **unused)
     }
 }
 
+static void a_shared_row_is_copied_before_it_changes(void **unused)
+{
+    (void)unused;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        uint64_t state = seed;
+        struct cube *cube = empty_cube(CUBE_SUM);
+        fill(cube, &state);
+        cube_id child = cube_add_metric(cube, &(struct cube_metric){.name = "child", .parent = 0});
+        for (cube_id node = 0; node < NODES; node++) {
+            cube_add_row(cube, child, cube, 0, node);
+            if (seed % 2)
+                cube_add_value(cube, child, node, 7, 1);
+            else
+                cube_writable_row(cube, child, node)[7] += 1;
+            assert_true(cube_value(cube, child, node, 7) == model[node][7] + 1);
+            assert_true(cube_value(cube, child, node, 8) == model[node][8]);
+        }
+        assert_as_model(cube);
+        cube_free(cube);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(rows_hold_what_was_added)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(rows_hold_what_was_added),
+                                       cmocka_unit_test(a_shared_row_is_copied_before_it_changes)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

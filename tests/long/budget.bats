@@ -96,6 +96,7 @@ has_no_fault() {
         "$BUILDDIR/tests/trace/thin" thinned $plan
         valid_trace thinned
         counts thinned --from 0 | diff wanted.txt -
+        same_when_shared 2 thinned --from 0
         near "$(ms execution 'work$')" "$execution" 0.1
         between "$(found .windows.share)" 0.001 0.99
         has_no_fault

@@ -24,8 +24,8 @@ teardown() {
     [ -z "${far:-}" ] || ip netns delete "$far" || true
 }
 
-@test "two hosts become two nodes, and a wait across their clocks is right" {
-    "$MPICC" -g "$EXAMPLES/mpi/late-sender.c" -o app
+# on_two_hosts ARGUMENT...: for mpirun, with four ranks.
+on_two_hosts() {
     cat >remote <<END
 #!/bin/sh
 shift
@@ -36,8 +36,22 @@ END
     # shellcheck disable=SC2016
     ip netns exec "$near" unshare --uts sh -c 'hostname near; exec "$@"' - \
         timeout -k 5 60 "$MPIRUN" --mca plm_rsh_agent "$PWD/remote" --map-by node \
-        --host localhost:2,192.0.2.2:2 -n 4 -x INSTR_CLOCK=monotonic \
-        "$STAGE/bin/instr" run -o run -- ./app </dev/null
+        --host localhost:2,192.0.2.2:2 -n 4 "$@" </dev/null
+}
+
+@test "an analysis on two hosts gives the bytes of one process" {
+    need_library exchange-openmpi.so
+    allow_leaks_of_mpi
+    "$GENERATE" mixed run -n 9 -t 2 -c 200 --offset 20000
+    pattern-analyzer run -o one.cubex >one.txt
+    on_two_hosts "$STAGE/bin/pattern-analyzer" run -o four.cubex >four.txt
+    cmp one.cubex four.cubex
+    cmp one.txt four.txt
+}
+
+@test "two hosts become two nodes, and a wait across their clocks is right" {
+    "$MPICC" -g "$EXAMPLES/mpi/late-sender.c" -o app
+    on_two_hosts -x INSTR_CLOCK=monotonic "$STAGE/bin/instr" run -o run -- ./app
 
     otf2-print -G run/trace.otf2 >definitions
     equals "$(awk -F'"' '/^LOCATION_GROUP / { print $4 }' definitions | xargs)" \

@@ -2,7 +2,8 @@
  *
  *     make-result names FILE    awkward names everywhere, a ratio, a minimum and a maximum
  *     make-result torus FILE    1,024 ranks on an 8 x 8 x 16 torus and on a five-dimensional grid
- *     make-result deep FILE     a call tree that is one chain of 3,000 nodes
+ *     make-result wide FILE     4,096 ranks with about 1 s in each of 800 paths; rank 77 has 100 s
+ * in one make-result deep FILE     a call tree that is one chain of 3,000 nodes
  */
 #include "common/alloc.h"
 #include "common/text.h"
@@ -156,12 +157,26 @@ static void fill_deep(struct cube *cube)
     }
 }
 
+static void fill_wide(struct cube *cube)
+{
+    enum { RANKS = 4096, PATHS = 800 };
+    add_ranks(cube, "host", RANKS, RANKS);
+    cube_id root = add_call(cube, CUBE_NONE, "main", NULL);
+    instr_catalog_add(cube, METRIC_COMP, add_call(cube, root, "odd", NULL), 77, 100);
+    for (uint32_t path = 0; path < PATHS; path++) {
+        cube_id cnode = add_call(cube, root, "even", NULL);
+        for (uint32_t rank = 0; rank < RANKS; rank++)
+            instr_catalog_add(cube, METRIC_COMP, cnode, rank, 1 + 1e-9 * (rank * (path + 1)));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*fill)(struct cube *);
-    } kinds[] = {{"names", fill_names}, {"torus", fill_torus}, {"deep", fill_deep}};
+    } kinds[] = {
+        {"names", fill_names}, {"torus", fill_torus}, {"wide", fill_wide}, {"deep", fill_deep}};
     for (size_t i = 0; argc == 3 && i < INSTR_COUNT(kinds); i++) {
         if (strcmp(argv[1], kinds[i].name) != 0)
             continue;
@@ -172,6 +187,6 @@ int main(int argc, char **argv)
         cube_free(cube);
         return rc < 0 ? instr_error_print(&err) : INSTR_EXIT_DONE;
     }
-    fputs("usage: make-result names|torus|deep FILE\n", stderr);
+    fputs("usage: make-result names|torus|wide|deep FILE\n", stderr);
     return INSTR_EXIT_USAGE;
 }

@@ -1,11 +1,22 @@
 // The linked trees, on a result in which call node c has (c + 1)(r + 1) seconds on rank r.
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { inflateSync } from 'node:zlib';
+import { Result } from '#viewer/model/result.js';
 import { settled } from './browser.mjs';
 import { Viewer, makePage, makeResult } from './driver.mjs';
 
 const OPTIONS = 'Sort, hide and expand';
+
+function loadPage(path) {
+  const html = readFileSync(path, 'latin1');
+  return Result.load(async (name) => {
+    const start = html.indexOf('>', html.indexOf(`id="part-${name}"`)) + 1;
+    return inflateSync(Buffer.from(html.slice(start, html.indexOf('<', start)), 'base64'));
+  });
+}
 
 export default function trees() {
   const path = makePage(makeResult('names'));
@@ -23,6 +34,20 @@ export default function trees() {
     assert.deepEqual(await texts(viewer, 'system'), ['–', '3.00 s']);
     await viewer.toggle('metric', 'Time');
     assert.deepEqual(await texts(viewer, 'call'), ['–', '0', '0', '0']);
+  });
+
+  test('a large page groups like locations, says so, and keeps the one that stands out', async (t) => {
+    const page = makePage(makeResult('wide'));
+    const viewer = await Viewer.open(t, page, 'page=overview');
+    await viewer.page.getByText('locations that stand out most have their own values').waitFor();
+    const result = await loadPage(page);
+    const time = result.findMetric('time');
+    const odd = await result.byLocation(time, [{ cnode: 1, withCallees: false }]);
+    assert.deepEqual([odd[76], odd[77], odd[78], result.groupMark(77)], [0, 100, 0, '']);
+    assert.match(result.groupMark(2000), /^ \(mean of \d+\)$/);
+    const all = await result.byLocation(time, [{ cnode: 0, withCallees: true }]);
+    const total = result.byCnode(time).reduce((a, b) => a + b);
+    assert.ok(Math.abs(all.reduce((a, b) => a + b) / total - 1) < 1e-12);
   });
 
   test('several nodes add up, and collapsing moves the selection to the parent', async (t) => {
