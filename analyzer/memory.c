@@ -22,6 +22,7 @@ enum {
 };
 
 static uint64_t limit = UINT64_MAX;
+static _Atomic bool expects_shortage;
 
 /* The number after `label` in one of the kernel's files, or UINT64_MAX. */
 static uint64_t number_in(const char *path, const char *label)
@@ -78,11 +79,18 @@ uint64_t memory_limit(void)
     return limit;
 }
 
-/* Counts what is reserved, since that will be filled. Half is left for all that is not bulk. */
+void memory_expect_shortage(void)
+{
+    expects_shortage = true;
+}
+
+/* Counts what is reserved, since that will be filled. The rest is for all that is not bulk. */
 static bool is_short(void)
 {
+    if (expects_shortage)
+        return true;
     uint64_t kib = limit == UINT64_MAX ? limit : number_in("/proc/self/status", "VmData:");
-    return kib != UINT64_MAX && kib << 10 > limit / 2;
+    return kib != UINT64_MAX && kib << 10 > limit / 4 * 3;
 }
 
 static char *directory;

@@ -15,6 +15,9 @@ uint64_t memory_available(void);
 void memory_set_limit(uint64_t bytes);
 uint64_t memory_limit(void);
 
+/** From now on, all large arrays go to files. */
+void memory_expect_shortage(void);
+
 /** `block` is from malloc, and nothing after its first `used` bytes has been written. Does nothing
  *  to a small one. */
 void memory_place(void *block, size_t used, size_t size);

@@ -35,6 +35,11 @@ double spans_share(const span_list *spans, instr_ticks from, instr_ticks to)
 void part_add_slices(const struct analysis *analysis, uint32_t index, double *ticks)
 {
     const struct location *location = &analysis->locations[index];
+    if (!analysis->part.has_spans && !analysis->part.holds) {
+        instr_vec_each (slice, &location->slices)
+            ticks[slice->path] += (double)slice->ticks;
+        return;
+    }
     for (uint32_t call = 1, i = 0; call < location->calls.count; call++) {
         double share = part_gap_share(analysis, (struct point){index, call});
         for (; i < location->calls.items[call].slices_end; i++) {

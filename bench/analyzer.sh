@@ -148,14 +148,15 @@ shared() {
 
 # Ten times the steps, within one and a half times the memory of the short run.
 length() {
-    local limit roomy
+    local limit roomy tight
     fresh ranks run -n 64 -c 3000
     limit=$(($(peak_kib pattern-analyzer run -j 1) * 3 / 2))
     fresh ranks run -n 64 -c 30000
     roomy=$(analysis run)
     figure "Ten times the steps: memory with room" "$(peak_mib run)" MiB
     figure "  within ulimit -d of 1.5 times the short run's" "$(calculate "$limit / 1024")" MiB
-    figure "  time then / that with room" "$(calculate "$(ulimit -d $limit && analysis run) / $roomy")" x
+    tight=$(ulimit -d $limit && seconds pattern-analyzer run -j 1)
+    figure "  time then / that with room" "$(calculate "$tight / $roomy")" x
 }
 
 for part in ${ANALYZER_PARTS:-functions messages regions ranks paths shared length}; do

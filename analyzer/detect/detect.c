@@ -113,6 +113,14 @@ static bool is_point(const struct analysis *analysis, const struct link *link)
                .is_point;
 }
 
+static bool is_ordered(const struct analysis *analysis, const struct link *link)
+{
+    if (link->kind != LINK_MEETING)
+        return true;
+    struct dependence precedence = link_precedence(analysis, link);
+    return precedence.meeting != NONE || precedence.point.location != NONE;
+}
+
 /* `first` is the call's first link, and `kind` that of its last. */
 static void charge(struct detector *detector, const struct link *first, enum wait_kind kind)
 {
@@ -144,8 +152,7 @@ static void charge(struct detector *detector, const struct link *first, enum wai
     wait.cause = true_point(detector->analysis, wait.cause);
     wait.is_traced = wait_states[wait.metric].rule == RULE_IN_STEP &&
                      longest->link->time <= detector->call->leave;
-    struct dependence precedence = link_precedence(detector->analysis, longest->link);
-    wait.is_ordered = precedence.meeting != NONE || precedence.point.location != NONE;
+    wait.is_ordered = is_ordered(detector->analysis, longest->link);
     wait.is_encounter =
         !is_point(detector->analysis, first) &&
         (wait.is_traced || wait_states[wait.metric].delay == METRIC_DELAY_LATECOMER);

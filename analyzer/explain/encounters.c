@@ -15,8 +15,13 @@ struct listing {
 
 static inline void add_visit(const struct listing *listing, uint32_t location, struct visit visit)
 {
-    if (listing->analysis->locations[location].waits.count > 0)
-        instr_vec_push(&listing->all[location - listing->analysis->share.band.first], visit);
+    visits *list = &listing->all[location - listing->analysis->share.band.first];
+    size_t waits = listing->analysis->locations[location].waits.count;
+    if (waits == 0)
+        return;
+    if (list->count == list->capacity)
+        bulk_expect(list, waits + 2 * list->count);
+    instr_vec_push(list, visit);
 }
 
 static inline void tell(struct listing *listing, struct point at, struct point met)

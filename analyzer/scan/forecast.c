@@ -53,7 +53,9 @@ void forecast_add(struct forecast *forecast, uint32_t index)
     double bytes = (double)(forecast->bytes +=
                             (uint64_t)(FOR_RECORDS * (double)records + FOR_A_PATH * (double)paths));
     double share = (double)(forecast->scanned += events) / fmax(1, forecast->events);
-    if (share >= ENOUGH_SCANNED && bytes / share > (double)memory_limit() &&
-        exchange_rank(analysis->share.exchange) == 0 && !atomic_exchange(&has_warned, true))
+    if (share < ENOUGH_SCANNED || bytes / share <= (double)memory_limit())
+        return;
+    memory_expect_shortage();
+    if (exchange_rank(analysis->share.exchange) == 0 && !atomic_exchange(&has_warned, true))
         warn(analysis, bytes / share);
 }
