@@ -1,7 +1,10 @@
 #include "cube/algebra.h"
 
 #include "common/text.h"
+#include "cube/io.h"
 #include "cube/unite.h"
+
+#include <sys/stat.h>
 
 /* Maps an operand's metrics, or with `wanted` those that it marks. */
 static void add_metrics(struct cube_union *all, size_t operand, const bool *wanted)
@@ -38,10 +41,9 @@ static void add_call_trees(struct cube_union *all)
 }
 
 /* Combines the rows of `first` and of those that `next` chains to it, in the result's locations. */
-static void project(const struct cube_union *all, size_t operand, cube_id metric, cube_id first,
-                    const cube_id *next, double *cells)
+static void project(const struct cube_union *all, size_t operand, const struct cube *cube,
+                    cube_id metric, cube_id first, const cube_id *next, double *cells)
 {
-    const struct cube *cube = all->operands[operand].cube;
     const cube_id *locations = all->mappings[operand].locations;
     memset(cells, 0, all->result->location_count * sizeof *cells);
     for (cube_id cnode = first; cnode != CUBE_NONE; cnode = next[cnode]) {
@@ -52,11 +54,11 @@ static void project(const struct cube_union *all, size_t operand, cube_id metric
     }
 }
 
-/* Adds `weight` times an operand's values of one metric to the result. `skipped` may be NULL. */
-static void add_values(struct cube_union *all, size_t operand, cube_id metric, double weight,
-                       const bool *skipped)
+/* Adds `weight` times an operand's values of one metric, which `cube` has, to the result. `skipped`
+ * may be NULL. */
+static void add_values(struct cube_union *all, size_t operand, const struct cube *cube,
+                       cube_id metric, double weight, const bool *skipped)
 {
-    const struct cube *cube = all->operands[operand].cube;
     const struct cube_mapping *mapping = &all->mappings[operand];
     struct cube *result = all->result;
     cube_id *first = cube_new_ids(result->cnode_count), *next = cube_new_ids(cube->cnode_count);
@@ -72,11 +74,12 @@ static void add_values(struct cube_union *all, size_t operand, cube_id metric, d
     for (cube_id target = 0; target < result->cnode_count; target++) {
         if (first[target] == CUBE_NONE)
             continue;
-        project(all, operand, metric, first[target], next, cells);
+        project(all, operand, cube, metric, first[target], next, cells);
         double *row = cube_writable_row(result, mapping->metrics[metric], target);
         for (cube_id location = 0; location < result->location_count; location++)
             row[location] += weight * cells[location];
         cube_pack_row(result, mapping->metrics[metric], target);
+        cube_share_equal_row(result, mapping->metrics[metric], target);
     }
     free(cells);
     free(next);
@@ -134,7 +137,7 @@ struct cube *cube_diff(struct cube_operand a, struct cube_operand b, bool collap
         add_metrics(&all, i, common);
         for (cube_id id = 0; id < operands[i].cube->metric_count; id++)
             if (common[id])
-                add_values(&all, i, id, i == 0 ? 1 : -1, NULL);
+                add_values(&all, i, operands[i].cube, id, i == 0 ? 1 : -1, NULL);
         free(common);
     }
     struct cube *result = cube_union_end(&all);
@@ -145,21 +148,60 @@ struct cube *cube_diff(struct cube_operand a, struct cube_operand b, bool collap
     return NULL;
 }
 
-struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool collapse)
+void cube_shelve(struct cube *cube, const char *path)
+{
+    char *file = cube_result_path(path);
+    struct stat status;
+    if (stat(file, &status) == 0 && S_ISREG(status.st_mode))
+        cube->shelf = cube_string(cube, file);
+    for (cube_id metric = 0; cube->shelf && metric < cube->metric_count; metric++)
+        for (cube_id cnode = 0; cnode < cube->cnode_count; cnode++)
+            cube_clear_row(cube, metric, cnode);
+    free(file);
+}
+
+/* Replaces `*values` by the operand with its values; by NULL if it has them itself. */
+static int fetch(const struct cube *cube, struct cube **values, struct instr_error *err)
+{
+    cube_free(*values);
+    *values = cube->shelf ? cube_read(cube->shelf, err) : NULL;
+    if (!*values)
+        return cube->shelf ? -1 : 0;
+    if ((*values)->metric_count != cube->metric_count ||
+        (*values)->cnode_count != cube->cnode_count ||
+        (*values)->location_count != cube->location_count)
+        return instr_fail(err, cube->shelf, 0, "changed while it was read");
+    return 0;
+}
+
+static struct cube *conclude(struct cube_union *all, struct cube *values, int rc)
+{
+    cube_free(values);
+    struct cube *result = cube_union_end(all);
+    if (rc == 0)
+        return result;
+    cube_free(result);
+    return NULL;
+}
+
+struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool collapse,
+                        struct instr_error *err)
 {
     struct cube_union all;
     cube_union_begin(&all, "merge", operands, count, collapse);
     add_call_trees(&all);
-    for (size_t i = 0; i < count; i++) {
+    struct cube *values = NULL;
+    int rc = 0;
+    for (size_t i = 0; i < count && (rc = fetch(operands[i].cube, &values, err)) == 0; i++) {
         cube_id first_new = all.result->metric_count;
         add_metrics(&all, i, NULL);
         for (cube_id id = 0; id < operands[i].cube->metric_count; id++) {
             cube_id target = all.mappings[i].metrics[id];
             if (target != CUBE_NONE && target >= first_new)
-                add_values(&all, i, id, 1, NULL);
+                add_values(&all, i, values ? values : operands[i].cube, id, 1, NULL);
         }
     }
-    return cube_union_end(&all);
+    return conclude(&all, values, rc);
 }
 
 static void divide_rows(struct cube *result, cube_id metric, size_t divisor)
@@ -171,10 +213,12 @@ static void divide_rows(struct cube *result, cube_id metric, size_t divisor)
         for (cube_id location = 0; location < result->location_count; location++)
             row[location] /= (double)divisor;
         cube_pack_row(result, metric, cnode);
+        cube_share_equal_row(result, metric, cnode);
     }
 }
 
-struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool collapse)
+struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool collapse,
+                       struct instr_error *err)
 {
     struct cube_union all;
     cube_union_begin(&all, "mean", operands, count, collapse);
@@ -184,20 +228,22 @@ struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool c
 
     struct cube *result = all.result;
     size_t *runs = instr_alloc(result->metric_count, sizeof *runs);
-    for (size_t i = 0; i < count; i++) {
+    struct cube *values = NULL;
+    int rc = 0;
+    for (size_t i = 0; i < count && (rc = fetch(operands[i].cube, &values, err)) == 0; i++) {
         for (cube_id id = 0; id < operands[i].cube->metric_count; id++) {
             cube_id target = all.mappings[i].metrics[id];
             if (target == CUBE_NONE ||
                 !same_parts(&operands[i].cube->metrics[id], &result->metrics[target]))
                 continue;
-            add_values(&all, i, id, 1, NULL);
+            add_values(&all, i, values ? values : operands[i].cube, id, 1, NULL);
             runs[target]++;
         }
     }
     for (cube_id id = 0; id < result->metric_count; id++)
         divide_rows(result, id, runs[id]);
     free(runs);
-    return cube_union_end(&all);
+    return conclude(&all, values, rc);
 }
 
 /* Maps the call tree. Returns which nodes leave their values to a caller. */
@@ -237,7 +283,7 @@ struct cube *cube_cut(struct cube_operand operand, const enum cube_cut *cuts, bo
         /* Visits and extremes describe the calls of one region, and say nothing of its caller. */
         bool stays = metric->aggregation != CUBE_SUM || strcmp(metric->name, "visits") == 0;
         if (metric->aggregation != CUBE_RATIO)
-            add_values(&all, 0, id, 1, stays ? folded : NULL);
+            add_values(&all, 0, operand.cube, id, 1, stays ? folded : NULL);
     }
     free(folded);
     struct cube *result = cube_union_end(&all);

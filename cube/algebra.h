@@ -14,6 +14,10 @@ struct cube_operand {
     const char *name; /* for messages, and the record of where the result came from */
 };
 
+/** Frees the values of a cube that was read from `path`, unless that cannot be read twice.
+ *  cube_merge() and cube_mean() then read them again, for one operand at a time. */
+void cube_shelve(struct cube *cube, const char *path);
+
 /* With `collapse`, all locations are joined into one, so that runs of any size compare. */
 
 /** A - B, for the metrics that both have. Ratios are left out, since the ratio of two differences
@@ -22,10 +26,13 @@ struct cube *cube_diff(struct cube_operand a, struct cube_operand b, bool collap
                        struct instr_error *err);
 
 /** Each metric from the first operand that has it. Call cube_build_hierarchy() next. */
-struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool collapse);
+struct cube *cube_merge(const struct cube_operand *operands, size_t count, bool collapse,
+                        struct instr_error *err);
 
-/** Each metric's mean over the operands that have it. */
-struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool collapse);
+/** Each metric's mean over the operands that have it. Both return NULL if a shelved operand has
+ * changed. */
+struct cube *cube_mean(const struct cube_operand *operands, size_t count, bool collapse,
+                       struct instr_error *err);
 
 enum cube_cut {
     CUBE_CUT_KEEP,

@@ -182,6 +182,7 @@ struct cube {
     struct cube_links metric_roots, cnode_roots, system_roots;
     struct cube_attrs attrs;
     struct cube_band band;
+    const char *shelf; /* the file that has the values, if they are not here: see algebra.h */
     struct cube_store *store; /* private */
 };
 

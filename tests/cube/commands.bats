@@ -265,3 +265,11 @@ END
     cmp <(instr dump small.cubex -m time,visits) <(instr dump plain.cubex -m time,visits)
     equals "$(instr mean old.cubex -o few.cubex && tar -xOf few.cubex 0.data | head -c 10)" CUBEX.DATA
 }
+
+@test "the mean of many results is that of two, from files and from a pipe" {
+    instr mean old.cubex new.cubex -o two.cubex
+    instr mean old.cubex new.cubex <(cat old.cubex) new.cubex -o four.cubex
+    instr dump two.cubex -m visits >two.csv
+    instr dump four.cubex -m visits | diff two.csv -
+    [ "$(wc -l <two.csv)" -gt 1 ]
+}

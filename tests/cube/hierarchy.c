@@ -89,7 +89,7 @@ TEST(a_merge_completes_the_hierarchy)
     const char *spec = "compose ALL = HIT + MISS\ncompute HIT = ACCESS - MISS\n"
                        "ratio RATE = MISS / ALL\n";
     struct cube *a = run_with("MISS=2", spec), *b = run_with("ACCESS=10", spec);
-    struct cube *merged = cube_merge((struct cube_operand[]){{a, "a"}, {b, "b"}}, 2, false);
+    struct cube *merged = cube_merge((struct cube_operand[]){{a, "a"}, {b, "b"}}, 2, false, NULL);
     for (int repeat = 0; repeat < 2; repeat++)
         assert_int_equal(cube_build_hierarchy(merged, NULL, NULL), 0);
     assert_tree(merged, "ALL=10 .HIT=8 .MISS=2 ACCESS=10 RATE=0.2");

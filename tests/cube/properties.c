@@ -168,8 +168,8 @@ TEST(the_mean_and_the_merge_of_equals_are_that_one)
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct cube *a = random_cube(seed);
         struct cube_operand same[] = {{a, "a"}, {a, "b"}, {a, "c"}};
-        struct cube *mean = cube_mean(same, 2 + seed % 2, false);
-        struct cube *merged = cube_merge(same, 2, false);
+        struct cube *mean = cube_mean(same, 2 + seed % 2, false, NULL);
+        struct cube *merged = cube_merge(same, 2, false, NULL);
         assert_same(a, mean);
         assert_same(a, merged);
         cube_free(merged);
@@ -201,7 +201,7 @@ TEST(unlike_operands_are_united_by_name)
         struct cube *a = random_cube(seed), *b = random_cube(seed + SEEDS);
         struct cube_operand both[] = {{a, "a"}, {b, "b"}};
         struct cube *results[] = {cube_diff(both[0], both[1], false, NULL),
-                                  cube_mean(both, 2, false), cube_merge(both, 2, false),
+                                  cube_mean(both, 2, false, NULL), cube_merge(both, 2, false, NULL),
                                   cube_diff(both[0], both[1], true, NULL)};
         assert_linear(results[0], 1, a, -1, b);
         assert_linear(results[1], 0.5, a, 0.5, b);
@@ -221,7 +221,7 @@ TEST(a_metric_that_a_run_lacks_is_absent_and_not_zero)
     struct cube_metric extra = {.name = "extra", .parent = CUBE_NONE};
     cube_add_value(b, cube_add_metric(b, &extra), 0, 0, 6);
     struct cube_operand both[] = {{a, "a"}, {b, "b"}};
-    struct cube *mean = cube_mean(both, 2, false);
+    struct cube *mean = cube_mean(both, 2, false, NULL);
     struct cube *difference = cube_diff(both[0], both[1], false, NULL);
     assert_true(cube_total(mean, cube_find_metric(mean, "extra")) == 6);
     assert_int_equal(cube_find_metric(difference, "extra"), CUBE_NONE);

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (!cube)
         return 0;
     struct cube_operand twice[] = {{cube, "a"}, {cube, "b"}};
-    struct cube *merged = cube_merge(twice, 2, false);
+    struct cube *merged = cube_merge(twice, 2, false, NULL);
     if (cube_member(merged, CUBE_MEMBER_SPEC))
         cube_build_hierarchy(merged, NULL, &err);
     for (cube_id metric = 0; metric < merged->metric_count; metric++)

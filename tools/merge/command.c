@@ -5,7 +5,8 @@
 #include "tools/support/algebra.h"
 #include "tools/support/command.h"
 
-typedef struct cube *operation(const struct cube_operand *operands, size_t count, bool collapse);
+typedef struct cube *operation(const struct cube_operand *operands, size_t count, bool collapse,
+                               struct instr_error *err);
 
 static int combine(operation *operate, char **paths, size_t count, const char *output,
                    bool collapse)
@@ -14,8 +15,10 @@ static int combine(operation *operate, char **paths, size_t count, const char *o
     struct cube_operand *operands = instr_load_operands(paths, count, output, &err);
     if (!operands)
         return instr_error_print(&err);
-    struct cube *result = operate(operands, count, collapse);
+    struct cube *result = operate(operands, count, collapse, &err);
     instr_free_operands(operands, count);
+    if (!result)
+        return instr_error_print(&err);
     int rc = operate == cube_merge ? cube_build_hierarchy(result, NULL, &err) : 0;
     cube_note_doubts(result, name_label);
     if (rc == 0)

@@ -28,6 +28,8 @@ struct cube_operand *instr_load_operands(char **paths, size_t count, const char 
             return NULL;
         }
         repeat_warnings(&operands[i]);
+        if (count > 2)
+            cube_shelve((struct cube *)operands[i].cube, paths[i]);
     }
     return operands;
 }

@@ -8,7 +8,8 @@
     {"collapse", .help = "Join all locations into one, so that runs of any size compare.", \
      .flag = (target)}
 
-/** Reads the operands, or returns NULL. Fails if `output` is one of them. */
+/** Reads the operands, or returns NULL. Fails if `output` is one of them. More than two are
+ *  shelved, as cube_merge() and cube_mean() allow. */
 struct cube_operand *instr_load_operands(char **paths, size_t count, const char *output,
                                          struct instr_error *err);
 
