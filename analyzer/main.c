@@ -285,7 +285,7 @@ static bool summon(struct summons *summons)
 {
     has_summoned = true;
     exchange_broadcast(&exchange, 0, summons, sizeof *summons);
-    if (*summons->anchor && summons->processes < exchange.size)
+    if (*summons->anchor && exchange_is_shared(&exchange) && summons->processes < exchange.size)
         exchange.narrow(&exchange, summons->processes);
     return *summons->anchor && exchange.rank < exchange.size;
 }

@@ -48,6 +48,20 @@ uint64_t *instr_map_try_slot(struct instr_map *map, uint64_t key);
 /** The same for our own commands: never NULL (see alloc.h). */
 uint64_t *instr_map_slot(struct instr_map *map, uint64_t key) __attribute__((returns_nonnull));
 
+/** For a map that numbers the items of a vec.h array from 1: the address of the key's item, which
+ *  is appended as given if the key is new. */
+#define instr_map_item(map, key, vec, ...)            \
+    ({                                                \
+        uint64_t *number_ = instr_map_slot(map, key); \
+        if (*number_ == 0) {                          \
+            instr_vec_push(vec, __VA_ARGS__);         \
+            *number_ = (vec)->count;                  \
+        }                                             \
+        if (!(vec)->items)                            \
+            __builtin_unreachable();                  \
+        &(vec)->items[*number_ - 1];                  \
+    })
+
 /** Returns whether the key was there. */
 bool instr_map_remove(struct instr_map *map, uint64_t key);
 

@@ -103,7 +103,7 @@ static bool write_compressed(FILE *out, const struct cube_encoding *encoding)
         instr_vec_push(&member.streams, 0);
         size++;
     }
-    if (member.entries.items && member.streams.items && size <= CUBE_TAR_MAX_SIZE) {
+    if (out && member.entries.items && member.streams.items && size <= CUBE_TAR_MAX_SIZE) {
         write_header(out, encoding->layout->metrics[encoding->metric].number, "data", size);
         fputs(CUBE_COMPRESSED_MAGIC, out);
         fwrite(&count, sizeof count, 1, out);

@@ -208,12 +208,9 @@ static void refund(struct accounting *accounting, const struct lateness *latenes
         return;
     }
     uint64_t cell = (uint64_t)lateness->waiter << 40 | (uint64_t)column << 24 | lateness->path;
-    uint64_t *number = instr_map_slot(&accounting->refund_of_cell, cell);
-    if (!*number || !accounting->refunds.items) {
-        instr_vec_push(&accounting->refunds, {lateness->waiter, lateness->path, column, 0});
-        *number = accounting->refunds.count;
-    }
-    accounting->refunds.items[*number - 1].ticks += ticks;
+    instr_map_item(&accounting->refund_of_cell, cell, &accounting->refunds,
+                   {lateness->waiter, lateness->path, column, 0})
+        ->ticks += ticks;
 }
 
 static void pay_refunds(struct accounting *accounting)

@@ -70,13 +70,7 @@ visits *visits_find(const struct analysis *analysis)
 
 static struct acquaintance *acquaintance_of(struct acquaintances *acquaintances, uint32_t partner)
 {
-    uint64_t *number = instr_map_find(&acquaintances->by_partner, partner);
-    if (!number || !acquaintances->all.items) {
-        instr_vec_push(&acquaintances->all, (struct acquaintance){0});
-        number = instr_map_slot(&acquaintances->by_partner, partner);
-        *number = acquaintances->all.count;
-    }
-    return &acquaintances->all.items[*number - 1];
+    return instr_map_item(&acquaintances->by_partner, partner, &acquaintances->all, {.next = NULL});
 }
 
 struct acquaintances acquaintances_new(const visits *known)

@@ -28,13 +28,10 @@ struct witness *witness_new(const struct analysis *analysis)
 static void add_step(struct witness *witness, uint32_t location, uint32_t glimpse,
                      struct exact change, int sign)
 {
-    uint64_t *number =
-        instr_map_slot(&witness->step_of_glimpse, point_key((struct point){location, glimpse}));
-    if (!*number || !witness->steps.items) {
-        instr_vec_push(&witness->steps, {location, glimpse, {0}});
-        *number = witness->steps.count;
-    }
-    exact_add(&witness->steps.items[*number - 1].change, change, sign);
+    struct step *step =
+        instr_map_item(&witness->step_of_glimpse, point_key((struct point){location, glimpse}),
+                       &witness->steps, {location, glimpse, {0}});
+    exact_add(&step->change, change, sign);
 }
 
 static void add_range(struct witness *witness, uint32_t location, struct glimpse_range range,
@@ -73,12 +70,9 @@ bool evidence_is_significant(struct evidence part, struct evidence whole)
 
 static void add_line(evidence_list *list, struct instr_map *index, struct line_evidence line)
 {
-    uint64_t *number = instr_map_slot(index, (uint64_t)line.path << 32 | line.site);
-    if (!*number || !list->items) {
-        instr_vec_push(list, {.path = line.path, .site = line.site});
-        *number = list->count;
-    }
-    evidence_add(&list->items[*number - 1].evidence, line.evidence);
+    struct line_evidence *sum = instr_map_item(index, (uint64_t)line.path << 32 | line.site, list,
+                                               {.path = line.path, .site = line.site});
+    evidence_add(&sum->evidence, line.evidence);
 }
 
 static int compare_steps(const void *left, const void *right)

@@ -17,15 +17,11 @@ static uint64_t pair_key(uint32_t sender, uint32_t receiver)
 static void unpack(struct imports *imports, const struct mail *mail)
 {
     mail_each (const struct parcel, parcel, mail) {
-        uint64_t *number = instr_map_slot(&imports->route_of_pair,
-                                          pair_key(parcel->detail.sender, parcel->receiver));
-        if (*number == 0 || !imports->routes.items) {
-            instr_vec_push(&imports->routes, {.peer = parcel->receiver});
-            *number = imports->routes.count;
-        }
         if (imports->sends.count >= NONE)
             instr_out_of_memory();
-        struct route *route = &imports->routes.items[*number - 1];
+        struct route *route = instr_map_item(&imports->route_of_pair,
+                                             pair_key(parcel->detail.sender, parcel->receiver),
+                                             &imports->routes, {.peer = parcel->receiver});
         instr_vec_push(&imports->sends, parcel->send);
         instr_vec_push(&imports->details, parcel->detail);
         instr_vec_last(&imports->sends).next = NONE;

@@ -40,13 +40,12 @@ void notice_post(struct mail *mail, const struct analysis *analysis, const struc
         mail_post(mail, holder, (struct report){meeting->name, value});
 }
 
-static void exchange_shifts(const struct tour *tour, struct mail *mail,
-                            const struct notice *notices, uint32_t count)
+static void exchange_shifts(const struct tour *tour, struct mail *mail, size_t first, size_t end)
 {
     const struct analysis *analysis = tour->analysis;
     double *of_meetings = tour->meeting_shifts;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct notice *notice = &notices[i];
+    for (size_t i = first; i < end; i++) {
+        const struct notice *notice = &analysis->order.notices.items[i];
         double shift = notice->holder == NONE
                            ? tour_held_shift(tour, &analysis->meetings.items[notice->number])
                            : tour->shift_of(tour->context, notice->at);
@@ -71,7 +70,7 @@ void tour_take(const struct tour *tour)
     instr_vec_each (round, &order->rounds) {
         for (uint32_t i = 0; i < round->stretches; i++)
             tour->play(tour->context, order->stretches.items[stretches++]);
-        exchange_shifts(tour, &mail, instr_vec_at(&order->notices, notices), round->notices);
+        exchange_shifts(tour, &mail, notices, notices + round->notices);
         notices += round->notices;
     }
     mail_free(&mail);

@@ -12,4 +12,4 @@ struct forecast {
 struct forecast forecast_new(const struct analysis *analysis);
 
 /** After the scan of one process. Threads may call it at once. */
-void forecast_add(struct forecast *forecast, uint32_t process);
+void forecast_add(struct forecast *forecast, uint32_t index);
