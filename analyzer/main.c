@@ -23,6 +23,7 @@
 struct request {
     const char *trace, *output;
     const char *format;
+    bool uses_all;
     INSTR_VEC(struct what_if) what_ifs;
     INSTR_VEC(struct cube_gate) gates;
     struct analyze_options options;
@@ -129,6 +130,8 @@ static void parse_arguments(struct request *request, int argc, char **argv)
          .flag = &request->options.keep_clocks},
         {"no-source", 0, NULL, "leave the source files out of the result",
          .flag = &request->options.omit_sources},
+        {"all-processes", 0, NULL, "under mpirun, share even a small trace among all",
+         .flag = &request->uses_all},
         {"no-mpi", 0, NULL, "work alone, although started from within an MPI job", .flag = &no_mpi},
         {0},
     };
@@ -290,14 +293,24 @@ static bool summon(struct summons *summons)
     return *summons->anchor && exchange.rank < exchange.size;
 }
 
-/* A copy of a run that is still going lies where only the first process can see it. */
-static int summon_others(const struct instr_trace *trace, const struct instr_look *look,
-                         struct instr_error *err)
+/* Fewer events than this take under 100 MiB, and less time than it takes to talk about them. */
+enum { EVENTS_OF_A_PROCESS = 400000 };
+
+static int useful_processes(const struct instr_trace *trace, bool uses_all)
 {
-    struct summons summons = {.processes = exchange.size};
-    if (look->is_copy || trace->process_count < (uint32_t)exchange.size)
-        summons.processes =
-            look->is_copy || trace->process_count == 0 ? 1 : (int)trace->process_count;
+    double events = 0;
+    for (uint32_t i = 0; i < trace->location_count; i++)
+        events += (double)trace->locations[i].event_count;
+    double wanted = uses_all || events == 0 ? exchange.size : ceil(events / EVENTS_OF_A_PROCESS);
+    return (int)fmax(1, fmin(wanted, fmin(exchange.size, trace->process_count)));
+}
+
+/* A copy of a run that is still going lies where only the first process can see it. */
+static int summon_others(const struct request *request, const struct instr_trace *trace,
+                         const struct instr_look *look, struct instr_error *err)
+{
+    struct summons summons = {.processes =
+                                  look->is_copy ? 1 : useful_processes(trace, request->uses_all)};
     if (*trace->anchor == '/' || !getcwd(summons.directory, sizeof summons.directory))
         snprintf(summons.directory, sizeof summons.directory, "/");
     snprintf(summons.anchor, sizeof summons.anchor, "%s", trace->anchor);
@@ -314,7 +327,7 @@ static int lead(const struct request *request)
         return instr_error_print(&err);
     char *output = request->output ? instr_strdup(request->output)
                                    : default_output(trace, &look, &request->options.part);
-    int status = check_output(output, &err) < 0 || summon_others(trace, &look, &err) < 0
+    int status = check_output(output, &err) < 0 || summon_others(request, trace, &look, &err) < 0
                      ? instr_error_print(&err)
                      : analyze_trace(request, trace, output);
     free(output);
@@ -347,11 +360,14 @@ static void tune_allocator(void)
 #endif
 }
 
-/* After a failure in mid-work, such as a lack of memory, the launcher must end the others. */
+/* Only a lack of memory ends a process in mid-work. The launcher must then end the others. */
 static bool is_at_work;
 
 static void leave_job(void)
 {
+    if (is_at_work)
+        instr_say("a smaller --memory puts more into files, -j 1 needs less, and processes under "
+                  "mpirun share the need");
     if (!exchange.close || is_at_work)
         return;
     if (!has_summoned)

@@ -2,12 +2,10 @@
 
 #include "common/input.h"
 #include "common/path.h"
-#include "common/temporary.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -85,29 +83,26 @@ void memory_expect_shortage(void)
 }
 
 /* Counts what is reserved, since that will be filled. The rest is for all that is not bulk. */
-static bool is_short(void)
+bool memory_is_short(void)
 {
     if (expects_shortage)
         return true;
     uint64_t kib = limit == UINT64_MAX ? limit : number_in("/proc/self/status", "VmData:");
-    return kib != UINT64_MAX && kib << 10 > limit / 4 * 3;
+    return kib != UINT64_MAX && kib << 10 > limit / 2;
 }
 
-static char *directory;
-
-static void make_directory(void)
+const char *memory_directory(void)
 {
-    directory = instr_temporary_directory("instr-analysis", NULL);
+    const char *directory = getenv("TMPDIR");
+    return directory && *directory && access(directory, W_OK) == 0 ? directory : "/tmp";
 }
 
 /* The file has no name, so it goes when free() unmaps the block. Without room for it, the block
  * stays as it is. */
 static void move_to_file(char *begin, size_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_directory);
-    char *path = directory ? instr_path_join(directory, "XXXXXX") : NULL;
-    int fd = path ? mkostemp(path, O_CLOEXEC) : -1;
+    char *path = instr_path_join(memory_directory(), "instr-analysis-XXXXXX");
+    int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0 && unlink(path) == 0 && posix_fallocate(fd, 0, (off_t)size) == 0 &&
         mmap(begin, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
         instr_out_of_memory();
@@ -120,7 +115,7 @@ void memory_place(void *block, size_t used, size_t size)
 {
     static _Atomic size_t files;
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), begin = (uintptr_t)block;
-    if (size - used >= SMALLEST_FILE && is_short() && files++ < MOST_FILES) {
+    if (size - used >= SMALLEST_FILE && memory_is_short() && files++ < MOST_FILES) {
         uintptr_t unused = roundup(begin + used, page);
         move_to_file((char *)unused, (begin + size - unused) / page * page);
     } else if (size >= LARGE_BLOCK) {

@@ -15,6 +15,11 @@ uint64_t memory_available(void);
 void memory_set_limit(uint64_t bytes);
 uint64_t memory_limit(void);
 
+bool memory_is_short(void);
+
+/** Where the files go. */
+const char *memory_directory(void);
+
 /** From now on, all large arrays go to files. */
 void memory_expect_shortage(void);
 

@@ -546,10 +546,11 @@ void analysis_run_locations(const struct analysis *analysis,
 void analysis_run_processes(const struct analysis *analysis,
                             void (*work)(void *context, size_t index), void *context);
 
-/** The threads for work in which the processes talk to each other. */
+/** The threads for stages that run side by side. Each has arrays of its own, and may talk to the
+ *  other processes. */
 static inline unsigned analysis_talking_jobs(const struct analysis *analysis)
 {
-    return is_shared(analysis) ? 1 : analysis->jobs;
+    return is_shared(analysis) || memory_is_short() ? 1 : analysis->jobs;
 }
 
 /** Each call adds to `analysis->far`, unless the point is held here or on location NONE. */

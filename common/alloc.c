@@ -2,12 +2,15 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 void instr_out_of_memory(void)
 {
-    instr_say("out of memory");
+    static atomic_flag is_said = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_said))
+        instr_say("out of memory");
     exit(INSTR_EXIT_FAILURE);
 }
 

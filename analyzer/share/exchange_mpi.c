@@ -3,9 +3,16 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <time.h>
 
-enum { LARGEST_MESSAGE = 1 << 30, POLLS_BEFORE_SLEEP = 2000 };
+enum { LARGEST_MESSAGE = 1 << 30, POLLS_AT_ONCE = 8, POLLS_BEFORE_SLEEP = 500 };
+enum {
+    SHORT_NAP = 10000,
+    LONG_NAP = 200000,
+    LOST_SLICE = 500000,
+    CROWDED_SPELL = 50000000
+}; /* ns */
 enum { SINGLE_TAG, SWAP_TAG, CELL_TAG };
 enum { FEW_MEMBERS = 16 };
 
@@ -13,7 +20,30 @@ static MPI_Comm members;
 static int member_count;
 static MPI_Request *requests; /* two for each member */
 
-/* MPI spins while it waits, which would take cores from the processes that still have work. */
+static int64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* MPI spins while it waits, which would take cores from the processes that still have work.
+ * Yielding is the quickest way to pass a core on. But where other programs compete, it gives them a
+ * whole time slice, while a process that wakes from sleep comes before them. */
+static void idle(unsigned polls)
+{
+    static int64_t crowded_until;
+    int64_t before = now();
+    if (polls >= POLLS_BEFORE_SLEEP || before < crowded_until) {
+        nanosleep(&(struct timespec){.tv_nsec = polls < POLLS_BEFORE_SLEEP ? SHORT_NAP : LONG_NAP},
+                  NULL);
+        return;
+    }
+    sched_yield();
+    if (now() - before > LOST_SLICE)
+        crowded_until = now() + CROWDED_SPELL;
+}
+
 static void await(int count)
 {
     for (unsigned polls = 0; count > 0;) {
@@ -21,10 +51,8 @@ static void await(int count)
         MPI_Test(&requests[count - 1], &is_done, MPI_STATUS_IGNORE);
         if (is_done)
             count--;
-        else if (polls++ < POLLS_BEFORE_SLEEP)
-            sched_yield();
-        else
-            nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+        else if (++polls > POLLS_AT_ONCE)
+            idle(polls);
     }
 }
 
@@ -114,6 +142,8 @@ __attribute__((visibility("default"))) exchange_open_function instr_exchange_ope
 void instr_exchange_open(struct exchange *exchange)
 {
     int provided;
+    setenv("OMPI_MCA_mpi_yield_when_idle", "0", true); /* see idle() */
+    prctl(PR_SET_TIMERSLACK, SHORT_NAP / 10);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     *exchange = (struct exchange){.send = send_bytes,
                                   .receive = receive_bytes,

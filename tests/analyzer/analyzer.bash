@@ -21,7 +21,7 @@ scripted() {
 same_when_shared() {
     [ -e "$STAGE_LIB/exchange-mpich.so" ] || return 0
     LSAN_OPTIONS=detect_leaks=0 timeout 120 "$MPICH_MPIRUN" -n "$1" pattern-analyzer "${@:2}" \
-        -o shared.cubex --json >shared.json </dev/null
+        --all-processes -o shared.cubex --json >shared.json </dev/null
     cmp findings.json shared.json
     cmp result.cubex shared.cubex
 }

@@ -11,7 +11,8 @@ setup_file() {
 # shared_by MPIRUN PROCESSES
 shared_by() {
     allow_leaks_of_mpi
-    timeout 120 "$1" -n "$2" pattern-analyzer "$BATS_FILE_TMPDIR/run" -o many.cubex >many.txt </dev/null
+    timeout 120 "$1" -n "$2" pattern-analyzer "$BATS_FILE_TMPDIR/run" --all-processes -o many.cubex \
+        >many.txt </dev/null
     cmp "$BATS_FILE_TMPDIR/one.cubex" many.cubex
     cmp "$BATS_FILE_TMPDIR/one.txt" many.txt
 }
@@ -38,10 +39,11 @@ shared_by() {
     need_library exchange-openmpi.so
     allow_leaks_of_mpi
     "$GENERATE" mixed lost --damage lost-receive
-    timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer lost --json >findings.json </dev/null
+    timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer lost --all-processes --json \
+        >findings.json </dev/null
     contains "$(notes)" "1 message has no receive"
     "$GENERATE" mixed cut --damage cut-file
-    run -1 timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer cut </dev/null
+    run -1 timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer cut --all-processes </dev/null
     equals "$(grep -c '3.evt' <<<"$output")" 1
     run -2 timeout 120 "$OPENMPI_MPIRUN" -n 2 pattern-analyzer --jbos 2 cut </dev/null
     equals "$(grep -c 'did you mean' <<<"$output")" 1
@@ -54,7 +56,7 @@ shared_by() {
     mkdir scratch
     (ulimit -d 90000 && TMPDIR=scratch pattern-analyzer run -j 1 -o tight.cubex 2>messages)
     contains "$(cat messages)" "and has 87.9 MiB"
-    contains "$(cat messages)" "\`mpirun -n 3\` would do"
+    contains "$(cat messages)" "\`mpirun -n 8\` would do"
     cmp roomy.cubex tight.cubex
     equals "$(ls scratch)" ""
 }
@@ -63,7 +65,7 @@ shared_by() {
     run -2 pattern-analyzer "$BATS_FILE_TMPDIR/run" --memory lots
     contains "$output" "--memory takes a size such as 8G, not 'lots'"
     run -0 pattern-analyzer "$BATS_FILE_TMPDIR/run" --memory 10k -o tight.cubex
-    contains "$output" "A smaller INSTR_BUDGET would need less"
+    contains "$output" "a run with a smaller INSTR_BUDGET"
     cmp "$BATS_FILE_TMPDIR/one.cubex" tight.cubex
 }
 

@@ -65,7 +65,7 @@ chaos() {
     "$GENERATE" paths wide -n 24 -t 4 -c 1500
     INSTR_COMPRESS=on look wide
     INSTR_COMPRESS=on same_when_shared 3 wide
-    "$GENERATE" ranks long -n 4 -c 60000
+    "$GENERATE" ranks long -n 512 -c 400
     look long
     same_when_shared 2 long
 }
@@ -75,7 +75,7 @@ chaos() {
     "$GENERATE" ranks run -n 6 -c 10
     run -1 pattern-analyzer run --fail-if 'visits>1' --fail-if 'mpi_wait_nxn>1%'
     alone=$(grep failed <<<"$output")
-    run -1 timeout 120 "$MPICH_MPIRUN" -n 3 pattern-analyzer run --fail-if 'visits>1' \
+    run -1 timeout 120 "$MPICH_MPIRUN" -n 3 pattern-analyzer run --all-processes --fail-if 'visits>1' \
         --fail-if 'mpi_wait_nxn>1%' </dev/null
     equals "$(grep 'failed:' <<<"$output")" "$alone"
 }

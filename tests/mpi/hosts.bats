@@ -44,7 +44,7 @@ END
     allow_leaks_of_mpi
     "$GENERATE" mixed run -n 9 -t 2 -c 200 --offset 20000
     pattern-analyzer run -o one.cubex >one.txt
-    on_two_hosts "$STAGE/bin/pattern-analyzer" run -o four.cubex >four.txt
+    on_two_hosts "$STAGE/bin/pattern-analyzer" run --all-processes -o four.cubex >four.txt
     cmp one.cubex four.cubex
     cmp one.txt four.txt
 }

@@ -90,7 +90,10 @@ first_loss() {
 @test "what cannot be a study is refused, and no operand is overwritten" {
     sized a 2 100 0
     sized b 4 50 0
-    run -1 instr scaling a.cubex a.cubex
+    run -1 instr scaling a.cubex b.cubex a.cubex
+    contains "$output" "a.cubex: is given twice"
+    cp a.cubex again.cubex
+    run -1 instr scaling a.cubex again.cubex
     contains "$output" "every run has 2 threads in all; a study needs at least two sizes"
     instr diff a.cubex b.cubex -o diff.cubex
     run -1 instr scaling a.cubex diff.cubex

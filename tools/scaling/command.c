@@ -11,11 +11,21 @@ struct request {
     long long to;
 };
 
+static bool is_repeated(char **files, int index)
+{
+    for (int i = 0; i < index; i++)
+        if (strcmp(files[i], files[index]) == 0)
+            return true;
+    return false;
+}
+
 /* One at a time, so that a study needs no more memory than its largest run. */
 static int read_runs(struct scaling_study *study, char **files, int count, const char *output,
                      struct instr_error *err)
 {
     for (int i = 0; i < count; i++) {
+        if (is_repeated(files, i))
+            return instr_fail(err, files[i], 0, "is given twice; a repeat must be another run");
         struct cube *cube = instr_load_result(files[i], output, err);
         int rc = cube ? scaling_add_run(study, cube, files[i], err) : -1;
         cube_free(cube);

@@ -143,7 +143,8 @@ json_t *scaling_project(const struct scaling_study *study, double threads)
     if (fabs(trial) > WORST_TRIAL)
         return refuse(threads,
                       instr_format("the smaller runs miss the time of the largest by %.0f%%, so "
-                                   "the program changes its behaviour between them",
+                                   "the program changes its behaviour between them, or a run was "
+                                   "disturbed; repeats would tell",
                                    100 * fabs(trial)));
     struct forecast forecast = forecast_from(study, count, threads);
     double reach = fmax(1, log(threads / largest->threads) /
