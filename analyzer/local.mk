@@ -39,7 +39,8 @@ noinst_LTLIBRARIES += %D%/libanalyzer.la
     %D%/match/attendees.c %D%/match/attendees.h %D%/match/cycles.c %D%/match/cycles.h \
     %D%/scan/forecast.c %D%/scan/forecast.h \
     %D%/match/far.c %D%/match/inboxes.c %D%/match/inboxes.h %D%/match/stalls.c \
-    %D%/match/stalls.h %D%/match/tour.c %D%/match/tour.h
+    %D%/match/stalls.h %D%/match/tour.c %D%/match/tour.h \
+    %D%/graph.h %D%/holding.c %D%/share/summons.c %D%/share/summons.h
 %C%_libanalyzer_la_LIBADD = $(JANSSON_LIBS) -lm -ldl
 ANALYZER_LIBS = %D%/libanalyzer.la $(RESULT_LIBS)
 

@@ -1,6 +1,7 @@
 /* pattern-analyzer: finds where a traced run waited, and why. */
 #include "analyzer/analyze.h"
 #include "analyzer/share/join.h"
+#include "analyzer/share/summons.h"
 #include "common/workers.h"
 #include "common/cli.h"
 #include "common/output.h"
@@ -14,11 +15,9 @@
 #include "trace/seal/recover.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <malloc.h>
 #include <math.h>
 #include <strings.h>
-#include <unistd.h>
 
 struct request {
     const char *trace, *output;
@@ -30,15 +29,6 @@ struct request {
 };
 
 static struct exchange exchange = {.size = 1};
-
-/* What the first process tells the others, once it has opened the trace. */
-struct summons {
-    char anchor[PATH_MAX];    /* empty if they are not needed */
-    char directory[PATH_MAX]; /* to which it is relative, so that messages name files alike */
-    int processes;
-};
-
-static bool has_summoned;
 
 static void parse_lists(struct request *request, instr_words *what_ifs, instr_words *gates)
 {
@@ -283,41 +273,6 @@ static char *default_output(const struct instr_trace *trace, const struct instr_
     return instr_format("%s-so-far.cubex", *name == '.' || !*name ? "run" : name);
 }
 
-/* Returns whether this process takes part. */
-static bool summon(struct summons *summons)
-{
-    has_summoned = true;
-    exchange_broadcast(&exchange, 0, summons, sizeof *summons);
-    if (*summons->anchor && exchange_is_shared(&exchange) && summons->processes < exchange.size)
-        exchange.narrow(&exchange, summons->processes);
-    return *summons->anchor && exchange.rank < exchange.size;
-}
-
-/* Fewer events than this take under 100 MiB, and less time than it takes to talk about them. */
-enum { EVENTS_OF_A_PROCESS = 400000 };
-
-static int useful_processes(const struct instr_trace *trace, bool uses_all)
-{
-    double events = 0;
-    for (uint32_t i = 0; i < trace->location_count; i++)
-        events += (double)trace->locations[i].event_count;
-    double wanted = uses_all || events == 0 ? exchange.size : ceil(events / EVENTS_OF_A_PROCESS);
-    return (int)fmax(1, fmin(wanted, fmin(exchange.size, trace->process_count)));
-}
-
-/* A copy of a run that is still going lies where only the first process can see it. */
-static int summon_others(const struct request *request, const struct instr_trace *trace,
-                         const struct instr_look *look, struct instr_error *err)
-{
-    struct summons summons = {.processes =
-                                  look->is_copy ? 1 : useful_processes(trace, request->uses_all)};
-    if (*trace->anchor == '/' || !getcwd(summons.directory, sizeof summons.directory))
-        snprintf(summons.directory, sizeof summons.directory, "/");
-    snprintf(summons.anchor, sizeof summons.anchor, "%s", trace->anchor);
-    summon(&summons);
-    return exchange_agree(&exchange, 0, err);
-}
-
 static int lead(const struct request *request)
 {
     struct instr_error err;
@@ -327,7 +282,8 @@ static int lead(const struct request *request)
         return instr_error_print(&err);
     char *output = request->output ? instr_strdup(request->output)
                                    : default_output(trace, &look, &request->options.part);
-    int status = check_output(output, &err) < 0 || summon_others(request, trace, &look, &err) < 0
+    int status = check_output(output, &err) < 0 ||
+                         summons_issue(&exchange, trace, look.is_copy, request->uses_all, &err) < 0
                      ? instr_error_print(&err)
                      : analyze_trace(request, trace, output);
     free(output);
@@ -337,16 +293,8 @@ static int lead(const struct request *request)
 
 static void help(const struct request *request, const struct summons *summons)
 {
-    struct instr_error err;
-    struct instr_trace *trace = NULL;
-    if (chdir(summons->directory) == 0)
-        trace = instr_trace_open(summons->anchor, &err);
-    else
-        instr_error_set(&err, summons->directory, 0, "%s", strerror(errno));
-    int rc = trace ? 0
-                   : instr_fail(&err, NULL, 0, "on process %d of the analysis: %s", exchange.rank,
-                                err.text);
-    if (exchange_agree(&exchange, rc, &err) == 0)
+    struct instr_trace *trace = summons_follow(&exchange, summons);
+    if (trace)
         analyze_trace(request, trace, "");
     instr_trace_close(trace);
 }
@@ -370,8 +318,7 @@ static void leave_job(void)
                   "mpirun share the need");
     if (!exchange.close || is_at_work)
         return;
-    if (!has_summoned)
-        summon(&(struct summons){0});
+    summons_dismiss(&exchange);
     exchange.close();
 }
 
@@ -388,7 +335,7 @@ int main(int argc, char **argv)
 
     /* The first process reads the options first, so that help and mistakes are printed once. */
     struct summons summons = {0};
-    if (exchange.rank > 0 && !summon(&summons))
+    if (exchange.rank > 0 && !summons_await(&exchange, &summons))
         return INSTR_EXIT_DONE;
     struct request request = {0};
     parse_arguments(&request, argc, argv);

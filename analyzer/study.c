@@ -220,7 +220,7 @@ static json_t *conclude(struct study *study)
 
     if (result_finish(result, &err) < 0)
         notes_add(&notes, true, "The counters are shown without a hierarchy: %s", err.text);
-    members_add_doubts(result->cube, notes.list);
+    members_add_doubts(result->cube, true, notes.list);
     members_store(result->cube, "instr.instances.json", study->instances);
     members_store(result->cube, "instr.timeline.json", study->timeline);
     members_store_text(result->cube, "instr.communication.json", study->communication);

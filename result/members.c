@@ -70,9 +70,9 @@ int members_take_samples(struct cube *cube, const char *directory, struct instr_
     return rc;
 }
 
-void members_add_doubts(const struct cube *cube, json_t *notes)
+void members_add_doubts(const struct cube *cube, bool only_counted, json_t *notes)
 {
-    cube_doubts doubts = cube_find_doubts(cube, name_label, true);
+    cube_doubts doubts = cube_find_doubts(cube, name_label, only_counted);
     instr_vec_each (doubt, &doubts)
         json_array_append_new(notes, json_pack("{ss so so}", "level", "warning", "text",
                                                instr_json_text(doubt->text), "metric",

@@ -10,7 +10,7 @@ void members_store(struct cube *cube, const char *name, json_t *json);
 void members_store_text(struct cube *cube, const char *name, char *text);
 
 /** Adds a warning to `notes` for each number of the finished cube that cannot be right. */
-void members_add_doubts(const struct cube *cube, json_t *notes);
+void members_add_doubts(const struct cube *cube, bool only_counted, json_t *notes);
 
 /** Stores the sampled profile that lies in `directory`, if there is one. */
 int members_take_samples(struct cube *cube, const char *directory, struct instr_error *err);

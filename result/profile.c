@@ -372,7 +372,7 @@ static void add_notes(const struct result *result, const struct extras *extras, 
     for (uint32_t i = 0; i < trace->note_count; i++)
         add_note(notes, "warning", trace->notes[i]);
     uncounted_add_notes(result, notes);
-    members_add_doubts(result->cube, notes);
+    members_add_doubts(result->cube, false, notes);
     cores_add_note(result, notes);
     members_add_estimate_note(result, notes);
     bool has_folded = false;

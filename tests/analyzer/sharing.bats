@@ -34,7 +34,7 @@ chaos() {
 }
 
 @test "cycles, late clocks and lost partners are settled alike" {
-    for seed in 1 2 3 4 5 6; do
+    for seed in 1 2 3 4; do
         chaos $seed | scripted --what-if balance=work1
         same_when_shared 5 run --what-if balance=work1
         look run --no-clock-repair

@@ -15,7 +15,7 @@ static void print_trees(const struct instr_report *report, const instr_metric_li
     json_t *findings = instr_load_findings(report->cube);
     if (!findings) { /* as in a merged result, or another tool's */
         findings = json_pack("{s[]}", "notes");
-        members_add_doubts(report->cube, json_object_get(findings, "notes"));
+        members_add_doubts(report->cube, false, json_object_get(findings, "notes"));
     }
     print_report_sections(stdout, findings);
     json_decref(findings);
