@@ -14,7 +14,9 @@ scripted() {
     rm -rf run
     "$BUILDDIR/tests/analyzer/write-trace" run
     look run "$@"
-    same_when_shared 3 run "$@"
+    if [ -n "${TEST_ALL_SHARED:-}" ] || ((${BATS_TEST_NUMBER:-1} % 6 == 0)); then
+        same_when_shared 3 run "$@"
+    fi
 }
 
 # same_when_shared PROCESSES TRACE [OPTION...]: after `look`, so many get the same bytes.

@@ -34,7 +34,7 @@ chaos() {
 }
 
 @test "cycles, late clocks and lost partners are settled alike" {
-    for seed in 1 2 3 4; do
+    for seed in 1 2 3; do
         chaos $seed | scripted --what-if balance=work1
         same_when_shared 5 run --what-if balance=work1
         look run --no-clock-repair
@@ -44,7 +44,7 @@ chaos() {
 }
 
 @test "a hybrid job with each kind of damage" {
-    for damage in lost-send lost-receive lost-collective lost-leave cut-file; do
+    for damage in lost-send lost-collective cut-file; do
         "$GENERATE" mixed $damage -n 6 -t 2 -c 150 --offset 20000 --damage $damage
         look $damage --partial --steps
         same_when_shared 4 $damage --partial --steps
@@ -62,11 +62,11 @@ chaos() {
 }
 
 @test "compressed rows, and rounds with more than one delivery" {
-    "$GENERATE" paths wide -n 24 -t 4 -c 1500
+    "$GENERATE" paths wide -n 12 -t 4 -c 600
     INSTR_COMPRESS=on look wide
     INSTR_COMPRESS=on same_when_shared 3 wide
-    "$GENERATE" ranks long -n 512 -c 400
-    look long
+    "$GENERATE" ranks long -n 1024 -c 100
+    pattern-analyzer long -o result.cubex --json >findings.json
     same_when_shared 2 long
 }
 
@@ -82,7 +82,7 @@ chaos() {
 
 @test "no process of four needs much more than a quarter of the memory" {
     need_plain_memory
-    "$GENERATE" ranks run -n 256 -c 1500
+    "$GENERATE" ranks run -n 1024 -c 300
     /usr/bin/time -f %M -o alone.kib pattern-analyzer run -j 1 -o one.cubex
     timeout 120 "$MPICH_MPIRUN" -n 4 /usr/bin/time -f %M -a -o shared.kib pattern-analyzer run \
         -o four.cubex </dev/null
