@@ -15,8 +15,8 @@ typedef INSTR_VEC(struct cube_doubt) cube_doubts;
 /** Returns a new string: a region's name as a sentence should have it. */
 typedef char *cube_namer(const char *name);
 
-/** At most one for each metric, and none in a difference. */
-/** With `only_counted`, it trusts the metrics that we work out ourselves. */
+/** At most one for each metric, and none in a difference.
+ *  With `only_counted`, it trusts the metrics that we work out ourselves. */
 cube_doubts cube_find_doubts(const struct cube *cube, cube_namer *namer, bool only_counted);
 void cube_doubts_free(cube_doubts *doubts);
 

@@ -1,6 +1,8 @@
 /* The exchange over MPI: a plugin, built once for each MPI. */
 #include "analyzer/share/join.h"
 
+#include "common/clock.h"
+
 #include <mpi.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -20,28 +22,21 @@ static MPI_Comm members;
 static int member_count;
 static MPI_Request *requests; /* two for each member */
 
-static int64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 /* MPI spins while it waits, which would take cores from the processes that still have work.
  * Yielding is the quickest way to pass a core on. But where other programs compete, it gives them a
  * whole time slice, while a process that wakes from sleep comes before them. */
 static void idle(unsigned polls)
 {
-    static int64_t crowded_until;
-    int64_t before = now();
+    static uint64_t crowded_until;
+    uint64_t before = instr_monotonic_nanoseconds();
     if (polls >= POLLS_BEFORE_SLEEP || before < crowded_until) {
         nanosleep(&(struct timespec){.tv_nsec = polls < POLLS_BEFORE_SLEEP ? SHORT_NAP : LONG_NAP},
                   NULL);
         return;
     }
     sched_yield();
-    if (now() - before > LOST_SLICE)
-        crowded_until = now() + CROWDED_SPELL;
+    if (instr_monotonic_nanoseconds() - before > LOST_SLICE)
+        crowded_until = instr_monotonic_nanoseconds() + CROWDED_SPELL;
 }
 
 static void await(int count)
