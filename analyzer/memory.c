@@ -25,21 +25,19 @@ static _Atomic bool expects_shortage;
 /* The number after `label` in one of the kernel's files, or UINT64_MAX. */
 static uint64_t number_in(const char *path, const char *label)
 {
-    size_t size;
-    char *text = instr_read_file(path, KERNEL_FILE, &size, NULL), *end = NULL;
-    const char *found = text ? strstr(text, label) : NULL;
+    char text[KERNEL_FILE], *end = NULL;
+    instr_read_kernel_file(path, text, sizeof text);
+    const char *found = strstr(text, label);
     uint64_t number = found ? strtoull(found += strlen(label), &end, 10) : 0;
-    bool is_number = end != found;
-    free(text);
-    return is_number ? number : UINT64_MAX;
+    return end != found ? number : UINT64_MAX;
 }
 
 /* `line` starts the process's group in /proc/self/cgroup. The groups above it count too. */
 static uint64_t group_limit(const char *line, const char *root, const char *file)
 {
-    size_t size;
-    char *all = instr_read_file("/proc/self/cgroup", KERNEL_FILE, &size, NULL);
-    char *group = all ? strstr(all, line) : NULL;
+    char all[KERNEL_FILE];
+    instr_read_kernel_file("/proc/self/cgroup", all, sizeof all);
+    char *group = strstr(all, line);
     uint64_t least = UINT64_MAX;
     group = group ? group + strlen(line) : NULL;
     for (char *end = group ? strchrnul(group, '\n') : NULL; end; end = strrchr(group, '/')) {
@@ -49,7 +47,6 @@ static uint64_t group_limit(const char *line, const char *root, const char *file
         least = MIN(least, own);
         free(path);
     }
-    free(all);
     return least;
 }
 

@@ -99,6 +99,12 @@ bool mail_deliver(struct mail *mail, bool has_more)
     return has_more;
 }
 
+void mail_sort(struct mail *mail, size_t size, int (*compare)(const void *, const void *))
+{
+    if (mail->in.count > 0)
+        qsort(mail->in.items, mail->in.count / size, size, compare);
+}
+
 int mail_sender(const struct mail *mail, const void *letter)
 {
     size_t place = (size_t)((const unsigned char *)letter - mail->in.items);

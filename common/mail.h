@@ -46,6 +46,9 @@ bool mail_deliver(struct mail *mail, bool has_more);
 /** The sender of a letter that has arrived. */
 int mail_sender(const struct mail *mail, const void *letter);
 
+/** Sorts what has arrived, all letters of one size. mail_sender() is of no use afterwards. */
+void mail_sort(struct mail *mail, size_t size, int (*compare)(const void *, const void *));
+
 /** Loops over letters of one type. */
 #define mail_each(type, letter, mail)                                                      \
     for (type *letter = (type *)(mail)->in.items; /* NOLINT(bugprone-macro-parentheses) */ \

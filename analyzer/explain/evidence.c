@@ -113,9 +113,7 @@ static evidence_list collect(const struct witness *witness)
     instr_vec_each (step, &witness->steps)
         mail_post(&mail, holder_of(analysis, step->location), *step);
     mail_deliver(&mail, false);
-    if (mail.in.count > 0)
-        qsort(mail.in.items, mail.in.count / sizeof(struct step), sizeof(struct step),
-              compare_steps);
+    mail_sort(&mail, sizeof(struct step), compare_steps);
     evidence_list list = {0};
     for (int holder = 0; holder < exchange_size(mail.exchange); holder++) {
         if (holder == exchange_rank(mail.exchange)) {

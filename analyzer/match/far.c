@@ -64,9 +64,7 @@ void deliver_handoffs(struct analysis *analysis)
         mail_post(&mail, holder_of(analysis, handoff->to.location), *handoff);
     instr_vec_free(&analysis->found);
     mail_deliver(&mail, false);
-    if (mail.in.count > 0)
-        qsort(mail.in.items, mail.in.count / sizeof(struct handoff), sizeof(struct handoff),
-              compare_handoffs);
+    mail_sort(&mail, sizeof(struct handoff), compare_handoffs);
     mail_each (const struct handoff, handoff, &mail) {
         struct point from = near_point(analysis, handoff->from);
         instr_vec_push(&process_of(analysis, handoff->to.location)->handoffs,

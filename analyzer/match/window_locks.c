@@ -88,9 +88,7 @@ static void post_epochs(const struct analysis *analysis, struct mail *mail)
 
 static void post_successions(const struct analysis *analysis, struct mail *mail)
 {
-    if (mail->in.count > 0)
-        qsort(mail->in.items, mail->in.count / sizeof(struct epoch), sizeof(struct epoch),
-              compare_epochs);
+    mail_sort(mail, sizeof(struct epoch), compare_epochs);
     const struct epoch *previous = NULL, *exclusive = NULL;
     mail_each (const struct epoch, epoch, mail) {
         const struct window_lock *lock = &epoch->lock;
