@@ -65,7 +65,8 @@ chaos() {
     "$GENERATE" paths wide -n 12 -t 4 -c 600
     INSTR_COMPRESS=on look wide
     INSTR_COMPRESS=on same_when_shared 3 wide
-    "$GENERATE" ranks long -n 1024 -c 100
+    # Only from about 200 steps on does a process post enough for mail_is_full().
+    "$GENERATE" ranks long -n 1024 -c 300
     pattern-analyzer long -o result.cubex --json >findings.json
     same_when_shared 2 long
 }
